@@ -1,0 +1,89 @@
+import type { Time } from './jobs';
+
+/** By JSON key: the name in routes and on the command line, and the word on the button. */
+export const ACTIONS = {
+  complete: { slug: 'complete', label: 'Complete' },
+  cleanUp: { slug: 'clean-up', label: 'Clean Up' },
+  markFailed: { slug: 'mark-failed', label: 'Mark Failed' },
+  restart: { slug: 'restart', label: 'Restart' },
+  abort: { slug: 'abort', label: 'Abort' },
+  revive: { slug: 'revive', label: 'Revive' },
+  suspend: { slug: 'suspend', label: 'Suspend' },
+  resume: { slug: 'resume', label: 'Resume' },
+  forceRemove: { slug: 'force-remove', label: 'Force-remove' },
+} as const;
+
+export type ActionName = keyof typeof ACTIONS;
+
+export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
+
+export function actionBySlug(slug: string): ActionName | undefined {
+  return ACTION_NAMES.find((name) => ACTIONS[name].slug === slug);
+}
+
+export interface Offer {
+  /** Whether the job's lifecycle allows the action without an override. It says nothing of who is asking. */
+  offered: boolean;
+  /** Why it is offered, or why not. Left out of lists. */
+  reason?: string;
+  /** The pods that go. Left out of lists. */
+  pods?: string[];
+  /** Not offered, but an override would be. Left out of lists. */
+  overridable?: boolean;
+  /** Why this person cannot run it here: a missing right, by name, or a read-only server. */
+  denied?: string;
+}
+
+/** Complete and Clean Up are always present. A remedy is present where it applies; lists leave out Suspend, Resume and Force-remove. */
+export type Offers = Record<'complete' | 'cleanUp', Offer> & Partial<Record<ActionName, Offer>>;
+
+export interface PlanStep {
+  description: string;
+  /** The same write, for a POSIX shell. */
+  command: string;
+}
+
+export interface Plan {
+  /** Changes whenever what the plan would do changes. */
+  id: string;
+  action: ActionName;
+  /** The id of the job's row. */
+  job: string;
+  cluster: string;
+  offered: boolean;
+  reason: string;
+  /** This plan is an override. */
+  override: boolean;
+  /** This plan is not offered, but `?override=true` would be. */
+  overridable: boolean;
+  /** The person must type the job's name: an override, or orphans. */
+  confirmByName: boolean;
+  denied?: string;
+  /** The pods that this plan removes. */
+  pods: string[];
+  /** The pods that the operator removes afterwards, by the job's policy. */
+  podsRemovedByOperator: string[];
+  podsKept: { name: string; why: string }[];
+  /** Held by `pods` and `podsRemovedByOperator`. */
+  gpusFreed: number;
+  steps: PlanStep[];
+  warnings: string[];
+}
+
+export interface StepOutcome {
+  description: string;
+  /** `unconfirmed`: the write was accepted, but reading back did not show its effect. `skipped`: not needed, or not reached. */
+  outcome: 'done' | 'unconfirmed' | 'skipped' | 'failed';
+  detail?: string;
+}
+
+export interface ActionResult {
+  outcome: 'done' | 'unconfirmed' | 'failed';
+  message: string;
+  finishedAt: Time;
+  steps: StepOutcome[];
+  /** Whether the audit Event was written, and if not, why. */
+  audit: { recorded: boolean; detail?: string };
+  /** The Clean Up that follows a Complete or Mark Failed, if it is offered or overridable. */
+  next?: Plan;
+}

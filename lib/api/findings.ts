@@ -1,0 +1,46 @@
+/** Status and pods contradict each other or the job's policy. Worst first. */
+export const DISAGREEMENT_CODES = [
+  'completion-not-recorded',
+  'failure-not-recorded',
+  'orphaned-pods',
+  'conflicting-conditions',
+  'failed-despite-retry',
+  'failed-despite-success',
+  'succeeded-prematurely',
+  'stuck-transition',
+  'pods-outlive-job',
+  'policy-not-applied',
+  'status-missing',
+  'running-without-pods',
+  'running-not-recorded',
+  'replica-counts-differ',
+] as const;
+
+/** Status and pods agree, and a person still wants to know. Worst first. */
+export const NOTICE_CODES = [
+  'node-lost',
+  'sidecar-blocks-completion',
+  'pods-cannot-start',
+  'partial-gang',
+  'crash-looping',
+  'pod-churn',
+  'stuck-initializing',
+  'pod-stuck-terminating',
+  'pods-kept-by-policy',
+  'replica-out-of-step',
+  'not-reconciled',
+  'ttl-overdue',
+  'waiting-in-queue',
+] as const;
+
+export const FINDING_CODES = [...DISAGREEMENT_CODES, ...NOTICE_CODES] as const;
+
+export type FindingCode = (typeof FINDING_CODES)[number];
+
+/** `info` explains, and never asks for attention. */
+export type Severity = 'disagreement' | 'notice' | 'info';
+
+export function severityOf(code: FindingCode): Severity {
+  if (code === 'waiting-in-queue') return 'info';
+  return DISAGREEMENT_CODES.some((disagreement) => disagreement === code) ? 'disagreement' : 'notice';
+}

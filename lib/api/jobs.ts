@@ -1,0 +1,191 @@
+import type { Offers } from './actions';
+import type { FindingCode, Severity } from './findings';
+
+/** RFC 3339, in UTC. */
+export type Time = string;
+
+export const JOB_STATES = [
+  'Unknown',
+  'Pending',
+  'Running',
+  'Restarting',
+  'Suspended',
+  'Finishing',
+  'Succeeded',
+  'Failed',
+  'Deleted',
+] as const;
+
+export type JobState = (typeof JOB_STATES)[number];
+
+export type PodPhase = 'Pending' | 'Running' | 'Succeeded' | 'Failed' | 'Unknown';
+
+export interface JobRef {
+  namespace: string;
+  /** `plural.group` */
+  resource: string;
+  name: string;
+  /** The orphans' row, not the live job of that name. */
+  orphans?: boolean;
+}
+
+export interface ReplicaSummary {
+  type: string;
+  wanted: number;
+  /** Every pod that exists, terminating ones included. Zeros are left out. */
+  phases: Partial<Record<PodPhase, number>>;
+  terminating?: number;
+}
+
+export interface FindingSummary {
+  code: FindingCode;
+  severity: Severity;
+  since: Time;
+  /** One line. It holds no age: take that from `since`. */
+  message: string;
+  /** The nodes of the pods that are stuck, where a node may be the cause. */
+  nodes?: string[];
+  /** In a dump: it would not yet hold at the dump's own newest timestamp. */
+  unconfirmed?: boolean;
+}
+
+export interface Finding extends FindingSummary {
+  evidence: string[];
+  /** The rule that applies, in plain words. */
+  rule: string;
+  nextStep: string;
+  /** A command that helps with the next step, for a POSIX shell. */
+  command?: string;
+  /** The pods concerned. */
+  pods: string[];
+  upstream?: { title: string; url: string; fixedIn?: string };
+}
+
+export interface JobSummary {
+  /** `NAMESPACE/RESOURCE/NAME`, with `/orphans` after it for an orphans' row. */
+  id: string;
+  apiVersion: string;
+  kind: string;
+  /** The kind as people say it: `Volcano Job`, where `kind` is just `Job`. */
+  kindLabel: string;
+  resource: string;
+  /** The controller that writes this job's status. */
+  operator: string;
+  namespace: string;
+  name: string;
+  createdAt?: Time;
+  state: JobState;
+  /** The job's own word for its state, where that differs: `Completing`, `Aborted`. */
+  phase?: string;
+  stateSince?: Time;
+  disagrees: boolean;
+  gpusHeld: number;
+  /** The part of `gpusHeld` that, by the findings, does no work. */
+  gpusWasted: number;
+  wastedSince?: Time;
+  replicas: ReplicaSummary[];
+  /** Worst first. */
+  findings: FindingSummary[];
+  actions: Offers;
+  /** Why the job could not be judged: it is malformed, or its pods cannot be seen. Such a job is not known to be healthy. */
+  error?: string;
+  /** A quiet remark: it runs in another cluster, or a queue admitted it. */
+  note?: string;
+}
+
+export interface JobCondition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  since?: Time;
+}
+
+export interface ContainerView {
+  name: string;
+  init: boolean;
+  state: 'waiting' | 'running' | 'terminated';
+  reason?: string;
+  exitCode?: number;
+  restarts: number;
+}
+
+export interface PodView {
+  name: string;
+  type: string;
+  index?: number;
+  phase: PodPhase;
+  /** What `kubectl get pods` shows under STATUS. */
+  reason: string;
+  message?: string;
+  /** Of the training container: its end, else its last end before a restart. */
+  exitCode?: number;
+  /** That exit, in words. */
+  exitMeaning?: string;
+  restarts: number;
+  node?: string;
+  /** What the pod asks for. It holds them only while it is on a node and has not ended. */
+  gpus: number;
+  createdAt?: Time;
+  startedAt?: Time;
+  endedAt?: Time;
+  lastRestartAt?: Time;
+  /** The end of its shutdown period, if it is terminating. */
+  deletionAt?: Time;
+  /** It belongs to an earlier attempt of the job. */
+  superseded?: boolean;
+  trainingContainer?: string;
+  containers: ContainerView[];
+}
+
+export interface EventView {
+  id: string;
+  type: string;
+  reason: string;
+  message: string;
+  object: { kind: string; name: string };
+  source?: string;
+  count: number;
+  firstAt?: Time;
+  lastAt?: Time;
+}
+
+export interface PolicyLine {
+  /** `Succeeds when`, `Fails when`, `At the finish`… */
+  topic: string;
+  text: string;
+  /** The job does not set this: the operator's default applies. */
+  isDefault?: boolean;
+}
+
+export interface FirstFailure {
+  pod: string;
+  type: string;
+  at?: Time;
+  node?: string;
+  container?: string;
+  exitCode?: number;
+  /** The exit in words. */
+  meaning: string;
+  terminationMessage?: string;
+  /** Which log holds the failure. `gone`: only an Event tells of it. */
+  log: 'current' | 'previous' | 'gone';
+  /** How many other replicas failed at that time or later. */
+  followers: number;
+}
+
+export interface JobDetail extends JobSummary {
+  findings: Finding[];
+  /** For Volcano, the history of phases; for a RayJob, its status fields. */
+  conditions: JobCondition[];
+  pods: PodView[];
+  policy: PolicyLine[];
+  /** Of the job, its children and its pods. Newest first. */
+  events: EventView[];
+  /** Older Events that did not fit. */
+  eventsLeftOut: number;
+  children: { kind: string; name: string }[];
+  firstFailure?: FirstFailure;
+  /** Resources that bear on this job and could not be read: `pods`, `events`, `pods/log`, `workloads.kueue.x-k8s.io`… */
+  hidden: string[];
+}

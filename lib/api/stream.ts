@@ -1,0 +1,41 @@
+import type { JobSummary, Time } from './jobs';
+
+export interface Sync {
+  state: 'syncing' | 'live' | 'stale' | 'snapshot';
+  /** `stale`: when the data was last known to be current. `snapshot`: the time that the dump is judged at. */
+  since?: Time;
+  /** What is wrong, with the fix. */
+  problem?: string;
+  /** What is missing from the picture: kinds or namespaces that are hidden, no training CRD, what a dump lacks. */
+  notes: string[];
+}
+
+export interface Session {
+  cluster: string;
+  /** `recorded`: the founding incidents from a recording, as no cluster and no sandbox was to be had. */
+  source: 'cluster' | 'sandbox' | 'recorded' | 'file';
+  readOnly: boolean;
+  auth: 'none' | 'header';
+  user: string;
+  graceSeconds: number;
+  /** The server's clock. Ages count from it, and from `sync.since` in a snapshot. */
+  now: Time;
+}
+
+export const HEARTBEAT_MS = 5000;
+
+/** The events of `GET /api/stream?namespace=&job=`, by name. `session` and `jobs` come first. */
+export interface StreamEvents {
+  session: Session;
+  /** Replaces all that the viewer has. It comes again after a viewer fell behind. */
+  jobs: { jobs: JobSummary[]; sync: Sync };
+  changes: { updated: JobSummary[]; removed: string[] };
+  sync: Sync;
+  /** The job whose id was given as `job` changed in some detail, or went: read it again. */
+  job: { id: string };
+  heartbeat: Record<string, never>;
+}
+
+export interface ErrorBody {
+  error: { code: string; message: string };
+}

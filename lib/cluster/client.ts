@@ -1,0 +1,18 @@
+import type { IncomingMessage } from 'node:http';
+
+export interface ApiRequest {
+  method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | undefined>;
+  headers?: Record<string, string>;
+  body?: unknown;
+  signal?: AbortSignal;
+  /** How long the connection may be silent. 0 is for ever. */
+  idleMs?: number;
+}
+
+export interface KubeClient {
+  /** Sends a request and gives the body of a 2xx reply as it arrives. Any other reply throws a TrainwatchError. */
+  stream(request: ApiRequest): Promise<IncomingMessage>;
+  json(request: ApiRequest): Promise<unknown>;
+}

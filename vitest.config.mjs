@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+const resolve = { alias: { '@': import.meta.dirname } };
+// Nothing under test may find the user's own cluster.
+const env = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '' };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { resolve, test: { name: 'unit', env, include: ['{lib,components,scripts}/**/*.test.{ts,tsx}'], testTimeout: 60_000 } },
+      { resolve, test: { name: 'cluster', env, include: ['e2e/cluster/**/*.test.ts'], testTimeout: 180_000, hookTimeout: 240_000, fileParallelism: false } },
+    ],
+  },
+});
