@@ -1,0 +1,63 @@
+import type { ErrorBody } from '@/lib/api/stream';
+import { createSignal } from './signal';
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** 0 when no answer came. */
+    readonly status: number,
+    /** The server's code, or `signed-out`, `unreachable`, `bad-gateway`. */
+    readonly code: string,
+    readonly body?: unknown,
+  ) {
+    super(message);
+  }
+}
+
+/** Fires when any request finds that the login has ended. */
+export const signedOut = createSignal();
+
+function isErrorBody(body: unknown): body is ErrorBody {
+  return typeof (body as Partial<ErrorBody> | null | undefined)?.error?.message === 'string';
+}
+
+/** Fetches a relative URL such as `api/jobs`. Throws an ApiError unless the answer is a success; an abort is passed on as it is. */
+export async function apiFetch(url: string, init: RequestInit = {}): Promise<Response> {
+  let response: Response;
+  try {
+    // The API never redirects, so a redirect is a gateway's way to its login page.
+    response = await fetch(url, { cache: 'no-store', ...init, redirect: 'manual' });
+  } catch (error) {
+    if (init.signal?.aborted) throw error;
+    throw new ApiError('The Trainwatch server cannot be reached.', 0, 'unreachable');
+  }
+  if (response.ok) return response;
+  if (response.status === 401 || response.type === 'opaqueredirect') {
+    signedOut.emit();
+    throw new ApiError('You are signed out.', 401, 'signed-out');
+  }
+  const body: unknown = await response.json().catch(() => undefined);
+  if (isErrorBody(body)) throw new ApiError(body.error.message, response.status, body.error.code, body);
+  throw new ApiError(
+    `A proxy or gateway answered HTTP ${response.status} in place of Trainwatch.`,
+    response.status,
+    'bad-gateway',
+  );
+}
+
+export async function getJson<T>(url: string, signal?: AbortSignal): Promise<T> {
+  return (await (await apiFetch(url, { signal })).json()) as T;
+}
+
+export async function getText(url: string, signal?: AbortSignal): Promise<string> {
+  return (await apiFetch(url, { signal })).text();
+}
+
+export async function postJson<T>(url: string, body: unknown): Promise<T> {
+  const init = { method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(body) };
+  return (await (await apiFetch(url, init)).json()) as T;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

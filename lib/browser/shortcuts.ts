@@ -1,0 +1,24 @@
+import { useEffect, useEffectEvent } from 'react';
+
+/** By `KeyboardEvent.key`. A handler that returns false leaves the key to the browser and to other handlers. */
+export type Shortcuts = Record<string, ((event: KeyboardEvent) => void | boolean) | undefined>;
+
+function isTyping(target: EventTarget | null): boolean {
+  return target instanceof Element && target.matches('textarea, select, input:not([type=checkbox], [type=radio])');
+}
+
+/** Keys for the whole page. They rest while a dialog is open or a field has the focus, and never take a browser's own combination. */
+export function useShortcuts(shortcuts: Shortcuts, enabled = true): void {
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    if (event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTyping(event.target) || document.querySelector('[data-modal][data-open]')) return;
+    const handler = Object.hasOwn(shortcuts, event.key) ? shortcuts[event.key] : undefined;
+    if (handler && handler(event) !== false) event.preventDefault();
+  });
+  useEffect(() => {
+    if (!enabled) return;
+    const listener = (event: KeyboardEvent): void => onKeyDown(event);
+    document.addEventListener('keydown', listener);
+    return () => document.removeEventListener('keydown', listener);
+  }, [enabled]);
+}

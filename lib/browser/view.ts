@@ -1,0 +1,67 @@
+import { useSyncExternalStore } from 'react';
+import { createSignal } from './signal';
+
+/** null, undefined and the empty string remove a parameter. */
+export type ViewChange = Record<string, string | null | undefined>;
+
+const changes = createSignal();
+
+export function subscribeToView(listener: () => void): () => void {
+  const unsubscribe = changes.subscribe(listener);
+  window.addEventListener('popstate', listener);
+  return () => {
+    unsubscribe();
+    window.removeEventListener('popstate', listener);
+  };
+}
+
+/** The query string after a change, with its `?`, or empty. */
+export function changedSearch(search: string, change: ViewChange): string {
+  const params = new URLSearchParams(search);
+  for (const [name, value] of Object.entries(change)) {
+    if (name === 'ns') throw new Error('The parameter "ns" belongs to the Kubeflow dashboard.');
+    if (value) params.set(name, value);
+    else params.delete(name);
+  }
+  // Slashes and commas are legal in a query, and a pasted link reads better with them.
+  const query = params.toString().replaceAll('%2F', '/').replaceAll('%2C', ',');
+  return query && `?${query}`;
+}
+
+/** Changes the view in the address. With `push`, Back returns to the view before. */
+export function setView(change: ViewChange, { push = false }: { push?: boolean } = {}): void {
+  const search = changedSearch(location.search, change);
+  if (search === location.search) return;
+  // Keeping Next's own history state keeps its router out of it: nothing is fetched or rendered again.
+  history[push ? 'pushState' : 'replaceState'](history.state, '', location.pathname + search);
+  changes.emit();
+}
+
+export function viewParam(name: string): string | undefined {
+  return new URLSearchParams(location.search).get(name) || undefined;
+}
+
+/** One parameter of the query string. The component renders again only when that one changes. */
+export function useViewParam(name: string): string | undefined {
+  return useSyncExternalStore(
+    subscribeToView,
+    () => viewParam(name),
+    () => undefined,
+  );
+}
+
+function isPanelParam(name: string): boolean {
+  return name === 'tab' || name === 'pod' || name.startsWith('log') || name.startsWith('grid');
+}
+
+/** The change that opens a job's panel, or closes it. What the panel showed of another job goes, but for its tab. */
+export function jobViewChange(search: string, id: string | undefined): ViewChange {
+  const params = new URLSearchParams(search);
+  if (params.get('job') === id) return {};
+  const stale = [...params.keys()].filter((name) => isPanelParam(name) && (id === undefined || name !== 'tab'));
+  return { ...Object.fromEntries(stale.map((name) => [name, null])), job: id };
+}
+
+export function showJob(id: string | undefined, options: { push?: boolean } = { push: true }): void {
+  setView(jobViewChange(location.search, id), options);
+}
