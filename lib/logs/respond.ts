@@ -1,0 +1,58 @@
+import type { PodView } from '../api/jobs';
+import { LOG_LIMITS } from '../api/logs';
+import { HEARTBEAT_MS } from '../api/stream';
+import type { KubeClient } from '../cluster/client';
+import { pulledBody } from './body';
+import type { LogBudget } from './budget';
+import { downloadName, openDownload } from './download';
+import { parseLogQuery } from './query';
+import { logOpener } from './upstream';
+import { openView, viewTargets } from './view';
+
+export interface LogsRequest {
+  client: KubeClient;
+  namespace: string;
+  jobName: string;
+  /** The job's pods. No other pod is ever read. */
+  pods: PodView[];
+  /** As `lib/api/logs.ts` describes it. */
+  query: URLSearchParams;
+  /** Ends the reply and every stream behind it. */
+  signal: AbortSignal;
+  budget: LogBudget;
+}
+
+const HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff', 'X-Accel-Buffering': 'no' };
+
+export async function logsResponse({
+  client,
+  namespace,
+  jobName,
+  pods,
+  query: search,
+  signal,
+  budget,
+}: LogsRequest): Promise<Response> {
+  signal.throwIfAborted();
+  const query = parseLogQuery(search, pods);
+  const targets = query.download ? [] : viewTargets(query);
+  const lease = budget.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest));
+
+  const life = new AbortController();
+  life.signal.addEventListener('abort', lease.release, { once: true });
+  signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
+  const open = logOpener(client, namespace, life.signal);
+
+  try {
+    if (query.download) {
+      const disposition = `attachment; filename="${downloadName(jobName, query)}"`;
+      const headers = { ...HEADERS, 'Content-Type': 'text/plain; charset=utf-8', 'Content-Disposition': disposition };
+      return new Response(pulledBody(await openDownload(open, query), life), { headers });
+    }
+    const body = pulledBody(await openView(open, query, targets, lease.streams), life, HEARTBEAT_MS);
+    return new Response(body, { headers: { ...HEADERS, 'Content-Type': 'application/x-ndjson; charset=utf-8' } });
+  } catch (error) {
+    life.abort();
+    throw error;
+  }
+}
