@@ -1,0 +1,57 @@
+import { constants, isUtf8 } from 'node:buffer';
+import { stripVTControlCharacters } from 'node:util';
+import { refusal, tooLarge } from './refusal';
+
+/** The decoded content of one file, with `\n` line ends. */
+export class DumpText {
+  constructor(
+    readonly name: string,
+    readonly text: string,
+  ) {}
+
+  /** Where the line that holds `offset` ends, before its line break. */
+  endOfLine(offset: number): number {
+    const end = this.text.indexOf('\n', offset);
+    return end < 0 ? this.text.length : end;
+  }
+
+  /** Enough of the line from `offset` on to tell what it is. */
+  peek(offset: number): string {
+    const piece = this.text.slice(offset, offset + 400);
+    const end = piece.indexOf('\n');
+    return end < 0 ? piece : piece.slice(0, end);
+  }
+
+  /** `FILE, line N`. It counts from the top, so keep it out of loops. */
+  place(offset: number): string {
+    let line = 1;
+    for (let at = this.text.indexOf('\n'); at >= 0 && at < offset; at = this.text.indexOf('\n', at + 1)) line++;
+    return `${this.name}, line ${line}`;
+  }
+}
+
+export function decode(name: string, bytes: Buffer): DumpText {
+  if (bytes.length > constants.MAX_STRING_LENGTH) throw tooLarge(name);
+  if (bytes.toString('latin1', 0, 4) === 'PK\x03\x04' || bytes.toString('latin1', 257, 262) === 'ustar') {
+    throw refusal('not-a-dump', `${name} is an archive. Unpack it, and give the folder.`);
+  }
+  let text = characters(bytes);
+  if (text.includes('\0')) throw refusal('bad-dump', `${name} is not text in UTF-8 or UTF-16: it is binary, or mixes encodings.`);
+  // Files that were joined keep their byte order marks in the middle.
+  if (text.includes('\uFEFF')) text = text.replaceAll('\uFEFF', '');
+  if (text.includes('\r')) text = text.replace(/\r{0,2}\n|\r/g, '\n');
+  if (text.includes('\x1b')) text = stripVTControlCharacters(text);
+  // Chat and web pages indent with no-break spaces.
+  if (text.includes('\u00A0')) text = text.replace(/^[ \u00A0]+/gm, (indent) => ' '.repeat(indent.length));
+  return new DumpText(name, text);
+}
+
+function characters(bytes: Buffer): string {
+  const [first, second] = bytes;
+  const pairs = bytes.subarray(0, bytes.length - (bytes.length % 2));
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return pairs.toString('utf16le');
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return Buffer.from(pairs).swap16().toString('utf16le');
+  const body = first === 0xef && second === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+  // Names and states are ASCII, so a wrong guess at a Windows code page can garble only a message.
+  return body.toString(isUtf8(body) ? 'utf8' : 'latin1');
+}
