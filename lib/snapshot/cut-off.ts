@@ -2,6 +2,7 @@ import { fieldsOf, textOf, type Fields } from './fields';
 import { isTimeField } from './timestamps';
 
 const POD_PHASES = ['Pending', 'Running', 'Succeeded', 'Failed', 'Unknown'];
+const WITH_STATUS = /Job|^(Pod|PodGroup|StatefulSet|Workload|RayCluster)$/;
 const ENVELOPE = ['apiVersion', 'kind', 'metadata'];
 
 export interface Ending {
@@ -13,15 +14,15 @@ export interface Ending {
 
 /**
  * YAML that is cut off mostly still parses, so this looks for what kubectl would have written last.
- * `lastLine` is given if the file ends with it, with no line break.
+ * `unended` is the file's text, if the document runs to its end and there is no last line break.
  */
-export function judgeEnding(document: unknown, lastLine: string | undefined): Ending {
+export function judgeEnding(document: unknown, unended: string | undefined): Ending {
   const top = fieldsOf(document);
   const keys = Object.keys(top);
   // kubectl sorts keys, so a list's `kind` follows its items and shows that they are whole.
   if ('items' in top && keys.at(-1) !== 'items') return {};
   if (keys.at(-1) === 'items' && top.apiVersion && !top.kind) return { cut: 'the list stops before its closing "kind: List"' };
-  if (top.items === null && !lastLine?.includes('null')) return { doubt: 'its list has no items' };
+  if (top.items === null) return /items:\s*$/.test(unended?.slice(-20) ?? '') ? { cut: 'the list stops before its items' } : {};
 
   const items = Array.isArray(document) ? document : top.items;
   if (Array.isArray(items) && items.length === 0) return {};
@@ -31,25 +32,34 @@ export function judgeEnding(document: unknown, lastLine: string | undefined): En
   if (!kind && !object.apiVersion && !top.apiVersion) return {};
   if (kind === 'Status') return {};
 
-  const cut = whatIsMissing(kind, object) ?? (lastLine === undefined ? undefined : whatIsHalfWritten(lastLine));
+  const cut = whatIsMissing(kind, object) ?? (unended === undefined ? undefined : whatIsHalfWritten(unended));
   if (cut) return { cut };
-  if (lastLine !== undefined) return { doubt: 'its last line has no line break' };
-  const isSaved = Boolean(fieldsOf(object.metadata).uid);
-  return isSaved && /Job|Workload/.test(kind) && !object.status ? { doubt: `its last ${kind} has no status` } : {};
+
+  // Either sign alone is common in whole files: a paste loses its last line break, and no operator may have seen the job.
+  const lacksStatus = Boolean(fieldsOf(object.metadata).uid) && WITH_STATUS.test(kind) && !object.status;
+  if (unended === undefined) return lacksStatus ? { doubt: `its last ${kind} has no status` } : {};
+  return lacksStatus
+    ? { cut: `the last ${kind} has no status, and the last line no line break` }
+    : { doubt: 'its last line has no line break' };
 }
 
 function whatIsMissing(kind: string, object: Fields): string | undefined {
   const metadata = fieldsOf(object.metadata);
   if (!kind || !metadata.name) return 'the last object has no kind or no name';
-  if (Object.keys(object).every((key) => ENVELOPE.includes(key)) && /Job|Pod|Set$/.test(kind))
+  if (Object.keys(object).every((key) => ENVELOPE.includes(key)) && (WITH_STATUS.test(kind) || kind === 'Event'))
     return `the last ${kind} stops at its metadata`;
   // The API server gives every pod a phase.
   const hasPhase = POD_PHASES.includes(textOf(fieldsOf(object.status).phase));
   return kind === 'Pod' && metadata.uid && !hasPhase ? 'the last Pod stops before its phase' : undefined;
 }
 
-function whatIsHalfWritten(line: string): string | undefined {
+function whatIsHalfWritten(text: string): string | undefined {
+  const lineStart = text.lastIndexOf('\n');
+  const line = text.slice(lineStart, lineStart + 400);
   const [, key = '', value] = /^[\s-]*(\w+):\s*(.*)$/.exec(line) ?? [];
-  const isPartOfTime = isTimeField(key) && /^\d/.test(value ?? '') && !/:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(value ?? '');
-  return value === '' || isPartOfTime ? `"${key}" stops before the end of its value` : undefined;
+  if (value === undefined) return undefined;
+  const isPartOfTime = isTimeField(key) && /^\d/.test(value) && !/:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(value);
+  // A word that the file has elsewhere only as the start of a longer one: `reason: Compl`.
+  const isPartOfWord = /^[a-z]+$/i.test(value) && text.indexOf(line) < lineStart && !text.includes(`${line}\n`);
+  return value === '' || isPartOfTime || isPartOfWord ? `"${key}" stops before the end of its value` : undefined;
 }

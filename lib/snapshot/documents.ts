@@ -48,8 +48,7 @@ export function* documentsIn(dump: DumpText, warnings: string[]): Generator<Docu
     const value = yaml.parse(offset, at);
     if (block.endsOutput) {
       refuseIfInterrupted(dump, at, block.indent);
-      const lastLine = at >= text.length && !text.endsWith('\n') ? dump.peek(text.lastIndexOf('\n') + 1) : undefined;
-      const { cut, doubt } = judgeEnding(value, lastLine);
+      const { cut, doubt } = judgeEnding(value, at >= text.length && !text.endsWith('\n') ? text : undefined);
       if (cut) throw refusal('bad-dump', `${dump.place(at - 1)}: the YAML is cut off: ${cut}.`);
       if (doubt && !/^\s*(```|~~~)/.test(dump.peek(at))) warnings.push(`${dump.name} may be cut off: ${doubt}.`);
     }

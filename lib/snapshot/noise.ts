@@ -8,7 +8,7 @@ const KUBECTL_ERROR = /^(Error from server|error:|Unable to connect|The connecti
 const LOOSE_DATA = /^([}\]],?\s*$|,\s*($|[{["]))/;
 /** Comments, directives, fences, prompts, kubectl's own remarks and its log lines. */
 const HARMLESS =
-  /^([#%]|```|~~~|[Ww]arning:|[IWE]\d{4} |No resources found)|^[^ ]*[$%#>❯➜λ]( |$)|[$%#>❯]\s*$|\b(kubectl|oc|k|cat|curl) /;
+  /^([#%]|```|~~~|[Ww]arning:|[IWE]\d{4} |No resources found)|^[^ <]*[$%#>❯➜λ]( |$)|^[^<]*[$%#>❯]\s*$|\b(kubectl|oc|k|cat|curl) /;
 
 /** The lines of a file that are not data. Some of them tell that the data is not all there. */
 export class Noise {
