@@ -1,0 +1,84 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { waitFor } from '../../lib/sandbox/waiting';
+
+type Env = Record<string, string | undefined>;
+
+export interface Trainwatch {
+  /** Ends with a slash. */
+  url: string;
+  pid: number;
+  /** Its JSON log lines so far. */
+  logs: Record<string, unknown>[];
+  stderr(): string;
+  /** Its exit code, or null after a signal. */
+  exited: Promise<number | null>;
+  /** SIGTERM. */
+  stop(): Promise<number | null>;
+  /** SIGKILL. */
+  kill(): Promise<void>;
+}
+
+const BIN = fileURLToPath(new URL('../../bin/trainwatch.js', import.meta.url));
+const STOP_MS = 20_000;
+
+const running = new Set<ChildProcessWithoutNullStreams>();
+process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
+
+function launch(args: string[], env: Env = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(TRAINWATCH_|USERID_|NODE_ENV$|FORCE_COLOR$)/.test(name));
+  // Nothing under test may find the user's own cluster.
+  const isolated = {
+    ...Object.fromEntries(inherited),
+    KUBECONFIG: '/nonexistent/kubeconfig',
+    KUBERNETES_SERVICE_HOST: '',
+    ...env,
+  };
+  const child = spawn(process.execPath, [BIN, ...args], { env: isolated as Env as NodeJS.ProcessEnv });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  child.stdin.on('error', () => {});
+  running.add(child);
+  const exited = new Promise<number | null>((resolve) => child.on('close', resolve)).finally(() => running.delete(child));
+  return { child, output, exited };
+}
+
+/** Runs a command of the built command line to its end. */
+export async function runTrainwatch(args: string[], { input = '', env }: { input?: string | Buffer; env?: Env } = {}) {
+  const { child, output, exited } = launch(args, env);
+  child.stdin.end(input);
+  return { code: await exited, ...output };
+}
+
+/** Starts `serve …` or `sandbox …`, on a free port unless `args` name one, and waits until it listens. It may still be syncing. */
+export async function startTrainwatch(args: string[], env?: Env): Promise<Trainwatch> {
+  const hasPort = args.some((arg) => /^--port(=|$)/.test(arg)) || env?.TRAINWATCH_PORT;
+  const { child, output, exited } = launch(hasPort ? args : [...args, '--port', '0'], env);
+  const logs: Trainwatch['logs'] = [];
+  child.stdout.on('data', () => {
+    const lines = output.stdout.split('\n');
+    output.stdout = lines.pop() ?? '';
+    for (const line of lines) if (line.startsWith('{')) logs.push(JSON.parse(line));
+  });
+  const kill = async (): Promise<void> => {
+    child.kill('SIGKILL');
+    await exited;
+  };
+  const stop = (): Promise<number | null> => {
+    child.kill('SIGTERM');
+    const timer = setTimeout(kill, STOP_MS);
+    return exited.finally(() => clearTimeout(timer));
+  };
+  const address = (): string | undefined => {
+    if (!running.has(child)) throw new Error(`trainwatch ${args.join(' ')} exited with ${child.exitCode}:\n${output.stderr}`);
+    return /http:\/\/127\.0\.0\.1:\d+\/(?!metrics)/.exec(output.stderr)?.[0];
+  };
+  try {
+    const url = await waitFor('Trainwatch to listen', address, 200_000);
+    return { url, pid: child.pid ?? 0, logs, stderr: () => output.stderr, exited, stop, kill };
+  } catch (error) {
+    await kill();
+    throw error;
+  }
+}

@@ -1,0 +1,150 @@
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
+
+export interface Metadata {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  deletionGracePeriodSeconds?: number;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: OwnerReference[];
+  finalizers?: string[];
+}
+
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  [field: string]: unknown;
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastUpdateTime?: string;
+  lastTransitionTime?: string;
+}
+
+export interface Container {
+  name: string;
+  image: string;
+  command?: string[];
+  restartPolicy?: string;
+  resources?: { limits?: Record<string, string> };
+}
+
+export interface Termination {
+  exitCode: number;
+  reason?: string;
+  message?: string;
+  startedAt?: string;
+  finishedAt?: string;
+}
+
+export interface ContainerState {
+  waiting?: { reason?: string };
+  running?: { startedAt?: string };
+  terminated?: Termination;
+}
+
+export interface ContainerStatus {
+  name: string;
+  image: string;
+  imageID: string;
+  ready: boolean;
+  started?: boolean;
+  restartCount: number;
+  state: ContainerState;
+  lastState?: ContainerState;
+}
+
+export interface PodSpec {
+  containers: Container[];
+  initContainers?: Container[];
+  nodeName?: string;
+  restartPolicy?: string;
+}
+
+export interface PodTemplate {
+  metadata?: Pick<Metadata, 'labels' | 'annotations'>;
+  spec: PodSpec;
+}
+
+export interface PodStatus {
+  phase?: string;
+  startTime?: string;
+  conditions?: Condition[];
+  containerStatuses?: ContainerStatus[];
+  initContainerStatuses?: ContainerStatus[];
+}
+
+export interface Pod extends KubeObject {
+  spec: PodSpec;
+  status?: PodStatus;
+}
+
+/** The annotations by which the stand-ins are told what to do. */
+export const MARKS = {
+  /** On a pod. `start`: the kubelet never starts it. `all`: nor does it end it or finish its deletion. */
+  hold: 'trainwatch-sandbox/hold',
+  /** On a pod: it exits with 0 after this many seconds. */
+  runSeconds: 'trainwatch-sandbox/run-seconds',
+  /** On a job: a stand-in runs it, as its operator would. */
+  driven: 'trainwatch-sandbox/driven',
+} as const;
+
+export const MINUTE = 60_000;
+
+export const isPod = (object: KubeObject): object is Pod => object.kind === 'Pod';
+
+export const hasEnded = (pod: Pod): boolean => pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
+
+export const isTrue = (conditions: Condition[] | undefined, type: string): boolean =>
+  conditions?.some((condition) => condition.type === type && condition.status === 'True') ?? false;
+
+/** Kubernetes keeps whole seconds. */
+export const timestamp = (ms: number = Date.now()): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+
+export function annotate(object: KubeObject, name: string, value: string): void {
+  object.metadata.annotations = { ...object.metadata.annotations, [name]: value };
+}
+
+export function controlledBy({ apiVersion, kind, metadata }: KubeObject): OwnerReference[] {
+  return [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true, blockOwnerDeletion: true }];
+}
+
+let eventsMade = 0;
+
+export function eventOn(
+  { apiVersion, kind, metadata: { name, namespace, uid } }: KubeObject,
+  event: { reason: string; message: string; source: string; type?: 'Normal' | 'Warning'; at?: number },
+): KubeObject {
+  const { reason, message, source, type = 'Normal', at = Date.now() } = event;
+  const time = timestamp(at);
+  return {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { name: `${name}.${at.toString(16)}${(eventsMade++).toString(16)}`, namespace, creationTimestamp: time },
+    involvedObject: { apiVersion, kind, name, namespace, uid },
+    source: { component: source },
+    firstTimestamp: time,
+    lastTimestamp: time,
+    count: 1,
+    reason,
+    message,
+    type,
+  };
+}
