@@ -1,5 +1,5 @@
-import type { JobRef } from '@/lib/api/jobs';
-import { jobUrl } from '@/lib/api/paths';
+import type { JobRef, JobSummary } from '@/lib/api/jobs';
+import { jobUrl, parseJobId } from '@/lib/api/paths';
 
 /** Proxies commonly refuse a request line past 8 KB. */
 const LONGEST_URL = 6000;
@@ -9,4 +9,24 @@ export function logsDownloadUrl(job: JobRef, pods: string[] = []): string {
   const all = jobUrl(job, 'logs', { download: 'true' });
   const named = all + pods.map((pod) => `&pod=${encodeURIComponent(pod)}`).join('');
   return named.length <= LONGEST_URL ? named : all;
+}
+
+/** Only the id tells an orphans' row from the live job of the same name. */
+export function urlBelow(job: JobSummary, below: string, query: Record<string, string>): string {
+  return jobUrl(parseJobId(job.id) ?? job, below, query);
+}
+
+export interface LogOptions {
+  pod?: string;
+  type?: string;
+  container?: string;
+  previous?: boolean;
+  follow?: boolean;
+  download?: boolean;
+  tail?: number;
+}
+
+export function logUrl(job: JobSummary, options: LogOptions): string {
+  const given = Object.entries(options).filter(([, value]) => value !== undefined && value !== false);
+  return urlBelow(job, 'logs', Object.fromEntries(given.map(([name, value]) => [name, String(value)])));
 }

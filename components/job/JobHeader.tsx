@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react';
+import type { JobDetail } from '@/lib/api/jobs';
+import { parseJobId } from '@/lib/api/paths';
+import { now } from '@/lib/browser/clock';
+import { formatCount, plural } from '@/lib/browser/format';
+import { useSession } from '@/lib/browser/session';
+import { Button } from '../ui/Button';
+import { CopyButton } from '../ui/CopyButton';
+import { Icon } from '../ui/Icon';
+import { SeverityMark, StateBadge } from '../ui/marks';
+import { RelativeTime } from '../ui/RelativeTime';
+import { diagnosisMarkdown } from './diagnosis';
+
+export function JobHeader({ id, job, onClose }: { id: string; job?: JobDetail; onClose(): void }): ReactNode {
+  const ref = parseJobId(id);
+  const cluster = useSession()?.cluster;
+  const severity = job?.error ? 'error' : job?.findings[0]?.severity;
+  return (
+    <div className="px-4 pt-3 pb-2">
+      <div className="flex items-start gap-1">
+        <h2 className="mr-auto min-w-0 pt-0.5 text-base font-semibold wrap-anywhere">
+          {severity && <SeverityMark severity={severity} className="mr-1.5 mb-0.5 inline" />}
+          {ref && <span className="font-normal text-muted">{ref.namespace}/</span>}
+          {ref?.name ?? id}
+        </h2>
+        {job && (
+          <CopyButton
+            variant="ghost"
+            label="Copy diagnosis"
+            className="mt-0.5"
+            text={() => diagnosisMarkdown(job, { cluster, now: now() })}
+          />
+        )}
+        <Button variant="ghost" size="icon" aria-label="Close the job" title="Close (Esc)" onClick={onClose}>
+          <Icon name="close" />
+        </Button>
+      </div>
+      {job && (
+        <p className="flex flex-wrap items-center gap-x-4 text-muted">
+          <span className="inline-flex items-center gap-1.5">
+            <StateBadge state={job.state} phase={job.phase} className="font-medium text-ink" />
+            <RelativeTime time={job.stateSince} />
+          </span>
+          <span title={`${job.apiVersion}, run by ${job.operator}`}>{job.kindLabel}</span>
+          {job.createdAt && (
+            <span>
+              created <RelativeTime time={job.createdAt} ago />
+            </span>
+          )}
+          {job.gpusHeld > 0 && (
+            <span>
+              {plural(job.gpusHeld, 'GPU')} held
+              {job.gpusWasted > 0 && <span className="text-danger">, {formatCount(job.gpusWasted)} for nothing</span>}
+            </span>
+          )}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+import type { Finding, FirstFailure, JobDetail } from '@/lib/api/jobs';
+import { formatDuration, formatExact, plural } from '@/lib/browser/format';
+import { groupAlike } from '@/lib/logs/choose';
+import { describeSort, replicaTypes } from './pods';
+
+/** Text from a cluster, on one line, where it can make no markup, link, mention or table cell. */
+function text(raw: string): string {
+  return raw
+    .replace(/[\s\x00-\x1f\x7f]+/g, ' ')
+    .trim()
+    .replace(/[\\`*_[\]<>|~#&$]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, '\\$&')
+    .replace(/@/g, '@\u200b');
+}
+
+function fenced(code: string, language: string): string {
+  const longestRun = (code.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = '`'.repeat(longestRun + 1);
+  return `${fence}${language}\n${code.trimEnd()}\n${fence}`;
+}
+
+const bullets = (items: (string | false | undefined)[]): string =>
+  items
+    .filter(Boolean)
+    .map((item) => `- ${item}`)
+    .join('\n');
+
+function table(head: string[], rows: string[][]): string {
+  return [head, head.map(() => '---'), ...rows.map((row) => row.map(text))].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function findingBlocks(finding: Finding, now: number): string[] {
+  const { severity, code, message, since, unconfirmed, evidence, rule, nextStep, command, upstream } = finding;
+  return [
+    `### ${text(message)}`,
+    `\`${code}\` (${severity}${unconfirmed ? ', unconfirmed' : ''}), since ${text(formatExact(since))} (${formatDuration(now - Date.parse(since))})`,
+    bullets(evidence.map(text)),
+    `**Rule:** ${text(rule)}`,
+    `**Next step:** ${text(nextStep)}`,
+    command ? fenced(command, 'sh') : '',
+    upstream
+      ? `**Upstream:** [${text(upstream.title)}](${upstream.url})${upstream.fixedIn ? `, fixed in ${text(upstream.fixedIn)}` : ''}`
+      : '',
+  ];
+}
+
+function failureBlocks({ pod, meaning, exitCode, node, at, followers, terminationMessage }: FirstFailure): string[] {
+  return [
+    '### What failed first',
+    bullets([
+      `Pod: ${text(pod)}`,
+      `Cause: ${text(meaning)}`,
+      exitCode !== undefined && `Exit code: ${exitCode}`,
+      node && `Node: ${text(node)}`,
+      at && `At: ${text(formatExact(at))}`,
+      followers > 0 && `${plural(followers, 'other replica')} failed then or later`,
+    ]),
+    terminationMessage ? fenced(terminationMessage, 'text') : '',
+  ];
+}
+
+function podRows(job: JobDetail): string[][] {
+  return replicaTypes(job).map(({ type, wanted, pods }) => {
+    const sorts = groupAlike(pods).map((group) => `${group.length} ${group[0] && describeSort(group[0])}`);
+    return [type, String(wanted), job.hidden.includes('pods') ? 'hidden' : sorts.reverse().join('; ') || 'none'];
+  });
+}
+
+/** The job's diagnosis, for a ticket. Its times are absolute, as it will be read later. */
+export function diagnosisMarkdown(job: JobDetail, { cluster, now }: { cluster?: string; now: number }): string {
+  const conditions = job.conditions.map(({ type, status, since, reason, message }) => [
+    type,
+    status,
+    since ? formatExact(since) : '',
+    message ?? reason ?? '',
+  ]);
+  const blocks = [
+    `## ${text(`${job.kindLabel} ${job.namespace}/${job.name}`)}`,
+    bullets([
+      cluster && `Cluster: ${text(cluster)}`,
+      `As of: ${formatExact(now)}`,
+      `Job says: ${text(job.phase ?? job.state)}${job.stateSince ? `, since ${text(formatExact(job.stateSince))}` : ''}`,
+      `GPUs held: ${job.gpusHeld}${job.gpusWasted > 0 ? `, ${job.gpusWasted} of them for nothing` : ''}`,
+      job.note && text(job.note),
+      job.error && `**Not judged:** ${text(job.error)}`,
+      job.hidden.length > 0 && `Could not be read: ${text(job.hidden.join(', '))}`,
+      !job.error && job.findings.length === 0 && 'No findings',
+    ]),
+    ...job.findings.flatMap((finding) => findingBlocks(finding, now)),
+    ...(job.firstFailure ? failureBlocks(job.firstFailure) : []),
+    '### Pods',
+    table(['Type', 'Wanted', 'Pods show'], podRows(job)),
+    ...(conditions.length > 0 ? ['### Conditions', table(['Type', 'Status', 'Since', 'Message'], conditions)] : []),
+    ...(job.policy.length > 0
+      ? [
+          '### Policy',
+          bullets(job.policy.map((line) => `${text(line.topic)}: ${text(line.text)}${line.isDefault ? ' (default)' : ''}`)),
+        ]
+      : []),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,58 @@
+import type { ReactNode } from 'react';
+import type { ContainerView, JobDetail, PodView } from '@/lib/api/jobs';
+import { plural } from '@/lib/browser/format';
+import { Button } from '../../ui/Button';
+import { PhaseMark } from '../../ui/marks';
+import { RelativeTime } from '../../ui/RelativeTime';
+import { useLogAccess } from '../logs/access';
+import { markOf, statusOf } from '../pods';
+import { showPod } from '../tabs';
+
+function describeContainer({ name, init, state, reason, exitCode }: ContainerView): string {
+  return `${name}${init ? ' (init)' : ''}: ${reason ?? state}${exitCode === undefined ? '' : `, exit ${exitCode}`}`;
+}
+
+export function PodCard({ job, pod }: { job: JobDetail; pod: PodView }): ReactNode {
+  const canReadLogs = useLogAccess(job) === 'allowed';
+  const times = { created: pod.createdAt, restarted: pod.lastRestartAt, ended: pod.endedAt, 'due to go': pod.deletionAt };
+  return (
+    <section aria-label="Selected pod" className="grid grid-cols-1 gap-0.5 wrap-anywhere">
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+        <h3 className="font-semibold">{pod.name}</h3>
+        <PhaseMark phase={markOf(pod)}>{statusOf(pod)}</PhaseMark>
+        {job.firstFailure?.pod === pod.name && <span className="font-medium text-danger">Failed first</span>}
+        {pod.superseded && <span className="text-muted">Of an earlier attempt</span>}
+        <span className="ml-auto flex gap-2">
+          {canReadLogs && (
+            <Button size="sm" onClick={() => showPod('logs', pod.name)}>
+              Its log
+            </Button>
+          )}
+          <Button size="sm" onClick={() => showPod('yaml', pod.name)}>
+            Its YAML
+          </Button>
+        </span>
+      </div>
+      {pod.exitMeaning && <p>{pod.exitMeaning}</p>}
+      {pod.message && (
+        <p title={pod.message} className="line-clamp-3">
+          {pod.message}
+        </p>
+      )}
+      <p className="flex flex-wrap gap-x-4 text-xs text-muted">
+        <span>{pod.node ? `node ${pod.node}` : 'on no node'}</span>
+        <span>{plural(pod.gpus, 'GPU')}</span>
+        <span>{plural(pod.restarts, 'restart')}</span>
+        {Object.entries(times).map(
+          ([what, time]) =>
+            time && (
+              <span key={what}>
+                {what} <RelativeTime time={time} ago />
+              </span>
+            ),
+        )}
+      </p>
+      <p className="text-xs text-muted">{pod.containers.map(describeContainer).join('; ')}</p>
+    </section>
+  );
+}

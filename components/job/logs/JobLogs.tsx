@@ -1,0 +1,138 @@
+import { type ReactNode, useState } from 'react';
+import type { JobDetail, PodView } from '@/lib/api/jobs';
+import { LOG_LIMITS } from '@/lib/api/logs';
+import { formatCount } from '@/lib/browser/format';
+import { setView, useViewParam } from '@/lib/browser/view';
+import { defaultContainer, groupAlike, hasLog, oddOnesFirst } from '@/lib/logs/choose';
+import { buttonClass } from '../../ui/Button';
+import { Icon } from '../../ui/Icon';
+import { Forbidden, Placeholder } from '../../ui/states';
+import { NoPods } from '../NoPods';
+import { replicaTypes } from '../pods';
+import { PodSelect } from '../PodSelect';
+import { useLogAccess } from './access';
+import { LogViewer } from './LogViewer';
+import { Toggle } from './Toggle';
+import { logUrl } from './urls';
+
+const TAILS = [200, LOG_LIMITS.defaultTail, LOG_LIMITS.maxTail];
+
+function likeliestPod(job: JobDetail): string | undefined {
+  const failed = job.pods.find(({ name }) => name === job.firstFailure?.pod);
+  return (failed ?? oddOnesFirst(replicaTypes(job).find(({ pods }) => pods.length > 0)?.pods ?? [])[0])?.name;
+}
+
+/** Changes when there may be a log that the open connection lacks: a pod started, restarted, was replaced or became the odd one. */
+function revisionOf(pods: PodView[]): string {
+  const started = pods.filter((pod) => pod.containers.some((container) => hasLog(container, false)));
+  const restarts = pods.reduce((sum, pod) => sum + pod.restarts, 0);
+  const newest = pods.reduce((latest, { createdAt = '' }) => (createdAt > latest ? createdAt : latest), '');
+  const ofOnePod = pods.length === 1 ? pods[0]?.containers.map(({ state }) => state === 'waiting') : [];
+  return [Math.min(started.length, LOG_LIMITS.podsPerRequest), restarts, newest, groupAlike(pods).length, ofOnePod].join(' ');
+}
+
+function Logs({ job }: { job: JobDetail }): ReactNode {
+  // Chosen once, so that the view does not jump to another pod while someone reads.
+  const [fallback] = useState(() => likeliestPod(job));
+  const type = useViewParam('logType');
+  const chosenPod = useViewParam('pod');
+  const pod = type ? undefined : (chosenPod ?? fallback);
+  const pods = job.pods.filter((one) => (type ? one.type === type : one.name === pod));
+  const [sample] = pods;
+  const chosenContainer = useViewParam('logContainer');
+  const container = chosenContainer ?? (sample && !type ? defaultContainer(sample)?.name : undefined);
+  const previous = useViewParam('logPrevious') === 'true';
+  const follow = useViewParam('logFollow') !== 'false' && !previous;
+  const chosenTail = Number(useViewParam('logTail'));
+  const tail = TAILS.includes(chosenTail) ? chosenTail : type ? 200 : LOG_LIMITS.defaultTail;
+  const restarted = pods.some((one) => one.restarts > 0 || one.containers.some(({ restarts }) => restarts > 0));
+
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5 px-4 py-2">
+        <PodSelect
+          job={job}
+          label="Pod"
+          also="types"
+          value={{ pod, type }}
+          onChange={(chosen) => setView({ pod: chosen.pod, logType: chosen.type, logContainer: null, logPrevious: null })}
+        />
+        {sample && sample.containers.length > 1 && (
+          <select
+            aria-label="Container"
+            className="field max-w-40"
+            value={container ?? ''}
+            onChange={(event) => setView({ logContainer: event.target.value })}
+          >
+            {type && <option value="">Training container</option>}
+            {sample.containers.map(({ name, init }) => (
+              <option key={name} value={name}>
+                {init ? `${name} (init)` : name}
+              </option>
+            ))}
+          </select>
+        )}
+        <select
+          aria-label="Lines to start with"
+          className="field"
+          value={tail}
+          onChange={(event) => setView({ logTail: event.target.value })}
+        >
+          {TAILS.map((lines) => (
+            <option key={lines} value={lines}>{`Last ${formatCount(lines)}`}</option>
+          ))}
+        </select>
+        <Toggle name="logFollow" checked={follow} disabled={previous} onByDefault>
+          Follow
+        </Toggle>
+        <Toggle
+          name="logPrevious"
+          checked={previous}
+          disabled={!restarted && !previous}
+          title={restarted ? 'The run before the last restart' : 'Nothing here has restarted'}
+        >
+          Previous
+        </Toggle>
+        {sample && (
+          <a
+            download
+            href={logUrl(job, { pod, type, container, previous, download: true })}
+            className={`${buttonClass()} ml-auto`}
+          >
+            <Icon name="download" />
+            Download
+          </a>
+        )}
+      </div>
+      <LogViewer
+        // Not by the default container: that is unknown once the pod is gone, and its lines should stay.
+        key={JSON.stringify([pod, type, chosenContainer, previous, tail])}
+        url={logUrl(job, { pod, type, container, previous, follow, tail })}
+        revision={follow ? revisionOf(pods) : ''}
+        jobName={job.name}
+        merged={type !== undefined}
+        {...{ follow, tail }}
+      />
+    </>
+  );
+}
+
+export function JobLogs({ job }: { job: JobDetail }): ReactNode {
+  const access = useLogAccess(job);
+  // Lines already read stay on show when the last pod goes.
+  const [hadPods, setHadPods] = useState(false);
+  if (!hadPods && job.pods.length > 0) setHadPods(true);
+
+  if (access === 'snapshot') {
+    return (
+      <Placeholder icon="file" title="A snapshot holds no logs">
+        Logs stay on the cluster’s nodes. Run Trainwatch on the cluster to read them.
+      </Placeholder>
+    );
+  }
+  if (access === 'hidden') {
+    return <Forbidden title="Logs are hidden">Reading them takes the right to get pods/log in {job.namespace}.</Forbidden>;
+  }
+  if (!hadPods || job.hidden.includes('pods')) return <NoPods job={job}>A pod’s log goes when the pod does.</NoPods>;
+  return <Logs job={job} />;
+}

@@ -1,0 +1,177 @@
+import { type ReactNode, useMemo, useState } from 'react';
+import { ApiError, messageOf } from '@/lib/browser/api';
+import { formatCount, plural } from '@/lib/browser/format';
+import { useViewParam } from '@/lib/browser/view';
+import { Button } from '../../ui/Button';
+import { Icon, type IconName } from '../../ui/Icon';
+import { Empty, ErrorState, Loading } from '../../ui/states';
+import { shortName } from '../pods';
+import type { LogSnapshot } from './buffer';
+import { LogLines } from './LogLines';
+import { searchPattern } from './search';
+import { Toggle } from './Toggle';
+import { type LogState, useLog } from './useLog';
+import { useSearchText } from './useSearchText';
+
+const MOST_PROBLEMS_SHOWN = 2;
+const LONGEST_POD_LABEL = 24;
+
+interface Props {
+  jobName: string;
+  url: string;
+  revision: string;
+  merged: boolean;
+  follow: boolean;
+  tail: number;
+}
+
+function linkStatus({ link, error, problems }: LogState, follow: boolean): [IconName, string, string] {
+  if (link === 'retrying') return ['unplugged', 'text-warn', `Reconnecting. ${messageOf(error)}`];
+  if (link === 'refused') return ['alert', 'text-warn', `Stopped. ${messageOf(error)}`];
+  if (link === 'ended' && problems.length > 0) return ['alert', 'text-warn', 'Incomplete'];
+  if (link === 'ended') return ['pause', 'text-muted', follow ? 'The log has ended' : 'Not following'];
+  return link === 'open' && follow ? ['dot', 'text-ok', 'Following'] : ['spinner', 'text-muted', 'Reading…'];
+}
+
+function omissions({ leftOut, problems, dropped }: LogSnapshot, jobName: string): string[] {
+  return [
+    ...leftOut,
+    ...problems.slice(0, MOST_PROBLEMS_SHOWN).map(({ pod, message }) => `${shortName(pod, jobName)}: ${message}`),
+    problems.length > MOST_PROBLEMS_SHOWN && `${plural(problems.length - MOST_PROBLEMS_SHOWN, 'more log')} could not be read.`,
+    dropped > 0 && `The oldest ${plural(dropped, 'line')} no longer fit here. The download has them.`,
+  ].filter((sentence) => sentence !== false);
+}
+
+function NoLines({ log: { link, error }, onRetry }: { log: LogState; onRetry(): void }): ReactNode {
+  if (error instanceof ApiError && [400, 404].includes(error.status)) return <Empty title="No log">{error.message}</Empty>;
+  if (error) return <ErrorState title="The log could not be read" error={error} onRetry={onRetry} />;
+  if (link === 'connecting') return <Loading>Reading the log…</Loading>;
+  return <Empty title={link === 'ended' ? 'No lines' : 'No lines yet'} />;
+}
+
+export function LogViewer({ jobName, url, revision, merged, follow, tail }: Props): ReactNode {
+  const [attempt, setAttempt] = useState(0);
+  const log = useLog(url, `${revision} ${attempt}`);
+  const wrap = useViewParam('logWrap') !== 'false';
+  const times = useViewParam('logTimes') === 'true';
+  const [search, setSearch] = useSearchText();
+  const matchesOnly = useViewParam('logFilter') === 'true' && search !== '';
+  const [current, setCurrent] = useState<number>();
+  // While the reader is away from the end, the lines stand still: nothing moves, and none is dropped from under them.
+  const [held, setHeld] = useState<LogSnapshot>();
+  const { entries, total } = held ?? log;
+
+  const pattern = useMemo(() => searchPattern(search), [search]);
+  const matches = useMemo(
+    () => (pattern ? entries.filter(({ text, remark }) => !remark && text.search(pattern) >= 0) : []),
+    [entries, pattern],
+  );
+  const nameLength = useMemo(
+    () =>
+      [...new Set(entries.map(({ pod }) => pod))].reduce((longest, pod) => Math.max(longest, shortName(pod, jobName).length), 0),
+    [entries, jobName],
+  );
+  const position = matches.findIndex(({ id }) => id === current);
+  const isForbidden = log.error instanceof ApiError && [401, 403].includes(log.error.status);
+  const [icon, tone, status] = linkStatus(log, follow);
+
+  function step(by: 1 | -1): void {
+    const match = matches.at(position < 0 ? Math.min(by, 0) : (position + by) % matches.length);
+    if (!match) return;
+    setHeld(held ?? log);
+    setCurrent(match.id);
+  }
+
+  function pin(pinned: boolean): void {
+    setHeld(pinned ? undefined : log);
+    if (pinned && position < 0) setCurrent(undefined);
+  }
+
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1 border-b px-4 pb-2">
+        <div className="flex min-w-40 flex-1 items-center gap-1">
+          <input
+            type="search"
+            aria-label="Search the log"
+            placeholder="Search the log"
+            className="field w-24 max-w-60 flex-1"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+            onKeyDown={(event) => event.key === 'Enter' && step(event.shiftKey ? -1 : 1)}
+          />
+          {search && (
+            <>
+              <Button
+                variant="ghost"
+                size="icon"
+                aria-label="Previous match"
+                title="Previous (Shift+Enter)"
+                onClick={() => step(-1)}
+              >
+                <Icon name="chevronDown" className="rotate-180" />
+              </Button>
+              <Button variant="ghost" size="icon" aria-label="Next match" title="Next (Enter)" onClick={() => step(1)}>
+                <Icon name="chevronDown" />
+              </Button>
+            </>
+          )}
+          <span role="status" className="text-xs whitespace-nowrap text-muted tabular-nums">
+            {search && `${position < 0 ? '' : `${formatCount(position + 1)} of `}${plural(matches.length, 'match', 'matches')}`}
+          </span>
+        </div>
+        {search && (
+          <Toggle name="logFilter" checked={matchesOnly}>
+            Matches only
+          </Toggle>
+        )}
+        <Toggle name="logWrap" checked={wrap} onByDefault>
+          Wrap
+        </Toggle>
+        <Toggle name="logTimes" checked={times} title="When each line was written, in UTC">
+          Times
+        </Toggle>
+      </div>
+      {entries.length === 0 || isForbidden ? (
+        <div className="flex-1">
+          <NoLines log={log} onRetry={() => setAttempt(attempt + 1)} />
+        </div>
+      ) : (
+        <LogLines
+          {...{ wrap, times, pattern }}
+          entries={matchesOnly ? matches : entries}
+          merged={merged ? { job: jobName, nameLength: Math.min(nameLength, LONGEST_POD_LABEL) } : undefined}
+          current={position < 0 ? undefined : current}
+          pinned={!held}
+          onPinnedChange={pin}
+        />
+      )}
+      <ul aria-label="Left out" className="border-t bg-warn-soft px-4 py-1 text-xs text-warn wrap-anywhere empty:hidden">
+        {omissions(log, jobName).map((sentence) => (
+          <li key={sentence}>{sentence}</li>
+        ))}
+      </ul>
+      {(entries.length > 0 || !log.error) && (
+        <div className="flex min-h-8 shrink-0 flex-wrap items-center gap-x-3 border-t px-4 py-0.5 text-xs text-muted">
+          <span role="status" className="flex items-center gap-1 wrap-anywhere">
+            <Icon name={icon} className={tone} />
+            {status}
+          </span>
+          <span className="mr-auto tabular-nums">
+            {plural(entries.length, 'line')}
+            {total >= tail && `, from at most ${formatCount(tail)} back${merged ? ' in each pod' : ''}`}
+          </span>
+          {log.link === 'ended' && log.problems.length > 0 && (
+            <Button size="sm" onClick={() => setAttempt(attempt + 1)}>
+              Try again
+            </Button>
+          )}
+          <Button size="sm" variant={log.total > total ? 'primary' : 'ghost'} onClick={() => pin(true)}>
+            <Icon name="chevronDown" />
+            {log.total > total ? plural(log.total - total, 'new line') : 'To the end'}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}

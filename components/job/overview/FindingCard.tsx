@@ -1,0 +1,71 @@
+import type { ReactNode } from 'react';
+import type { Finding } from '@/lib/api/jobs';
+import { CopyButton } from '../../ui/CopyButton';
+import { FindingLink } from '../../ui/FindingLink';
+import { SeverityMark } from '../../ui/marks';
+import { RelativeTime } from '../../ui/RelativeTime';
+
+const TINTS = { disagreement: 'bg-danger-soft', notice: 'bg-warn-soft', info: 'bg-subtle' };
+
+export function Facts({ children }: { children: ReactNode }): ReactNode {
+  return <dl className="grid grid-cols-1 gap-x-3 px-3 py-2.5 @lg:grid-cols-[4.5rem_minmax(0,1fr)] @lg:gap-y-1.5">{children}</dl>;
+}
+
+export function Fact({ name, children }: { name: string; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <dt className="text-muted @max-lg:text-xs @max-lg:not-first:mt-2">{name}</dt>
+      <dd className="wrap-anywhere">{children}</dd>
+    </>
+  );
+}
+
+export function FindingCard({ finding }: { finding: Finding }): ReactNode {
+  const { code, severity, message, since, unconfirmed, evidence, rule, nextStep, command, upstream } = finding;
+  return (
+    <article aria-label={code} className="rounded-md border">
+      <div className={`flex gap-2 rounded-t-[5px] px-3 py-2 ${TINTS[severity]}`}>
+        <SeverityMark severity={severity} className="mt-0.75" />
+        <div className="flex min-w-0 flex-1 flex-wrap items-baseline justify-between gap-x-4">
+          <h3 className="font-semibold wrap-anywhere">{message}</h3>
+          <p className="flex flex-wrap items-baseline gap-x-3 text-xs text-muted">
+            <span>
+              for <RelativeTime time={since} />
+            </span>
+            <FindingLink code={code} />
+          </p>
+        </div>
+      </div>
+      <Facts>
+        {unconfirmed && <Fact name="Caution">Unconfirmed: it would not yet hold at the dump’s own newest timestamp.</Fact>}
+        {evidence.length > 0 && (
+          <Fact name="Evidence">
+            <ul className={evidence.length > 1 ? 'list-disc pl-4 marker:text-faint' : undefined}>
+              {evidence.map((line, position) => (
+                <li key={position}>{line}</li>
+              ))}
+            </ul>
+          </Fact>
+        )}
+        <Fact name="Rule">{rule}</Fact>
+        <Fact name="Next step">
+          <span className="font-medium">{nextStep}</span>
+          {command && (
+            <div className="mt-1.5 flex items-start rounded-md border bg-subtle">
+              <code className="min-w-0 flex-1 px-2 py-1.5 font-mono text-xs whitespace-pre-wrap">{command}</code>
+              <CopyButton text={command} label="Copy the command" size="icon" variant="ghost" />
+            </div>
+          )}
+        </Fact>
+        {upstream && (
+          <Fact name="Upstream">
+            <a href={upstream.url} target="_blank" rel="noreferrer" className="link">
+              {upstream.title}
+            </a>
+            {upstream.fixedIn && `, fixed in ${upstream.fixedIn}`}
+          </Fact>
+        )}
+      </Facts>
+    </article>
+  );
+}

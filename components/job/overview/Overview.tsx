@@ -1,0 +1,86 @@
+import type { ReactNode } from 'react';
+import type { JobDetail } from '@/lib/api/jobs';
+import { Callout } from '../../ui/states';
+import { NoPods } from '../NoPods';
+import { replicaTypes } from '../pods';
+import { Conditions } from './Conditions';
+import { FindingCard } from './FindingCard';
+import { FirstFailureCard } from './FirstFailureCard';
+import { PodTable } from './PodTable';
+
+function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="min-w-0">
+      <h3 className="eyebrow mb-2 border-b pb-1.5">{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+function Policy({ job }: { job: JobDetail }): ReactNode {
+  return (
+    <dl className="grid gap-x-4 @lg:grid-cols-[fit-content(11rem)_minmax(0,1fr)] @lg:gap-y-1.5">
+      {job.policy.map(({ topic, text, isDefault }, position) => (
+        <div key={position} className="contents">
+          <dt className="text-muted">{topic}</dt>
+          <dd className="wrap-anywhere @max-lg:mb-2">
+            {text}{' '}
+            {isDefault && (
+              <span
+                title="The job does not set this, so the operator's default applies."
+                className="rounded border bg-subtle px-1 text-xs whitespace-nowrap text-muted"
+              >
+                default
+              </span>
+            )}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Overview({ job }: { job: JobDetail }): ReactNode {
+  const types = job.hidden.includes('pods') ? [] : replicaTypes(job);
+  return (
+    <div className="grid grid-cols-1 gap-6 p-4">
+      <section aria-label="Findings" className="grid grid-cols-1 gap-3 empty:hidden">
+        {job.findings.map((finding) => (
+          <FindingCard key={finding.code} finding={finding} />
+        ))}
+        {job.firstFailure && <FirstFailureCard job={job} failure={job.firstFailure} />}
+        {job.findings.length === 0 && !job.error && !job.firstFailure && (
+          <p className="text-muted">No findings: nothing in this job’s pods contradicts its status.</p>
+        )}
+        {job.note && <Callout tone="info">{job.note}</Callout>}
+        {job.hidden.length > 0 && (
+          <Callout tone="warn" icon="lock">
+            Part of the picture is missing, as these could not be read: {job.hidden.join(', ')}.
+          </Callout>
+        )}
+      </section>
+      <div className="grid grid-cols-1 gap-x-5 gap-y-6 @2xl:grid-cols-[minmax(0,2fr)_minmax(0,5fr)]">
+        <Section title="The job says">
+          <Conditions job={job} />
+        </Section>
+        <Section title="Its pods show">
+          <div className="@container grid grid-cols-1 gap-4">
+            {types.length === 0 && <NoPods job={job} />}
+            {types.map((type) => (
+              <PodTable key={type.type} job={job} {...type} />
+            ))}
+          </div>
+        </Section>
+      </div>
+      {job.policy.length > 0 && (
+        <Section title="Policy">
+          <Policy job={job} />
+        </Section>
+      )}
+      <p className="text-xs text-muted wrap-anywhere">
+        {job.apiVersion} {job.kind}, run by {job.operator}.
+        {job.children.length > 0 && ` Its children: ${job.children.map(({ kind, name }) => `${kind} ${name}`).join(', ')}.`}
+      </p>
+    </div>
+  );
+}

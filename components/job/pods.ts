@@ -1,0 +1,58 @@
+import type { JobDetail, PodView } from '@/lib/api/jobs';
+import { groupAlike } from '@/lib/logs/choose';
+import type { MarkedPhase } from '../ui/marks';
+
+export interface ReplicaType {
+  type: string;
+  wanted: number;
+  pods: PodView[];
+}
+
+/** In the job's own order, then any type that only its pods name. */
+export function replicaTypes({ replicas, pods }: Pick<JobDetail, 'replicas' | 'pods'>): ReplicaType[] {
+  const types = new Map<string, ReplicaType>(replicas.map(({ type, wanted }) => [type, { type, wanted, pods: [] }]));
+  for (const pod of pods) {
+    if (!types.has(pod.type)) types.set(pod.type, { type: pod.type, wanted: 0, pods: [] });
+    types.get(pod.type)?.pods.push(pod);
+  }
+  return [...types.values()];
+}
+
+export function markOf(pod: PodView): MarkedPhase {
+  if (pod.deletionAt) return 'Terminating';
+  return pod.phase;
+}
+
+/** The phase, then kubectl's word where that says more: `Failed: OOMKilled`. */
+export function statusOf({ phase, reason }: PodView): string {
+  return !reason || reason === phase || (phase === 'Succeeded' && reason === 'Completed') ? phase : `${phase}: ${reason}`;
+}
+
+/** What the pods of one group of `groupAlike` have in common. */
+export function describeSort(pod: PodView): string {
+  const { exitCode, restarts, superseded } = pod;
+  return [statusOf(pod), exitCode && `exit ${exitCode}`, restarts > 0 && 'restarted', superseded && 'earlier attempt']
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function shortName(pod: string, job: string): string {
+  return (pod.startsWith(`${job}-`) && pod.slice(job.length + 1)) || pod;
+}
+
+const FEW = 3;
+
+/** The pods to point out: the first to fail, those that a finding singles out, and those unlike nearly all of their type. */
+export function oddPods(job: Pick<JobDetail, 'replicas' | 'pods' | 'findings' | 'firstFailure'>): Set<string> {
+  const odd = new Set<string>(job.firstFailure ? [job.firstFailure.pod] : []);
+  const singledOut = new Set(job.findings.flatMap(({ pods }) => (pods.length <= FEW ? pods : [])));
+  for (const { pods } of replicaTypes(job)) {
+    const groups = groupAlike(pods);
+    const commonest = groups.at(-1)?.length ?? 0;
+    for (const group of groups) {
+      const isRare = group.length * 2 <= commonest && group.length <= Math.max(FEW, pods.length / 10);
+      for (const { name } of group) if (isRare || (pods.length > FEW && singledOut.has(name))) odd.add(name);
+    }
+  }
+  return odd;
+}
