@@ -1,0 +1,43 @@
+import { describe, expect, it } from 'vitest';
+import { OUT_OF_MEMORY, worker, workers } from '@/lib/logs/pods.fixture';
+import { finding, job } from './jobs.fixture';
+import { describeSort, oddPods, replicaTypes } from './pods';
+
+describe('oddPods', () => {
+  it.each([
+    ['none among healthy pods', { pods: workers(256) }, []],
+    ['the one that differs', { pods: workers(1024, { 700: { restarts: 2 } }) }, ['train-worker-700']],
+    ['none where half differ', { pods: workers(4, { 0: OUT_OF_MEMORY, 1: OUT_OF_MEMORY }) }, []],
+    [
+      'the first to fail, though all look alike',
+      { pods: workers(9), firstFailure: { pod: 'train-worker-4' } },
+      ['train-worker-4'],
+    ],
+    [
+      'one that a finding singles out',
+      { pods: workers(9), findings: [finding({ pods: ['train-worker-2'] })] },
+      ['train-worker-2'],
+    ],
+    [
+      'no leader for being unlike the workers',
+      { pods: [worker(0, { name: 'l', type: 'Launcher', phase: 'Succeeded' }), ...workers(9)] },
+      [],
+    ],
+  ])('finds %s', (_, changes, names) => {
+    expect([...oddPods(job(changes))]).toEqual(names);
+  });
+});
+
+it('keeps the pods of a type that the job does not name', () => {
+  const types = replicaTypes(job({ replicas: [], pods: workers(2) }));
+  expect(types.map(({ type, pods }) => [type, pods.length])).toEqual([['Worker', 2]]);
+});
+
+it.each([
+  [{}, 'Running'],
+  [{ phase: 'Succeeded', reason: 'Completed', exitCode: 0 }, 'Succeeded'],
+  [OUT_OF_MEMORY, 'Failed: OOMKilled, exit 137'],
+  [{ reason: 'CrashLoopBackOff', exitCode: 1, restarts: 4 }, 'Running: CrashLoopBackOff, exit 1, restarted'],
+])('describes %j', (changes, words) => {
+  expect(describeSort(worker(0, changes))).toBe(words);
+});

@@ -1,0 +1,82 @@
+import { describe, expect, it } from 'vitest';
+import { OUT_OF_MEMORY, workers } from '@/lib/logs/pods.fixture';
+import { at, finding, job, ms } from '../jobs.fixture';
+import { eventLanes, jobLane, podLanes } from './lanes';
+
+const condition = (type, clock, status = 'True') => ({ type, status, since: at(clock) });
+const bars = (lane) => lane.bars.map(({ label, from }) => [label, new Date(from).toISOString().slice(11, 19)].join(' '));
+
+describe('jobLane', () => {
+  it.each([
+    [
+      'a running job',
+      { conditions: [condition('Created', '10:00:00'), condition('Running', '10:00:10')] },
+      ['Created 10:00:00', 'Running 10:00:10'],
+    ],
+    [
+      'a failed job, whose Running condition no longer says when it began',
+      {
+        state: 'Failed',
+        conditions: [
+          condition('Created', '10:00:00'),
+          condition('Running', '10:30:00', 'False'),
+          condition('Failed', '10:30:00'),
+        ],
+      },
+      ['Created, then Running 10:00:00', 'Failed 10:30:00'],
+    ],
+    ['a job without a status', { state: 'Unknown' }, ['No status 10:00:00']],
+    [
+      'a phase without a history',
+      { state: 'Finishing', phase: 'Completing', stateSince: at('10:30:00') },
+      ['Not on record 10:00:00', 'Completing 10:30:00'],
+    ],
+    [
+      'orphans',
+      { state: 'Deleted', createdAt: undefined, pods: workers(1), findings: [finding()] },
+      ['Not on record 10:00:00', 'The job is gone 10:30:00'],
+    ],
+  ])('draws %s', (_, changes, expected) => {
+    expect(bars(jobLane(job(changes)))).toEqual(expected);
+  });
+});
+
+describe('podLanes', () => {
+  it('folds a large type and keeps its odd one in sight', () => {
+    const [odd, rest, ...more] = podLanes(job({ pods: workers(1024, { 137: OUT_OF_MEMORY }) }));
+    expect(odd).toMatchObject({ label: 'worker-137', caption: 'Failed: OOMKilled, exit 137', marks: [{ at: ms('10:30:00') }] });
+    expect([rest.label, bars(rest), more]).toEqual(['1,023 × Worker', ['Pending 10:00:00', 'Running 10:00:10'], []]);
+  });
+
+  it('stays short when every pod differs, and says how many it left out', () => {
+    const lanes = podLanes(job({ pods: workers(100).map((pod) => ({ ...pod, exitCode: pod.index })) }));
+    expect([lanes.length, lanes.at(-1).caption]).toEqual([5, '96 more pods: see Replicas']);
+  });
+
+  it('shows a failure that only an Event tells of', () => {
+    const firstFailure = { pod: 'train-evaluator-0', at: at('10:05:00'), exitCode: 137, log: 'gone' };
+    expect(podLanes(job({ firstFailure }))).toMatchObject([
+      { label: 'evaluator-0', caption: expect.stringContaining('Exit 137') },
+    ]);
+  });
+
+  it('does not call hidden pods absent', () => {
+    const lanes = podLanes(job({ replicas: [{ type: 'Worker', wanted: 2, phases: {} }], hidden: ['pods'] }));
+    expect(lanes.map(({ caption }) => caption)).toEqual(['Hidden from you']);
+  });
+});
+
+it('gives telling Events a lane each, oldest first, and routine ones one in all', () => {
+  const event = (reason, clock) => ({ type: 'Normal', reason, message: `${reason}!`, lastAt: at(clock) });
+  const events = [
+    event('JobFailed', '10:09:00'),
+    event('ExitedWithCode', '10:08:00'),
+    event('Started', '10:01:00'),
+    event('Pulled', '10:00:00'),
+  ];
+  expect(eventLanes(job({ events })).map(({ label, marks }) => [label, marks.length])).toEqual([
+    ['ExitedWithCode', 1],
+    ['JobFailed', 1],
+    ['Other Events', 2],
+  ]);
+});
