@@ -1,0 +1,82 @@
+import { useEffect, useState } from 'react';
+import { parseJobId } from '@/lib/api/paths';
+import { changedSearch, jobViewChange, setView, subscribeToView, viewParam } from './view';
+
+/** In the Kubeflow Central Dashboard, `namespace` is its choice; none means all. */
+export type Embedding = { mode: 'unknown' } | { mode: 'standalone' } | { mode: 'kubeflow'; namespace?: string };
+
+const PARENT_PATIENCE_MS = 1500;
+
+export function readParentMessage(data: unknown): Embedding | undefined {
+  const { type, value } = (data ?? {}) as { type?: unknown; value?: unknown };
+  if (type === 'namespace-selected' && typeof value === 'string' && value) return { mode: 'kubeflow', namespace: value };
+  return type === 'all-namespaces' ? { mode: 'kubeflow' } : undefined;
+}
+
+/** The dashboard shows our `/PREFIX/?k=v` as `/_/PREFIX/?k=v&ns=NAMESPACE`. */
+export function dashboardAddress(pathname: string, search: string, namespace: string | undefined): string {
+  const own = changedSearch(search, {});
+  return `/_${pathname}${own}${namespace ? `${own ? '&' : '?'}ns=${encodeURIComponent(namespace)}` : ''}`;
+}
+
+function isUnderDashboard(): boolean {
+  try {
+    return window.parent !== window && window.parent.location.pathname.startsWith('/_/');
+  } catch {
+    return false; // A parent on another origin.
+  }
+}
+
+/** A link to this view, for a colleague. */
+export function shareableUrl(embedding: Embedding): string {
+  if (embedding.mode !== 'kubeflow' || !isUnderDashboard()) return location.href;
+  const namespace = parseJobId(viewParam('job') ?? '')?.namespace ?? embedding.namespace;
+  return location.origin + dashboardAddress(location.pathname, location.search, namespace);
+}
+
+function syncAddressBar(namespace: string | undefined): void {
+  if (!isUnderDashboard()) return;
+  const { history, location: parentLocation } = window.parent;
+  const chosen = namespace ?? new URLSearchParams(parentLocation.search).get('ns') ?? undefined;
+  // The dashboard copies our address only at a click, and merges it with the old one. So let it, then put its copy right.
+  document.dispatchEvent(new MouseEvent('click'));
+  history.replaceState(history.state, '', dashboardAddress(location.pathname, location.search, chosen));
+}
+
+export function useEmbedding(): Embedding {
+  const [embedding, setEmbedding] = useState<Embedding>({ mode: 'unknown' });
+
+  useEffect(() => {
+    const framed = window.parent !== window;
+    const fallback = setTimeout(() => setEmbedding({ mode: 'standalone' }), framed ? PARENT_PATIENCE_MS : 0);
+    if (!framed) return () => clearTimeout(fallback);
+
+    let chosen: Embedding | undefined;
+    function onMessage(event: MessageEvent): void {
+      if (event.source !== window.parent || event.origin !== location.origin) return;
+      const next = readParentMessage(event.data);
+      if (next?.mode !== 'kubeflow') return;
+      clearTimeout(fallback);
+      // The first message only tells us where we are: a deep link must survive it.
+      if (chosen?.mode === 'kubeflow' && chosen.namespace !== next.namespace) {
+        setView({ ...jobViewChange(location.search, undefined), scope: null, namespace: null });
+      }
+      setEmbedding((chosen = next));
+    }
+    window.addEventListener('message', onMessage);
+    window.parent.postMessage({ type: 'iframe-connected' }, location.origin);
+    return () => {
+      clearTimeout(fallback);
+      window.removeEventListener('message', onMessage);
+    };
+  }, []);
+
+  useEffect(() => {
+    if (embedding.mode !== 'kubeflow') return;
+    const sync = (): void => syncAddressBar(embedding.namespace);
+    sync();
+    return subscribeToView(sync);
+  }, [embedding]);
+
+  return embedding;
+}

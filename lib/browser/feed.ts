@@ -1,0 +1,140 @@
+import type { QueryClient } from '@tanstack/react-query';
+import type { StreamEvents, Sync } from '@/lib/api/stream';
+import { signedOut } from './api';
+import { freezeClock, setServerTime } from './clock';
+import { createConnection, type Link, type StreamEvent } from './connection';
+import { applyChanges, type JobsById, replaceJobs } from './jobs-cache';
+import { SESSION_KEY } from './session';
+
+/** One cache entry, so that a render never pairs old jobs with a new "live". */
+export interface Fleet {
+  link: Link;
+  sync?: Sync;
+  jobs?: JobsById;
+}
+
+export interface Feed {
+  /** Asks to hear of every change to this job. */
+  follow(job: string | undefined): void;
+  reconnect(): void;
+  stop(): void;
+}
+
+export const NO_FLEET: Fleet = { link: { state: 'connecting' } };
+
+export function fleetKey(namespace: string | undefined): readonly unknown[] {
+  return ['fleet', namespace ?? null];
+}
+
+const BATCH_MS = 250;
+const FOLLOW_DELAY_MS = 400;
+
+/** Pours the tab's one stream into the cache. */
+export function startFeed(client: QueryClient, namespace: string | undefined, firstJob: string | undefined): Feed {
+  let fleet = NO_FLEET;
+  let followed = firstJob;
+  let waiting: StreamEvents['changes'][] = [];
+  let batchTimer: ReturnType<typeof setTimeout> | undefined;
+  let followTimer: ReturnType<typeof setTimeout> | undefined;
+
+  function publish(change: Partial<Fleet>): void {
+    fleet = { ...fleet, ...change };
+    client.setQueryData(fleetKey(namespace), fleet);
+  }
+
+  /** The first change shows at once; those that follow it closely share one render. */
+  function flush(): void {
+    clearTimeout(batchTimer);
+    batchTimer = undefined;
+    if (waiting.length === 0) return;
+    if (fleet.jobs) publish({ jobs: applyChanges(fleet.jobs, waiting) });
+    waiting = [];
+    batchTimer = setTimeout(flush, BATCH_MS);
+  }
+
+  function onEvent({ name, data }: StreamEvent): void {
+    if (name === 'session') {
+      setServerTime(data.now);
+      client.setQueryData(SESSION_KEY, data);
+    } else if (name === 'jobs') {
+      waiting = [];
+      freezeClock(data.sync.state === 'snapshot' ? data.sync.since : undefined);
+      publish({ jobs: replaceJobs(fleet.jobs, data.jobs), sync: data.sync });
+      void client.invalidateQueries({ queryKey: ['job'] });
+    } else if (name === 'changes') {
+      waiting.push(data);
+      if (batchTimer === undefined) flush();
+    } else if (name === 'sync') {
+      flush();
+      publish({ sync: data });
+    } else if (name === 'job') {
+      refreshJob(client, data.id);
+    }
+  }
+
+  function onLink(link: Link): void {
+    if (link.state !== 'signed-out' && link.state !== 'forbidden') return publish({ link });
+    publish({ link, jobs: undefined, sync: undefined });
+    void client.resetQueries({ queryKey: SESSION_KEY });
+    client.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'fleet' && queryKey[0] !== SESSION_KEY[0] });
+  }
+
+  function url(): string {
+    const query = new URLSearchParams({ ...(namespace && { namespace }), ...(followed && { job: followed }) }).toString();
+    return `api/stream${query && `?${query}`}`;
+  }
+
+  const connection = createConnection(url, onEvent, onLink);
+
+  /** Over HTTP/1.1 a browser has six connections to an origin, for all its tabs together. */
+  function connectIfVisible(): void {
+    if (document.visibilityState === 'visible') return connection.open();
+    connection.close();
+    if (fleet.link.state === 'open') publish({ link: { state: 'connecting' } });
+  }
+
+  const stopListening = signedOut.subscribe(() => {
+    // Another request found out first. A stream outlives the login that opened it, so it must go too.
+    if (fleet.link.state !== 'open') return;
+    onLink({ state: 'signed-out' });
+    connectIfVisible();
+  });
+  document.addEventListener('visibilitychange', connectIfVisible);
+  window.addEventListener('online', connectIfVisible);
+  connectIfVisible();
+
+  return {
+    follow(job) {
+      clearTimeout(followTimer);
+      if (job === undefined || job === followed) return;
+      followTimer = setTimeout(() => {
+        followed = job;
+        connectIfVisible();
+      }, FOLLOW_DELAY_MS);
+    },
+    reconnect: connectIfVisible,
+    stop() {
+      connection.close();
+      stopListening();
+      clearTimeout(batchTimer);
+      clearTimeout(followTimer);
+      document.removeEventListener('visibilitychange', connectIfVisible);
+      window.removeEventListener('online', connectIfVisible);
+      client.setQueryData(fleetKey(namespace), NO_FLEET);
+    },
+  };
+}
+
+const awaitingRefresh = new Set<string>();
+
+/** Waits for a read under way. Cancelling it would starve a large job that changes faster than it loads. */
+export function refreshJob(client: QueryClient, id: string): void {
+  if (awaitingRefresh.has(id)) return;
+  const filter = { queryKey: ['job', id], exact: true };
+  const underWay = client.isFetching(filter) > 0 ? client.getQueryCache().find(filter)?.promise : undefined;
+  awaitingRefresh.add(id);
+  void Promise.allSettled([underWay]).then(() => {
+    awaitingRefresh.delete(id);
+    return client.invalidateQueries({ queryKey: ['job', id] });
+  });
+}

@@ -1,0 +1,37 @@
+import { skipToken, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useCallback, useEffect, useEffectEvent, useRef } from 'react';
+import { type Feed, type Fleet, fleetKey, NO_FLEET, startFeed } from './feed';
+
+/** How far the page can be trusted, from both links together. */
+export type Freshness = 'connecting' | 'syncing' | 'live' | 'snapshot' | 'stale' | 'disconnected' | 'signed-out' | 'forbidden';
+
+export function freshnessOf({ link, sync }: Fleet): Freshness {
+  if (link.state === 'open') return sync?.state ?? 'connecting';
+  return link.state === 'lost' ? 'disconnected' : link.state;
+}
+
+export function isCurrent(freshness: Freshness): boolean {
+  return freshness === 'live' || freshness === 'snapshot';
+}
+
+/** When the data on show was last known to be current, if it no longer is. */
+export function outdatedSince({ link, sync }: Fleet): string | undefined {
+  if (sync?.state === 'stale') return sync.since;
+  return link.state === 'lost' ? link.since : undefined;
+}
+
+/** Opens the stream and keeps it open. Call it once in a page. */
+export function useFleet(namespace: string | undefined, openJob: string | undefined): { fleet: Fleet; reconnect(): void } {
+  const client = useQueryClient();
+  const feed = useRef<Feed>(undefined);
+  const start = useEffectEvent((scope: string | undefined) => startFeed(client, scope, openJob));
+  useEffect(() => {
+    const started = (feed.current = start(namespace));
+    return started.stop;
+  }, [namespace]);
+  useEffect(() => feed.current?.follow(openJob), [openJob]);
+
+  const { data } = useQuery<Fleet>({ queryKey: fleetKey(namespace), queryFn: skipToken, structuralSharing: false });
+  const reconnect = useCallback(() => feed.current?.reconnect(), []);
+  return { fleet: data ?? NO_FLEET, reconnect };
+}

@@ -1,0 +1,108 @@
+import type { FindingCode } from '@/lib/api/findings';
+import type { JobSummary, Time } from '@/lib/api/jobs';
+
+export interface Cause {
+  /** `operator:NAME` or `node:NAME` */
+  id: string;
+  headline: string;
+  advice: string;
+  since: Time;
+  /** Their ids. */
+  jobs: string[];
+}
+
+interface Symptom {
+  job: string;
+  since: number;
+}
+
+/** Work that a running operator does within moments. */
+const LEFT_UNDONE: ReadonlySet<FindingCode> = new Set([
+  'completion-not-recorded',
+  'failure-not-recorded',
+  'running-not-recorded',
+  'replica-counts-differ',
+  'status-missing',
+  'not-reconciled',
+  'stuck-transition',
+  'pods-outlive-job',
+  'policy-not-applied',
+]);
+
+const JOBS_TO_BLAME_AN_OPERATOR = 3;
+const JOBS_TO_BLAME_A_NODE = 2;
+const SAME_TIME_MS = 5 * 60_000;
+
+function add(symptoms: Map<string, Symptom[]>, key: string, symptom: Symptom): void {
+  const known = symptoms.get(key);
+  if (known) known.push(symptom);
+  else symptoms.set(key, [symptom]);
+}
+
+function causeOf(id: string, symptoms: Symptom[], headline: string, advice: string): Cause {
+  const since = new Date(symptoms.reduce((earliest, symptom) => Math.min(earliest, symptom.since), Infinity)).toISOString();
+  return { id, headline, advice, since, jobs: symptoms.map(({ job }) => job) };
+}
+
+/** The most symptoms that began within moments of each other. */
+function largestBurst(symptoms: Symptom[]): Symptom[] {
+  const sorted = symptoms.toSorted((a, b) => a.since - b.since);
+  let [bestStart, bestEnd, start] = [0, 0, 0];
+  sorted.forEach(({ since }, index) => {
+    while (since - (sorted[start]?.since ?? since) > SAME_TIME_MS) start++;
+    if (index + 1 - start > bestEnd - bestStart) [bestStart, bestEnd] = [start, index + 1];
+  });
+  return sorted.slice(bestStart, bestEnd);
+}
+
+/** When the operator last moved one of its jobs to a new state. A state that dates from the job's creation shows no write. */
+function lastWrite(jobs: readonly JobSummary[], operator: string): number {
+  let last = '';
+  for (const { operator: own, state, stateSince, createdAt } of jobs) {
+    const written = own === operator && state !== 'Unknown' && state !== 'Deleted' && stateSince !== createdAt;
+    if (written && stateSince && stateSince > last) last = stateSince;
+  }
+  return Date.parse(last) || 0;
+}
+
+function operatorCauses(jobs: readonly JobSummary[]): Cause[] {
+  const byOperator = new Map<string, Symptom[]>();
+  for (const job of jobs) {
+    const finding = job.findings.find(({ code }) => LEFT_UNDONE.has(code));
+    if (finding) add(byOperator, job.operator, { job: job.id, since: Date.parse(finding.since) });
+  }
+  return [...byOperator].flatMap(([operator, symptoms]) => {
+    if (symptoms.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
+    const id = `operator:${operator}`;
+    // Jobs go on finishing at their own times after an operator stops, so its silence is what they share.
+    const wroteAt = lastWrite(jobs, operator);
+    const unanswered = symptoms.filter(({ since }) => since >= wroteAt);
+    if (unanswered.length >= JOBS_TO_BLAME_AN_OPERATOR) {
+      const advice = `${unanswered.length} of its jobs wait for it, and none here has changed state since.`;
+      return causeOf(id, unanswered, `${operator} is probably down`, advice);
+    }
+    const burst = largestBurst(symptoms);
+    if (burst.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
+    const advice = `${burst.length} of its jobs stuck at about the same time, though it has updated a job since. Read its log.`;
+    return causeOf(id, burst, `${operator} probably faltered`, advice);
+  });
+}
+
+function nodeCauses(jobs: readonly JobSummary[]): Cause[] {
+  const byNode = new Map<string, Symptom[]>();
+  for (const job of jobs) {
+    for (const { nodes = [], since } of job.findings) {
+      for (const node of nodes) {
+        if (byNode.get(node)?.at(-1)?.job !== job.id) add(byNode, node, { job: job.id, since: Date.parse(since) });
+      }
+    }
+  }
+  return [...byNode]
+    .filter(([, symptoms]) => symptoms.length >= JOBS_TO_BLAME_A_NODE)
+    .map(([node, symptoms]) => causeOf(`node:${node}`, symptoms, `Node ${node} is probably at fault`, `Pods of ${symptoms.length} jobs are stuck on it.`));
+}
+
+/** What several jobs have in common, widest first. */
+export function commonCauses(jobs: readonly JobSummary[]): Cause[] {
+  return [...operatorCauses(jobs), ...nodeCauses(jobs)].sort((a, b) => b.jobs.length - a.jobs.length || a.id.localeCompare(b.id));
+}

@@ -1,0 +1,37 @@
+import type { JobSummary } from '@/lib/api/jobs';
+import { describePods } from './replicas';
+import { gpuHoursWasted } from './waste';
+
+type Cell = string | number | boolean | undefined;
+
+/** Where a spreadsheet may start a cell: some split at semicolons and tabs, and heed no quotes when they do. */
+const FORMULA_START = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+
+export function csvCell(cell: Cell): string {
+  if (typeof cell !== 'string') return String(cell ?? '');
+  const inert = cell.replace(FORMULA_START, "$1'");
+  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
+const COLUMNS: Record<string, (job: JobSummary, now: number) => Cell> = {
+  namespace: (job) => job.namespace,
+  name: (job) => job.name,
+  kind: (job) => job.kindLabel,
+  state: (job) => job.state,
+  state_since: (job) => job.stateSince,
+  pods: describePods,
+  disagrees: (job) => (job.error && !job.disagrees ? 'unknown' : job.disagrees),
+  findings: (job) => job.findings.map(({ code }) => code).join(' '),
+  worst_finding: (job) => job.findings[0]?.message,
+  worst_finding_since: (job) => job.findings[0]?.since,
+  gpus_held: (job) => job.gpusHeld,
+  gpus_wasted: (job) => job.gpusWasted,
+  gpu_hours_wasted: (job, now) => Number(gpuHoursWasted(job, now).toFixed(2)),
+  error: (job) => job.error,
+};
+
+/** With a byte order mark, without which Excel misreads UTF-8. */
+export function jobsToCsv(jobs: readonly JobSummary[], now: number): string {
+  const rows = jobs.map((job) => Object.values(COLUMNS).map((read) => csvCell(read(job, now))));
+  return `\uFEFF${[Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('')}`;
+}

@@ -1,0 +1,35 @@
+import type { JobState, JobSummary } from '@/lib/api/jobs';
+
+/** Each job is in exactly one. Worst first. */
+export const GROUPS = ['disagree', 'unjudged', 'notice', 'running', 'waiting', 'finished'] as const;
+
+export type Group = (typeof GROUPS)[number];
+
+const QUIET_GROUPS: Record<JobState, Group> = {
+  Running: 'running',
+  Restarting: 'running',
+  Finishing: 'running',
+  Unknown: 'waiting',
+  Pending: 'waiting',
+  Suspended: 'waiting',
+  Succeeded: 'finished',
+  Failed: 'finished',
+  Deleted: 'finished',
+};
+
+export function groupOf(job: JobSummary): Group {
+  if (job.disagrees) return 'disagree';
+  if (job.error) return 'unjudged';
+  if (job.findings.some((finding) => finding.severity === 'notice')) return 'notice';
+  return QUIET_GROUPS[job.state];
+}
+
+export function isFault(group: Group): boolean {
+  return group === 'disagree' || group === 'unjudged' || group === 'notice';
+}
+
+export function countGroups(jobs: readonly JobSummary[]): Record<Group, number> {
+  const counts = { disagree: 0, unjudged: 0, notice: 0, running: 0, waiting: 0, finished: 0 };
+  for (const job of jobs) counts[groupOf(job)]++;
+  return counts;
+}

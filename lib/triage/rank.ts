@@ -1,0 +1,36 @@
+import { FINDING_CODES } from '@/lib/api/findings';
+import type { JobSummary } from '@/lib/api/jobs';
+import { groupOf, GROUPS, isFault } from './groups';
+import { perJob } from './per-job';
+import { gpuHoursWasted } from './waste';
+
+const standingOf = perJob((job) => {
+  const group = groupOf(job);
+  const fault = isFault(group);
+  const worst = fault ? job.findings[0] : undefined;
+  return {
+    fault: Number(fault),
+    group: GROUPS.indexOf(group),
+    finding: worst ? FINDING_CODES.indexOf(worst.code) : FINDING_CODES.length,
+    failed: Number(job.state === 'Failed'),
+    createdAt: Date.parse(job.createdAt ?? '') || 0,
+  };
+});
+
+/** Faults first, by the GPU-hours that they have wasted and then by severity. The rest are newest first, failed before succeeded. */
+export function rankJobs(jobs: readonly JobSummary[], now: number): JobSummary[] {
+  return jobs
+    .map((job) => ({ job, standing: standingOf(job), hours: gpuHoursWasted(job, now) }))
+    .sort(
+      (a, b) =>
+        b.standing.fault - a.standing.fault ||
+        b.hours - a.hours ||
+        b.job.gpusWasted - a.job.gpusWasted ||
+        a.standing.group - b.standing.group ||
+        a.standing.finding - b.standing.finding ||
+        b.standing.failed - a.standing.failed ||
+        b.standing.createdAt - a.standing.createdAt ||
+        (a.job.id < b.job.id ? -1 : 1),
+    )
+    .map(({ job }) => job);
+}
