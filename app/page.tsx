@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { Loading } from '@/components/ui/states';
+import { App } from '@/components/shell/App';
 
 export default function Page(): ReactNode {
-  return <Loading>Connecting…</Loading>;
+  return <App />;
 }

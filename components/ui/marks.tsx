@@ -41,12 +41,21 @@ export const SEVERITY_LOOKS: Record<Severity | 'error', Look & { word: string }>
   error: { icon: 'alert', tone: 'text-warn', word: 'Not judged' },
 };
 
-/** What the job says. `phase` is its own word for that, where it has one. */
-export function StateBadge({ state, phase, className }: { state: JobState; phase?: string; className?: string }): ReactNode {
+interface StateBadgeProps {
+  state: JobState;
+  /** The job's own word for its state, where it has one. */
+  phase?: string;
+  /** Its pods could not be checked, so it gets no reassuring colour. */
+  unverified?: boolean;
+  className?: string;
+}
+
+/** What the job says. */
+export function StateBadge({ state, phase, unverified, className }: StateBadgeProps): ReactNode {
   const { icon, tone } = STATE_LOOKS[state];
   return (
     <span className={cx('inline-flex min-w-0 items-center gap-1', className)}>
-      <Icon name={icon} className={tone} />
+      <Icon name={icon} className={unverified ? 'text-muted' : tone} />
       <span className="truncate">{phase ?? (state === 'Unknown' ? 'No status' : state)}</span>
     </span>
   );

@@ -28,10 +28,19 @@ export function retryDelay(failures: number, random: number): number {
 }
 
 /** EventSource would do, but it hides the status code: an ended login would look like a broken network. */
-async function readStream(url: string, signal: AbortSignal, onBytes: () => void, onEvent: (event: StreamEvent) => void): Promise<void> {
+async function readStream(
+  url: string,
+  signal: AbortSignal,
+  onBytes: () => void,
+  onEvent: (event: StreamEvent) => void,
+): Promise<void> {
   const response = await apiFetch(url, { signal, headers: { Accept: 'text/event-stream' } });
   if (!response.body || !response.headers.get('Content-Type')?.startsWith('text/event-stream')) {
-    throw new ApiError('A proxy or gateway answered with a page of its own in place of the stream.', response.status, 'bad-gateway');
+    throw new ApiError(
+      'A proxy or gateway answered with a page of its own in place of the stream.',
+      response.status,
+      'bad-gateway',
+    );
   }
   const parser = createParser({ onEvent: ({ event, data }) => onEvent({ name: event, data: JSON.parse(data) } as StreamEvent) });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -41,7 +50,11 @@ async function readStream(url: string, signal: AbortSignal, onBytes: () => void,
   }
 }
 
-export function createConnection(url: () => string, onEvent: (event: StreamEvent) => void, onLink: (link: Link) => void): Connection {
+export function createConnection(
+  url: () => string,
+  onEvent: (event: StreamEvent) => void,
+  onLink: (link: Link) => void,
+): Connection {
   let current: AbortController | undefined;
   let retry: ReturnType<typeof setTimeout> | undefined;
   let watchdog: ReturnType<typeof setTimeout> | undefined;
@@ -88,7 +101,8 @@ export function createConnection(url: () => string, onEvent: (event: StreamEvent
       if (hasJobs) heardAt = now();
     }).then(
       () => signal.aborted || fail(new Error('The Trainwatch server closed the connection.')),
-      (error: unknown) => signal.aborted || fail(error instanceof ApiError ? error : new Error('The connection to the Trainwatch server broke.')),
+      (error: unknown) =>
+        signal.aborted || fail(error instanceof ApiError ? error : new Error('The connection to the Trainwatch server broke.')),
     );
   }
 

@@ -10,7 +10,12 @@ export interface Row {
 export type Hold = 'all' | { id: string } | undefined;
 
 /** Puts the ranked jobs in rows, moving none that is held. Held rows still show their job's newest state. */
-export function arrangeRows(ranked: readonly JobSummary[], shown: readonly Row[], hold: Hold, jobs: ReadonlyMap<string, JobSummary>): Row[] {
+export function arrangeRows(
+  ranked: readonly JobSummary[],
+  shown: readonly Row[],
+  hold: Hold,
+  jobs: ReadonlyMap<string, JobSummary>,
+): Row[] {
   const refresh = ({ job }: Row): Row => ({ job: jobs.get(job.id) ?? job, gone: !jobs.has(job.id) });
   if (hold !== 'all') {
     const place = shown.findIndex(({ job }) => job.id === hold?.id);

@@ -99,7 +99,9 @@ function nodeCauses(jobs: readonly JobSummary[]): Cause[] {
   }
   return [...byNode]
     .filter(([, symptoms]) => symptoms.length >= JOBS_TO_BLAME_A_NODE)
-    .map(([node, symptoms]) => causeOf(`node:${node}`, symptoms, `Node ${node} is probably at fault`, `Pods of ${symptoms.length} jobs are stuck on it.`));
+    .map(([node, symptoms]) =>
+      causeOf(`node:${node}`, symptoms, `Node ${node} is probably at fault`, `Pods of ${symptoms.length} jobs are stuck on it.`),
+    );
 }
 
 /** What several jobs have in common, widest first. */

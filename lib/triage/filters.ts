@@ -29,7 +29,10 @@ export function hasFilters(filters: Filters): boolean {
 /** A job must pass every filter, and hold every word of the search; a word after `-` must be absent. */
 export function filterJobs(jobs: readonly JobSummary[], filters: Filters, causes: readonly Cause[] = []): JobSummary[] {
   const { namespace, kind, state, finding, show, cause } = filters;
-  const words = (filters.q ?? '').toLowerCase().split(/\s+/).filter((word) => word && word !== '-');
+  const words = (filters.q ?? '')
+    .toLowerCase()
+    .split(/\s+/)
+    .filter((word) => word && word !== '-');
   const sharingCause = new Set(causes.find(({ id }) => id === cause)?.jobs);
   return jobs.filter(
     (job) =>

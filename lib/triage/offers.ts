@@ -20,7 +20,9 @@ export function whyNotInBulk(job: JobSummary, action: BulkAction): string | unde
   const { offered, denied } = job.actions[action];
   if (offered) return denied;
   if (job.error) return 'It could not be judged.';
-  return action === 'complete' ? 'It has finished already, or its pods do not show success.' : 'It is live, or its policy removes none of its pods.';
+  return action === 'complete'
+    ? 'It has finished already, or its pods do not show success.'
+    : 'It is live, or its policy removes none of its pods.';
 }
 
 /** The same by its plan, which is newer than the row and has the last word. */

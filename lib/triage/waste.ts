@@ -27,5 +27,8 @@ export function wasteByNamespace(jobs: readonly JobSummary[], now: number): (Was
 }
 
 export function totalWaste(parts: readonly Waste[]): Waste {
-  return parts.reduce((sum, part) => ({ gpus: sum.gpus + part.gpus, gpuHours: sum.gpuHours + part.gpuHours }), { gpus: 0, gpuHours: 0 });
+  return parts.reduce((sum, part) => ({ gpus: sum.gpus + part.gpus, gpuHours: sum.gpuHours + part.gpuHours }), {
+    gpus: 0,
+    gpuHours: 0,
+  });
 }

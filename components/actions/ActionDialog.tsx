@@ -1,0 +1,140 @@
+import { Fragment, type ReactNode, useState } from 'react';
+import { Button } from '@/components/ui/Button';
+import { Modal, ModalBody, ModalFooter } from '@/components/ui/Modal';
+import { Callout, ErrorState, Loading } from '@/components/ui/states';
+import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
+import { plural } from '@/lib/browser/format';
+import { useSession } from '@/lib/browser/session';
+import { Confirm, MainButton } from './Confirm';
+import { PlanView } from './PlanView';
+import { ResultView } from './ResultView';
+import { type Stage, useAction } from './useAction';
+import { displayName } from './wording';
+
+interface Props {
+  id: string;
+  action: ActionName;
+  override: boolean;
+  kindLabel: string | undefined;
+  onClose(): void;
+}
+
+function Setback({ setback }: { setback: Extract<Stage, { name: 'review' }>['setback'] }): ReactNode {
+  if (!setback) return null;
+  const [tone, lead, rest] =
+    setback.kind === 'replanned'
+      ? (['warn', 'The job changed, so nothing was written.', 'This is how things stand now.'] as const)
+      : setback.kind === 'refused'
+        ? (['danger', 'Nothing was written.', setback.message] as const)
+        : ([
+            'danger',
+            'It is not known whether the plan ran.',
+            `${setback.message} Confirming again is safe: the job is read afresh first.`,
+          ] as const);
+  return (
+    <Callout tone={tone} role="alert">
+      <b className="font-semibold">{lead}</b> {rest}
+    </Callout>
+  );
+}
+
+function Review({ plan }: { plan: Plan }): ReactNode {
+  if (!plan.offered) {
+    return (
+      <Callout tone="info">
+        <b className="font-semibold">{ACTIONS[plan.action].label} does not apply.</b> {plan.reason}
+      </Callout>
+    );
+  }
+  return (
+    <>
+      {plan.denied && (
+        <Callout tone="warn" icon="lock">
+          <b className="font-semibold">You cannot run this here.</b> {plan.denied}
+        </Callout>
+      )}
+      {plan.override && (
+        <Callout tone="danger">
+          <b className="font-semibold">This is an override.</b> It does what the job’s own lifecycle would not.
+        </Callout>
+      )}
+      <PlanView plan={plan} />
+    </>
+  );
+}
+
+function NextStep({ plan }: { plan: Plan }): ReactNode {
+  return (
+    <Callout tone="info">
+      <b className="font-semibold">{plan.offered ? 'Clean Up can follow.' : 'Clean Up would need an override.'}</b>{' '}
+      {plan.offered && plan.pods.length > 0
+        ? `It removes ${plural(plan.pods.length, 'pod')} and frees ${plural(plan.gpusFreed, 'GPU')}.`
+        : plan.reason}
+    </Callout>
+  );
+}
+
+export function ActionDialog({ id, action, override, kindLabel, onClose }: Props): ReactNode {
+  const { request, stage, plan, confirm } = useAction(id, { action, override });
+  // The row may go while the dialog is still telling of it.
+  const [kind] = useState(kindLabel ?? 'Job');
+  const session = useSession();
+  const reviewed = stage.name === 'review' ? stage : undefined;
+  const next = stage.name === 'result' ? stage.result.next : undefined;
+
+  return (
+    <Modal
+      title={`${ACTIONS[request.action].label} ${displayName(id)}`}
+      subtitle={
+        <>
+          {kind} on <b className="font-semibold text-ink">{reviewed?.plan.cluster ?? session?.cluster}</b>
+        </>
+      }
+      busy={reviewed?.running}
+      onClose={onClose}
+    >
+      {/* A new plan starts from the top, where it says that it is new. */}
+      <Fragment key={`${stage.name} ${reviewed?.plan.id}`}>
+        {reviewed?.setback && (
+          <div className="px-5 pt-4">
+            <Setback setback={reviewed.setback} />
+          </div>
+        )}
+        <ModalBody>
+          {stage.name === 'planning' && <Loading>Making the plan…</Loading>}
+          {stage.name === 'no-plan' && (
+            <ErrorState title="No plan could be made" error={stage.error} onRetry={() => plan(request)} />
+          )}
+          {reviewed && <Review plan={reviewed.plan} />}
+          {stage.name === 'result' && <ResultView result={stage.result} />}
+          {next && <NextStep plan={next} />}
+        </ModalBody>
+        {reviewed?.plan.offered ? (
+          <Confirm plan={reviewed.plan} running={reviewed.running ?? false} onConfirm={confirm} onCancel={onClose} />
+        ) : (
+          <ModalFooter>
+            {reviewed?.plan.overridable && (
+              <Button size="lg" className="mr-auto" onClick={() => plan({ ...request, override: true })}>
+                Plan an override…
+              </Button>
+            )}
+            <Button size="lg" onClick={onClose}>
+              Close
+            </Button>
+            {stage.name === 'result' && stage.result.outcome === 'failed' && (
+              <MainButton onClick={() => plan(request)}>Plan again</MainButton>
+            )}
+            {next && (
+              <MainButton
+                variant={next.offered ? 'primary' : 'default'}
+                onClick={() => plan({ action: next.action, override: !next.offered || next.override })}
+              >
+                {next.offered ? 'Review Clean Up…' : 'Plan an override…'}
+              </MainButton>
+            )}
+          </ModalFooter>
+        )}
+      </Fragment>
+    </Modal>
+  );
+}

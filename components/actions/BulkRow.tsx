@@ -1,0 +1,81 @@
+import { memo, type ReactNode, useState } from 'react';
+import { Icon } from '@/components/ui/Icon';
+import type { Look } from '@/components/ui/marks';
+import type { Plan } from '@/lib/api/actions';
+import { plural } from '@/lib/browser/format';
+import { PlanDetails, Warnings } from './PlanView';
+import { OUTCOME_LOOKS, OutcomeWord, StepOutcomes } from './ResultView';
+import type { BulkItem } from './useBulk';
+import { displayName, podsLost } from './wording';
+
+export function isDone({ attempt }: BulkItem): boolean {
+  return attempt?.kind === 'ran' && attempt.result.outcome === 'done';
+}
+
+function outcomeOf({ attempt, started }: BulkItem, finished: boolean): { look: Look & { word: string }; message?: string } {
+  switch (attempt?.kind) {
+    case 'ran':
+      return {
+        look: OUTCOME_LOOKS[attempt.result.outcome],
+        message: attempt.result.outcome === 'done' ? undefined : attempt.result.message,
+      };
+    case 'replanned':
+      return {
+        look: { ...OUTCOME_LOOKS.skipped, tone: 'text-warn', word: 'Changed' },
+        message: `The job changed, so nothing was written. ${attempt.plan.reason}`,
+      };
+    case 'refused':
+      return { look: { ...OUTCOME_LOOKS.failed, word: 'Refused' }, message: `Nothing was written. ${attempt.message}` };
+    case 'unknown':
+      return { look: { ...OUTCOME_LOOKS.unconfirmed, word: 'Not known' }, message: `The plan may have run. ${attempt.message}` };
+    default:
+      if (started) return { look: { icon: 'spinner', tone: 'text-accent', word: 'Running' } };
+      return { look: { icon: finished ? 'minus' : 'ring', tone: 'text-muted', word: finished ? 'Not started' : 'Waiting' } };
+  }
+}
+
+interface Props {
+  item: BulkItem;
+  plan: Plan;
+  begun: boolean;
+  finished: boolean;
+}
+
+export const BulkRow = memo(function BulkRow({ item, plan, begun, finished }: Props): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { look, message } = outcomeOf(item, finished);
+  return (
+    <li>
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+        className="flex h-8 w-full items-center gap-2 text-left -outline-offset-2 hover:bg-hover"
+      >
+        <Icon name={open ? 'chevronDown' : 'chevronRight'} size={12} className="text-muted" />
+        <span className="min-w-0 flex-1 truncate font-medium">{displayName(item.id)}</span>{' '}
+        {begun ? (
+          <OutcomeWord look={look} />
+        ) : (
+          <span className="shrink-0 text-xs text-muted tabular-nums">
+            {plural(podsLost(plan).length, 'pod goes', 'pods go')} · {plural(plan.gpusFreed, 'GPU')}
+          </span>
+        )}
+      </button>
+      {message && <p className="pb-2 pl-5 text-xs text-muted wrap-anywhere">{message}</p>}
+      {open && (
+        <div className="flex flex-col gap-3 pt-1 pr-2 pb-3 pl-5">
+          {item.attempt?.kind === 'ran' ? (
+            <StepOutcomes result={item.attempt.result} />
+          ) : (
+            <>
+              <p className="wrap-anywhere">{plan.reason}</p>
+              <Warnings warnings={plan.warnings} />
+              <PlanDetails plan={plan} />
+            </>
+          )}
+        </div>
+      )}
+    </li>
+  );
+});

@@ -1,0 +1,67 @@
+import { type ComponentProps, type FormEvent, type ReactNode, useId, useState } from 'react';
+import { Button } from '@/components/ui/Button';
+import { Icon } from '@/components/ui/Icon';
+import { ModalFooter } from '@/components/ui/Modal';
+import type { Plan } from '@/lib/api/actions';
+import { parseJobId } from '@/lib/api/paths';
+import { confirmLabel, isDestructive } from './wording';
+
+/** The button that Ctrl+Enter presses. */
+export function MainButton(props: ComponentProps<typeof Button>): ReactNode {
+  return <Button data-main size="lg" variant="primary" title="Ctrl+Enter" aria-keyshortcuts="Control+Enter" {...props} />;
+}
+
+interface Props {
+  plan: Plan;
+  running: boolean;
+  onConfirm(): void;
+  onCancel(): void;
+}
+
+/** Give it the plan's id as its key: a name typed for one plan does not confirm another. */
+export function Confirm({ plan, running, onConfirm, onCancel }: Props): ReactNode {
+  const [typed, setTyped] = useState('');
+  const fieldId = useId();
+  const name = parseJobId(plan.job)?.name;
+  const ready = !plan.denied && !running && (!plan.confirmByName || typed.trim() === name);
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    if (ready) onConfirm();
+  }
+
+  return (
+    <form onSubmit={submit}>
+      {plan.confirmByName && !plan.denied && (
+        <div className="flex flex-col gap-1.5 border-t px-5 py-3">
+          <label htmlFor={fieldId} className="wrap-anywhere">
+            Type <b className="font-mono font-semibold">{name}</b> to confirm
+          </label>
+          <input
+            id={fieldId}
+            autoFocus
+            autoComplete="off"
+            autoCapitalize="none"
+            spellCheck={false}
+            readOnly={running}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+            className="field h-8 font-mono max-sm:text-[1rem]"
+          />
+        </div>
+      )}
+      <ModalFooter>
+        <p role="status" className="mr-auto flex min-w-0 items-center gap-1.5 text-xs text-muted">
+          {running && <Icon name="spinner" />}
+          {running ? 'Writing, then reading back…' : 'Nothing is written until you confirm.'}
+        </p>
+        <Button size="lg" disabled={running} onClick={onCancel}>
+          Cancel
+        </Button>
+        <MainButton type="submit" variant={isDestructive(plan) ? 'danger' : 'primary'} disabled={!ready}>
+          {confirmLabel(plan)}
+        </MainButton>
+      </ModalFooter>
+    </form>
+  );
+}

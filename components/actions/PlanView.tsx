@@ -1,0 +1,147 @@
+import type { ReactNode } from 'react';
+import { logsDownloadUrl } from '@/components/job/logs/urls';
+import { CopyButton } from '@/components/ui/CopyButton';
+import { Icon } from '@/components/ui/Icon';
+import { Section } from '@/components/ui/Modal';
+import { ShowMore } from '@/components/ui/ShowMore';
+import type { Plan } from '@/lib/api/actions';
+import { parseJobId } from '@/lib/api/paths';
+import { formatCount } from '@/lib/browser/format';
+import { useSession } from '@/lib/browser/session';
+import { podsLost } from './wording';
+
+export function Figures({ figures }: { figures: [label: string, count: number][] }): ReactNode {
+  return (
+    <dl className="flex divide-x border-y py-2.5">
+      {figures.map(([label, count]) => (
+        <div key={label} className="flex flex-1 flex-col-reverse justify-end px-4 first:pl-0">
+          <dt className="text-xs text-muted">{label}</dt>
+          <dd className={`text-lg leading-6 font-semibold tabular-nums ${count === 0 ? 'text-muted' : ''}`}>
+            {formatCount(count)}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
+  if (warnings.length === 0) return null;
+  return (
+    <div className="rounded-md border border-warn/30 bg-warn-soft px-3 py-2">
+      <ShowMore items={[...new Set(warnings)]} first={8} className="flex flex-col gap-1">
+        {(warning) => (
+          <li key={warning} className="flex gap-2 wrap-anywhere">
+            <Icon name="alert" label="Warning" className="mt-0.75 text-warn" />
+            {warning}
+          </li>
+        )}
+      </ShowMore>
+    </div>
+  );
+}
+
+/** Logs go with their pods. */
+export function LogsLink({ plan }: { plan: Plan }): ReactNode {
+  const source = useSession()?.source;
+  const job = parseJobId(plan.job);
+  const pods = podsLost(plan);
+  if (!job || pods.length === 0 || source === 'file' || source === 'recorded') return null;
+  return (
+    <a href={logsDownloadUrl(job, pods)} download className="link inline-flex items-center gap-1 text-xs">
+      <Icon name="download" size={13} />
+      Download their logs first
+    </a>
+  );
+}
+
+function PodNames({ names }: { names: string[] }): ReactNode {
+  return (
+    <ShowMore items={names} first={12} className="flex flex-wrap gap-1">
+      {(name) => (
+        <li key={name} className="rounded bg-hover px-1.5 py-0.5 font-mono text-xs wrap-anywhere">
+          {name}
+        </li>
+      )}
+    </ShowMore>
+  );
+}
+
+function KeptPods({ kept }: { kept: Plan['podsKept'] }): ReactNode {
+  return (
+    <div className="flex flex-col gap-2">
+      {[...new Set(kept.map(({ why }) => why))].map((reason) => (
+        <div key={reason}>
+          <PodNames names={kept.filter(({ why }) => why === reason).map(({ name }) => name)} />
+          <p className="mt-1 text-xs text-muted">{reason}</p>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Steps({ steps }: { steps: Plan['steps'] }): ReactNode {
+  const commands = steps.map(({ command }) => command).join('\n');
+  return (
+    <Section title="Steps" aside={<CopyButton variant="ghost" label="Copy as kubectl" text={commands} className="-my-1 -mr-2" />}>
+      <ShowMore items={[...steps.entries()]} first={6} className="flex flex-col gap-1">
+        {([index, { description }]) => (
+          <li key={index} className="flex gap-2 wrap-anywhere">
+            <span className="min-w-4 shrink-0 text-muted tabular-nums">{index + 1}.</span>
+            {description}
+          </li>
+        )}
+      </ShowMore>
+      <details className="group mt-2">
+        <summary className="flex w-fit list-none items-center gap-1 text-xs text-muted hover:text-ink">
+          <Icon name="chevronRight" size={12} className="group-open:rotate-90" />
+          The same as kubectl commands
+        </summary>
+        <pre className="mt-1.5 rounded-md border bg-subtle px-3 py-2 font-mono text-xs leading-5 whitespace-pre-wrap wrap-anywhere">
+          {commands}
+        </pre>
+      </details>
+    </Section>
+  );
+}
+
+export function PlanDetails({ plan }: { plan: Plan }): ReactNode {
+  const logs = <LogsLink plan={plan} />;
+  return (
+    <>
+      {plan.steps.length > 0 && <Steps steps={plan.steps} />}
+      {plan.pods.length > 0 && (
+        <Section title="Pods that go" aside={logs}>
+          <PodNames names={plan.pods} />
+        </Section>
+      )}
+      {plan.podsRemovedByOperator.length > 0 && (
+        <Section title="Pods that the operator then removes" aside={plan.pods.length === 0 && logs}>
+          <PodNames names={plan.podsRemovedByOperator} />
+        </Section>
+      )}
+      {plan.podsKept.length > 0 && (
+        <Section title="Pods that stay">
+          <KeptPods kept={plan.podsKept} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+export function PlanView({ plan }: { plan: Plan }): ReactNode {
+  return (
+    <>
+      <p className="wrap-anywhere">{plan.reason}</p>
+      <Figures
+        figures={[
+          ['Pods that go', podsLost(plan).length],
+          ['Pods that stay', plan.podsKept.length],
+          ['GPUs freed', plan.gpusFreed],
+        ]}
+      />
+      <Warnings warnings={plan.warnings} />
+      <PlanDetails plan={plan} />
+    </>
+  );
+}

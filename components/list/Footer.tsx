@@ -1,0 +1,108 @@
+import type { ReactNode } from 'react';
+import { Button } from '@/components/ui/Button';
+import { cx } from '@/components/ui/cx';
+import { Icon } from '@/components/ui/Icon';
+import { Kbd } from '@/components/ui/Kbd';
+import { ACTIONS } from '@/lib/api/actions';
+import type { JobSummary } from '@/lib/api/jobs';
+import { now } from '@/lib/browser/clock';
+import { downloadText } from '@/lib/browser/download';
+import { formatCount, plural } from '@/lib/browser/format';
+import { useSession } from '@/lib/browser/session';
+import { jobsToCsv } from '@/lib/triage/csv';
+import { type BulkAction, whyNotInBulk } from '@/lib/triage/offers';
+import type { Selection } from './useSelection';
+
+const HINTS: [keys: string[], does: string][] = [
+  [['j', 'k'], 'move'],
+  [['Enter'], 'open'],
+  [['a'], 'act'],
+  [['x'], 'select'],
+  [['?'], 'help'],
+];
+
+const BULK_KEYS: [BulkAction, string][] = [
+  ['complete', 'c'],
+  ['cleanUp', 'd'],
+];
+
+const BAR = 'flex h-10 shrink-0 items-center gap-2 border-t pr-3 pl-4 whitespace-nowrap';
+
+export function SelectionBar({
+  selection,
+  onBulkAction,
+}: {
+  selection: Selection;
+  onBulkAction(jobs: JobSummary[], action: BulkAction): void;
+}): ReactNode {
+  return (
+    <div role="group" aria-label="Selected jobs" className={cx(BAR, 'border-accent/30 bg-accent-soft')}>
+      <span className="mr-1 font-medium">{formatCount(selection.jobs.length)} selected</span>
+      {BULK_KEYS.map(([action, key]) => (
+        <Button key={action} onClick={() => onBulkAction(selection.jobs, action)}>
+          {ACTIONS[action].label}{' '}
+          <span className="text-muted tabular-nums">
+            {formatCount(selection.jobs.filter((job) => !whyNotInBulk(job, action)).length)}
+          </span>
+          <Kbd hint className="@max-xl:hidden">
+            {key}
+          </Kbd>
+        </Button>
+      ))}
+      <Button
+        variant="ghost"
+        size="icon"
+        aria-label="Deselect all"
+        title="Deselect all (Esc)"
+        onClick={selection.clear}
+        className="ml-auto"
+      >
+        <Icon name="close" />
+      </Button>
+    </div>
+  );
+}
+
+interface Props {
+  matching: JobSummary[];
+  /** Undefined while it is not known. */
+  total: number | undefined;
+  held: boolean;
+  tools: ReactNode;
+}
+
+export function Footer({ matching, total, held, tools }: Props): ReactNode {
+  const cluster = useSession()?.cluster ?? 'jobs';
+  function exportCsv(): void {
+    const stamp = new Date(now()).toISOString().slice(0, 16).replace(':', '');
+    downloadText(`trainwatch-${cluster.replace(/[^\w.-]+/g, '-')}-${stamp}Z.csv`, jobsToCsv(matching, now()), 'text/csv');
+  }
+  return (
+    <div className={cx(BAR, 'text-xs text-muted')}>
+      <span data-testid="job-count" className="tabular-nums">
+        {total !== undefined && `${matching.length < total ? `${formatCount(matching.length)} of ` : ''}${plural(total, 'job')}`}
+      </span>
+      {held && (
+        <span className="flex min-w-0 items-center gap-1 text-accent">
+          <Icon name="pause" size={12} />
+          <span className="truncate">Order held while you are in the list</span>
+        </span>
+      )}
+      <span className="ml-auto flex gap-4 pr-2 @max-3xl:hidden">
+        {HINTS.map(([keys, does]) => (
+          <span key={does} className="flex items-center gap-1">
+            {keys.map((key) => (
+              <Kbd key={key}>{key}</Kbd>
+            ))}
+            {does}
+          </span>
+        ))}
+      </span>
+      <Button variant="ghost" size="sm" disabled={matching.length === 0} onClick={exportCsv} className="@max-3xl:ml-auto">
+        <Icon name="download" />
+        Export CSV
+      </Button>
+      {tools}
+    </div>
+  );
+}

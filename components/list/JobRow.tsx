@@ -1,0 +1,159 @@
+import { memo, type MouseEvent, type ReactNode } from 'react';
+import { Button } from '@/components/ui/Button';
+import { cx } from '@/components/ui/cx';
+import { SeverityMark, StateBadge } from '@/components/ui/marks';
+import { RelativeTime } from '@/components/ui/RelativeTime';
+import { ACTIONS, type ActionName } from '@/lib/api/actions';
+import type { JobSummary } from '@/lib/api/jobs';
+import { useClock } from '@/lib/browser/clock';
+import { formatCount, formatHours, plural } from '@/lib/browser/format';
+import { changedSearch, jobViewChange } from '@/lib/browser/view';
+import { groupOf, isFault } from '@/lib/triage/groups';
+import { rowAction } from '@/lib/triage/offers';
+import { gpuHoursWasted } from '@/lib/triage/waste';
+import { COLUMNS } from './columns';
+import { PodsCell } from './PodsCell';
+
+export interface RowHandlers {
+  onOpen(id: string): void;
+  onFocus(id: string): void;
+  onSelect(id: string, range: boolean): void;
+  onAction(id: string, action: ActionName): void;
+}
+
+interface Props {
+  job: JobSummary;
+  gone: boolean;
+  selected: boolean;
+  /** The one row that Tab stops in. */
+  tabbable: boolean;
+  handlers: RowHandlers;
+}
+
+const MARKS = { disagree: 'disagreement', notice: 'notice', unjudged: 'error' } as const;
+
+function FindingCell({ job }: { job: JobSummary }): ReactNode {
+  const [worst] = job.findings;
+  const lines = [job.error && `Not judged: ${job.error}`, ...job.findings.map(({ message }) => message), job.note].filter(
+    Boolean,
+  );
+  const more = job.findings.length - (job.error ? 0 : 1);
+  return (
+    <>
+      <span
+        title={lines.join('\n')}
+        className={cx('max-sm:line-clamp-2 sm:truncate', job.error ? 'text-warn' : !isFault(groupOf(job)) && 'text-muted')}
+      >
+        {!job.error && worst?.unconfirmed && <span className="text-muted">Unconfirmed: </span>}
+        {lines[0]}
+      </span>
+      {more > 0 && (
+        <span title={job.findings.map(({ code }) => code).join('\n')} className="shrink-0 text-xs text-muted">
+          +{more}
+        </span>
+      )}
+      <RelativeTime time={worst?.since} className="ml-auto shrink-0 text-xs text-muted" />
+    </>
+  );
+}
+
+function WastedHours({ job }: { job: JobSummary }): ReactNode {
+  const hours = useClock((now) => formatHours(gpuHoursWasted(job, now)));
+  return (
+    <span title={`${plural(job.gpusWasted, 'GPU')} held for nothing: ${hours} GPU-hours so far`} className="font-medium">
+      {hours}
+    </span>
+  );
+}
+
+/** A row's cells. They render again only when their own job changes, not when the row moves. */
+export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, handlers }: Props): ReactNode {
+  const group = groupOf(job);
+  const mark = !gone && group in MARKS ? MARKS[group as keyof typeof MARKS] : undefined;
+  const action = gone ? undefined : rowAction(job);
+  const denied = action && job.actions[action]?.denied;
+  const fullName = `${job.namespace}/${job.name}`;
+  const tabIndex = tabbable ? 0 : -1;
+
+  function open(event: MouseEvent): void {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    handlers.onOpen(job.id);
+  }
+
+  return (
+    <>
+      <div role="cell" className={cx(COLUMNS.select, 'max-sm:[grid-area:select]')}>
+        <label className="-m-2 flex p-2">
+          <input
+            type="checkbox"
+            aria-label={`Select ${fullName}`}
+            tabIndex={tabIndex}
+            checked={selected}
+            disabled={gone}
+            onChange={(event) => handlers.onSelect(job.id, (event.nativeEvent as PointerEvent).shiftKey)}
+            className={cx('size-3.5', !selected && 'opacity-45 group-hover:opacity-100 focus-visible:opacity-100')}
+          />
+        </label>
+      </div>
+      <div role="rowheader" className={cx(COLUMNS.job, 'max-sm:[grid-area:job]')}>
+        <span className="flex w-3.5 shrink-0">{mark && <SeverityMark severity={mark} />}</span>
+        <a
+          href={changedSearch(location.search, { ...jobViewChange(location.search, job.id), job: job.id })}
+          title={`${job.kindLabel} ${fullName}`}
+          tabIndex={tabIndex}
+          data-job-link
+          onClick={open}
+          className={cx('truncate py-1 outline-none', gone && 'text-muted line-through')}
+        >
+          <span className="text-muted">{job.namespace}/</span>
+          <span className="font-medium">{job.name}</span>
+        </a>
+        <span className="min-w-0 flex-1 basis-0 truncate text-xs text-muted @max-md:hidden">{job.kindLabel}</span>
+      </div>
+      <div role="cell" className={cx(COLUMNS.says, 'max-sm:w-auto max-sm:justify-end max-sm:[grid-area:says]')}>
+        {gone ? (
+          <span className="text-muted">Gone</span>
+        ) : (
+          <StateBadge state={job.state} phase={job.phase} unverified={Boolean(job.error)} />
+        )}
+        {!gone && <RelativeTime time={job.stateSince} className="text-xs text-muted @max-xl:hidden" />}
+      </div>
+      <div role="cell" className={cx(COLUMNS.pods, 'max-sm:flex max-sm:pl-5.5 max-sm:[grid-area:pods]')}>
+        {!gone && <PodsCell job={job} />}
+        {!gone && job.gpusHeld > 0 && (
+          <span className="shrink-0 text-xs text-muted sm:hidden">{plural(job.gpusHeld, 'GPU')}</span>
+        )}
+      </div>
+      <div
+        role="cell"
+        className={cx(
+          COLUMNS.finding,
+          'max-sm:flex max-sm:items-start max-sm:self-start max-sm:pl-5.5 max-sm:text-xs max-sm:[grid-area:finding]',
+        )}
+      >
+        {!gone && <FindingCell job={job} />}
+      </div>
+      <div role="cell" className={COLUMNS.gpus}>
+        {!gone && job.gpusHeld > 0 && formatCount(job.gpusHeld)}
+      </div>
+      <div role="cell" className={COLUMNS.wasted}>
+        {!gone && job.gpusWasted > 0 && <WastedHours job={job} />}
+      </div>
+      <div role="cell" className={cx(COLUMNS.action, 'max-sm:flex max-sm:justify-self-end max-sm:[grid-area:action]')}>
+        {action && (
+          <Button
+            size="sm"
+            tabIndex={tabIndex}
+            aria-disabled={Boolean(denied)}
+            title={denied}
+            onClick={() => handlers.onAction(job.id, action)}
+            className="w-full"
+          >
+            {ACTIONS[action].label}
+          </Button>
+        )}
+      </div>
+    </>
+  );
+});

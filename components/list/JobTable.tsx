@@ -1,0 +1,183 @@
+import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/react-virtual';
+import {
+  type MouseEvent,
+  type ReactNode,
+  type Ref,
+  useCallback,
+  useEffect,
+  useImperativeHandle,
+  useRef,
+  useSyncExternalStore,
+} from 'react';
+import { cx } from '@/components/ui/cx';
+import type { Row } from '@/lib/triage/arrange';
+import { COLUMNS, HEADER_HEIGHT, PHONE_ROW_HEIGHT, ROW_HEIGHT } from './columns';
+import { JobCells, type RowHandlers } from './JobRow';
+
+export interface TableHandle {
+  scrollTo(index: number): void;
+  focusRow(id: string): void;
+}
+
+interface Props {
+  ref: Ref<TableHandle>;
+  rows: Row[];
+  cursor: string | undefined;
+  openJob: string | undefined;
+  selected: ReadonlySet<string>;
+  allSelected: boolean;
+  onSelectAll(): void;
+  /** The pointer moved over this row, or over none, or left the list (undefined). */
+  onPointer(over: { id?: string } | undefined): void;
+  handlers: RowHandlers;
+}
+
+const PHONE = '(width < 40rem)';
+
+function subscribeToWidth(listener: () => void): () => void {
+  const query = matchMedia(PHONE);
+  query.addEventListener('change', listener);
+  return () => query.removeEventListener('change', listener);
+}
+
+function rowIdAt(target: EventTarget): string | undefined {
+  return (target as Element).closest<HTMLElement>('[data-job]')?.dataset.job;
+}
+
+const PHONE_ROW =
+  'max-sm:grid max-sm:grid-cols-[auto_minmax(0,1fr)_auto] max-sm:grid-rows-[1.75rem_1.5rem_1fr] max-sm:pt-1.5 max-sm:[grid-template-areas:"select_job_says""._pods_action""._finding_finding"]';
+
+export function JobTable({
+  ref,
+  rows,
+  cursor,
+  openJob,
+  selected,
+  allSelected,
+  onSelectAll,
+  onPointer,
+  handlers,
+}: Props): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const rowHeight = useSyncExternalStore(subscribeToWidth, () => (matchMedia(PHONE).matches ? PHONE_ROW_HEIGHT : ROW_HEIGHT));
+  const cursorIndex = rows.findIndex(({ job }) => job.id === cursor);
+  // The cursor's row stays in the page when it is scrolled away, or it would lose the focus.
+  const rangeExtractor = useCallback(
+    (range: Range) => [...new Set([...defaultRangeExtractor(range), Math.max(0, cursorIndex)])].sort((a, b) => a - b),
+    [cursorIndex],
+  );
+  // eslint-disable-next-line react-hooks/incompatible-library -- the virtualizer is not memoised, and nothing here relies on that.
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => rowHeight,
+    overscan: 6,
+    scrollMargin: HEADER_HEIGHT,
+    scrollPaddingStart: HEADER_HEIGHT,
+    rangeExtractor,
+  });
+  useEffect(() => virtualizer.measure(), [virtualizer, rowHeight]);
+  useImperativeHandle(ref, () => ({
+    scrollTo: (index) => virtualizer.scrollToIndex(index),
+    focusRow: (id) =>
+      scroller.current
+        ?.querySelector<HTMLElement>(`[data-job="${CSS.escape(id)}"] [data-job-link]`)
+        ?.focus({ preventScroll: true }),
+  }));
+
+  function onRowClick(event: MouseEvent, id: string): void {
+    if (!(event.target as Element).closest('a, button, label') && getSelection()?.isCollapsed !== false) handlers.onOpen(id);
+  }
+
+  return (
+    <div
+      ref={scroller}
+      role="table"
+      aria-label="Jobs"
+      aria-rowcount={rows.length + 1}
+      onPointerMove={(event) => onPointer({ id: rowIdAt(event.target) })}
+      onPointerOver={(event) => onPointer({ id: rowIdAt(event.target) })}
+      onPointerLeave={() => onPointer(undefined)}
+      className="relative min-h-0 flex-1 overflow-x-hidden overflow-y-auto [overflow-anchor:none]"
+    >
+      <div
+        role="row"
+        aria-rowindex={1}
+        style={{ height: HEADER_HEIGHT }}
+        className={cx(COLUMNS.row, 'eyebrow sticky top-0 z-10 border-b bg-subtle whitespace-nowrap')}
+      >
+        <div role="columnheader" className={COLUMNS.select}>
+          <label className="-m-2 flex p-2">
+            <span className="sr-only">Select all that match</span>
+            <input
+              type="checkbox"
+              checked={allSelected}
+              onChange={onSelectAll}
+              ref={(box) => void (box && (box.indeterminate = !allSelected && selected.size > 0))}
+              className={cx('size-3.5', selected.size === 0 && 'opacity-45 hover:opacity-100 focus-visible:opacity-100')}
+            />
+          </label>
+        </div>
+        <div role="columnheader" className={COLUMNS.job}>
+          <span className="pl-5.5">Job</span>
+        </div>
+        <div role="columnheader" className={cx(COLUMNS.says, 'max-sm:justify-end')}>
+          Job says
+        </div>
+        <div role="columnheader" className={cx(COLUMNS.pods, 'max-sm:sr-only')}>
+          Pods show
+        </div>
+        <div role="columnheader" className={cx(COLUMNS.finding, 'max-sm:sr-only')}>
+          What is wrong
+        </div>
+        <div role="columnheader" title="GPUs held" className={cx(COLUMNS.gpus, 'normal-case')}>
+          GPUs
+        </div>
+        <div
+          role="columnheader"
+          title="GPU-hours wasted so far. The list is ranked by it."
+          className={cx(COLUMNS.wasted, 'normal-case')}
+        >
+          GPU·h ↓
+        </div>
+        <div role="columnheader" className={cx(COLUMNS.action, 'max-sm:sr-only')}>
+          <span className="sr-only">Action</span>
+        </div>
+      </div>
+      <div role="rowgroup" className="relative" style={{ height: rows.length * rowHeight }}>
+        {virtualizer.getVirtualItems().map(({ index }) => {
+          const row = rows[index];
+          if (!row) return null;
+          const { id } = row.job;
+          return (
+            <div
+              key={id}
+              role="row"
+              aria-rowindex={index + 2}
+              aria-current={id === openJob}
+              data-job={id}
+              onClick={(event) => onRowClick(event, id)}
+              onFocus={() => handlers.onFocus(id)}
+              style={{ height: rowHeight, top: index * rowHeight }}
+              className={cx(
+                COLUMNS.row,
+                PHONE_ROW,
+                'group absolute inset-x-0 cursor-pointer border-b -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
+                id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
+                id === cursor && 'shadow-[inset_2px_0_var(--color-accent)]',
+              )}
+            >
+              <JobCells
+                job={row.job}
+                gone={row.gone ?? false}
+                selected={selected.has(id)}
+                tabbable={index === Math.max(0, cursorIndex)}
+                handlers={handlers}
+              />
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

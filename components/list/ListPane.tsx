@@ -1,0 +1,110 @@
+import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { Causes } from '@/components/overview/Causes';
+import { Overview } from '@/components/overview/Overview';
+import { cx } from '@/components/ui/cx';
+import { useNow } from '@/lib/browser/clock';
+import type { Fleet } from '@/lib/browser/feed';
+import { useFilters } from '@/lib/browser/filters';
+import { freshnessOf, isCurrent } from '@/lib/browser/fleet';
+import type { JobsById } from '@/lib/browser/jobs-cache';
+import { showJob } from '@/lib/browser/view';
+import { commonCauses } from '@/lib/triage/causes';
+import { filterJobs } from '@/lib/triage/filters';
+import { rankJobs } from '@/lib/triage/rank';
+import { Footer, SelectionBar } from './Footer';
+import type { RowHandlers } from './JobRow';
+import { JobTable, type TableHandle } from './JobTable';
+import { NoRows } from './NoRows';
+import { type Frame, Toolbar } from './Toolbar';
+import { useCursor } from './useCursor';
+import { type ListActions, useListKeys } from './useListKeys';
+import { useSelection } from './useSelection';
+import { useSteadyRows } from './useSteadyRows';
+
+interface Props extends ListActions {
+  fleet: Fleet;
+  openJob: string | undefined;
+  frame: Frame | undefined;
+  dialogOpen: boolean;
+}
+
+const NO_JOBS: JobsById = new Map();
+const RANK_EVERY_MS = 10_000;
+
+/** Handlers that never change their identity, and always call the newest ones. */
+function useStableHandlers(handlers: RowHandlers): RowHandlers {
+  const newest = useRef(handlers);
+  useLayoutEffect(() => {
+    newest.current = handlers;
+  });
+  return useMemo(
+    () => ({
+      onOpen: (id) => newest.current.onOpen(id),
+      onFocus: (id) => newest.current.onFocus(id),
+      onSelect: (id, range) => newest.current.onSelect(id, range),
+      onAction: (id, action) => newest.current.onAction(id, action),
+    }),
+    [],
+  );
+}
+
+export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAction }: Props): ReactNode {
+  const jobs = fleet.jobs ?? NO_JOBS;
+  const filters = useFilters();
+  const now = useNow(RANK_EVERY_MS);
+  const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);
+  const causes = useMemo(() => commonCauses(all), [all]);
+  const matching = useMemo(() => filterJobs(all, filters, causes), [all, filters, causes]);
+
+  const current = isCurrent(freshnessOf(fleet));
+  const known = current || all.length > 0;
+  const namespace = frame?.allNamespaces ? undefined : frame?.namespace;
+  const view = `${JSON.stringify(filters)} ${namespace} ${fleet.jobs !== undefined}`;
+  const { rows, held, still, onPointer, keepStill } = useSteadyRows({ ranked: matching, jobs, view, frozen: dialogOpen });
+  // A cause that comes or goes would shift every row.
+  const [shownCauses, setShownCauses] = useState(causes);
+  if (shownCauses !== causes && (!still || shownCauses.length === causes.length)) setShownCauses(causes);
+
+  const table = useRef<TableHandle>(null);
+  const cursor = useCursor(rows, openJob, table);
+  const selection = useSelection(matching, rows);
+  useListKeys({ jobs, openJob, cursor, selection, keepStill, onAction, onBulkAction });
+  const handlers = useStableHandlers({ onOpen: showJob, onFocus: cursor.place, onSelect: selection.toggle, onAction });
+  useEffect(() => table.current?.scrollTo(0), [view]);
+
+  // Data that is not current loses its colour: no green dot vouches for it.
+  const faded = !current && 'grayscale';
+  return (
+    <div className={cx('@container flex min-w-0 flex-1 flex-col', openJob && 'max-lg:invisible')}>
+      <div className={cx('shrink-0', faded)}>
+        <Overview jobs={known ? all : undefined} filters={filters} causes={causes} now={now} />
+        <Causes causes={shownCauses} chosen={filters.cause} />
+      </div>
+      <Toolbar jobs={all} filters={filters} frame={frame} onLeaveSearch={() => cursor.moveTo(0)} />
+      {rows.length === 0 ? (
+        <div className="min-h-0 flex-1 overflow-hidden pt-[8vh]">
+          <NoRows fleet={fleet} filters={filters} namespace={namespace} />
+        </div>
+      ) : (
+        <div className={cx('flex min-h-0 flex-1 flex-col', faded)}>
+          <JobTable
+            ref={table}
+            rows={rows}
+            cursor={cursor.id}
+            openJob={openJob}
+            selected={selection.ids}
+            allSelected={selection.isAll}
+            onSelectAll={selection.toggleAll}
+            onPointer={onPointer}
+            handlers={handlers}
+          />
+        </div>
+      )}
+      {selection.jobs.length > 0 ? (
+        <SelectionBar selection={selection} onBulkAction={onBulkAction} />
+      ) : (
+        <Footer matching={matching} total={known ? all.length : undefined} held={held} tools={frame?.tools} />
+      )}
+    </div>
+  );
+}

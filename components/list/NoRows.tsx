@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react';
+import { Button } from '@/components/ui/Button';
+import { Empty, Loading, Placeholder } from '@/components/ui/states';
+import type { Fleet } from '@/lib/browser/feed';
+import { clearFilters } from '@/lib/browser/filters';
+import { freshnessOf, isCurrent } from '@/lib/browser/fleet';
+import { plural } from '@/lib/browser/format';
+import { type Filters, hasFilters } from '@/lib/triage/filters';
+
+/** Says why the list is empty. Only a whole, current picture may say that nothing is wrong. */
+export function NoRows({
+  fleet,
+  filters,
+  namespace,
+}: {
+  fleet: Fleet;
+  filters: Filters;
+  namespace: string | undefined;
+}): ReactNode {
+  const freshness = freshnessOf(fleet);
+  const total = fleet.jobs?.size ?? 0;
+  const partial = Boolean(fleet.sync?.notes.length || fleet.sync?.problem);
+  const clear = <Button onClick={clearFilters}>Show all jobs</Button>;
+
+  if (total === 0 && freshness === 'connecting') return <Loading>Connecting…</Loading>;
+  if (total === 0 && freshness === 'syncing') return <Loading>Reading jobs and pods…</Loading>;
+  if (!isCurrent(freshness)) {
+    return (
+      <Placeholder icon="question" tone="bg-warn-soft text-warn" title="Not known" action={total > 0 && clear}>
+        {total > 0
+          ? 'No job matched when the data was last current.'
+          : 'There may be jobs: Trainwatch cannot tell at the moment.'}
+      </Placeholder>
+    );
+  }
+  if (total === 0) {
+    return (
+      <Empty title={`No training jobs${partial ? ' that Trainwatch can see' : ''}${namespace ? ` in ${namespace}` : ''}`}>
+        {partial ? 'The note above says what is missing.' : freshness === 'live' && 'A job shows here as soon as it is created.'}
+      </Empty>
+    );
+  }
+  if (filters.show === 'faults' && !hasFilters({ ...filters, show: undefined }) && !partial) {
+    return (
+      <Placeholder icon="check" tone="bg-ok-soft text-ok" title="Nothing needs you" action={clear}>
+        No disagreement and no notice in {plural(total, 'job')}.
+      </Placeholder>
+    );
+  }
+  return <Placeholder icon="search" title="No job matches these filters" action={clear} />;
+}

@@ -1,0 +1,143 @@
+import { type KeyboardEvent, type ReactNode, useMemo, useRef, useState } from 'react';
+import { Button } from '@/components/ui/Button';
+import { cx } from '@/components/ui/cx';
+import { Icon } from '@/components/ui/Icon';
+import { Kbd } from '@/components/ui/Kbd';
+import type { JobSummary } from '@/lib/api/jobs';
+import { clearFilters, toggleFilter } from '@/lib/browser/filters';
+import { useShortcuts } from '@/lib/browser/shortcuts';
+import { setView } from '@/lib/browser/view';
+import { filterChoices, type Filters, hasFilters } from '@/lib/triage/filters';
+
+/** Inside the Kubeflow dashboard, which has the header and the namespace picker. */
+export interface Frame {
+  namespace: string | undefined;
+  allNamespaces: boolean;
+  /** What our own header would hold. */
+  status: ReactNode;
+  tools: ReactNode;
+}
+
+const MENUS = { namespace: 'Namespace', kind: 'Kind', state: 'State', finding: 'Finding' } as const;
+
+function FilterMenu({
+  name,
+  value,
+  choices,
+}: {
+  name: keyof typeof MENUS;
+  value: string | undefined;
+  choices: string[];
+}): ReactNode {
+  // A link may name a value that no job has at the moment.
+  const options = value && !choices.includes(value) ? [value, ...choices] : choices;
+  return (
+    <span className={cx('relative flex min-w-0 items-center', value ? 'text-accent' : 'text-muted')}>
+      <select
+        aria-label={MENUS[name]}
+        value={value ?? ''}
+        onChange={(event) => setView({ [name]: event.target.value })}
+        className={cx(
+          'h-7 w-full min-w-0 cursor-pointer appearance-none truncate rounded-md border pr-6 pl-2 field-sizing-content *:bg-canvas *:text-ink @4xl:max-w-48',
+          value ? 'border-accent bg-accent-soft font-medium' : 'border-line-strong bg-canvas hover:bg-hover',
+        )}
+      >
+        <option value="">Any {name}</option>
+        {options.map((option) => (
+          <option key={option}>{option}</option>
+        ))}
+      </select>
+      <Icon name="chevronDown" size={12} className="pointer-events-none absolute right-2" />
+    </span>
+  );
+}
+
+interface Props {
+  jobs: JobSummary[];
+  filters: Filters;
+  frame: Frame | undefined;
+  /** The search is done: go on to its first result. */
+  onLeaveSearch(): void;
+}
+
+export function Toolbar({ jobs, filters, frame, onLeaveSearch }: Props): ReactNode {
+  const search = useRef<HTMLInputElement>(null);
+  const [menusShown, setMenusShown] = useState(false);
+  const choices = useMemo(() => filterChoices(jobs), [jobs]);
+  const menus = (Object.keys(MENUS) as (keyof typeof MENUS)[]).filter((name) => name !== 'namespace' || !frame);
+  const menusInUse = menus.filter((name) => filters[name]).length;
+  useShortcuts({
+    '/': () => {
+      search.current?.focus();
+      search.current?.select();
+    },
+    f: () => toggleFilter('show', 'faults'),
+  });
+
+  function onSearchKey(event: KeyboardEvent<HTMLInputElement>): void {
+    if (event.nativeEvent.isComposing || !['Escape', 'Enter', 'ArrowDown'].includes(event.key)) return;
+    event.preventDefault();
+    event.currentTarget.blur();
+    if (event.key === 'Escape') setView({ q: null });
+    else onLeaveSearch();
+  }
+
+  return (
+    <div role="search" className="flex shrink-0 items-center gap-2 border-b py-2 pr-3 pl-4 @max-4xl:flex-wrap">
+      <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-64 @4xl:min-w-36">
+        <Icon name="search" className="pointer-events-none absolute left-2 text-muted" />
+        <input
+          ref={search}
+          type="search"
+          aria-label="Search jobs"
+          placeholder="Search"
+          spellCheck={false}
+          autoComplete="off"
+          value={filters.q ?? ''}
+          onChange={(event) => setView({ q: event.target.value })}
+          onKeyDown={onSearchKey}
+          className="field w-full pl-7 max-sm:text-[1rem]"
+        />
+        {!filters.q && (
+          <Kbd hint className="pointer-events-none absolute right-1.5">
+            /
+          </Kbd>
+        )}
+      </span>
+      <Button aria-expanded={menusShown} onClick={() => setMenusShown(!menusShown)} className="@4xl:hidden">
+        <Icon name="filter" />
+        Filters{hasFilters({ ...filters, q: undefined }) && <span className="text-accent">{menusInUse || 'on'}</span>}
+      </Button>
+      <div
+        className={cx(
+          'min-w-0 items-center gap-2 @max-4xl:order-last @max-4xl:w-full @max-4xl:grid-cols-2 @4xl:flex',
+          menusShown ? 'grid' : 'hidden',
+        )}
+      >
+        {frame?.namespace && (
+          <Button
+            aria-pressed={frame.allNamespaces}
+            onClick={() => setView({ scope: frame.allNamespaces ? null : 'all', namespace: null })}
+          >
+            All my namespaces
+          </Button>
+        )}
+        {menus.map((name) => (
+          <FilterMenu key={name} name={name} value={filters[name]} choices={choices[name]} />
+        ))}
+        <Button aria-pressed={filters.show === 'faults'} onClick={() => toggleFilter('show', 'faults')}>
+          Faults only
+          <Kbd hint>f</Kbd>
+        </Button>
+        {hasFilters(filters) && (
+          <Button variant="ghost" aria-label="Clear filters" onClick={clearFilters}>
+            Clear
+          </Button>
+        )}
+      </div>
+      {frame && (
+        <div className="ml-auto flex min-w-0 items-center gap-2 @max-4xl:[&>[data-testid=cluster]]:hidden">{frame.status}</div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+import type { ActionName } from '@/lib/api/actions';
+import type { JobSummary } from '@/lib/api/jobs';
+import { clearFilters } from '@/lib/browser/filters';
+import type { JobsById } from '@/lib/browser/jobs-cache';
+import { useShortcuts } from '@/lib/browser/shortcuts';
+import { showJob } from '@/lib/browser/view';
+import { type BulkAction, rowAction } from '@/lib/triage/offers';
+import type { Cursor } from './useCursor';
+import type { Selection } from './useSelection';
+
+export interface ListActions {
+  onAction(id: string, action: ActionName): void;
+  onBulkAction(jobs: JobSummary[], action: BulkAction): void;
+}
+
+interface Input extends ListActions {
+  jobs: JobsById;
+  openJob: string | undefined;
+  cursor: Cursor;
+  selection: Selection;
+  keepStill(): void;
+}
+
+function isWithin(event: KeyboardEvent, selector: string): boolean {
+  return event.target instanceof Element && event.target.closest(selector) !== null;
+}
+
+export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAction, onBulkAction }: Input): void {
+  const target = openJob ?? cursor.id;
+
+  function step(move: () => void): void {
+    keepStill();
+    move();
+  }
+
+  /** Arrows, Home and End scroll whatever else has the focus. */
+  function inList(move: () => void): (event: KeyboardEvent) => boolean {
+    return (event) => {
+      const ours = isWithin(event, '[data-job]') || (!openJob && event.target === document.body);
+      if (ours) step(move);
+      return ours;
+    };
+  }
+
+  function plan(action: BulkAction): void {
+    if (selection.jobs.length > 0 && !openJob) onBulkAction(selection.jobs, action);
+    else if (target) onAction(target, action);
+  }
+
+  useShortcuts({
+    j: () => step(() => cursor.moveBy(1)),
+    k: () => step(() => cursor.moveBy(-1)),
+    ArrowDown: inList(() => cursor.moveBy(1)),
+    ArrowUp: inList(() => cursor.moveBy(-1)),
+    Home: inList(() => cursor.moveTo(0)),
+    End: inList(() => cursor.moveTo(Infinity)),
+    Enter: (event) => {
+      if (!cursor.id || isWithin(event, 'a, button, summary, [data-side-panel]')) return false;
+      showJob(cursor.id);
+    },
+    Escape: () => {
+      if (openJob) showJob(undefined);
+      else if (selection.jobs.length > 0) selection.clear();
+      else clearFilters();
+    },
+    x: () => void (cursor.id && selection.toggle(cursor.id)),
+    '*': selection.toggleAll,
+    c: () => plan('complete'),
+    d: () => plan('cleanUp'),
+    a: () => {
+      const job = target === undefined ? undefined : jobs.get(target);
+      const action = job && rowAction(job);
+      if (job && action) onAction(job.id, action);
+    },
+  });
+}

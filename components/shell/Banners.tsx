@@ -1,0 +1,126 @@
+import type { ReactNode } from 'react';
+import { Button } from '@/components/ui/Button';
+import { Icon, type IconName } from '@/components/ui/Icon';
+import { RelativeTime } from '@/components/ui/RelativeTime';
+import type { Sync } from '@/lib/api/stream';
+import type { Fleet } from '@/lib/browser/feed';
+import { outdatedSince } from '@/lib/browser/fleet';
+import { formatExact, plural } from '@/lib/browser/format';
+import { useSession } from '@/lib/browser/session';
+
+const TONES = {
+  danger: { box: 'border-danger/30 bg-danger-soft', mark: 'text-danger' },
+  warn: { box: 'border-warn/30 bg-warn-soft', mark: 'text-warn' },
+  accent: { box: 'border-accent/20 bg-accent-soft', mark: 'text-accent' },
+  quiet: { box: 'bg-subtle', mark: 'text-muted' },
+};
+
+function Banner({
+  tone,
+  icon,
+  action,
+  children,
+}: {
+  tone: keyof typeof TONES;
+  icon: IconName;
+  action?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div data-testid="banner" className={`flex shrink-0 items-start gap-2 border-b px-4 py-1.5 ${TONES[tone].box}`}>
+      <Icon name={icon} className={`mt-0.75 ${TONES[tone].mark}`} />
+      <div className="min-w-0 flex-1 wrap-anywhere [&_b]:font-semibold">{children}</div>
+      {action}
+    </div>
+  );
+}
+
+function Age({ fleet }: { fleet: Fleet }): ReactNode {
+  const since = outdatedSince(fleet);
+  if (!since) return null;
+  return (
+    <>
+      {' '}
+      What you see was last current <RelativeTime time={since} ago />.
+    </>
+  );
+}
+
+function SyncBanner({ fleet, sync }: { fleet: Fleet; sync: Sync }): ReactNode {
+  const recorded = useSession()?.source === 'recorded';
+  if (sync.state === 'stale') {
+    return (
+      <Banner tone="warn" icon="clock">
+        <b>Out of touch with the cluster.</b>
+        <Age fleet={fleet} /> {sync.problem}
+      </Banner>
+    );
+  }
+  if (sync.state === 'syncing') {
+    return (
+      <Banner tone={sync.problem ? 'warn' : 'accent'} icon="spinner">
+        <b>Still reading the cluster.</b> Jobs and findings may be missing. {sync.problem}
+      </Banner>
+    );
+  }
+  if (sync.state === 'snapshot') {
+    return (
+      <Banner tone="accent" icon="file">
+        <b>{recorded ? 'Recorded incidents, not a cluster.' : 'A dump, not a live cluster.'}</b>{' '}
+        {sync.since && `Ages count from ${formatExact(sync.since)}.`} {sync.problem}
+      </Banner>
+    );
+  }
+  return (
+    sync.problem && (
+      <Banner tone="warn" icon="alert">
+        {sync.problem}
+      </Banner>
+    )
+  );
+}
+
+function Notes({ notes: [first, ...rest] }: { notes: string[] }): ReactNode {
+  if (first === undefined) return null;
+  return (
+    <Banner tone="quiet" icon="info">
+      {rest.length === 0 ? (
+        first
+      ) : (
+        <details className="group">
+          <summary className="list-none">
+            {first} <span className="link whitespace-nowrap group-open:hidden">{plural(rest.length, 'more note')}</span>
+          </summary>
+          <ul tabIndex={0} className="max-h-40 overflow-y-auto">
+            {rest.map((note) => (
+              <li key={note}>{note}</li>
+            ))}
+          </ul>
+        </details>
+      )}
+    </Banner>
+  );
+}
+
+/** Says in words whatever keeps the page from being the whole, current truth. */
+export function Banners({ fleet, onReconnect }: { fleet: Fleet; onReconnect(): void }): ReactNode {
+  const { link, sync } = fleet;
+  const retry = (
+    <Button size="sm" className="-my-0.5" onClick={onReconnect}>
+      Try now
+    </Button>
+  );
+  return (
+    <>
+      {link.state === 'lost' ? (
+        <Banner tone="danger" icon="unplugged" action={retry}>
+          <b>{link.problem}</b>
+          <Age fleet={fleet} /> This page keeps trying.
+        </Banner>
+      ) : (
+        sync && <SyncBanner fleet={fleet} sync={sync} />
+      )}
+      <Notes notes={sync?.notes ?? []} />
+    </>
+  );
+}

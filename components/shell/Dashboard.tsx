@@ -1,0 +1,113 @@
+import { type ReactNode, useCallback, useState } from 'react';
+import { ActionDialog } from '@/components/actions/ActionDialog';
+import { BulkDialog } from '@/components/actions/BulkDialog';
+import { ListPane } from '@/components/list/ListPane';
+import { Button } from '@/components/ui/Button';
+import { Forbidden, Placeholder } from '@/components/ui/states';
+import type { ActionName } from '@/lib/api/actions';
+import type { JobSummary } from '@/lib/api/jobs';
+import { parseJobId } from '@/lib/api/paths';
+import type { Embedding } from '@/lib/browser/embedding';
+import { freshnessOf, useFleet } from '@/lib/browser/fleet';
+import { useSession } from '@/lib/browser/session';
+import { useShortcuts } from '@/lib/browser/shortcuts';
+import { useViewParam } from '@/lib/browser/view';
+import type { BulkAction } from '@/lib/triage/offers';
+import { Banners } from './Banners';
+import { ClusterName, Header, Tools } from './Header';
+import { HelpDialog } from './HelpDialog';
+import { LiveIndicator } from './LiveIndicator';
+import { SidePanel } from './SidePanel';
+
+type OpenDialog =
+  | { kind: 'help' }
+  | { kind: 'action'; id: string; action: ActionName; override: boolean }
+  | { kind: 'bulk'; action: BulkAction; jobs: JobSummary[] };
+
+export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
+  const openJob = useViewParam('job');
+  const allNamespaces = useViewParam('scope') === 'all';
+  const framed = embedding.mode === 'kubeflow';
+  const chosenNamespace = framed ? embedding.namespace : undefined;
+  const { fleet, reconnect } = useFleet(allNamespaces ? undefined : chosenNamespace, openJob);
+  const freshness = freshnessOf(fleet);
+  const session = useSession();
+
+  const [dialog, setDialog] = useState<OpenDialog>();
+  const shutOut = freshness === 'signed-out' || freshness === 'forbidden';
+  if (shutOut && dialog) setDialog(undefined);
+  const closeDialog = useCallback(() => setDialog(undefined), []);
+  const showHelp = useCallback(() => setDialog({ kind: 'help' }), []);
+  const act = useCallback(
+    (id: string, action: ActionName, override = false) => setDialog({ kind: 'action', id, action, override }),
+    [],
+  );
+  const actOnMany = useCallback((jobs: JobSummary[], action: BulkAction) => setDialog({ kind: 'bulk', action, jobs }), []);
+  useShortcuts({ '?': showHelp });
+
+  const indicator = <LiveIndicator fleet={fleet} />;
+  const tools = <Tools embedding={embedding} onHelp={showHelp} />;
+  const status = (
+    <>
+      <ClusterName />
+      {indicator}
+    </>
+  );
+
+  return (
+    <div className="flex h-dvh flex-col">
+      <title>{[!shutOut && parseJobId(openJob ?? '')?.name, session?.cluster, 'Trainwatch'].filter(Boolean).join(' · ')}</title>
+      {!framed && (
+        <Header>
+          {indicator}
+          {tools}
+        </Header>
+      )}
+      <main className="flex min-h-0 flex-1 flex-col">
+        {framed && <h1 className="sr-only">Training jobs</h1>}
+        {freshness === 'signed-out' && (
+          <Placeholder icon="lock" role="alert" title="You are signed out" action={<SignIn framed={framed} />}>
+            Your login has ended, or never reached Trainwatch. The jobs are hidden until you sign in.
+          </Placeholder>
+        )}
+        {fleet.link.state === 'forbidden' && <Forbidden title="You may not see these jobs">{fleet.link.problem}</Forbidden>}
+        {!shutOut && (
+          <>
+            <Banners fleet={fleet} onReconnect={reconnect} />
+            <div className="relative flex min-h-0 flex-1">
+              <ListPane
+                fleet={fleet}
+                openJob={openJob}
+                frame={framed ? { namespace: chosenNamespace, allNamespaces, status, tools } : undefined}
+                dialogOpen={dialog !== undefined}
+                onAction={act}
+                onBulkAction={actOnMany}
+              />
+              {openJob && <SidePanel id={openJob} onAction={act} />}
+            </div>
+          </>
+        )}
+      </main>
+      {dialog?.kind === 'help' && <HelpDialog onClose={closeDialog} />}
+      {dialog?.kind === 'action' && (
+        <ActionDialog
+          id={dialog.id}
+          action={dialog.action}
+          override={dialog.override}
+          kindLabel={fleet.jobs?.get(dialog.id)?.kindLabel}
+          onClose={closeDialog}
+        />
+      )}
+      {dialog?.kind === 'bulk' && <BulkDialog action={dialog.action} jobs={dialog.jobs} onClose={closeDialog} />}
+    </div>
+  );
+}
+
+/** A reload meets the gateway's login page, which will not show inside a frame. */
+function SignIn({ framed }: { framed: boolean }): ReactNode {
+  return (
+    <Button variant="primary" onClick={() => (framed ? window.parent : window).location.reload()}>
+      Sign in
+    </Button>
+  );
+}

@@ -1,0 +1,81 @@
+import { type ReactNode, useState } from 'react';
+import { Button } from '@/components/ui/Button';
+import { CopyButton } from '@/components/ui/CopyButton';
+import { Icon } from '@/components/ui/Icon';
+import type { Session } from '@/lib/api/stream';
+import { type Embedding, shareableUrl } from '@/lib/browser/embedding';
+import { useSession } from '@/lib/browser/session';
+import { applyTheme, currentTheme, THEMES } from '@/lib/browser/theme';
+
+const SOURCES: Record<Session['source'], { word: string; meaning: string }> = {
+  cluster: { word: 'Cluster', meaning: 'A Kubernetes cluster.' },
+  sandbox: { word: 'Sandbox', meaning: 'A throwaway control plane on this machine. Nothing real runs here.' },
+  recorded: { word: 'Recording', meaning: 'Recorded incidents, as no cluster and no sandbox was to be had.' },
+  file: { word: 'File', meaning: 'A dump, judged at one moment.' },
+};
+
+const CHIP = 'shrink-0 rounded border px-1.5 text-xs leading-5 text-muted';
+
+export function ClusterName(): ReactNode {
+  const session = useSession();
+  if (!session) return null;
+  const { word, meaning } = SOURCES[session.source];
+  return (
+    <p data-testid="cluster" className="flex min-w-0 items-center gap-2">
+      <span title={meaning} className={CHIP}>
+        {word}
+      </span>
+      <span title={session.cluster} className="truncate font-medium">
+        {session.cluster}
+      </span>
+      {session.readOnly && <span className={`${CHIP} max-sm:hidden`}>Read-only</span>}
+    </p>
+  );
+}
+
+const THEME_ICONS = { system: 'monitor', light: 'sun', dark: 'moon' } as const;
+
+function ThemeSwitch(): ReactNode {
+  const [theme, setTheme] = useState(currentTheme);
+  const next = THEMES[THEMES.indexOf(theme) + 1] ?? 'system';
+  const label = `Theme: ${theme}. Switch to ${next}`;
+  function change(): void {
+    applyTheme(next);
+    setTheme(next);
+  }
+  return (
+    <Button variant="ghost" size="icon" aria-label={label} title={label} onClick={change}>
+      <Icon name={THEME_ICONS[theme]} size={15} />
+    </Button>
+  );
+}
+
+export function Tools({ embedding, onHelp }: { embedding: Embedding; onHelp(): void }): ReactNode {
+  return (
+    <div className="flex shrink-0 items-center">
+      <CopyButton variant="ghost" size="icon" icon="link" label="Copy a link to this view" text={() => shareableUrl(embedding)} />
+      <ThemeSwitch />
+      <Button variant="ghost" size="icon" aria-label="Help" title="Help (?)" onClick={onHelp} className="max-sm:hidden">
+        <Icon name="question" size={15} />
+      </Button>
+    </div>
+  );
+}
+
+export function Header({ children }: { children: ReactNode }): ReactNode {
+  const session = useSession();
+  return (
+    <header className="flex h-11 shrink-0 items-center gap-3 border-b pr-2 pl-4">
+      <h1 className="flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight sm:mr-2">
+        {/* eslint-disable-next-line @next/next/no-img-element -- next/image allows no relative URL. */}
+        <img src="icon.svg" alt="" width={20} height={20} />
+        <span className="max-sm:sr-only">Trainwatch</span>
+      </h1>
+      <ClusterName />
+      <span className="ml-auto truncate text-muted max-md:invisible max-md:w-0">
+        {session?.auth === 'header' && session.user}
+      </span>
+      {children}
+    </header>
+  );
+}

@@ -1,0 +1,88 @@
+import type { ReactNode } from 'react';
+import { Icon } from '@/components/ui/Icon';
+import { Kbd } from '@/components/ui/Kbd';
+import { PHASE_LOOKS, SEVERITY_LOOKS } from '@/components/ui/marks';
+import { Modal, ModalBody, Section } from '@/components/ui/Modal';
+
+const KEYS: Record<string, [keys: string[], does: string][]> = {
+  'Find a job': [
+    [['/'], 'Search'],
+    [['f'], 'Faults only'],
+    [['j', 'k'], 'Next, previous job'],
+    [['Home', 'End'], 'First, last job'],
+    [['Enter'], 'Open the job'],
+    [['Esc'], 'Close, deselect, clear filters'],
+  ],
+  Act: [
+    [['a'], 'The action that applies'],
+    [['c'], 'Complete'],
+    [['d'], 'Clean Up'],
+    [['x'], 'Select the job'],
+    [['*'], 'Select all that match'],
+    [['Ctrl', 'Enter'], 'Confirm the plan on show'],
+  ],
+  'In a job': [
+    [['l'], 'Logs'],
+    [['y'], 'YAML'],
+  ],
+};
+
+const SEVERITY_MEANINGS = {
+  disagreement: 'Its status contradicts its pods or policy',
+  notice: 'They agree, and it still needs a look',
+  error: 'Not judged, so not known to be healthy',
+} as const;
+
+export function HelpDialog({ onClose }: { onClose(): void }): ReactNode {
+  return (
+    <Modal
+      title="Keys and marks"
+      subtitle="An action key only shows a plan. With jobs selected, it plans for all of them."
+      onClose={onClose}
+    >
+      <ModalBody>
+        <div className="grid gap-x-10 gap-y-5 sm:grid-cols-2">
+          {Object.entries(KEYS).map(([title, rows]) => (
+            <Section key={title} title={title}>
+              <dl>
+                {rows.map(([keys, does]) => (
+                  <div key={does} className="flex items-center justify-between py-0.5">
+                    <dt>{does}</dt>
+                    <dd className="flex gap-1">
+                      {keys.map((key) => (
+                        <Kbd key={key}>{key}</Kbd>
+                      ))}
+                    </dd>
+                  </div>
+                ))}
+              </dl>
+            </Section>
+          ))}
+          <Section title="Marks">
+            <ul>
+              {(['disagreement', 'notice', 'error'] as const).map((severity) => (
+                <li key={severity} className="flex items-center gap-2 py-0.5">
+                  <Icon name={SEVERITY_LOOKS[severity].icon} className={SEVERITY_LOOKS[severity].tone} />
+                  {SEVERITY_MEANINGS[severity]}
+                </li>
+              ))}
+            </ul>
+            <ul aria-label="Pods" className="mt-2 grid grid-cols-2">
+              {Object.entries(PHASE_LOOKS).map(([phase, { icon, tone }]) => (
+                <li key={phase} className="flex items-center gap-2 py-0.5">
+                  <Icon name={icon} className={tone} />
+                  {phase}
+                </li>
+              ))}
+            </ul>
+          </Section>
+        </div>
+        <p className="border-t pt-3">
+          <a href="findings.html" target="_blank" rel="noreferrer" className="link">
+            What each finding means
+          </a>
+        </p>
+      </ModalBody>
+    </Modal>
+  );
+}

@@ -1,0 +1,47 @@
+import { Component, memo, type ReactNode } from 'react';
+import { JobPanel } from '@/components/job/JobPanel';
+import { Button } from '@/components/ui/Button';
+import { ErrorState } from '@/components/ui/states';
+import type { ActionName } from '@/lib/api/actions';
+import { showJob } from '@/lib/browser/view';
+
+function close(): void {
+  showJob(undefined);
+}
+
+/** One job that cannot be drawn must not take the list with it. */
+class PanelBoundary extends Component<{ children: ReactNode }, { error?: unknown }> {
+  override state: { error?: unknown } = {};
+
+  static getDerivedStateFromError(error: unknown): { error: unknown } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    if (this.state.error === undefined) return this.props.children;
+    return (
+      <div className="flex flex-col items-center">
+        <ErrorState title="This job could not be drawn" error={this.state.error} />
+        <Button onClick={close}>Back to the list</Button>
+      </div>
+    );
+  }
+}
+
+interface Props {
+  id: string;
+  onAction(id: string, action: ActionName, override?: boolean): void;
+}
+
+export const SidePanel = memo(function SidePanel({ id, onAction }: Props): ReactNode {
+  return (
+    <div
+      data-side-panel
+      className="flex min-w-0 flex-col bg-canvas max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
+    >
+      <PanelBoundary key={id}>
+        <JobPanel id={id} onClose={close} onAction={(action, options) => onAction(id, action, options?.override)} />
+      </PanelBoundary>
+    </div>
+  );
+});
