@@ -1,0 +1,159 @@
+import { QueryClient, QueryObserver } from '@tanstack/react-query';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { job } from '@/lib/triage/job.fixture';
+import { getJson } from './api';
+import { now } from './clock';
+import { retryDelay } from './connection';
+import { fleetKey, startFeed } from './feed';
+import { freshnessOf } from './fleet';
+
+const LIVE = { state: 'live', notes: [] };
+const [a, b] = [job('a'), job('b')];
+let client, feed, streams, answer;
+
+const wait = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
+const fleet = () => client.getQueryData(fleetKey(undefined));
+
+function send(name, data) {
+  streams.at(-1).body.enqueue(new TextEncoder().encode(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`));
+  return wait();
+}
+
+async function greet(jobs = [a, b], sync = LIVE) {
+  await send('session', { cluster: 'prod', now: '2026-03-01T12:00:00Z' });
+  await send('jobs', { jobs, sync });
+}
+
+function setVisibility(visibilityState) {
+  Object.assign(document, { visibilityState }).dispatchEvent(new Event('visibilitychange'));
+  return wait();
+}
+
+beforeEach(async () => {
+  vi.useFakeTimers();
+  streams = [];
+  answer = undefined;
+  vi.stubGlobal('window', new EventTarget());
+  vi.stubGlobal('document', Object.assign(new EventTarget(), { visibilityState: 'visible' }));
+  vi.stubGlobal('fetch', async (url, { signal }) => {
+    if (answer) return answer();
+    const body = new ReadableStream({ start: (controller) => void streams.push({ url, signal, body: controller }) });
+    return new Response(body, { headers: { 'Content-Type': 'text/event-stream' } });
+  });
+  client = new QueryClient();
+  feed = startFeed(client, undefined, undefined);
+  await greet();
+});
+
+afterEach(() => {
+  feed.stop();
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+test('a burst of changes shares one update, and other jobs keep their identity', async () => {
+  const before = fleet().jobs.get(b.id);
+  const updates = vi.fn();
+  client.getQueryCache().subscribe(updates);
+  for (let gpusHeld = 1; gpusHeld <= 50; gpusHeld++) await send('changes', { updated: [{ ...a, gpusHeld }], removed: [] });
+  await wait(250);
+  expect(updates).toHaveBeenCalledTimes(2);
+  expect(fleet().jobs.get(a.id).gpusHeld).toBe(50);
+  expect(fleet().jobs.get(b.id)).toBe(before);
+});
+
+test('a change that was waiting does not overwrite a newer list', async () => {
+  await send('changes', { updated: [], removed: [b.id] });
+  await send('changes', { updated: [{ ...a, gpusHeld: 9 }], removed: [] });
+  await send('jobs', { jobs: [a], sync: LIVE });
+  await wait(1000);
+  expect([...fleet().jobs.values()]).toEqual([a]);
+});
+
+test('following a job reconnects once, stays live and keeps every row', async () => {
+  const before = fleet().jobs.get(a.id);
+  feed.follow(a.id);
+  feed.follow(b.id);
+  await wait(1000);
+  expect(streams.map(({ url, signal }) => [decodeURIComponent(url), signal.aborted])).toEqual([
+    ['api/stream', true],
+    [`api/stream?job=${b.id}`, false],
+  ]);
+  expect(freshnessOf(fleet())).toBe('live');
+  await greet();
+  expect(fleet().jobs.get(a.id)).toBe(before);
+});
+
+test('a silent server is noticed after three heartbeats, even across planned reconnects', async () => {
+  await wait(10_000);
+  await send('heartbeat', {});
+  await wait(10_000);
+  feed.follow(a.id);
+  await wait(4000);
+  expect(freshnessOf(fleet())).toBe('live');
+  await wait(1000);
+  expect(fleet().link).toMatchObject({ state: 'lost', since: '2026-03-01T12:00:10.000Z' });
+  expect(fleet().jobs.size).toBe(2);
+  await wait(500);
+  await greet([a]);
+  expect([freshnessOf(fleet()), fleet().jobs.size]).toEqual(['live', 1]);
+});
+
+test('a hidden tab holds no stream, and is not live again until it has caught up', async () => {
+  await setVisibility('hidden');
+  await wait(60_000);
+  expect(streams.map(({ signal }) => signal.aborted)).toEqual([true]);
+  await setVisibility('visible');
+  expect(freshnessOf(fleet())).toBe('connecting');
+  await greet();
+  expect(freshnessOf(fleet())).toBe('live');
+});
+
+test.each([
+  ['a 401', () => new Response('', { status: 401 })],
+  ['a redirect to the login page', () => ({ ok: false, status: 0, type: 'opaqueredirect' })],
+])('%s to any request drops all data', async (_, signedOut) => {
+  client.setQueryData(['job', a.id], a);
+  answer = signedOut;
+  await expect(getJson('api/session')).rejects.toMatchObject({ code: 'signed-out' });
+  await wait(30_000);
+  expect(fleet()).toEqual({ link: { state: 'signed-out' } });
+  expect([client.getQueryData(['job', a.id]), client.getQueryData(['session'])]).toEqual([undefined, undefined]);
+  expect(streams[0].signal.aborted).toBe(true);
+});
+
+test('the server’s own refusal is what the person reads', async () => {
+  answer = () => Response.json({ error: { code: 'too-many-streams', message: 'Too many viewers.' } }, { status: 503 });
+  streams[0].body.close();
+  await wait(1000);
+  expect(fleet().link).toMatchObject({ state: 'lost', problem: 'Too many viewers.' });
+});
+
+test('ages count from the server’s clock, and stand still in a snapshot', async () => {
+  await wait(3000);
+  expect(now()).toBe(Date.parse('2026-03-01T12:00:03Z'));
+  await greet([a], { state: 'snapshot', since: '2025-01-01T00:00:00Z', notes: [] });
+  await wait(3000);
+  expect(now()).toBe(Date.parse('2025-01-01T00:00:00Z'));
+});
+
+test('a job that changes faster than it loads is still read to the end, and once more after', async () => {
+  const reads = [];
+  const queryFn = () => new Promise((resolve) => reads.push(resolve));
+  const stop = new QueryObserver(client, { queryKey: ['job', a.id], queryFn }).subscribe(() => {});
+  for (let change = 0; change < 5; change++) await send('job', { id: a.id });
+  expect(reads).toHaveLength(1);
+  reads[0]('first');
+  await wait();
+  expect([client.getQueryData(['job', a.id]), reads.length]).toEqual(['first', 2]);
+  stop();
+});
+
+test('retries back off to a limit, with jitter', () => {
+  expect([0, 1, 2, 40].map((failures) => [retryDelay(failures, 0), retryDelay(failures, 1)])).toEqual([
+    [250, 500],
+    [500, 1000],
+    [1000, 2000],
+    [4000, 8000],
+  ]);
+});

@@ -1,0 +1,44 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { csvCell, jobsToCsv } from './csv';
+import { finding, job, minutesAgo, NOW } from './job.fixture';
+
+test.each([
+  ['plain-name', 'plain-name'],
+  ['a, "b"', '"a, ""b"""'],
+  ['=1+1', "'=1+1"],
+  ['  @SUM(A1)', "'  @SUM(A1)"],
+  ['-2', "'-2"],
+  ['＝1', "'＝1"],
+  ['ok;+1', '"ok;\'+1"'],
+  ['line\n=1', '"line\n\'=1"'],
+  [4, '4'],
+  [undefined, ''],
+])('%j is written %s', (cell, written) => {
+  expect(csvCell(cell)).toBe(written);
+});
+
+test('no part of a cell starts a formula, wherever a spreadsheet splits it', () => {
+  const text = fc.string({ unit: fc.constantFrom(...'=+-@;\t\r\n ",a') });
+  fc.assert(
+    fc.property(text, (cell) => {
+      for (const part of csvCell(cell).split(/[;\t\r\n]/)) expect(part).not.toMatch(/^[\s"]*[=+\-@]/);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('a job is one row, and one that was not judged is not said to agree', () => {
+  const stuck = job('resnet', {
+    findings: [finding('completion-not-recorded', 90)],
+    gpusHeld: 4,
+    gpusWasted: 4,
+    wastedSince: minutesAgo(90),
+  });
+  expect(jobsToCsv([stuck, job('odd', { error: '=bad' })], NOW).split('\r\n')).toEqual([
+    '\uFEFFnamespace,name,kind,state,state_since,pods,disagrees,findings,worst_finding,worst_finding_since,gpus_held,gpus_wasted,gpu_hours_wasted,error',
+    `vision,resnet,TFJob,Running,${minutesAgo(590)},Worker: 2 Running,true,completion-not-recorded,It has completion-not-recorded.,${minutesAgo(90)},4,4,6,`,
+    `vision,odd,TFJob,Running,${minutesAgo(590)},Worker: 2 Running,unknown,,,,0,0,0,'=bad`,
+    '',
+  ]);
+});

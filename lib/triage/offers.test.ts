@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { job } from './job.fixture';
+import { rowAction, whyNotInBulk, whyPlanNotInBulk } from './offers';
+
+const offering = (offers, more) =>
+  job('a', { actions: { complete: { offered: false }, cleanUp: { offered: false }, ...offers }, ...more });
+const yes = { offered: true };
+
+test('a row shows the action that applies, and Revive before Clean Up', () => {
+  expect(rowAction(offering({}))).toBeUndefined();
+  expect(rowAction(offering({ complete: yes }))).toBe('complete');
+  expect(rowAction(offering({ cleanUp: yes, revive: yes }))).toBe('revive');
+  expect(rowAction(offering({ suspend: yes }))).toBeUndefined();
+});
+
+test('bulk takes only what is offered and allowed, and never orphans', () => {
+  expect(whyNotInBulk(offering({ cleanUp: yes }), 'cleanUp')).toBeUndefined();
+  expect(whyNotInBulk(offering({ cleanUp: yes }), 'complete')).toMatch(/do not show success/);
+  expect(whyNotInBulk(offering({ cleanUp: { offered: true, denied: 'Read-only.' } }), 'cleanUp')).toBe('Read-only.');
+  expect(whyNotInBulk(offering({ cleanUp: yes }, { id: 'vision/tfjobs.kubeflow.org/a/orphans' }), 'cleanUp')).toMatch(/Orphans/);
+});
+
+test('a plan that turns out to need more care than its row showed is left out too', () => {
+  const plan = { job: job('a').id, offered: true, reason: 'It is live.', override: false, confirmByName: false };
+  expect(whyPlanNotInBulk(plan)).toBeUndefined();
+  expect(whyPlanNotInBulk({ ...plan, offered: false })).toBe('It is live.');
+  expect(whyPlanNotInBulk({ ...plan, override: true })).toMatch(/name typed/);
+  expect(whyPlanNotInBulk({ ...plan, confirmByName: true })).toMatch(/name typed/);
+  expect(whyPlanNotInBulk({ ...plan, job: `${plan.job}/orphans` })).toMatch(/Orphans/);
+});
