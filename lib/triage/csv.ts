@@ -5,11 +5,11 @@ import { gpuHoursWasted } from './waste';
 type Cell = string | number | boolean | undefined;
 
 /** Where a spreadsheet may start a cell: some split at semicolons and tabs, and heed no quotes when they do. */
-const FORMULA_START = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+const FORMULA_START = /(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 export function csvCell(cell: Cell): string {
   if (typeof cell !== 'string') return String(cell ?? '');
-  const inert = cell.replace(FORMULA_START, "$1'");
+  const inert = cell.replace(FORMULA_START, "'");
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
