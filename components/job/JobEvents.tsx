@@ -6,6 +6,7 @@ import { Icon } from '../ui/Icon';
 import { RelativeTime } from '../ui/RelativeTime';
 import { Empty, Forbidden } from '../ui/states';
 import { PodLink } from './PodLink';
+import { SearchField } from './SearchField';
 
 const PAGE = 200;
 
@@ -63,11 +64,10 @@ export function JobEvents({ job }: { job: JobDetail }): ReactNode {
   return (
     <>
       <div className="sticky top-0 z-10 flex flex-wrap items-center gap-2 border-b bg-canvas px-4 py-2">
-        <input
-          type="search"
+        <SearchField
           aria-label="Filter the Events"
           placeholder="Filter"
-          className="field w-40"
+          className="w-40"
           value={search}
           onChange={(event) => setSearch(event.target.value)}
         />

@@ -6,6 +6,7 @@ import { Button } from '../../ui/Button';
 import { Icon, type IconName } from '../../ui/Icon';
 import { Empty, ErrorState, Loading } from '../../ui/states';
 import { shortName } from '../pods';
+import { SearchField } from '../SearchField';
 import type { LogSnapshot } from './buffer';
 import { LogLines } from './LogLines';
 import { searchPattern } from './search';
@@ -91,14 +92,13 @@ export function LogViewer({ jobName, url, revision, merged, follow, tail }: Prop
     <>
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1 border-b px-4 pb-2">
         <div className="flex min-w-40 flex-1 items-center gap-1">
-          <input
-            type="search"
+          <SearchField
             aria-label="Search the log"
             placeholder="Search the log"
-            className="field w-24 max-w-60 flex-1"
+            className="w-24 max-w-60 flex-1"
             value={search}
             onChange={(event) => setSearch(event.target.value)}
-            onKeyDown={(event) => event.key === 'Enter' && step(event.shiftKey ? -1 : 1)}
+            onEnter={(backwards) => step(backwards ? -1 : 1)}
           />
           {search && (
             <>
