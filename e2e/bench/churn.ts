@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Fleet, isStuck, jobName, type WorkerState } from './fleet';
+
+export interface Change {
+  job: string;
+  state: WorkerState;
+  at: number;
+}
+
+const TICK_MS = 5;
+
+/** Changes one worker of each healthy job in turn, to `state` and on the next round back, at a steady rate. */
+export class Churn {
+  /** By job, oldest first. */
+  readonly changes = new Map<string, Change[]>();
+  count = 0;
+  seconds = 0;
+  private readonly indexes: number[];
+  private isOver = false;
+  private readonly running: Promise<void>;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly perSecond: number,
+    private readonly state: WorkerState = 'pending',
+  ) {
+    this.indexes = Array.from({ length: fleet.jobs }, (_, index) => index).filter((index) => !isStuck(index));
+    this.running = this.run();
+  }
+
+  async stop(): Promise<void> {
+    this.isOver = true;
+    await this.running;
+  }
+
+  /** Leaves the fleet as it was found. */
+  async undo(): Promise<void> {
+    const changed = this.indexes.filter((index) => this.changes.get(jobName(index))?.at(-1)?.state === this.state);
+    await this.fleet.etcd.put(changed.map((index) => this.fleet.workerOf(index, 'running')));
+  }
+
+  private async run(): Promise<void> {
+    const started = performance.now();
+    const writes = new Set<Promise<void>>();
+    while (!this.isOver) {
+      // By the clock, and without waiting for replies, so that a busy machine does not lower the load.
+      while (this.count < ((performance.now() - started) / 1000) * this.perSecond) {
+        const write = this.change(this.count++).finally(() => writes.delete(write));
+        writes.add(write);
+      }
+      await sleep(TICK_MS);
+    }
+    await Promise.all(writes);
+    this.seconds = (performance.now() - started) / 1000;
+  }
+
+  private change(turn: number): Promise<void> {
+    const index = this.indexes[turn % this.indexes.length] ?? 0;
+    const state = Math.floor(turn / this.indexes.length) % 2 === 0 ? this.state : 'running';
+    const job = jobName(index);
+    this.changes.set(job, [...(this.changes.get(job) ?? []), { job, state, at: performance.now() }]);
+    return this.fleet.etcd.put([this.fleet.workerOf(index, state)]);
+  }
+}
+
+export async function churnFor(seconds: number, churn: Churn): Promise<void> {
+  await sleep(seconds * 1000);
+  await churn.stop();
+}
+
+/** How long each change took to reach one listener. */
+export class Arrivals {
+  readonly delays: number[] = [];
+  private readonly seen = new Map<string, number>();
+
+  note(churn: Churn, job: string, state: WorkerState): void {
+    const now = performance.now();
+    const changes = churn.changes.get(job) ?? [];
+    const from = this.seen.get(job) ?? 0;
+    // A change that a later one overtook counts as arriving with that one.
+    const upTo = changes.findLastIndex((change) => change.state === state) + 1;
+    for (const { at } of changes.slice(from, upTo)) this.delays.push(now - at);
+    this.seen.set(job, Math.max(from, upTo));
+  }
+}

@@ -1,0 +1,89 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { createInterface } from 'node:readline';
+import { type Binaries, findBinaries } from '../../lib/sandbox/binaries';
+import { messageOf } from '../../lib/errors';
+import { Churn } from './churn';
+import { Fleet } from './fleet';
+import { measureBrowser, measurePage } from './measure-browser';
+import { measureChurn, measureUpstream } from './measure-churn';
+import { measureScale, measureUnrelated } from './measure-size';
+import { measureStart } from './measure-start';
+import { type Measure, type Options, readOptions } from './options';
+import { rawDownload, runKubectl } from './peers';
+import { figure, median, repeat, type Row, say, table } from './report';
+
+/** Prints a Markdown table, and returns the exit code: 0 if every target is met. */
+export async function main(args: string[], prepareBrowser: () => Promise<void>): Promise<number> {
+  const options = readOptions(args);
+  const binaries = await findBinaries(say);
+  if (options.hold) return hold(binaries, options);
+  const { kubectl } = binaries;
+  if (!kubectl) throw new Error('The benchmark needs kubectl, in KUBEBUILDER_ASSETS or on PATH.');
+  if (options.measures.includes('page') || options.measures.includes('browser')) await prepareBrowser();
+
+  const rows: Row[] = [];
+  // One measure that breaks does not cost the run its other figures.
+  const take = async (name: Measure, measure: () => Promise<Row[]>): Promise<void> => {
+    if (!options.measures.includes(name)) return;
+    say(`measuring: ${name}`);
+    const found = await measure().catch((error: unknown): Row[] => {
+      say(messageOf(error));
+      return [{ measure: name, ours: 'not measured', against: '', result: '', target: '', met: false }];
+    });
+    for (const { measure, ours, against, result, met } of found)
+      say(`${met ? 'met' : 'MISSED'}: ${measure}: ${ours}; ${against} ${result}`);
+    rows.push(...found);
+  };
+
+  let size = '';
+  if (options.measures.some((name) => name !== 'scale')) {
+    const fleet = await filled(binaries, options.jobs);
+    size = `${figure(fleet.jobs)} PyTorchJobs and ${figure(fleet.pods)} pods, ${figure((await rawDownload(fleet)).megabytes, 'MB')} of JSON. `;
+    say(size);
+    let kubectlSeconds: number | undefined;
+    await take('start', async () => {
+      const start = await measureStart(fleet, kubectl, options);
+      kubectlSeconds = start.kubectlSeconds;
+      return start.rows;
+    });
+    await take('page', async () => {
+      kubectlSeconds ??= median(await repeat(options.repeats, async () => (await runKubectl(kubectl, fleet)).seconds));
+      return measurePage(fleet, kubectlSeconds, options);
+    });
+    await take('churn', () => measureChurn(fleet, options));
+    await take('upstream', () => measureUpstream(fleet, options));
+    await take('browser', () => measureBrowser(fleet, options));
+    await take('unrelated', () => measureUnrelated(fleet));
+    await fleet.plane.stop();
+  }
+  await take('scale', async () => {
+    const fleet = await Fleet.start(binaries);
+    return measureScale(fleet, options).finally(() => fleet.plane.stop());
+  });
+
+  const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${figure(totalmem() / 2 ** 30, 'GB')}, Node ${process.version}`;
+  console.log(`\n${size}Times and peaks are medians of ${options.repeats}. ${machine}.\n\n${table(rows)}`);
+  return rows.every(({ met }) => met) ? 0 : 1;
+}
+
+async function filled(binaries: Binaries, jobs: number): Promise<Fleet> {
+  say(`filling a control plane with ${figure(jobs)} jobs`);
+  const fleet = await Fleet.start(binaries);
+  await fleet.growTo(jobs);
+  return fleet;
+}
+
+async function hold(binaries: Binaries, { jobs, rate }: Options): Promise<never> {
+  const fleet = await filled(binaries, jobs);
+  say('ready. Enter turns churn on and off; Ctrl-C ends it.');
+  console.log(`export KUBECONFIG=${fleet.kubeconfig}`);
+  let churn: Churn | undefined;
+  const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+  while (!(await lines.next()).done) {
+    await churn?.stop();
+    await churn?.undo();
+    churn = churn ? undefined : new Churn(fleet, rate);
+    say(churn ? `${rate} changes a second` : 'no changes');
+  }
+  return new Promise(() => {});
+}

@@ -1,0 +1,117 @@
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AuditLog } from '../support/audit';
+import { Arrivals, Churn, churnFor } from './churn';
+import type { Fleet } from './fleet';
+import { openRawWatch, openViewers } from './listeners';
+import type { Options } from './options';
+import { figure, limitRow, median, percentile, ratioRow, type Row, say } from './report';
+import { withServer } from './server';
+
+const SETTLE_MS = 3000;
+const LATEST_MS = 15_000;
+
+export function measureChurn(fleet: Fleet, options: Options): Promise<Row[]> {
+  return withServer(fleet, async (server) => {
+    const viewers = await openViewers(server.url, options.viewers);
+    await sleep(SETTLE_MS);
+
+    const silent = new Churn(fleet, options.rate, 'annotated');
+    await churnFor(Math.min(5, options.churnSeconds), silent);
+    await silent.undo();
+    await sleep(SETTLE_MS);
+    const silentBytes = Math.max(...viewers.map(({ newsBytes }) => newsBytes));
+
+    const raw = new Arrivals();
+    const watch = await openRawWatch(fleet, (job, state) => raw.note(churn, job, state));
+    const arrivals = viewers.map((viewer) => {
+      const own = new Arrivals();
+      viewer.reset();
+      viewer.onJob = (job, state) => own.note(churn, job, state);
+      return own;
+    });
+    const cpuBefore = await server.cpuMs();
+    const churn = new Churn(fleet, options.rate);
+    await churnFor(options.churnSeconds, churn);
+    const cpuShare = ((await server.cpuMs()) - cpuBefore) / 1000 / churn.seconds;
+    const deadline = performance.now() + LATEST_MS;
+    while ([raw, ...arrivals].some(({ delays }) => delays.length < churn.count) && performance.now() < deadline) await sleep(100);
+    watch.close();
+    for (const viewer of viewers) viewer.close();
+    await churn.undo();
+
+    // A change that never arrived counts as endlessly late.
+    const delaysOf = ({ delays }: Arrivals): number[] => [
+      ...delays,
+      ...Array<number>(churn.count - delays.length).fill(Infinity),
+    ];
+    const delays = arrivals.flatMap(delaysOf);
+    const [ours, theirs] = [percentile(delays, 0.99), percentile(delaysOf(raw), 0.99)];
+    say(
+      `median delay ${figure(median(delays), 'ms')}; the server took ${figure(cpuShare)} cores and peaked at ${figure(server.peakMb(), 'MB')}`,
+    );
+    const perViewer = (key: 'bytes' | 'plainBytes'): number => median(viewers.map((viewer) => viewer[key])) / 1000;
+    const unpacked = `${figure(perViewer('plainBytes'), 'kB')} unpacked`;
+    return [
+      {
+        measure: `A pod's change to a viewer, p99, at ${figure(churn.count / churn.seconds)} a second with ${viewers.length} viewers`,
+        ours: figure(ours, 'ms'),
+        against: `raw watch: ${figure(theirs, 'ms')}`,
+        result: `${figure(ours - theirs, 'ms')} more`,
+        target: '≤ 250 ms more',
+        met: ours - theirs <= 250,
+      },
+      ratioRow(
+        `Bytes to a viewer, when every change shows (${unpacked})`,
+        'kB',
+        perViewer('bytes'),
+        ['raw watch', watch.bytes / 1000],
+        0.1,
+      ),
+      limitRow(
+        `Bytes to a viewer, heartbeats aside, for ${figure(silent.count)} changes that alter nothing shown`,
+        'B',
+        silentBytes,
+        0,
+      ),
+    ];
+  });
+}
+
+export async function measureUpstream(fleet: Fleet, { viewers }: Options): Promise<Row[]> {
+  const one = await upstreamOf(fleet, 1);
+  const many = await upstreamOf(fleet, viewers);
+  const told = ({ lists, watches }: typeof one): string => `${watches} watches, ${lists} lists`;
+  const met = one.watches > 0 && told(one) === told(many);
+  return [
+    {
+      measure: `Upstream requests with ${viewers} viewers`,
+      ours: told(many),
+      against: `1 viewer: ${told(one)}`,
+      result: '',
+      target: 'the same',
+      met,
+    },
+  ];
+}
+
+/** By the API server's own account: the lists in its audit log, and its gauge of open watches. */
+async function upstreamOf(fleet: Fleet, count: number): Promise<{ lists: number; watches: number }> {
+  const openWatches = async (): Promise<number> => {
+    await sleep(SETTLE_MS);
+    const metrics = await text(await fleet.plane.admin.open('GET', '/metrics'));
+    const gauges = metrics.matchAll(/^apiserver_longrunning_requests\{.*verb="WATCH".*\} (\d+)$/gm);
+    return [...gauges].reduce((sum, [, value]) => sum + Number(value), 0);
+  };
+  const ownWatches = await openWatches();
+  const audit = new AuditLog(fleet.plane.auditLog);
+  audit.clear();
+  return withServer(fleet, async (server) => {
+    const viewers = await openViewers(server.url, count);
+    const watches = (await openWatches()) - ownWatches;
+    // A later page belongs to the list that it continues.
+    const lists = audit.requests().filter(({ verb, uri }) => verb === 'list' && !uri.includes('continue=')).length;
+    for (const viewer of viewers) viewer.close();
+    return { lists, watches };
+  });
+}

@@ -1,0 +1,57 @@
+import type { Fleet } from './fleet';
+import type { Options } from './options';
+import { findK9s, rawDownload, runK9s, runKubectl } from './peers';
+import { figure, median, ratioRow, repeat, type Row, say } from './report';
+import { withServer } from './server';
+
+export interface Start {
+  seconds: number;
+  peakMb: number;
+  heldMb: number;
+}
+
+/** One start of the server, with the page served once, so that its memory includes the web framework's. */
+export function startOnce(fleet: Fleet): Promise<Start> {
+  return withServer(fleet, async (server) => {
+    await (await fetch(server.url)).arrayBuffer();
+    return { seconds: server.secondsToJudged, peakMb: server.peakMb(), heldMb: await server.heldMb() };
+  });
+}
+
+export async function medianStart(fleet: Fleet, repeats: number): Promise<Start> {
+  const runs = await repeat(repeats, () => startOnce(fleet));
+  const of = (key: keyof Start): number => median(runs.map((run) => run[key]));
+  return { seconds: of('seconds'), peakMb: of('peakMb'), heldMb: of('heldMb') };
+}
+
+export async function measureStart(
+  fleet: Fleet,
+  kubectlPath: string,
+  { repeats }: Options,
+): Promise<{ rows: Row[]; kubectlSeconds: number }> {
+  const k9sPath = findK9s();
+  // In turns, so that a slow stretch of the machine falls on all four.
+  const rounds = await repeat(repeats, async () => {
+    const round = {
+      raw: await rawDownload(fleet),
+      ours: await startOnce(fleet),
+      kubectl: await runKubectl(kubectlPath, fleet),
+      k9s: await runK9s(k9sPath, fleet),
+    };
+    const told = Object.entries(round).map(
+      ([name, run]) => `${name} ${figure(run.seconds, 's')}${'peakMb' in run ? ` ${figure(run.peakMb, 'MB')}` : ''}`,
+    );
+    say(told.join(', '));
+    return round;
+  });
+  const seconds = (who: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[who].seconds));
+  const peakMb = (who: 'ours' | 'kubectl' | 'k9s'): number => median(rounds.map((round) => round[who].peakMb));
+  const measure = 'Process start to every job judged';
+  const rows = [
+    ratioRow(measure, 's', seconds('ours'), ['raw download', seconds('raw')], 1.5),
+    ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.6),
+    ratioRow(measure, 's', seconds('ours'), [`k9s (peak ${figure(peakMb('k9s'), 'MB')})`, seconds('k9s')], 0.6),
+    ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.25),
+  ];
+  return { rows, kubectlSeconds: seconds('kubectl') };
+}

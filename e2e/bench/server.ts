@@ -1,0 +1,113 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobSummary } from '../../lib/api/jobs';
+import type { Sync } from '../../lib/api/stream';
+import { freePort } from '../../lib/sandbox/control-plane';
+import { type Fleet, isStuck } from './fleet';
+
+const POLL_MS = 25;
+const GIVE_UP_MS = 300_000;
+
+/** Loaded into the server, to answer for its CPU time and for what it holds after a full collection. */
+const PROBE = `process.on('message', (collect) => {
+  const { user, system } = process.cpuUsage();
+  if (collect) { gc(); gc(); }
+  const { heapUsed, external } = process.memoryUsage();
+  process.send({ cpuMs: (user + system) / 1000, heldMb: (heapUsed + external) / 2 ** 20 });
+}).on('disconnect', () => process.exit());`;
+
+/** The most memory that a running process has had. 0 once it is gone. */
+export function peakMbOf(pid: number | undefined): number {
+  try {
+    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+  } catch {
+    return 0;
+  }
+}
+
+/** The built `trainwatch serve`, as a person starts it. */
+export class Server {
+  private constructor(
+    private readonly child: ChildProcess,
+    readonly url: string,
+    /** From the start of the process to having every job's verdict. */
+    readonly secondsToJudged: number,
+  ) {}
+
+  static async start(fleet: Fleet, extraJobs = 0): Promise<Server> {
+    const port = await freePort();
+    const url = `http://127.0.0.1:${port}/`;
+    const node = ['--expose-gc', `--import=data:text/javascript,${encodeURIComponent(PROBE)}`];
+    const started = performance.now();
+    const child = spawn(
+      process.execPath,
+      [...node, 'bin/trainwatch.js', 'serve', '--kubeconfig', fleet.kubeconfig, '--port', String(port)],
+      {
+        stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+      },
+    );
+    let stderr = '';
+    child.stderr?.on('data', (text: Buffer) => (stderr += text.toString()));
+
+    for (;;) {
+      if (child.exitCode !== null || performance.now() - started > GIVE_UP_MS)
+        throw new Error(`Trainwatch did not get ready:\n${stderr}`);
+      const jobs = await liveJobs(url);
+      if (jobs) {
+        const seconds = (performance.now() - started) / 1000;
+        verify(jobs, fleet.jobs, extraJobs);
+        return new Server(child, url, seconds);
+      }
+      await sleep(POLL_MS);
+    }
+  }
+
+  peakMb(): number {
+    return peakMbOf(this.child.pid);
+  }
+
+  async cpuMs(): Promise<number> {
+    return (await this.ask(false)).cpuMs;
+  }
+
+  async heldMb(): Promise<number> {
+    return (await this.ask(true)).heldMb;
+  }
+
+  async stop(): Promise<void> {
+    if (this.child.kill('SIGTERM')) await once(this.child, 'exit');
+  }
+
+  private async ask(collect: boolean): Promise<{ cpuMs: number; heldMb: number }> {
+    this.child.send(collect);
+    return (await once(this.child, 'message'))[0];
+  }
+}
+
+export async function withServer<T>(fleet: Fleet, use: (server: Server) => Promise<T>, extraJobs = 0): Promise<T> {
+  const server = await Server.start(fleet, extraJobs);
+  return use(server).finally(() => server.stop());
+}
+
+async function liveJobs(url: string): Promise<JobSummary[] | undefined> {
+  const ready = await fetch(`${url}readyz`).catch(() => undefined);
+  await ready?.arrayBuffer();
+  if (!ready?.ok) return undefined;
+  const { jobs, sync } = (await (await fetch(`${url}api/jobs`)).json()) as { jobs: JobSummary[]; sync: Sync };
+  return sync.state === 'live' ? jobs : undefined;
+}
+
+/** A fast wrong answer is no result. */
+function verify(jobs: JobSummary[], fleetJobs: number, extraJobs: number): void {
+  const stuck = Array.from({ length: fleetJobs }, (_, index) => index).filter(isStuck).length;
+  const marked = jobs.filter(({ disagrees }) => disagrees);
+  const isRight =
+    marked.length === stuck && marked.every(({ name }) => name.startsWith('stuck-')) && !jobs.some(({ error }) => error);
+  if (jobs.length !== fleetJobs + extraJobs || !isRight) {
+    throw new Error(
+      `Trainwatch shows ${jobs.length} jobs and marks ${marked.length}; there are ${fleetJobs + extraJobs}, and ${stuck} are stuck.`,
+    );
+  }
+}

@@ -1,0 +1,55 @@
+// `npm test` runs every stage; `npm test -- lint unit` runs those named.
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ensureChromium } from './chromium.mjs';
+import { ROOT } from './fingerprint.mjs';
+import { fail, run } from './run.mjs';
+import { importSource, setUp } from './setup.mjs';
+import { summary, tally } from './tally.mjs';
+
+const REPORT = join(ROOT, 'node_modules/.cache/trainwatch', `report-${process.pid}.json`);
+const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--reporter=default', '--reporter=json', `--outputFile.json=${REPORT}`];
+
+/** @type {Record<string, { args: string[]; runsTests?: boolean }>} */
+const STAGES = {
+  lint: { args: ['node_modules/eslint/bin/eslint.js', '--max-warnings', '0', '.'] },
+  types: { args: ['node_modules/typescript/bin/tsc'] },
+  unit: { args: [...VITEST, '--project', 'unit'], runsTests: true },
+  cluster: { args: [...VITEST, '--project', 'cluster'], runsTests: true },
+  browser: { args: ['node_modules/@playwright/test/cli.js', 'test', '--reporter=list,json'], runsTests: true },
+};
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !Object.hasOwn(STAGES, name));
+if (unknown) fail(`There is no stage "${unknown}". The stages are ${Object.keys(STAGES).join(', ')}.`);
+/** @param {string} name */
+const isWanted = (name) => asked.length === 0 || asked.includes(name);
+
+await setUp();
+if (isWanted('cluster') || isWanted('browser')) {
+  const { findBinaries } = /** @type {typeof import('../lib/sandbox/binaries')} */ (
+    await importSource('lib/sandbox/binaries.ts')
+  );
+  await findBinaries(console.error).catch((error) => fail(error.message));
+}
+if (isWanted('browser')) await ensureChromium();
+mkdirSync(dirname(REPORT), { recursive: true });
+
+// Nothing under test may find the user's own cluster.
+const variables = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', PLAYWRIGHT_JSON_OUTPUT_FILE: REPORT };
+const results = [];
+for (const [name, { args, runsTests }] of Object.entries(STAGES).filter(([name]) => isWanted(name))) {
+  console.log(`\n── ${name} ──`);
+  const started = Date.now();
+  const exitCode = await run(process.execPath, args, { variables });
+  const report = existsSync(REPORT) ? readFileSync(REPORT, 'utf8') : '{}';
+  rmSync(REPORT, { force: true });
+  results.push({ name, seconds: Math.round((Date.now() - started) / 1000), ...tally(exitCode, runsTests ? report : undefined) });
+}
+
+console.log('');
+for (const { name, seconds, passed, failed } of results) {
+  console.log(`${name.padEnd(8)} ${failed > 0 ? 'FAILED' : 'ok'} in ${seconds} s${passed > 0 ? ` (${passed} tests pass)` : ''}`);
+}
+console.log(summary(results));
+process.exitCode = results.some(({ failed }) => failed > 0) ? 1 : 0;
