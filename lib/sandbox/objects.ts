@@ -104,6 +104,8 @@ export const MARKS = {
   runSeconds: 'trainwatch-sandbox/run-seconds',
   /** On a job: a stand-in runs it, as its operator would. */
   driven: 'trainwatch-sandbox/driven',
+  /** On a Volcano Job: it was stored without `maxRetry`, although a newer CRD shows a default. */
+  noMaxRetry: 'trainwatch-sandbox/no-max-retry',
 } as const;
 
 export const MINUTE = 60_000;

@@ -39,6 +39,9 @@ export function keepAsRecorded(objects: KubeObject[]): KubeObject[] {
   // The revision that the recorded pods name is not in the cluster, and a rolling update would follow.
   for (const { kind, spec } of objects)
     if (kind === 'StatefulSet') Object.assign(spec as object, { updateStrategy: { type: 'OnDelete' } });
+  for (const job of objects.filter(({ apiVersion }) => apiVersion.startsWith('batch.volcano.sh/'))) {
+    if (!('maxRetry' in (job.spec as object))) annotate(job, MARKS.noMaxRetry, 'true');
+  }
   for (const pod of objects.filter(isPod)) {
     if (pod.metadata.deletionTimestamp) annotate(pod, MARKS.hold, 'all');
     else if (pod.status?.phase === 'Pending') annotate(pod, MARKS.hold, 'start');

@@ -91,7 +91,8 @@ async function windDown(world: World, job: VolcanoJob): Promise<unknown> {
 
   const doomed = phase === 'Restarting' ? pods : pods.filter((pod) => !hasEnded(pod) || pod.metadata.deletionTimestamp);
   // The fault of v1.4.0: a job with no maxRetry is out of retries from the start, and none of its pods is ever deleted.
-  const toDelete = job.spec.maxRetry === undefined ? [] : doomed.filter((pod) => !pod.metadata.deletionTimestamp);
+  const killsNothing = job.spec.maxRetry === undefined || job.metadata.annotations?.[MARKS.noMaxRetry];
+  const toDelete = killsNothing ? [] : doomed.filter((pod) => !pod.metadata.deletionTimestamp);
   await inParallel(toDelete, (pod) => world.admin.remove(pod));
 
   const next = phase === 'Restarting' ? 'Pending' : ONCE_PODS_ARE_GONE[phase];
