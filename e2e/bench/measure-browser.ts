@@ -42,9 +42,9 @@ async function openPage(browser: Browser, url: string): Promise<{ page: Page; ms
   return { page, ms: (await shownAt.jsonValue()) ?? NaN };
 }
 
-async function withBrowser<T>(fleet: Fleet, use: (browser: Browser, url: string) => Promise<T>): Promise<T> {
+async function withBrowser<T>(fleet: Fleet, work: (browser: Browser, url: string) => Promise<T>): Promise<T> {
   const browser = await chromium.launch(launchOptions());
-  return withServer(fleet, ({ url }) => use(browser, url)).finally(() => browser.close());
+  return withServer(fleet, ({ url }) => work(browser, url)).finally(() => browser.close());
 }
 
 export function measurePage(fleet: Fleet, kubectlSeconds: number, { repeats }: Options): Promise<Row[]> {

@@ -86,9 +86,9 @@ export class Server {
   }
 }
 
-export async function withServer<T>(fleet: Fleet, use: (server: Server) => Promise<T>, extraJobs = 0): Promise<T> {
+export async function withServer<T>(fleet: Fleet, work: (server: Server) => Promise<T>, extraJobs = 0): Promise<T> {
   const server = await Server.start(fleet, extraJobs);
-  return use(server).finally(() => server.stop());
+  return work(server).finally(() => server.stop());
 }
 
 async function liveJobs(url: string): Promise<JobSummary[] | undefined> {
