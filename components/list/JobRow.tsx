@@ -42,17 +42,18 @@ function FindingCell({ job }: { job: JobSummary }): ReactNode {
     <>
       <span
         title={lines.join('\n')}
-        className={cx('max-sm:line-clamp-2 sm:truncate', job.error ? 'text-warn' : !isFault(groupOf(job)) && 'text-muted')}
+        className={cx(
+          'line-clamp-2 leading-4.25 wrap-anywhere max-sm:text-xs',
+          job.error ? 'text-warn' : !isFault(groupOf(job)) && 'text-muted',
+        )}
       >
         {!job.error && worst?.unconfirmed && <span className="text-muted">Unconfirmed: </span>}
         {lines[0]}
       </span>
-      {more > 0 && (
-        <span title={job.findings.map(({ code }) => code).join('\n')} className="shrink-0 text-xs text-muted">
-          +{more}
-        </span>
-      )}
-      <RelativeTime time={worst?.since} className="ml-auto shrink-0 text-xs text-muted" />
+      <span className="ml-auto flex shrink-0 flex-col items-end text-xs text-muted max-sm:hidden">
+        <RelativeTime time={worst?.since} />
+        {more > 0 && <span title={job.findings.map(({ code }) => code).join('\n')}>+{more} more</span>}
+      </span>
     </>
   );
 }
@@ -97,39 +98,41 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
         </label>
       </div>
       <div role="rowheader" className={cx(COLUMNS.job, 'max-sm:[grid-area:job]')}>
-        <span className="flex w-3.5 shrink-0">{mark && <SeverityMark severity={mark} />}</span>
+        <span className="flex h-4.5 w-3.5 shrink-0 items-center">{mark && <SeverityMark severity={mark} />}</span>
         <a
           href={changedSearch(location.search, { ...jobViewChange(location.search, job.id), job: job.id })}
-          title={`${job.kindLabel} ${fullName}`}
+          title={fullName}
           tabIndex={tabIndex}
           data-job-link
           onClick={open}
-          className={cx('truncate py-1 outline-none', gone && 'text-muted line-through')}
+          className="min-w-0 outline-none"
         >
-          <span className="text-muted">{job.namespace}/</span>
-          <span className="font-medium">{job.name}</span>
+          <span className={cx('block truncate leading-4.5 font-medium', gone && 'text-muted line-through')}>{job.name}</span>{' '}
+          <span className="block truncate text-xs text-muted">
+            {job.namespace} · {job.kindLabel}
+          </span>
         </a>
-        <span className="min-w-0 flex-1 basis-0 truncate text-xs text-muted @max-md:hidden">{job.kindLabel}</span>
       </div>
-      <div role="cell" className={cx(COLUMNS.says, 'max-sm:w-auto max-sm:justify-end max-sm:[grid-area:says]')}>
+      <div role="cell" className={cx(COLUMNS.says, 'flex flex-col leading-4.5 max-sm:items-end max-sm:[grid-area:says]')}>
         {gone ? (
-          <span className="text-muted">Gone</span>
+          <span className="pl-4.5 text-muted">Gone</span>
         ) : (
           <StateBadge state={job.state} phase={job.phase} unverified={Boolean(job.error)} />
         )}
-        {!gone && <RelativeTime time={job.stateSince} className="text-xs text-muted @max-xl:hidden" />}
+        <span className="h-4 pl-4.5 text-xs text-muted">{!gone && <RelativeTime time={job.stateSince} />}</span>
       </div>
       <div role="cell" className={cx(COLUMNS.pods, 'max-sm:flex max-sm:pl-5.5 max-sm:[grid-area:pods]')}>
         {!gone && <PodsCell job={job} />}
         {!gone && job.gpusHeld > 0 && (
-          <span className="shrink-0 text-xs text-muted sm:hidden">{plural(job.gpusHeld, 'GPU')}</span>
+          <span className="ml-auto shrink-0 text-xs text-muted sm:hidden">{plural(job.gpusHeld, 'GPU')}</span>
         )}
       </div>
       <div
         role="cell"
         className={cx(
           COLUMNS.finding,
-          'max-sm:flex max-sm:items-start max-sm:self-start max-sm:pl-5.5 max-sm:text-xs max-sm:[grid-area:finding]',
+          'max-sm:flex max-sm:self-start max-sm:pl-5.5 max-sm:[grid-area:finding]',
+          !action && 'max-sm:col-end-4!',
         )}
       >
         {!gone && <FindingCell job={job} />}

@@ -45,7 +45,7 @@ function rowIdAt(target: EventTarget): string | undefined {
 }
 
 const PHONE_ROW =
-  'max-sm:grid max-sm:grid-cols-[auto_minmax(0,1fr)_auto] max-sm:grid-rows-[1.75rem_1.5rem_1fr] max-sm:pt-1.5 max-sm:[grid-template-areas:"select_job_says""._pods_action""._finding_finding"]';
+  'max-sm:grid max-sm:grid-cols-[auto_minmax(0,1fr)_auto] max-sm:grid-rows-[2.25rem_1.5rem_2rem] max-sm:pt-2 max-sm:[grid-template-areas:"select_job_says""._pods_pods""._finding_action"]';
 
 export function JobTable({
   ref,
@@ -121,7 +121,7 @@ export function JobTable({
         <div role="columnheader" className={COLUMNS.job}>
           <span className="pl-5.5">Job</span>
         </div>
-        <div role="columnheader" className={cx(COLUMNS.says, 'max-sm:justify-end')}>
+        <div role="columnheader" className={cx(COLUMNS.says, 'sm:pl-4.5')}>
           Job says
         </div>
         <div role="columnheader" className={cx(COLUMNS.pods, 'max-sm:sr-only')}>

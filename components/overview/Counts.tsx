@@ -21,7 +21,7 @@ export function Counts({ counts, show }: { counts: Record<Group, number> | undef
     <div
       role="group"
       aria-label="Jobs by health"
-      className="flex min-w-0 gap-0.5 overflow-x-auto px-2 py-2 @max-xl:flex-1 @xl:shrink-0"
+      className="flex min-w-0 overflow-x-auto px-2 py-2 @max-xl:flex-1 @max-xl:px-2.5 @xl:shrink-0 @xl:gap-0.5"
     >
       {GROUPS.filter((group) => group !== 'unjudged' || counts?.unjudged || show === group).map((group) => {
         const { label, meaning, look } = TILES[group];
@@ -33,7 +33,7 @@ export function Counts({ counts, show }: { counts: Record<Group, number> | undef
             title={meaning}
             aria-pressed={show === group || (show === 'faults' && isFault(group))}
             onClick={() => toggleFilter('show', group)}
-            className="flex flex-col justify-center rounded-lg px-2 py-1.5 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected @max-xl:flex-1 @xl:min-w-22"
+            className="flex flex-col justify-center rounded-lg px-1.5 py-1.5 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected @max-xl:flex-1 @xl:min-w-21 @xl:px-2"
           >
             <span
               className={cx(

@@ -56,14 +56,14 @@ export function WasteChart({ parts, namespace }: { parts: Part[] | undefined; na
           </span>{' '}
           {total?.gpus === 1 ? 'GPU' : 'GPUs'} held for nothing
         </span>{' '}
-        <span className="block h-4 text-xs text-muted tabular-nums">
+        <span className="block h-4 text-xs text-muted">
           {total && total.gpus > 0 && `${formatHours(total.gpuHours)} GPU-hours so far`}
         </span>
       </p>
       {named.length > 0 && (
         <ul
           aria-label="GPUs held for nothing, by namespace"
-          className="ml-auto grid max-w-2xl min-w-0 flex-1 auto-cols-fr grid-flow-col grid-rows-3 text-xs @max-6xl:hidden"
+          className="ml-auto grid max-w-2xl min-w-0 flex-1 auto-cols-fr grid-flow-col grid-rows-3 text-xs  @max-5xl:hidden"
         >
           {named.map((part) => (
             <li key={part.namespace} className="min-w-0">
