@@ -1,0 +1,81 @@
+# What the plans write. Bind it to people too, beside trainwatch-view, to let them run every action.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trainwatch-edit
+rules:
+  - apiGroups: ['']
+    resources: [pods, services]
+    verbs: [delete]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [delete]
+  - apiGroups: [apps]
+    resources: [statefulsets/scale]
+    verbs: [patch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs/status]
+    verbs: [patch]
+  - apiGroups: [kubeflow.org]
+    resources: [jaxjobs, mpijobs, mxjobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+    verbs: [patch]
+  - apiGroups: [kubeflow.org]
+    resources: [jaxjobs/status, mpijobs/status, mxjobs/status, paddlejobs/status, pytorchjobs/status, tfjobs/status, xgboostjobs/status]
+    verbs: [patch]
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs, trainjobs/status]
+    verbs: [patch]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets, jobsets/status]
+    verbs: [patch]
+  - apiGroups: [ray.io]
+    resources: [rayjobs, rayjobs/status]
+    verbs: [patch]
+  - apiGroups: [ray.io]
+    resources: [rayclusters]
+    verbs: [patch, delete]
+  - apiGroups: [bus.volcano.sh]
+    resources: [commands]
+    verbs: [create, get, delete]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: trainwatch-edit
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: trainwatch-edit
+subjects:
+  - kind: ServiceAccount
+    name: trainwatch
+    namespace: trainwatch
+---
+# The Event that records who did what. People do not need this one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trainwatch-audit
+rules:
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: trainwatch-audit
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: trainwatch-audit
+subjects:
+  - kind: ServiceAccount
+    name: trainwatch
+    namespace: trainwatch

@@ -1,0 +1,22 @@
+# Opt-in: adds Trainwatch's roles to Kubeflow's own, in every profile.
+# Viewers then see every kind. Owners and contributors can run every action, which lets them write their jobs' status.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - patch: |
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: trainwatch-view
+        labels:
+          rbac.authorization.kubeflow.org/aggregate-to-kubeflow-view: 'true'
+          rbac.authorization.kubeflow.org/aggregate-to-kubeflow-edit: 'true'
+          rbac.authorization.kubeflow.org/aggregate-to-kubeflow-admin: 'true'
+  - patch: |
+      apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: trainwatch-edit
+        labels:
+          rbac.authorization.kubeflow.org/aggregate-to-kubeflow-edit: 'true'
+          rbac.authorization.kubeflow.org/aggregate-to-kubeflow-admin: 'true'

@@ -1,0 +1,55 @@
+# Without the Prometheus Operator, `spec` is a rule file as it stands.
+# `max` comes before each `sum` because every replica of Trainwatch reports the same jobs.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: trainwatch
+  namespace: trainwatch
+spec:
+  groups:
+    - name: trainwatch
+      rules:
+        - alert: TrainingJobsDisagree
+          expr: >-
+            max by (namespace, kind, code) (trainwatch_findings{code=~"completion-not-recorded|failure-not-recorded|orphaned-pods|conflicting-conditions|failed-despite-retry|failed-despite-success|succeeded-prematurely|stuck-transition|pods-outlive-job|policy-not-applied|status-missing|running-without-pods|running-not-recorded|replica-counts-differ"}) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: '{{ $value }} {{ $labels.kind }} in {{ $labels.namespace }}: {{ $labels.code }}.'
+            description: The status contradicts the pods. Trainwatch shows the evidence and the next step.
+        - alert: TrainingGpusWasted
+          expr: max by (namespace) (trainwatch_wasted_gpus) > 0
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: '{{ $value }} GPUs in {{ $labels.namespace }} are held for nothing.'
+        - alert: TrainingOperatorProbablyDown
+          expr: >-
+            sum by (kind) (max by (namespace, kind, code) (trainwatch_findings{code=~"completion-not-recorded|failure-not-recorded|running-not-recorded|not-reconciled"})) >= 5
+          for: 10m
+          labels:
+            severity: critical
+          annotations:
+            summary: 'The status of {{ $value }} jobs of kind {{ $labels.kind }} is not being written. Check their operator.'
+        - alert: TrainwatchActionsFailing
+          expr: sum by (action) (increase(trainwatch_actions_total{outcome="failed"}[15m])) > 0
+          labels:
+            severity: info
+          annotations:
+            summary: 'The action {{ $labels.action }} failed. The log names the job and the step.'
+        - alert: TrainwatchStale
+          expr: trainwatch_watch_healthy == 0 or trainwatch_watch_age_seconds > 300
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: 'Trainwatch cannot follow {{ $labels.resource }}, so its findings may be out of date.'
+        - alert: TrainwatchAbsent
+          expr: absent(trainwatch_watch_healthy)
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: Trainwatch is down or is not scraped, so none of its other alerts can fire.
