@@ -294,6 +294,14 @@ export class Cluster {
     this.plane.apiServer?.signal('SIGCONT');
   }
 
+  /** Makes etcd forget all but the present, as it does every few minutes. */
+  async compactEtcd(): Promise<void> {
+    const { metadata } = await this.admin.send('GET', '/api/v1/namespaces?limit=1');
+    const body = JSON.stringify({ revision: metadata.resourceVersion });
+    const response = await fetch(`${this.plane.etcdUrl}/v3/kv/compaction`, { method: 'POST', body });
+    if (!response.ok) throw new Error(`etcd did not compact: ${await response.text()}`);
+  }
+
   async stop(): Promise<void> {
     this.standIns?.stop();
     await this.plane.stop();
