@@ -41,6 +41,7 @@ export function* documentsIn(dump: DumpText, warnings: string[]): Generator<Docu
     if (!block || (block.lines === 1 && !OBJECT_KEY.test(content))) {
       if (content !== '' && !MARKER.test(content)) noise.skip(at, content);
       at = dump.endOfLine(at) + 1;
+      while (text[at] === '\n') at++;
       continue;
     }
 

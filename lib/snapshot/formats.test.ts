@@ -30,6 +30,7 @@ const WRAPPINGS = {
   'in a fence with a prompt': (text) => `~~~console\n$ kubectl get tfjobs,pods -o x\n${text}~~~`,
   indented: (text) => text.replace(/^(?=.)/gm, '    '),
   'indented with no-break spaces': (text) => text.replace(/^ +/gm, (indent) => '\u00A0'.repeat(indent.length)),
+  'with no-break spaces after keys': (text) => text.replace(/^([ -]*[\w"]+:) /gm, '$1\u00A0'),
   coloured: (text) => text.replace(/apiVersion/g, '\x1b[34;1m$&\x1b[0m'),
 };
 

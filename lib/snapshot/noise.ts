@@ -8,7 +8,10 @@ const KUBECTL_ERROR = /^(Error from server|error:|Unable to connect|The connecti
 const LOOSE_DATA = /^([}\]],?\s*$|,\s*($|[{["]))/;
 /** Comments, directives, fences, prompts, kubectl's own remarks and its log lines. */
 const HARMLESS =
-  /^([#%]|```|~~~|[Ww]arning:|[IWE]\d{4} |No resources found)|^[^ <]*[$%#>❯➜λ]( |$)|^[^<]*[$%#>❯]\s*$|\b(kubectl|oc|k|cat|curl) /;
+  /^([#%]|\/\/|```|~~~|[Ww]arning:|[IWE]\d{4} |No resources found)|^[^ <]*[$%#>❯➜λ]( |$)|^[^<]*[$%#>❯]\s*$|\b(kubectl|oc|k|cat|curl) /;
+
+/** Past this, the file is a log or a table, and reading on would only delay the refusal. */
+const MAX_UNKNOWN_LINES = 100_000;
 
 /** The lines of a file that are not data. Some of them tell that the data is not all there. */
 export class Noise {
@@ -36,7 +39,7 @@ export class Noise {
     else if (content.startsWith('No resources found')) this.saysNoResources = true;
     else if (!HARMLESS.test(content)) {
       this.unknown ??= at;
-      this.unknownLines++;
+      if (++this.unknownLines > MAX_UNKNOWN_LINES) throw this.whyNoData();
     }
   }
 

@@ -26,6 +26,7 @@ test.each([
   ['a table', '$ kubectl get pods\nNAME   READY   STATUS\na-0    1/1     Running\n', /line 2: .*table output/],
   ['a table of all namespaces', 'NAMESPACE   NAME   STATE\nb   a   Running\n', /line 1: .*table output/],
   ['describe', 'Name:         a\nNamespace:    b\nContainers:\n  tensorflow:\n    Image: c\n', /line 1: .*kubectl describe/],
+  ['a long table, before its end', `NAME   READY\n${'a-0    1/1\n'.repeat(100_001)}${JSON_LIST}`, /line 1: .*table output/],
   ['names', 'pod/a-0\npod/a-1\n', /line 1: this is not JSON or YAML from kubectl: pod\/a-0/],
   ['a login page', '<!doctype html>\n<html>Sign in</html>\n', /not JSON or YAML/],
   ['other JSON', '{"name": "a", "version": "1"}', /not a Kubernetes object/],

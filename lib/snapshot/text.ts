@@ -41,8 +41,9 @@ export function decode(name: string, bytes: Buffer): DumpText {
   if (text.includes('\uFEFF')) text = text.replaceAll('\uFEFF', '');
   if (text.includes('\r')) text = text.replace(/\r{0,2}\n|\r/g, '\n');
   if (text.includes('\x1b')) text = stripVTControlCharacters(text);
-  // Chat and web pages indent with no-break spaces.
-  if (text.includes('\u00A0')) text = text.replace(/^[ \u00A0]+/gm, (indent) => ' '.repeat(indent.length));
+  // Chat and web pages put no-break spaces in indents and after keys.
+  if (text.includes('\u00A0'))
+    text = text.replace(/^[- \u00A0]*(?:[\w"./-]{1,320}:\u00A0)?/gm, (start) => start.replaceAll('\u00A0', ' '));
   return new DumpText(name, text);
 }
 
