@@ -98,7 +98,7 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
         </label>
       </div>
       <div role="rowheader" className={cx(COLUMNS.job, 'max-sm:[grid-area:job]')}>
-        <span className="flex h-4.5 w-3.5 shrink-0 items-center">{mark && <SeverityMark severity={mark} />}</span>
+        <span className="flex w-3.5 shrink-0 items-center">{mark && <SeverityMark severity={mark} />}</span>
         <a
           href={changedSearch(location.search, { ...jobViewChange(location.search, job.id), job: job.id })}
           title={fullName}

@@ -71,7 +71,7 @@ export function JobTable({
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => rowHeight,
-    overscan: 6,
+    overscan: 3,
     scrollMargin: HEADER_HEIGHT,
     scrollPaddingStart: HEADER_HEIGHT,
     rangeExtractor,
@@ -129,6 +129,7 @@ export function JobTable({
         </div>
         <div role="columnheader" className={cx(COLUMNS.finding, 'max-sm:sr-only')}>
           What is wrong
+<span className="ml-auto">For</span>
         </div>
         <div role="columnheader" title="GPUs held" className={cx(COLUMNS.gpus, 'normal-case')}>
           GPUs
@@ -162,7 +163,7 @@ export function JobTable({
               className={cx(
                 COLUMNS.row,
                 PHONE_ROW,
-                'group absolute inset-x-0 cursor-pointer border-b -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
+                'group absolute inset-x-0 cursor-pointer border-b contain-strict -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
                 id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
                 id === cursor && 'shadow-[inset_2px_0_var(--color-accent)]',
               )}

@@ -2,7 +2,7 @@
 export const COLUMNS = {
   row: 'flex items-center gap-x-3 pr-3 pl-4',
   select: 'flex w-3.5 shrink-0 items-center',
-  job: 'flex min-w-0 flex-[3] basis-24 gap-2 @4xl:max-w-80',
+  job: 'flex min-w-0 flex-[4] basis-24 gap-2 @4xl:max-w-80',
   says: 'shrink-0 sm:w-25 sm:@7xl:w-28',
   pods: 'min-w-0 shrink-0 items-center gap-2.5 overflow-hidden sm:hidden sm:w-44 sm:@xl:flex sm:@7xl:w-52',
   finding: 'min-w-0 flex-[12] basis-0 items-center gap-3 sm:hidden sm:@4xl:flex',

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from 'react';
+import { useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { arrangeRows, type Hold, isInOrder, type Row } from '@/lib/triage/arrange';
@@ -62,5 +62,6 @@ export function useSteadyRows({ ranked, jobs, view, frozen }: Input): SteadyRows
     rows = arrangeRows(ranked, shown.view === view ? rows : [], hold, jobs);
     setShown({ ranked, hold, view, rows });
   }
-  return { rows, held: !isInOrder(rows, ranked), still: hold === 'all', onPointer, keepStill };
+  const held = useMemo(() => !isInOrder(rows, ranked), [rows, ranked]);
+  return { rows, held, still: hold === 'all', onPointer, keepStill };
 }

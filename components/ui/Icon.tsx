@@ -87,12 +87,7 @@ export function Icon({
       viewBox="0 0 16 16"
       width={size}
       height={size}
-      fill="none"
-      stroke="currentColor"
-      strokeWidth="1.5"
-      strokeLinecap="round"
-      strokeLinejoin="round"
-      className={cx('shrink-0', name === 'spinner' && 'motion-safe:animate-spin', className)}
+      className={cx('icon', name === 'spinner' && 'motion-safe:animate-spin', className)}
       {...(label ? { role: 'img', 'aria-label': label } : { 'aria-hidden': true })}
     >
       {SHAPES[name]}

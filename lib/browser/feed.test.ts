@@ -56,7 +56,7 @@ test('a burst of changes shares one update, and other jobs keep their identity',
   const updates = vi.fn();
   client.getQueryCache().subscribe(updates);
   for (let gpusHeld = 1; gpusHeld <= 50; gpusHeld++) await send('changes', { updated: [{ ...a, gpusHeld }], removed: [] });
-  await wait(250);
+  await wait(400);
   expect(updates).toHaveBeenCalledTimes(2);
   expect(fleet().jobs.get(a.id).gpusHeld).toBe(50);
   expect(fleet().jobs.get(b.id)).toBe(before);

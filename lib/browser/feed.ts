@@ -26,7 +26,7 @@ export function fleetKey(namespace: string | undefined): readonly unknown[] {
   return ['fleet', namespace ?? null];
 }
 
-const BATCH_MS = 250;
+const BATCH_MS = 400;
 const FOLLOW_DELAY_MS = 400;
 
 /** Pours the tab's one stream into the cache. */

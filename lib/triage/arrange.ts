@@ -16,7 +16,10 @@ export function arrangeRows(
   hold: Hold,
   jobs: ReadonlyMap<string, JobSummary>,
 ): Row[] {
-  const refresh = ({ job }: Row): Row => ({ job: jobs.get(job.id) ?? job, gone: !jobs.has(job.id) });
+  function refresh({ job }: Row): Row {
+    const newest = jobs.get(job.id);
+    return { job: newest ?? job, gone: !newest };
+  }
   if (hold !== 'all') {
     const place = shown.findIndex(({ job }) => job.id === hold?.id);
     const pinned = shown[place];
