@@ -27,7 +27,7 @@ export function JobHeader({ id, job, onClose }: { id: string; job?: JobDetail; o
           <CopyButton
             variant="ghost"
             label="Copy diagnosis"
-            className="mt-0.5"
+            className="mt-0.5 @max-md:gap-0 @max-md:text-[0px]"
             text={() => diagnosisMarkdown(job, { cluster, now: now() })}
           />
         )}

@@ -44,7 +44,7 @@ const FEW = 3;
 
 /** The pods to point out: the first to fail, those that a finding singles out, and those unlike nearly all of their type. */
 export function oddPods(job: Pick<JobDetail, 'replicas' | 'pods' | 'findings' | 'firstFailure'>): Set<string> {
-  const odd = new Set<string>(job.firstFailure ? [job.firstFailure.pod] : []);
+  const odd = new Set<string>(job.firstFailure && job.firstFailure.log !== 'gone' ? [job.firstFailure.pod] : []);
   const singledOut = new Set(job.findings.flatMap(({ pods }) => (pods.length <= FEW ? pods : [])));
   for (const { pods } of replicaTypes(job)) {
     const groups = groupAlike(pods);

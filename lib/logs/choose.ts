@@ -4,11 +4,15 @@ export function byIndex(a: PodView, b: PodView): number {
   return (a.index ?? Infinity) - (b.index ?? Infinity) || a.name.localeCompare(b.name, 'en');
 }
 
+export function likenessOf(pod: PodView): string {
+  return [pod.phase, pod.reason, pod.exitCode, pod.restarts > 0, !!pod.deletionAt, !!pod.superseded].join('|');
+}
+
 /** Pods that a person would describe in the same words, the rarest first. */
 export function groupAlike(pods: readonly PodView[]): PodView[][] {
   const groups = new Map<string, PodView[]>();
   for (const pod of pods.toSorted(byIndex)) {
-    const likeness = [pod.phase, pod.reason, pod.exitCode, pod.restarts > 0, !!pod.deletionAt, !!pod.superseded].join('|');
+    const likeness = likenessOf(pod);
     const group = groups.get(likeness);
     if (group) group.push(pod);
     else groups.set(likeness, [pod]);

@@ -32,9 +32,19 @@ export function swatchClass({ tone }: Look, odd: boolean): string {
   );
 }
 
-const Cell = memo(function Cell({ pod, odd, selected }: { pod: PodView; odd: boolean; selected: boolean }): ReactNode {
+/** In place of its shape, the first pod to fail shows a 1. */
+export const FIRST_MARK = <span className="text-[length:calc(var(--cell)*0.8)] leading-none font-bold">1</span>;
+
+interface CellProps {
+  pod: PodView;
+  odd: boolean;
+  failedFirst: boolean;
+  selected: boolean;
+}
+
+const Cell = memo(function Cell({ pod, odd, failedFirst, selected }: CellProps): ReactNode {
   const look = lookOf(pod);
-  const label = `${pod.name}: ${describeSort(pod)}${odd ? ', odd one out' : ''}`;
+  const label = `${pod.name}: ${describeSort(pod)}${failedFirst ? ', failed first' : odd ? ', odd one out' : ''}`;
   return (
     <div
       id={cellId(pod.name)}
@@ -49,7 +59,7 @@ const Cell = memo(function Cell({ pod, odd, selected }: { pod: PodView; odd: boo
         selected && 'relative outline-2 outline-offset-1 outline-ink',
       )}
     >
-      <Icon name={look.icon} size={12} />
+      {failedFirst ? FIRST_MARK : <Icon name={look.icon} size={12} />}
     </div>
   );
 });
@@ -60,13 +70,14 @@ interface Props {
   byNode: boolean;
   cellPx: number;
   odd: Set<string>;
+  failedFirst?: string;
   selected?: string;
   onSelect(pod: string): void;
   onOpen(pod: string): void;
 }
 
 /** One stop for the Tab key, however many pods: the arrows move within it. */
-export function Cells({ label, rows, byNode, cellPx, odd, selected, onSelect, onOpen }: Props): ReactNode {
+export function Cells({ label, rows, byNode, cellPx, odd, failedFirst, selected, onSelect, onOpen }: Props): ReactNode {
   const pods = rows.flatMap(({ cells }) => cells.filter((pod) => pod !== undefined));
   const active = pods.find(({ name }) => name === selected)?.name;
   const podAt = (target: EventTarget): string | undefined => (target as Element).closest<HTMLElement>('[data-pod]')?.dataset.pod;
@@ -81,7 +92,7 @@ export function Cells({ label, rows, byNode, cellPx, odd, selected, onSelect, on
   }
 
   function enter(): void {
-    const first = pods.find(({ name }) => odd.has(name)) ?? pods[0];
+    const first = pods.find(({ name }) => name === failedFirst) ?? pods.find(({ name }) => odd.has(name)) ?? pods[0];
     if (first && !active) onSelect(first.name);
   }
 
@@ -126,7 +137,13 @@ export function Cells({ label, rows, byNode, cellPx, odd, selected, onSelect, on
           </span>
           {cells.map((pod, column) =>
             pod ? (
-              <Cell key={pod.name} pod={pod} odd={odd.has(pod.name)} selected={pod.name === active} />
+              <Cell
+                key={pod.name}
+                pod={pod}
+                odd={odd.has(pod.name)}
+                failedFirst={pod.name === failedFirst}
+                selected={pod.name === active}
+              />
             ) : (
               <div
                 key={column}

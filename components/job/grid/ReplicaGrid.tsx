@@ -3,7 +3,7 @@ import type { JobDetail, PodView } from '@/lib/api/jobs';
 import { formatCount } from '@/lib/browser/format';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { setView, useViewParam } from '@/lib/browser/view';
-import { groupAlike, oddOnesFirst } from '@/lib/logs/choose';
+import { groupAlike, likenessOf, oddOnesFirst } from '@/lib/logs/choose';
 import { Button } from '../../ui/Button';
 import { Icon } from '../../ui/Icon';
 import { Kbd } from '../../ui/Kbd';
@@ -13,7 +13,7 @@ import { NoPods } from '../NoPods';
 import { describeSort, oddPods, replicaTypes } from '../pods';
 import { showPod } from '../tabs';
 import { useWidth } from '../useWidth';
-import { cellId, Cells, lookOf, swatchClass } from './Cells';
+import { cellId, Cells, FIRST_MARK, lookOf, swatchClass } from './Cells';
 import { nextAmong, rowsByIndex, rowsByNode } from './model';
 import { PodCard } from './PodCard';
 
@@ -33,24 +33,37 @@ function select(pod: string | undefined): void {
 }
 
 /** The key to the cells, and a way to step through the pods of each sort. */
-function Legend({ pods, odd, selected }: { pods: PodView[]; odd: Set<string>; selected?: string }): ReactNode {
-  const groups = useMemo(() => groupAlike(pods), [pods]);
+function Legend({
+  pods,
+  odd,
+  failedFirst,
+  selected,
+}: {
+  pods: PodView[];
+  odd: Set<string>;
+  failedFirst?: string;
+  selected?: string;
+}): ReactNode {
+  const groups = useMemo(
+    () => [pods.filter(({ name }) => name === failedFirst), ...groupAlike(pods.filter(({ name }) => name !== failedFirst))],
+    [pods, failedFirst],
+  );
   return groups.map((group) => {
     const [pod] = group;
     if (!pod) return null;
     const isOdd = group.every(({ name }) => odd.has(name));
     return (
       <Button
-        key={describeSort(pod)}
+        key={pod.name === failedFirst ? 'first' : likenessOf(pod)}
         size="sm"
         variant="ghost"
         title="Select the next of these"
         onClick={() => select(nextAmong(group, selected)?.name)}
       >
-        <span className={`${swatchClass(lookOf(pod), isOdd)} [--cell:14px]`}>
-          <Icon name={lookOf(pod).icon} size={12} />
+        <span aria-hidden className={`${swatchClass(lookOf(pod), isOdd)} [--cell:14px]`}>
+          {pod.name === failedFirst ? FIRST_MARK : <Icon name={lookOf(pod).icon} size={12} />}
         </span>
-        {formatCount(group.length)} {describeSort(pod)}
+        {pod.name === failedFirst ? `First to fail (${describeSort(pod)})` : `${formatCount(group.length)} ${describeSort(pod)}`}
       </Button>
     );
   });
@@ -62,6 +75,7 @@ export function ReplicaGrid({ job }: { job: JobDetail }): ReactNode {
   const selected = useViewParam('pod');
   const opens = useLogAccess(job) === 'allowed' ? 'logs' : 'yaml';
   const { columns, cellPx } = layoutFor(width, job.pods.length);
+  const failedFirst = job.firstFailure?.log === 'gone' ? undefined : job.firstFailure?.pod;
   const odd = useMemo(() => oddPods(job), [job]);
   const oddOnes = useMemo(() => oddOnesFirst(job.pods.filter(({ name }) => odd.has(name))), [job, odd]);
   const sections = useMemo(
@@ -109,13 +123,13 @@ export function ReplicaGrid({ job }: { job: JobDetail }): ReactNode {
             <div key={type}>
               <div className="mb-2 flex flex-wrap items-center gap-x-1">
                 <h3 className="mr-1 font-semibold wrap-anywhere">{type}</h3>
-                <Legend {...{ pods, odd, selected }} />
+                <Legend {...{ pods, odd, failedFirst, selected }} />
                 {wanted > pods.length && (
                   <span className="px-2 text-xs text-muted">{formatCount(wanted - pods.length)} without a pod</span>
                 )}
               </div>
               <Cells
-                {...{ rows, byNode, odd, selected }}
+                {...{ rows, byNode, odd, failedFirst, selected }}
                 label={byNode ? 'Pods by node' : `${type} replicas`}
                 cellPx={byNode ? 16 : cellPx}
                 onSelect={select}

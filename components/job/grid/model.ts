@@ -33,17 +33,17 @@ export function rowsByIndex(type: ReplicaType, columns: number): GridRow[] {
   }));
 }
 
-/** Nodes that hold an odd pod come first. */
+/** Nodes with the most odd pods come first. */
 export function rowsByNode(pods: PodView[], odd: Set<string>): GridRow[] {
   const nodes = new Map<string, PodView[]>();
   for (const pod of pods.toSorted(byIndex)) {
     const label = pod.node ?? 'On no node';
     if (!nodes.get(label)?.push(pod)) nodes.set(label, [pod]);
   }
-  const holdsOdd = (cells: PodView[]): number => Number(cells.some(({ name }) => odd.has(name)));
+  const oddIn = (cells: PodView[]): number => cells.filter(({ name }) => odd.has(name)).length;
   return [...nodes]
     .map(([label, cells]) => ({ label, cells }))
-    .sort((a, b) => holdsOdd(b.cells) - holdsOdd(a.cells) || a.label.localeCompare(b.label, 'en', { numeric: true }));
+    .sort((a, b) => oddIn(b.cells) - oddIn(a.cells) || a.label.localeCompare(b.label, 'en', { numeric: true }));
 }
 
 /** The pod that a key leads to, passing over holes. It is undefined for a key that does not move. */

@@ -158,8 +158,8 @@ export function LogViewer({ jobName, url, revision, merged, follow, tail }: Prop
             {status}
           </span>
           <span className="mr-auto tabular-nums">
+            {total >= tail && 'Last '}
             {plural(entries.length, 'line')}
-            {total >= tail && `, from at most ${formatCount(tail)} back${merged ? ' in each pod' : ''}`}
           </span>
           {log.link === 'ended' && log.problems.length > 0 && (
             <Button size="sm" onClick={() => setAttempt(attempt + 1)}>

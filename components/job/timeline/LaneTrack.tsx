@@ -17,6 +17,9 @@ const MARK_PX = 16;
 /** About the width of a character, to tell whether a label fits in its bar. */
 const CHARACTER_PX = 6.5;
 
+/** A caption wraps well enough in this much. */
+const ROOMY_PX = 200;
+
 export const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
 function BarShape({ bar: { from, to, label, look, hollow }, axis, width }: { bar: Bar; axis: Axis; width: number }): ReactNode {
@@ -31,7 +34,7 @@ function BarShape({ bar: { from, to, label, look, hollow }, axis, width }: { bar
       title={description}
       style={{ left: percent(left), width: percent(share) }}
       className={cx(
-        'absolute inset-y-1 flex min-w-0.5 items-center gap-1 overflow-hidden rounded-sm border text-xs',
+        'absolute top-1 flex h-5 min-w-0.5 items-center gap-1 overflow-hidden rounded-sm border text-xs',
         hollow ? 'border-dashed border-faint bg-canvas' : FILLS[look.tone],
         to === undefined && 'rounded-r-none border-r-0',
         look.tone === 'text-muted' && to !== undefined && 'text-muted',
@@ -48,10 +51,11 @@ export function LaneTrack({ lane: { bars, marks, caption }, axis, width }: { lan
   const slots = new Map(marks.map((mark) => [Math.round((axis.place(mark.at) * width) / (MARK_PX / 2)), mark]));
   const places = marks.map(({ at }) => axis.place(at));
   const [first, last] = [places[0] ?? 0, places.at(-1) ?? 0];
-  const fitsAfter = (1 - last) * width >= (caption?.length ?? 0) * CHARACTER_PX + MARK_PX || 1 - last >= first;
+  const fitsAfter =
+    (1 - last) * width >= Math.min(ROOMY_PX, (caption?.length ?? 0) * CHARACTER_PX + MARK_PX) || 1 - last >= first;
   const inset = marks.length > 0 ? MARK_PX / 2 + 3 : 0;
   return (
-    <div className="relative h-7">
+    <div className="relative min-h-7">
       {bars.map((bar, position) => (
         <BarShape key={position} bar={bar} axis={axis} width={width} />
       ))}
@@ -69,16 +73,19 @@ export function LaneTrack({ lane: { bars, marks, caption }, axis, width }: { lan
         <div
           style={
             fitsAfter
-              ? { left: `calc(${percent(last)} + ${inset}px)`, right: 0 }
-              : { left: 0, right: `calc(${percent(1 - first)} + ${inset}px)` }
+              ? { paddingLeft: `calc(${percent(last)} + ${inset}px)` }
+              : { paddingRight: `calc(${percent(1 - first)} + ${inset}px)` }
           }
           className={cx(
-            'pointer-events-none absolute top-1.5 flex text-xs',
+            'pointer-events-none relative flex py-1.5 text-xs',
             !fitsAfter && 'justify-end',
             marks.length === 0 && 'text-muted',
           )}
         >
-          <span title={caption} className={cx('pointer-events-auto truncate', !fitsAfter && bars.length > 0 && 'bg-hover px-1')}>
+          <span
+            title={caption}
+            className={cx('pointer-events-auto line-clamp-3 wrap-anywhere', !fitsAfter && bars.length > 0 && 'bg-hover px-1')}
+          >
             {caption}
           </span>
         </div>

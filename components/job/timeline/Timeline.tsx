@@ -14,7 +14,7 @@ import { LaneTrack, percent } from './LaneTrack';
 const TICK_PX = 76;
 const DAY_MS = 86_400_000;
 /** On a phone a lane's name stands above it, so that the lane has the whole width. */
-const ROW = 'grid grid-cols-1 items-center @lg:grid-cols-[var(--names)_minmax(0,1fr)]';
+const ROW = 'grid grid-cols-1 items-start @lg:grid-cols-[var(--names)_minmax(0,1fr)]';
 
 function Scale({ axis, width, now }: { axis: Axis; width: number; now: number }): ReactNode {
   const label = (time: number): string =>
@@ -100,7 +100,7 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
             <ul aria-label={title}>
               {lanes.map((lane) => (
                 <li key={lane.key} className={ROW}>
-                  <div className="flex min-w-0 items-baseline gap-1.5 pr-3 @max-lg:text-xs">
+                  <div className="flex h-7 min-w-0 items-center gap-1.5 pr-3 @max-lg:-mb-1.5 @max-lg:h-6 @max-lg:text-xs">
                     {lane.pod ? (
                       <PodLink job={job} pod={lane.pod} />
                     ) : (

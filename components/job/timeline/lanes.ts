@@ -34,6 +34,8 @@ const MOST_UNFOLDED = 8;
 const MOST_ODD_LANES = 6;
 const MOST_FOLDED_LANES = 4;
 const MOST_EVENT_LANES = 6;
+/** An operator takes a moment to write its first status. */
+const MOMENT_MS = 3000;
 const QUIET: Look = { icon: 'ring', tone: 'text-muted' };
 const WARNING: Look = SEVERITY_LOOKS.notice;
 
@@ -71,7 +73,7 @@ export function jobLane(job: JobDetail): Lane {
     return { from, to, label: type, look: state ? STATE_LOOKS[state] : QUIET };
   });
   const firstKnown = bars[0]?.from ?? since;
-  if (born !== undefined && born < firstKnown)
+  if (born !== undefined && firstKnown - born > MOMENT_MS)
     bars.unshift({ from: born, to: firstKnown, label: 'Not on record', look: QUIET, hollow: true });
   bars.push({
     from: since,
@@ -187,8 +189,11 @@ export function eventLanes({ events }: JobDetail): Lane[] {
   return [
     ...telling
       .map(([reason, group]) => eventLane(group, reason, group[0]?.message))
-      .sort((a, b) => (a.marks[0]?.at ?? 0) - (b.marks[0]?.at ?? 0) || a.label.localeCompare(b.label, 'en')),
-    ...(others.length > 0 ? [eventLane(others, telling.length > 0 ? 'Other Events' : 'Routine Events')] : []),
+      .reverse()
+      .sort((a, b) => (a.marks[0]?.at ?? 0) - (b.marks[0]?.at ?? 0)),
+    ...(others.length > 0
+      ? [eventLane(others, 'Other Events', [...new Set(others.map(({ reason }) => reason))].slice(0, 4).join(', '))]
+      : []),
   ];
 }
 
