@@ -1,4 +1,4 @@
-import { Component, memo, type ReactNode } from 'react';
+import { Component, memo, type ReactNode, useEffect, useRef } from 'react';
 import { JobPanel } from '@/components/job/JobPanel';
 import { Button } from '@/components/ui/Button';
 import { ErrorState } from '@/components/ui/states';
@@ -34,10 +34,14 @@ interface Props {
 }
 
 export const SidePanel = memo(function SidePanel({ id, onAction }: Props): ReactNode {
+  const panel = useRef<HTMLDivElement>(null);
+  // On a narrow screen the panel covers the row that had the focus.
+  useEffect(() => {
+    if (matchMedia('(width < 64rem)').matches) panel.current?.focus();
+  }, []);
   return (
-    <div
-      data-side-panel
-      className="flex min-w-0 flex-col bg-canvas max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
+    <div ref={panel} tabIndex={-1} data-side-panel
+      className="flex min-w-0 flex-col bg-canvas outline-none max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
     >
       <PanelBoundary key={id}>
         <JobPanel id={id} onClose={close} onAction={(action, options) => onAction(id, action, options?.override)} />
