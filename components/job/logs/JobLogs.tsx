@@ -45,6 +45,9 @@ function Logs({ job }: { job: JobDetail }): ReactNode {
   const follow = useViewParam('logFollow') !== 'false' && !previous;
   const chosenTail = Number(useViewParam('logTail'));
   const tail = TAILS.includes(chosenTail) ? chosenTail : type ? 200 : LOG_LIMITS.defaultTail;
+  const running = pods.some((one) =>
+    one.containers.some(({ name, state }) => state === 'running' && name === (container ?? defaultContainer(one)?.name)),
+  );
   const restarted = pods.some((one) => one.restarts > 0 || one.containers.some(({ restarts }) => restarts > 0));
 
   return (
@@ -111,7 +114,7 @@ function Logs({ job }: { job: JobDetail }): ReactNode {
         revision={follow ? revisionOf(pods) : ''}
         jobName={job.name}
         merged={type !== undefined}
-        {...{ follow, tail }}
+        {...{ follow, running, tail }}
       />
     </>
   );

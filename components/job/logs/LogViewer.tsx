@@ -1,4 +1,4 @@
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { ApiError, messageOf } from '@/lib/browser/api';
 import { formatCount, plural } from '@/lib/browser/format';
 import { useViewParam } from '@/lib/browser/view';
@@ -16,6 +16,7 @@ import { useSearchText } from './useSearchText';
 
 const MOST_PROBLEMS_SHOWN = 2;
 const LONGEST_POD_LABEL = 24;
+const REOPEN_MS = 3000;
 
 interface Props {
   jobName: string;
@@ -23,6 +24,8 @@ interface Props {
   revision: string;
   merged: boolean;
   follow: boolean;
+  /** A container whose log this is still runs. */
+  running: boolean;
   tail: number;
 }
 
@@ -50,9 +53,15 @@ function NoLines({ log: { link, error }, onRetry }: { log: LogState; onRetry(): 
   return <Empty title={link === 'ended' ? 'No lines' : 'No lines yet'} />;
 }
 
-export function LogViewer({ jobName, url, revision, merged, follow, tail }: Props): ReactNode {
+export function LogViewer({ jobName, url, revision, merged, follow, running, tail }: Props): ReactNode {
   const [attempt, setAttempt] = useState(0);
   const log = useLog(url, `${revision} ${attempt}`);
+  // A kubelet or a proxy may end a followed log cleanly while its container writes on.
+  useEffect(() => {
+    if (!follow || !running || log.link !== 'ended') return;
+    const timer = setTimeout(() => setAttempt((count) => count + 1), REOPEN_MS);
+    return () => clearTimeout(timer);
+  }, [follow, running, log]);
   const wrap = useViewParam('logWrap') !== 'false';
   const times = useViewParam('logTimes') === 'true';
   const [search, setSearch] = useSearchText();
@@ -161,7 +170,7 @@ export function LogViewer({ jobName, url, revision, merged, follow, tail }: Prop
             {total >= tail && 'Last '}
             {plural(entries.length, 'line')}
           </span>
-          {log.link === 'ended' && log.problems.length > 0 && (
+          {log.problems.length > 0 && (
             <Button size="sm" onClick={() => setAttempt(attempt + 1)}>
               Try again
             </Button>
