@@ -1,0 +1,34 @@
+import type { FindingCode } from '@/lib/api/findings';
+import type { Observation } from '../model';
+import type { Pod } from '../objects/types';
+import type { Reading } from '../subject';
+import { kubectl } from '../words';
+
+/** A finding whose condition holds now. It counts once it has lasted past the grace period. */
+export interface Candidate extends Omit<Observation, 'what'> {
+  code: FindingCode;
+  message: string;
+  rule: string;
+  nextStep: string;
+  /** The pods that, by this finding, do no work. */
+  idle?: Pod[];
+  nodes?: string[];
+}
+
+export type Rule = (reading: Reading) => Candidate | undefined;
+
+export function saidState({ model }: Reading): string {
+  return model.phase ?? model.state;
+}
+
+export function describeJob({ subject }: Reading): string {
+  return kubectl(subject.namespace, 'describe', subject.kind.resource, subject.name);
+}
+
+export function aboutPod(verb: string, pods: readonly Pod[], ...flags: string[]): string | undefined {
+  return pods[0] && kubectl(pods[0].namespace, verb, `pod/${pods[0].name}`, ...flags);
+}
+
+export function nodesOf(pods: readonly Pod[]): string[] {
+  return [...new Set(pods.flatMap(({ node }) => node ?? []))].sort();
+}

@@ -1,0 +1,72 @@
+// Notices about a job before its pods and after them.
+import { isFinished } from '../model';
+import { WORKLOADS } from '../objects/resources';
+import { gpusHeldBy, isNotTerminating, occupiesNode } from '../pods';
+import { waitingPodGroup } from '../queue';
+import { iso } from '../time';
+import { counted, kubectl } from '../words';
+import { describeJob, type Rule } from './candidate';
+import { isSuccessPremature } from './disagreements';
+
+const podsKeptByPolicy: Rule = (reading) => {
+  const { state, stateSince, removal } = reading.model;
+  if (!isFinished(state)) return undefined;
+  const removed = new Set(removal.pods);
+  const pods = reading.subject.pods.filter((pod) => occupiesNode(pod) && isNotTerminating(pod) && !removed.has(pod));
+  if (pods.length === 0) return undefined;
+  const gpus = gpusHeldBy(pods);
+  return {
+    code: 'pods-kept-by-policy',
+    message: `The job has finished, and its policy keeps ${counted(pods.length, 'pod')}${gpus > 0 ? ` with ${counted(gpus, 'GPU')}` : ''}.`,
+    since: stateSince,
+    pods,
+    rule: `Its policy: ${removal.policy}.`,
+    nextStep: 'If nobody needs them, Clean Up with an override. Next time, set a policy that removes them.',
+    idle: removal.stillWorking || isSuccessPremature(reading) ? [] : pods,
+  };
+};
+
+const notReconciled: Rule = (reading) => {
+  const { job, pods, children, events } = reading.subject;
+  const { hasStatus, suspendAsked, operator } = reading.model;
+  const isUntouched = !hasStatus && pods.length === 0 && children.every(({ resource }) => resource === WORKLOADS.resource);
+  if (!job || !reading.live || !reading.seesPods || suspendAsked || !isUntouched) return undefined;
+  const warning = events.findLast(({ type }) => type === 'Warning');
+  return {
+    code: 'not-reconciled',
+    message: warning ? `The job has no status and no pods: ${warning.message}` : 'No operator has taken up this job.',
+    since: job.createdAt,
+    evidence: ['It has no status, no pods and no children.'],
+    rule: 'An operator writes a status on its first pass over a job.',
+    nextStep: `Check that ${operator} is installed, runs and watches this namespace, and read the job's Events.`,
+    command: describeJob(reading),
+  };
+};
+
+const ttlOverdue: Rule = ({ model, subject }) => {
+  if (!isFinished(model.state) || model.expiresAt === undefined || subject.job?.deletionAt !== undefined) return undefined;
+  return {
+    code: 'ttl-overdue',
+    message: 'The job has outlived its ttlSecondsAfterFinished.',
+    since: model.expiresAt,
+    evidence: [`It should have been deleted at ${iso(model.expiresAt)}.`],
+    rule: 'A finished job is deleted once its TTL has passed.',
+    nextStep: `Check that ${model.operator} runs, or delete the job yourself; its pods and logs go with it.`,
+    command: kubectl(subject.namespace, 'delete', subject.kind.resource, subject.name),
+  };
+};
+
+export const waitingInQueue: Rule = (reading) => {
+  const { workload, subject, model } = reading;
+  const waiting = workload?.waiting ?? (subject.pods.length === 0 ? waitingPodGroup(subject) : undefined);
+  if (!waiting || isFinished(model.state)) return undefined;
+  return {
+    code: 'waiting-in-queue',
+    rule: 'A queue holds a job until it has room for all of it.',
+    ...waiting,
+    message: waiting.what,
+    nextStep: waiting.nextStep ?? 'Wait for the queue to admit it.',
+  };
+};
+
+export const LIFECYCLE_NOTICES: Rule[] = [podsKeptByPolicy, notReconciled, ttlOverdue];

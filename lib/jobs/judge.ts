@@ -1,0 +1,18 @@
+import { messageOf } from '@/lib/errors';
+import { findingsOf, type DatedFinding, type Timing } from './findings';
+import type { Context } from './model';
+import { readSubject, type Reading, type Subject } from './subject';
+
+export type Verdict = { subject: Subject; findings: DatedFinding[] } & (
+  { reading: Reading; error?: string } | { reading?: undefined; error: string }
+);
+
+/** Never throws: a job that cannot be read gets an error of its own, and the others go on. */
+export function judge(subject: Subject, context: Context, timing: Timing): Verdict {
+  try {
+    const reading = readSubject(subject, context);
+    return { subject, reading, findings: findingsOf(reading, timing) };
+  } catch (error) {
+    return { subject, findings: [], error: messageOf(error) };
+  }
+}

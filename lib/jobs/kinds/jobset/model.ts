@@ -1,0 +1,188 @@
+// The part of the model that a JobSet and the TrainJob above one share.
+import type { JobState, PolicyLine } from '@/lib/api/jobs';
+import type { Context, CountCheck, JobModel, Observation, Removal, Replica } from '../../model';
+import { BATCH_JOBS } from '../../objects/resources';
+import { sinceOf, trueCondition } from '../../objects/schema';
+import type { Pod } from '../../objects/types';
+import { deleteEach, ownersOf, patchStatus, type Step } from '../../plans/steps';
+import { hasNotEnded, hasSucceeded, isActive, isNotTerminating, isRunning, isTerminating } from '../../pods';
+import { latest } from '../../time';
+import { joined, named, podsThat } from '../../words';
+import { completionIndexOf, completionsOf, podsAtOnce, runsInWaves } from '../batch/job';
+import { absentReplicas, allPodsRun, completedCondition, ruleLines, toIndex, withCondition } from '../shared';
+import { groupNameOf, hasJobSucceeded, LABELS, type ChildJob, type Group, type JobCounts, type JobSet } from './set';
+import { successOf, targetsOf, verdictOf } from './verdict';
+
+export function hasRun(counts: JobCounts, pods: readonly Pod[]): boolean {
+  return counts.some(
+    ({ ready, succeeded, failed, active }) => ready + succeeded + failed > 0 || (active > 0 && pods.some(isRunning)),
+  );
+}
+
+export function isRestarting({ status, supersededJobs }: JobSet): boolean {
+  return trueCondition(status.conditions, 'RestartingJobSet') !== undefined || supersededJobs.length > 0;
+}
+
+function jobsMissingFrom({ name, replicas, jobs, waits }: Group, { lacksJobs, status }: JobSet): number {
+  // Without the Jobs, a finished one whose pods are gone shows only in the counts.
+  const claimed = status.replicatedJobsStatus.find((counts) => counts.name === name)?.succeeded ?? 0;
+  const unseen = lacksJobs ? Math.max(0, claimed - jobs.filter(hasJobSucceeded).length) : 0;
+  return waits ? 0 : Math.max(0, replicas - jobs.length - unseen);
+}
+
+function replicaOf(group: Group, index: number, set: JobSet): Replica {
+  const { spec } = group.template;
+  return {
+    type: group.name,
+    wanted: group.replicas * podsAtOnce(spec),
+    pods: group.jobs.flatMap((job) => job.pods),
+    container: spec.template.containerNames[0],
+    absent: group.jobs.reduce((sum, job) => sum + job.absent, jobsMissingFrom(group, set) * podsAtOnce(spec)),
+    startsFreely:
+      group.dependsOn.length > 0 || runsInWaves(spec) || (index > 0 && set.spec.startupPolicy?.startupPolicyOrder === 'InOrder'),
+  };
+}
+
+/** Slow starts prolong a restart, so only these three things make it stuck. */
+function stuckRestartOf(set: JobSet): Observation | undefined {
+  const began = sinceOf(trueCondition(set.status.conditions, 'RestartingJobSet'));
+  const undeleted = set.supersededJobs.filter(({ deletionAt }) => deletionAt === undefined);
+  if (undeleted.length > 0) return { what: `${named(undeleted)} of the last attempt has not been deleted`, since: began };
+  const dying = set.supersededPods.filter(isTerminating);
+  if (dying.length > 0) {
+    return {
+      what: `${podsThat(dying, 'is', 'are')} still terminating`,
+      since: latest(dying.map((pod) => pod.deletionAt)),
+      pods: dying,
+    };
+  }
+  const short = set.groups.filter((group) => jobsMissingFrom(group, set) > 0);
+  return short.length > 0 ? { what: `Jobs of ${named(short)} have not been made again`, since: undefined } : undefined;
+}
+
+function countsOf(set: JobSet, counts: JobCounts): CountCheck[] {
+  if (set.lacksJobs) return [];
+  return set.groups.flatMap(({ name, jobs }) => {
+    const claimed = counts.find((one) => one.name === name);
+    const pods = jobs.flatMap((job) => job.pods);
+    const check = (field: 'active' | 'succeeded' | 'failed', test: (job: ChildJob) => boolean): CountCheck => ({
+      label: `${name} ${field} Jobs`,
+      claimed: claimed?.[field] ?? 0,
+      found: jobs.filter(test).length,
+      pods,
+    });
+    const unfinished = jobs.filter((job) => job.object && !job.outcome);
+    return [
+      check('active', (job) => !job.outcome && job.pods.some(isActive)),
+      check('succeeded', hasJobSucceeded),
+      check('failed', (job) => job.outcome?.result === 'failure'),
+      ...unfinished.map((job) => ({
+        label: `${job.name} active`,
+        claimed: job.status.active,
+        found: job.pods.filter(isActive).length,
+        pods: job.pods,
+      })),
+    ];
+  });
+}
+
+const isJobFinished = (job: ChildJob): boolean =>
+  job.object ? trueCondition(job.status.conditions, 'Complete', 'Failed') !== undefined : job.outcome !== undefined;
+
+function removalOf(set: JobSet, state: JobState): Removal {
+  if (state === 'Suspended')
+    return {
+      pods: set.spec.suspend ? set.pods.filter(hasNotEnded) : [],
+      policy: 'suspension removes the pods that still run',
+      optional: [],
+    };
+  const current = set.groups.flatMap(({ jobs }) =>
+    jobs.flatMap((job) => (isJobFinished(job) ? job.pods.filter(hasNotEnded) : job.pods)),
+  );
+  return {
+    pods: [...current, ...set.supersededPods.filter(hasNotEnded)],
+    policy: 'a JobSet removes its unfinished Jobs with their pods, and keeps the finished ones',
+    optional: [],
+  };
+}
+
+/** A pod's Job would replace it, so the Job goes. Only a pod whose Job has finished or is gone is deleted by itself. */
+export function removalSteps(set: JobSet, pods: Pod[]): Step[] {
+  const spared = new Set(set.groups.flatMap(({ jobs }) => jobs.filter(isJobFinished).flatMap((job) => job.pods)));
+  const jobUids = new Set(set.children.map(({ uid }) => uid));
+  const goesWithJob = (pod: Pod): boolean => !spared.has(pod) && (set.lacksJobs || jobUids.has(pod.owner?.uid ?? ''));
+  return [
+    ...deleteEach(ownersOf(pods.filter(goesWithJob), BATCH_JOBS), ' with its pods'),
+    ...deleteEach(pods.filter((pod) => !goesWithJob(pod))),
+  ];
+}
+
+export function completeStep({ object, status }: JobSet, context: Context): Step {
+  const conditions = withCondition(status.conditions, completedCondition('Completed', context));
+  return patchStatus(object, { conditions, terminalState: 'Completed' }, `Set Completed on JobSet ${object.name}`, context);
+}
+
+function rulesOf(set: JobSet): Pick<JobModel, 'successRule' | 'failureRule'> {
+  const { successPolicy, failurePolicy } = set.spec;
+  const targets = joined(
+    targetsOf(set).map(({ name }) => name),
+    successPolicy.operator === 'Any' ? 'or' : 'and',
+  );
+  const byRule = failurePolicy?.rules.some(({ action }) => action === 'FailJobSet') ? ', or matches a FailJobSet rule' : '';
+  return {
+    successRule: `${successPolicy.operator === 'Any' ? 'Any' : 'Every'} Job of ${targets} completes.`,
+    failureRule: failurePolicy ? `A Job fails with no restart left${byRule}.` : 'Any of its Jobs fails.',
+  };
+}
+
+function policyLines({ spec, status, groups }: JobSet): PolicyLine[] {
+  const used = `${status.restartsCountTowardsMax} of ${spec.failurePolicy?.maxRestarts} used.`;
+  return [
+    ...groups.flatMap(({ name, dependsOn }) =>
+      dependsOn.length > 0
+        ? [{ topic: `${name} starts`, text: `Once ${joined(dependsOn.map((need) => `${need.name} is ${need.status}`))}.` }]
+        : [],
+    ),
+    {
+      topic: 'Restarts',
+      text: spec.failurePolicy ? `A failed Job makes all Jobs anew. ${used}` : 'None of the whole set.',
+      isDefault: !spec.failurePolicy,
+    },
+    { topic: 'At the finish', text: 'Unfinished Jobs are removed with their pods; finished ones stay.' },
+  ];
+}
+
+type SharedFields =
+  'replicas' | 'superseded' | 'indexOf' | 'deciders' | 'successRule' | 'failureRule' | 'outcome' | 'policy' | 'removal';
+type SharedSigns = 'notRunning' | 'notPending' | 'inTransition' | 'unfinishedDeciders' | 'counts' | 'countsHeldUntil';
+
+export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pick<JobModel, SharedFields | SharedSigns> {
+  const replicas = set.groups.map((group, index) => replicaOf(group, index, set));
+  const { outcome, restartDue } = verdictOf(set);
+  const backoffEnd = latest(set.groups.flatMap(({ jobs }) => jobs.map((job) => job.backoffEnd)));
+  const missing = absentReplicas(replicas);
+  const rules = rulesOf(set);
+  const targetJobs = targetsOf(set).flatMap(({ jobs }) => jobs);
+  const unfinished = targetJobs
+    .filter((job) => !hasJobSucceeded(job))
+    .flatMap((job) => job.pods.filter((pod) => !hasSucceeded(pod) && isNotTerminating(pod)));
+  return {
+    ...rules,
+    replicas,
+    superseded: set.supersededPods,
+    indexOf: (pod) => {
+      const spec = set.groups.find(({ name }) => name === groupNameOf(pod))?.template.spec;
+      return (toIndex(pod.labels[LABELS.jobIndex]) ?? 0) * ((spec && completionsOf(spec)) ?? 1) + (completionIndexOf(pod) ?? 0);
+    },
+    deciders: targetJobs.flatMap((job) => job.pods),
+    outcome,
+    policy: [...ruleLines(rules), ...policyLines(set)],
+    removal: removalOf(set, state),
+    notRunning: restartDue ?? (missing && { ...missing, notBefore: backoffEnd }),
+    notPending: allPodsRun(replicas.filter((_, index) => !set.groups[index]?.waits)),
+    inTransition: state === 'Restarting' ? stuckRestartOf(set) : undefined,
+    unfinishedDeciders: successOf(set) ? [] : unfinished,
+    counts: countsOf(set, counts),
+    countsHeldUntil: backoffEnd,
+  };
+}

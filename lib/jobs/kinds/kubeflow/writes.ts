@@ -1,0 +1,71 @@
+import type { Context, Writes } from '../../model';
+import { SERVICES } from '../../objects/resources';
+import { trueCondition } from '../../objects/schema';
+import { deleteEach, patchStatus, type Recipe, type Refusal } from '../../plans/steps';
+import { iso } from '../../time';
+import { span } from '../../words';
+import { completedCondition, suspendWrites, ttlWarnings } from '../shared';
+import { finishedStatus } from './common';
+import { failureOf } from './failure';
+import type { TrainingJob } from './job';
+
+function revive(training: TrainingJob, context: Context): Recipe | Refusal {
+  const { job, status, policy } = training;
+  if (trueCondition(status.conditions, 'Succeeded'))
+    return { refusal: 'The job has also succeeded: reviving it could run the training again.' };
+  const failure = failureOf(training, context);
+  if (failure) return { refusal: `${failure.what}, so the job would fail again at once.` };
+  const revived = { completionTime: null, conditions: status.conditions.filter(({ type }) => type !== 'Failed') };
+  const deadline = policy.activeDeadlineSeconds;
+  return {
+    steps: [patchStatus(job, revived, `Remove the Failed condition and completionTime from ${job.kind} ${job.name}`, context)],
+    warnings: [
+      'The operator makes every missing pod again. Training resumes only from your own checkpoints.',
+      'The same operator may fail the job again at the next such exit.',
+      ...(deadline === undefined ? [] : [`Its deadline of ${span(deadline)} still counts from the first start.`]),
+    ],
+    reaches: ['Unknown', 'Pending', 'Running', 'Restarting'],
+    otherwise: 'The operator has failed the job again.',
+  };
+}
+
+export function writesFor(training: TrainingJob, context: Context): Writes {
+  const { job, status, policy, era, children, framework } = training;
+  const ttl = ttlWarnings(policy.ttlSecondsAfterFinished);
+  return {
+    complete: () => {
+      const finished = finishedStatus(status, completedCondition('Succeeded', context), context);
+      const steps = [patchStatus(job, finished, `Set Succeeded and completionTime on ${job.kind} ${job.name}`, context)];
+      return { steps, warnings: ttl, reaches: ['Succeeded'] };
+    },
+    markFailed: () => {
+      const message = `Marked failed by ${context.user} with Trainwatch.`;
+      const failed = {
+        type: 'Failed',
+        status: 'True',
+        reason: 'TrainwatchFailed',
+        message,
+        lastTransitionTime: iso(context.clock.now),
+      };
+      const steps = [
+        patchStatus(
+          job,
+          finishedStatus(status, failed, context),
+          `Set Failed and completionTime on ${job.kind} ${job.name}`,
+          context,
+        ),
+      ];
+      return { steps, warnings: ttl, reaches: ['Failed'] };
+    },
+    remove: (pods) => {
+      const names = new Set(pods.map(({ name }) => name));
+      const services = children.filter(({ resource, name }) => resource === SERVICES.resource && names.has(name));
+      const comeBack =
+        'These pods were made by the operator of June 2018. If that one still runs, it makes pods again even for a finished job.';
+      // Services first: once its pod is gone, a second run would no longer find a Service that the first one left.
+      return { steps: [...deleteEach(services), ...deleteEach(pods)], warnings: era.earliest ? [comeBack] : [] };
+    },
+    revive: framework.kind === 'TFJob' ? () => revive(training, context) : undefined,
+    ...(era.oldDefaults ? {} : suspendWrites(job, (suspend) => ({ runPolicy: { suspend } }))),
+  };
+}

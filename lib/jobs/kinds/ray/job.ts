@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import type { Context, Family, Outcome } from '../../model';
+import { BATCH_JOBS, resourceType } from '../../objects/resources';
+import { podTemplate, readPart, timeField } from '../../objects/schema';
+import type { KubeObject, Pod } from '../../objects/types';
+import { assumedBatchJob, batchJobOf } from '../batch/job';
+import { progressOf } from '../batch/progress';
+
+export const RAY_CLUSTERS = resourceType('rayclusters', 'ray.io', 'RayCluster');
+
+export const LABELS = {
+  cluster: 'ray.io/cluster',
+  nodeType: 'ray.io/node-type',
+  group: 'ray.io/group',
+  originName: 'ray.io/originated-from-cr-name',
+  originKind: 'ray.io/originated-from-crd',
+};
+
+export const SUBMITTER = 'submitter';
+const SUBMITTER_CONTAINER = 'ray-job-submitter';
+const SUBMITTER_RETRIES = 2;
+
+const clusterSpec = z.object({
+  headGroupSpec: z.object({ template: podTemplate }).prefault({}),
+  workerGroupSpecs: z
+    .array(
+      z.object({
+        groupName: z.string(),
+        replicas: z.number().default(0),
+        minReplicas: z.number().default(0),
+        maxReplicas: z.number().optional(),
+        numOfHosts: z.number().default(1),
+        suspend: z.boolean().default(false),
+        template: podTemplate,
+      }),
+    )
+    .default([]),
+});
+
+const deletionPolicy = z.object({ policy: z.string().optional() }).optional();
+const deletionCondition = z.object({
+  jobStatus: z.string().optional(),
+  jobDeploymentStatus: z.string().optional(),
+  ttlSeconds: z.number().default(0),
+});
+
+const rayJobSpec = z.object({
+  rayClusterSpec: clusterSpec.prefault({}),
+  clusterSelector: z.record(z.string(), z.string()).default({}),
+  submissionMode: z.string().default('K8sJobMode'),
+  submitterConfig: z.object({ backoffLimit: z.number().default(SUBMITTER_RETRIES) }).prefault({}),
+  shutdownAfterJobFinishes: z.boolean().default(false),
+  ttlSecondsAfterFinished: z.number().default(0),
+  deletionStrategy: z
+    .object({
+      onSuccess: deletionPolicy,
+      onFailure: deletionPolicy,
+      deletionRules: z.array(z.object({ policy: z.string(), condition: deletionCondition })).default([]),
+    })
+    .optional(),
+  activeDeadlineSeconds: z.number().optional(),
+  preRunningDeadlineSeconds: z.number().optional(),
+  backoffLimit: z.number().default(0),
+  suspend: z.boolean().default(false),
+  managedBy: z.string().optional(),
+});
+
+const rayJobStatus = z.object({
+  jobDeploymentStatus: z.string().default(''),
+  jobStatus: z.string().default(''),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  startTime: timeField,
+  endTime: timeField,
+  jobStatusCheckFailureStartTime: timeField,
+  rayJobInfo: z.object({ endTime: timeField }).prefault({}),
+  succeeded: z.number().default(0),
+  failed: z.number().default(0),
+});
+
+export interface RayJob extends Family {
+  spec: z.infer<typeof rayJobSpec>;
+  status: z.infer<typeof rayJobStatus>;
+  cluster?: KubeObject;
+  /** From the RayCluster, which an autoscaler edits. */
+  layout: z.infer<typeof clusterSpec>;
+  borrowsCluster: boolean;
+  clusterPods: Pod[];
+  submitterPods: Pod[];
+  /** How the submitter ended. It is the only evidence: head and workers never finish by themselves. */
+  submitted?: Outcome;
+}
+
+export function replicaTypeOf({ labels }: Pod): string {
+  const nodeType = labels[LABELS.nodeType];
+  if (nodeType === undefined) return SUBMITTER;
+  return nodeType === 'head' ? 'head' : (labels[LABELS.group] ?? 'worker');
+}
+
+function sidecarOutcome(clusterPods: Pod[]): Outcome | undefined {
+  const head = clusterPods.find((pod) => replicaTypeOf(pod) === 'head');
+  const exit = head?.containers.find(({ name }) => name === SUBMITTER_CONTAINER)?.exit;
+  return exit && { result: exit.code === 0 ? 'success' : 'failure', what: '', since: exit.at };
+}
+
+export function readRayJob(family: Family, context: Context): RayJob {
+  const { job, children, pods, events } = family;
+  const spec = readPart(job, 'spec', rayJobSpec);
+  const clusters = children.filter(({ resource }) => resource === RAY_CLUSTERS.resource);
+  const cluster = clusters.find(({ deletionAt }) => deletionAt === undefined) ?? clusters[0];
+  const submitterPods = pods.filter((pod) => replicaTypeOf(pod) === SUBMITTER);
+  const clusterPods = pods.filter((pod) => replicaTypeOf(pod) !== SUBMITTER);
+  const child = children.find(({ resource }) => resource === BATCH_JOBS.resource);
+  const submitter = child
+    ? batchJobOf(child, submitterPods, events)
+    : assumedBatchJob(job.name, spec.submitterConfig, submitterPods, events);
+  const submitted = spec.submissionMode === 'SidecarMode' ? sidecarOutcome(clusterPods) : progressOf(submitter, context).outcome;
+  return {
+    ...family,
+    spec,
+    status: readPart(job, 'status', rayJobStatus),
+    cluster,
+    layout: cluster ? readPart(cluster, 'spec', clusterSpec) : spec.rayClusterSpec,
+    borrowsCluster: Object.keys(spec.clusterSelector).length > 0,
+    clusterPods,
+    submitterPods,
+    submitted: submitted && { ...submitted, what: `The submitter ${submitted.result === 'success' ? 'succeeded' : 'failed'}` },
+  };
+}

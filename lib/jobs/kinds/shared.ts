@@ -1,0 +1,136 @@
+// What the kinds' translations have in common.
+import type { JobState, PolicyLine } from '@/lib/api/jobs';
+import type { Context, JobModel, Observation, Outcome, Replica, Writes } from '../model';
+import { sinceOf, trueCondition, type Condition } from '../objects/schema';
+import type { KubeObject, Ms, Pod } from '../objects/types';
+import { COMPLETED_REASON, patchSpec } from '../plans/steps';
+import { isActive, isRunning, newestTimeOn } from '../pods';
+import { after, iso, latest } from '../time';
+import { joined, span } from '../words';
+
+/** The state of the first condition in `order` that is True. */
+export function stateByConditions(
+  conditions: readonly Condition[],
+  order: readonly (readonly [type: string, state: JobState])[],
+): { state: JobState; stateSince?: Ms } | undefined {
+  for (const [type, state] of order) {
+    const found = trueCondition(conditions, type);
+    if (found) return { state, stateSince: sinceOf(found) };
+  }
+  return undefined;
+}
+
+export function conflictIn(conditions: readonly Condition[], successType: string): Observation | undefined {
+  const both = [trueCondition(conditions, successType), trueCondition(conditions, 'Failed')].flatMap((found) => found ?? []);
+  if (both.length < 2) return undefined;
+  return {
+    what: `${successType} and Failed are both true`,
+    since: latest(both.map(sinceOf)),
+    evidence: both.map(describeCondition),
+  };
+}
+
+export function describeCondition({ type, status, reason, message }: Condition): string {
+  return `${type} is ${status}${reason ? ` (${reason})` : ''}${message ? `: ${message}` : '.'}`;
+}
+
+export function completedCondition(type: string, { clock, user }: Context): Condition {
+  const message = `Completed by ${user} with Trainwatch.`;
+  return { type, status: 'True', reason: COMPLETED_REASON, message, lastTransitionTime: iso(clock.now) };
+}
+
+export function withCondition(conditions: readonly Condition[], added: Condition): Condition[] {
+  return [...conditions.filter(({ type }) => type !== added.type), added];
+}
+
+export function foreignManager(managedBy: string | undefined, own: string): string | undefined {
+  return managedBy && managedBy !== own ? managedBy : undefined;
+}
+
+export function deadlineOutcome(start: Ms | undefined, seconds: number | undefined, { clock }: Context): Outcome | undefined {
+  const deadline = after(start, seconds);
+  if (deadline === undefined || seconds === undefined || !clock.hasPassed(deadline)) return undefined;
+  const evidence = [`It started at ${iso(start)}, and its deadline is ${seconds} s.`];
+  return { result: 'failure', what: `Its deadline of ${span(seconds)} has passed`, since: deadline, evidence };
+}
+
+export function firstOutcome(outcomes: readonly (Outcome | undefined)[]): Outcome | undefined {
+  return outcomes.flatMap((outcome) => outcome ?? []).sort((a, b) => (a.since ?? Infinity) - (b.since ?? Infinity))[0];
+}
+
+export function absentReplicas(replicas: readonly Replica[]): Observation | undefined {
+  const short = replicas.filter(({ absent }) => absent > 0);
+  if (short.length === 0) return undefined;
+  const verb = short.length === 1 && short[0]?.absent === 1 ? 'pod is' : 'pods are';
+  return {
+    what: `${joined(short.map(({ absent, type }) => `${absent} ${type}`))} ${verb} missing`,
+    since: undefined,
+    evidence: short.map(({ type, absent, wanted }) => `${type}: ${absent} of the ${wanted} that it wants have no pod.`),
+  };
+}
+
+export function noPodRuns(pods: Pod[]): Observation | undefined {
+  return pods.some(isRunning) ? undefined : { what: 'none of its pods runs', since: latest(pods.map(newestTimeOn)), pods };
+}
+
+export function allPodsRun(replicas: readonly Replica[]): Observation | undefined {
+  const running = replicas.map(({ pods }) => pods.filter((pod) => isRunning(pod) && isActive(pod)));
+  const pods = running.flat();
+  if (pods.length === 0 || replicas.some(({ wanted }, index) => (running[index]?.length ?? 0) < wanted)) return undefined;
+  return { what: 'All its pods run', since: latest(pods.map(newestTimeOn)), pods };
+}
+
+export function toIndex(digits: string | undefined): number | undefined {
+  return digits !== undefined && /^\d+$/.test(digits) ? Number(digits) : undefined;
+}
+
+export function indexInName(pod: Pod): number | undefined {
+  return toIndex(/-(\d+)$/.exec(pod.name)?.[1]);
+}
+
+export function groupBy<T>(things: readonly T[], keyOf: (thing: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const thing of things) {
+    const key = keyOf(thing);
+    const group = groups.get(key);
+    if (group) group.push(thing);
+    else groups.set(key, [thing]);
+  }
+  return groups;
+}
+
+export function ruleLines({ successRule, failureRule }: Pick<JobModel, 'successRule' | 'failureRule'>): PolicyLine[] {
+  return [
+    { topic: 'Succeeds when', text: successRule },
+    { topic: 'Fails when', text: failureRule },
+  ];
+}
+
+export function deadlineLine(seconds: number | undefined): PolicyLine {
+  if (seconds === undefined) return { topic: 'Deadline', text: 'None.', isDefault: true };
+  return { topic: 'Deadline', text: `It fails ${span(seconds)} after its start.` };
+}
+
+export function ttlLine(seconds: number | undefined, deleted = 'The job, its pods and their logs are deleted'): PolicyLine {
+  if (seconds === undefined) return { topic: 'Afterwards', text: 'The job stays until someone deletes it.', isDefault: true };
+  return { topic: 'Afterwards', text: `${deleted} ${span(seconds)} after the finish.` };
+}
+
+export function ttlWarnings(seconds: number | undefined): string[] {
+  if (seconds === undefined) return [];
+  return [
+    `This starts the TTL: the job, all its pods and their logs are deleted ${seconds === 0 ? 'at once' : `after ${span(seconds)}`}.`,
+  ];
+}
+
+/** Suspend and Resume, for a kind that has a flag for them in its spec. */
+export function suspendWrites(
+  job: KubeObject,
+  specWith: (suspend: boolean) => Record<string, unknown>,
+): Pick<Writes, 'suspend' | 'resume'> {
+  const write = (suspend: boolean): ReturnType<Writes['complete']> => ({
+    steps: [patchSpec(job, specWith(suspend), `Set suspend to ${suspend} on ${job.kind} ${job.name}`)],
+    warnings: [],
+  });
+  return { suspend: () => write(true), resume: () => write(false) };
+}

@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import type { Family } from '../../model';
+import { podTemplate, readPart, timeField } from '../../objects/schema';
+import type { Pod } from '../../objects/types';
+import { groupBy } from '../shared';
+
+export const JOB_NAME = 'volcano.sh/job-name';
+export const TASK = 'volcano.sh/task-spec';
+export const JOB_VERSION = 'volcano.sh/job-version';
+
+const policy = z.object({
+  action: z.string().default(''),
+  event: z.string().optional(),
+  events: z.array(z.string()).default([]),
+  exitCode: z.number().optional(),
+  timeout: z.string().optional(),
+});
+
+const task = z.object({
+  name: z.string().default(''),
+  replicas: z.number().nonnegative().default(0),
+  minAvailable: z.number().optional(),
+  maxRetry: z.number().default(0),
+  policies: z.array(policy).default([]),
+  dependsOn: z.object({ name: z.array(z.string()).default([]), iteration: z.string().optional() }).optional(),
+  template: podTemplate,
+});
+
+// The webhook writes the defaults. Where it did not, the controller works with 0, and so must we.
+const volcanoSpec = z.object({
+  tasks: z.array(task).default([]),
+  policies: z.array(policy).default([]),
+  minAvailable: z.number().default(0),
+  minSuccess: z.number().optional(),
+  maxRetry: z.number().optional(),
+  ttlSecondsAfterFinished: z.number().optional(),
+});
+
+const tally = z.number().default(0);
+
+const volcanoStatus = z.object({
+  state: z.object({ phase: z.string().optional(), lastTransitionTime: timeField }).prefault({}),
+  conditions: z.array(z.object({ status: z.string().default(''), lastTransitionTime: timeField })).default([]),
+  pending: tally,
+  running: tally,
+  succeeded: tally,
+  failed: tally,
+  version: tally,
+  retryCount: tally,
+});
+
+export type Policy = z.infer<typeof policy>;
+
+export interface Task extends z.infer<typeof task> {
+  pods: Pod[];
+}
+
+export interface VolcanoJob extends Family {
+  spec: z.infer<typeof volcanoSpec>;
+  status: z.infer<typeof volcanoStatus>;
+  tasks: Task[];
+  /** The sum of the tasks' replicas. */
+  total: number;
+}
+
+export const taskOf = (pod: Pod): string => pod.labels[TASK] ?? 'task';
+
+export function readVolcanoJob(family: Family): VolcanoJob {
+  const spec = readPart(family.job, 'spec', volcanoSpec);
+  const podsByTask = groupBy(family.pods, taskOf);
+  return {
+    ...family,
+    spec,
+    status: readPart(family.job, 'status', volcanoStatus),
+    tasks: spec.tasks.map((one) => ({ ...one, pods: podsByTask.get(one.name) ?? [] })),
+    total: spec.tasks.reduce((sum, { replicas }) => sum + replicas, 0),
+  };
+}
+
+/** Made before the last whole-job kill. */
+export function isStale(pod: Pod, { status }: VolcanoJob): boolean {
+  return Number(pod.labels[JOB_VERSION] ?? status.version) < status.version;
+}
+
+/** Whether one more restart or resume would fail the job. */
+export const isOutOfRetries = ({ spec, status }: VolcanoJob): boolean => status.retryCount + 1 >= (spec.maxRetry ?? 0);

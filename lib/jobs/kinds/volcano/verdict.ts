@@ -1,0 +1,142 @@
+// What a Volcano job's policies and the controller's own test make of its pods.
+import type { Context, Observation, Outcome } from '../../model';
+import type { Ms, Pod } from '../../objects/types';
+import {
+  endOf,
+  endsOf,
+  hasEnded,
+  hasFailed,
+  hasSucceeded,
+  isActive,
+  isNotTerminating,
+  isPending,
+  lastRestartAt,
+  restartsOf,
+} from '../../pods';
+import { latest, parseDuration } from '../../time';
+import { counted } from '../../words';
+import { isOutOfRetries, isStale, type Policy, type Task, type VolcanoJob } from './job';
+
+const DEFAULT_TASK_RETRIES = 3;
+
+export interface Trigger {
+  event: string;
+  what: string;
+  pods: Pod[];
+  at: Ms | undefined;
+  action: string;
+  /** When the action falls due, after the policy's timeout. */
+  dueAt: Ms | undefined;
+  hasTimeout: boolean;
+}
+
+export const eventsOf = ({ event, events }: Policy): string[] => (event ? [event, ...events] : events);
+
+export const isRestart = (action: string): boolean => action.startsWith('Restart');
+
+function policyFor(event: string, exitCode: number | undefined, task: Task, job: VolcanoJob): Policy | undefined {
+  return [...task.policies, ...job.spec.policies].find((policy) => {
+    if (event === 'PodPending' && !policy.timeout) return false;
+    return (
+      eventsOf(policy).some((named) => named === event || named === '*') ||
+      (exitCode !== undefined && policy.exitCode === exitCode)
+    );
+  });
+}
+
+function triggersIn(task: Task, pods: Pod[], job: VolcanoJob): Trigger[] {
+  const triggers: Trigger[] = [];
+  const fire = (event: string, what: string, causes: Pod[], at: Ms | undefined, exitCode?: number): void => {
+    const policy = policyFor(event, exitCode, task, job);
+    if (!policy) return;
+    const timeout = parseDuration(policy.timeout ?? '') ?? 0;
+    triggers.push({ event, what, pods: causes, at, action: policy.action, dueAt: at && at + timeout, hasTimeout: timeout > 0 });
+  };
+  const succeeded = pods.filter(hasSucceeded);
+  if (task.replicas > 0 && succeeded.length >= task.replicas) {
+    fire('TaskCompleted', `Task ${task.name} succeeded`, succeeded, latest(endsOf(succeeded, job.events)));
+  }
+  for (const pod of pods.filter(hasFailed)) {
+    // The controller looks at the first container status alone.
+    const code = pod.containers.find(({ init }) => !init)?.exit?.code;
+    fire('PodFailed', `${pod.name} failed${code ? ` with exit ${code}` : ''}`, [pod], endOf(pod, job.events), code);
+  }
+  for (const pod of pods.filter(isPending)) fire('PodPending', `${pod.name} stayed Pending`, [pod], pod.createdAt);
+  const active = pods.filter(isActive);
+  if (task.maxRetry >= 0 && restartsOf(active) >= (task.maxRetry || DEFAULT_TASK_RETRIES)) {
+    fire('TaskFailed', `Task ${task.name} had ${counted(restartsOf(active), 'restart')}`, active, lastRestartAt(active));
+  }
+  return triggers;
+}
+
+/** The policies that the pods of a live job set off, earliest first. */
+export function triggersOf(job: VolcanoJob): Trigger[] {
+  const current = (task: Task): Pod[] => task.pods.filter((pod) => isNotTerminating(pod) && !isStale(pod, job));
+  return job.tasks.flatMap((task) => triggersIn(task, current(task), job)).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+}
+
+export function observe({ what, dueAt, pods, event, action }: Trigger): Observation {
+  return { what, since: dueAt, pods, evidence: [`Its policy answers ${event} with ${action}.`] };
+}
+
+function controllerVerdict(job: VolcanoJob): Outcome | undefined {
+  const { spec, tasks, total, events } = job;
+  const ended = job.pods.filter((pod) => hasEnded(pod) && isNotTerminating(pod));
+  const succeeded = ended.filter(hasSucceeded);
+  if (total === 0) return undefined;
+  if (spec.minSuccess !== undefined && succeeded.length >= spec.minSuccess) {
+    const since = endsOf(succeeded, events).sort((a = 0, b = 0) => a - b)[spec.minSuccess - 1];
+    return {
+      result: 'success',
+      what: `${counted(succeeded.length, 'pod')} succeeded, which meets minSuccess`,
+      since,
+      pods: succeeded,
+    };
+  }
+  if (ended.length !== total) return undefined;
+  const checksTasks = spec.minAvailable >= tasks.reduce((sum, task) => sum + (task.minAvailable ?? task.replicas), 0);
+  const isTaskShort = tasks.some(
+    ({ pods, minAvailable = 0 }) => pods.filter((pod) => hasSucceeded(pod) && isNotTerminating(pod)).length < minAvailable,
+  );
+  const isSuccess = !(checksTasks && isTaskShort) && spec.minSuccess === undefined && succeeded.length >= spec.minAvailable;
+  return {
+    result: isSuccess ? 'success' : 'failure',
+    what: `All its pods have ended, ${succeeded.length} of ${total} with success`,
+    since: latest(endsOf(ended, events)),
+    pods: isSuccess ? succeeded : ended,
+  };
+}
+
+export const isDue = ({ dueAt, hasTimeout }: Trigger, { clock }: Context): boolean =>
+  !hasTimeout || clock.hasPassed(dueAt ?? Infinity);
+
+/** Of a success and a failure, the one whose pod ended first wins; on a tie, the failure. */
+export function outcomeOf(job: VolcanoJob, triggers: Trigger[], context: Context): Outcome | undefined {
+  const results: Partial<Record<string, Outcome['result']>> = { CompleteJob: 'success', TerminateJob: 'failure' };
+  const candidates = triggers.flatMap((trigger) => {
+    const result = results[trigger.action];
+    return result && isDue(trigger, context) ? [{ at: trigger.at, outcome: { ...observe(trigger), result } }] : [];
+  });
+  const own = controllerVerdict(job);
+  const notBefore = latest(triggers.filter(({ hasTimeout }) => hasTimeout).map(({ dueAt }) => dueAt));
+  if (own) candidates.push({ at: own.since, outcome: { ...own, notBefore } });
+  const successLast = ({ outcome }: { outcome: Outcome }): number => Number(outcome.result === 'success');
+  return candidates.sort((a, b) => (a.at ?? 0) - (b.at ?? 0) || successLast(a) - successLast(b))[0]?.outcome;
+}
+
+export function deniedRetryOf(job: VolcanoJob): Observation | undefined {
+  const { state, conditions, retryCount } = job.status;
+  const previous = conditions.findLast(({ status }) => status !== 'Failed')?.status ?? 'Running';
+  if (state.phase !== 'Failed' || previous !== 'Running' || isOutOfRetries(job)) return undefined;
+  // Every pod of a finished job lags its version, so none is left out as stale.
+  const trigger = job.tasks
+    .flatMap((task) => triggersIn(task, task.pods.filter(hasFailed), job))
+    .find(({ action }) => isRestart(action));
+  if (!trigger) return undefined;
+  return {
+    ...observe(trigger),
+    what: `its policy answers ${trigger.event} with ${trigger.action}, and it had retries left`,
+    since: state.lastTransitionTime,
+    rule: `A policy fires only on a change that the controller sees happen. This job had used ${retryCount} of ${job.spec.maxRetry} retries.`,
+  };
+}

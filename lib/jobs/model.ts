@@ -1,0 +1,204 @@
+// The model that every kind translates its job into. Findings and plans are written once, against it.
+import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
+import type { ClusterEvent, KubeObject, Labels, Ms, Pod, ResourceType } from './objects/types';
+import type { Recipe, Refusal, Right } from './plans/steps';
+import type { Clock } from './time';
+
+/** All that belongs to one row. */
+export interface Members {
+  children: KubeObject[];
+  pods: Pod[];
+  events: ClusterEvent[];
+}
+
+export interface Family extends Members {
+  job: KubeObject;
+}
+
+export interface Context {
+  clock: Clock;
+  /** Objects of this resource were not listed, so the absence of one proves nothing. */
+  lacks(resource: string): boolean;
+  /** Undefined where there is no cluster to ask. */
+  hasStatusSubresource(resource: string): boolean | undefined;
+  /** The minor version of Kubernetes 1.x. */
+  serverMinor?: number;
+  /** Who a plan is for. */
+  user: string;
+}
+
+/** Something seen in the objects. */
+export interface Observation {
+  /** A clause without a full stop, to go into a one-line message. */
+  what: string;
+  /** Undefined where the objects hold no timestamp for it. */
+  since: Ms | undefined;
+  /** A back-off or a timeout that the grace period waits for. */
+  notBefore?: Ms;
+  pods?: Pod[];
+  evidence?: string[];
+  rule?: string;
+  nextStep?: string;
+  command?: string;
+  upstream?: Finding['upstream'];
+}
+
+export interface Outcome extends Observation {
+  result: 'success' | 'failure';
+}
+
+export interface Replica {
+  type: string;
+  wanted: number;
+  /** Of the current attempt. */
+  pods: Pod[];
+  /** The training container. */
+  container?: string;
+  /** How many pods should be there now and are not. */
+  absent: number;
+  /** Its pods are meant to come at different times, so a late one is not out of step. */
+  startsFreely?: boolean;
+}
+
+export interface CountCheck {
+  /** As in `Worker active`. */
+  label: string;
+  claimed: number;
+  found: number;
+  /** The pods that could have changed it. */
+  pods: Pod[];
+}
+
+/** What the policy does with the pods, in the job's present state; for a live job, once it has finished. */
+export interface Removal {
+  pods: Pod[];
+  /** The rule, as a clause. */
+  policy: string;
+  /** When they fall due, where that is later than the job's finish. */
+  dueAt?: Ms;
+  /** The others that an override may remove. */
+  optional: Pod[];
+  /** Clean Up applies although the job has not finished. */
+  beforeFinish?: boolean;
+  /** The job's work may be going on, whatever its status says, so the pods are not overdue. */
+  stillWorking?: boolean;
+  /** Why even the pods that are due need an override. */
+  overrideBecause?: string;
+}
+
+export type Write = () => Recipe | Refusal;
+
+/** How to write to the job. A remedy is left out where no recipe for it has been tried. */
+export interface Writes {
+  complete: Write;
+  remove(pods: Pod[]): Recipe | Refusal;
+  markFailed?: Write;
+  restart?: Write;
+  abort?: Write;
+  revive?: Write;
+  suspend?: Write;
+  resume?: Write;
+}
+
+export interface PastExit {
+  pod: string;
+  type: string;
+  code: number;
+  at?: Ms;
+}
+
+export interface JobModel {
+  operator: string;
+  state: JobState;
+  phase?: string;
+  stateSince?: Ms;
+  hasStatus: boolean;
+  conditions: JobCondition[];
+  /** The spec asks for suspension, whatever the status says yet. */
+  suspendAsked?: boolean;
+  resumedAt?: Ms;
+  /** The other controller that runs this job. */
+  managedBy?: string;
+  /** Trainwatch wrote its success. */
+  completedByHand?: boolean;
+
+  replicas: Replica[];
+  /** Pods of earlier attempts. */
+  superseded?: Pod[];
+  indexOf(pod: Pod): number | undefined;
+  /** The pods whose success is the job's. */
+  deciders: Pod[];
+  successRule: string;
+  failureRule: string;
+  /** What the pods prove. */
+  outcome?: Outcome;
+
+  policy: PolicyLine[];
+  removal: Removal;
+  /** When the TTL deletes the job itself. */
+  expiresAt?: Ms;
+
+  /** The job's Running is false. */
+  notRunning?: Observation;
+  /** The job's Pending is false. */
+  notPending?: Observation;
+  /** The job is in a passing state, and nothing that it waits for excuses it. */
+  inTransition?: Observation;
+  /** Its status says Succeeded beside Failed. */
+  alsoSucceeded?: Observation;
+  /** Deciders of a succeeded job that have not succeeded. */
+  unfinishedDeciders?: Pod[];
+  retryDenied?: Observation;
+  successMissed?: Observation;
+  policyDue?: Observation;
+  /** Why the status is missing, where the kind can tell. */
+  statusMissingCause?: Observation;
+  counts: CountCheck[];
+  /** The counts may rightly lag until then. */
+  countsHeldUntil?: Ms;
+  /** Exits of pods that are gone. */
+  pastExits?: PastExit[];
+
+  writes: Writes;
+}
+
+/** The object, by name, that a pod's or a child's labels say it belongs to. */
+export interface Claim {
+  resource: string;
+  name: string;
+}
+
+export interface JobKind extends ResourceType {
+  label: string;
+  /** For an orphans' row, which has no object to take it from. */
+  apiVersion: string;
+  operator: string;
+  shortNames: string[];
+  /** What may stand between the job and its pods. */
+  childTypes: ResourceType[];
+  /** Not watched, but read for a plan: objects that go together with a pod. */
+  companionTypes?: ResourceType[];
+  labelKeys: string[];
+  annotationKeys?: string[];
+  /** Every right that its plans can use. */
+  rights: Right[];
+  claim(labels: Labels, containerNames: readonly string[], namespace: string): Claim | undefined;
+  /** Other claims that lead to this job, for when the child that they name is not at hand. */
+  aliases?(job: KubeObject): Claim[];
+  /** For a kind that is not always training. */
+  isTraining?(job: KubeObject): boolean;
+  isOrphanWorthShowing?(pod: Pod): boolean;
+  /** The replica type that a pod's labels name. */
+  replicaTypeOf(pod: Pod): string;
+  /** Whether an Event on the job or a child says that a pod or a child could not be created. */
+  isCreationFailure(event: ClusterEvent): boolean;
+  read(family: Family, context: Context): JobModel;
+}
+
+export function isFinished(state: JobState): boolean {
+  return state === 'Succeeded' || state === 'Failed';
+}
+
+export function isLive(state: JobState): boolean {
+  return state === 'Unknown' || state === 'Pending' || state === 'Running' || state === 'Restarting';
+}

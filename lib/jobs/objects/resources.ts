@@ -1,0 +1,31 @@
+import type { ResourceType } from './types';
+
+export function resourceType(plural: string, group: string, kind: string): ResourceType {
+  return { resource: group ? `${plural}.${group}` : plural, group, kind };
+}
+
+export const PODS = resourceType('pods', '', 'Pod');
+export const EVENTS = resourceType('events', '', 'Event');
+export const SERVICES = resourceType('services', '', 'Service');
+export const BATCH_JOBS = resourceType('jobs', 'batch', 'Job');
+export const STATEFUL_SETS = resourceType('statefulsets', 'apps', 'StatefulSet');
+export const WORKLOADS = resourceType('workloads', 'kueue.x-k8s.io', 'Workload');
+export const POD_GROUPS = resourceType('podgroups', 'scheduling.volcano.sh', 'PodGroup');
+
+/** They say why a job of any kind waits. */
+export const QUEUE_TYPES = [WORKLOADS, POD_GROUPS];
+
+export const KUEUE_QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
+
+export function isOfType(object: { apiVersion: string; kind: string }, type: ResourceType): boolean {
+  return object.kind === type.kind && groupOf(object.apiVersion) === type.group;
+}
+
+export function splitResource(resource: string): { plural: string; group: string } {
+  const [plural = '', ...group] = resource.split('.');
+  return { plural, group: group.join('.') };
+}

@@ -1,0 +1,185 @@
+// Cuts raw objects down to what the rules read, which is what lets a large fleet fit in memory.
+import type { PodPhase } from '@/lib/api/jobs';
+import { acceleratorsOf } from './accelerators';
+import { count, fields, isFields, list, text, time, type Fields } from './loose';
+import { EVENTS, PODS } from './resources';
+import type { ClusterEvent, Container, Exit, KubeObject, Labels, Meta, Owner, Pod, ResourceType, Trimmed } from './types';
+
+export interface TrimRules {
+  labelKeys: ReadonlySet<string>;
+  annotationKeys: readonly string[];
+  accelerators: RegExp;
+}
+
+const PHASES: readonly PodPhase[] = ['Pending', 'Running', 'Succeeded', 'Failed', 'Unknown'];
+const MAX_MESSAGE_LENGTH = 4096;
+const NO_FINALIZERS: readonly string[] = [];
+
+function message(value: unknown): string | undefined {
+  const whole = text(value);
+  // A slice would keep the whole string alive; a join makes a copy.
+  return whole && whole.length > MAX_MESSAGE_LENGTH ? [whole.slice(0, MAX_MESSAGE_LENGTH), '…'].join('') : whole;
+}
+
+function reference(raw: Fields): Owner {
+  return {
+    apiVersion: text(raw.apiVersion) ?? '',
+    kind: text(raw.kind) ?? '',
+    name: text(raw.name) ?? '',
+    uid: text(raw.uid) ?? '',
+  };
+}
+
+function labelsOf(metadata: Fields, rules: TrimRules): Labels {
+  const kept: Record<string, string> = {};
+  const labels = fields(metadata.labels);
+  for (const key in labels) {
+    const value = labels[key];
+    if (rules.labelKeys.has(key) && (typeof value === 'string' || typeof value === 'number')) kept[key] = String(value);
+  }
+  const annotations = fields(metadata.annotations);
+  for (const key of rules.annotationKeys) {
+    const value = text(annotations[key]);
+    if (value) kept[key] ??= value;
+  }
+  return kept;
+}
+
+/** An object written by hand has no uid; its name then stands in. */
+export function uidOf(raw: Fields, type: ResourceType): string {
+  const metadata = fields(raw.metadata);
+  return text(metadata.uid) ?? `${text(metadata.namespace) ?? 'default'}/${type.resource}/${text(metadata.name) ?? ''}`;
+}
+
+function metaOf(raw: Fields, type: ResourceType, apiVersion: string, rules: TrimRules): Meta {
+  const metadata = fields(raw.metadata);
+  const owner = list(metadata.ownerReferences).find((candidate) => candidate.controller === true);
+  return {
+    resource: type.resource,
+    kind: type.kind,
+    apiVersion,
+    uid: uidOf(raw, type),
+    namespace: text(metadata.namespace) ?? 'default',
+    name: text(metadata.name) ?? '',
+    resourceVersion: text(metadata.resourceVersion),
+    createdAt: time(metadata.creationTimestamp),
+    deletionAt: time(metadata.deletionTimestamp),
+    owner: owner && reference(owner),
+    labels: labelsOf(metadata, rules),
+    finalizers: Array.isArray(metadata.finalizers) ? metadata.finalizers.flatMap((name) => text(name) ?? []) : NO_FINALIZERS,
+  };
+}
+
+function exitOf(state: unknown): Exit | undefined {
+  const { terminated } = fields(state);
+  if (!isFields(terminated)) return undefined;
+  return {
+    code: count(terminated.exitCode) ?? 0,
+    reason: text(terminated.reason),
+    message: message(terminated.message),
+    startedAt: time(terminated.startedAt),
+    at: time(terminated.finishedAt),
+  };
+}
+
+function containerOf(status: Fields, init: boolean): Container {
+  const { waiting, running } = fields(status.state);
+  const exit = exitOf(status.state);
+  return {
+    name: text(status.name) ?? '',
+    init,
+    state: exit ? 'terminated' : running ? 'running' : 'waiting',
+    reason: text(fields(waiting).reason),
+    message: message(fields(waiting).message),
+    startedAt: exit?.startedAt ?? time(fields(running).startedAt),
+    exit,
+    previousExit: exitOf(status.lastState),
+    restarts: count(status.restartCount) ?? 0,
+  };
+}
+
+function namesOf(containers: Fields[]): string[] {
+  return containers.map((container) => text(container.name) ?? '');
+}
+
+function trimPod(raw: Fields, rules: TrimRules): Pod {
+  const meta = metaOf(raw, PODS, 'v1', rules);
+  const spec = fields(raw.spec);
+  const status = fields(raw.status);
+  const shutdownMs = (count(fields(raw.metadata).deletionGracePeriodSeconds) ?? 0) * 1000;
+  return {
+    is: 'pod',
+    ...meta,
+    node: text(spec.nodeName),
+    gpus: acceleratorsOf(spec, rules.accelerators),
+    restartPolicy: text(spec.restartPolicy) ?? 'Always',
+    hasReadinessGates: list(spec.readinessGates).length > 0,
+    containerNames: namesOf(list(spec.containers)),
+    initContainerNames: namesOf(list(spec.initContainers).filter((container) => container.restartPolicy !== 'Always')),
+    phase: PHASES.find((phase) => phase === (status.phase ?? 'Pending')) ?? 'Unknown',
+    reason: text(status.reason),
+    message: message(status.message),
+    startedAt: time(status.startTime),
+    deletionAskedAt: meta.deletionAt && meta.deletionAt - shutdownMs,
+    conditions: list(status.conditions).map((condition) => ({
+      type: text(condition.type) ?? '',
+      holds: condition.status === 'True',
+      reason: text(condition.reason),
+      message: message(condition.message),
+      since: time(condition.lastTransitionTime),
+    })),
+    containers: list(status.initContainerStatuses)
+      .map((container) => containerOf(container, true))
+      .concat(list(status.containerStatuses).map((container) => containerOf(container, false))),
+  };
+}
+
+/** Reads core Events and, for dumps, those of `events.k8s.io`. */
+function trimEvent(raw: Fields): ClusterEvent {
+  const metadata = fields(raw.metadata);
+  const series = fields(raw.series);
+  const firstAt =
+    time(raw.firstTimestamp ?? raw.deprecatedFirstTimestamp) ?? time(raw.eventTime) ?? time(metadata.creationTimestamp);
+  return {
+    is: 'event',
+    resource: EVENTS.resource,
+    uid: uidOf(raw, EVENTS),
+    namespace: text(metadata.namespace) ?? 'default',
+    name: text(metadata.name) ?? '',
+    resourceVersion: text(metadata.resourceVersion),
+    about: reference(fields(raw.involvedObject ?? raw.regarding)),
+    type: text(raw.type) ?? 'Normal',
+    reason: text(raw.reason) ?? '',
+    message: message(raw.message ?? raw.note) ?? '',
+    source: text(fields(raw.source ?? raw.deprecatedSource).component) ?? text(raw.reportingComponent ?? raw.reportingController),
+    count: count(series.count) ?? count(raw.count ?? raw.deprecatedCount) ?? 1,
+    firstAt,
+    lastAt: time(series.lastObservedTime) ?? time(raw.lastTimestamp ?? raw.deprecatedLastTimestamp) ?? firstAt,
+  };
+}
+
+/** Drops nulls, and puts a few facts in place of each pod template: they are nearly all of a job's bytes. */
+function slim(value: unknown, rules: TrimRules): unknown {
+  if (Array.isArray(value)) return value.map((item) => slim(item, rules));
+  if (!isFields(value)) return value;
+  const podSpec = fields(value.spec);
+  if (Array.isArray(podSpec.containers)) {
+    return {
+      containerNames: namesOf(list(podSpec.containers)),
+      restartPolicy: text(podSpec.restartPolicy),
+      gpus: acceleratorsOf(podSpec, rules.accelerators),
+      labels: labelsOf(fields(value.metadata), rules),
+    };
+  }
+  return Object.fromEntries(Object.entries(value).flatMap(([key, field]) => (field === null ? [] : [[key, slim(field, rules)]])));
+}
+
+function trimObject(raw: Fields, type: ResourceType, apiVersion: string, rules: TrimRules): KubeObject {
+  return { is: 'object', ...metaOf(raw, type, apiVersion, rules), spec: slim(raw.spec, rules), status: slim(raw.status, rules) };
+}
+
+export function trim(raw: Fields, type: ResourceType, apiVersion: string, rules: TrimRules): Trimmed {
+  if (type.resource === PODS.resource) return trimPod(raw, rules);
+  if (type.resource === EVENTS.resource) return trimEvent(raw);
+  return trimObject(raw, type, apiVersion, rules);
+}

@@ -1,0 +1,20 @@
+// A step as a kubectl command.
+import { kubectl, shellWord } from '../words';
+import type { Step } from './steps';
+
+export function commandFor(step: Step, context: string | undefined): string {
+  const { namespace, resource, name } = step.target;
+  const run = (...words: string[]): string => kubectl(namespace, ...(context ? [`--context=${context}`] : []), ...words);
+  if (step.op === 'request') return `printf '%s' ${shellWord(JSON.stringify(step.body))} | ${run('create', '-f', '-')}`;
+  if (step.op === 'delete')
+    return run('delete', `${resource}/${name}`, ...(step.force ? ['--force', '--grace-period=0'] : ['--wait=false']));
+  const subresource = step.subresource ? [`--subresource=${step.subresource}`] : [];
+  return run(
+    'patch',
+    `${resource}/${name}`,
+    ...subresource,
+    `--type=${Array.isArray(step.patch) ? 'json' : 'merge'}`,
+    '-p',
+    JSON.stringify(step.patch),
+  );
+}

@@ -1,0 +1,114 @@
+import type { ClusterEvent, Container, Exit, Ms, Pod, PodCondition } from './objects/types';
+import { latest } from './time';
+
+export const hasSucceeded = (pod: Pod): boolean => pod.phase === 'Succeeded';
+export const hasFailed = (pod: Pod): boolean => pod.phase === 'Failed';
+export const hasEnded = (pod: Pod): boolean => hasSucceeded(pod) || hasFailed(pod);
+export const hasNotEnded = (pod: Pod): boolean => !hasEnded(pod);
+export const isRunning = (pod: Pod): boolean => pod.phase === 'Running';
+export const isPending = (pod: Pod): boolean => pod.phase === 'Pending';
+export const isTerminating = (pod: Pod): boolean => pod.deletionAt !== undefined;
+export const isNotTerminating = (pod: Pod): boolean => pod.deletionAt === undefined;
+export const isActive = (pod: Pod): boolean => hasNotEnded(pod) && isNotTerminating(pod);
+export const occupiesNode = (pod: Pod): boolean => pod.node !== undefined && hasNotEnded(pod);
+export const isReady = (pod: Pod): boolean => podCondition(pod, 'Ready')?.holds === true;
+
+export function podCondition(pod: Pod, type: string): PodCondition | undefined {
+  return pod.conditions.find((condition) => condition.type === type);
+}
+
+export function gpusHeldBy(pods: readonly Pod[]): number {
+  return pods.reduce((sum, pod) => sum + (occupiesNode(pod) ? pod.gpus : 0), 0);
+}
+
+export function restartsOf(pods: readonly Pod[]): number {
+  return pods.reduce((sum, pod) => pod.containers.reduce((inPod, container) => inPod + container.restarts, sum), 0);
+}
+
+export function lastRestartAt(pods: readonly Pod[]): Ms | undefined {
+  return latest(pods.flatMap((pod) => pod.containers.map(restartedAt)));
+}
+
+export function restartedAt(container: Container): Ms | undefined {
+  return container.restarts > 0 ? (container.startedAt ?? container.previousExit?.at) : undefined;
+}
+
+/** The container of that name, else the first in the pod's spec. */
+export function trainingContainer(pod: Pod, name: string | undefined): Container | undefined {
+  const byName = (wanted: string | undefined): Container | undefined =>
+    pod.containers.find((container) => !container.init && container.name === wanted);
+  return byName(name) ?? byName(pod.containerNames[0]);
+}
+
+export function newestTimeOn(pod: Pod): Ms | undefined {
+  return latest([
+    pod.createdAt,
+    pod.startedAt,
+    pod.deletionAskedAt,
+    ...pod.conditions.map((condition) => condition.since),
+    ...pod.containers.flatMap((container) => [container.startedAt, container.exit?.at, container.previousExit?.at]),
+  ]);
+}
+
+/** An evicted pod may have no `finishedAt`, or only its init containers'; the rest of what is known of it must date its end. */
+export function endOf(pod: Pod, events: readonly ClusterEvent[]): Ms | undefined {
+  const exits = pod.containers
+    .filter((container) => !container.init || container.exit?.code)
+    .map((container) => container.exit?.at);
+  return (
+    latest(exits) ??
+    latest([newestTimeOn(pod), ...events.filter(({ about }) => about.uid === pod.uid).map(({ lastAt }) => lastAt)])
+  );
+}
+
+export function endsOf(pods: readonly Pod[], events: readonly ClusterEvent[]): (Ms | undefined)[] {
+  return pods.map((pod) => endOf(pod, events));
+}
+
+const SIGNALS: Partial<Record<number, string>> = {
+  126: 'its command could not be run',
+  127: 'its command was not found',
+  130: 'interrupted (SIGINT)',
+  132: 'an illegal instruction (SIGILL)',
+  134: 'aborted (SIGABRT), as on an NCCL timeout or a failed assertion',
+  135: 'a bus error (SIGBUS), often from too little shared memory',
+  136: 'an arithmetic fault (SIGFPE)',
+  137: 'killed (SIGKILL), with no sign that memory was the cause',
+  139: 'a segmentation fault (SIGSEGV)',
+  143: 'told to stop (SIGTERM)',
+};
+
+export function exitInWords({ code, reason }: Pick<Exit, 'code' | 'reason'>): string {
+  if (reason === 'OOMKilled') return 'ran out of memory (OOMKilled)';
+  if (reason === 'ContainerStatusUnknown') return 'lost track of by its kubelet';
+  if (reason === 'StartError' || reason === 'ContainerCannotRun') return 'its command could not be started';
+  if (code === 0) return 'ended normally';
+  return SIGNALS[code] ?? (code > 128 && code < 193 ? `ended by signal ${code - 128}` : 'the program reported an error');
+}
+
+/** What `kubectl get pods` shows under STATUS. */
+export function kubectlStatus(pod: Pod): string {
+  if (isTerminating(pod) && hasNotEnded(pod)) return pod.reason === 'NodeLost' ? 'Unknown' : 'Terminating';
+  const ending = (exit: Exit): string => exit.reason ?? `ExitCode:${exit.code}`;
+  const init = pod.containers.filter((container) => container.init && pod.initContainerNames.includes(container.name));
+  const done = init.findIndex((container) => container.exit?.code !== 0);
+  const blocker = init[done];
+  if (blocker && !podCondition(pod, 'Initialized')?.holds) {
+    if (blocker.exit) return `Init:${ending(blocker.exit)}`;
+    return `Init:${blocker.reason && blocker.reason !== 'PodInitializing' ? blocker.reason : `${done}/${init.length}`}`;
+  }
+  const main = pod.containers.filter((container) => !container.init);
+  const [shown] = main.flatMap((container) => (container.exit ? ending(container.exit) : (container.reason ?? [])));
+  if (shown === 'Completed' && main.some((container) => container.state === 'running'))
+    return isReady(pod) ? 'Running' : 'NotReady';
+  if (podCondition(pod, 'PodScheduled')?.reason === 'SchedulingGated') return 'SchedulingGated';
+  return shown ?? pod.reason ?? pod.phase;
+}
+
+/** One line of evidence. */
+export function describePod(pod: Pod): string {
+  const exit = pod.containers.find((container) => container.exit?.code)?.exit;
+  const how = exit ? `, exit ${exit.code}: ${exitInWords(exit)}` : '';
+  const why = pod.reason ? ` (${pod.reason})` : '';
+  return `Pod ${pod.name} is ${pod.phase}${why}${isTerminating(pod) ? ' and terminating' : ''}${pod.node ? ` on ${pod.node}` : ''}${how}.`;
+}

@@ -1,0 +1,149 @@
+// A verdict as the job's own view, and as an entry of `check`.
+import { ACTION_NAMES, type Offer, type Offers } from '@/lib/api/actions';
+import type { EventView, Finding, JobDetail, JobSummary, PodView } from '@/lib/api/jobs';
+import type { DatedFinding } from '../findings';
+import type { Verdict } from '../judge';
+import type { ClusterEvent, Pod } from '../objects/types';
+import {
+  describePod,
+  endOf,
+  exitInWords,
+  hasEnded,
+  kubectlStatus,
+  lastRestartAt,
+  podCondition,
+  restartsOf,
+  trainingContainer,
+} from '../pods';
+import { earliest, iso } from '../time';
+import { lineEach } from '../words';
+import { firstFailureOf } from './first-failure';
+import { decisionFor, findingSummary, replicasOf, summaryOf } from './summary';
+
+const MAX_EVENTS = 500;
+
+export type JobReport = JobSummary & Pick<JobDetail, 'findings'>;
+
+function findingView(finding: DatedFinding): Finding {
+  const { evidence = [], pods = [], rule, nextStep, command, upstream } = finding;
+  const isNamed = (pod: Pod): boolean => evidence.some((line) => line.includes(pod.name));
+  const aboutPods = pods.some(isNamed) ? [] : lineEach(pods, describePod);
+  return {
+    ...findingSummary(finding),
+    evidence: [...evidence, ...aboutPods],
+    rule,
+    nextStep,
+    command,
+    upstream,
+    pods: pods.map(({ name }) => name),
+  };
+}
+
+function offersOf(verdict: Verdict): Offers {
+  const offer = (action: keyof Offers): Offer => {
+    const decision = decisionFor(action, verdict);
+    const { offered, reason } = decision;
+    return {
+      offered,
+      reason,
+      pods: decision.offered ? decision.pods.map(({ name }) => name) : [],
+      overridable: !offered && decisionFor(action, verdict, true).offered,
+    };
+  };
+  const remedies = ACTION_NAMES.map((action) => [action, offer(action)] as const).filter(
+    ([, { offered, overridable }]) => offered || overridable,
+  );
+  return { complete: offer('complete'), cleanUp: offer('cleanUp'), ...Object.fromEntries(remedies) };
+}
+
+export function reportOf(verdict: Verdict): JobReport {
+  return { ...summaryOf(verdict), findings: verdict.findings.map(findingView), actions: offersOf(verdict) };
+}
+
+function podView(pod: Pod, type: string, containerName: string | undefined, { reading, subject }: Verdict): PodView {
+  const trainer = trainingContainer(pod, containerName);
+  const exit = trainer?.exit ?? trainer?.previousExit;
+  const unstarted = pod.containerNames.filter((name) => !pod.containers.some((container) => container.name === name));
+  return {
+    name: pod.name,
+    type,
+    index: reading?.model.indexOf(pod),
+    phase: pod.phase,
+    reason: kubectlStatus(pod),
+    message: pod.message ?? pod.containers.find(({ message }) => message)?.message ?? podCondition(pod, 'PodScheduled')?.message,
+    exitCode: exit?.code,
+    exitMeaning: exit && exitInWords(exit),
+    restarts: restartsOf([pod]),
+    node: pod.node,
+    gpus: pod.gpus,
+    createdAt: iso(earliest([pod.createdAt, pod.startedAt])),
+    startedAt: iso(trainer?.restarts ? (pod.startedAt ?? pod.createdAt) : trainer?.startedAt),
+    endedAt: hasEnded(pod) ? iso(endOf(pod, subject.events)) : undefined,
+    lastRestartAt: iso(lastRestartAt([pod])),
+    deletionAt: iso(pod.deletionAt),
+    trainingContainer: trainer?.name ?? pod.containerNames[0],
+    containers: [
+      ...pod.containers.map(({ name, init, state, reason, exit: end, restarts }) => ({
+        name,
+        init,
+        state,
+        reason: reason ?? end?.reason,
+        exitCode: end?.code,
+        restarts,
+      })),
+      ...unstarted.map((name) => ({ name, init: false, state: 'waiting' as const, restarts: 0 })),
+    ],
+  };
+}
+
+export function podViewsOf(verdict: Verdict): PodView[] {
+  const current = replicasOf(verdict).flatMap(({ type, pods, container }) =>
+    pods.map((pod) => podView(pod, type, container, verdict)).sort((a, b) => (a.index ?? 0) - (b.index ?? 0)),
+  );
+  const superseded = verdict.reading?.model.superseded ?? [];
+  return [
+    ...current,
+    ...superseded.map((pod) => ({
+      ...podView(pod, verdict.subject.kind.replicaTypeOf(pod), undefined, verdict),
+      superseded: true,
+    })),
+  ];
+}
+
+function eventView({ uid, type, reason, message, about, source, count, firstAt, lastAt }: ClusterEvent): EventView {
+  return {
+    id: uid,
+    type,
+    reason,
+    message,
+    object: { kind: about.kind, name: about.name },
+    source,
+    count,
+    firstAt: iso(firstAt),
+    lastAt: iso(lastAt),
+  };
+}
+
+/** A large job has thousands of routine Events about its pods, which must not crowd out the few that tell. */
+function eventsToShow({ subject: { events } }: Verdict): ClusterEvent[] {
+  const isRoutine = ({ type, about, reason }: ClusterEvent): boolean =>
+    type === 'Normal' && (about.kind === 'Pod' || reason.startsWith('Successful'));
+  const kept = new Set([...events.filter(isRoutine), ...events.filter((event) => !isRoutine(event))].slice(-MAX_EVENTS));
+  return events.filter((event) => kept.has(event)).reverse();
+}
+
+export function detailOf(verdict: Verdict, hidden: string[]): JobDetail {
+  const { subject, reading } = verdict;
+  const events = eventsToShow(verdict);
+  return {
+    ...reportOf(verdict),
+    conditions: reading?.model.conditions ?? [],
+    pods: podViewsOf(verdict),
+    policy: reading?.model.policy ?? [],
+    events: events.map(eventView),
+    eventsLeftOut: subject.events.length - events.length,
+    children: subject.children.map(({ kind, name }) => ({ kind, name })),
+    firstFailure: firstFailureOf(verdict),
+    hidden,
+  };
+}

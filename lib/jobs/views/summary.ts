@@ -1,0 +1,106 @@
+// A verdict as a row of the list.
+import type { ActionName, Offer, Offers } from '@/lib/api/actions';
+import { severityOf, type FindingCode } from '@/lib/api/findings';
+import type { FindingSummary, JobSummary, ReplicaSummary } from '@/lib/api/jobs';
+import { jobId } from '@/lib/api/paths';
+import type { DatedFinding } from '../findings';
+import type { Verdict } from '../judge';
+import { groupBy } from '../kinds/shared';
+import { isFinished, type Replica } from '../model';
+import { decide, type Decision } from '../plans/decide';
+import { gpusHeldBy, isTerminating } from '../pods';
+import type { Subject } from '../subject';
+import { earliest, iso } from '../time';
+
+const MAX_LINE_LENGTH = 300;
+
+/** The remedies that a row offers, once the finding that they answer shows. */
+const REMEDIES: Partial<Record<FindingCode, ActionName[]>> = {
+  'failure-not-recorded': ['markFailed'],
+  'policy-not-applied': ['restart', 'abort'],
+  'failed-despite-retry': ['revive'],
+};
+
+export function idOf({ namespace, kind, name, job }: Subject): string {
+  return jobId({ namespace, resource: kind.resource, name, orphans: !job });
+}
+
+/** The job's replica types, and after them any that only its pods name. */
+export function replicasOf({ reading, subject }: Verdict): Replica[] {
+  const { replicas = [], superseded = [] } = reading?.model ?? {};
+  const placed = new Set([...replicas.flatMap(({ pods }) => pods), ...superseded]);
+  const others = groupBy(
+    subject.pods.filter((pod) => !placed.has(pod)),
+    (pod) => subject.kind.replicaTypeOf(pod),
+  );
+  return [...replicas, ...[...others].map(([type, pods]) => ({ type, wanted: 0, pods, absent: 0 }))];
+}
+
+function replicaSummary({ type, wanted, pods }: Replica): ReplicaSummary {
+  const phases: ReplicaSummary['phases'] = {};
+  for (const phase of pods.map((pod) => pod.phase).sort()) phases[phase] = (phases[phase] ?? 0) + 1;
+  return { type, wanted, phases, terminating: pods.filter(isTerminating).length || undefined };
+}
+
+export function findingSummary({ code, since, message, nodes, unconfirmed }: DatedFinding): FindingSummary {
+  const line = message.replace(/\s+/g, ' ');
+  return {
+    code,
+    severity: severityOf(code),
+    since: iso(since),
+    message: line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line,
+    nodes: nodes?.length ? nodes : undefined,
+    unconfirmed,
+  };
+}
+
+export function decisionFor(action: ActionName, { reading, error }: Verdict, override = false): Decision {
+  return reading && !error
+    ? decide(action, reading, override)
+    : { offered: false, reason: `The job could not be judged. ${error}` };
+}
+
+function offersOf(verdict: Verdict): Offers {
+  const offer = (action: ActionName): Offer => ({ offered: decisionFor(action, verdict).offered });
+  const offers: Offers = { complete: offer('complete'), cleanUp: offer('cleanUp') };
+  for (const action of verdict.findings.flatMap(({ code }) => REMEDIES[code] ?? [])) {
+    if (offer(action).offered) offers[action] = { offered: true };
+  }
+  return offers;
+}
+
+function noteOf({ reading }: Verdict): string | undefined {
+  if (!reading) return undefined;
+  const { managedBy, state } = reading.model;
+  const queue = isFinished(state) ? undefined : reading.workload?.note;
+  return managedBy ? `Managed by ${managedBy}: its pods are not here.${queue ? ` ${queue}` : ''}` : queue;
+}
+
+export function summaryOf(verdict: Verdict): JobSummary {
+  const { subject, reading, findings, error } = verdict;
+  const { kind, job, namespace, name, pods } = subject;
+  const wasting = findings.filter(({ idle = [] }) => gpusHeldBy(idle) > 0);
+  return {
+    id: idOf(subject),
+    apiVersion: job?.apiVersion ?? kind.apiVersion,
+    kind: kind.kind,
+    kindLabel: kind.label,
+    resource: kind.resource,
+    operator: reading?.model.operator ?? kind.operator,
+    namespace,
+    name,
+    createdAt: iso(job?.createdAt),
+    state: reading?.model.state ?? (job ? 'Unknown' : 'Deleted'),
+    phase: reading?.model.phase,
+    stateSince: iso(reading?.model.stateSince),
+    disagrees: findings.some(({ code }) => severityOf(code) === 'disagreement'),
+    gpusHeld: gpusHeldBy(pods),
+    gpusWasted: gpusHeldBy([...new Set(wasting.flatMap(({ idle = [] }) => idle))]),
+    wastedSince: iso(earliest(wasting.map(({ since }) => since))),
+    replicas: replicasOf(verdict).map(replicaSummary),
+    findings: findings.map(findingSummary),
+    actions: offersOf(verdict),
+    error,
+    note: noteOf(verdict),
+  };
+}
