@@ -1,0 +1,179 @@
+import http, { type IncomingMessage } from 'node:http';
+import https, { type RequestOptions } from 'node:https';
+import { createGunzip } from 'node:zlib';
+import { pipeline, type Readable } from 'node:stream';
+import { messageOf, TrainwatchError } from '../errors';
+import type { ApiRequest, KubeClient } from './client';
+import { ApiError, isStatus, unreachable } from './errors';
+import type { ClusterConfig } from './kubeconfig';
+
+const IDLE_MS = 20_000;
+const CREDENTIALS_KEPT_MS = 30_000;
+const CREDENTIALS_PATIENCE_MS = 60_000;
+const RELOAD_PAUSE_MS = 2000;
+const MAX_REFUSAL_LENGTH = 2000;
+
+async function bytesOf(body: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body as AsyncIterable<Buffer>) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}
+
+function decoded(response: IncomingMessage): Readable {
+  return response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
+}
+
+async function refusalOf(response: IncomingMessage): Promise<ApiError> {
+  let detail = (await bytesOf(decoded(response))).toString();
+  try {
+    const status: unknown = JSON.parse(detail);
+    if (typeof status === 'object' && status !== null && 'message' in status) detail = String(status.message);
+  } catch {
+    // A proxy's own page is shown as it came.
+  }
+  const retryAfter = Number(response.headers['retry-after']);
+  return new ApiError(
+    response.statusCode ?? 0,
+    detail.trim().slice(0, MAX_REFUSAL_LENGTH),
+    retryAfter > 0 ? retryAfter * 1000 : undefined,
+  );
+}
+
+export class HttpsClient implements KubeClient {
+  private readonly agent: http.Agent;
+  private credentials?: { options: Promise<RequestOptions>; until: number };
+  private reloadedAt = 0;
+
+  /** `reload` reads the kubeconfig anew, which is the only way to make the library forget a rejected token. */
+  constructor(
+    private config: ClusterConfig,
+    private readonly reload: () => ClusterConfig,
+  ) {
+    this.agent = new (config.server.protocol === 'http:' ? http : https).Agent({ keepAlive: true });
+  }
+
+  async stream(request: ApiRequest): Promise<IncomingMessage> {
+    try {
+      return await this.send(request);
+    } catch (error) {
+      if (!isStatus(error, 401)) throw error;
+      this.forgetCredentials();
+      return this.send(request);
+    }
+  }
+
+  async json(request: ApiRequest): Promise<unknown> {
+    return this.parse(await this.bytes(request));
+  }
+
+  async bytes(request: ApiRequest): Promise<Buffer> {
+    // Compression pays over a network, and only costs on the same machine.
+    const isLocal = /^(127\.|localhost$|\[::1\]$)/.test(this.config.server.hostname);
+    const response = await this.stream({
+      ...request,
+      headers: { ...request.headers, ...(isLocal ? {} : { 'Accept-Encoding': 'gzip' }) },
+    });
+    return bytesOf(decoded(response)).catch((error: unknown) => Promise.reject(this.failure(error)));
+  }
+
+  parse(bytes: Buffer): unknown {
+    try {
+      return JSON.parse(bytes.toString());
+    } catch {
+      throw new TrainwatchError(
+        'unreachable',
+        `${this.config.server.host} does not answer as an API server does. Check the kubeconfig's server, and any proxy.`,
+        503,
+      );
+    }
+  }
+
+  /** Whatever broke one connection may have left the idle ones dead, and each would cost a request its whole timeout. */
+  failure(error: unknown): TrainwatchError {
+    const isOurOwnDoing = error instanceof Error && error.name === 'AbortError';
+    if (!isOurOwnDoing && !(error instanceof ApiError))
+      for (const socket of Object.values(this.agent.freeSockets).flat()) socket?.destroy();
+    return unreachable(this.config.server, error);
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+
+  private forgetCredentials(): void {
+    if (Date.now() - this.reloadedAt < RELOAD_PAUSE_MS) return;
+    this.reloadedAt = Date.now();
+    this.credentials = undefined;
+    const fresh = this.reload();
+    // The cluster must never change under a running server, whatever has become of the kubeconfig.
+    if (fresh.server.href === this.config.server.href) this.config = fresh;
+  }
+
+  /** Shared by concurrent requests, or each would run the exec plugin. */
+  private currentCredentials(): Promise<RequestOptions> {
+    if (this.credentials && Date.now() < this.credentials.until) return this.credentials.options;
+    const timeout = new Promise<never>((_, reject) =>
+      setTimeout(() => reject(new Error('the plugin did not finish')), CREDENTIALS_PATIENCE_MS).unref(),
+    );
+    const options = Promise.race([this.config.credentials(), timeout]).then(
+      (found) => {
+        entry.until = Date.now() + CREDENTIALS_KEPT_MS;
+        return found;
+      },
+      (error: unknown) => {
+        entry.until = Date.now() + RELOAD_PAUSE_MS;
+        const cause = messageOf(error).trim().split('\n').at(-1);
+        throw new TrainwatchError(
+          'no-credentials',
+          `Cannot get the credentials of ${this.config.userName}: ${cause}. Log in again, and check that kubectl works.`,
+          503,
+        );
+      },
+    );
+    const entry = { options, until: Infinity };
+    this.credentials = entry;
+    return options;
+  }
+
+  private async send(request: ApiRequest, mayRetry = true): Promise<IncomingMessage> {
+    const { method = 'GET', query = {}, signal, idleMs = IDLE_MS } = request;
+    const credentials = await this.currentCredentials();
+    const { server } = this.config;
+    const url = new URL(server.href.replace(/\/$/, '') + request.path);
+    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+    const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
+    const headers = {
+      Accept: 'application/json, */*',
+      'User-Agent': 'trainwatch',
+      // Without its length, a DELETE's body is lost, and its preconditions with it.
+      ...(body && { 'Content-Type': 'application/json', 'Content-Length': body.length }),
+      ...request.headers,
+      ...credentials.headers,
+    };
+    let isReused = false;
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const options = { ...credentials, agent: credentials.agent ?? this.agent, method, headers, signal, timeout: idleMs };
+        let received: IncomingMessage | undefined;
+        const outgoing = (server.protocol === 'http:' ? http : https).request(url, options, (incoming) =>
+          resolve((received = incoming)),
+        );
+        outgoing.on('timeout', () =>
+          (received ?? outgoing).destroy(Object.assign(new Error('timed out'), { code: 'ETIMEDOUT' })),
+        );
+        outgoing.on('error', (error: NodeJS.ErrnoException) => {
+          isReused = outgoing.reusedSocket && error.code === 'ECONNRESET';
+          reject(error);
+        });
+        outgoing.end(body);
+      });
+      if ((response.statusCode ?? 0) >= 300) throw await refusalOf(response);
+      return response;
+    } catch (error) {
+      const failure = this.failure(error);
+      // The server may close an idle connection just as we use it. A write is never sent twice.
+      if (isReused && mayRetry && method === 'GET') return this.send(request, false);
+      throw failure;
+    }
+  }
+}

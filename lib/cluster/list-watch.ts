@@ -1,0 +1,207 @@
+// One resource kept current. The library's informer does not page, back off, or notice a frozen server.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TrainwatchError } from '../errors';
+import { ApiError, isStatus } from './errors';
+import type { HttpsClient } from './https-client';
+import { listAll, type RawObject } from './list';
+import { pathOf, type Collection } from './paths';
+
+/** A watch that the server ends on time is proof of life, so this sets how soon a freeze shows. */
+const WATCH_SECONDS = 15;
+const CATCH_UP_SECONDS = 1;
+const SLACK_MS = 5000;
+const MAX_BACKOFF_MS = 8000;
+const FORBIDDEN_RETRY_MS = 10_000;
+const QUIET_PROBE_MS = 120_000;
+
+export interface Sink<T> {
+  /** Awaited before each list. */
+  ready(): Promise<void>;
+  /** What to hold of a listed object until the list is whole. */
+  keep(raw: RawObject): T | undefined;
+  replace(items: T[]): void;
+  change(raw: RawObject, isGone: boolean): void;
+  /** Its standing, or whether it is behind, has changed. */
+  notify(): void;
+}
+
+interface WatchEvent {
+  type: string;
+  object: RawObject & { metadata?: { resourceVersion?: string }; code?: number; message?: string };
+}
+
+export class ListWatch<T> {
+  /** `failed`: it has no data, and the last list did not work. */
+  standing: 'syncing' | 'listed' | 'forbidden' | 'failed' = 'syncing';
+  /** All changes up to this time have been received. */
+  currentAt = 0;
+  behindSince?: number;
+  error?: TrainwatchError;
+
+  private resourceVersion?: string;
+  private readonly life = new AbortController();
+  private watch?: { stop: AbortController; isCatchUp: boolean };
+  private wantsCatchUp = false;
+  private wantsList = false;
+  private failures = 0;
+  private getsBookmarks = false;
+  private probe: { at: number; resourceVersion?: string } = { at: 0 };
+
+  constructor(
+    private readonly client: HttpsClient,
+    readonly collection: Collection,
+    private readonly sink: Sink<T>,
+    private readonly listsOnce = false,
+  ) {
+    void this.run();
+  }
+
+  stop(): void {
+    this.life.abort();
+    this.watch?.stop.abort();
+  }
+
+  /** A quiet watch says nothing for seconds. This swaps it for a short one, whose end shows that nothing was missed. */
+  confirm(): void {
+    if (!this.watch || this.watch.isCatchUp || this.behindSince !== undefined) return;
+    this.wantsCatchUp = true;
+    this.watch.stop.abort();
+  }
+
+  relist(): void {
+    this.wantsList = true;
+    this.watch?.stop.abort();
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.life;
+    while (!signal.aborted) {
+      const isListing = this.resourceVersion === undefined || this.wantsList;
+      try {
+        await (isListing ? this.list() : this.watchOnce());
+        if (this.listsOnce) return;
+      } catch (error) {
+        if (signal.aborted) return;
+        const pause = this.noteFailure(this.client.failure(error), isListing);
+        if (this.listsOnce && this.standing !== 'syncing') return;
+        await sleep(pause, undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  private async list(): Promise<void> {
+    if (this.standing === 'listed') this.behindSince ??= Date.now();
+    this.resourceVersion = undefined;
+    await this.sink.ready();
+    this.wantsList = false;
+    const startedAt = Date.now();
+    const { items, resourceVersion } = await listAll(this.client, this.collection, (raw) => this.sink.keep(raw), {
+      signal: this.life.signal,
+    });
+    if (this.life.signal.aborted) return;
+    this.resourceVersion = resourceVersion;
+    this.currentAt = startedAt;
+    this.probe = { at: startedAt };
+    this.wantsCatchUp = this.behindSince !== undefined;
+    this.standing = 'listed';
+    this.sink.replace(items);
+    this.sink.notify();
+  }
+
+  private async watchOnce(): Promise<void> {
+    const watch = { stop: new AbortController(), isCatchUp: this.wantsCatchUp };
+    const seconds = watch.isCatchUp ? CATCH_UP_SECONDS : WATCH_SECONDS;
+    const startedAt = Date.now();
+    const from = this.resourceVersion;
+    const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion: from, timeoutSeconds: String(seconds) };
+    this.watch = watch;
+    let received = 0;
+    try {
+      const response = await this.client.stream({
+        path: pathOf(this.collection),
+        query,
+        signal: watch.stop.signal,
+        idleMs: seconds * 1000 + SLACK_MS,
+      });
+      let rest = '';
+      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+        const lines = (rest + chunk).split('\n');
+        rest = lines.pop() ?? '';
+        if (this.life.signal.aborted) return;
+        for (const line of lines) if (line) this.apply(JSON.parse(line) as WatchEvent);
+        received += lines.length;
+        // While it catches up, what arrives is old.
+        if (!watch.isCatchUp && lines.length > 0) this.currentAt = Date.now();
+      }
+    } catch (error) {
+      if (watch.stop.signal.aborted) return;
+      throw error;
+    } finally {
+      this.watch = undefined;
+    }
+    if (Date.now() - startedAt < seconds * 1000 - 100)
+      throw new TrainwatchError('unreachable', 'The API server ended a watch early.', 503);
+    this.noteProgress(startedAt + seconds * 1000);
+    if (!watch.isCatchUp && received === 0) await this.checkSilence();
+  }
+
+  private apply({ type, object }: WatchEvent): void {
+    if (type === 'ERROR') throw new ApiError(object.code ?? 500, object.message ?? 'The watch failed.');
+    if (type === 'BOOKMARK') this.getsBookmarks = true;
+    else this.sink.change(object, type === 'DELETED');
+    this.resourceVersion = object.metadata?.resourceVersion ?? this.resourceVersion;
+    this.probe.resourceVersion = undefined;
+  }
+
+  /**
+   * A watch from a version in the future, as after an etcd restore, is silent and ends cleanly. So does a quiet watch on Events,
+   * which get no bookmarks. The server's present version tells them apart, and serves as a bookmark after one more silent watch.
+   */
+  private async checkSilence(): Promise<void> {
+    this.resourceVersion = this.probe.resourceVersion ?? this.resourceVersion;
+    if (!this.getsBookmarks && Date.now() - this.probe.at < QUIET_PROBE_MS) return;
+    const reply = await this.client.json({
+      path: pathOf(this.collection),
+      query: { limit: '1' },
+      signal: this.life.signal,
+      idleMs: SLACK_MS,
+    });
+    const present = (reply as WatchEvent['object']).metadata?.resourceVersion;
+    this.probe = { at: Date.now(), resourceVersion: present };
+    if (Number(present) < Number(this.resourceVersion)) this.wantsList = true;
+  }
+
+  private noteProgress(at: number): void {
+    const wasBehind = this.behindSince !== undefined;
+    this.currentAt = Math.max(this.currentAt, at);
+    this.wantsCatchUp = false;
+    this.failures = 0;
+    this.behindSince = undefined;
+    this.error = undefined;
+    if (wasBehind) this.sink.notify();
+  }
+
+  /** Returns how long to wait. */
+  private noteFailure(error: TrainwatchError, wasListing: boolean): number {
+    this.wantsCatchUp = true;
+    if (isStatus(error, 403, 404, 410, 504)) this.resourceVersion = undefined;
+    if (wasListing && isStatus(error, 403)) {
+      const hadData = this.standing === 'listed';
+      this.standing = 'forbidden';
+      this.behindSince = undefined;
+      this.error = error;
+      if (hadData) this.sink.replace([]);
+      this.sink.notify();
+      return FORBIDDEN_RETRY_MS;
+    }
+    const isPassing = isStatus(error, 410, 429) && this.failures < 2;
+    if (this.standing === 'syncing' && !isPassing) this.standing = 'failed';
+    if (this.standing !== 'forbidden') {
+      this.behindSince ??= Date.now();
+      this.error = error;
+    }
+    this.sink.notify();
+    const backoff = Math.min(100 * 3 ** this.failures++, MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
+    return Math.max(backoff, error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0);
+  }
+}

@@ -1,0 +1,38 @@
+// Asking the API server who we are, and who may do what.
+import { z } from 'zod';
+import type { KubeClient } from './client';
+
+export interface Person {
+  user: string;
+  groups: string[];
+}
+
+export interface Question {
+  verb: string;
+  /** `plural.group` */
+  resource: string;
+  subresource?: string;
+  /** Undefined asks about the whole cluster. */
+  namespace?: string;
+}
+
+const PATIENCE_MS = 5000;
+
+/** Without a person, it asks about our own credentials. */
+export async function review(client: KubeClient, { resource, ...rest }: Question, person?: Person): Promise<boolean> {
+  const [plural, ...group] = resource.split('.');
+  const spec = { ...person, resourceAttributes: { ...rest, resource: plural, group: group.join('.') } };
+  const path = `/apis/authorization.k8s.io/v1/${person ? '' : 'self'}subjectaccessreviews`;
+  const reply = await client.json({ method: 'POST', path, body: { spec }, idleMs: PATIENCE_MS });
+  return z.object({ status: z.object({ allowed: z.boolean() }) }).parse(reply).status.allowed;
+}
+
+export async function whoAmI(client: KubeClient): Promise<string> {
+  const reply = await client.json({
+    method: 'POST',
+    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    body: {},
+    idleMs: PATIENCE_MS,
+  });
+  return z.object({ status: z.object({ userInfo: z.object({ username: z.string() }) }) }).parse(reply).status.userInfo.username;
+}

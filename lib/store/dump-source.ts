@@ -1,0 +1,94 @@
+import type { Sync } from '@/lib/api/stream';
+import type { RawObject } from '@/lib/cluster/list';
+import { watchedTypeOf } from '@/lib/jobs/catalog';
+import { fields, text } from '@/lib/jobs/objects/loose';
+import { EVENTS, KUEUE_QUEUE_LABEL, PODS, WORKLOADS } from '@/lib/jobs/objects/resources';
+import { iso } from '@/lib/jobs/time';
+import { joined } from '@/lib/jobs/words';
+import { resourceOfOwner } from './graph';
+import type { Source } from './source';
+import { Store, type Selection } from './store';
+
+export interface DumpContents {
+  objects: RawObject[];
+  listedKinds?: { apiVersion: string; kind: string }[];
+  warnings?: string[];
+}
+
+export interface DumpReading {
+  now: number;
+  /** The person named the time, and so vouches for the dump: one with no pods means that there were none. */
+  isWhole: boolean;
+  namespaces: readonly string[];
+}
+
+/** A dump is often partial. A kind counts as listed in a namespace only if the dump shows that it was asked for. */
+export class DumpSource implements Source {
+  readonly store: Store;
+  private readonly listed = new Set<string>();
+  private readonly notes: string[];
+
+  constructor(
+    { objects, listedKinds = [], warnings = [] }: DumpContents,
+    private readonly reading: DumpReading,
+    selection: Selection,
+  ) {
+    this.store = new Store((resource, namespace) => this.isListed(resource, namespace), selection);
+    for (const kind of listedKinds) this.listed.add(watchedTypeOf(kind)?.resource ?? '');
+    const typed = objects.flatMap((raw) => {
+      const apiVersion = text(raw.apiVersion) ?? '';
+      const type = watchedTypeOf({ apiVersion, kind: text(raw.kind) ?? '' });
+      return type ? [{ raw, type, apiVersion, namespace: text(fields(raw.metadata).namespace) ?? 'default' }] : [];
+    });
+    for (const { type, namespace } of typed) this.listed.add(type === PODS ? type.resource : `${namespace}/${type.resource}`);
+    // Owners before pods before Events, as each decides which of the next are kept.
+    const order = (type: unknown): number => Number(type === PODS) + 2 * Number(type === EVENTS);
+    for (const { raw, type, apiVersion, namespace } of typed.sort((a, b) => order(a.type) - order(b.type))) {
+      const isWanted = reading.namespaces.length === 0 || reading.namespaces.includes(namespace);
+      const item = isWanted ? this.store.admit(raw, type, apiVersion) : undefined;
+      if (item) this.store.put(item);
+    }
+    this.notes = [...warnings, ...this.describeGaps(typed.some(({ type }) => type === EVENTS))];
+    if (reading.isWhole) this.listed.add(PODS.resource);
+  }
+
+  private describeGaps(hasEvents: boolean): string[] {
+    const { graph } = this.store;
+    const unseenJobs = graph.unseenJobResources();
+    const owners = new Set<string>();
+    let isQueued = false;
+    let count = 0;
+    for (const object of graph.all()) {
+      count += 1;
+      if (object.is === 'event') continue;
+      const resource = object.owner && resourceOfOwner(object.owner);
+      if (resource && !this.isListed(resource, object.namespace) && !unseenJobs.includes(resource)) owners.add(resource);
+      isQueued ||= object.labels[KUEUE_QUEUE_LABEL] !== undefined && !this.isListed(WORKLOADS.resource, object.namespace);
+    }
+    if (count === 0) return [];
+    const lacksPods = !this.listed.has(PODS.resource) && !this.reading.isWhole;
+    return [
+      lacksPods && 'The dump has no pods, so no job was compared with its pods and none is flagged as missing.',
+      unseenJobs.length > 0 && `The dump lacks ${joined(unseenJobs)}, so the pods that belong to them were not judged.`,
+      owners.size > 0 && `The dump lacks ${joined([...owners].sort())}, so what they own was linked by its labels.`,
+      isQueued && `The dump lacks ${WORKLOADS.resource}, which say why a queued job waits.`,
+      !hasEvents && 'The dump has no Events, which some findings rest on.',
+    ].filter((note) => note !== false);
+  }
+
+  isListed(resource: string, namespace: string): boolean {
+    return this.listed.has(resource) || this.listed.has(`${namespace}/${resource}`);
+  }
+
+  isWithheld = (): boolean => false;
+  hasStatusSubresource = (): undefined => undefined;
+  serverMinor = (): undefined => undefined;
+
+  now(): number {
+    return this.reading.now;
+  }
+
+  sync(): Sync {
+    return { state: 'snapshot', since: iso(this.reading.now), notes: this.notes };
+  }
+}

@@ -1,0 +1,196 @@
+// Trimmed objects, indexed so that a job's family is found in time proportional to its size.
+import { claimOf, kindOf, OWNER_TYPES } from '@/lib/jobs/catalog';
+import type { Claim, JobKind, Members } from '@/lib/jobs/model';
+import { isOfType, QUEUE_TYPES } from '@/lib/jobs/objects/resources';
+import type { ClusterEvent, KubeObject, Member, Owner, Trimmed } from '@/lib/jobs/objects/types';
+import { hasNotEnded } from '@/lib/jobs/pods';
+import type { Subject } from '@/lib/jobs/subject';
+import { byName } from '@/lib/jobs/words';
+import { MultiMap } from './multi-map';
+
+/** `NAMESPACE/RESOURCE/NAME`. It stands for up to two rows: the job of that name, and the orphans of an earlier one. */
+export type Key = string;
+
+export type IsListed = (resource: string, namespace: string) => boolean;
+
+type Placement = { adopter: KubeObject } | { orphanOf: Key } | { ownRow: Key } | { unseenOwner: string } | undefined;
+
+const MAX_DEPTH = 8;
+
+export const keyOf = (namespace: string, { resource, name }: Claim): Key => `${namespace}/${resource}/${name}`;
+
+export function resourceOfOwner(owner: Pick<Owner, 'apiVersion' | 'kind'>): string | undefined {
+  return OWNER_TYPES.find((type) => isOfType(owner, type))?.resource;
+}
+
+export class Graph {
+  private readonly byUid = new Map<string, Trimmed>();
+  private readonly byOwner = new MultiMap<Member>();
+  private readonly byClaim = new MultiMap<Member>();
+  private readonly eventsAbout = new MultiMap<ClusterEvent>();
+  /** Jobs, under their own keys and their aliases. */
+  private readonly jobs = new MultiMap<KubeObject>();
+
+  constructor(
+    private readonly isListed: IsListed,
+    private readonly showsEveryJob: boolean,
+  ) {}
+
+  get(uid: string): Trimmed | undefined {
+    return this.byUid.get(uid);
+  }
+
+  all(): IterableIterator<Trimmed> {
+    return this.byUid.values();
+  }
+
+  childrenOf(uid: string): Member[] {
+    return [...this.byOwner.get(uid)];
+  }
+
+  put(object: Trimmed): void {
+    this.remove(object.uid);
+    this.byUid.set(object.uid, object);
+    this.index(object, 'add');
+  }
+
+  remove(uid: string): void {
+    const old = this.byUid.get(uid);
+    if (!old) return;
+    this.byUid.delete(uid);
+    this.index(old, 'delete');
+  }
+
+  private index(object: Trimmed, change: 'add' | 'delete'): void {
+    if (object.is === 'event') return this.eventsAbout[change](object.about.uid, object);
+    if (object.owner) this.byOwner[change](object.owner.uid, object);
+    const claim = claimOf(object);
+    if (claim) this.byClaim[change](keyOf(object.namespace, claim), object);
+    if (object.is === 'object') for (const key of this.namesOf(object)) this.jobs[change](key, object);
+  }
+
+  private namesOf(object: KubeObject): Key[] {
+    const kind = kindOf(object.resource);
+    return kind ? [object, ...(kind.aliases?.(object) ?? [])].map((claim) => keyOf(object.namespace, claim)) : [];
+  }
+
+  /** The job of that very name before one that only goes by it; of two with one name, as in merged dumps, the newer. */
+  private jobAt(key: Key): KubeObject | undefined {
+    const isAlias = (job: KubeObject): number => Number(keyOf(job.namespace, job) !== key);
+    return [...this.jobs.get(key)].sort(
+      (a, b) => isAlias(a) - isAlias(b) || (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.uid < b.uid ? -1 : 1),
+    )[0];
+  }
+
+  private ownerOf({ owner, namespace, uid }: Member): KubeObject | undefined {
+    const found = owner && owner.uid !== uid ? this.byUid.get(owner.uid) : undefined;
+    return found?.is === 'object' && found.namespace === namespace ? found : undefined;
+  }
+
+  /** Where an object belongs whose owner, if it has one, is not here. */
+  private place(top: Member): Placement {
+    const { namespace, owner } = top;
+    const claim = claimOf(top);
+    if (!claim) {
+      const kind = top.is === 'object' ? kindOf(top.resource) : undefined;
+      return top.is === 'object' && kind && (this.showsEveryJob || (kind.isTraining?.(top) ?? true))
+        ? { ownRow: keyOf(namespace, top) }
+        : undefined;
+    }
+    const key = keyOf(namespace, claim);
+    const orphan = kindOf(claim.resource) && { orphanOf: key };
+    if (!owner) return orphan;
+    const ownerResource = resourceOfOwner(owner);
+    if (!ownerResource) return undefined;
+    // The link between a job and its pod is gone or unseen. The labels bridge it, unless the pod is older than the job.
+    const job = this.jobAt(key);
+    if (job && job.resource !== ownerResource && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0)) return { adopter: job };
+    const isGone = this.isListed(ownerResource, namespace) || this.isListed(claim.resource, namespace);
+    return isGone ? orphan : orphan && { unseenOwner: claim.resource };
+  }
+
+  private homeOf(member: Member, depth = 0): Placement {
+    if (depth > MAX_DEPTH) return undefined;
+    const owner = this.ownerOf(member);
+    const placement = owner ? { adopter: owner } : this.place(member);
+    return placement && 'adopter' in placement ? this.homeOf(placement.adopter, depth + 1) : placement;
+  }
+
+  /** The keys whose rows may change when this object does. Ask both before and after the change. */
+  keysTouchedBy(object: Trimmed): Key[] {
+    const member = object.is === 'event' ? this.byUid.get(object.about.uid) : object;
+    if (!member || member.is === 'event') return [];
+    const home = this.homeOf(member);
+    const homeKey = home && ('ownRow' in home ? home.ownRow : 'orphanOf' in home ? home.orphanOf : undefined);
+    const keys = homeKey ? [homeKey] : [];
+    if (object.is !== 'object') return keys;
+    const below = this.childrenOf(object.uid).flatMap((child) => {
+      const claim = claimOf(child) ?? (kindOf(child.resource) && child);
+      return claim ? [keyOf(child.namespace, claim)] : [];
+    });
+    return [...keys, ...this.namesOf(object), ...below];
+  }
+
+  keys(): Key[] {
+    return [...new Set([...this.jobs.keys(), ...this.byClaim.keys()])];
+  }
+
+  /** The job kinds that pods point to and that were not listed. */
+  unseenJobResources(): string[] {
+    const homes = [...this.byClaim.keys()].flatMap((key) => this.topsClaimedBy(key).map((top) => this.place(top)));
+    return [...new Set(homes.flatMap((home) => (home && 'unseenOwner' in home ? home.unseenOwner : [])))].sort();
+  }
+
+  private topsClaimedBy(key: Key): Member[] {
+    return [...this.byClaim.get(key)].filter((member) => !this.ownerOf(member));
+  }
+
+  private gather(tops: Member[], job?: KubeObject): Members {
+    const found = new Set<Member>(tops);
+    for (const member of found) {
+      if (member.is === 'pod') continue;
+      for (const child of this.byOwner.get(member.uid)) if (child.namespace === member.namespace) found.add(child);
+      for (const top of this.namesOf(member).flatMap((key) => this.topsClaimedBy(key))) {
+        const placement = this.place(top);
+        if (placement && 'adopter' in placement && placement.adopter === member) found.add(top);
+      }
+    }
+    const members = [...found].sort((a, b) => byName(a, b) || (a.uid < b.uid ? -1 : 1));
+    const events = members.flatMap(({ uid, namespace }) =>
+      [...this.eventsAbout.get(uid)].filter((event) => event.namespace === namespace),
+    );
+    return {
+      children: members.filter((member): member is KubeObject => member.is === 'object' && member !== job),
+      pods: members.filter((member) => member.is === 'pod'),
+      events: events.sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0) || (a.name < b.name ? -1 : 1)),
+    };
+  }
+
+  subjectsAt(key: Key): Subject[] {
+    const [namespace = '', resource = '', ...rest] = key.split('/');
+    const kind = kindOf(resource);
+    if (!kind) return [];
+    const name = rest.join('/');
+    const job = this.jobAt(key);
+    const placement = job && !this.ownerOf(job) ? this.place(job) : undefined;
+    const own =
+      job && placement && 'ownRow' in placement && placement.ownRow === key
+        ? [{ kind, namespace, name, job, ...this.gather([job], job) }]
+        : [];
+    const orphans = this.orphansAt(key, kind);
+    return orphans
+      ? [...own, { kind, namespace, name, namesake: job?.resource === resource ? job : undefined, ...orphans }]
+      : own;
+  }
+
+  private orphansAt(key: Key, kind: JobKind): Members | undefined {
+    const tops = this.topsClaimedBy(key).filter((top) => {
+      const placement = this.place(top);
+      return placement && 'orphanOf' in placement && !QUEUE_TYPES.some(({ resource }) => resource === top.resource);
+    });
+    if (tops.length === 0) return undefined;
+    const members = this.gather(tops);
+    const isWorthShowing = members.pods.some((pod) => hasNotEnded(pod) && (kind.isOrphanWorthShowing?.(pod) ?? true));
+    return isWorthShowing ? members : undefined;
+  }
+}

@@ -1,0 +1,15 @@
+import type { Sync } from '@/lib/api/stream';
+
+/** Where the objects come from, and how much it can vouch for. */
+export interface Source {
+  /** Whether all objects of a resource in a namespace are known, so that one which is not there is gone. */
+  isListed(resource: string, namespace: string): boolean;
+  /** It exists here, and we were refused it. */
+  isWithheld(resource: string, namespace: string): boolean;
+  /** Undefined where there is no cluster to ask. */
+  hasStatusSubresource(resource: string): boolean | undefined;
+  serverMinor(): number | undefined;
+  now(): number;
+  /** `discreet` leaves out whatever could name a namespace. */
+  sync(discreet?: boolean): Sync;
+}

@@ -1,0 +1,88 @@
+// Judging against a source: what the pure rules need to know of the world, and what a viewer may not see of it.
+import type { FindingCode } from '@/lib/api/findings';
+import type { DatedFinding } from '@/lib/jobs/findings';
+import { judge, type Verdict } from '@/lib/jobs/judge';
+import type { Context } from '@/lib/jobs/model';
+import { EVENTS, PODS } from '@/lib/jobs/objects/resources';
+import type { Ms } from '@/lib/jobs/objects/types';
+import { newestTimeIn, type Subject } from '@/lib/jobs/subject';
+import { Clock } from '@/lib/jobs/time';
+import { joined } from '@/lib/jobs/words';
+import type { Source } from './source';
+
+export type World = Omit<Source, 'sync'>;
+
+export interface Sitting {
+  world: World;
+  graceMs: number;
+  clock?: Clock;
+  user?: string;
+  /** A live view dates an absence from first sight; without this, it is dated from the newest timestamp. */
+  firstSight?: (code: FindingCode) => Ms;
+  /** A finding that would not yet hold at this earlier time is marked unconfirmed. */
+  confirmedAt?: Ms;
+  /** Resources to judge without. */
+  hidden?: readonly string[];
+}
+
+function without(subject: Subject, hidden: readonly string[]): Subject {
+  const isShown = ({ resource }: { resource: string }): boolean => !hidden.includes(resource);
+  const children = subject.children.filter(isShown);
+  const pods = subject.pods.filter(isShown);
+  const shown = new Set([subject.job, ...children, ...pods].map((member) => member?.uid));
+  return {
+    ...subject,
+    children,
+    pods,
+    events: hidden.includes(EVENTS.resource) ? [] : subject.events.filter(({ about }) => shown.has(about.uid)),
+  };
+}
+
+function judgeOnce(
+  subject: Subject,
+  { world, graceMs, clock = new Clock(world.now()), user = '', firstSight, hidden = [] }: Sitting,
+): Verdict {
+  const context: Context = {
+    clock,
+    user,
+    serverMinor: world.serverMinor(),
+    lacks: (resource) => hidden.includes(resource) || !world.isListed(resource, subject.namespace),
+    hasStatusSubresource: (resource) => world.hasStatusSubresource(resource),
+  };
+  const undatedSince = firstSight ?? ((): Ms => newestTimeIn(subject, clock.now) ?? clock.now);
+  const verdict = judge(hidden.length > 0 ? without(subject, hidden) : subject, context, { graceMs, undatedSince });
+  const arePodsWithheld = hidden.includes(PODS.resource) || world.isWithheld(PODS.resource, subject.namespace);
+  return arePodsWithheld
+    ? { ...verdict, error: verdict.error ?? 'Its pods cannot be listed, so its status has not been checked against them.' }
+    : verdict;
+}
+
+export function judgeIn(subject: Subject, sitting: Sitting): Verdict {
+  const verdict = judgeOnce(subject, sitting);
+  if (sitting.confirmedAt === undefined || verdict.findings.length === 0) return verdict;
+  const earlier = judgeOnce(subject, { ...sitting, clock: new Clock(sitting.confirmedAt) }).findings;
+  const mark = (finding: DatedFinding): DatedFinding =>
+    earlier.some(({ code }) => code === finding.code) ? finding : { ...finding, unconfirmed: true };
+  return { ...verdict, findings: verdict.findings.map(mark) };
+}
+
+/**
+ * The verdict for someone who may not read some resources. It is reached without them, so none of their text can be in it.
+ * It raises nothing that the whole verdict does not, and, unless pods are hidden, keeps the bare fact of each finding.
+ */
+export function redact(whole: Verdict, sitting: Sitting & { hidden: readonly string[] }): Verdict {
+  const partial = judgeIn(whole.subject, sitting);
+  const bare = ({ code, since, idle }: DatedFinding): DatedFinding => ({
+    code,
+    since,
+    idle,
+    message: `${code.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase())}. The evidence is hidden from you.`,
+    rule: `It rests on objects that you may not list: ${joined([...sitting.hidden], 'or')}.`,
+    nextStep: 'Ask an administrator to look, or to give you that right.',
+  });
+  const findings = whole.findings.flatMap((finding) => {
+    const own = partial.findings.find(({ code }) => code === finding.code);
+    return own ?? (sitting.hidden.includes(PODS.resource) ? [] : bare(finding));
+  });
+  return { ...partial, findings };
+}
