@@ -1,0 +1,27 @@
+// Every right that Trainwatch can use. The roles under deploy/ are tested against these.
+import { WATCHED_TYPES } from '@/lib/jobs/catalog';
+import { KINDS } from '@/lib/jobs/kinds';
+import { EVENTS, PODS, WORKLOADS } from '@/lib/jobs/objects/resources';
+import { distinctRights, type Right } from '@/lib/jobs/plans/steps';
+
+export const READ_LOGS: Right = { verb: 'get', resource: PODS.resource, subresource: 'log' };
+
+/** To watch and to show. A plan's preview also lists what goes together with a pod. */
+export const VIEW_RIGHTS: Right[] = distinctRights([
+  ...WATCHED_TYPES.flatMap(({ resource }): Right[] => [
+    { verb: 'list', resource },
+    { verb: 'watch', resource },
+  ]),
+  ...[...KINDS, PODS].map(({ resource }): Right => ({ verb: 'get', resource })),
+  ...KINDS.flatMap(({ companionTypes = [] }) => companionTypes.map(({ resource }): Right => ({ verb: 'list', resource }))),
+  READ_LOGS,
+]);
+
+/** What the steps of plans use. A person must hold those of the plan that they run. */
+export const ACTION_RIGHTS: Right[] = distinctRights([
+  ...KINDS.flatMap(({ rights }) => rights),
+  { verb: 'patch', resource: WORKLOADS.resource },
+]);
+
+/** The one right of its own that Trainwatch uses on a person's behalf. */
+export const AUDIT_RIGHT: Right = { verb: 'create', resource: EVENTS.resource };

@@ -1,0 +1,55 @@
+import { ACTIONS, type ActionResult, type Plan } from '@/lib/api/actions';
+import type { KubeClient } from '@/lib/cluster/client';
+import { pathOf } from '@/lib/cluster/paths';
+import { messageOf } from '@/lib/errors';
+import { EVENTS } from '@/lib/jobs/objects/resources';
+import type { Subject } from '@/lib/jobs/subject';
+import { iso } from '@/lib/jobs/time';
+import type { Log } from '@/lib/log';
+
+const MAX_EVENT_LENGTH = 1024;
+
+export interface Deed {
+  user: string;
+  plan: Plan;
+  subject: Subject;
+  result: Pick<ActionResult, 'outcome' | 'message' | 'steps'>;
+}
+
+/** Writes the log line, and the Event where that is allowed. */
+export async function audit(client: KubeClient, log: Log, { user, plan, subject, result }: Deed): Promise<ActionResult['audit']> {
+  const { kind, namespace, name, job } = subject;
+  const { slug, label } = ACTIONS[plan.action];
+  const { cluster, override, pods } = plan;
+  log('action', {
+    user,
+    action: slug,
+    cluster,
+    namespace,
+    resource: kind.resource,
+    name,
+    uid: job?.uid,
+    orphans: !job,
+    override,
+    planId: plan.id,
+    pods,
+    ...result,
+  });
+
+  const now = iso(Date.now());
+  const body = {
+    metadata: { generateName: `${name}.trainwatch-` },
+    involvedObject: { apiVersion: job?.apiVersion ?? kind.apiVersion, kind: kind.kind, namespace, name, uid: job?.uid },
+    type: result.outcome === 'done' ? 'Normal' : 'Warning',
+    reason: `Trainwatch${label.replace(/\W+(\w)/g, (_, first: string) => first.toUpperCase())}`,
+    message: `${user} ran ${label}${override ? ' with an override' : ''}. ${result.message}`.slice(0, MAX_EVENT_LENGTH),
+    source: { component: 'trainwatch' },
+    count: 1,
+    firstTimestamp: now,
+    lastTimestamp: now,
+  };
+  return client.json({ method: 'POST', path: pathOf({ apiVersion: 'v1', resource: EVENTS.resource, namespace }), body }).then(
+    () => ({ recorded: true }),
+    (error: unknown) => ({ recorded: false, detail: messageOf(error) }),
+  );
+}

@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import type { ActionName, Plan } from '@/lib/api/actions';
+import type { Verdict } from '@/lib/jobs/judge';
+import type { Decision } from '@/lib/jobs/plans/decide';
+import { previewOf } from '@/lib/jobs/plans/preview';
+import { rightsOf, type Right } from '@/lib/jobs/plans/steps';
+import { decisionFor, idOf } from '@/lib/jobs/views/summary';
+
+export interface Place {
+  cluster: string;
+  /** For the kubectl commands, so that a pasted one goes to this cluster. */
+  kubeContext?: string;
+}
+
+export interface Planned {
+  plan: Plan;
+  decision: Decision;
+  verdict: Verdict;
+  rights: Right[];
+}
+
+/** Covers all that the person confirms, by uid, and no time or resourceVersion: those move without changing what is done. */
+function idFor(action: ActionName, decision: Decision, { subject, reading }: Verdict): string {
+  const effects = decision.offered && {
+    steps: decision.recipe.steps.map(({ description, target }) => [description, target.uid]),
+    pods: [decision.pods, decision.podsToFollow].map((pods) => pods.map(({ uid }) => uid)),
+    warnings: decision.recipe.warnings,
+    isOverride: decision.isOverride,
+  };
+  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects];
+  return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24);
+}
+
+export function planFor(action: ActionName, verdict: Verdict, override: boolean, place: Place): Planned {
+  const decision = decisionFor(action, verdict, override);
+  const preview = previewOf(action, decision, verdict, place.kubeContext);
+  return {
+    plan: { id: idFor(action, decision, verdict), job: idOf(verdict.subject), cluster: place.cluster, ...preview },
+    decision,
+    verdict,
+    rights: decision.offered ? decision.recipe.steps.flatMap(rightsOf) : [],
+  };
+}
