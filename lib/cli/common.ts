@@ -1,0 +1,102 @@
+// The flags that all commands share, and what they lead to.
+import { basename } from 'node:path';
+import type { Connection } from '@/lib/cluster/connection';
+import type { ConfigChoice } from '@/lib/cluster/kubeconfig';
+import { DEFAULT_ACCELERATORS } from '@/lib/jobs/objects/accelerators';
+import { iso, parseDuration } from '@/lib/jobs/time';
+import type { Origin } from '@/lib/server/runtime';
+import type { ClusterScope } from '@/lib/store/cluster-source';
+import { DumpSource } from '@/lib/store/dump-source';
+import { usageError, type Flags, type FlagTable } from './flags';
+
+export const COMMON_FLAGS = {
+  kubeconfig: { value: 'PATH', help: "The kubeconfig. Default: $KUBECONFIG, ~/.kube/config, or the pod's own account." },
+  context: { value: 'NAME', help: "The kubeconfig's context." },
+  namespace: { value: 'NAME', short: 'n', repeats: true, help: 'Only this namespace. Default: all.' },
+  'all-namespaces': { short: 'A', help: 'All namespaces, which is the default.', noVariable: true },
+  file: { value: 'PATH', short: 'f', repeats: true, help: 'Read a dump, a folder of them, or - for standard input.' },
+  now: { value: 'TIME', help: "Judge at this time, as in 2026-01-31T09:00:00Z. Default: now, or a file's time." },
+  grace: { value: 'DURATION', help: 'How long a finding must last before it counts. Default: 60s.' },
+  'all-batch-jobs': { help: 'Show batch Jobs that have no sign of training, too.' },
+  accelerator: { value: 'GLOB', repeats: true, help: 'The resources that count as GPUs, in place of the usual ones.' },
+  'cluster-name': { value: 'NAME', help: "The cluster's name as shown. Default: the context's." },
+} satisfies FlagTable;
+
+export type CommonFlags = Flags<keyof typeof COMMON_FLAGS>;
+
+export interface Command {
+  summary: string;
+  usage: string;
+  details?: string;
+  flags: FlagTable;
+  /** Gives the exit code, or undefined for a server that goes on. */
+  run(args: string[]): Promise<number | undefined>;
+}
+
+export function scopeOf(flags: CommonFlags): ClusterScope {
+  const accelerators = flags.list('accelerator');
+  const namespaces = flags.isOn('all-namespaces')
+    ? []
+    : [...new Set(flags.list('namespace').flatMap((value) => value.split(',')))];
+  const wrong = namespaces.find((namespace) => !/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(namespace));
+  if (wrong !== undefined) throw usageError(`"${wrong}" is not the name of a namespace.`);
+  return {
+    namespaces,
+    accelerators: accelerators.length > 0 ? accelerators : DEFAULT_ACCELERATORS,
+    showsEveryJob: flags.isOn('all-batch-jobs'),
+  };
+}
+
+export function graceOf(flags: CommonFlags): number {
+  const value = flags.text('grace') ?? '60s';
+  const graceMs = parseDuration(value);
+  if (graceMs === undefined) throw usageError(`--grace must be a duration such as 60s, 5m or 1h30m, not "${value}".`);
+  return graceMs;
+}
+
+export function nowOf(flags: CommonFlags): number | undefined {
+  const value = flags.text('now');
+  if (value === undefined) return undefined;
+  const time = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/i.test(value) ? Date.parse(value) : NaN;
+  if (Number.isNaN(time)) throw usageError(`--now must be a time with its zone, such as 2026-01-31T09:00:00Z, not "${value}".`);
+  return time;
+}
+
+export function refuseArguments({ positionals }: CommonFlags): void {
+  if (positionals[0] !== undefined)
+    throw usageError(`"${positionals[0]}" is not a flag. To read a dump, put --file before each path.`);
+}
+
+export const choiceOf = (flags: CommonFlags): ConfigChoice => ({
+  kubeconfig: flags.text('kubeconfig'),
+  context: flags.text('context'),
+});
+
+/** The Kubernetes library is large, so it is loaded only when a cluster is wanted. */
+export async function openCluster(choice: ConfigChoice): Promise<Connection> {
+  return (await import('@/lib/cluster/connection')).connect(choice);
+}
+
+export type DumpOrigin = Extract<Origin, { dump: DumpSource }> & { timeSource: string };
+
+export async function openDump(flags: CommonFlags): Promise<DumpOrigin | undefined> {
+  const files = flags.list('file');
+  if (files.length === 0) return undefined;
+  const given = nowOf(flags);
+  const scope = scopeOf(flags);
+  const contents = await (await import('@/lib/snapshot/read')).readDump(files);
+  const now = given ?? contents.takenAt;
+  const confirmedAt = given === undefined ? contents.newestTimestamp(now) : undefined;
+  const guess = contents.timeSource === 'file' ? "the file's modification time" : 'the present time';
+  return {
+    source: 'file',
+    name: files.length > 1 ? `${files.length} files` : files[0] === '-' ? 'standard input' : basename(files[0] ?? ''),
+    dump: new DumpSource(contents, { now, isWhole: given !== undefined, namespaces: scope.namespaces }, scope),
+    objects: contents.objects,
+    confirmedAt,
+    timeSource:
+      given === undefined
+        ? `${guess}${confirmedAt ? `; the dump's own newest time is ${iso(confirmedAt)}` : ''}`
+        : 'given by --now',
+  };
+}

@@ -1,0 +1,91 @@
+import type { IdentityHeaders } from '@/lib/access/identity';
+import { isLoopback } from '@/lib/server/guard';
+import type { SiteSettings } from '@/lib/server/http';
+import type { RuntimeSettings } from '@/lib/server/runtime';
+import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf } from './common';
+import { usageError, type Flags } from './flags';
+
+const MAX_PORT = 65535;
+
+export const SERVE_FLAGS = {
+  host: { value: 'ADDRESS', help: 'The address to listen on. Default: 127.0.0.1.' },
+  port: { value: 'PORT', help: 'Default: 3000. 0 takes a free one.' },
+  'read-only': { help: 'Show plans, and run none.' },
+  ...COMMON_FLAGS,
+  auth: { value: 'MODE', help: "none: everyone has the kubeconfig's rights. header: a gateway names the user." },
+  'userid-header': { value: 'NAME', alias: 'USERID_HEADER', help: 'The header that names the user. Default: kubeflow-userid.' },
+  'userid-prefix': { value: 'TEXT', alias: 'USERID_PREFIX', help: "Removed from the start of the user's name." },
+  'groups-header': { value: 'NAME', help: "The header that names the user's groups. Default: groups are not read." },
+  'metrics-port': { value: 'PORT', help: 'Where /metrics is served with --auth header. Default: 9090.' },
+  'metrics-host': { value: 'ADDRESS', help: 'Its address. Default: that of --host.' },
+  'allowed-host': { value: 'NAME', repeats: true, help: 'A host name by which browsers reach this server.' },
+  'frame-ancestors': { value: 'SOURCES', help: "Who may frame the page. Default: 'self'." },
+  'max-streams': { value: 'NUMBER', help: 'The most live viewers at once. Default: 500.' },
+  'allow-unauthenticated-network-access': {
+    help: "Let --auth none listen beyond loopback, giving the kubeconfig's rights to the network.",
+  },
+};
+
+export type ServeFlags = Flags<keyof typeof SERVE_FLAGS>;
+
+export interface ServeSettings extends RuntimeSettings, SiteSettings {
+  port: number;
+  metrics?: { host: string; port: number };
+}
+
+function identityOf(flags: ServeFlags): IdentityHeaders | undefined {
+  if (flags.choice('auth', ['none', 'header']) === 'none') return undefined;
+  const identity = {
+    user: flags.text('userid-header') ?? 'kubeflow-userid',
+    prefix: flags.text('userid-prefix') ?? '',
+    groups: flags.text('groups-header'),
+  };
+  const wrong = [identity.user, identity.groups].find((name) => name !== undefined && !/^[\w-]+$/.test(name));
+  if (wrong !== undefined) throw usageError(`"${wrong}" is not the name of a header.`);
+  if (flags.list('file').length > 0)
+    throw usageError('--auth header needs a cluster to ask for rights, so it cannot serve a --file.');
+  return identity;
+}
+
+function frameAncestorsOf(flags: ServeFlags): string {
+  const value = flags.text('frame-ancestors') ?? 'self';
+  if (!/^[\w\-.:/*'[\], ]+$/.test(value))
+    throw usageError(`--frame-ancestors must be a list of origins, self or none, not "${value}".`);
+  // A shell takes the quotes that the policy needs.
+  return value
+    .trim()
+    .split(/[ ,]+/)
+    .map((source) => source.replace(/^(self|none)$/, "'$1'"))
+    .join(' ');
+}
+
+export function serveSettingsOf(flags: ServeFlags): ServeSettings {
+  refuseArguments(flags);
+  const host = flags.text('host') ?? '127.0.0.1';
+  const identity = identityOf(flags);
+  if (!identity && !isLoopback(host) && !flags.isOn('allow-unauthenticated-network-access')) {
+    throw usageError(
+      `With --auth none, anyone who reaches ${host} gets your rights in the cluster. Stay on loopback, put a gateway in front with ` +
+        '--auth header, or say that you mean it with --allow-unauthenticated-network-access.',
+    );
+  }
+  if (flags.text('now') !== undefined && flags.list('file').length === 0)
+    throw usageError('A live server judges by the clock: --now goes with --file.');
+  const port = flags.whole('port', 3000, MAX_PORT);
+  return {
+    ...scopeOf(flags),
+    host,
+    port,
+    identity,
+    metrics: identity && {
+      host: flags.text('metrics-host') ?? host,
+      port: flags.whole('metrics-port', port === 0 ? 0 : 9090, MAX_PORT),
+    },
+    graceMs: graceOf(flags),
+    readOnly: flags.isOn('read-only'),
+    clusterName: flags.text('cluster-name'),
+    allowedHosts: flags.list('allowed-host').map((name) => name.toLowerCase().replace(/:\d+$/, '')),
+    frameAncestors: frameAncestorsOf(flags),
+    maxStreams: flags.whole('max-streams', 500, 1_000_000),
+  };
+}

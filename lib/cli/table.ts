@@ -1,0 +1,90 @@
+// The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
+import { ACTION_NAMES, ACTIONS } from '@/lib/api/actions';
+import type { ReplicaSummary } from '@/lib/api/jobs';
+import { kindByAnyName, kindOf } from '@/lib/jobs/catalog';
+import type { JobReport } from '@/lib/jobs/views/detail';
+import { counted, shellWord, span } from '@/lib/jobs/words';
+import { columns, paint, plain } from './terminal';
+
+const needsAttention = (job: JobReport): boolean =>
+  job.error !== undefined || job.findings.some(({ severity }) => severity !== 'info');
+
+function mark(job: JobReport): string {
+  return job.disagrees ? '!!' : job.error ? '??' : needsAttention(job) ? '!' : '';
+}
+
+export function worstFirst(jobs: JobReport[], now: number): JobReport[] {
+  const rank = (job: JobReport): number => ['!!', '??', '!', ''].indexOf(mark(job));
+  const waste = ({ gpusWasted, wastedSince }: JobReport): number =>
+    wastedSince ? gpusWasted * (now - Date.parse(wastedSince)) : 0;
+  return jobs.toSorted((a, b) => rank(a) - rank(b) || waste(b) - waste(a) || (a.id < b.id ? -1 : 1));
+}
+
+function podsOf({ type, wanted, phases }: ReplicaSummary): string {
+  const present = Object.values(phases).reduce((sum, count) => sum + count, 0);
+  const counts = Object.entries(phases).map(([phase, count]) => `${count} ${phase}`);
+  return `${type} ${present === 0 ? 'none' : counts.join(' + ')}${present > 0 && present < wanted ? ` of ${wanted}` : ''}`;
+}
+
+/** The shortest name that the command line takes for this kind. */
+function handle({ resource, kind, name }: JobReport): string {
+  const short = [kind.toLowerCase(), ...(kindOf(resource)?.shortNames ?? [])].find(
+    (one) => kindByAnyName(one)?.resource === resource,
+  );
+  return `${short ?? resource}/${name}`;
+}
+
+function explain(job: JobReport, now: number): string[] {
+  const age = (since: string): string => span(Math.max(0, now - Date.parse(since)) / 1000);
+  const commands = ACTION_NAMES.filter(
+    (action) => job.actions[action]?.offered && action !== 'suspend' && action !== 'resume',
+  ).map((action) =>
+    ['trainwatch', ACTIONS[action].slug, handle(job), '-n', job.namespace, ...(job.state === 'Deleted' ? ['--orphans'] : [])]
+      .map(shellWord)
+      .join(' '),
+  );
+  const lines = [
+    ...(job.error ? [`could not be judged: ${job.error}`] : []),
+    ...job.findings.map(
+      ({ code, since, message, unconfirmed }) => `${code} (${age(since)}${unconfirmed ? ', unconfirmed' : ''}): ${message}`,
+    ),
+    ...(job.findings[0] && needsAttention(job) ? [`next: ${job.findings[0].nextStep}`] : []),
+    ...commands.map((command) => `run: ${command}`),
+  ];
+  return [
+    '',
+    paint('bold', plain(`${job.namespace}/${job.name} (${job.kindLabel})`)),
+    ...lines.map((line) => `  ${plain(line)}`),
+  ];
+}
+
+export function tableOf(jobs: JobReport[], now: number): string[] {
+  if (jobs.length === 0) return ['No training jobs were found.'];
+  const disagreeing = jobs.filter(({ disagrees }) => disagrees).length;
+  const unjudged = jobs.filter(({ error }) => error).length;
+  const wasted = jobs.reduce((sum, { gpusWasted }) => sum + gpusWasted, 0);
+  const headline = [
+    `${disagreeing} of ${counted(jobs.length, 'job')} ${disagreeing === 1 ? 'disagrees with its' : 'disagree with their'} pods (!!)`,
+    `${jobs.filter((job) => mark(job) === '!').length} with notices (!)`,
+    ...(unjudged > 0 ? [`${unjudged} not judged (??)`] : []),
+    `${counted(wasted, 'GPU')} held for nothing`,
+  ].join(', ');
+  const [header = '', ...rows] = columns([
+    ['', 'NAMESPACE', 'NAME', 'KIND', 'JOB SAYS', 'GPUS', 'PODS SHOW'],
+    ...jobs.map((job) => [
+      mark(job),
+      job.namespace,
+      job.name,
+      job.kindLabel,
+      job.phase ?? job.state,
+      String(job.gpusHeld),
+      job.replicas.map(podsOf).join(', '),
+    ]),
+  ]);
+  const painted = rows.map((row) => (row.startsWith('!!') ? paint('red', row) : /^[!?]/.test(row) ? paint('yellow', row) : row));
+  const explained = jobs.filter((job) => job.error ?? job.findings.length > 0).flatMap((job) => explain(job, now));
+  const doubt =
+    'Unconfirmed: it would not yet hold at the newest time in the dump. If you know when the dump was taken, pass --now.';
+  const hasDoubt = jobs.some(({ findings }) => findings.some(({ unconfirmed }) => unconfirmed));
+  return [`${headline}.`, '', paint('dim', header), ...painted, ...explained, ...(hasDoubt ? ['', doubt] : [])];
+}

@@ -1,0 +1,66 @@
+import { Counter, Gauge, Registry } from 'prom-client';
+import { ACTION_NAMES, ACTIONS, type ActionName } from '@/lib/api/actions';
+import { groupBy } from '@/lib/jobs/kinds/shared';
+import { isBehind } from '@/lib/store/sync';
+import type { Runtime } from './runtime';
+
+const OUTCOMES = ['done', 'unconfirmed', 'failed', 'changed', 'not-offered', 'denied'] as const;
+
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly findings = this.gauge('findings', 'Jobs that have a finding.', ['code', 'kind', 'namespace']);
+  private readonly wasted = this.gauge('wasted_gpus', 'Accelerators held by pods that, by the findings, do no work.', [
+    'namespace',
+  ]);
+  private readonly unjudged = this.gauge('unjudged_jobs', 'Jobs that are malformed, or whose pods cannot be listed.', [
+    'namespace',
+  ]);
+  private readonly live = this.gauge('live', '1 while the data is live.', []);
+  private readonly healthy = this.gauge('watch_healthy', '1 while the watch on a resource is current.', ['resource']);
+  private readonly age = this.gauge('watch_age_seconds', 'Time since the watch on a resource last showed progress.', [
+    'resource',
+  ]);
+  private readonly streams = this.gauge('streams', 'Open streams to viewers.', []);
+  private readonly actions = new Counter({
+    name: 'trainwatch_actions_total',
+    help: 'Actions that were asked for, by outcome.',
+    labelNames: ['action', 'outcome'],
+    registers: [this.registry],
+  });
+
+  constructor(private readonly runtime: Runtime) {
+    // A series that starts at 1 shows no increase.
+    for (const action of ACTION_NAMES)
+      for (const outcome of OUTCOMES) this.actions.inc({ action: ACTIONS[action].slug, outcome }, 0);
+  }
+
+  private gauge<Label extends string>(name: string, help: string, labelNames: Label[]): Gauge<Label> {
+    return new Gauge({ name: `trainwatch_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  countAction(action: ActionName, outcome: (typeof OUTCOMES)[number]): void {
+    this.actions.inc({ action: ACTIONS[action].slug, outcome });
+  }
+
+  async response(): Promise<Response> {
+    const { board, cluster, hub } = this.runtime;
+    for (const gauge of [this.findings, this.wasted, this.unjudged, this.healthy, this.age]) gauge.reset();
+    for (const { summary } of board.rows.values()) {
+      const { namespace, kindLabel: kind } = summary;
+      for (const { code } of summary.findings) this.findings.inc({ code, kind, namespace });
+      this.wasted.inc({ namespace }, summary.gpusWasted);
+      if (summary.error) this.unjudged.inc({ namespace });
+    }
+    for (const [resource, all] of groupBy(cluster?.allLoops() ?? [], ({ collection }) => collection.resource)) {
+      const loops = all.filter(({ standing }) => standing === 'listed');
+      this.healthy.set({ resource }, Number(loops.length > 0 && !all.some(isBehind)));
+      if (loops.length > 0)
+        this.age.set({ resource }, Math.max(0, Date.now() - Math.min(...loops.map(({ currentAt }) => currentAt))) / 1000);
+    }
+    this.live.set(Number(board.source.sync().state === 'live'));
+    this.streams.set(hub.openStreams);
+    return new Response(await this.registry.metrics(), {
+      headers: { 'Content-Type': this.registry.contentType, 'Cache-Control': 'no-store' },
+    });
+  }
+}

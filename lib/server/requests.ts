@@ -1,0 +1,67 @@
+// Reads what a request asks for.
+import { z } from 'zod';
+import { ACTION_NAMES, actionBySlug, ACTIONS, type ActionName } from '@/lib/api/actions';
+import type { JobRef } from '@/lib/api/jobs';
+import { TrainwatchError } from '@/lib/errors';
+import { kindOf } from '@/lib/jobs/catalog';
+import { KINDS } from '@/lib/jobs/kinds';
+import type { Params } from './bridge';
+import { badRequest } from './replies';
+
+export const MAX_BODY_BYTES = 16 * 1024;
+const MAX_NAMESPACES = 200;
+const NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/i;
+
+export const queryOf = (request: Request): URLSearchParams => new URL(request.url).searchParams;
+
+export function isSet(query: URLSearchParams, name: string): boolean {
+  const value = query.get(name) ?? 'false';
+  if (value !== 'true' && value !== 'false') throw badRequest(`${name} must be true or false.`);
+  return value === 'true';
+}
+
+export function namespacesOf(query: URLSearchParams): string[] {
+  const namespaces = [...new Set(query.getAll('namespace').flatMap((value) => value.split(',')))].filter(Boolean).sort();
+  if (namespaces.length > MAX_NAMESPACES) throw badRequest(`Name at most ${MAX_NAMESPACES} namespaces, or none for all.`);
+  if (!namespaces.every((namespace) => NAME.test(namespace))) throw badRequest('That is not the name of a namespace.');
+  return namespaces;
+}
+
+export function refOf(request: Request, { namespace = '', resource = '', name = '' }: Params): JobRef {
+  if (!kindOf(resource))
+    throw new TrainwatchError('not-found', `The resource must be one of ${KINDS.map((kind) => kind.resource).join(', ')}.`, 404);
+  if (!NAME.test(namespace) || !NAME.test(name)) throw badRequest('That is not the name of a namespace and a job.');
+  return { namespace, resource, name, orphans: isSet(queryOf(request), 'orphans') };
+}
+
+export function actionOf({ action: slug = '' }: Params): ActionName {
+  const action = actionBySlug(slug);
+  if (action) return action;
+  throw new TrainwatchError(
+    'not-found',
+    `The action must be one of ${ACTION_NAMES.map((name) => ACTIONS[name].slug).join(', ')}.`,
+    404,
+  );
+}
+
+export function tooLarge(): TrainwatchError {
+  return new TrainwatchError('too-large', `A request's body may be ${MAX_BODY_BYTES / 1024} KB at most.`, 413);
+}
+
+const confirmation = z.object({ planId: z.string().min(1), override: z.boolean().default(false) });
+
+export async function confirmationOf({ body }: Request): Promise<z.infer<typeof confirmation>> {
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  const reader = body?.getReader();
+  for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
+    length += part.value.length;
+    if (length > MAX_BODY_BYTES) throw tooLarge();
+    chunks.push(part.value);
+  }
+  try {
+    return confirmation.parse(JSON.parse(Buffer.concat(chunks).toString()));
+  } catch {
+    throw badRequest('The body must be JSON: { "planId": the id of the plan that you confirm, "override": true or false }.');
+  }
+}

@@ -1,0 +1,107 @@
+// All that one server holds.
+import { personFrom, type IdentityHeaders } from '@/lib/access/identity';
+import { Reviewer } from '@/lib/access/reviewer';
+import { Viewer, type Policy } from '@/lib/access/viewer';
+import { Actions } from '@/lib/actions/actions';
+import type { Place } from '@/lib/actions/plan';
+import type { Session } from '@/lib/api/stream';
+import type { Connection } from '@/lib/cluster/connection';
+import type { RawObject } from '@/lib/cluster/list';
+import { messageOf } from '@/lib/errors';
+import type { Log } from '@/lib/log';
+import { createLogBudget } from '@/lib/logs/budget';
+import { Board } from '@/lib/store/board';
+import { ClusterSource, type ClusterScope } from '@/lib/store/cluster-source';
+import type { DumpSource } from '@/lib/store/dump-source';
+import { liveBoard } from '@/lib/store/live-board';
+import { Hub } from '@/lib/stream/hub';
+import { Metrics } from './metrics';
+
+export type Origin =
+  | { source: 'cluster' | 'sandbox'; connection: Connection }
+  | { source: 'recorded' | 'file'; name: string; dump: DumpSource; objects: RawObject[]; confirmedAt?: number };
+
+export interface RuntimeSettings extends ClusterScope {
+  graceMs: number;
+  readOnly: boolean;
+  clusterName?: string;
+  /** Undefined is `--auth none`. */
+  identity?: IdentityHeaders;
+  maxStreams: number;
+}
+
+export class Runtime {
+  readonly board: Board;
+  readonly hub: Hub;
+  readonly metrics: Metrics;
+  readonly place: Place;
+  readonly logBudget = createLogBudget();
+  /** These three are undefined for a snapshot. */
+  readonly connection?: Connection;
+  readonly cluster?: ClusterSource;
+  readonly actions?: Actions;
+
+  private readonly policy: Policy;
+  private ownName = '';
+
+  constructor(
+    readonly origin: Origin,
+    readonly settings: RuntimeSettings,
+    readonly log: Log,
+  ) {
+    if ('connection' in origin) {
+      const { connection } = origin;
+      const cluster = new ClusterSource(connection, settings);
+      // The name of a context means nothing in another person's kubeconfig.
+      this.place = {
+        cluster: settings.clusterName ?? connection.config.name,
+        kubeContext: settings.identity ? undefined : connection.config.context,
+      };
+      this.connection = connection;
+      this.cluster = cluster;
+      this.board = liveBoard(cluster, settings.graceMs);
+      this.actions = new Actions(connection, settings, this.place, log);
+      this.policy = {
+        reviewer: new Reviewer(connection.client),
+        readOnlyBecause: settings.readOnly ? 'This server is read-only.' : undefined,
+        isInstalled: (resource) => cluster.discovery?.resources.has(resource) ?? true,
+      };
+      this.ownName = connection.config.userName;
+      void connection.user().then((name) => (this.ownName = name));
+    } else {
+      this.place = { cluster: settings.clusterName ?? origin.name };
+      this.board = new Board(origin.dump.store, origin.dump, settings.graceMs, { confirmedAt: origin.confirmedAt });
+      this.board.update();
+      this.policy = { readOnlyBecause: 'This is a snapshot, and so is read-only.', isInstalled: () => true };
+    }
+    this.hub = new Hub(this.board, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
+    this.metrics = new Metrics(this);
+  }
+
+  get readOnlyBecause(): string | undefined {
+    return this.policy.readOnlyBecause;
+  }
+
+  viewerOf(headers: Headers): Viewer {
+    const { identity } = this.settings;
+    return new Viewer(this.policy, identity && personFrom((name) => headers.get(name), identity));
+  }
+
+  sessionOf({ person }: Viewer): Session {
+    return {
+      cluster: this.place.cluster,
+      source: this.origin.source,
+      readOnly: this.readOnlyBecause !== undefined,
+      auth: person ? 'header' : 'none',
+      user: person?.user ?? this.ownName,
+      graceSeconds: this.settings.graceMs / 1000,
+      now: new Date().toISOString(),
+    };
+  }
+
+  async close(): Promise<void> {
+    this.hub.closeAll();
+    this.cluster?.stop();
+    await this.actions?.close();
+  }
+}

@@ -1,0 +1,51 @@
+// One viewer's connection.
+import type { StreamEvents } from '@/lib/api/stream';
+
+/** Beyond this, a viewer that does not read is sent nothing until it does, and then everything anew. */
+const MAX_QUEUED_BYTES = 256 * 1024;
+
+export function frame(name: keyof StreamEvents, json: string): Uint8Array {
+  return Buffer.from(`event: ${name}\ndata: ${json}\n\n`);
+}
+
+export class Outlet {
+  readonly body: ReadableStream<Uint8Array>;
+  /** It has missed changes, or has had nothing yet. */
+  needsEverything = true;
+  /** It has room again. */
+  onDrain = (): void => {};
+
+  private controller?: ReadableStreamDefaultController<Uint8Array>;
+
+  constructor(
+    /** The id of the job that the viewer has open. */
+    readonly focus: string | undefined,
+    private readonly onClose: () => void,
+  ) {
+    this.body = new ReadableStream<Uint8Array>(
+      { start: (controller) => void (this.controller = controller), pull: () => this.onDrain(), cancel: () => this.release() },
+      new ByteLengthQueuingStrategy({ highWaterMark: MAX_QUEUED_BYTES }),
+    );
+  }
+
+  get hasRoom(): boolean {
+    return (this.controller?.desiredSize ?? 0) > 0;
+  }
+
+  /** `enqueue` never blocks, so the room must be checked here. */
+  send(chunk: Uint8Array): void {
+    if (this.hasRoom) this.controller?.enqueue(chunk);
+    else this.needsEverything = true;
+  }
+
+  close(): void {
+    this.controller?.close();
+    this.release();
+  }
+
+  private release(): void {
+    if (!this.controller) return;
+    this.controller = undefined;
+    this.onClose();
+  }
+}
