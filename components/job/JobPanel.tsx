@@ -37,12 +37,6 @@ async function readJob(id: string, signal: AbortSignal): Promise<JobDetail> {
   return getJson<JobDetail>(jobUrl(ref), signal);
 }
 
-/** On a narrow screen the panel hides the list, and with it the row that had the focus. */
-function takeLostFocus(panel: HTMLElement | null): void {
-  const focused = document.activeElement;
-  if (panel && focused && focused !== document.body && !focused.checkVisibility({ visibilityProperty: true })) panel.focus();
-}
-
 export function JobPanel({ id, onClose, onAction }: { id: string; onClose(): void; onAction: OnAction }): ReactNode {
   const { data, error, refetch } = useQuery({
     queryKey: ['job', id],
@@ -57,12 +51,7 @@ export function JobPanel({ id, onClose, onAction }: { id: string; onClose(): voi
   useShortcuts(Object.fromEntries(TABS.map(({ name, key }) => [key, () => showTab(name)])));
 
   return (
-    <section
-      ref={takeLostFocus}
-      tabIndex={-1}
-      aria-label="Job"
-      className="outline-none @container flex size-full min-h-0 min-w-0 flex-col bg-canvas"
-    >
+    <section aria-label="Job" className="@container flex size-full min-h-0 min-w-0 flex-col bg-canvas">
       <JobHeader id={id} job={job} onClose={onClose} />
       {!job && !error && <Loading>Reading the job…</Loading>}
       {statusOf(error) === 404 && (
