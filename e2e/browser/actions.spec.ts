@@ -1,0 +1,225 @@
+import { readFileSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import { expectAccessible } from '../support/browser';
+import { FOUNDING_INCIDENTS, MARKS, startCluster } from '../support/cluster';
+import { button, openLive, row, test } from '../support/dashboard';
+import { startTrainwatch } from '../support/trainwatch';
+
+let cluster, server;
+
+test.beforeAll(async () => {
+  cluster = await startCluster({ crds: ['mpijobs', 'tfjobs', 'pytorchjobs', 'volcano'], mpi: 'legacy', audit: true });
+  for (const incident of FOUNDING_INCIDENTS) await cluster.loadCase(incident);
+  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig]);
+});
+
+test.afterAll(async () => {
+  await server?.stop();
+  await cluster?.stop();
+});
+
+test.beforeEach(({ page }) => openLive(page, server.url));
+
+const dialog = (page) => page.getByRole('dialog');
+const expectPods = (namespace, names) => expect.poll(() => cluster.podNames(namespace)).toEqual(names);
+const writesIn = (namespace) =>
+  cluster.audit.writes().filter((write) => write.namespace === namespace && write.resource !== 'events');
+
+async function conditionsOf(resource, namespace, name) {
+  const { status } = await cluster.get(resource, namespace, name);
+  return status.conditions.filter((condition) => condition.status === 'True').map(({ type }) => type);
+}
+
+async function plan(page, job, action) {
+  await expect(row(page, job).getByRole('img', { name: 'Disagreement' })).toBeVisible();
+  await button(row(page, job), action).click();
+  await expect(dialog(page).getByRole('heading', { name: `${action} ${job}` })).toBeVisible();
+}
+
+async function confirm(page, label) {
+  await button(dialog(page), label).click();
+  await expect(
+    dialog(page)
+      .getByRole('status')
+      .filter({ hasText: /^Done\./ }),
+  ).toBeVisible();
+}
+
+async function expectMended(page, job) {
+  await button(dialog(page), 'Close').click();
+  await expect(row(page, job).getByRole('img', { name: 'Disagreement' })).toBeHidden();
+}
+
+async function planByKey(page, job, key) {
+  await row(page, job).getByRole('link').focus();
+  await page.keyboard.press(key);
+}
+
+async function addUnrecordedJob(namespace, cleanPodPolicy = 'Running') {
+  await cluster.addPyTorchJob({ namespace, name: 'job', runPolicy: { cleanPodPolicy } });
+  await cluster.endPod(namespace, 'job-master-0', { at: Date.now() - 300_000 });
+}
+
+test.describe('the founding incidents', () => {
+  for (const [title, namespace, name, launcher] of [
+    ['an MPIJob whose CRD cannot hold a status', 'vision-hpc', 'keras-mnist', 'keras-mnist-launcher-p4z9s'],
+    ['an MPIJob whose launcher is done', 'translate-hpc', 'nmt-large', 'nmt-large-launcher-f86rd'],
+  ]) {
+    test(`${title} is completed, and its workers scaled to none`, async ({ page }) => {
+      await plan(page, `${namespace}/${name}`, 'Complete');
+      await confirm(page, 'Complete');
+      expect(await conditionsOf('mpijobs', namespace, name)).toContain('Succeeded');
+      await button(dialog(page), 'Review Clean Up…').click();
+      await expect(dialog(page)).toContainText(`${name}-worker-1`);
+      await confirm(page, 'Clean Up 2 pods');
+      await expectPods(namespace, [launcher]);
+      expect((await cluster.get('statefulsets', namespace, `${name}-worker`)).spec.replicas).toBe(0);
+      await expectMended(page, `${namespace}/${name}`);
+    });
+  }
+
+  test('the workers of a deleted MPIJob go for good, once its name is typed', async ({ page }) => {
+    await expect(row(page, 'imaging-hpc/unet-3d')).toContainText('Deleted');
+    await plan(page, 'imaging-hpc/unet-3d', 'Clean Up');
+    const name = dialog(page).getByLabel('Type unet-3d to confirm');
+    await name.fill('unet');
+    await name.press('Enter');
+    await expect(button(dialog(page), 'Clean Up 2 pods')).toBeDisabled();
+    await expectAccessible(page);
+    expect(writesIn('imaging-hpc')).toEqual([]);
+
+    await name.fill('unet-3d');
+    await confirm(page, 'Clean Up 2 pods');
+    await expectPods('imaging-hpc', []);
+    expect((await cluster.get('statefulsets', 'imaging-hpc', 'unet-3d-worker'))?.spec.replicas ?? 0).toBe(0);
+    await expectMended(page, 'imaging-hpc/unet-3d');
+  });
+
+  test('a Volcano Job stuck Completing says why Complete would do nothing, and keeps its driver', async ({ page }) => {
+    await planByKey(page, 'vision/resnet', 'c');
+    await expect(dialog(page)).toContainText(/Complete does not apply\..*Completing/);
+    await expectAccessible(page);
+    await page.keyboard.press('Escape');
+
+    await plan(page, 'vision/resnet', 'Clean Up');
+    await expect(dialog(page).locator('section', { hasText: 'Pods that stay' })).toContainText('resnet-driver-0');
+    const download = page.waitForEvent('download');
+    await dialog(page).getByRole('link', { name: 'Download their logs first' }).click();
+    expect(readFileSync(await (await download).path(), 'utf8')).toContain('resnet-worker-1');
+    await confirm(page, 'Clean Up 2 pods');
+    await expectAccessible(page);
+    await expectPods('vision', ['resnet-driver-0']);
+    await expectMended(page, 'vision/resnet');
+  });
+
+  test('a TFJob whose master has exited is completed, and its policy decides what goes', async ({ page }) => {
+    await plan(page, 'smoke-kf/simple-trainer', 'Complete');
+    await confirm(page, 'Complete');
+    expect(await conditionsOf('tfjobs', 'smoke-kf', 'simple-trainer')).toContain('Succeeded');
+    await button(dialog(page), 'Review Clean Up…').click();
+    await confirm(page, 'Clean Up 6 pods');
+    await expectPods('smoke-kf', ['simple-trainer-bpsh2']);
+    await expectMended(page, 'smoke-kf/simple-trainer');
+  });
+
+  test('a TFJob that was failed for exit code 137 is revived, and runs again', async ({ page }) => {
+    await expect(row(page, 'ranking-kf/wide-deep')).toContainText('137');
+    await plan(page, 'ranking-kf/wide-deep', 'Revive');
+    await confirm(page, 'Revive');
+    await expect.poll(() => conditionsOf('tfjobs', 'ranking-kf', 'wide-deep')).toEqual(['Created', 'Running']);
+    await expectMended(page, 'ranking-kf/wide-deep');
+    await expect(row(page, 'ranking-kf/wide-deep')).toContainText('Running');
+  });
+});
+
+test('a preview writes nothing and a double click acts once', async ({ page }) => {
+  await addUnrecordedJob('twice');
+  const posts = [];
+  page.on('request', (request) => request.method() === 'POST' && posts.push(request.url()));
+  await plan(page, 'twice/job', 'Complete');
+  await expect(dialog(page)).toContainText(
+    `PyTorchJob on ${(await (await page.request.get(`${server.url}api/session`)).json()).cluster}`,
+  );
+  expect(writesIn('twice')).toEqual([]);
+
+  await button(dialog(page), 'Complete').dblclick();
+  await expect(dialog(page)).toContainText('Clean Up can follow.');
+  expect(posts).toHaveLength(1);
+  expect(writesIn('twice')).toMatchObject([{ resource: 'pytorchjobs.kubeflow.org', subresource: 'status' }]);
+});
+
+test('the copied kubectl commands do what the plan says, also without the Clipboard API', async ({ page }) => {
+  await addUnrecordedJob('by-hand');
+  await plan(page, 'by-hand/job', 'Complete');
+  await page.evaluate(() => {
+    Object.defineProperty(navigator, 'clipboard', { value: undefined });
+    document.addEventListener('copy', ({ target }) => (window.copied = target.value));
+  });
+  await button(dialog(page), 'Copy as kubectl').click();
+  await expect(dialog(page).getByText('Copied')).toBeAttached();
+  await dialog(page).getByText('The same as kubectl commands').click();
+  await expect(dialog(page).locator('pre')).toContainText(/kubectl .*patch .*job/);
+  expect(await page.evaluate(() => window.copied)).toBe(await dialog(page).locator('pre').textContent());
+});
+
+test('a plan that has gone stale writes nothing, and the new one takes its place', async ({ page }) => {
+  await addUnrecordedJob('changed');
+  await plan(page, 'changed/job', 'Complete');
+  await confirm(page, 'Complete');
+  await button(dialog(page), 'Review Clean Up…').click();
+  await expect(button(dialog(page), 'Clean Up 2 pods')).toBeEnabled();
+
+  await cluster.endPod('changed', 'job-worker-0');
+  cluster.audit.clear();
+  await button(dialog(page), 'Clean Up 2 pods').click();
+  await expect(dialog(page).getByRole('alert')).toContainText('The job changed, so nothing was written.');
+  await expectAccessible(page);
+  expect(writesIn('changed')).toEqual([]);
+  await confirm(page, 'Clean Up 1 pod');
+  await expectPods('changed', ['job-master-0', 'job-worker-0']);
+});
+
+test('a live job refuses Clean Up outright, and Complete only by an override with its name typed', async ({ page }) => {
+  await cluster.addPyTorchJob({ namespace: 'live', name: 'job' });
+  await planByKey(page, 'live/job', 'd');
+  await expect(dialog(page)).toContainText('Clean Up does not apply.');
+  await expect(button(dialog(page), 'Plan an override…')).toBeHidden();
+  await page.keyboard.press('Escape');
+
+  await planByKey(page, 'live/job', 'c');
+  await button(dialog(page), 'Plan an override…').click();
+  await expect(dialog(page)).toContainText('This is an override.');
+  await expect(button(dialog(page), 'Complete')).toBeDisabled();
+  await page.keyboard.press('Control+Enter');
+  await dialog(page).getByLabel('Type job to confirm').fill('job');
+  expect(writesIn('live')).toEqual([]);
+  await confirm(page, 'Complete');
+  expect(await conditionsOf('pytorchjobs', 'live', 'job')).toContain('Succeeded');
+});
+
+test('Suspend and Resume run from the job’s panel, which follows them', async ({ page }) => {
+  await cluster.addPyTorchJob({ namespace: 'pause', name: 'job', annotations: { [MARKS.driven]: 'true' } });
+  await row(page, 'pause/job').click();
+  const panel = page.getByRole('region', { name: 'Job', exact: true });
+  for (const [action, suspend] of [
+    ['Suspend', true],
+    ['Resume', false],
+  ]) {
+    await button(panel, action).click();
+    await confirm(page, action);
+    expect((await cluster.get('pytorchjobs', 'pause', 'job')).spec.runPolicy.suspend).toBe(suspend);
+    await page.keyboard.press('Escape');
+    await expect(dialog(page)).toBeHidden();
+    await expect(panel).toBeVisible();
+  }
+});
+
+test('an answer that never comes is not reported as a failure to write', async ({ page }) => {
+  await addUnrecordedJob('unheard');
+  await plan(page, 'unheard/job', 'Complete');
+  await expect(button(dialog(page), 'Complete')).toBeEnabled();
+  await page.route(/actions\/complete/, (route) => route.abort(), { times: 1 });
+  await button(dialog(page), 'Complete').click();
+  await expect(dialog(page).getByRole('alert')).toContainText('It is not known whether the plan ran.');
+  await confirm(page, 'Complete');
+});

@@ -1,0 +1,177 @@
+import { expect } from '@playwright/test';
+import { expectAccessible } from '../support/browser';
+import { startCluster } from '../support/cluster';
+import { button, openLive, row, rowNames, rows, test } from '../support/dashboard';
+import { startTrainwatch } from '../support/trainwatch';
+
+const MINUTE = 60_000;
+const NAMES = ['a', 'b', 'c', 'd', 'e'];
+let cluster, server;
+
+test.beforeAll(async () => {
+  cluster = await startCluster({ crds: ['pytorchjobs', 'tfjobs'], controllers: false, audit: true });
+  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--grace', '3s']);
+});
+
+test.afterAll(async () => {
+  await server?.stop();
+  await cluster?.stop();
+});
+
+test.beforeEach(async () => {
+  for (const resource of ['pytorchjobs', 'pods']) {
+    for (const object of await cluster.list(resource)) await cluster.admin.remove(object, { gracePeriodSeconds: 0 });
+  }
+});
+
+/** The operator is down: five jobs have finished unrecorded, `a` the longest ago, and a sixth still trains. */
+async function operatorOutage(namespace) {
+  for (const name of [...NAMES, 'training'])
+    await cluster.addPyTorchJob({ namespace, name, ageMs: 300 * MINUTE, runPolicy: { cleanPodPolicy: 'Running' } });
+  for (const [order, name] of NAMES.entries())
+    await cluster.endPod(namespace, `${name}-master-0`, { at: Date.now() - (90 - 10 * order) * MINUTE });
+}
+
+async function succeeded(namespace) {
+  const jobs = await cluster.list('pytorchjobs', namespace);
+  return jobs
+    .filter(({ status }) => status.conditions.some(({ type }) => type === 'Succeeded'))
+    .map(({ metadata }) => metadata.name);
+}
+
+async function expectCleared(namespace) {
+  expect(await succeeded(namespace)).toEqual(NAMES);
+  const left = [...NAMES.map((name) => `${name}-master-0`), 'training-master-0', 'training-worker-0', 'training-worker-1'];
+  await expect.poll(() => cluster.podNames(namespace)).toEqual(left);
+}
+
+const dialog = (page) => page.getByRole('dialog');
+
+test('on-call sees the common cause, and clears its jobs in bulk', async ({ page }) => {
+  await operatorOutage('mouse');
+  await openLive(page, server.url);
+  await expect(page.getByTestId('waste')).toContainText('10 GPUs held for nothing');
+  const causes = page.getByRole('list', { name: 'Common causes' });
+  await expect(causes).toContainText('is probably down. 5 of its jobs');
+  await button(causes, 'Show 5 jobs').click();
+  await expect.poll(() => rowNames(page)).toEqual(NAMES.map((name) => `mouse/${name}`));
+
+  await page.getByLabel('Select all that match').check();
+  await expectAccessible(page);
+  await button(page, 'Complete 5').click();
+  await expect(button(dialog(page), 'Complete 5 jobs')).toBeEnabled();
+  expect(await succeeded('mouse')).toEqual([]);
+  await button(dialog(page), 'Complete 5 jobs').click();
+  await expect(dialog(page)).toContainText('5 of 5 jobs done.');
+  await expectAccessible(page);
+
+  await button(dialog(page), 'Review Clean Up of 5 jobs…').click();
+  await button(dialog(page), /^mouse\/a 2 pods go/).click();
+  await expect(dialog(page).getByRole('link', { name: 'Download their logs first' })).toBeVisible();
+  await expectAccessible(page);
+  await button(dialog(page), 'Clean Up 5 jobs').click();
+  await expect(dialog(page)).toContainText('5 of 5 jobs done.');
+  await button(dialog(page), 'Close').click();
+  await expectCleared('mouse');
+  await expect(page.getByTestId('waste')).toContainText('0 GPUs held for nothing');
+  await expect(causes).toBeHidden();
+});
+
+test('on-call does the same by keyboard alone', async ({ page }) => {
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  const confirm = async (label) => {
+    await expect(button(dialog(page), label)).toBeEnabled();
+    await press('Control+Enter');
+  };
+  const close = async () => {
+    await press('Escape');
+    await expect(dialog(page)).toBeHidden();
+  };
+  await operatorOutage('keys');
+  await openLive(page, server.url);
+  await press('f');
+  await expect(rows(page)).toHaveCount(5);
+  await press('/');
+  await page.keyboard.type('keys/');
+  await press('Enter', 'j', 'k');
+  await expect(row(page, 'keys/a').getByRole('link')).toBeFocused();
+
+  await press('Enter');
+  const panel = page.getByRole('region', { name: 'Job', exact: true });
+  await expect(panel).toContainText('completion-not-recorded');
+  await press('y');
+  await expect(panel).toContainText('kind: PyTorchJob');
+  await press('Escape');
+  await expect(row(page, 'keys/a').getByRole('link')).toBeFocused();
+
+  await press('a');
+  await confirm('Complete');
+  await confirm('Review Clean Up…');
+  await confirm('Clean Up 2 pods');
+  await expect(dialog(page)).toContainText('Done.');
+  await close();
+
+  await press('j', 'x');
+  await expect(row(page, 'keys/b').getByRole('checkbox')).toBeChecked();
+  await press('*', 'c');
+  await confirm('Complete 4 jobs');
+  await confirm('Review Clean Up of 4 jobs…');
+  await confirm('Clean Up 4 jobs');
+  await expect(dialog(page)).toContainText('4 of 4 jobs done.');
+  await close();
+  await expectCleared('keys');
+
+  await press('/', 'Escape');
+  await expect(page).toHaveURL(`${server.url}?show=faults`);
+  await expect(page.getByText('Nothing needs you')).toBeVisible();
+});
+
+test('bulk leaves out live jobs and orphans, and skips a job that changed after the review', async ({ page }) => {
+  await operatorOutage('care');
+  await cluster.addPyTorchJob({ namespace: 'care', name: 'orphan' });
+  await cluster.delete('pytorchjobs', 'care', 'orphan');
+  await openLive(page, server.url);
+  await expect(button(row(page, 'care/orphan'), 'Clean Up')).toBeVisible();
+  await page.getByLabel('Select all that match').check();
+  await button(page, 'Clean Up 0').click();
+  await expect(dialog(page)).toContainText('Clean Up applies to none of these jobs in bulk.');
+  await button(dialog(page), /^Show \d more/).click();
+  await expect(dialog(page)).toContainText('care/orphan Orphans may still be training.');
+  await button(dialog(page), 'Cancel').click();
+
+  await button(page, 'Complete 5').click();
+  await expect(dialog(page)).toContainText('Left out: 2 jobs');
+  await expect(button(dialog(page), 'Complete 5 jobs')).toBeEnabled();
+  await cluster.delete('pods', 'care', 'c-master-0', { gracePeriodSeconds: 0 });
+  await button(dialog(page), 'Complete 5 jobs').click();
+  await expect(dialog(page)).toContainText('4 of 5 jobs done. 1 needs a look.');
+  await expect(button(dialog(page), 'care/c Changed')).toBeVisible();
+  expect(await succeeded('care')).toEqual(['a', 'b', 'd', 'e']);
+});
+
+test('bulk sends two requests at a time, and Stop lets only those finish', async ({ page }) => {
+  await operatorOutage('stop');
+  await openLive(page, `${server.url}?show=faults`);
+  await expect(rows(page)).toHaveCount(5);
+  await row(page, 'stop/a').getByRole('checkbox').click();
+  await row(page, 'stop/e')
+    .getByRole('checkbox')
+    .click({ modifiers: ['Shift'] });
+  await button(page, 'Complete 5').click();
+  await expect(button(dialog(page), 'Complete 5 jobs')).toBeEnabled();
+
+  const held = [];
+  await page.route(/actions\/complete/, (route) => void held.push(route));
+  await button(dialog(page), 'Complete 5 jobs').click();
+  await expect.poll(() => held.length).toBe(2);
+  await page.keyboard.press('Escape');
+  await expect(dialog(page).getByRole('progressbar')).toBeVisible();
+  await expectAccessible(page);
+  await button(dialog(page), 'Stop').click();
+  for (const route of held) await route.continue();
+  await expect(dialog(page)).toContainText('2 of 5 jobs done. Stopped: 3 not started.');
+  expect(held).toHaveLength(2);
+  expect(await succeeded('stop')).toEqual(['a', 'b']);
+});

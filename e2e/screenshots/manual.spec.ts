@@ -1,0 +1,47 @@
+import { expect } from '@playwright/test';
+import { button, openLive, row, test } from '../support/dashboard';
+import { startTrainwatch } from '../support/trainwatch';
+
+let server;
+
+test.beforeAll(async () => {
+  server = await startTrainwatch(['sandbox']);
+});
+
+test.afterAll(() => server?.stop());
+
+test.beforeEach(async ({ page }) => {
+  await openLive(page, server.url);
+  // Orphans are dated from first sight, so theirs is the last finding to appear.
+  await expect(row(page, 'imaging-hpc/unet-3d').getByRole('img', { name: 'Disagreement' })).toBeVisible({ timeout: 120_000 });
+});
+
+async function save(page, name) {
+  await page.mouse.move(0, 0);
+  await page.screenshot({ path: `docs/images/${name}.png`, animations: 'disabled' });
+}
+
+test('the list', async ({ page }) => {
+  await save(page, 'list');
+});
+
+test('a plan', async ({ page }) => {
+  await button(row(page, 'vision/resnet'), 'Clean Up').click();
+  await expect(page.getByRole('dialog')).toContainText('Pods that stay');
+  await save(page, 'dialog');
+});
+
+test('a bulk plan', async ({ page }) => {
+  await button(page, /Disagree$/).click();
+  await page.getByLabel('Select all that match').check();
+  await button(page, /^Complete \d+$/).click();
+  await expect(page.getByRole('dialog')).toContainText('GPUs freed');
+  await save(page, 'bulk');
+});
+
+test('a job, in the dark theme', async ({ page }) => {
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await row(page, 'translate-hpc/nmt-large').getByRole('link').click();
+  await expect(page.getByRole('region', { name: 'Job', exact: true })).toContainText('nmt-large-worker-1');
+  await save(page, 'job');
+});
