@@ -1,0 +1,185 @@
+import { fileURLToPath } from 'node:url';
+import { expect, type Page, test } from '@playwright/test';
+import { eventOn } from '../../lib/sandbox/objects';
+import { expectAccessible, watchForErrors } from '../support/browser';
+import { type Cluster, startCluster } from '../support/cluster';
+import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
+
+const namespace = 'ml';
+const MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>';
+
+let cluster: Cluster;
+let server: Trainwatch;
+
+test.beforeAll(async () => {
+  cluster = await startCluster({ crds: ['pytorchjobs'], controllers: false, standIns: ['kubelet'] });
+  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig]);
+});
+
+test.afterAll(async () => {
+  await server?.stop();
+  await cluster?.stop();
+});
+
+const panelOf = (page: Page) => page.getByRole('region', { name: 'Job', exact: true });
+const open = (page: Page, name: string, view = '', url = server.url) =>
+  page.goto(`${url}?job=${namespace}/pytorchjobs.kubeflow.org/${name}&${view}`);
+const numbered = (from: number, count: number) =>
+  Array.from({ length: count }, (_, offset) => `line ${from + offset}.\n`).join('');
+
+async function addJob(name: string, log = '', workers = 2) {
+  const made = await cluster.addPyTorchJob({ namespace, name, workers });
+  const master = { namespace, pod: `${name}-master-0` };
+  cluster.logs.set(master, log);
+  return { ...made, write: (text: string) => cluster.logs.append(master, text) };
+}
+
+test('markup in a log line, an Event and a condition message shows as text', async ({ page }) => {
+  const errors = watchForErrors(page);
+  const { job } = await addJob('markup', `${MARKUP}\n`);
+  const conditions = job.status.conditions.map((condition) => ({ ...condition, message: MARKUP }));
+  await cluster.patch('pytorchjobs', namespace, 'markup/status', { status: { conditions } });
+  await open(page, 'markup', 'tab=events');
+  await expect(page.getByText('No Events')).toBeVisible();
+  await cluster.create(eventOn(job, { type: 'Warning', reason: 'Odd', message: MARKUP, source: 'test' }));
+
+  for (const name of ['Events', 'Overview', 'Timeline', 'Logs', 'YAML']) {
+    await page.getByRole('tab', { name }).click();
+    const tab = page.getByRole('tabpanel', { name });
+    await expect(tab).toContainText(MARKUP);
+    await expect(tab.locator('img, b')).toHaveCount(0);
+  }
+  expect([await page.evaluate('window.hacked'), errors]).toEqual([undefined, []]);
+});
+
+test('a 10 MB line is cut, and the log goes on', async ({ page }) => {
+  const { write } = await addJob('huge', `${'x'.repeat(10_000_000)}\nafter it\n`);
+  await open(page, 'huge', 'tab=logs');
+  const log = page.getByRole('log');
+  await expect(log.getByText('after it')).toBeInViewport();
+  await expect(log).toContainText('Cut by 9,991,808 characters');
+  expect((await log.textContent()).length).toBeLessThan(10_000);
+  await page.getByRole('checkbox', { name: 'Wrap' }).uncheck();
+  await page.getByRole('searchbox', { name: 'Search the log' }).fill('x');
+  write('still alive\n');
+  await expect(log.getByText('still alive')).toBeInViewport();
+});
+
+test('every ANSI colour is readable, and a progress bar shows its last state', async ({ page }) => {
+  const codes = [0, 1, 2, 3, 4, 5, 6, 7];
+  const swatches = [49, ...codes.map((code) => 40 + code)].map((back) =>
+    codes.map((code) => `\x1b[${30 + code};${back}mc${code}on${back}\x1b[0m`).join(' '),
+  );
+  const { write } = await addJob('colours', `${swatches.join('\n')}\n\rEpoch 10%\rEpoch 40%`);
+  await open(page, 'colours', 'tab=logs&logTimes=true');
+  const log = page.getByRole('log');
+  await expect(log.getByText('c1on49')).toHaveCSS('color', 'rgb(179, 29, 33)');
+  await expect(log.getByText('Epoch')).toHaveText('Epoch 40%');
+  write('\rEpoch 100%\n');
+  await expect(log.getByText('Epoch')).toHaveText('Epoch 100%');
+  await expectAccessible(page);
+});
+
+test('a followed log stands still for its reader, stays bounded, and rests in a hidden tab', async ({ page }) => {
+  const { write } = await addJob('flood', numbered(0, 500));
+  await open(page, 'flood', 'tab=logs');
+  const log = page.getByRole('log');
+  await expect(log.getByText('line 499.')).toBeInViewport();
+  await log.evaluate((element) => element.scrollTo(0, 0));
+  await expect(log.getByText('line 0.')).toBeInViewport();
+  write(numbered(500, 30_000));
+  const newLines = page.getByRole('button', { name: '30,000 new lines' });
+  await expect(newLines).toBeVisible();
+  await expect(log.getByText('line 0.')).toBeInViewport();
+  await newLines.click();
+  await expect(log.getByText('line 30499.')).toBeInViewport();
+  await expect(page.getByRole('list', { name: 'Left out' })).toContainText(/The oldest [\d,]+ lines no longer fit/);
+  expect(await log.locator('[data-index]').count()).toBeLessThan(100);
+
+  // Headless tabs are always visible.
+  const setVisibility = (value: string) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'visibilityState', { value, configurable: true });
+      Object.defineProperty(document, 'hidden', { value: value === 'hidden', configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, value);
+  await setVisibility('hidden');
+  await expect.poll(() => cluster.logs.openStreams).toBe(0);
+  write('while hidden\n');
+  await setVisibility('visible');
+  await expect(log).toContainText('line 30498.line 30499.while hidden');
+});
+
+test('a large type’s merged log says what it left out, and the previous run is one click away', async ({ page }) => {
+  await addJob('many', '', 30);
+  const pod = 'many-worker-27';
+  cluster.logs.set({ namespace, pod, previous: true }, 'before the crash\n');
+  await cluster.endPod(namespace, pod, { exitCode: 1, restart: true });
+  await open(page, 'many', 'tab=logs');
+  await page.getByRole('combobox', { name: 'Pod' }).selectOption('type/Worker');
+  await expect(page.getByRole('list', { name: 'Left out' })).toContainText('Showing 20 of 30 pods');
+  await expect(page.getByRole('log').getByTitle(pod).last()).toBeAttached();
+  await expectAccessible(page);
+  await page.getByRole('checkbox', { name: 'Previous' }).check();
+  await expect(page.getByRole('log')).toHaveText('worker-27before the crash');
+});
+
+test('focus and scroll survive an update, and a job that goes says so', async ({ page }) => {
+  await page.setViewportSize({ width: 1200, height: 500 });
+  await addJob('steady', '', 9);
+  await open(page, 'steady');
+  const link = panelOf(page).getByRole('button', { name: 'worker-8' });
+  await link.focus();
+  const place = await link.boundingBox();
+  await cluster.endPod(namespace, 'steady-worker-3', { exitCode: 1, restart: true });
+  await expect(
+    page
+      .getByRole('row', { name: /worker-3/ })
+      .getByRole('cell')
+      .nth(3),
+  ).toHaveText('1');
+  await expect(link).toBeFocused();
+  expect((await link.boundingBox()).y).toBeCloseTo(place.y, -1);
+
+  for (const pod of await cluster.podNames(namespace))
+    if (pod.startsWith('steady-')) await cluster.delete('pods', namespace, pod, { gracePeriodSeconds: 0 });
+  await cluster.delete('pytorchjobs', namespace, 'steady');
+  await expect(panelOf(page).getByText('This job is gone')).toBeVisible();
+  await expectAccessible(page);
+});
+
+test('what a person may not read looks hidden, not empty or healthy', async ({ page }) => {
+  await addJob('private', 'secret\n');
+  const read = (apiGroup: string, resources: string[]) => [{ apiGroups: [apiGroup], resources, verbs: ['get', 'list', 'watch'] }];
+  await cluster.grant('alice', [...read('kubeflow.org', ['pytorchjobs']), ...read('', ['pods'])], namespace);
+  await cluster.grant('bob', read('kubeflow.org', ['pytorchjobs']), namespace);
+  const shared = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--auth', 'header', '--metrics-port', '0']);
+  try {
+    await page.setExtraHTTPHeaders({ 'kubeflow-userid': 'alice' });
+    await open(page, 'private', 'tab=logs', shared.url);
+    await expect(page.getByText('Logs are hidden')).toBeVisible();
+    await expect(panelOf(page).getByRole('button', { name: 'Suspend' })).toHaveAccessibleDescription(/patch/);
+    await page.getByRole('tab', { name: 'Events' }).click();
+    await expect(page.getByText('Events are hidden')).toBeVisible();
+
+    await page.setExtraHTTPHeaders({ 'kubeflow-userid': 'bob' });
+    await open(page, 'private', '', shared.url);
+    await expect(page.getByText('The pods are hidden')).toBeVisible();
+    await expect(panelOf(page)).toContainText('not known to be healthy');
+    await expect(panelOf(page)).not.toContainText('No findings');
+    await expectAccessible(page);
+  } finally {
+    await shared.stop();
+  }
+});
+
+test('a snapshot has no logs', async ({ page }) => {
+  const file = fileURLToPath(new URL('../../lib/jobs/cases/vcjob-stuck-completing/objects.json', import.meta.url));
+  const snapshot = await startTrainwatch(['serve', '--file', file]);
+  try {
+    await page.goto(`${snapshot.url}?job=vision/jobs.batch.volcano.sh/resnet&tab=logs`);
+    await expect(page.getByText('A snapshot holds no logs')).toBeVisible();
+  } finally {
+    await snapshot.stop();
+  }
+});
