@@ -18,6 +18,10 @@ rules:
   - apiGroups: ['']
     resources: [events]
     verbs: [list, watch]
+  # A Clean Up's preview names the Services that go with the pods.
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [list]
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [list, watch]

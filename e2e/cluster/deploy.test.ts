@@ -1,0 +1,352 @@
+import { execFile } from 'node:child_process';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { loadAll } from 'js-yaml';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ACTION_RIGHTS, AUDIT_RIGHT, VIEW_RIGHTS } from '../../lib/access/needs';
+import { DISAGREEMENT_CODES } from '../../lib/api/findings';
+import { jobUrl } from '../../lib/api/paths';
+import { rightName } from '../../lib/jobs/plans/steps';
+import { freePort } from '../../lib/sandbox/control-plane';
+import { installCrds } from '../../lib/sandbox/crds';
+import { ROOT } from '../../scripts/fingerprint.mjs';
+import { startCluster, waitFor } from '../support/cluster';
+import { openStream } from '../support/stream';
+import { startTrainwatch } from '../support/trainwatch';
+
+const ACCOUNT = 'system:serviceaccount:trainwatch:trainwatch';
+const RBAC = 'rbac.authorization.k8s.io';
+const VIEW = VIEW_RIGHTS.map(rightName);
+const EDIT = ACTION_RIGHTS.map(rightName);
+const run = promisify(execFile);
+
+let cluster;
+let installs = 0;
+
+beforeAll(async () => {
+  cluster = await startCluster({ audit: true });
+  cpSync(join(ROOT, 'deploy'), join(cluster.plane.folder, 'deploy'), { recursive: true });
+  const schemaless = (group, kind, version) => ({ group, kind, versions: { [version]: false } });
+  await installCrds(cluster.admin, [
+    schemaless('networking.istio.io', 'VirtualService', 'v1beta1'),
+    schemaless('security.istio.io', 'AuthorizationPolicy', 'v1beta1'),
+    schemaless('monitoring.coreos.com', 'PodMonitor', 'v1'),
+    schemaless('monitoring.coreos.com', 'PrometheusRule', 'v1'),
+  ]);
+});
+
+afterAll(() => cluster?.stop());
+
+/** Renders and applies a kustomization like the one that the install guide has an administrator write. */
+async function install(overlay, ...components) {
+  const folder = join(cluster.plane.folder, `install-${++installs}`);
+  mkdirSync(folder);
+  const kustomization = {
+    resources: [`../deploy/${overlay}`],
+    components: components.map((name) => `../deploy/components/${name}`),
+    images: [{ name: 'trainwatch', newName: 'registry.example.com/trainwatch', newTag: '1' }],
+  };
+  writeFileSync(join(folder, 'kustomization.yaml'), JSON.stringify(kustomization));
+  const objects = loadAll(await cluster.kubectl(['kustomize', folder]));
+  await cluster.kubectl(['apply', '--warnings-as-errors', '--validate=strict', '-k', folder]);
+  const all = (kind) => objects.filter((object) => object.kind === kind);
+  const { template } = all('Deployment')[0].spec;
+  const [container] = template.spec.containers;
+  return { all, template, container, env: Object.fromEntries(container.env.map(({ name, value }) => [name, value])) };
+}
+
+function rightsIn(roles) {
+  const rights = roles
+    .flatMap(({ rules }) => rules)
+    .flatMap(({ apiGroups, resources, verbs }) =>
+      apiGroups.flatMap((group) =>
+        resources.flatMap((path) => verbs.map((verb) => `${verb} ${path.replace(/^[^/]+/, group ? `$&.${group}` : '$&')}`)),
+      ),
+    );
+  return [...new Set(rights)].sort();
+}
+
+function expectAccountToHave({ all }, rights) {
+  const bound = all('ClusterRoleBinding').map(({ roleRef, subjects }) => {
+    expect(subjects).toEqual([{ kind: 'ServiceAccount', name: 'trainwatch', namespace: 'trainwatch' }]);
+    return all('ClusterRole').find(({ metadata }) => metadata.name === roleRef.name);
+  });
+  expect(rightsIn(bound)).toEqual([...new Set(rights)].sort());
+  expect([...all('Role'), ...all('RoleBinding')]).toEqual([]);
+}
+
+/** A stand-in for the kubelet: the container's arguments and variables, its account's token, and free loopback ports. */
+async function startContainer({ container, env }, overrides = {}) {
+  const KUBECONFIG = cluster.kubeconfigFor({
+    user: ACCOUNT,
+    token: await cluster.serviceAccountToken('trainwatch', 'trainwatch'),
+  });
+  const variables = { ...env, KUBECONFIG, TRAINWATCH_HOST: '127.0.0.1', TRAINWATCH_PORT: String(await freePort()), ...overrides };
+  const server = await startTrainwatch(container.args, variables);
+  const probe = ({ exec: { command } }, port = variables.TRAINWATCH_PORT) =>
+    run(process.execPath, command.slice(1), { env: { TRAINWATCH_PORT: port } }).then(
+      () => true,
+      () => false,
+    );
+  await waitFor('the readiness probe to pass', () => probe(container.readinessProbe));
+  return { ...server, probe };
+}
+
+function clientOf({ url }, user) {
+  const headers = { ...(user && { 'kubeflow-userid': user }) };
+  const get = (path) => fetch(url + path, { headers });
+  const json = async (path) => (await get(path)).json();
+  const act = async (job, slug) => {
+    const path = jobUrl(job, `actions/${slug}`);
+    const body = JSON.stringify({ planId: (await json(path)).id });
+    const response = await fetch(url + path, {
+      method: 'POST',
+      headers: { ...headers, 'content-type': 'application/json' },
+      body,
+    });
+    return { status: response.status, ...(await response.json()) };
+  };
+  return { headers, get, json, act, text: async (path) => (await get(path)).text() };
+}
+
+async function loadIncident(name, namespace) {
+  const { job } = await cluster.loadCase(name, { namespace });
+  const resource = { TFJob: 'tfjobs.kubeflow.org', MPIJob: 'mpijobs.kubeflow.org', Job: 'jobs.batch.volcano.sh' }[job.kind];
+  return { namespace, name: job.name, resource };
+}
+
+async function expectViewsToWork(server, client, namespace) {
+  const { job, pods } = await cluster.addPyTorchJob({ namespace, name: 'healthy' });
+  const ref = { ...job.metadata, resource: 'pytorchjobs.kubeflow.org' };
+  const viewer = await openStream(server.url, { query: `namespace=${namespace}`, headers: client.headers });
+  await viewer.until('the job', () => viewer.job('healthy')?.gpusHeld === 3);
+  await cluster.endPod(namespace, 'healthy-worker-1');
+  await viewer.until('the change', () => viewer.job('healthy').gpusHeld === 2);
+  viewer.close();
+
+  expect((await client.json('api/jobs')).sync).toMatchObject({ state: 'live', notes: [] });
+  expect(await client.json(jobUrl(ref))).toMatchObject({ hidden: [], pods: pods.map(() => ({})) });
+  expect(await client.text(jobUrl(ref, 'yaml'))).toContain('kind: PyTorchJob');
+  expect(await client.text(jobUrl(ref, 'yaml', { pod: 'healthy-master-0' }))).toContain('kind: Pod');
+  cluster.logs.set({ namespace, pod: 'healthy-master-0' }, 'loss 0.25\n');
+  expect(await client.text(jobUrl(ref, 'logs', { pod: 'healthy-master-0' }))).toContain('loss 0.25');
+}
+
+function expectNoRefusalOrImpersonation() {
+  const requests = cluster.audit.requests().filter(({ user }) => user === ACCOUNT);
+  expect(requests.length).toBeGreaterThan(0);
+  expect(requests.filter(({ code, impersonated }) => code === 403 || impersonated)).toEqual([]);
+}
+
+const livePods = async (namespace) => (await cluster.list('pods', namespace)).filter(({ status }) => status.phase === 'Running');
+
+describe('the base', () => {
+  let base;
+  let server;
+  beforeAll(async () => {
+    base = await install('base');
+    server = await startContainer(base);
+  });
+  afterAll(() => server?.stop());
+
+  test('grants just what the views use', () => expectAccountToHave(base, VIEW));
+
+  test('is reached by port-forward alone', () => {
+    expect(base.env.TRAINWATCH_HOST).toBe('127.0.0.1');
+    expect(base.all('Service')).toEqual([]);
+    expect(base.all('NetworkPolicy').map(({ spec }) => [spec.policyTypes, spec.ingress])).toEqual([[['Ingress'], undefined]]);
+  });
+
+  test('has a pod that Restricted Pod Security admits, in a namespace that enforces it', async () => {
+    const pod = (spec) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'trainwatch', namespace: 'trainwatch' }, spec });
+    await cluster.admin.create(pod(base.template.spec), { dryRun: true });
+    const lax = pod({ ...base.template.spec, securityContext: {} });
+    await expect(cluster.admin.create(lax, { dryRun: true })).rejects.toThrow('violates PodSecurity "restricted');
+    expect(base.container).toMatchObject({
+      image: 'registry.example.com/trainwatch:1',
+      securityContext: { readOnlyRootFilesystem: true },
+    });
+  });
+
+  test('has probes that pass while it runs, and fail when nothing listens', async () => {
+    expect(await server.probe(base.container.livenessProbe)).toBe(true);
+    expect(await server.probe(base.container.livenessProbe, String(await freePort()))).toBe(false);
+  });
+
+  test('shows everything under its own token, and changes nothing', async () => {
+    const client = clientOf(server);
+    const job = await loadIncident('tfjob-master-exited-job-running', 'read-only');
+    await expectViewsToWork(server, client, 'read-only');
+    expect(await client.act(job, 'complete')).toMatchObject({ status: 403 });
+    expect(cluster.audit.writes().filter(({ user }) => user === ACCOUNT)).toEqual([]);
+    expectNoRefusalOrImpersonation();
+  });
+});
+
+describe('the actions component', () => {
+  let actions;
+  let server;
+  beforeAll(async () => {
+    actions = await install('base', 'actions');
+    // Orphans count from when they are first seen.
+    server = await startContainer(actions, { TRAINWATCH_GRACE: '2s' });
+  });
+  afterAll(() => server?.stop());
+
+  test('adds just what the plans use, and the audit Event', () =>
+    expectAccountToHave(actions, [...VIEW, ...EDIT, rightName(AUDIT_RIGHT)]));
+
+  test.each([
+    ['mpijob-succeeded-event-no-status', ['complete', 'clean-up']],
+    ['mpijob-launcher-done-job-running', ['complete', 'clean-up']],
+    ['mpijob-deleted-workers-remain', ['clean-up']],
+    ['vcjob-stuck-completing', ['clean-up']],
+    ['tfjob-master-exited-job-running', ['complete', 'clean-up']],
+  ])('puts %s right under its own token', async (name, slugs) => {
+    const client = clientOf(server);
+    const job = await loadIncident(name, name);
+    await waitFor('the finding', async () => (await client.json(jobUrl(job))).disagrees);
+    for (const slug of slugs)
+      expect(await client.act(job, slug)).toMatchObject({ status: 200, outcome: 'done', audit: { recorded: true } });
+    await waitFor('the workers to go', async () => (await livePods(name)).length === 0);
+    expectNoRefusalOrImpersonation();
+  });
+});
+
+describe('the Kubeflow overlay', () => {
+  let plain;
+  let full;
+  let server;
+  let metricsPort;
+  beforeAll(async () => {
+    plain = await install('kubeflow');
+    full = await install('kubeflow', 'kubeflow-roles', 'monitoring');
+    metricsPort = String(await freePort());
+    server = await startContainer(full, { TRAINWATCH_METRICS_PORT: metricsPort });
+  });
+  afterAll(() => server?.stop());
+
+  test('adds only the right to review', () => {
+    expectAccountToHave(full, [...VIEW, ...EDIT, rightName(AUDIT_RIGHT), 'create subjectaccessreviews.authorization.k8s.io']);
+  });
+
+  test('lets the gateway alone reach the port that trusts the header', () => {
+    expect(full.env.TRAINWATCH_AUTH).toBe('header');
+    const port = full.env.TRAINWATCH_PORT;
+    const sources = (kind, rulesOf, isOtherPort) =>
+      full
+        .all(kind)
+        .flatMap(({ spec }) => rulesOf(spec).filter((rule) => !isOtherPort(rule)))
+        .map(({ from }) => from);
+    expect(
+      sources(
+        'AuthorizationPolicy',
+        (spec) => spec.rules,
+        ({ to }) => to?.every(({ operation }) => !operation.ports.includes(port)),
+      ),
+    ).toEqual([[{ source: { principals: ['cluster.local/ns/istio-system/sa/istio-ingressgateway-service-account'] } }]]);
+    expect(
+      sources(
+        'NetworkPolicy',
+        (spec) => spec.ingress,
+        ({ ports }) => ports?.every((each) => String(each.port) !== port),
+      ),
+    ).toEqual([
+      [
+        {
+          namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'istio-system' } },
+          podSelector: { matchLabels: { app: 'istio-ingressgateway' } },
+        },
+      ],
+    ]);
+    for (const { spec } of [...full.all('AuthorizationPolicy'), ...full.all('NetworkPolicy')]) {
+      expect((spec.selector ?? spec.podSelector).matchLabels).toEqual(full.template.metadata.labels);
+    }
+  });
+
+  test("adds to Kubeflow's roles only when asked, and then just what views and plans use", () => {
+    const addedTo = ({ all }, role) =>
+      rightsIn(all('ClusterRole').filter(({ metadata }) => metadata.labels?.[aggregateLabel(role)]));
+    expect(['view', 'edit', 'admin'].flatMap((role) => addedTo(plain, role))).toEqual([]);
+    expect(addedTo(full, 'view')).toEqual([...new Set(VIEW)].sort());
+    expect(addedTo(full, 'edit')).toEqual([...new Set([...VIEW, ...EDIT])].sort());
+  });
+
+  test("serves each person within Kubeflow's roles, under its own token", async () => {
+    const job = await loadIncident('tfjob-master-exited-job-running', 'profile');
+    await bindKubeflowRole('edit', 'alice', 'profile');
+    await bindKubeflowRole('view', 'bob', 'profile');
+    const [editor, viewer, stranger] = ['alice', 'bob', 'carol'].map((user) => clientOf(server, user));
+
+    expect((await clientOf(server).get('api/jobs')).status).toBe(401);
+    await expectViewsToWork(server, viewer, 'profile');
+    expect((await stranger.json('api/jobs')).jobs).toEqual([]);
+    expect(await viewer.act(job, 'complete')).toMatchObject({ status: 403 });
+    for (const slug of ['complete', 'clean-up'])
+      expect(await editor.act(job, slug)).toMatchObject({ status: 200, outcome: 'done' });
+    const events = await cluster.list('events', 'profile');
+    expect(events.filter(({ message }) => message.includes('alice'))).toHaveLength(2);
+    expectNoRefusalOrImpersonation();
+  });
+
+  test('has alerts on metrics that the server has, and on every disagreement', async () => {
+    const { rules } = full.all('PrometheusRule')[0].spec.groups[0];
+    const metrics = await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
+    for (const name of rules.flatMap(({ expr }) => expr.match(/trainwatch_\w+/g))) expect(metrics).toContain(`# TYPE ${name} `);
+    expect(/code=~"(.*)"/.exec(rules[0].expr)[1].split('|')).toEqual(DISAGREEMENT_CODES);
+  });
+});
+
+const aggregateLabel = (role) => `rbac.authorization.kubeflow.org/aggregate-to-kubeflow-${role}`;
+
+/** Kubeflow's role with no rights of its own: the real aggregation controller fills it from Trainwatch's. */
+async function bindKubeflowRole(role, user, namespace) {
+  const [apiVersion, name] = [`${RBAC}/v1`, `kubeflow-${role}`];
+  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { [aggregateLabel(role)]: 'true' } }] };
+  await cluster.create({ apiVersion, kind: 'ClusterRole', metadata: { name }, aggregationRule });
+  const binding = { roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name }, subjects: [{ kind: 'User', name: user }] };
+  await cluster.create({ apiVersion, kind: 'RoleBinding', metadata: { name, namespace }, ...binding });
+  const canList = () => cluster.kubectl(['auth', 'can-i', 'list', 'pods', '-n', namespace, '--as', user]).catch(() => false);
+  await waitFor(`the rights of ${user}`, canList);
+}
+
+describe('the menu entry', () => {
+  const links = {
+    menuLinks: [{ type: 'section', text: 'Pipelines', items: [{ link: '/pipeline/' }] }],
+    externalLinks: [{ link: '/wiki' }],
+  };
+  const script = (...args) =>
+    run(process.execPath, [join(ROOT, 'scripts/kubeflow-menu.mjs'), '--kubeconfig', cluster.kubeconfig, ...args], {
+      env: { PATH: dirname(cluster.kubectlPath) + delimiter + process.env.PATH, HOME: cluster.plane.folder },
+    });
+
+  test.each(['dashboard-config', 'centraldashboard-config'])(
+    'goes into %s once, and out again, and the rest stays',
+    async (name) => {
+      const data = { links: JSON.stringify(links), settings: '{}' };
+      await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: name }, data });
+      const after = async (...args) => {
+        await script('-n', name, ...args);
+        const stored = (await cluster.get('configmaps', name, name)).data;
+        expect(stored.settings).toBe('{}');
+        return JSON.parse(stored.links);
+      };
+      const withEntry = {
+        ...links,
+        menuLinks: [...links.menuLinks, expect.objectContaining({ type: 'item', link: '/trainwatch/' })],
+      };
+      expect(await after('--dry-run')).toEqual(links);
+      expect(await after()).toEqual(withEntry);
+      expect(await after()).toEqual(withEntry);
+      expect(await after('--remove')).toEqual(links);
+    },
+  );
+
+  test('says when there is no menu', async () => {
+    await expect(script()).rejects.toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('Namespace kubeflow has no ConfigMap'),
+    });
+  });
+});
