@@ -9,7 +9,7 @@ import { withServer } from './server';
 
 declare global {
   interface Window {
-    bench: { worstShownAt?: number; longTasks: number[] };
+    bench: { worstShownAt?: number; longTasks: number[]; hasScrolled?: boolean };
   }
 }
 
@@ -23,6 +23,7 @@ function observe(): void {
     window.bench.longTasks.push(...list.getEntries().map(({ duration }) => duration)),
   );
   tasks.observe({ type: 'longtask' });
+  addEventListener('scroll', () => (window.bench.hasScrolled = true), { capture: true, passive: true });
   const look = (): void => {
     // A timer set during a frame fires once that frame is painted.
     if (/stuck-\d{5}/.test(document.body?.innerText ?? '')) setTimeout(() => (window.bench.worstShownAt = performance.now()));
@@ -84,6 +85,7 @@ export function measureBrowser(fleet: Fleet, { rate, heapSeconds }: Options): Pr
     }
     await churn.stop();
     await churn.undo();
+    if (!(await page.evaluate(() => window.bench.hasScrolled))) throw new Error('The wheel did not scroll the list.');
 
     say(`heap, MB: ${heaps.map((heap) => figure(heap)).join(' ')}`);
     say(
