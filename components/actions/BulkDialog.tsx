@@ -13,7 +13,7 @@ import { BulkRow, isDone } from './BulkRow';
 import { MainButton } from './Confirm';
 import { Figures, Warnings } from './PlanView';
 import { type BulkItem, useBulk } from './useBulk';
-import { displayName, podsLost } from './wording';
+import { displayName, podsLost, podsLostLabel } from './wording';
 
 function Progress({ label, done, total }: { label: string; done: number; total: number }): ReactNode {
   return (
@@ -53,7 +53,7 @@ function CombinedPlan({ plans }: { plans: Plan[] }): ReactNode {
       <Figures
         figures={[
           ['Jobs', plans.length],
-          ['Pods that go', sum((plan) => podsLost(plan).length)],
+          [podsLostLabel(plans), sum((plan) => podsLost(plan).length)],
           ['Pods that stay', sum((plan) => plan.podsKept.length)],
           ['GPUs freed', sum((plan) => plan.gpusFreed)],
         ]}
@@ -81,7 +81,7 @@ function Summary({ items }: { items: BulkItem[] }): ReactNode {
 function LeftOut({ items }: { items: BulkItem[] }): ReactNode {
   return (
     <Section title={`Left out: ${plural(items.length, 'job')}`}>
-      <ShowMore items={items} first={5} className="flex flex-col gap-1 text-xs">
+      <ShowMore items={items} first={8} className="flex flex-col gap-1 text-xs">
         {({ id, leftOut }) => (
           <li key={id} className="wrap-anywhere">
             <span className="mr-1 font-medium">{displayName(id)}</span> <span className="text-muted">{leftOut}</span>

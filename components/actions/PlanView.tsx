@@ -8,11 +8,11 @@ import type { Plan } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
 import { formatCount } from '@/lib/browser/format';
 import { useSession } from '@/lib/browser/session';
-import { podsLost } from './wording';
+import { podsLost, podsLostLabel } from './wording';
 
 export function Figures({ figures }: { figures: [label: string, count: number][] }): ReactNode {
   return (
-    <dl className="flex divide-x border-y py-2.5">
+    <dl className="flex divide-x border-y py-2.5 first:border-t-0 first:pt-0 first:pb-3.5">
       {figures.map(([label, count]) => (
         <div key={label} className="flex flex-1 flex-col-reverse justify-end px-4 first:pl-0">
           <dt className="text-xs text-muted">{label}</dt>
@@ -135,7 +135,7 @@ export function PlanView({ plan }: { plan: Plan }): ReactNode {
       <p className="wrap-anywhere">{plan.reason}</p>
       <Figures
         figures={[
-          ['Pods that go', podsLost(plan).length],
+          [podsLostLabel([plan]), podsLost(plan).length],
           ['Pods that stay', plan.podsKept.length],
           ['GPUs freed', plan.gpusFreed],
         ]}

@@ -19,6 +19,13 @@ export function podsLost(plan: Plan): string[] {
   return [...plan.pods, ...plan.podsRemovedByOperator];
 }
 
+/** Complete removes no pod itself, and an operator that is down will not either. */
+export function podsLostLabel(plans: Plan[]): string {
+  const leftToOperator =
+    plans.every(({ pods }) => pods.length === 0) && plans.some((plan) => plan.podsRemovedByOperator.length > 0);
+  return leftToOperator ? 'Pods then due to go' : 'Pods that go';
+}
+
 /** The button says what it will remove. */
 export function confirmLabel(plan: Plan): string {
   const { label } = ACTIONS[plan.action];

@@ -50,7 +50,7 @@ function FindingCell({ job }: { job: JobSummary }): ReactNode {
         {!job.error && worst?.unconfirmed && <span className="text-muted">Unconfirmed: </span>}
         {lines[0]}
       </span>
-      <span className="ml-auto flex shrink-0 flex-col items-end text-xs text-muted max-sm:hidden">
+      <span className="ml-auto flex min-w-13 shrink-0 flex-col items-end text-xs text-muted max-sm:hidden">
         <RelativeTime time={worst?.since} />
         {more > 0 && <span title={job.findings.map(({ code }) => code).join('\n')}>+{more} more</span>}
       </span>

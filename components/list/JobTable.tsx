@@ -129,7 +129,7 @@ export function JobTable({
         </div>
         <div role="columnheader" className={cx(COLUMNS.finding, 'max-sm:sr-only')}>
           What is wrong
-<span className="ml-auto">For</span>
+          <span className="ml-auto">For</span>
         </div>
         <div role="columnheader" title="GPUs held" className={cx(COLUMNS.gpus, 'normal-case')}>
           GPUs

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef } from 'react';
 import { Causes } from '@/components/overview/Causes';
 import { Overview } from '@/components/overview/Overview';
 import { cx } from '@/components/ui/cx';
@@ -61,9 +61,6 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
   const namespace = frame?.allNamespaces ? undefined : frame?.namespace;
   const view = `${JSON.stringify(filters)} ${namespace} ${fleet.jobs !== undefined}`;
   const { rows, held, still, onPointer, keepStill } = useSteadyRows({ ranked: matching, jobs, view, frozen: dialogOpen });
-  // A cause that comes or goes would shift every row.
-  const [shownCauses, setShownCauses] = useState(causes);
-  if (shownCauses !== causes && (!still || shownCauses.length === causes.length)) setShownCauses(causes);
 
   const table = useRef<TableHandle>(null);
   const cursor = useCursor(rows, openJob, table);
@@ -78,7 +75,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
     <div className={cx('@container flex min-w-0 flex-1 flex-col', openJob && 'max-lg:invisible')}>
       <div className={cx('shrink-0', faded)}>
         <Overview jobs={known ? all : undefined} filters={filters} causes={causes} now={now} />
-        <Causes causes={shownCauses} chosen={filters.cause} />
+        <Causes causes={causes} chosen={filters.cause} keepHeight={still && rows.length > 0} />
       </div>
       <Toolbar jobs={all} filters={filters} frame={frame} onLeaveSearch={() => cursor.moveTo(0)} />
       {rows.length === 0 ? (

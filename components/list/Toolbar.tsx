@@ -6,7 +6,7 @@ import { Kbd } from '@/components/ui/Kbd';
 import type { JobSummary } from '@/lib/api/jobs';
 import { clearFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { setView } from '@/lib/browser/view';
+import { jobViewChange, setView } from '@/lib/browser/view';
 import { filterChoices, type Filters, hasFilters } from '@/lib/triage/filters';
 
 /** Inside the Kubeflow dashboard, which has the header and the namespace picker. */
@@ -117,7 +117,13 @@ export function Toolbar({ jobs, filters, frame, onLeaveSearch }: Props): ReactNo
         {frame?.namespace && (
           <Button
             aria-pressed={frame.allNamespaces}
-            onClick={() => setView({ scope: frame.allNamespaces ? null : 'all', namespace: null })}
+            onClick={() =>
+              setView(
+                frame.allNamespaces
+                  ? { ...jobViewChange(location.search, undefined), scope: null, namespace: null }
+                  : { scope: 'all' },
+              )
+            }
           >
             All my namespaces
           </Button>

@@ -8,32 +8,57 @@ import type { Cause } from '@/lib/triage/causes';
 
 const SHOWN_AT_FIRST = 2;
 
-export function Causes({ causes, chosen }: { causes: Cause[]; chosen: string | undefined }): ReactNode {
+const LINE = 'flex h-8.5 items-center gap-2 pr-3 pl-4';
+
+interface Props {
+  causes: Cause[];
+  chosen: string | undefined;
+  /** A line that came or went would shift every row of the list. */
+  keepHeight: boolean;
+}
+
+export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
   const [expanded, setExpanded] = useState(false);
-  if (causes.length === 0) return null;
-  const shown = causes.filter(({ id }, index) => expanded || index < SHOWN_AT_FIRST || id === chosen);
+  const wanted = expanded ? causes.length : Math.min(causes.length, SHOWN_AT_FIRST);
+  const [lines, setLines] = useState(wanted);
+  if (lines !== wanted && !keepHeight) setLines(wanted);
+  if (lines === 0) return null;
+  const shown = causes.slice(0, lines);
+  function expand(): void {
+    setExpanded(true);
+    setLines(causes.length);
+  }
   return (
     <ul
       aria-label="Common causes"
       className="max-h-44 shrink-0 divide-y divide-warn/20 overflow-y-auto border-b border-warn/30 bg-warn-soft"
     >
       {shown.map((cause, index) => (
-        <li key={cause.id} className="flex min-h-8.5 items-center gap-2 pr-3 pl-4 max-sm:py-1">
+        <li key={cause.id} className={LINE}>
           <Icon name="alert" className="text-warn" />
-          <p title={`${cause.headline}. ${cause.advice}`} className="min-w-0 flex-1 sm:truncate">
+          <p
+            title={`${cause.headline}. ${cause.advice}`}
+            className="min-w-0 flex-1 max-sm:line-clamp-2 max-sm:leading-4 sm:truncate"
+          >
             <b className="font-semibold">{cause.headline}.</b>{' '}
             <span className="max-sm:hidden">
               {cause.advice} The first was <RelativeTime time={cause.since} ago />.
             </span>
           </p>
           {index === shown.length - 1 && shown.length < causes.length && (
-            <Button size="sm" variant="ghost" onClick={() => setExpanded(true)}>
+            <Button size="sm" variant="ghost" onClick={expand}>
               {causes.length - shown.length} more
             </Button>
           )}
           <Button size="sm" aria-pressed={cause.id === chosen} onClick={() => toggleFilter('cause', cause.id)}>
             Show {plural(cause.jobs.length, 'job')}
           </Button>
+        </li>
+      ))}
+      {Array.from({ length: lines - shown.length }, (_, index) => (
+        <li key={index} className={`${LINE} bg-subtle text-muted`}>
+          <Icon name="minus" />
+          This cause no longer holds.
         </li>
       ))}
     </ul>

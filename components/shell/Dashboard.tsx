@@ -26,9 +26,12 @@ type OpenDialog =
 
 export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const openJob = useViewParam('job');
-  const allNamespaces = useViewParam('scope') === 'all';
+
   const framed = embedding.mode === 'kubeflow';
   const chosenNamespace = framed ? embedding.namespace : undefined;
+  // A link may open a job outside the parent's namespace, and the stream must cover what is on show.
+  const openJobRef = parseJobId(openJob ?? '');
+  const allNamespaces = useViewParam('scope') === 'all' || (openJobRef !== undefined && openJobRef.namespace !== chosenNamespace);
   const { fleet, reconnect } = useFleet(allNamespaces ? undefined : chosenNamespace, openJob);
   const freshness = freshnessOf(fleet);
   const session = useSession();
@@ -56,7 +59,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
 
   return (
     <div className="flex h-dvh flex-col">
-      <title>{[!shutOut && parseJobId(openJob ?? '')?.name, session?.cluster, 'Trainwatch'].filter(Boolean).join(' · ')}</title>
+      <title>{[!shutOut && openJobRef?.name, session?.cluster, 'Trainwatch'].filter(Boolean).join(' · ')}</title>
       {!framed && (
         <Header>
           {indicator}

@@ -22,10 +22,12 @@ export function ClusterName(): ReactNode {
   const { word, meaning } = SOURCES[session.source];
   return (
     <p data-testid="cluster" className="flex min-w-0 items-center gap-2">
-      <span title={meaning} className={CHIP}>
-        {word}
-      </span>
-      <span title={session.cluster} className="truncate font-medium">
+      {word.toLowerCase() !== session.cluster && (
+        <span title={meaning} className={CHIP}>
+          {word}
+        </span>
+      )}
+      <span title={`${session.cluster}. ${meaning}`} className="truncate font-medium">
         {session.cluster}
       </span>
       {session.readOnly && <span className={`${CHIP} max-sm:hidden`}>Read-only</span>}
@@ -66,7 +68,7 @@ export function Header({ children }: { children: ReactNode }): ReactNode {
   const session = useSession();
   return (
     <header className="flex h-11 shrink-0 items-center gap-3 border-b pr-2 pl-4">
-      <h1 className="flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight sm:mr-2">
+      <h1 className="flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight sm:border-r sm:pr-3">
         {/* eslint-disable-next-line @next/next/no-img-element -- next/image allows no relative URL. */}
         <img src="icon.svg" alt="" width={20} height={20} />
         <span className="max-sm:sr-only">Trainwatch</span>

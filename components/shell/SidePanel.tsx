@@ -40,7 +40,10 @@ export const SidePanel = memo(function SidePanel({ id, onAction }: Props): React
     if (matchMedia('(width < 64rem)').matches) panel.current?.focus();
   }, []);
   return (
-    <div ref={panel} tabIndex={-1} data-side-panel
+    <div
+      ref={panel}
+      tabIndex={-1}
+      data-side-panel
       className="flex min-w-0 flex-col bg-canvas outline-none max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
     >
       <PanelBoundary key={id}>

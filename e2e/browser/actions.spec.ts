@@ -10,7 +10,7 @@ let cluster, server;
 test.beforeAll(async () => {
   cluster = await startCluster({ crds: ['mpijobs', 'tfjobs', 'pytorchjobs', 'volcano'], mpi: 'legacy', audit: true });
   for (const incident of FOUNDING_INCIDENTS) await cluster.loadCase(incident);
-  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig]);
+  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--grace', '5s']);
 });
 
 test.afterAll(async () => {
@@ -206,12 +206,26 @@ test('Suspend and Resume run from the job’s panel, which follows them', async 
     ['Resume', false],
   ]) {
     await button(panel, action).click();
+    if (suspend) await dialog(page).getByLabel('Type job to confirm').fill('job');
     await confirm(page, action);
     expect((await cluster.get('pytorchjobs', 'pause', 'job')).spec.runPolicy.suspend).toBe(suspend);
     await page.keyboard.press('Escape');
     await expect(dialog(page)).toBeHidden();
     await expect(panel).toBeVisible();
   }
+});
+
+test('Mark Failed records a failure that the operator missed', async ({ page }) => {
+  await cluster.addPyTorchJob({ namespace: 'failing', name: 'job', restartPolicy: 'Never' });
+  await cluster.endPod('failing', 'job-worker-0', { exitCode: 1, at: Date.now() - 300_000 });
+  await plan(page, 'failing/job', 'Mark Failed');
+  await confirm(page, 'Mark Failed');
+  expect(await conditionsOf('pytorchjobs', 'failing', 'job')).toContain('Failed');
+  // Its policy keeps the other pods, so the Clean Up that follows is an override.
+  await button(dialog(page), 'Plan an override…').click();
+  await dialog(page).getByLabel('Type job to confirm').fill('job');
+  await confirm(page, /^Clean Up \d pods$/);
+  await expect.poll(() => cluster.podNames('failing')).not.toContain('job-worker-1');
 });
 
 test('an answer that never comes is not reported as a failure to write', async ({ page }) => {

@@ -100,6 +100,13 @@ test('the address bar follows clicks, keys and Back, and a deep link survives a 
   await expect(page).toHaveURL(deepLink);
 });
 
+test('a link to a job outside the parent’s namespace still follows that job', async ({ page }) => {
+  const app = await openFramed(page, `job=${RESNET}&ns=speech`);
+  await expect(panelOf(app)).toContainText('master-0');
+  await cluster.endPod('vision', 'resnet-worker-1', { exitCode: 137, reason: 'OOMKilled', restart: true });
+  await expect(panelOf(app)).toContainText('137');
+});
+
 test('only the parent may pick the namespace', async ({ page }) => {
   const app = await openFramed(page, 'ns=vision');
   const streams = [];
@@ -164,7 +171,7 @@ test('ten tabs hold one stream between them, and a tab catches up when it is sho
 for (const manner of ['refuse', 'redirect']) {
   test(`an ended login drops the data, when the gateway's way is to ${manner}`, async ({ page }) => {
     await openLive(page, `${gateway.origin}${PREFIX}?job=${RESNET}`);
-    await expect(panelOf(page)).toContainText('resnet-master-0');
+    await expect(panelOf(page)).toContainText('master-0');
     Object.assign(gateway, { user: undefined, whenSignedOut: manner });
     // Either the stream finds out as it reconnects, or another request does while the stream is still open.
     if (manner === 'refuse') gateway.cutStreams();
@@ -177,6 +184,6 @@ for (const manner of ['refuse', 'redirect']) {
     await expectAccessible(page);
 
     gateway.user = 'alice';
-    await expect(panelOf(page)).toContainText('resnet-master-0');
+    await expect(panelOf(page)).toContainText('master-0');
   });
 }

@@ -74,7 +74,7 @@ test('on-call sees the common cause, and clears its jobs in bulk', async ({ page
   await button(dialog(page), 'Close').click();
   await expectCleared('mouse');
   await expect(page.getByTestId('waste')).toContainText('0 GPUs held for nothing');
-  await expect(causes).toBeHidden();
+  await expect(page.getByText('is probably down')).toBeHidden();
 });
 
 test('on-call does the same by keyboard alone', async ({ page }) => {
@@ -137,7 +137,7 @@ test('bulk leaves out live jobs and orphans, and skips a job that changed after 
   await page.getByLabel('Select all that match').check();
   await button(page, 'Clean Up 0').click();
   await expect(dialog(page)).toContainText('Clean Up applies to none of these jobs in bulk.');
-  await button(dialog(page), /^Show \d more/).click();
+
   await expect(dialog(page)).toContainText('care/orphan Orphans may still be training.');
   await button(dialog(page), 'Cancel').click();
 

@@ -42,6 +42,6 @@ test('a bulk plan', async ({ page }) => {
 test('a job, in the dark theme', async ({ page }) => {
   await page.emulateMedia({ colorScheme: 'dark' });
   await row(page, 'translate-hpc/nmt-large').getByRole('link').click();
-  await expect(page.getByRole('region', { name: 'Job', exact: true })).toContainText('nmt-large-worker-1');
+  await expect(page.getByRole('region', { name: 'Job', exact: true })).toContainText('Its pods show');
   await save(page, 'job');
 });

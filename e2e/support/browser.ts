@@ -37,7 +37,8 @@ export function launchOptions(): LaunchOptions {
 export async function expectAccessible(page: Page): Promise<void> {
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await new AxeBuilder({ page }).analyze();
+    // Legacy mode opens no second tab for each run. It reaches frames of our own origin only, and we have no others.
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
     const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
     expect(found, `axe, ${colorScheme} theme`).toEqual([]);
   }

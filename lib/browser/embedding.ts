@@ -34,13 +34,22 @@ export function shareableUrl(embedding: Embedding): string {
   return location.origin + dashboardAddress(location.pathname, location.search, namespace);
 }
 
-function syncAddressBar(namespace: string | undefined): void {
-  if (!isUnderDashboard()) return;
+/** The dashboard copies our address only at a click, and merges it with the one that it was opened with. */
+function keepAddressBarRight(namespace: string | undefined): () => void {
   const { history, location: parentLocation } = window.parent;
-  const chosen = namespace ?? new URLSearchParams(parentLocation.search).get('ns') ?? undefined;
-  // The dashboard copies our address only at a click, and merges it with the old one. So let it, then put its copy right.
-  document.dispatchEvent(new MouseEvent('click'));
-  history.replaceState(history.state, '', dashboardAddress(location.pathname, location.search, chosen));
+  function correct(): void {
+    const chosen = namespace ?? new URLSearchParams(parentLocation.search).get('ns') ?? undefined;
+    history.replaceState(history.state, '', dashboardAddress(location.pathname, location.search, chosen));
+  }
+  // A click reaches the window after the document, where the dashboard listens.
+  const announce = (): void => void document.dispatchEvent(new MouseEvent('click', { bubbles: true }));
+  window.addEventListener('click', correct);
+  const unsubscribe = subscribeToView(announce);
+  announce();
+  return () => {
+    window.removeEventListener('click', correct);
+    unsubscribe();
+  };
 }
 
 export function useEmbedding(): Embedding {
@@ -72,10 +81,7 @@ export function useEmbedding(): Embedding {
   }, []);
 
   useEffect(() => {
-    if (embedding.mode !== 'kubeflow') return;
-    const sync = (): void => syncAddressBar(embedding.namespace);
-    sync();
-    return subscribeToView(sync);
+    if (embedding.mode === 'kubeflow' && isUnderDashboard()) return keepAddressBarRight(embedding.namespace);
   }, [embedding]);
 
   return embedding;

@@ -48,3 +48,8 @@ test('a node that holds up several jobs is named once, and each job counts once'
   const jobs = [onNode('a', 'gpu-1'), onNode('b', 'gpu-1', 'gpu-2')];
   expect(commonCauses(jobs)).toMatchObject([{ id: 'node:gpu-1', since: minutesAgo(7), jobs: jobs.map(({ id }) => id) }]);
 });
+
+test('the operator is not blamed for jobs that a node holds up', () => {
+  const findings = [finding('stuck-transition'), finding('node-lost', 12, { nodes: ['gpu-1'] })];
+  expect(headlines(['a', 'b', 'c'].map((name) => job(name, { findings })))).toEqual(['Node gpu-1 is probably at fault']);
+});

@@ -69,7 +69,9 @@ function operatorCauses(jobs: readonly JobSummary[]): Cause[] {
   const byOperator = new Map<string, Symptom[]>();
   for (const job of jobs) {
     const finding = job.findings.find(({ code }) => LEFT_UNDONE.has(code));
-    if (finding) add(byOperator, job.operator, { job: job.id, since: Date.parse(finding.since) });
+    // An operator that waits for a pod on a bad node is doing its work.
+    if (finding && !job.findings.some(({ nodes }) => nodes?.length))
+      add(byOperator, job.operator, { job: job.id, since: Date.parse(finding.since) });
   }
   return [...byOperator].flatMap(([operator, symptoms]) => {
     if (symptoms.length < JOBS_TO_BLAME_AN_OPERATOR) return [];

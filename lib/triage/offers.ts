@@ -20,9 +20,10 @@ export function whyNotInBulk(job: JobSummary, action: BulkAction): string | unde
   const { offered, denied } = job.actions[action];
   if (offered) return denied;
   if (job.error) return 'It could not be judged.';
-  return action === 'complete'
-    ? 'It has finished already, or its pods do not show success.'
-    : 'It is live, or its policy removes none of its pods.';
+  const finished = job.state === 'Succeeded' || job.state === 'Failed';
+  if (action === 'cleanUp') return finished ? 'No pod of it goes without an override.' : 'It has not finished.';
+  if (finished || job.state === 'Finishing' || job.state === 'Suspended') return `It is ${job.phase ?? job.state} already.`;
+  return 'Its pods do not show success.';
 }
 
 /** The same by its plan, which is newer than the row and has the last word. */
