@@ -1,7 +1,7 @@
 import type { Finding, FirstFailure, JobDetail } from '@/lib/api/jobs';
 import { formatDuration, formatExact, plural } from '@/lib/browser/format';
 import { groupAlike } from '@/lib/logs/choose';
-import { describeSort, replicaTypes } from './pods';
+import { describeExit, describeSort, replicaTypes } from './pods';
 
 /** Text from a cluster, on one line, where it can make no markup, link, mention or table cell. */
 function text(raw: string): string {
@@ -48,8 +48,7 @@ function failureBlocks({ pod, meaning, exitCode, node, at, followers, terminatio
     '### What failed first',
     bullets([
       `Pod: ${text(pod)}`,
-      `Cause: ${text(meaning)}`,
-      exitCode !== undefined && `Exit code: ${exitCode}`,
+      text(describeExit(exitCode, meaning)),
       node && `Node: ${text(node)}`,
       at && `At: ${text(formatExact(at))}`,
       followers > 0 && `${plural(followers, 'other replica')} failed then or later`,

@@ -36,6 +36,11 @@ export function describeSort(pod: PodView): string {
     .join(', ');
 }
 
+/** `Exit code 137: ran out of memory` */
+export function describeExit(exitCode: number | undefined, meaning: string): string {
+  return exitCode === undefined ? meaning.charAt(0).toUpperCase() + meaning.slice(1) : `Exit code ${exitCode}: ${meaning}`;
+}
+
 export function shortName(pod: string, job: string): string {
   return (pod.startsWith(`${job}-`) && pod.slice(job.length + 1)) || pod;
 }

@@ -149,7 +149,9 @@ describe('reading', () => {
     await cluster.loseNode('doomed');
     const messages = await read('split', 'type=Worker');
     expect(textsOf(messages)).toEqual(['alive']);
-    expect(messages.filter(({ kind }) => kind === 'problem')).toMatchObject([{ pod: 'split-worker-0' }]);
+    expect(messages.filter(({ kind }) => kind === 'problem')).toMatchObject([
+      { pod: 'split-worker-0', message: expect.stringContaining('cannot reach the node') },
+    ]);
     expect(await (await get('split', 'type=Worker&download=true')).text()).toMatch(
       /split-worker-0[^]*missing or cut short[^]*alive/,
     );

@@ -1,10 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import type { KubeClient } from '../cluster/client';
-import { TrainwatchError } from '../errors';
+import { messageOf, TrainwatchError } from '../errors';
 
 /** The API server would wait far longer for the kubelet of a lost node. */
 const OPEN_TIMEOUT_MS = 15_000;
 const IDLE_MS = 120_000;
+/** How the API server reports that its own request to a kubelet failed. */
+const KUBELET_FAILURE = /Get "[^"]*\/containerLogs\/[^"]*": (.+)/;
 
 export interface LogTarget {
   pod: string;
@@ -46,9 +48,15 @@ export function logOpener(client: KubeClient, namespace: string, signal: AbortSi
       return body;
     } catch (error) {
       open.delete(connection);
-      if (signal.aborted || !connection.signal.aborted) throw error;
-      const message = `The node of ${pod} gave no answer in ${OPEN_TIMEOUT_MS / 1000} s. It may be down.`;
-      throw new TrainwatchError('log-timeout', message, 504);
+      const cause = connection.signal.aborted
+        ? `no answer in ${OPEN_TIMEOUT_MS / 1000} s`
+        : KUBELET_FAILURE.exec(messageOf(error))?.[1];
+      if (signal.aborted || cause === undefined) throw error;
+      throw new TrainwatchError(
+        'node-unreachable',
+        `The API server cannot reach the node of ${pod}, which may be down (${cause}).`,
+        504,
+      );
     } finally {
       clearTimeout(timer);
     }

@@ -5,7 +5,7 @@ import { Button } from '../../ui/Button';
 import { PhaseMark } from '../../ui/marks';
 import { RelativeTime } from '../../ui/RelativeTime';
 import { useLogAccess } from '../logs/access';
-import { markOf, statusOf } from '../pods';
+import { describeExit, markOf, statusOf } from '../pods';
 import { showPod } from '../tabs';
 
 function describeContainer({ name, init, state, reason, exitCode }: ContainerView): string {
@@ -33,7 +33,7 @@ export function PodCard({ job, pod }: { job: JobDetail; pod: PodView }): ReactNo
           </Button>
         </span>
       </div>
-      {pod.exitMeaning && <p>{pod.exitMeaning}</p>}
+      {pod.exitMeaning && <p>{describeExit(pod.exitCode, pod.exitMeaning)}</p>}
       {pod.message && (
         <p title={pod.message} className="line-clamp-3">
           {pod.message}

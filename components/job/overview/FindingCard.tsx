@@ -20,6 +20,19 @@ export function Fact({ name, children }: { name: string; children: ReactNode }):
   );
 }
 
+/** A next step quotes what to type between backticks. */
+function withCode(sentence: string): ReactNode {
+  return sentence.split(/`([^`]+)`/).map((part, position) =>
+    position % 2 === 0 ? (
+      part
+    ) : (
+      <code key={position} className="font-mono text-xs">
+        {part}
+      </code>
+    ),
+  );
+}
+
 export function FindingCard({ finding }: { finding: Finding }): ReactNode {
   const { code, severity, message, since, unconfirmed, evidence, rule, nextStep, command, upstream } = finding;
   return (
@@ -49,7 +62,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
         )}
         <Fact name="Rule">{rule}</Fact>
         <Fact name="Next step">
-          <span className="font-medium">{nextStep}</span>
+          <span className="font-medium">{withCode(nextStep)}</span>
           {command && (
             <div className="mt-1.5 flex items-start rounded-md border bg-subtle">
               <code className="min-w-0 flex-1 px-2 py-1.5 font-mono text-xs whitespace-pre-wrap">{command}</code>

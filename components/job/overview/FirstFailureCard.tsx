@@ -10,6 +10,7 @@ import { LogBuffer, type LogEntry } from '../logs/buffer';
 import { LogText } from '../logs/LogText';
 import { readLog } from '../logs/read';
 import { logUrl } from '../logs/urls';
+import { describeExit } from '../pods';
 import { showPod } from '../tabs';
 import { Fact, Facts } from './FindingCard';
 
@@ -74,8 +75,7 @@ export function FirstFailureCard({ job, failure }: { job: JobDetail; failure: Fi
       </div>
       <Facts>
         <Fact name="Cause">
-          <span className="font-medium">{meaning}</span>
-          {exitCode !== undefined && !meaning.includes(String(exitCode)) && ` (exit code ${exitCode})`}
+          <span className="font-medium">{describeExit(exitCode, meaning)}</span>
         </Fact>
         {(node || container) && (
           <Fact name="Where">{[node && `node ${node}`, container && `container ${container}`].filter(Boolean).join(', ')}</Fact>

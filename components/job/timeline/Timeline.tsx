@@ -85,8 +85,8 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
               data-testid="shaded"
               style={{ left: percent(axis.place(Date.parse(shaded.since))) }}
               className={cx(
-                'absolute inset-y-0 right-0 border-l-2',
-                isDisagreement ? 'border-danger bg-danger/7' : 'border-warn bg-warn/8',
+                'absolute inset-y-0 right-0 border-l',
+                isDisagreement ? 'border-danger/35 bg-danger/8' : 'border-warn/35 bg-warn/8',
               )}
             />
             <p className={cx('absolute top-1 right-1.5 text-xs font-medium', isDisagreement ? 'text-danger' : 'text-warn')}>
@@ -121,6 +121,7 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
       </div>
       <figcaption className="mt-3 text-xs text-muted">
         {axis.stretches.some(({ folded }) => folded) && 'Where the axis is dashed, nothing changed, and time is drawn shorter. '}
+        {job.state === 'Deleted' && 'A deletion leaves no timestamp, so the job may have gone at another time than shown. '}
         {job.hidden.includes('events') && 'Events are hidden from you. '}
         Times are in UTC.
       </figcaption>

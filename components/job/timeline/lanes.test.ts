@@ -25,6 +25,11 @@ describe('jobLane', () => {
       },
       ['Created, then Running 10:00:00', 'Failed 10:30:00'],
     ],
+    [
+      'a restart, which wipes the Running condition',
+      { state: 'Restarting', conditions: [condition('Created', '10:00:00'), condition('Restarting', '10:30:00')] },
+      ['Created, then not on record 10:00:00', 'Restarting 10:30:00'],
+    ],
     ['a job without a status', { state: 'Unknown' }, ['No status 10:00:00']],
     [
       'a phase without a history',
@@ -58,6 +63,12 @@ describe('podLanes', () => {
     expect(podLanes(job({ firstFailure }))).toMatchObject([
       { label: 'evaluator-0', caption: expect.stringContaining('Exit 137') },
     ]);
+  });
+
+  it('shows a stuck pod as terminating only from when it was due to go', () => {
+    const pods = workers(1, { 0: { reason: 'Terminating', deletionAt: at('10:30:00') } });
+    const [lane] = podLanes(job({ pods, findings: [finding({ code: 'pod-stuck-terminating', pods: ['train-worker-0'] })] }));
+    expect(bars(lane)).toEqual(['Pending 10:00:00', 'Ran 10:00:10', 'Terminating 10:30:00']);
   });
 
   it('does not call hidden pods absent', () => {

@@ -70,6 +70,10 @@ export function jobLane(job: JobDetail): Lane {
     const state = JOB_STATES.find((name) => name === type);
     const ranWithin = stoppedRunning !== undefined && from < stoppedRunning && stoppedRunning <= to;
     if (ranWithin) return { from, to, label: `${type}, then Running`, look: STATE_LOOKS.Running };
+    // Restarting replaces the Running condition, and leaves no trace of it.
+    const nextType = earlier[position + 1]?.type ?? job.state;
+    if (type === 'Created' && nextType === 'Restarting')
+      return { from, to, label: 'Created, then not on record', look: QUIET, hollow: true };
     return { from, to, label: type, look: state ? STATE_LOOKS[state] : QUIET };
   });
   const firstKnown = bars[0]?.from ?? since;
@@ -85,7 +89,7 @@ export function jobLane(job: JobDetail): Lane {
 }
 
 /** One pod, or several that are alike: then from the first to start until the last to end. */
-function podLane(pods: PodView[], label: string, key: string): Lane[] {
+function podLane(job: JobDetail, pods: PodView[], label: string, key: string): Lane[] {
   const [pod] = pods;
   if (!pod) return [];
   const [created] = sortedTimes(pods.map(({ createdAt }) => createdAt));
@@ -108,9 +112,17 @@ function podLane(pods: PodView[], label: string, key: string): Lane[] {
       hollow: true,
     });
   }
-  if (began !== undefined) {
+  const isOverdue =
+    !hasEnded && job.findings.some(({ code, pods }) => code === 'pod-stuck-terminating' && pods.includes(pod.name));
+  const dueAt = isOverdue ? timeOf(pod.deletionAt) : undefined;
+  if (began !== undefined && dueAt !== undefined) {
+    bars.push(
+      { from: began, to: dueAt, label: 'Ran', look: QUIET },
+      { from: dueAt, label: 'Terminating', look: { ...look, tone: WARNING.tone } },
+    );
+  } else if (began !== undefined) {
     const runningLook = pod.reason === 'Running' || pod.deletionAt ? look : WARNING;
-    bars.push({ from: began, to, label: hasEnded ? 'Ran' : status, look: hasEnded ? { ...QUIET, icon: 'dot' } : runningLook });
+    bars.push({ from: began, to, label: hasEnded ? 'Ran' : status, look: hasEnded ? QUIET : runningLook });
   }
   const restarts = sortedTimes(pods.map(({ lastRestartAt }) => lastRestartAt));
   const marks: Mark[] = restarts.map((at) => ({ at, label: 'Restarted', look: STATE_LOOKS.Restarting }));
@@ -126,7 +138,7 @@ export function podLanes(job: JobDetail): Lane[] {
   const odd = oddPods(job);
   const { firstFailure } = job;
   const single = (pod: PodView): Lane[] =>
-    podLane([pod], shortName(pod.name, job.name), `pod ${pod.name}`).map((lane) =>
+    podLane(job, [pod], shortName(pod.name, job.name), `pod ${pod.name}`).map((lane) =>
       pod.name === firstFailure?.pod && lane.caption ? { ...lane, caption: `${lane.caption} (first to fail)` } : lane,
     );
 
@@ -148,7 +160,9 @@ export function podLanes(job: JobDetail): Lane[] {
     const unshown = groups.splice(0, Math.max(0, groups.length - MOST_FOLDED_LANES)).flat().length;
     return [
       ...apart.flatMap(single),
-      ...groups.flatMap((group) => podLane(group, `${formatCount(group.length)} × ${type}`, `${type} like ${group[0]?.name}`)),
+      ...groups.flatMap((group) =>
+        podLane(job, group, `${formatCount(group.length)} × ${type}`, `${type} like ${group[0]?.name}`),
+      ),
       ...(unshown > 0
         ? [{ key: `more ${type}`, label: type, bars: [], marks: [], caption: `${plural(unshown, 'more pod')}: see Replicas` }]
         : []),
