@@ -5,6 +5,7 @@ import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
 import { RelativeTime } from '../ui/RelativeTime';
 import { Empty, Forbidden } from '../ui/states';
+import { useLogAccess } from './logs/access';
 import { PodLink } from './PodLink';
 import { SearchField } from './SearchField';
 
@@ -43,6 +44,7 @@ export function JobEvents({ job }: { job: JobDetail }): ReactNode {
   const [search, setSearch] = useState('');
   const [warningsOnly, setWarningsOnly] = useState(false);
   const [limit, setLimit] = useState(PAGE);
+  const isSnapshot = useLogAccess(job) === 'snapshot';
 
   if (job.hidden.includes('events')) {
     return <Forbidden title="Events are hidden">Seeing them takes the right to list events in {job.namespace}.</Forbidden>;
@@ -50,7 +52,9 @@ export function JobEvents({ job }: { job: JobDetail }): ReactNode {
   if (job.events.length === 0) {
     return (
       <Empty title="No Events">
-        There is none for this job, its children or its pods. A cluster keeps an Event for an hour by default.
+        {isSnapshot
+          ? 'The snapshot holds none for this job, its children or its pods.'
+          : 'There is none for this job, its children or its pods. A cluster keeps an Event for an hour by default.'}
       </Empty>
     );
   }

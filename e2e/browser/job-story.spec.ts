@@ -144,7 +144,7 @@ test('and does so by keyboard alone', async ({ page }) => {
 const PICTURES = [
   ['vision-hpc/mpijobs.kubeflow.org/keras-mnist', 'No status', /launcher.*Succeeded.*worker-0.*Running/, 'MPIJobSucceeded'],
   ['translate-hpc/mpijobs.kubeflow.org/nmt-large', 'Running', /launcher.*Succeeded.*worker-0.*Running/, 'Completed'],
-  ['imaging-hpc/mpijobs.kubeflow.org/unet-3d/orphans', 'The job is gone', /worker-0.*Running.*worker-1.*Running/, ''],
+  ['imaging-hpc/mpijobs.kubeflow.org/unet-3d/orphans', 'Deleted', /worker-0.*Running.*worker-1.*Running/, ''],
   ['vision/jobs.batch.volcano.sh/resnet', 'Completing', /driver-0.*Succeeded.*worker-0.*Running/, 'CompleteJob'],
   ['smoke-kf/tfjobs.kubeflow.org/simple-trainer', 'Running', /Master.*Succeeded.*Worker.*Running/, ''],
   ['ranking-kf/tfjobs.kubeflow.org/wide-deep', 'Failed', /evaluator-0.*Exit 137/, 'is restarting'],

@@ -4,8 +4,6 @@ import { LOG_LIMITS } from '@/lib/api/logs';
 import { formatCount } from '@/lib/browser/format';
 import { setView, useViewParam } from '@/lib/browser/view';
 import { defaultContainer, groupAlike, hasLog, oddOnesFirst } from '@/lib/logs/choose';
-import { buttonClass } from '../../ui/Button';
-import { Icon } from '../../ui/Icon';
 import { Forbidden, Placeholder } from '../../ui/states';
 import { NoPods } from '../NoPods';
 import { replicaTypes } from '../pods';
@@ -96,22 +94,13 @@ function Logs({ job }: { job: JobDetail }): ReactNode {
         >
           Previous
         </Toggle>
-        {sample && (
-          <a
-            download
-            href={logUrl(job, { pod, type, container, previous, download: true })}
-            className={`${buttonClass()} ml-auto`}
-          >
-            <Icon name="download" />
-            Download
-          </a>
-        )}
       </div>
       <LogViewer
         // Not by the default container: that is unknown once the pod is gone, and its lines should stay.
         key={JSON.stringify([pod, type, chosenContainer, previous, tail])}
         url={logUrl(job, { pod, type, container, previous, follow, tail })}
         revision={follow ? revisionOf(pods) : ''}
+        downloadUrl={sample && logUrl(job, { pod, type, container, previous, download: true })}
         jobName={job.name}
         merged={type !== undefined}
         {...{ follow, running, tail }}

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { ApiError, messageOf } from '@/lib/browser/api';
 import { formatCount, plural } from '@/lib/browser/format';
 import { useViewParam } from '@/lib/browser/view';
-import { Button } from '../../ui/Button';
+import { Button, buttonClass } from '../../ui/Button';
 import { Icon, type IconName } from '../../ui/Icon';
 import { Empty, ErrorState, Loading } from '../../ui/states';
 import { shortName } from '../pods';
@@ -21,6 +21,7 @@ const REOPEN_MS = 3000;
 interface Props {
   jobName: string;
   url: string;
+  downloadUrl?: string;
   revision: string;
   merged: boolean;
   follow: boolean;
@@ -53,7 +54,7 @@ function NoLines({ log: { link, error }, onRetry }: { log: LogState; onRetry(): 
   return <Empty title={link === 'ended' ? 'No lines' : 'No lines yet'} />;
 }
 
-export function LogViewer({ jobName, url, revision, merged, follow, running, tail }: Props): ReactNode {
+export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow, running, tail }: Props): ReactNode {
   const [attempt, setAttempt] = useState(0);
   const log = useLog(url, `${revision} ${attempt}`);
   // A kubelet or a proxy may end a followed log cleanly while its container writes on.
@@ -100,7 +101,7 @@ export function LogViewer({ jobName, url, revision, merged, follow, running, tai
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1 border-b px-4 pb-2">
-        <div className="flex min-w-40 flex-1 items-center gap-1">
+        <div className={`flex flex-1 items-center gap-1 ${search ? 'min-w-72' : 'min-w-32'}`}>
           <SearchField
             aria-label="Search the log"
             placeholder="Search the log"
@@ -140,6 +141,12 @@ export function LogViewer({ jobName, url, revision, merged, follow, running, tai
         <Toggle name="logTimes" checked={times} title="When each line was written, in UTC">
           Times
         </Toggle>
+        {downloadUrl && (
+          <a download href={downloadUrl} className={buttonClass()}>
+            <Icon name="download" />
+            <span className="@max-md:sr-only">Download</span>
+          </a>
+        )}
       </div>
       {entries.length === 0 || isForbidden ? (
         <div className="flex-1">

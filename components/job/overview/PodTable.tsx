@@ -88,7 +88,7 @@ export function PodTable({ job, type, wanted, pods }: ReplicaType & { job: JobDe
       </div>
       {pods.length > 0 && (
         <div ref={scroller} className="max-h-96 scroll-pt-6 overflow-auto">
-          <table aria-label={`${type} pods`} aria-rowcount={pods.length + 1} className="w-full min-w-124 table-fixed">
+          <table aria-label={`${type} pods`} aria-rowcount={pods.length + 1} className="w-full min-w-116 table-fixed">
             <thead className="sticky top-0 bg-canvas text-left text-xs text-muted">
               <tr aria-rowindex={1} className="h-6 *:font-normal">
                 <th>Pod</th>

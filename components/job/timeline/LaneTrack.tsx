@@ -78,7 +78,7 @@ export function LaneTrack({ lane: { bars, marks, caption }, axis, width }: { lan
           }
           className={cx(
             'pointer-events-none relative flex py-1.5 text-xs',
-            !fitsAfter && 'justify-end',
+            !fitsAfter && 'justify-end text-right',
             marks.length === 0 && 'text-muted',
           )}
         >

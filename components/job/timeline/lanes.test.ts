@@ -39,7 +39,7 @@ describe('jobLane', () => {
     [
       'orphans',
       { state: 'Deleted', createdAt: undefined, pods: workers(1), findings: [finding()] },
-      ['Not on record 10:00:00', 'The job is gone 10:30:00'],
+      ['Not on record 10:00:00', 'Deleted 10:30:00'],
     ],
   ])('draws %s', (_, changes, expected) => {
     expect(bars(jobLane(job(changes)))).toEqual(expected);

@@ -60,7 +60,7 @@ export function jobLane(job: JobDetail): Lane {
   const goneSince = job.state === 'Deleted' ? timeOf(job.findings[0]?.since) : undefined;
   const since = timeOf(job.stateSince) ?? goneSince ?? said.at(-1)?.from ?? born;
   const lane = { key: 'job', label: job.kindLabel, marks: [] };
-  const word = job.state === 'Deleted' ? 'The job is gone' : job.state === 'Unknown' ? 'No status' : (job.phase ?? job.state);
+  const word = job.state === 'Unknown' ? 'No status' : (job.phase ?? job.state);
   if (since === undefined) return { ...lane, bars: [], caption: word };
 
   const earlier = said.filter(({ from }) => from < since);
