@@ -1,0 +1,32 @@
+import { expect, test } from '@playwright/test';
+import { startTrainwatch } from '../support/trainwatch';
+
+const PRETRAIN = 'llm/pytorchjobs.kubeflow.org/pretrain-13b';
+const LAST_WORDS = 'DataLoader worker';
+
+/** The file, the view, the window's height, and text that shows when the view is ready. */
+const PICTURES = [
+  ['overview', 'vision/jobs.batch.volcano.sh/resnet', 900, 'stuck-transition'],
+  ['first-failure', PRETRAIN, 900, LAST_WORDS],
+  ['timeline', 'translate-hpc/mpijobs.kubeflow.org/nmt-large&tab=timeline', 640, 'Disagreement for'],
+  ['replicas', `${PRETRAIN}&tab=replicas&pod=pretrain-13b-worker-137`, 680, '243 Running'],
+  ['logs', `${PRETRAIN}&tab=logs&logSearch=shard-04117`, 640, LAST_WORDS],
+] as const;
+
+let server;
+
+test.beforeAll(async () => {
+  server = await startTrainwatch(['sandbox']);
+});
+
+test.afterAll(() => server?.stop());
+
+for (const [name, view, height, ready] of PICTURES) {
+  test(`a job: ${name}`, async ({ page }) => {
+    await page.setViewportSize({ width: 1360, height });
+    await page.goto(`${server.url}?job=${view}`);
+    const panel = page.getByRole('region', { name: 'Job', exact: true });
+    await expect(panel).toContainText(ready);
+    await panel.screenshot({ path: `docs/images/job-${name}.png`, animations: 'disabled' });
+  });
+}
