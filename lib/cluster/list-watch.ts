@@ -33,8 +33,10 @@ interface WatchEvent {
 export class ListWatch<T> {
   /** `failed`: it has no data, and the last list did not work. */
   standing: 'syncing' | 'listed' | 'forbidden' | 'failed' = 'syncing';
-  /** All changes up to this time have been received. */
+  /** When it last seemed current. */
   currentAt = 0;
+  /** All changes up to this time have been received. An event is no proof of that: it may have been long on its way. */
+  confirmedAt = 0;
   behindSince?: number;
   error?: TrainwatchError;
 
@@ -61,7 +63,7 @@ export class ListWatch<T> {
     this.watch?.stop.abort();
   }
 
-  /** A quiet watch says nothing for seconds. This swaps it for a short one, whose end shows that nothing was missed. */
+  /** Swaps the watch for a short one, whose end shows that nothing was missed. */
   confirm(): void {
     if (!this.watch || this.watch.isCatchUp || this.behindSince !== undefined) return;
     this.wantsCatchUp = true;
@@ -100,7 +102,7 @@ export class ListWatch<T> {
     });
     if (this.life.signal.aborted) return;
     this.resourceVersion = resourceVersion;
-    this.currentAt = startedAt;
+    this.currentAt = this.confirmedAt = startedAt;
     this.probe = { at: startedAt };
     this.wantsCatchUp = this.behindSince !== undefined;
     this.standing = 'listed';
@@ -174,6 +176,7 @@ export class ListWatch<T> {
   private noteProgress(at: number): void {
     const wasBehind = this.behindSince !== undefined;
     this.currentAt = Math.max(this.currentAt, at);
+    this.confirmedAt = at;
     this.wantsCatchUp = false;
     this.failures = 0;
     this.behindSince = undefined;

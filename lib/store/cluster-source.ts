@@ -98,7 +98,7 @@ export class ClusterSource implements Source {
   confirm(resources: readonly string[], namespace: string, time: number): boolean {
     const lagging = resources
       .flatMap((resource) => this.loopFor(resource, namespace) ?? [])
-      .filter(({ currentAt }) => currentAt < time);
+      .filter(({ confirmedAt }) => confirmedAt < time);
     for (const loop of lagging) loop.confirm();
     return lagging.length === 0;
   }
@@ -144,8 +144,10 @@ export class ClusterSource implements Source {
   /** Starts and stops loops until they match what is served and allowed. */
   private arrange(type: ResourceType): void {
     const { resource } = type;
-    const apiVersion = this.discovery?.resources.get(resource)?.apiVersion;
     const running = this.loops.get(resource) ?? new Map<string | undefined, Loop>();
+    // An API server that has just started leaves its CRDs out of discovery. One is gone only when its own address says so too.
+    const answering = [...running.values()].find(({ standing, error }) => standing === 'listed' && !isStatus(error, 404));
+    const apiVersion = this.discovery?.resources.get(resource)?.apiVersion ?? answering?.collection.apiVersion;
     const isConfined = running.get(undefined)?.standing === 'forbidden';
     const everywhere = [undefined, ...(isConfined ? (this.fallback?.namespaces ?? []) : [])];
     const wanted: readonly (string | undefined)[] = !apiVersion

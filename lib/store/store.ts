@@ -79,7 +79,9 @@ export class Store {
     }
     if (this.bystanders.delete(item.uid)) this.onPodsNeeded();
     const old = this.graph.get(item.uid);
-    if (old?.resourceVersion !== undefined && old.resourceVersion === item.resourceVersion) return;
+    // After a CRD's upgrade, the same stored object comes in another version.
+    const isSameShape = item.is === 'event' || (old?.is !== 'event' && old?.apiVersion === item.apiVersion);
+    if (isSameShape && old?.resourceVersion !== undefined && old.resourceVersion === item.resourceVersion) return;
     if (old) this.touch(old);
     this.graph.put(item);
     this.touch(item);
