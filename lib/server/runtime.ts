@@ -59,7 +59,7 @@ export class Runtime {
       };
       this.connection = connection;
       this.cluster = cluster;
-      this.board = liveBoard(cluster, settings.graceMs);
+      this.board = liveBoard(cluster, settings.graceMs, { startsOld: origin.source === 'sandbox' });
       this.actions = new Actions(connection, settings, this.place, log);
       this.policy = {
         reviewer: new Reviewer(connection.client),

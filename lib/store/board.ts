@@ -5,7 +5,7 @@ import { jobId } from '@/lib/api/paths';
 import { resourcesBehind } from '@/lib/jobs/catalog';
 import type { Verdict } from '@/lib/jobs/judge';
 import type { Ms } from '@/lib/jobs/objects/types';
-import type { Subject } from '@/lib/jobs/subject';
+import { newestTimeIn, type Subject } from '@/lib/jobs/subject';
 import { Clock } from '@/lib/jobs/time';
 import { idOf, summaryOf } from '@/lib/jobs/views/summary';
 import { keyOf, type Key } from './graph';
@@ -36,6 +36,8 @@ export interface Assurance {
   confirm?: Confirm;
   /** For a dump whose time is a guess: the newest time that it shows itself. */
   confirmedAt?: Ms;
+  /** What the first look finds is known to be old, as in the sandbox, and is dated from its own timestamps. */
+  startsOld?: boolean;
 }
 
 type Sign = FindingCode | 'row';
@@ -64,15 +66,17 @@ export class Board {
 
   private readonly confirm?: Confirm;
   private readonly confirmedAt?: Ms;
+  private readonly startsOld?: boolean;
 
   constructor(
     private readonly store: Store,
     readonly source: Source,
     readonly graceMs: number,
-    { confirm, confirmedAt }: Assurance = {},
+    { confirm, confirmedAt, startsOld }: Assurance = {},
   ) {
     this.confirm = confirm;
     this.confirmedAt = confirmedAt;
+    this.startsOld = startsOld;
   }
 
   subscribe(listener: (batch: Batch) => void): () => void {
@@ -135,7 +139,8 @@ export class Board {
     const before = this.memories.get(id);
     const memory: Memory = { firstSight: new Map(), due: new Map() };
     const firstSight = (code: FindingCode): Ms => {
-      const at = before?.firstSight.get(code) ?? clock.now;
+      const oldSince = this.startsOld && !this.isReady ? newestTimeIn(subject, clock.now) : undefined;
+      const at = before?.firstSight.get(code) ?? oldSince ?? clock.now;
       memory.firstSight.set(code, at);
       return at;
     };

@@ -6,8 +6,8 @@ const BATCH_MS = 60;
 /** How often to look whether a grace period has ended. No request is made for it. */
 const TICK_MS = 250;
 
-export function liveBoard(source: ClusterSource, graceMs: number): Board {
-  const board = new Board(source.store, source, graceMs, { confirm: source.confirm.bind(source) });
+export function liveBoard(source: ClusterSource, graceMs: number, { startsOld = false } = {}): Board {
+  const board = new Board(source.store, source, graceMs, { confirm: source.confirm.bind(source), startsOld });
   let batch: NodeJS.Timeout | undefined;
   const update = (): void => {
     clearTimeout(batch);

@@ -1,0 +1,52 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { openStream, type Viewer } from '../support/stream';
+import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
+
+const TROUBLES = {
+  'keras-mnist': 'status-missing',
+  'nmt-large': 'completion-not-recorded',
+  'unet-3d': 'orphaned-pods',
+  resnet: 'stuck-transition',
+  'simple-trainer': 'completion-not-recorded',
+  'wide-deep': 'failed-despite-retry',
+  'pretrain-13b': 'pods-kept-by-policy',
+  'grasp-policy': 'pod-stuck-terminating',
+  'tts-vocoder': 'pod-stuck-terminating',
+  'detr-finetune': 'pod-stuck-terminating',
+  'motion-dit': 'partial-gang',
+  'bid-shading': 'crash-looping',
+  'bert-ddp': 'waiting-in-queue',
+};
+
+let server: Trainwatch;
+let viewer: Viewer;
+beforeAll(async () => {
+  server = await startTrainwatch(['sandbox']);
+  viewer = await openStream(server.url);
+  await viewer.until('the first sync', ({ sync }) => sync?.state === 'live');
+});
+afterAll(() => server?.stop());
+
+test('every trouble of the demo shows without waiting for a grace period', async () => {
+  const missing = () =>
+    Object.entries(TROUBLES).filter(([name, code]) => !viewer.job(name)?.findings.some((finding) => finding.code === code));
+  await expect.poll(missing, { timeout: 30_000 }).toEqual([]);
+  expect(viewer.events[0].data).toMatchObject({ cluster: 'sandbox', source: 'sandbox' });
+});
+
+test('the rank that ran out of memory is the first failure', async () => {
+  const job = await (await fetch(`${server.url}api/jobs/llm/pytorchjobs.kubeflow.org/pretrain-13b`)).json();
+  expect(job.pods).toHaveLength(256);
+  expect(job.firstFailure).toMatchObject({ pod: 'pretrain-13b-worker-137', exitCode: 137, followers: 12 });
+  expect(job.firstFailure.terminationMessage).toContain('shard-04117');
+});
+
+test('healthy jobs run, finish and are replaced, and never raise a finding', async () => {
+  await viewer.until('the next job of a series', () => viewer.job('click-model-2')?.state === 'Running', 150_000);
+  const rows = viewer.events.flatMap(({ name, data }) => (name === 'jobs' ? data.jobs : name === 'changes' ? data.updated : []));
+  const healthy = rows.filter(({ name }) => !(name in TROUBLES));
+  expect(healthy.filter(({ findings, error }) => findings.length > 0 || error)).toEqual([]);
+  expect(healthy.map(({ name, state }) => `${name} ${state}`)).toContain('click-model-1 Succeeded');
+  expect(new Set(healthy.map(({ kindLabel }) => kindLabel)).size).toBeGreaterThanOrEqual(7);
+  expect(server.stderr()).not.toContain('stand-in failed');
+});
