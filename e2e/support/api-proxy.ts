@@ -27,7 +27,7 @@ export interface Refusal {
 interface Exchange {
   passing: Passing;
   response: ServerResponse;
-  /** What the API server has sent during a stall. */
+  /** What the API server has sent, and the client is not to have yet. */
   heldBack: (() => void)[];
 }
 
@@ -40,6 +40,7 @@ export class ApiProxy {
   /** Sees each request before it is passed on. It may take its time, or refuse it. */
   intercept?: (passing: Passing) => Refusal | void | Promise<Refusal | void>;
   private readonly stalled = new Set<string>();
+  private readonly lags = new Map<string, number>();
   private readonly exchanges = new Set<Exchange>();
   private readonly server: Server;
   private readonly agent: Agent;
@@ -66,6 +67,11 @@ export class ApiProxy {
     this.stalled.add(resource);
   }
 
+  /** Answers about this resource keep coming, but this much later, until `restore()`. */
+  lag(resource: string, ms: number): void {
+    this.lags.set(resource, ms);
+  }
+
   /** Breaks the open connections for one resource, or all. */
   drop(resource?: string): void {
     for (const { passing, response } of this.exchanges) if (!resource || passing.resource === resource) response.destroy();
@@ -74,6 +80,7 @@ export class ApiProxy {
   restore(): void {
     this.intercept = undefined;
     this.stalled.clear();
+    this.lags.clear();
     for (const { heldBack } of this.exchanges) for (const deliver of heldBack.splice(0)) deliver();
   }
 
@@ -101,7 +108,12 @@ export class ApiProxy {
       return void response.writeHead(refusal.status, { 'content-type': 'text/plain', ...retry }).end('Please try again later.\n');
     }
 
-    const deliver = (step: () => void): unknown => (this.stalled.has(passing.resource) ? exchange.heldBack.push(step) : step());
+    const deliver = (step: () => void): void => {
+      const lag = this.lags.get(passing.resource);
+      if (!lag && !this.stalled.has(passing.resource)) return step();
+      exchange.heldBack.push(step);
+      if (lag) setTimeout(() => this.lags.has(passing.resource) && exchange.heldBack.shift()?.(), lag);
+    };
     const { agent, cluster } = this;
     const upstream = send(
       { host: '127.0.0.1', port: cluster.port, agent, method, headers, path: `${pathname}?${query}` },

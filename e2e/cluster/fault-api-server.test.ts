@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { waitFor } from '../support/cluster';
+import { JOBS, outlastGrace, sceneForEachTest } from '../support/faults';
+import { startTcpProxy } from '../support/tcp-proxy';
+
+const scene = sceneForEachTest();
+
+async function serveOverLink() {
+  const link = await startTcpProxy(scene.cluster.port);
+  onTestFinished(() => link.close());
+  await scene.serve({ kubeconfig: scene.cluster.kubeconfigFor({ port: link.port }) });
+  return link;
+}
+
+/** The view says that it is stale, why, and since when, and keeps its rows. */
+async function expectStale(faultAt: number, withinMs: number) {
+  await scene.untilSync('stale');
+  const told = scene.viewer.events.find(
+    ({ name, data, at }) => at >= faultAt && (name === 'jobs' ? data.sync : data).state === 'stale',
+  );
+  expect(told.at - faultAt).toBeLessThan(withinMs);
+  const { since, problem } = scene.viewer.sync;
+  expect(Date.parse(since)).toBeGreaterThan(faultAt - 30_000);
+  expect(Date.parse(since)).toBeLessThan(faultAt + 5000);
+  expect(problem).toContain('127.0.0.1');
+  expect(scene.viewer.jobs.size).toBe(JOBS.length);
+}
+
+test('the API server is killed and comes back', async () => {
+  await scene.addJobs(JOBS);
+  await scene.serve({ kubeconfig: scene.cluster.kubeconfig });
+  const killedAt = Date.now();
+  await scene.cluster.killApiServer();
+  await expectStale(killedAt, 5000);
+  expect((await fetch(`${scene.server.url}healthz`)).status).toBe(200);
+
+  await scene.cluster.restartApiServer();
+  await scene.changeEverything();
+  await scene.expectEveryChange();
+});
+
+test('what an API server says in its first moments takes no row away', async () => {
+  await scene.addJobs(JOBS);
+  await scene.serve();
+  await scene.cluster.killApiServer();
+  // Each kind of request waits, and is passed on as soon as the new server answers at all: before it knows its CRDs.
+  let answers = false;
+  scene.proxy.intercept = async () => {
+    while (!answers) await sleep(5);
+  };
+  const killedAt = Date.now();
+  await waitFor('discovery to wait', () => scene.proxy.requests.some(({ resource, at }) => !resource && at > killedAt));
+  const restarted = scene.cluster.plane.startApiServer();
+  while (!answers) answers = await scene.cluster.admin.send('GET', '/version').then(Boolean, () => sleep(5, false));
+  await restarted;
+
+  await scene.expectViewToEqualCheck();
+  expect(scene.viewer.events.flatMap(({ name, data }) => (name === 'changes' ? data.removed : []))).toEqual([]);
+});
+
+test('the API server is down when Trainwatch starts', async () => {
+  await scene.addJobs(JOBS);
+  await scene.changeEverything();
+  await scene.cluster.killApiServer();
+  await scene.serve({ kubeconfig: scene.cluster.kubeconfig, untilLive: false });
+  expect(await scene.viewer.until('the cause', ({ sync }) => sync?.problem)).toContain(`127.0.0.1:${scene.cluster.port}`);
+  expect(scene.viewer.sync.state).not.toBe('live');
+  expect((await fetch(`${scene.server.url}readyz`)).status).toBe(503);
+
+  await scene.cluster.restartApiServer();
+  await scene.expectEveryChange();
+  expect((await fetch(`${scene.server.url}readyz`)).status).toBe(200);
+});
+
+test('the connection is reset, and the cluster moves on meanwhile', async () => {
+  await scene.addJobs(JOBS);
+  const link = await serveOverLink();
+  const cutAt = Date.now();
+  link.cut();
+  await expectStale(cutAt, 5000);
+  const { since } = scene.viewer.sync;
+  await scene.changeEverything();
+  await outlastGrace();
+  expect(scene.viewer.sync).toMatchObject({ state: 'stale', since });
+
+  link.restore();
+  await scene.expectEveryChange();
+});
+
+test('the API server freezes with its connections open', async () => {
+  await scene.addJobs(JOBS);
+  await scene.serve({ kubeconfig: scene.cluster.kubeconfig });
+  const frozenAt = Date.now();
+  scene.cluster.freezeApiServer();
+  await expectStale(frozenAt, 30_000);
+
+  scene.cluster.thawApiServer();
+  await scene.changeEverything();
+  await scene.expectEveryChange();
+});
+
+test('the link goes silent halfway through a job’s healthy finish', async () => {
+  await scene.addJobs(['finishes']);
+  const link = await serveOverLink();
+  await scene.cluster.endPod('faults', 'finishes-master-0');
+  await scene.viewer.until('the pod’s end', (viewer) => viewer.job('finishes').replicas[0].phases.Succeeded);
+  link.stall();
+  await scene.finishJob('finishes');
+  await outlastGrace();
+
+  link.restore();
+  await scene.expectViewToEqualCheck();
+  expect(scene.viewer.job('finishes').state).toBe('Succeeded');
+});

@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { waitFor } from '../support/cluster';
+import { JOBS, NAMESPACE, outlastGrace, sceneForEachTest } from '../support/faults';
+
+// So that later pages of a list come from etcd, and expire when it is compacted.
+const scene = sceneForEachTest({ apiServerFlags: ['--feature-gates=ListFromCacheSnapshot=false'] });
+
+const expired = (resource, isWatch) =>
+  scene.proxy.requests.filter((request) => request.expired && request.resource === resource && request.isWatch === isWatch);
+
+test('a watch has expired (410), and objects were deleted in the gap', async () => {
+  await scene.addJobs(JOBS);
+  await scene.serve();
+  scene.proxy.intercept = () => ({ status: 502 });
+  scene.proxy.drop();
+  await scene.changeEverything();
+  // A new API server remembers no change from before its start.
+  await scene.cluster.restartApiServer();
+
+  scene.proxy.restore();
+  await scene.expectEveryChange();
+  expect(expired('pods', true)).not.toEqual([]);
+});
+
+test('a list expires (410) between its pages, and objects on the first page were deleted', async () => {
+  await scene.addJobs(JOBS);
+  let secondPage;
+  const compacted = new Promise((resolve) => (secondPage = resolve)).then(async () => {
+    await scene.changeEverything();
+    await scene.cluster.compactEtcd();
+  });
+  scene.proxy.intercept = async ({ resource, query }) => {
+    if (resource === 'pods' && Number(query.get('limit')) > 9) query.set('limit', '9');
+    if (!query.has('continue')) return;
+    secondPage();
+    await compacted;
+  };
+  await scene.serve();
+  await scene.expectEveryChange();
+  expect(expired('pods', false)).toHaveLength(1);
+});
+
+test('429 is waited out for as long as Retry-After says', async () => {
+  await scene.addJobs(JOBS);
+  await scene.serve();
+  scene.proxy.intercept = ({ resource }) => (resource === 'pods' ? { status: 429, retryAfterSeconds: 4 } : undefined);
+  scene.proxy.drop('pods');
+  const refusals = () => scene.proxy.requests.filter(({ status }) => status === 429);
+  await waitFor('a refusal', () => refusals().length);
+  await scene.changeEverything();
+  await waitFor('three refusals', () => refusals().length >= 3);
+  expect(scene.viewer.sync.state).toBe('stale');
+  const [first, second, third] = refusals();
+  expect(Math.min(second.at - first.at, third.at - second.at)).toBeGreaterThan(3900);
+
+  scene.proxy.restore();
+  await scene.expectEveryChange();
+});
+
+test.each(['pods', 'pytorchjobs'])('the watch of %s stalls while the others run', async (resource) => {
+  await scene.addJobs(JOBS);
+  await scene.serve();
+  scene.proxy.stall(resource);
+  await scene.changeEverything();
+  await scene.untilSync('stale', 30_000);
+  await outlastGrace();
+  expect(scene.viewer.job('breaks').findings).toEqual([]);
+
+  scene.proxy.restore();
+  await scene.expectEveryChange();
+});
+
+test.each(['pods', 'pytorchjobs'])('the watch of %s fails while the others run', async (resource) => {
+  await scene.addJobs([...JOBS, 'known']);
+  await scene.breakJob('known');
+  await scene.serve();
+  await scene.viewer.until('the first finding', (viewer) => viewer.job('known')?.disagrees);
+  scene.proxy.intercept = (request) => (request.resource === resource ? { status: 500 } : undefined);
+  scene.proxy.drop(resource);
+  await scene.untilSync('stale');
+  await scene.changeEverything();
+  await outlastGrace();
+  expect(scene.viewer.sync).toMatchObject({ state: 'stale', problem: expect.stringContaining(resource) });
+  expect(scene.viewer.job('breaks').findings).toEqual([]);
+  expect(scene.viewer.job('known').disagrees).toBe(true);
+
+  scene.proxy.restore();
+  await scene.deleteJob('known');
+  await scene.expectEveryChange();
+});
+
+test('a busy watch that lags is not taken for a current one', async () => {
+  await scene.addJobs(['finishes', 'busy']);
+  await scene.serve();
+  scene.proxy.lag('pods', 9000);
+  // What arrives from now on is old, and none of it is the end of the job.
+  const keepBusy = async (ms) => {
+    for (const until = Date.now() + ms; Date.now() < until; await sleep(200)) {
+      await scene.cluster.patch('pods', NAMESPACE, 'busy-worker-0', { metadata: { labels: { beat: String(Date.now()) } } });
+    }
+  };
+  await keepBusy(4000);
+  await scene.finishJob('finishes');
+  await keepBusy(9000);
+
+  scene.proxy.restore();
+  await scene.expectViewToEqualCheck();
+});
+
+test('pods are no orphans while their jobs are slow to be listed', async () => {
+  await scene.addJobs(JOBS);
+  scene.proxy.stall('pytorchjobs');
+  await scene.serve({ untilLive: false });
+  await outlastGrace();
+  expect(scene.viewer.sync.state).not.toBe('live');
+  expect([...scene.viewer.jobs.values()].filter(({ state }) => state === 'Deleted')).toEqual([]);
+
+  scene.proxy.restore();
+  await scene.changeEverything();
+  await scene.expectEveryChange();
+});
+
+test('a job is replaced by another of its name while its watch is stalled', async () => {
+  await scene.addJobs(['again']);
+  await scene.serve();
+  scene.proxy.stall('pytorchjobs');
+  await scene.deleteJob('again');
+  await scene.addJobs(['again'], { workers: 3 });
+  await outlastGrace();
+
+  scene.proxy.restore();
+  await scene.expectViewToEqualCheck();
+  expect([...scene.viewer.jobs.values()]).toMatchObject([{ namespace: NAMESPACE, name: 'again', gpusHeld: 4 }]);
+});

@@ -1,0 +1,7 @@
+// Loaded into a server under test, with --expose-gc. On SIGUSR2 it logs what the process still holds.
+process.on('SIGUSR2', () => {
+  globalThis.gc();
+  globalThis.gc();
+  const { heapUsed, external } = process.memoryUsage();
+  console.log(JSON.stringify({ probe: true, bytes: heapUsed + external, handles: process.getActiveResourcesInfo().length }));
+});
