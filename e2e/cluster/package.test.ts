@@ -1,0 +1,154 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { ROOT } from '../../scripts/fingerprint.mjs';
+import { startCluster, waitFor } from '../support/cluster';
+
+const INSTALL_MS = 900_000;
+const CASE = 'tfjob-master-exited-job-running';
+
+// What npm tells its scripts about this project would steer the installs below. Its settings, such as the registry, stay.
+const OF_THIS_RUN = /^(npm_(command|package_|lifecycle_|config_(local_|global_)?prefix)|INIT_CWD|NODE_ENV|TRAINWATCH_|VITEST)/;
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_THIS_RUN.test(name)));
+
+const folder = mkdtempSync(join(tmpdir(), 'trainwatch-package-'));
+const run = (command, args, options = {}) =>
+  promisify(execFile)(command, args, { cwd: folder, env, maxBuffer: 2 ** 26, ...options });
+const npm = (args, options = {}) => run('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline'], options);
+
+let cluster;
+
+beforeAll(async () => {
+  cluster = await startCluster({ crds: ['tfjobs'], controllers: false, standIns: false });
+  await cluster.loadCase(CASE);
+  // Relative paths show that the program does not move to its own folder.
+  cpSync(cluster.kubeconfig, join(folder, 'kubeconfig'));
+  cpSync(join(ROOT, 'lib/jobs/cases', CASE, 'objects.json'), join(folder, 'dump.json'));
+});
+
+afterAll(async () => {
+  await cluster?.stop();
+  rmSync(folder, { recursive: true, force: true });
+});
+
+async function serve(command, args, cwd = folder) {
+  const child = spawn(command, [...args, '--port', '0'], { cwd, env, stdio: ['ignore', 'ignore', 'pipe'] });
+  const closed = once(child, 'close');
+  const stop = () => (child.kill('SIGTERM'), closed);
+  onTestFinished(stop);
+  let stderr = '';
+  child.stderr.on('data', (text) => (stderr += text));
+  const url = await waitFor(
+    'the server to listen',
+    () => {
+      if (child.exitCode !== null) throw new Error(`${command} ended:\n${stderr}`);
+      return /http:\/\/127\.0\.0\.1:\d+\//.exec(stderr)?.[0];
+    },
+    170_000,
+  );
+  const read = async (path) => (await fetch(url + path)).json();
+  const marked = () =>
+    waitFor('the jobs', async () => {
+      const { jobs, sync } = await read('api/jobs');
+      return sync.state !== 'syncing' && jobs.flatMap((job) => (job.disagrees ? [job.name] : []));
+    });
+  return { url, stop, stderr, read, marked };
+}
+
+function itWorksFrom(bin) {
+  test('serves a cluster, with the page and its assets', async () => {
+    const { url, marked } = await serve(join(bin, 'trainwatch'), ['serve', '--kubeconfig', 'kubeconfig']);
+    expect(await marked()).toEqual(['simple-trainer']);
+    const page = await (await fetch(url)).text();
+    const assets = [...page.matchAll(/(?:src|href)="([^"]+\.(?:js|css|svg))"/g)].map(([, path]) => new URL(path, url));
+    expect(assets.length).toBeGreaterThan(2);
+    for (const asset of assets) expect((await fetch(asset)).status, asset.pathname).toBe(200);
+  });
+
+  test.each(['trainwatch', 'kubectl trainwatch'])('checks a file as %s', async (command) => {
+    const [program, ...args] = `${command} check --file dump.json --output json`.split(' ');
+    const options = { env: { ...env, PATH: bin + delimiter + env.PATH } };
+    const { code, stdout } = await run(program === 'kubectl' ? cluster.kubectlPath : program, args, options).catch(
+      (error) => error,
+    );
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout).jobs).toMatchObject([{ name: 'simple-trainer', findings: [{ code: 'completion-not-recorded' }] }]);
+  });
+
+  test('starts the sandbox', async () => {
+    const { read, marked } = await serve(join(bin, 'trainwatch'), ['sandbox']);
+    expect(await read('api/session')).toMatchObject({ source: 'sandbox' });
+    await waitFor('the six incidents', async () => (await marked()).length >= 6);
+  });
+}
+
+describe('from the tarball', () => {
+  const prefix = join(folder, 'global');
+  let packed;
+
+  beforeAll(async () => {
+    const { stdout } = await npm(['pack', '--json', '--pack-destination', folder], { cwd: ROOT });
+    [packed] = Object.values(JSON.parse(stdout));
+    await npm(['install', '--global', '--prefix', prefix, '--offline', '--ignore-scripts', `./${packed.filename}`]);
+  }, INSTALL_MS);
+
+  test('is small, with the build alone and no native code or settings', () => {
+    expect(packed.size).toBeLessThan(8e6);
+    const paths = packed.files.map(({ path }) => path);
+    expect(paths.filter((path) => !/^(bin\/|dist\/|package\.json$|README\.md$|LICENSE$)/.test(path))).toEqual([]);
+    expect(paths.filter((path) => /\.node$|(^|\/)\.env/.test(path))).toEqual([]);
+  });
+
+  itWorksFrom(join(prefix, 'bin'));
+});
+
+describe('from a git URL', () => {
+  const [repository, prefix] = [join(folder, 'repository'), join(folder, 'from-git')];
+
+  beforeAll(async () => {
+    // The working tree as it is, committed or not.
+    const { stdout } = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: ROOT });
+    mkdirSync(repository);
+    for (const path of stdout.split('\0'))
+      if (path && existsSync(join(ROOT, path))) cpSync(join(ROOT, path), join(repository, path));
+    const git = (...args) =>
+      run('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: repository });
+    await git('init');
+    await git('add', '.');
+    await git('commit', '--quiet', '--no-verify', '--no-gpg-sign', '-m', 'Everything');
+    await npm(['install', '--global', '--install-links', '--prefix', prefix, `git+file://${repository}`]);
+  }, INSTALL_MS);
+
+  itWorksFrom(join(prefix, 'bin'));
+});
+
+describe('npm start', () => {
+  test('does not build again, passes flags on, and ends with npm', async () => {
+    const builtAt = () => statSync(join(ROOT, 'dist/.fingerprint')).mtimeMs;
+    const before = builtAt();
+    const { url, marked, stop } = await serve('npm', ['start', '--prefix', ROOT, '--', '--kubeconfig', 'kubeconfig']);
+    expect(await marked()).toEqual(['simple-trainer']);
+    expect(builtAt()).toBe(before);
+    await stop();
+    await expect(fetch(url)).rejects.toThrow();
+  });
+
+  test("passes on the program's error and exit code", async () => {
+    const failure = await run('npm', ['start', '--', '--no-such-flag'], { cwd: ROOT }).catch((error) => error);
+    expect(failure).toMatchObject({ code: 2, stderr: expect.stringContaining('--no-such-flag') });
+  });
+});
+
+test('a plain install in a checkout leaves the build to the next command', async () => {
+  const checkout = join(folder, 'checkout');
+  cpSync(join(ROOT, 'scripts'), join(checkout, 'scripts'), { recursive: true });
+  const { scripts } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  writeFileSync(join(checkout, 'package.json'), JSON.stringify({ name: 'checkout', scripts }));
+  const { stdout, stderr } = await npm(['install', '--offline'], { cwd: checkout });
+  expect(stdout).toContain('prepare');
+  expect(stderr).not.toContain('Building');
+});
