@@ -29,6 +29,13 @@ export function lastRestartAt(pods: readonly Pod[]): Ms | undefined {
   return latest(pods.flatMap((pod) => pod.containers.map(restartedAt)));
 }
 
+/** Only the last restart is on record. Where the limit was reached before it, the pods' start stands in: the last would keep moving. */
+export function restartLimitReachedAt(pods: readonly Pod[], limit: number): Ms | undefined {
+  const earlier = pods.flatMap((pod) => pod.containers).reduce((sum, { restarts }) => sum + Math.max(0, restarts - 1), 0);
+  const restarted = pods.filter((pod) => restartsOf([pod]) > 0);
+  return earlier >= limit ? latest(restarted.map((pod) => pod.startedAt ?? pod.createdAt)) : lastRestartAt(pods);
+}
+
 export function restartedAt(container: Container): Ms | undefined {
   return container.restarts > 0 ? (container.startedAt ?? container.previousExit?.at) : undefined;
 }

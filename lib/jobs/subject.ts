@@ -8,6 +8,7 @@ import { hasNotEnded, newestTimeOn } from './pods';
 import { workloadOf, type Workload } from './queue';
 import { groupBy, indexInName } from './kinds/shared';
 import { latest } from './time';
+import { kindOf } from './catalog';
 
 export interface Subject extends Members {
   kind: JobKind;
@@ -45,9 +46,10 @@ function removeOrphans({ children }: Subject, pods: Member[]): Recipe {
   return { steps, warnings: ['These pods have no job, but they may still be training.'] };
 }
 
-function namesakeHasFinished({ kind, namesake }: Subject, context: Context): boolean {
+function namesakeHasFinished({ namesake }: Subject, context: Context): boolean {
+  const kind = namesake && kindOf(namesake.resource);
   try {
-    return !namesake || isFinished(kind.read({ job: namesake, children: [], pods: [], events: [] }, context).state);
+    return !kind || isFinished(kind.read({ job: namesake, children: [], pods: [], events: [] }, context).state);
   } catch {
     return false;
   }

@@ -51,7 +51,14 @@ export async function loadNext(dir: string, server: Server, port: number): Promi
   const { getRequestHandlers } = require('next/dist/server/lib/start-server') as {
     getRequestHandlers(options: object): Promise<{ requestHandler: Listener }>;
   };
-  return (await getRequestHandlers({ dir, port, server, hostname: 'localhost', isDev: false, quiet: true })).requestHandler;
+  // Next reports its start on standard output, which is for JSON lines alone.
+  const { log } = console;
+  console.log = (): void => {};
+  try {
+    return (await getRequestHandlers({ dir, port, server, hostname: 'localhost', isDev: false, quiet: true })).requestHandler;
+  } finally {
+    console.log = log;
+  }
 }
 
 function protect(request: IncomingMessage, response: ServerResponse, { frameAncestors }: SiteSettings): void {

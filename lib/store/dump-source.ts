@@ -8,6 +8,7 @@ import { joined } from '@/lib/jobs/words';
 import { resourceOfOwner } from './graph';
 import type { Source } from './source';
 import { Store, type Selection } from './store';
+import { groupBy } from '@/lib/jobs/kinds/shared';
 
 export interface DumpContents {
   objects: RawObject[];
@@ -48,13 +49,20 @@ export class DumpSource implements Source {
       const item = isWanted ? this.store.admit(raw, type, apiVersion) : undefined;
       if (item) this.store.put(item);
     }
+    if (reading.isWhole) this.recognizeDeletions();
     this.notes = [...warnings, ...this.describeGaps(typed.some(({ type }) => type === EVENTS))];
     if (reading.isWhole) this.listed.add(PODS.resource);
   }
 
+  /** The last job of a kind leaves no object of that kind behind. Its deletion shows in that all it owned is being deleted. */
+  private recognizeDeletions(): void {
+    const unplaced = groupBy(this.store.graph.unplaced(), ({ member, jobResource }) => `${member.namespace}/${jobResource}`);
+    for (const [place, left] of unplaced) if (left.every(({ member }) => member.deletionAt !== undefined)) this.listed.add(place);
+  }
+
   private describeGaps(hasEvents: boolean): string[] {
     const { graph } = this.store;
-    const unseenJobs = graph.unseenJobResources();
+    const unseenJobs = [...new Set(graph.unplaced().map(({ jobResource }) => jobResource))].sort();
     const owners = new Set<string>();
     let isQueued = false;
     let count = 0;

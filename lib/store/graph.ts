@@ -99,12 +99,14 @@ export class Graph {
     }
     const key = keyOf(namespace, claim);
     const orphan = kindOf(claim.resource) && { orphanOf: key };
-    if (!owner) return orphan;
+    const job = this.jobAt(key);
+    // Where the labels name only a child, the job that names that child is all that is left to show the pod.
+    if (!owner) return orphan ?? (job && { adopter: job });
     const ownerResource = resourceOfOwner(owner);
     if (!ownerResource) return undefined;
     // The link between a job and its pod is gone or unseen. The labels bridge it, unless the pod is older than the job.
-    const job = this.jobAt(key);
-    if (job && job.resource !== ownerResource && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0)) return { adopter: job };
+    const isLink = kindOf(job?.resource ?? '')?.childTypes.some(({ resource }) => resource === ownerResource);
+    if (job && isLink && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0)) return { adopter: job };
     const isGone = this.isListed(ownerResource, namespace) || this.isListed(claim.resource, namespace);
     return isGone ? orphan : orphan && { unseenOwner: claim.resource };
   }
@@ -135,10 +137,12 @@ export class Graph {
     return [...new Set([...this.jobs.keys(), ...this.byClaim.keys()])];
   }
 
-  /** The job kinds that pods point to and that were not listed. */
-  unseenJobResources(): string[] {
-    const homes = [...this.byClaim.keys()].flatMap((key) => this.topsClaimedBy(key).map((top) => this.place(top)));
-    return [...new Set(homes.flatMap((home) => (home && 'unseenOwner' in home ? home.unseenOwner : [])))].sort();
+  /** What points to a job of a kind that was not listed, and so has no row. */
+  unplaced(): { member: Member; jobResource: string }[] {
+    return [...this.byClaim.keys()].flatMap((key) => this.topsClaimedBy(key)).flatMap((member) => {
+      const home = this.place(member);
+      return home && 'unseenOwner' in home ? [{ member, jobResource: home.unseenOwner }] : [];
+    });
   }
 
   private topsClaimedBy(key: Key): Member[] {
@@ -179,7 +183,7 @@ export class Graph {
         : [];
     const orphans = this.orphansAt(key, kind);
     return orphans
-      ? [...own, { kind, namespace, name, namesake: job?.resource === resource ? job : undefined, ...orphans }]
+      ? [...own, { kind, namespace, name, namesake: job, ...orphans }]
       : own;
   }
 

@@ -111,13 +111,13 @@ function podsCannotStart(reading: Reading): Candidate | undefined {
 export function startingNotices(reading: Reading): Candidate[] {
   const cannotStart = podsCannotStart(reading);
   if (!cannotStart) return [];
-  const blocked = new Set(cannotStart.pods);
-  const holders = reading.subject.pods.filter((pod) => !blocked.has(pod) && gpusHeldBy([pod]) > 0);
-  if (!reading.live || holders.length === 0) return [cannotStart];
+  const holders = reading.subject.pods.filter((pod) => gpusHeldBy([pod]) > 0);
+  const onlyBlocked = cannotStart.pods?.length === 1 ? cannotStart.pods[0] : undefined;
+  if (!reading.live || holders.every((pod) => pod === onlyBlocked)) return [cannotStart];
   const isElastic = reading.model.replicas.every(({ startsFreely }) => startsFreely);
   const partialGang: Candidate = {
     code: 'partial-gang',
-    message: `${counted(gpusHeldBy(holders), 'GPU')} held while the rest of the job cannot start.`,
+    message: `${counted(gpusHeldBy(holders), 'GPU')} held while the job cannot start in full.`,
     since: cannotStart.since,
     pods: holders,
     rule: 'Unless the job is elastic, the pods that did start only wait for the others.',

@@ -73,6 +73,11 @@ export function noPodRuns(pods: Pod[]): Observation | undefined {
   return pods.some(isRunning) ? undefined : { what: 'none of its pods runs', since: latest(pods.map(newestTimeOn)), pods };
 }
 
+/** For kinds that have no Running of their own: between two steps no pod runs, rightly, while the next ones start on their nodes. */
+export function noPodIsPlaced(pods: Pod[]): Observation | undefined {
+  return pods.some((pod) => isActive(pod) && pod.node === undefined) ? noPodRuns(pods) : undefined;
+}
+
 export function allPodsRun(replicas: readonly Replica[]): Observation | undefined {
   const running = replicas.map(({ pods }) => pods.filter((pod) => isRunning(pod) && isActive(pod)));
   const pods = running.flat();

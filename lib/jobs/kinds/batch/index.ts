@@ -106,7 +106,7 @@ function read({ job: object, pods, events }: Family, context: Context): JobModel
   };
   const rules = rulesOf(spec);
   const policy = 'a Job removes the pods that still run and keeps those that ended';
-  const missing = shared.absentReplicas([replica]);
+  const missing = shared.absentReplicas([{ ...replica, type: 'Job' }]) ?? shared.noPodIsPlaced(pods);
   return {
     ...rules,
     operator: OPERATOR,
@@ -135,7 +135,7 @@ function read({ job: object, pods, events }: Family, context: Context): JobModel
     expiresAt: after(stateSince, spec.ttlSecondsAfterFinished),
     notRunning: missing && {
       ...missing,
-      what: `${counted(absent, 'pod')} ${absent === 1 ? 'is' : 'are'} missing`,
+      
       notBefore: backoffEnd,
     },
     notPending: shared.allPodsRun([replica]),

@@ -1,17 +1,7 @@
 import { sinceOf, trueCondition } from '../../objects/schema';
 import type { Context, Outcome } from '../../model';
 import type { Ms, Pod } from '../../objects/types';
-import {
-  endsOf,
-  hasFailed,
-  hasNotEnded,
-  hasSucceeded,
-  isActive,
-  isNotTerminating,
-  lastRestartAt,
-  podCondition,
-  restartsOf,
-} from '../../pods';
+import { endsOf, hasFailed, hasNotEnded, hasSucceeded, isActive, isNotTerminating, podCondition, restartLimitReachedAt, restartsOf } from '../../pods';
 import { earliest, latest, MINUTE, SECOND } from '../../time';
 import { counted, podsThat } from '../../words';
 import { deadlineOutcome, describeCondition, firstOutcome, groupBy } from '../shared';
@@ -136,7 +126,7 @@ function failureByPods(job: BatchJob, tally: Tally, context: Context): BatchOutc
   const restarting = job.pods.filter((pod) => isActive(pod) && pod.restartPolicy === 'OnFailure');
   if (restartsOf(restarting) >= Math.max(limit, 1)) {
     const what = `${counted(restartsOf(restarting), 'restart')} reached the backoffLimit of ${limit}`;
-    return failure('BackoffLimitExceeded', what, restarting, lastRestartAt(restarting));
+    return failure('BackoffLimitExceeded', what, restarting, restartLimitReachedAt(restarting, Math.max(limit, 1)));
   }
   const deadline = spec.suspend ? undefined : deadlineOutcome(status.startTime, spec.activeDeadlineSeconds, context);
   if (deadline) return { ...deadline, reason: 'DeadlineExceeded' };
@@ -209,7 +199,10 @@ function backoffEndOf({ pods, events }: BatchJob, { failedPods, failures }: Tall
 /** Where the Job stands by its conditions, else by the controller's own rules applied to its pods. */
 export function progressOf(job: BatchJob, context: Context): Progress {
   const tally = tallyOf(job);
-  const outcome = recordedOutcome(job, tally) ?? failureByPods(job, tally, context) ?? successByPods(job, tally);
+  const decided = recordedOutcome(job, tally) ?? failureByPods(job, tally, context) ?? successByPods(job, tally);
+  // The controller writes Complete or Failed, which is all that a parent reads, only once no pod is terminating.
+  const isShuttingDown = decided?.recorded && !trueCondition(job.status.conditions, 'Complete', 'Failed');
+  const outcome = isShuttingDown ? { ...decided, notBefore: latest(job.pods.map((pod) => pod.deletionAt)) } : decided;
   const present = job.pods.filter(hasNotEnded).length;
   const completions = completionsOf(job.spec);
   const remaining =

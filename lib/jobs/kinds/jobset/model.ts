@@ -6,10 +6,10 @@ import { sinceOf, trueCondition } from '../../objects/schema';
 import type { Pod } from '../../objects/types';
 import { deleteEach, ownersOf, patchStatus, type Step } from '../../plans/steps';
 import { hasNotEnded, hasSucceeded, isActive, isNotTerminating, isRunning, isTerminating } from '../../pods';
-import { latest } from '../../time';
+import { earliest, latest } from '../../time';
 import { joined, named, podsThat } from '../../words';
 import { completionIndexOf, completionsOf, podsAtOnce, runsInWaves } from '../batch/job';
-import { absentReplicas, allPodsRun, completedCondition, ruleLines, toIndex, withCondition } from '../shared';
+import { absentReplicas, allPodsRun, completedCondition, noPodIsPlaced, ruleLines, toIndex, withCondition } from '../shared';
 import { groupNameOf, hasJobSucceeded, LABELS, type ChildJob, type Group, type JobCounts, type JobSet } from './set';
 import { successOf, targetsOf, verdictOf } from './verdict';
 
@@ -52,7 +52,7 @@ function stuckRestartOf(set: JobSet): Observation | undefined {
   if (dying.length > 0) {
     return {
       what: `${podsThat(dying, 'is', 'are')} still terminating`,
-      since: latest(dying.map((pod) => pod.deletionAt)),
+      since: earliest(dying.map((pod) => pod.deletionAt)),
       pods: dying,
     };
   }
@@ -111,8 +111,9 @@ export function removalSteps(set: JobSet, pods: Pod[]): Step[] {
   const spared = new Set(set.groups.flatMap(({ jobs }) => jobs.filter(isJobFinished).flatMap((job) => job.pods)));
   const jobUids = new Set(set.children.map(({ uid }) => uid));
   const goesWithJob = (pod: Pod): boolean => !spared.has(pod) && (set.lacksJobs || jobUids.has(pod.owner?.uid ?? ''));
-  return [
-    ...deleteEach(ownersOf(pods.filter(goesWithJob), BATCH_JOBS), ' with its pods'),
+  // One that is in back-off has no pod just now, and would make another.
+  const podless = set.groups.flatMap(({ jobs }) => jobs.flatMap((job) => (job.object && !job.object.deletionAt && job.pods.length === 0 && !isJobFinished(job) ? job.object : [])));
+  return [...deleteEach([...ownersOf(pods.filter(goesWithJob), BATCH_JOBS), ...podless], ' with its pods'),
     ...deleteEach(pods.filter((pod) => !goesWithJob(pod))),
   ];
 }
@@ -160,7 +161,7 @@ export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pic
   const replicas = set.groups.map((group, index) => replicaOf(group, index, set));
   const { outcome, restartDue } = verdictOf(set);
   const backoffEnd = latest(set.groups.flatMap(({ jobs }) => jobs.map((job) => job.backoffEnd)));
-  const missing = absentReplicas(replicas);
+  const missing = absentReplicas(replicas) ?? noPodIsPlaced(set.pods);
   const rules = rulesOf(set);
   const targetJobs = targetsOf(set).flatMap(({ jobs }) => jobs);
   const unfinished = targetJobs

@@ -21,6 +21,7 @@ export function successOf(set: JobSet): Outcome | undefined {
     result: 'success',
     what: needsOne ? `Job ${succeeded[0]?.name} succeeded` : `Every Job of ${joined(targets.map(({ name }) => name))} succeeded`,
     since: (needsOne ? earliest : latest)(succeeded.map(({ outcome }) => outcome?.since)),
+    notBefore: latest(succeeded.map(({ outcome }) => outcome?.notBefore)),
     pods: succeeded.flatMap(({ outcome }) => outcome?.pods ?? []),
   };
 }

@@ -14,7 +14,7 @@ import {
 } from '../../objects/schema';
 import type { KubeObject, Ms, Pod } from '../../objects/types';
 import { COMPLETED_REASON } from '../../plans/steps';
-import { endsOf, hasFailed, isPending, isRunning, isTerminating, lastRestartAt, newestTimeOn, restartsOf } from '../../pods';
+import { endsOf, hasFailed, isPending, isRunning, isTerminating, newestTimeOn, restartLimitReachedAt, restartsOf } from '../../pods';
 import { earliest, iso, latest } from '../../time';
 import { counted, podsThat } from '../../words';
 import { conflictIn, stateByConditions, withCondition } from '../shared';
@@ -104,8 +104,7 @@ export function backoffOutcome(replicas: readonly PolicyReplica[], limit: number
   const restarts = restartsOf(pods);
   if (restarts < Math.max(limit, 1)) return undefined;
   const restarted = pods.filter((pod) => restartsOf([pod]) > 0);
-  // Past the limit, the newest restart is not the one that reached it, and in a crash loop it would renew the grace period for ever.
-  const since = restarts > Math.max(limit, 1) ? earliest(restarted.map((pod) => lastRestartAt([pod]))) : lastRestartAt(pods);
+  const since = restartLimitReachedAt(pods, Math.max(limit, 1));
   return {
     result: 'failure',
     what: `${counted(restarts, 'restart')} reached its backoffLimit of ${limit}`,
@@ -119,7 +118,7 @@ export function restartInTransition({ pods, events }: Family, restartingSince: M
   const terminating = pods.filter(isTerminating);
   if (terminating.length > 0) {
     const what = `${podsThat(terminating, 'is', 'are')} still terminating, and a replacement needs the same name`;
-    return { what, since: latest(terminating.map((pod) => pod.deletionAt)), pods: terminating };
+    return { what, since: earliest(terminating.map((pod) => pod.deletionAt)), pods: terminating };
   }
   const failed = pods.filter(hasFailed);
   if (failed.length > 0) {

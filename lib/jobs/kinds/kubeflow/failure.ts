@@ -59,7 +59,8 @@ export function exitsInEvents({ job, events, replicas }: TrainingJob): PastExit[
 }
 
 /** The operator that loses a Restarting condition rewrites Running in the same pass. */
-function wasRunningRewritten({ status }: TrainingJob): boolean {
+function wasRunningRewritten({ status, framework, era, pods }: TrainingJob): boolean {
+  if (framework.kind !== 'TFJob' || (pods.length > 0 && !era.oldDefaults)) return false;
   const failedAt = sinceOf(trueCondition(status.conditions, 'Failed'));
   const runningAt = time(status.conditions.find(({ type }) => type === 'Running')?.lastTransitionTime);
   if (failedAt === undefined || runningAt === undefined || status.startTime === undefined) return false;
@@ -111,8 +112,10 @@ export function deniedRetryOf(job: TrainingJob, context: Context): Observation |
     : [];
   const [exit] = exits;
   if (exit) {
+    // With no pod left, nothing says whether the operator was one that retried only four codes.
+    const isEraInDoubt = job.pods.length === 0 && !OLD_RETRYABLE_CODES.includes(exit.code ?? 0);
     const code = exit.code === undefined ? 'no exit code' : `exit code ${exit.code}`;
-    const what = `its ${type}'s ${exit.code === undefined ? 'failure' : `exit ${exit.code}`} under ExitCode should have been retried`;
+    const what = `its ${type}'s ${exit.code === undefined ? 'failure' : `exit ${exit.code}`} under ExitCode should ${isEraInDoubt ? 'probably ' : ''}have been retried`;
     return {
       what,
       since,

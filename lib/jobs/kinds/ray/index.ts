@@ -121,7 +121,7 @@ function read(family: Family, context: Context): JobModel {
     operator: OPERATOR,
     state,
     phase: word && word !== state ? word : undefined,
-    stateSince: isFinished(state) ? status.endTime : state === 'Running' || state === 'Pending' ? status.startTime : undefined,
+    stateSince: isFinished(state) ? ray.endedAt : state === 'Running' || state === 'Pending' ? status.startTime : undefined,
     hasStatus,
     conditions: conditionsOf(ray, state),
     suspendAsked: spec.suspend,

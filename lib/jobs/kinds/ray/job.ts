@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Context, Family, Outcome } from '../../model';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
 import { podTemplate, readPart, timeField } from '../../objects/schema';
-import type { KubeObject, Pod } from '../../objects/types';
+import type { KubeObject, Ms, Pod } from '../../objects/types';
 import { assumedBatchJob, batchJobOf } from '../batch/job';
 import { progressOf } from '../batch/progress';
 
@@ -81,6 +81,7 @@ const rayJobStatus = z.object({
 export interface RayJob extends Family {
   spec: z.infer<typeof rayJobSpec>;
   status: z.infer<typeof rayJobStatus>;
+  endedAt?: Ms;
   cluster?: KubeObject;
   /** From the RayCluster, which an autoscaler edits. */
   layout: z.infer<typeof clusterSpec>;
@@ -106,6 +107,7 @@ function sidecarOutcome(clusterPods: Pod[]): Outcome | undefined {
 export function readRayJob(family: Family, context: Context): RayJob {
   const { job, children, pods, events } = family;
   const spec = readPart(job, 'spec', rayJobSpec);
+  const status = readPart(job, 'status', rayJobStatus);
   const clusters = children.filter(({ resource }) => resource === RAY_CLUSTERS.resource);
   const cluster = clusters.find(({ deletionAt }) => deletionAt === undefined) ?? clusters[0];
   const submitterPods = pods.filter((pod) => replicaTypeOf(pod) === SUBMITTER);
@@ -118,7 +120,9 @@ export function readRayJob(family: Family, context: Context): RayJob {
   return {
     ...family,
     spec,
-    status: readPart(job, 'status', rayJobStatus),
+    status,
+    // A Complete written without endTime makes the operator panic, and then nothing is cleaned.
+    endedAt: status.endTime ?? status.rayJobInfo.endTime ?? submitted?.since ?? status.startTime,
     cluster,
     layout: cluster ? readPart(cluster, 'spec', clusterSpec) : spec.rayClusterSpec,
     borrowsCluster: Object.keys(spec.clusterSelector).length > 0,

@@ -48,7 +48,7 @@ export function policyAtFinish(job: RayJob, state: JobState): string {
     return what ? [`${what} ${seconds === 0 ? 'at the finish' : `${span(seconds)} after the finish`}`] : [];
   });
   return removals.length > 0
-    ? `its policy removes ${joined(removals)}`
+    ? `the operator removes ${joined(removals)}`
     : 'no shutdown or deletion policy applies, so the cluster stays';
 }
 
@@ -56,7 +56,7 @@ const isWorker = (pod: Pod): boolean => replicaTypeOf(pod) !== 'head';
 
 function strongestDue(job: RayJob, state: JobState, { clock }: Context): Deletion | undefined {
   const isDue = ({ seconds }: Deletion): boolean =>
-    isFinished(state) ? clock.hasPassed(after(job.status.endTime, seconds) ?? Infinity) : seconds === 0;
+    isFinished(state) ? clock.hasPassed(after(job.endedAt, seconds) ?? Infinity) : seconds === 0;
   const due = deletionsOf(job, state)
     .filter(isDue)
     .sort((a, b) => a.seconds - b.seconds);
@@ -64,7 +64,7 @@ function strongestDue(job: RayJob, state: JobState, { clock }: Context): Deletio
 }
 
 export function removalOf(job: RayJob, state: JobState, context: Context): Removal {
-  const { clusterPods, status, spec } = job;
+  const { clusterPods, spec } = job;
   if (state === 'Suspended') {
     return {
       pods: spec.suspend ? job.pods.filter(hasNotEnded) : [],
@@ -76,15 +76,18 @@ export function removalOf(job: RayJob, state: JobState, context: Context): Remov
   return {
     pods: !strongest ? [] : strongest.policy === 'DeleteWorkers' ? clusterPods.filter(isWorker) : clusterPods,
     policy: policyAtFinish(job, state),
-    dueAt: after(status.endTime, strongest?.seconds),
+    dueAt: after(job.endedAt, strongest && Math.min(...deletionsOf(job, state).filter(({ policy }) => DELETIONS.has(policy)).map(({ seconds }) => seconds))),
     optional: clusterPods,
   };
 }
 
 function remove({ cluster, layout }: RayJob, pods: Pod[], due: Deletion | undefined): Recipe | Refusal {
   const keepsHead = due?.policy === 'DeleteWorkers' && pods.every(isWorker);
-  if (!keepsHead)
-    return { steps: deleteEach(ownersOf(pods, RAY_CLUSTERS), ' with its pods, as a deleted pod would come back'), warnings: [] };
+  if (!keepsHead) {
+    const clusters = deleteEach(ownersOf(pods, RAY_CLUSTERS), ' with its pods, as a deleted pod would come back');
+    const isLeftBehind = ({ owner }: Pod): boolean => !owner;
+    return { steps: [...clusters, ...deleteEach(pods.filter(isLeftBehind))], warnings: [] };
+  }
   if (!cluster) return { refusal: 'Its RayCluster is not at hand, and would make deleted workers again.' };
   const patch = [
     { op: 'test', path: '/metadata/resourceVersion', value: cluster.resourceVersion },

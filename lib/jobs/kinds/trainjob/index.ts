@@ -5,7 +5,7 @@ import { isBlank } from '../../objects/loose';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
 import { conditionList, conditionViews, readPart, sinceOf, trueCondition, type Condition } from '../../objects/schema';
 import { COMPLETED_REASON, patchStatus, type Step } from '../../plans/steps';
-import { hasNotEnded, isActive } from '../../pods';
+import { hasNotEnded, hasSucceeded, isActive } from '../../pods';
 import { earliest } from '../../time';
 import { span } from '../../words';
 import { completionIndexOf } from '../batch/job';
@@ -46,6 +46,8 @@ function modelWithoutSet({ pods }: Family, counts: JobCounts, state: JobState, c
     replicas,
     indexOf: completionIndexOf,
     deciders: [],
+    // A finished Job's pods stay, so a success with no pod to show for it is none.
+    unfinishedDeciders: isGone || pods.some(hasSucceeded) ? [] : pods.filter(isActive),
     policy: shared.ruleLines(rules),
     removal: {
       pods: isFinished(state) ? pods.filter(hasNotEnded) : [],

@@ -14,7 +14,7 @@ import { PODS, resourceType } from '../../objects/resources';
 import type { Pod } from '../../objects/types';
 import * as pod from '../../pods';
 import { waitingPodGroup } from '../../queue';
-import { after, iso, latest } from '../../time';
+import { after, earliest, iso, latest } from '../../time';
 import { counted, joined, podsThat } from '../../words';
 import { absentReplicas, indexInName, noPodRuns, ruleLines, ttlLine } from '../shared';
 import { isStale, JOB_NAME, JOB_VERSION, readVolcanoJob, TASK, taskOf, type Policy, type Task, type VolcanoJob } from './job';
@@ -82,15 +82,16 @@ function transitionOf(job: VolcanoJob, state: JobState): Observation | undefined
   if (state !== 'Finishing' && state !== 'Restarting') return undefined;
   const { pods, spec, status } = job;
   const isReplacement = (one: Pod): boolean => state === 'Restarting' && pod.isPending(one) && !isStale(one, job);
-  const waitedFor = pods.filter((one) => pod.isTerminating(one) || (pod.hasNotEnded(one) && !isReplacement(one)));
-  const terminating = waitedFor.filter(pod.isTerminating);
-  if (state === 'Restarting' && terminating.length === 0 && (waitingPodGroup(job) || pods.some(isReplacement))) return undefined;
-  const since = status.state.lastTransitionTime;
   // A restart of one task or pod rightly leaves the others running.
-  if (terminating.length > 0 && (terminating.length === waitedFor.length || state === 'Restarting')) {
+  const isDueToGo = (one: Pod): boolean => pod.hasNotEnded(one) && (state === 'Finishing' || isStale(one, job));
+  const waitedFor = pods.filter((one) => pod.isTerminating(one) || isDueToGo(one));
+  const terminating = waitedFor.filter(pod.isTerminating);
+  if (state === 'Restarting' && waitedFor.length === 0 && (waitingPodGroup(job) || pods.some(isReplacement))) return undefined;
+  const since = status.state.lastTransitionTime;
+  if (terminating.length > 0 && terminating.length === waitedFor.length) {
     return {
       what: `${podsThat(terminating, 'is', 'are')} still terminating`,
-      since: latest([since, ...terminating.map((one) => one.deletionAt)]),
+      since: latest([since, earliest(terminating.map((one) => one.deletionAt))]),
       pods: terminating,
     };
   }

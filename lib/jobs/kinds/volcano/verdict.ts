@@ -1,18 +1,7 @@
 // What a Volcano job's policies and the controller's own test make of its pods.
 import type { Context, Observation, Outcome } from '../../model';
 import type { Ms, Pod } from '../../objects/types';
-import {
-  endOf,
-  endsOf,
-  hasEnded,
-  hasFailed,
-  hasSucceeded,
-  isActive,
-  isNotTerminating,
-  isPending,
-  lastRestartAt,
-  restartsOf,
-} from '../../pods';
+import { endOf, endsOf, hasEnded, hasFailed, hasSucceeded, isActive, isNotTerminating, isPending, restartLimitReachedAt, restartsOf } from '../../pods';
 import { latest, parseDuration } from '../../time';
 import { counted } from '../../words';
 import { isOutOfRetries, isStale, type Policy, type Task, type VolcanoJob } from './job';
@@ -63,8 +52,9 @@ function triggersIn(task: Task, pods: Pod[], job: VolcanoJob): Trigger[] {
   }
   for (const pod of pods.filter(isPending)) fire('PodPending', `${pod.name} stayed Pending`, [pod], pod.createdAt);
   const active = pods.filter(isActive);
-  if (task.maxRetry >= 0 && restartsOf(active) >= (task.maxRetry || DEFAULT_TASK_RETRIES)) {
-    fire('TaskFailed', `Task ${task.name} had ${counted(restartsOf(active), 'restart')}`, active, lastRestartAt(active));
+  const limit = task.maxRetry || DEFAULT_TASK_RETRIES;
+  if (limit > 0 && restartsOf(active) >= limit) {
+    fire('TaskFailed', `Task ${task.name} had ${counted(restartsOf(active), 'restart')}`, active, restartLimitReachedAt(active, limit));
   }
   return triggers;
 }

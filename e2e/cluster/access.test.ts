@@ -1,0 +1,179 @@
+// Each person sees and does what Kubernetes lets them, on every route there is.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { ACTIONS } from '../../lib/api/actions';
+import { scene } from '../../lib/jobs/scene.fixture';
+import { waitFor } from '../support/cluster';
+import { openStream } from '../support/stream';
+import { startTrainwatch } from '../support/trainwatch';
+import { post, stage, useServer } from './acting.fixture';
+
+const site = useServer({ controllers: false, standIns: ['kubelet'] }, ['--auth', 'header']);
+
+const APP = join(import.meta.dirname, '../../app');
+const READ = ['get', 'list', 'watch'];
+const JOBS = { apiGroups: ['kubeflow.org', 'batch'], resources: ['tfjobs', 'pytorchjobs', 'jobs'], verbs: READ };
+const core = (...resources) => ({ apiGroups: [''], resources, verbs: READ });
+const WORKLOADS = { apiGroups: ['kueue.x-k8s.io'], resources: ['workloads'], verbs: READ };
+const VIEW = [JOBS, WORKLOADS, core('pods', 'pods/log', 'events')];
+const DELETE_PODS = { apiGroups: [''], resources: ['pods'], verbs: ['delete'] };
+const EDIT = [...VIEW, DELETE_PODS, { apiGroups: ['kubeflow.org'], resources: ['pytorchjobs/status'], verbs: ['patch'] }];
+
+const as = (user) => ({ headers: user ? { 'kubeflow-userid': user } : {} });
+const get = async (user, path) => (await fetch(new URL(path, site.server.url), as(user))).json();
+
+/** From the file tree, so that a new route cannot be forgotten. */
+const ROUTES = readdirSync(APP, { recursive: true }).flatMap((file) => {
+  if (!/(^|\/)(route\.ts|page\.tsx)$/.test(file)) return [];
+  const methods = file.endsWith('route.ts') ? readFileSync(join(APP, file), 'utf8').match(/\b(GET|POST|PUT|PATCH|DELETE)\b/g) : ['GET'];
+  return methods.map((method) => ({ method, path: dirname(file).replace(/^\.$/, '') }));
+});
+
+async function textOf(reply, isStream) {
+  if (!isStream || !reply.ok) return reply.text();
+  let text = '';
+  for await (const chunk of reply.body.pipeThrough(new TextDecoderStream())) if (/event: jobs\n.*\n\n/.test((text += chunk))) break;
+  return text;
+}
+
+/** Asks every route about a job, with every action and with and without each query. */
+async function walk(user, { namespace, resource, name }, pod = `${name}-master-0`) {
+  const queries = ['', `?namespace=${namespace}&job=${namespace}/${resource}/${name}&pod=${pod}&override=true`, '?orphans=true', '?download=true'];
+  const replies = [];
+  for (const { method, path } of ROUTES) {
+    const filled = path.replace('[namespace]', namespace).replace('[resource]', resource).replace('[name]', name);
+    const paths = path.includes('[action]') ? Object.values(ACTIONS).map(({ slug }) => filled.replace('[action]', slug)) : [filled];
+    expect(paths[0], 'a parameter that this test does not know').not.toContain('[');
+    // The page repeats its own query string, which tells nothing.
+    for (const url of paths.flatMap((one) => (path === '' ? [one] : queries.map((query) => one + query)))) {
+      const headers = { ...as(user).headers, 'Content-Type': 'application/json' };
+      const reply = await fetch(site.server.url + url, { method, headers, body: method === 'GET' ? undefined : '{"planId":"none"}' });
+      replies.push({ method, path, url, status: reply.status, text: await textOf(reply, path === 'api/stream') });
+    }
+  }
+  return replies;
+}
+
+const allText = (replies) => replies.map(({ text }) => text).join('\n');
+
+let ours, theirs, queued, refused, gang;
+
+beforeAll(async () => {
+  const renamed = (one, name) => {
+    one.items = JSON.parse(JSON.stringify(one.items).replaceAll(one.label.job.name, name));
+    return one.with(() => (one.label.job.name = name));
+  };
+  ours = await stage(site, renamed(scene('pytorchjob-healthy-running'), 'ours').end('master'), 'team-a');
+  theirs = await stage(site, renamed(scene('pytorchjob-healthy-running'), 'secret-model').end('master'), 'secret-team');
+  await stage(site, renamed(scene('tfjob-orphaned-pods'), 'secret-orphan'), 'secret-team');
+  queued = await stage(site, scene('job-kueue-waiting-for-quota'), 'team-a');
+  refused = await stage(site, scene('pytorchjob-quota-refuses-worker-r2534'), 'team-a');
+  gang = await stage(site, scene('pytorchjob-half-scheduled-gang-r2796'), 'team-a');
+  site.cluster.logs.set({ namespace: 'team-a', pod: 'ours-master-0' }, 'a private loss value\n');
+  await site.cluster.grant('owner', EDIT, 'team-a');
+  await site.cluster.grant('viewer', VIEW, 'team-a');
+  await site.cluster.grant('admin', VIEW);
+  await waitFor('every finding', async () => {
+    const { jobs } = await get('admin', 'api/jobs');
+    const codes = jobs.flatMap(({ findings }) => findings.map(({ code }) => code));
+    return jobs.length === 6 && codes.filter((code) => code === 'pods-cannot-start').length === 2 && codes.includes('waiting-in-queue');
+  });
+});
+
+describe('across namespaces', () => {
+  test('the walk does find the names, for someone who may see them', async () => {
+    expect(ROUTES.length).toBeGreaterThan(10);
+    expect(allText(await walk('admin', theirs))).toMatch(/secret-model-master-0/);
+  });
+
+  test.each(['owner', 'viewer', 'stranger'])('no name from another namespace reaches the %s', async (user) => {
+    const replies = [...(await walk(user, theirs)), ...(await walk(user, ours))];
+    expect(replies.filter(({ text }) => text.includes('secret')).map(({ url }) => url)).toEqual([]);
+    expect(allText(replies).includes('ours-master-0')).toBe(user !== 'stranger');
+    expect([ours.writes(), theirs.writes()]).toEqual([[], []]);
+  });
+
+  test('a job that exists is refused just as one that does not', async () => {
+    const answers = async (name) => (await walk('owner', { ...theirs, name })).filter(({ path }) => path.includes('[name]')).map(({ status, text }) => [status, text]);
+    const existing = await answers(theirs.name);
+    expect(existing).toEqual(await answers('no-such-job'));
+    expect(new Set(existing.map(([status]) => status))).toEqual(new Set([403]));
+  });
+
+  test('without an identity, only the probes answer', async () => {
+    const open = (await walk(undefined, ours)).filter(({ status }) => status !== 401);
+    expect(new Set(open.map(({ path }) => path))).toEqual(new Set(['healthz', 'readyz']));
+  });
+
+  test('metrics are on a port of their own', async () => {
+    expect((await fetch(`${site.server.url}metrics`, as('admin'))).status).toBe(404);
+    const metrics = await (await fetch(/http:\S+metrics/.exec(site.server.stderr())[0])).text();
+    expect(metrics).toContain('trainwatch_findings{code="completion-not-recorded",kind="PyTorchJob",namespace="secret-team"} 1');
+    expect(metrics).toMatch(/trainwatch_wasted_gpus\{namespace="secret-team"\} [1-9]/);
+    expect(metrics).toContain('trainwatch_watch_healthy{resource="pods"} 1');
+    expect(metrics).not.toContain('secret-model');
+  });
+});
+
+describe('within a namespace', () => {
+  test.each([
+    ['pods', [JOBS, WORKLOADS, core('events')], () => gang, /Insufficient|-master-0|gpu-node/],
+    ['Events', [JOBS, WORKLOADS, core('pods', 'pods/log')], () => refused, /exceeded quota/],
+    ['Workloads', [JOBS, core('pods', 'pods/log', 'events')], () => queued, /unused quota/],
+    ['logs', [JOBS, WORKLOADS, core('pods', 'events')], () => ours, /private loss/],
+  ])('someone who may not read %s gets none of their text', async (what, rules, job, text) => {
+    await site.cluster.grant(`no-${what}`, rules, 'team-a');
+    expect(allText(await walk('viewer', job()))).toMatch(text);
+    const replies = await walk(`no-${what}`, job());
+    expect(replies.filter((reply) => text.test(reply.text)).map(({ url }) => url)).toEqual([]);
+    // Nor is the job passed off as healthy.
+    const row = (await get(`no-${what}`, 'api/jobs')).jobs.find(({ name }) => name === job().name);
+    expect(row.error ?? row.findings[0]).toBeDefined();
+  });
+
+  test("a button that is not allowed names the missing right, and the server's own is not lent", async () => {
+    const missing = expect.stringContaining('patch pytorchjobs.kubeflow.org/status');
+    const { jobs } = await get('viewer', 'api/jobs');
+    expect(jobs.find(({ name }) => name === 'ours').actions.complete).toEqual({ offered: true, denied: missing });
+    const plan = await get('viewer', ours.url('actions/complete'));
+    expect(await post(ours.url('actions/complete'), { planId: plan.id }, as('viewer').headers)).toMatchObject({ status: 403, body: { error: { message: missing } } });
+    expect(ours.writes()).toEqual([]);
+  });
+
+  test("the owner's action is recorded under the owner's name", async () => {
+    const plan = await get('owner', ours.url('actions/complete'));
+    expect((await post(ours.url('actions/complete'), { planId: plan.id }, as('owner').headers)).body).toMatchObject({ outcome: 'done', audit: { recorded: true } });
+    expect(ours.writes().at(-1).body.message).toMatch(/^owner ran Complete/);
+  });
+
+  test('a right that is taken away ends on an open stream and an open log, and stops a click at once', async () => {
+    const revokeView = await site.cluster.grant('leaver', VIEW, 'secret-team');
+    const revokeEdit = await site.cluster.grant('leaver', EDIT, 'secret-team');
+    const viewer = await openStream(site.server.url, as('leaver'));
+    await viewer.until('the jobs', ({ jobs }) => jobs.size === 2);
+    const log = await fetch(theirs.url('logs', { pod: 'secret-model-worker-0', follow: 'true' }), as('leaver'));
+    const plan = await get('leaver', theirs.url('actions/complete'));
+    await revokeEdit();
+    expect((await post(theirs.url('actions/complete'), { planId: plan.id }, as('leaver').headers)).status).toBe(403);
+    await revokeView();
+    await viewer.until('the jobs to go', ({ jobs }) => jobs.size === 0, 30_000);
+    await log.text().catch(() => {});
+    await waitFor('the log to be closed upstream', () => site.cluster.logs.openStreams === 0);
+    viewer.close();
+  });
+});
+
+test("with --auth none, the page follows the kubeconfig's own rights, and says what is hidden", async () => {
+  await site.cluster.grant('carol', [{ ...JOBS, resources: ['pytorchjobs'] }, core('pods')], 'secret-team');
+  const server = await startTrainwatch(['serve', '--kubeconfig', site.cluster.kubeconfigFor({ user: 'carol', namespace: 'secret-team' })]);
+  try {
+    await waitFor('the first sync', async () => (await fetch(`${server.url}readyz`)).ok);
+    const { jobs, sync } = await get(undefined, `${server.url}api/jobs`);
+    expect(new Set(jobs.map(({ namespace }) => namespace))).toEqual(new Set(['secret-team']));
+    expect(jobs.find(({ name }) => name === theirs.name).actions.complete.denied).toContain('patch pytorchjobs.kubeflow.org/status');
+    expect(sync).toEqual({ state: 'live', notes: [expect.stringMatching(/^Hidden: tfjobs.*events/), expect.stringMatching(/^Hidden outside secret-team: pytorchjobs/)] });
+  } finally {
+    await server.stop();
+  }
+});

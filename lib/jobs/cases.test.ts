@@ -1,0 +1,48 @@
+import { describe, expect, test } from 'vitest';
+import { severityOf } from '../api/findings';
+import { CASE_NAMES, scene } from './scene.fixture';
+
+const ABSENCE = ['running-without-pods', 'replica-counts-differ', 'not-reconciled', 'orphaned-pods'];
+
+describe.each(CASE_NAMES)('%s', (name) => {
+  const { expect: label } = scene(name).label;
+  const allowed = [...label.findings, ...(label.mayAlso ?? []), 'waiting-in-queue'];
+
+  test('gets its labelled verdict', () => {
+    const job = scene(name).detail();
+    const codes = job.findings.map(({ code }) => code);
+    expect(job.error).toBeUndefined();
+    expect(job.state).toBe(label.state);
+    expect(codes).toEqual(expect.arrayContaining(label.findings));
+    expect(allowed).toEqual(expect.arrayContaining(codes));
+    expect(job.disagrees).toBe(codes.some((code) => severityOf(code) === 'disagreement'));
+    if ('complete' in label) expect(job.actions.complete.offered).toBe(label.complete);
+    if ('cleanUp' in label) expect(job.actions.cleanUp.pods.toSorted()).toEqual(label.cleanUp.toSorted());
+    expect(scene(name).verdicts().map(({ subject }) => subject.name)).toEqual([job.name]);
+  });
+
+  test('leaves no dead end', () => {
+    for (const { message, rule, nextStep, since } of scene(name).detail().findings) {
+      expect(`${message} ${rule} ${nextStep}`).not.toMatch(/undefined|NaN|\[object/);
+      expect(Math.min(message.length, rule.length, nextStep.length)).toBeGreaterThan(10);
+      expect(Date.parse(since)).toBeLessThanOrEqual(scene(name).now);
+    }
+  });
+
+  test('raises no false alarm when the dump holds only the job and its pods', () => {
+    const partial = scene(name).with((one) => (one.items = one.items.filter((item) => item === one.job || item.kind === 'Pod')));
+    const codes = partial.verdicts().flatMap(({ findings }) => findings.map(({ code }) => code));
+    expect(allowed).toEqual(expect.arrayContaining(codes));
+  });
+
+  test('flags no pod as missing when the dump has none and no time is given', () => {
+    const partial = scene(name).with((one) => (one.items = one.items.filter(({ kind }) => kind !== 'Pod')));
+    const codes = partial.verdicts({ isWhole: false }).flatMap(({ findings }) => findings.map(({ code }) => code));
+    expect(codes.filter((code) => ABSENCE.includes(code))).toEqual([]);
+  });
+
+  test('takes no owner for gone when the dump has only pods', () => {
+    const pods = scene(name).with((one) => (one.items = one.items.filter((item) => item.kind === 'Pod' && item.metadata.ownerReferences)));
+    expect(pods.verdicts()).toEqual([]);
+  });
+});

@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { watchedTypeOf } from '../jobs/catalog';
+import { DEFAULT_ACCELERATORS } from '../jobs/objects/accelerators';
+import { scene } from '../jobs/scene.fixture';
+import { Board } from './board';
+import { Store } from './store';
+
+/** A board whose clock, and whose watches' progress, the test moves. */
+function boardOn(one) {
+  const world = { time: one.now, watchesAt: Infinity };
+  const source = { isListed: () => true, isWithheld: () => false, hasStatusSubresource: () => true, serverMinor: () => 34, now: () => world.time };
+  const store = new Store(source.isListed, { accelerators: DEFAULT_ACCELERATORS, showsEveryJob: false });
+  const board = new Board(store, source, 60_000, { confirm: (_, __, time) => world.watchesAt >= time });
+  const batches = [];
+  let version = 0;
+  const put = (raw) => {
+    const item = store.admit({ ...raw, metadata: { ...raw.metadata, resourceVersion: String(++version) } }, watchedTypeOf(raw), raw.apiVersion);
+    if (item) store.put(item);
+  };
+  one.items.filter(watchedTypeOf).forEach(put);
+  board.update();
+  board.subscribe((batch) => batches.push(batch));
+  const after = (seconds) => {
+    for (const step of [0, seconds * 1000, 500]) {
+      world.time += step;
+      board.update();
+    }
+    return [...board.rows.values()].flatMap(({ summary }) => [summary.state, ...summary.findings.map(({ code }) => code)]);
+  };
+  return { world, store, batches, put, after, remove: (raw) => store.remove(raw, watchedTypeOf(raw)) };
+}
+
+test('a finding appears when its grace period ends, with no change to prompt it', () => {
+  const { after } = boardOn(scene('tfjob-worker-0-just-finished'));
+  expect(after(50)).toEqual(['Running']);
+  expect(after(10)).toEqual(['Running', 'completion-not-recorded']);
+});
+
+test('an absent pod is dated from first sight, and anew each time', () => {
+  const one = scene('pytorchjob-healthy-running');
+  const [pod] = one.all('Pod', 'worker-0');
+  const { after, put, remove } = boardOn(one);
+  remove(pod);
+  expect(after(55)).toEqual(['Running']);
+  put(pod);
+  expect(after(1)).toEqual(['Running']);
+  remove(pod);
+  expect(after(55)).toEqual(['Running']);
+  expect(after(6)).toEqual(['Running', 'running-without-pods']);
+});
+
+test('nothing new shows until the watches have moved past the time it fell due', () => {
+  const { after, world } = boardOn(scene('tfjob-worker-0-just-finished'));
+  world.watchesAt = world.time;
+  expect(after(600)).toEqual(['Running']);
+  world.watchesAt = world.time;
+  expect(after(0)).toEqual(['Running', 'completion-not-recorded']);
+});
+
+test("pods that arrive before their job get no orphans' row meanwhile", () => {
+  const one = scene('pytorchjob-healthy-running');
+  const { after, put, world } = boardOn({ ...one, items: [] });
+  world.watchesAt = world.time;
+  one.all('Pod').forEach(put);
+  expect(after(5)).toEqual([]);
+  put(one.job);
+  expect(after(0)).toEqual(['Running']);
+});
+
+test('many changes to one job are judged once, and one that alters nothing shown changes no row', () => {
+  const one = scene('pytorchjob-healthy-running');
+  const { after, put, batches } = boardOn(one);
+  one.all('Pod').forEach(put);
+  after(0);
+  expect(batches.map(({ changed, judged }) => [changed.length, judged.size])).toEqual([[0, 1]]);
+});
+
+test("a Job that is not training is not held, nor are its pods, whichever comes first", () => {
+  const one = scene('job-success-policy-not-recorded').spec({ completionMode: 'NonIndexed', parallelism: 1 });
+  delete one.job.spec.template.spec.containers[0].resources;
+  for (const items of [one.items, one.items.toReversed()]) {
+    const { store } = boardOn({ ...one, items: items.filter(({ kind }) => kind !== 'Event') });
+    expect([...store.graph.all()]).toEqual([]);
+  }
+});
