@@ -26,29 +26,43 @@ const get = async (user, path) => (await fetch(new URL(path, site.server.url), a
 /** From the file tree, so that a new route cannot be forgotten. */
 const ROUTES = readdirSync(APP, { recursive: true }).flatMap((file) => {
   if (!/(^|\/)(route\.ts|page\.tsx)$/.test(file)) return [];
-  const methods = file.endsWith('route.ts') ? readFileSync(join(APP, file), 'utf8').match(/\b(GET|POST|PUT|PATCH|DELETE)\b/g) : ['GET'];
+  const methods = file.endsWith('route.ts')
+    ? readFileSync(join(APP, file), 'utf8').match(/\b(GET|POST|PUT|PATCH|DELETE)\b/g)
+    : ['GET'];
   return methods.map((method) => ({ method, path: dirname(file).replace(/^\.$/, '') }));
 });
 
 async function textOf(reply, isStream) {
   if (!isStream || !reply.ok) return reply.text();
   let text = '';
-  for await (const chunk of reply.body.pipeThrough(new TextDecoderStream())) if (/event: jobs\n.*\n\n/.test((text += chunk))) break;
+  for await (const chunk of reply.body.pipeThrough(new TextDecoderStream()))
+    if (/event: jobs\n.*\n\n/.test((text += chunk))) break;
   return text;
 }
 
 /** Asks every route about a job, with every action and with and without each query. */
 async function walk(user, { namespace, resource, name }, pod = `${name}-master-0`) {
-  const queries = ['', `?namespace=${namespace}&job=${namespace}/${resource}/${name}&pod=${pod}&override=true`, '?orphans=true', '?download=true'];
+  const queries = [
+    '',
+    `?namespace=${namespace}&job=${namespace}/${resource}/${name}&pod=${pod}&override=true`,
+    '?orphans=true',
+    '?download=true',
+  ];
   const replies = [];
   for (const { method, path } of ROUTES) {
     const filled = path.replace('[namespace]', namespace).replace('[resource]', resource).replace('[name]', name);
-    const paths = path.includes('[action]') ? Object.values(ACTIONS).map(({ slug }) => filled.replace('[action]', slug)) : [filled];
+    const paths = path.includes('[action]')
+      ? Object.values(ACTIONS).map(({ slug }) => filled.replace('[action]', slug))
+      : [filled];
     expect(paths[0], 'a parameter that this test does not know').not.toContain('[');
     // The page repeats its own query string, which tells nothing.
     for (const url of paths.flatMap((one) => (path === '' ? [one] : queries.map((query) => one + query)))) {
       const headers = { ...as(user).headers, 'Content-Type': 'application/json' };
-      const reply = await fetch(site.server.url + url, { method, headers, body: method === 'GET' ? undefined : '{"planId":"none"}' });
+      const reply = await fetch(site.server.url + url, {
+        method,
+        headers,
+        body: method === 'GET' ? undefined : '{"planId":"none"}',
+      });
       replies.push({ method, path, url, status: reply.status, text: await textOf(reply, path === 'api/stream') });
     }
   }
@@ -77,7 +91,9 @@ beforeAll(async () => {
   await waitFor('every finding', async () => {
     const { jobs } = await get('admin', 'api/jobs');
     const codes = jobs.flatMap(({ findings }) => findings.map(({ code }) => code));
-    return jobs.length === 6 && codes.filter((code) => code === 'pods-cannot-start').length === 2 && codes.includes('waiting-in-queue');
+    return (
+      jobs.length === 6 && codes.filter((code) => code === 'pods-cannot-start').length === 2 && codes.includes('waiting-in-queue')
+    );
   });
 });
 
@@ -95,7 +111,10 @@ describe('across namespaces', () => {
   });
 
   test('a job that exists is refused just as one that does not', async () => {
-    const answers = async (name) => (await walk('owner', { ...theirs, name })).filter(({ path }) => path.includes('[name]')).map(({ status, text }) => [status, text]);
+    const answers = async (name) =>
+      (await walk('owner', { ...theirs, name }))
+        .filter(({ path }) => path.includes('[name]'))
+        .map(({ status, text }) => [status, text]);
     const existing = await answers(theirs.name);
     expect(existing).toEqual(await answers('no-such-job'));
     expect(new Set(existing.map(([status]) => status))).toEqual(new Set([403]));
@@ -137,13 +156,19 @@ describe('within a namespace', () => {
     const { jobs } = await get('viewer', 'api/jobs');
     expect(jobs.find(({ name }) => name === 'ours').actions.complete).toEqual({ offered: true, denied: missing });
     const plan = await get('viewer', ours.url('actions/complete'));
-    expect(await post(ours.url('actions/complete'), { planId: plan.id }, as('viewer').headers)).toMatchObject({ status: 403, body: { error: { message: missing } } });
+    expect(await post(ours.url('actions/complete'), { planId: plan.id }, as('viewer').headers)).toMatchObject({
+      status: 403,
+      body: { error: { message: missing } },
+    });
     expect(ours.writes()).toEqual([]);
   });
 
   test("the owner's action is recorded under the owner's name", async () => {
     const plan = await get('owner', ours.url('actions/complete'));
-    expect((await post(ours.url('actions/complete'), { planId: plan.id }, as('owner').headers)).body).toMatchObject({ outcome: 'done', audit: { recorded: true } });
+    expect((await post(ours.url('actions/complete'), { planId: plan.id }, as('owner').headers)).body).toMatchObject({
+      outcome: 'done',
+      audit: { recorded: true },
+    });
     expect(ours.writes().at(-1).body.message).toMatch(/^owner ran Complete/);
   });
 
@@ -166,13 +191,25 @@ describe('within a namespace', () => {
 
 test("with --auth none, the page follows the kubeconfig's own rights, and says what is hidden", async () => {
   await site.cluster.grant('carol', [{ ...JOBS, resources: ['pytorchjobs'] }, core('pods')], 'secret-team');
-  const server = await startTrainwatch(['serve', '--kubeconfig', site.cluster.kubeconfigFor({ user: 'carol', namespace: 'secret-team' })]);
+  const server = await startTrainwatch([
+    'serve',
+    '--kubeconfig',
+    site.cluster.kubeconfigFor({ user: 'carol', namespace: 'secret-team' }),
+  ]);
   try {
     await waitFor('the first sync', async () => (await fetch(`${server.url}readyz`)).ok);
     const { jobs, sync } = await get(undefined, `${server.url}api/jobs`);
     expect(new Set(jobs.map(({ namespace }) => namespace))).toEqual(new Set(['secret-team']));
-    expect(jobs.find(({ name }) => name === theirs.name).actions.complete.denied).toContain('patch pytorchjobs.kubeflow.org/status');
-    expect(sync).toEqual({ state: 'live', notes: [expect.stringMatching(/^Hidden: tfjobs.*events/), expect.stringMatching(/^Hidden outside secret-team: pytorchjobs/)] });
+    expect(jobs.find(({ name }) => name === theirs.name).actions.complete.denied).toContain(
+      'patch pytorchjobs.kubeflow.org/status',
+    );
+    expect(sync).toEqual({
+      state: 'live',
+      notes: [
+        expect.stringMatching(/^Hidden: tfjobs.*events/),
+        expect.stringMatching(/^Hidden outside secret-team: pytorchjobs/),
+      ],
+    });
   } finally {
     await server.stop();
   }

@@ -23,13 +23,19 @@ export function useServer(clusterOptions = {}, args = []) {
 }
 
 export async function post(url, body, headers = {}) {
-  const reply = await fetch(url, { method: 'POST', headers: { 'Content-Type': 'application/json', ...headers }, body: JSON.stringify(body) });
+  const reply = await fetch(url, {
+    method: 'POST',
+    headers: { 'Content-Type': 'application/json', ...headers },
+    body: JSON.stringify(body),
+  });
   return { status: reply.status, body: await reply.json() };
 }
 
 /** Puts a scene into a namespace of its own, unless one is named. */
 export async function stage({ cluster, server }, scene, namespace = `scene-${++namespaces}`) {
-  await cluster.restore(keepAsRecorded(replay({ items: scene.items, now: new Date(scene.now).toISOString() }, Date.now(), namespace)));
+  await cluster.restore(
+    keepAsRecorded(replay({ items: scene.items, now: new Date(scene.now).toISOString() }, Date.now(), namespace)),
+  );
   const { name } = scene.label.job;
   const { resource } = watchedTypeOf(scene.label.job);
   const url = (below, query, orphans) => server.url + jobUrl({ namespace, resource, name, orphans }, below, query);
@@ -38,13 +44,18 @@ export async function stage({ cluster, server }, scene, namespace = `scene-${++n
     name,
     resource,
     url,
-    plan: async (action, { override = false, orphans = false } = {}) => (await fetch(url(`actions/${action}`, { override: String(override) }, orphans))).json(),
-    confirm: (action, plan, { override = false, orphans = false } = {}) => post(url(`actions/${action}`, {}, orphans), { planId: plan.id, override }),
+    plan: async (action, { override = false, orphans = false } = {}) =>
+      (await fetch(url(`actions/${action}`, { override: String(override) }, orphans))).json(),
+    confirm: (action, plan, { override = false, orphans = false } = {}) =>
+      post(url(`actions/${action}`, {}, orphans), { planId: plan.id, override }),
     object: () => cluster.get(resource, namespace, name),
     condition: async (type) => (await job.object()).status.conditions.find((condition) => condition.type === type),
     /** Trainwatch's own writes in this namespace. */
     writes: () => cluster.audit.writes().filter((write) => write.namespace === namespace && write.user === ADMIN_USER),
-    podsBecome: (patterns) => expect.poll(() => cluster.podNames(namespace), { timeout: 30_000 }).toEqual(patterns.map((part) => expect.stringContaining(part))),
+    podsBecome: (patterns) =>
+      expect
+        .poll(() => cluster.podNames(namespace), { timeout: 30_000 })
+        .toEqual(patterns.map((part) => expect.stringContaining(part))),
 
     async run(action, options = {}) {
       const plan = await job.plan(action, options);

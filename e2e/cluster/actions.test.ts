@@ -16,8 +16,12 @@ const FRAMEWORKS = [
 
 /** A healthy job of this kind, made from the PyTorchJob's recording. */
 function running([kind, specKey, container]) {
-  const one = scene('pytorchjob-healthy-running').spec({ runPolicy: { cleanPodPolicy: 'All' }, pytorchReplicaSpecs: { Worker: { restartPolicy: 'Never' } } });
+  const one = scene('pytorchjob-healthy-running').spec({
+    runPolicy: { cleanPodPolicy: 'All' },
+    pytorchReplicaSpecs: { Worker: { restartPolicy: 'Never' } },
+  });
   if (kind === 'JAXJob') one.spec({ pytorchReplicaSpecs: { Master: null } }).drop('Pod', 'master');
+  if (kind === 'MXJob') one.spec({ jobMode: 'MXTrain' });
   let text = JSON.stringify(one.items).replaceAll('PyTorchJob', kind).replaceAll('pytorchReplicaSpecs', specKey);
   text = text.replaceAll('pytorchjob', kind.toLowerCase()).replaceAll('"pytorch"', `"${container}"`);
   if (kind === 'MXJob') text = text.replaceAll('Master', 'Scheduler').replaceAll('master', 'scheduler');
@@ -53,7 +57,8 @@ describe('with the current CRDs', () => {
       expect((await job.object()).status.completionTime).toBeDefined();
     });
 
-    test('Suspend and Resume', async () => suspendsAndResumes(await stage(site, running(framework)), (spec) => spec.runPolicy.suspend));
+    test('Suspend and Resume', async () =>
+      suspendsAndResumes(await stage(site, running(framework)), (spec) => spec.runPolicy.suspend));
   });
 
   test('Revive removes the failure and the completion time', async () => {
@@ -67,12 +72,24 @@ describe('with the current CRDs', () => {
     const job = await stage(site, scene('tfjob-succeeded-pods-not-deleted'));
     const { apiVersion, kind, metadata } = await job.object();
     const owned = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
-    for (const [name, ownerReferences] of [['seq2seq-ps-0', owned], ['seq2seq-ps-1', []], ['seq2seq-worker-0', owned]]) {
-      await site.cluster.create({ apiVersion: 'v1', kind: 'Service', metadata: { name, namespace: job.namespace, ownerReferences }, spec: { clusterIP: 'None' } });
+    for (const [name, ownerReferences] of [
+      ['seq2seq-ps-0', owned],
+      ['seq2seq-ps-1', []],
+      ['seq2seq-worker-0', owned],
+    ]) {
+      await site.cluster.create({
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata: { name, namespace: job.namespace, ownerReferences },
+        spec: { clusterIP: 'None' },
+      });
     }
     await job.run('clean-up');
     await job.podsBecome(['worker-0']);
-    expect((await site.cluster.list('services', job.namespace)).map(({ metadata }) => metadata.name)).toEqual(['seq2seq-ps-1', 'seq2seq-worker-0']);
+    expect((await site.cluster.list('services', job.namespace)).map(({ metadata }) => metadata.name)).toEqual([
+      'seq2seq-ps-1',
+      'seq2seq-worker-0',
+    ]);
   });
 
   test('an override removes the running pods that the policy keeps, and spares the ended one', async () => {
@@ -88,13 +105,19 @@ describe('with the current CRDs', () => {
     await job.podsBecome(['master-0', 'worker-0']);
   });
 
-  test.each(['tfjob-orphaned-pods', 'vcjob-orphaned-pods'])('the orphans of %s go, each by uid and resourceVersion', async (name) => {
-    const job = await stage(site, scene(name));
-    expect((await job.run('clean-up')).plan.confirmByName).toBe(true);
-    await job.podsBecome([]);
-    const preconditions = job.writes().filter(({ verb }) => verb === 'delete').map(({ body }) => Object.keys(body.preconditions));
-    expect(preconditions).toEqual(Array(3).fill(['uid', 'resourceVersion']));
-  });
+  test.each(['tfjob-orphaned-pods', 'vcjob-orphaned-pods'])(
+    'the orphans of %s go, each by uid and resourceVersion',
+    async (name) => {
+      const job = await stage(site, scene(name));
+      expect((await job.run('clean-up')).plan.confirmByName).toBe(true);
+      await job.podsBecome([]);
+      const preconditions = job
+        .writes()
+        .filter(({ verb }) => verb === 'delete')
+        .map(({ body }) => Object.keys(body.preconditions));
+      expect(preconditions).toEqual(Array(3).fill(['uid', 'resourceVersion']));
+    },
+  );
 
   describe('MPIJob v2beta1', () => {
     const mpi = () => scene('mpijob-v2beta1-running-launcher-as-worker').spec({ runPolicy: { cleanPodPolicy: 'Running' } });
@@ -126,13 +149,22 @@ describe('with the current CRDs', () => {
   });
 
   describe('Volcano', () => {
-    const reaches = (job, phase) => expect.poll(async () => (await job.object()).status.state.phase, { timeout: 30_000 }).toBe(phase);
+    const reaches = (job, phase) =>
+      expect.poll(async () => (await job.object()).status.state.phase, { timeout: 30_000 }).toBe(phase);
 
     test.each([
       ['complete', () => scene('vcjob-task-completed-missed'), 'CompleteJob', 'Completed'],
       ['mark-failed', () => scene('vcjob-pod-failed-not-terminated'), 'TerminateJob', 'Terminated'],
       ['restart', () => scene('vcjob-restart-policy-missed'), 'RestartJob', 'Running'],
-      ['abort', () => scene('vcjob-healthy-running').spec({ policies: [{ event: 'PodFailed', action: 'AbortJob' }] }).end('worker-0', 1), 'AbortJob', 'Aborted'],
+      [
+        'abort',
+        () =>
+          scene('vcjob-healthy-running')
+            .spec({ policies: [{ event: 'PodFailed', action: 'AbortJob' }] })
+            .end('worker-0', 1),
+        'AbortJob',
+        'Aborted',
+      ],
       ['suspend', () => scene('vcjob-healthy-running'), 'AbortJob', 'Aborted'],
       ['resume', () => scene('vcjob-aborted'), 'ResumeJob', 'Running'],
     ])('%s sends one Command that the job owns', async (action, make, command, phase) => {
@@ -167,7 +199,13 @@ describe('with the current CRDs', () => {
       const job = await stage(site, indexed().says('FailureTarget').says('Failed'));
       await job.run('clean-up');
       await expect.poll(async () => (await job.plan('clean-up')).offered).toBe(false);
-      expect(job.writes().filter(({ verb }) => verb === 'delete').map(({ name }) => name).sort()).toEqual(['ddp-leader-1-8x55t', 'ddp-leader-2-d74vh']);
+      expect(
+        job
+          .writes()
+          .filter(({ verb }) => verb === 'delete')
+          .map(({ name }) => name)
+          .sort(),
+      ).toEqual(['ddp-leader-1-8x55t', 'ddp-leader-2-d74vh']);
     });
 
     test('Suspend and Resume', async () => suspendsAndResumes(await stage(site, indexed()), (spec) => spec.suspend));
@@ -190,13 +228,20 @@ describe('with the current CRDs', () => {
       expect((await job.object()).status.terminalState).toBe('Completed');
       await job.run('clean-up');
       await job.podsBecome(['driver']);
-      expect(job.writes().filter(({ verb }) => verb === 'delete')).toMatchObject([{ resource: 'jobs.batch', body: { propagationPolicy: 'Background' } }]);
+      expect(job.writes().filter(({ verb }) => verb === 'delete')).toMatchObject([
+        { resource: 'jobs.batch', body: { propagationPolicy: 'Background' } },
+      ]);
     });
 
     test('Complete a TrainJob writes to its JobSet first', async () => {
       const job = await stage(site, scene('trainjob-nodes-wait-for-initializer'));
       await job.run('complete', { override: true });
-      expect(job.writes().slice(0, 2).map(({ resource }) => resource)).toEqual(['jobsets.jobset.x-k8s.io', job.resource]);
+      expect(
+        job
+          .writes()
+          .slice(0, 2)
+          .map(({ resource }) => resource),
+      ).toEqual(['jobsets.jobset.x-k8s.io', job.resource]);
       await job.run('clean-up');
       await job.podsBecome([]);
       expect(await site.cluster.get('jobsets.jobset.x-k8s.io', job.namespace, job.name)).toBeDefined();
@@ -218,14 +263,21 @@ describe('with the current CRDs', () => {
     test.each([
       ['JobSet', () => scene('jobset-driver-done-not-recorded').spec({ successPolicy: { targetReplicatedJobs: ['workers'] } })],
       ['TrainJob', () => scene('trainjob-nodes-wait-for-initializer')],
-    ])('Suspend and Resume a %s, on the top object', async (_, make) => suspendsAndResumes(await stage(site, make()), (spec) => spec.suspend));
+    ])('Suspend and Resume a %s, on the top object', async (_, make) =>
+      suspendsAndResumes(await stage(site, make()), (spec) => spec.suspend),
+    );
   });
 
   describe('RayJob', () => {
     test('Complete sets endTime, and Clean Up deletes the cluster and keeps the submitter', async () => {
       const job = await stage(site, scene('rayjob-submitter-done-not-recorded'));
       await job.run('complete');
-      expect((await job.object()).status).toMatchObject({ jobDeploymentStatus: 'Complete', jobStatus: 'SUCCEEDED', succeeded: 1, endTime: expect.any(String) });
+      expect((await job.object()).status).toMatchObject({
+        jobDeploymentStatus: 'Complete',
+        jobStatus: 'SUCCEEDED',
+        succeeded: 1,
+        endTime: expect.any(String),
+      });
       await job.run('clean-up');
       await job.podsBecome(['cwd56']);
       expect(await site.cluster.list('rayclusters.ray.io', job.namespace)).toEqual([]);
@@ -235,9 +287,15 @@ describe('with the current CRDs', () => {
       const deletionRules = [{ policy: 'DeleteWorkers', condition: { jobStatus: 'SUCCEEDED' } }];
       const job = await stage(site, scene('rayjob-complete-cluster-kept').spec({ deletionStrategy: { deletionRules } }));
       await job.run('clean-up');
-      expect((await site.cluster.list('rayclusters.ray.io', job.namespace))[0].spec.workerGroupSpecs).toMatchObject([{ suspend: true }]);
-      expect((await site.cluster.list('pods', job.namespace, 'ray.io/node-type=head'))[0].metadata.deletionTimestamp).toBeUndefined();
-      await expect.poll(() => site.cluster.list('pods', job.namespace, 'ray.io/node-type=worker'), { timeout: 30_000 }).toEqual([]);
+      expect((await site.cluster.list('rayclusters.ray.io', job.namespace))[0].spec.workerGroupSpecs).toMatchObject([
+        { suspend: true },
+      ]);
+      expect(
+        (await site.cluster.list('pods', job.namespace, 'ray.io/node-type=head'))[0].metadata.deletionTimestamp,
+      ).toBeUndefined();
+      await expect
+        .poll(() => site.cluster.list('pods', job.namespace, 'ray.io/node-type=worker'), { timeout: 30_000 })
+        .toEqual([]);
     });
 
     test('Suspend and Resume', async () => {
@@ -253,7 +311,11 @@ describe('with the current CRDs', () => {
     ['revive', 'tfjob-exitcode-137-marked-failed'],
   ])('the kubectl commands of %s on %s do what the plan says', async (action, name) => {
     const job = await stage(site, scene(name));
-    const env = { PATH: `${dirname(site.cluster.kubectlPath)}:${process.env.PATH}`, KUBECONFIG: site.cluster.kubeconfig, HOME: site.cluster.plane.folder };
+    const env = {
+      PATH: `${dirname(site.cluster.kubectlPath)}:${process.env.PATH}`,
+      KUBECONFIG: site.cluster.kubeconfig,
+      HOME: site.cluster.plane.folder,
+    };
     for (const { command } of (await job.plan(action)).steps) execSync(command, { env });
     await expect.poll(async () => (await job.plan(action)).offered, { timeout: 30_000 }).toBe(false);
   });
@@ -265,7 +327,10 @@ describe('with the CRDs of old installs', () => {
   test('without a status subresource, Complete writes to the job, and Clean Up scales the workers to 0', async () => {
     const job = await stage(site, scene('mpijob-succeeded-event-no-status'));
     await job.run('complete');
-    expect(job.writes()[0]).toMatchObject({ subresource: undefined, body: { metadata: { resourceVersion: expect.any(String) } } });
+    expect(job.writes()[0]).toMatchObject({
+      subresource: undefined,
+      body: { metadata: { resourceVersion: expect.any(String) } },
+    });
     await job.run('clean-up');
     await job.podsBecome(['launcher']);
     expect((await site.cluster.list('statefulsets', job.namespace))[0].spec.replicas).toBe(0);
@@ -288,7 +353,8 @@ describe('with the CRDs of old installs', () => {
 
 describe("with the Training Operator's MPIJob, and no controller up", () => {
   const site = useServer({ mpi: 'training', crds: ['mpijobs', 'volcano'], controllers: false, standIns: ['kubelet'] });
-  const live = () => scene('mpijob-training-operator-policy-all-pods-remain').status({ conditions: [], completionTime: null }).says('Running');
+  const live = () =>
+    scene('mpijob-training-operator-policy-all-pods-remain').status({ conditions: [], completionTime: null }).says('Running');
 
   test('Complete, then policy All takes the launcher too', async () => {
     const job = await stage(site, live());
@@ -297,7 +363,8 @@ describe("with the Training Operator's MPIJob, and no controller up", () => {
     await job.podsBecome([]);
   });
 
-  test('Suspend and Resume', async () => suspendsAndResumes(await stage(site, live().drop('Pod', 'launcher')), (spec) => spec.runPolicy.suspend));
+  test('Suspend and Resume', async () =>
+    suspendsAndResumes(await stage(site, live().drop('Pod', 'launcher')), (spec) => spec.runPolicy.suspend));
 
   test('a batch Job that stays Finishing is reported, not forced', async () => {
     const job = await stage(site, scene('job-success-policy-not-recorded'));

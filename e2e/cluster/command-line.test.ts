@@ -11,7 +11,8 @@ const site = useServer({ controllers: false, standIns: ['kubelet'] });
 const folder = mkdtempSync(join(tmpdir(), 'trainwatch-cli-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const run = (args, options = {}) => runTrainwatch(args, { ...options, env: { KUBECONFIG: site.cluster.kubeconfig, ...options.env } });
+const run = (args, options = {}) =>
+  runTrainwatch(args, { ...options, env: { KUBECONFIG: site.cluster.kubeconfig, ...options.env } });
 
 function file(name, text, modifiedAt = Date.now()) {
   const path = join(folder, name);
@@ -37,8 +38,12 @@ describe('check', () => {
   test("gives the cluster's verdict on a dump that kubectl saved", async () => {
     const { namespace } = await stage(site, scene('mpijob-launcher-done-job-running'));
     const input = await site.cluster.kubectl(['get', 'mpijobs,pods', '-n', namespace, '-o', 'yaml']);
-    const [dumped, live] = await Promise.all([run(['check', '-f', '-', '-o', 'json'], { input }), run(['check', '-n', namespace, '-o', 'json'])]);
-    const essence = ({ stdout }) => JSON.parse(stdout).jobs.map(({ id, state, replicas, findings }) => [id, state, replicas, findings.map(({ code }) => code)]);
+    const [dumped, live] = await Promise.all([
+      run(['check', '-f', '-', '-o', 'json'], { input }),
+      run(['check', '-n', namespace, '-o', 'json']),
+    ]);
+    const essence = ({ stdout }) =>
+      JSON.parse(stdout).jobs.map(({ id, state, replicas, findings }) => [id, state, replicas, findings.map(({ code }) => code)]);
     expect(essence(dumped)).toEqual(essence(live));
     expect(JSON.parse(dumped.stdout).sync.notes[0]).toMatch(/lacks jobs.batch and statefulsets.apps/);
   });
@@ -46,14 +51,19 @@ describe('check', () => {
   test('judges a file at its modification time, names it, and calls a young finding unconfirmed', async () => {
     const young = scene('tfjob-worker-0-just-finished');
     const fresh = await run(['check', '--file', file('fresh.json', dumpOf(young), young.now)]);
-    expect(fresh).toMatchObject({ code: 0, stdout: expect.stringContaining(`at ${young.label.now} (the file's modification time`) });
+    expect(fresh).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(`at ${young.label.now} (the file's modification time`),
+    });
     const copied = await run(['check', '--file', file('copied.json', dumpOf(young), young.now + 3600_000)]);
     expect(copied.stdout).toMatch(/completion-not-recorded \(60 min, unconfirmed\)/);
   });
 
   test('one malformed job hides no other, and cluster text cannot steer the terminal', async () => {
     const broken = scene('vcjob-healthy-running').spec({ tasks: 7 });
-    const noisy = scene('job-kueue-waiting-for-quota').with((one) => (one.all('Workload')[0].status.conditions[0].message = 'a\u001b[2Jb\u009bc'));
+    const noisy = scene('job-kueue-waiting-for-quota').with(
+      (one) => (one.all('Workload')[0].status.conditions[0].message = 'a\u001b[2Jb\u009bc'),
+    );
     const { code, stdout } = await run(['check', '--file', '-'], { input: dumpOf({ items: [...broken.items, ...noisy.items] }) });
     expect(code).toBe(2);
     expect(stdout).toMatch(/malformed at spec.tasks[^]*waiting-in-queue.*a \[2Jb c/);
@@ -67,7 +77,10 @@ describe('actions', () => {
     expect(await run([...args, '--dry-run'])).toMatchObject({ code: 0, stdout: expect.stringContaining('--subresource=status') });
     expect((await run(args, { input: 'n\n' })).code).toBe(1);
     expect(await run(args)).toMatchObject({ code: 1, stderr: expect.stringContaining('--yes') });
-    expect(await run(['clean-up', 'TFJob', job.name, '-n', job.namespace, '--yes'])).toMatchObject({ code: 1, stderr: expect.stringContaining('Complete it first') });
+    expect(await run(['clean-up', 'TFJob', job.name, '-n', job.namespace, '--yes'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('Complete it first'),
+    });
     expect(job.writes()).toEqual([]);
 
     expect(await run(args, { input: 'y\n' })).toMatchObject({ code: 0, stdout: expect.stringContaining('trainwatch clean-up') });
@@ -88,10 +101,16 @@ describe('actions', () => {
 
 describe('bad input gets one line that names the cause', () => {
   const config = (options) => ['--kubeconfig', site.cluster.kubeconfigFor(options)];
-  const failingPlugin = { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: 'sh', args: ['-c', 'echo session over >&2; exit 1'] } };
+  const failingPlugin = {
+    exec: { apiVersion: 'client.authentication.k8s.io/v1', command: 'sh', args: ['-c', 'echo session over >&2; exit 1'] },
+  };
 
   test.each([
-    ['a broken kubeconfig', () => ['check', '--kubeconfig', file('broken', 'users: [{token: hunter2')], /broken cannot be read(?!.*hunter2)/],
+    [
+      'a broken kubeconfig',
+      () => ['check', '--kubeconfig', file('broken', 'users: [{token: hunter2')],
+      /broken cannot be read(?!.*hunter2)/,
+    ],
     ['a missing one', () => ['serve', '--port', '0', '--kubeconfig', join(folder, 'none')], /no kubeconfig at/],
     ['an unknown context', () => ['check', '--context', 'prod'], /no context prod.*sandbox/],
     ['an unreachable server', () => ['check', ...config({ port: 1 })], /Cannot reach.*refuses/],
@@ -106,17 +125,26 @@ describe('bad input gets one line that names the cause', () => {
     ['an unknown job', () => ['complete', 'tfjob/nothing', '--yes'], /no tfjobs.kubeflow.org called nothing/],
   ])('%s', async (_, args, message) => {
     const { code, stdout, stderr } = await run(args());
-    expect({ code, stdout, lines: stderr.trim().split('\n') }).toEqual({ code: 2, stdout: '', lines: [expect.stringMatching(message)] });
+    expect({ code, stdout, lines: stderr.trim().split('\n') }).toEqual({
+      code: 2,
+      stdout: '',
+      lines: [expect.stringMatching(message)],
+    });
   });
 
   test('no cluster at all', async () => {
-    expect(await runTrainwatch(['check'])).toMatchObject({ code: 2, stderr: expect.stringContaining('No cluster is configured') });
+    expect(await runTrainwatch(['check'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('No cluster is configured'),
+    });
   });
 
   test('no training CRD', async () => {
     const bare = await startCluster({ crds: [], controllers: false, standIns: false });
     try {
-      expect((await runTrainwatch(['check', '--kubeconfig', bare.kubeconfig])).stdout).toMatch(/No training CRD is installed.*Install/);
+      expect((await runTrainwatch(['check', '--kubeconfig', bare.kubeconfig])).stdout).toMatch(
+        /No training CRD is installed.*Install/,
+      );
     } finally {
       await bare.stop();
     }
@@ -134,13 +162,23 @@ test.each([
   ['serve --file', () => ['serve', '--file', file('dump.json', dumpOf(scene('vcjob-stuck-completing')))], 'file', 1],
   ['start with no cluster and no binaries', () => ['start'], 'recorded', 6],
 ])('%s serves a read-only snapshot, and says so', async (_, args, source, disagreeing) => {
-  const server = await startTrainwatch(args(), { PATH: folder, KUBEBUILDER_ASSETS: '', XDG_CACHE_HOME: folder, HOME: folder, MAMBA_EXE: '', CONDA_EXE: '' });
+  const server = await startTrainwatch(args(), {
+    PATH: folder,
+    KUBEBUILDER_ASSETS: '',
+    XDG_CACHE_HOME: folder,
+    HOME: folder,
+    MAMBA_EXE: '',
+    CONDA_EXE: '',
+  });
   try {
     const read = async (path) => (await fetch(server.url + path)).json();
     const { jobs, sync } = await read('api/jobs');
     expect([sync.state, jobs.filter(({ disagrees }) => disagrees).length]).toEqual(['snapshot', disagreeing]);
     expect(await read('api/session')).toMatchObject({ source, readOnly: true });
-    expect(await read('api/jobs/vision/jobs.batch.volcano.sh/resnet/actions/clean-up')).toMatchObject({ offered: true, denied: expect.stringContaining('snapshot') });
+    expect(await read('api/jobs/vision/jobs.batch.volcano.sh/resnet/actions/clean-up')).toMatchObject({
+      offered: true,
+      denied: expect.stringContaining('snapshot'),
+    });
     await waitFor('the terminal to say which', () => server.stderr().includes('read-only'));
   } finally {
     await server.stop();

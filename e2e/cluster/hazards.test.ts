@@ -30,7 +30,15 @@ describe('refused, override or not', () => {
     ['a live JobSet makes its Jobs again', 'clean-up', as('jobset-driver-done-not-recorded'), /run again/],
     ['also under a TrainJob marked Failed', 'clean-up', () => trainJob().says('Failed'), /JobSet/],
     ["a live RayJob's cluster comes back", 'clean-up', ray, /run again/],
-    ['a suspended job is not finished', 'clean-up', () => pytorch().spec({ runPolicy: { suspend: true } }).says('Suspended'), /not finished/],
+    [
+      'a suspended job is not finished',
+      'clean-up',
+      () =>
+        pytorch()
+          .spec({ runPolicy: { suspend: true } })
+          .says('Suspended'),
+      /not finished/,
+    ],
     ['a Failed job would have both outcomes', 'complete', wronglyFailed, /already finished/],
     ['so would a Failed MPIJob', 'complete', () => mpiV1('mpijob-evicted-worker-r647'), /already finished/],
     ['a suspended job stays Suspended', 'complete', as('pytorchjob-suspended'), /suspended/],
@@ -39,23 +47,53 @@ describe('refused, override or not', () => {
     ['a queued Job would hang in Finishing', 'complete', as('job-kueue-waiting-for-quota'), /queue/],
     ['as would one that has not started', 'complete', () => batch().status({ startTime: null }), /not started/],
     ['a failing Job cannot be completed', 'complete', () => batch().says('FailureTarget'), /already Finishing/],
-    ['a TrainJob whose JobSet failed', 'complete', () => trainJob().with((one) => one.says('Failed', {}, one.all('JobSet')[0])), /failure|failed/],
+    [
+      'a TrainJob whose JobSet failed',
+      'complete',
+      () => trainJob().with((one) => one.says('Failed', {}, one.all('JobSet')[0])),
+      /failure|failed/,
+    ],
     ['a write to a TrainJob alone stops nothing', 'complete', () => trainJob().drop('JobSet').drop('Job').drop('Pod'), /JobSet/],
     ['MultiKueue would overwrite the status', 'complete', as('job-multikueue-runs-elsewhere'), /managed by/],
     ['Failed on a TrainJob is erased', 'mark-failed', () => trainJob().spec({ activeDeadlineSeconds: 1 }), /No recipe/],
     ['a rightful failure', 'revive', as('pytorchjob-exitcode-1-rightly-failed'), /Only a job/],
-    ['the deadline would fail it again', 'revive', () => wronglyFailed().spec({ runPolicy: { activeDeadlineSeconds: 60 } }), /fail again/],
-    ['the last retry would fail the job', 'resume', () => scene('vcjob-aborted').status({ retryCount: 2 }), /would end as Failed/],
+    [
+      'the deadline would fail it again',
+      'revive',
+      () => wronglyFailed().spec({ runPolicy: { activeDeadlineSeconds: 60 } }),
+      /fail again/,
+    ],
+    [
+      'the last retry would fail the job',
+      'resume',
+      () => scene('vcjob-aborted').status({ retryCount: 2 }),
+      /would end as Failed/,
+    ],
     ['Kueue would undo it', 'resume', as('job-kueue-waiting-for-quota'), /queue/],
-    ['Kueue would resume it at once', 'suspend', () => pytorch().patch('PyTorchJob', '', { metadata: { labels: { 'kueue.x-k8s.io/queue-name': 'gpu' } } }), /Workload/],
-    ['a RayJob would turn ValidationFailed', 'suspend', () => rayRunning().spec({ shutdownAfterJobFinishes: false }), /ValidationFailed/],
+    [
+      'Kueue would resume it at once',
+      'suspend',
+      () => pytorch().patch('PyTorchJob', '', { metadata: { labels: { 'kueue.x-k8s.io/queue-name': 'gpu' } } }),
+      /Workload/,
+    ],
+    [
+      'a RayJob would turn ValidationFailed',
+      'suspend',
+      () => rayRunning().spec({ shutdownAfterJobFinishes: false }),
+      /ValidationFailed/,
+    ],
     ['resuming would rerun what has finished', 'suspend', () => pytorch().end('master'), /run the training again/],
     ['a pod within its shutdown period', 'force-remove', as('vcjob-completing-within-pod-grace'), /No pod is stuck/],
   ])('%s: %s', async (_, action, make, reason) => {
     const job = await stage(site, make());
     for (const override of [false, true]) {
       const plan = await job.plan(action, { override });
-      expect(plan).toMatchObject({ offered: false, overridable: false, steps: [], ...(override && { reason: expect.stringMatching(reason) }) });
+      expect(plan).toMatchObject({
+        offered: false,
+        overridable: false,
+        steps: [],
+        ...(override && { reason: expect.stringMatching(reason) }),
+      });
       expect((await job.confirm(action, plan, { override })).status).toBe(422);
     }
     expect(job.writes()).toEqual([]);
@@ -65,10 +103,29 @@ describe('refused, override or not', () => {
 describe('refused without an override', () => {
   test.each([
     ['the rule is not met', 'complete', as('mpijob-v1alpha2-launcher-sidecar')],
-    ['success and failure tie', 'complete', () => scene('vcjob-task-completed-missed').spec({ policies: [{ event: 'PodFailed', action: 'TerminateJob' }] }).end('launcher').end('worker-0', 1)],
-    ['it succeeded prematurely', 'clean-up', () => pytorch().spec({ runPolicy: { cleanPodPolicy: 'All' } }).says('Succeeded')],
-    ['it should have been retried', 'clean-up', () => scene('tfjob-exitcode-pod-deleted-no-exit-code').spec({ runPolicy: { cleanPodPolicy: 'Running' } })],
-    ["the launcher runs on after an eviction", 'clean-up', () => mpiV1('mpijob-v2beta1-evicted-launcher-runs')],
+    [
+      'success and failure tie',
+      'complete',
+      () =>
+        scene('vcjob-task-completed-missed')
+          .spec({ policies: [{ event: 'PodFailed', action: 'TerminateJob' }] })
+          .end('launcher')
+          .end('worker-0', 1),
+    ],
+    [
+      'it succeeded prematurely',
+      'clean-up',
+      () =>
+        pytorch()
+          .spec({ runPolicy: { cleanPodPolicy: 'All' } })
+          .says('Succeeded'),
+    ],
+    [
+      'it should have been retried',
+      'clean-up',
+      () => scene('tfjob-exitcode-pod-deleted-no-exit-code').spec({ runPolicy: { cleanPodPolicy: 'Running' } }),
+    ],
+    ['the launcher runs on after an eviction', 'clean-up', () => mpiV1('mpijob-v2beta1-evicted-launcher-runs')],
     ['its JobSet still runs', 'clean-up', as('trainjob-complete-while-jobset-runs')],
     ['no policy cleans ValidationFailed', 'clean-up', () => ray().status({ jobDeploymentStatus: 'ValidationFailed' })],
     ['the process may still run', 'force-remove', as('vcjob-completing-pod-on-dead-node')],
@@ -102,15 +159,30 @@ describe('warned of', () => {
     ['a TTL starts', 'complete', () => pytorch().spec({ runPolicy: { ttlSecondsAfterFinished: 600 } }), /TTL.*10 min/],
     ['on Volcano too', 'complete', () => scene('vcjob-healthy-running').spec({ ttlSecondsAfterFinished: 60 }), /TTL/],
     ['a TTL of 0 takes the Job at once', 'complete', () => batch().spec({ ttlSecondsAfterFinished: 0 }), /at once/],
-    ["a TrainJob's JobSet has a TTL", 'complete', () => trainJob().patch('JobSet', '', { spec: { ttlSecondsAfterFinished: 5 } }), /runs the training again/],
+    [
+      "a TrainJob's JobSet has a TTL",
+      'complete',
+      () => trainJob().patch('JobSet', '', { spec: { ttlSecondsAfterFinished: 5 } }),
+      /runs the training again/,
+    ],
     ['there is no undo', 'complete', as('jobset-driver-done-not-recorded'), /no undo/],
     ['the launcher is left running', 'complete', as('mpijob-v1alpha2-launcher-sidecar'), /leaves it running/],
     ['the Ray job runs on', 'complete', rayRunning, /does not stop the Ray job/],
     ['logs go with the pods', 'clean-up', finished, /logs/],
     ['orphans may be training', 'clean-up', as('tfjob-orphaned-pods'), /still be training/],
-    ['the first operator made pods again', 'clean-up', () => scene('tfjob-master-exited-job-running').says('Succeeded'), /June 2018/],
+    [
+      'the first operator made pods again',
+      'clean-up',
+      () => scene('tfjob-master-exited-job-running').says('Succeeded'),
+      /June 2018/,
+    ],
     ['a restart spends a retry', 'restart', as('vcjob-restart-policy-missed'), /spends a retry/],
-    ['the last one fails the job', 'restart', () => scene('vcjob-restart-policy-missed').status({ retryCount: 2 }), /end as Failed/],
+    [
+      'the last one fails the job',
+      'restart',
+      () => scene('vcjob-restart-policy-missed').status({ retryCount: 2 }),
+      /end as Failed/,
+    ],
     ['Succeeded pods run again', 'resume', as('vcjob-aborted'), /those that succeeded too/],
     ['only checkpoints bring training back', 'revive', wronglyFailed, /checkpoints/],
   ])('%s: %s', async (_, action, make, warning) => {
@@ -120,7 +192,12 @@ describe('warned of', () => {
   });
 
   test('under policy None, Complete says that the pods stay and frees nothing', async () => {
-    const job = await stage(site, pytorch().spec({ runPolicy: { cleanPodPolicy: 'None' } }).end('master'));
+    const job = await stage(
+      site,
+      pytorch()
+        .spec({ runPolicy: { cleanPodPolicy: 'None' } })
+        .end('master'),
+    );
     const plan = await job.plan('complete');
     expect(plan.gpusFreed).toBe(0);
     expect(plan.podsKept.at(-1).why).toContain('keeps every pod');
@@ -131,8 +208,13 @@ describe('between the preview and the click', () => {
   test('a job that came back to life is left alone', async () => {
     const job = await stage(site, finished());
     const plan = await job.plan('clean-up');
-    await site.cluster.patch(job.resource, job.namespace, `${job.name}/status`, { status: { conditions: [{ type: 'Running', status: 'True' }] } });
-    expect(await job.confirm('clean-up', plan)).toMatchObject({ status: 409, body: { error: { code: 'plan-changed' }, plan: { offered: false } } });
+    await site.cluster.patch(job.resource, job.namespace, `${job.name}/status`, {
+      status: { conditions: [{ type: 'Running', status: 'True' }] },
+    });
+    expect(await job.confirm('clean-up', plan)).toMatchObject({
+      status: 409,
+      body: { error: { code: 'plan-changed' }, plan: { offered: false } },
+    });
     expect(job.writes()).toEqual([]);
   });
 
@@ -142,7 +224,10 @@ describe('between the preview and the click', () => {
     const pod = await site.cluster.get('pods', job.namespace, plan.pods[0]);
     await site.cluster.admin.remove(pod, { gracePeriodSeconds: 0 });
     await site.cluster.create({ ...pod, metadata: { ...pod.metadata, uid: undefined, resourceVersion: undefined } });
-    expect(await job.confirm('clean-up', plan)).toMatchObject({ status: 409, body: { plan: { offered: true, pods: plan.pods } } });
+    expect(await job.confirm('clean-up', plan)).toMatchObject({
+      status: 409,
+      body: { plan: { offered: true, pods: plan.pods } },
+    });
     expect(job.writes()).toEqual([]);
   });
 
@@ -160,16 +245,25 @@ describe('between the preview and the click', () => {
     expect(replies.map(({ status }) => status).sort()).toEqual([200, 409]);
     expect(job.writes()).toMatchObject([
       { verb: 'patch', subresource: 'status', body: { metadata: { resourceVersion: expect.any(String) } } },
-      { resource: 'events', body: { reason: 'TrainwatchComplete', message: expect.stringContaining(ADMIN_USER), involvedObject: { name: job.name } } },
+      {
+        resource: 'events',
+        body: { reason: 'TrainwatchComplete', message: expect.stringContaining(ADMIN_USER), involvedObject: { name: job.name } },
+      },
     ]);
     const lines = () => site.server.logs.filter(({ namespace }) => namespace === job.namespace);
-    await expect.poll(lines).toMatchObject([{ event: 'action', user: ADMIN_USER, action: 'complete', name: job.name, outcome: 'done' }]);
+    await expect
+      .poll(lines)
+      .toMatchObject([{ event: 'action', user: ADMIN_USER, action: 'complete', name: job.name, outcome: 'done' }]);
   });
 });
 
 describe('the server', () => {
   const send = (url, headers, body) =>
-    new Promise((resolve, reject) => request(url, { method: body ? 'POST' : 'GET', headers, agent: false }, (reply) => resolve(reply.resume().statusCode)).on('error', reject).end(body));
+    new Promise((resolve, reject) =>
+      request(url, { method: body ? 'POST' : 'GET', headers, agent: false }, (reply) => resolve(reply.resume().statusCode))
+        .on('error', reject)
+        .end(body),
+    );
   const json = { 'Content-Type': 'application/json' };
 
   test('writes nothing for a POST from elsewhere, one that is not JSON, or one that is too large', async () => {

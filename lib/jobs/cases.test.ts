@@ -18,7 +18,11 @@ describe.each(CASE_NAMES)('%s', (name) => {
     expect(job.disagrees).toBe(codes.some((code) => severityOf(code) === 'disagreement'));
     if ('complete' in label) expect(job.actions.complete.offered).toBe(label.complete);
     if ('cleanUp' in label) expect(job.actions.cleanUp.pods.toSorted()).toEqual(label.cleanUp.toSorted());
-    expect(scene(name).verdicts().map(({ subject }) => subject.name)).toEqual([job.name]);
+    expect(
+      scene(name)
+        .verdicts()
+        .map(({ subject }) => subject.name),
+    ).toEqual([job.name]);
   });
 
   test('leaves no dead end', () => {
@@ -42,7 +46,9 @@ describe.each(CASE_NAMES)('%s', (name) => {
   });
 
   test('takes no owner for gone when the dump has only pods', () => {
-    const pods = scene(name).with((one) => (one.items = one.items.filter((item) => item.kind === 'Pod' && item.metadata.ownerReferences)));
+    const pods = scene(name).with(
+      (one) => (one.items = one.items.filter((item) => item.kind === 'Pod' && item.metadata.ownerReferences)),
+    );
     expect(pods.verdicts()).toEqual([]);
   });
 });

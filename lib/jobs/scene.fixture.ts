@@ -8,12 +8,22 @@ import { detailOf } from './views/detail';
 
 const FOLDER = new URL('./cases/', import.meta.url);
 
-export const CASE_NAMES = readdirSync(FOLDER, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
+export const CASE_NAMES = readdirSync(FOLDER, { withFileTypes: true }).flatMap((entry) =>
+  entry.isDirectory() ? entry.name : [],
+);
 
 export function verdictsOn(objects, now, { isWhole = true, graceMs = 60_000, showsEveryJob = false } = {}) {
-  const world = new DumpSource({ objects }, { now, isWhole, namespaces: [] }, { accelerators: DEFAULT_ACCELERATORS, showsEveryJob });
+  const world = new DumpSource(
+    { objects },
+    { now, isWhole, namespaces: [] },
+    { accelerators: DEFAULT_ACCELERATORS, showsEveryJob },
+  );
   const { graph } = world.store;
-  return graph.keys().sort().flatMap((key) => graph.subjectsAt(key)).map((subject) => judgeIn(subject, { world, graceMs }));
+  return graph
+    .keys()
+    .sort()
+    .flatMap((key) => graph.subjectsAt(key))
+    .map((subject) => judgeIn(subject, { world, graceMs }));
 }
 
 function merge(target, patch) {
@@ -72,8 +82,17 @@ export class Scene {
 
   /** Makes a condition of the job true, and Running false. */
   says(type, fields = {}, object = this.job) {
-    const others = (object.status?.conditions ?? []).filter((one) => one.type !== type).map((one) => (one.type === 'Running' ? { ...one, status: 'False' } : one));
-    const added = { type, status: 'True', reason: 'Recorded', message: 'Recorded.', lastTransitionTime: this.ago(300), ...fields };
+    const others = (object.status?.conditions ?? [])
+      .filter((one) => one.type !== type)
+      .map((one) => (one.type === 'Running' ? { ...one, status: 'False' } : one));
+    const added = {
+      type,
+      status: 'True',
+      reason: 'Recorded',
+      message: 'Recorded.',
+      lastTransitionTime: this.ago(300),
+      ...fields,
+    };
     return this.with(() => merge(object, { status: { conditions: [...others, added] } }));
   }
 
@@ -85,13 +104,15 @@ export class Scene {
     for (const { status } of this.all('Pod', part)) {
       Object.assign(status, { phase: exitCode === 0 ? 'Succeeded' : 'Failed', reason: podReason, conditions: [] });
       const terminated = { exitCode, reason: reason ?? (exitCode === 0 ? 'Completed' : 'Error'), finishedAt: this.ago(ago) };
-      for (const container of status.containerStatuses) Object.assign(container, { ready: false, started: false, state: { terminated } });
+      for (const container of status.containerStatuses)
+        Object.assign(container, { ready: false, started: false, state: { terminated } });
     }
     return this;
   }
 
   restarts(part, restartCount, ago = 300) {
-    for (const { status } of this.all('Pod', part)) Object.assign(status.containerStatuses[0], { restartCount, state: { running: { startedAt: this.ago(ago) } } });
+    for (const { status } of this.all('Pod', part))
+      Object.assign(status.containerStatuses[0], { restartCount, state: { running: { startedAt: this.ago(ago) } } });
     return this;
   }
 

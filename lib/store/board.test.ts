@@ -8,13 +8,23 @@ import { Store } from './store';
 /** A board whose clock, and whose watches' progress, the test moves. */
 function boardOn(one) {
   const world = { time: one.now, watchesAt: Infinity };
-  const source = { isListed: () => true, isWithheld: () => false, hasStatusSubresource: () => true, serverMinor: () => 34, now: () => world.time };
+  const source = {
+    isListed: () => true,
+    isWithheld: () => false,
+    hasStatusSubresource: () => true,
+    serverMinor: () => 34,
+    now: () => world.time,
+  };
   const store = new Store(source.isListed, { accelerators: DEFAULT_ACCELERATORS, showsEveryJob: false });
   const board = new Board(store, source, 60_000, { confirm: (_, __, time) => world.watchesAt >= time });
   const batches = [];
   let version = 0;
   const put = (raw) => {
-    const item = store.admit({ ...raw, metadata: { ...raw.metadata, resourceVersion: String(++version) } }, watchedTypeOf(raw), raw.apiVersion);
+    const item = store.admit(
+      { ...raw, metadata: { ...raw.metadata, resourceVersion: String(++version) } },
+      watchedTypeOf(raw),
+      raw.apiVersion,
+    );
     if (item) store.put(item);
   };
   one.items.filter(watchedTypeOf).forEach(put);
@@ -75,7 +85,7 @@ test('many changes to one job are judged once, and one that alters nothing shown
   expect(batches.map(({ changed, judged }) => [changed.length, judged.size])).toEqual([[0, 1]]);
 });
 
-test("a Job that is not training is not held, nor are its pods, whichever comes first", () => {
+test('a Job that is not training is not held, nor are its pods, whichever comes first', () => {
   const one = scene('job-success-policy-not-recorded').spec({ completionMode: 'NonIndexed', parallelism: 1 });
   delete one.job.spec.template.spec.containers[0].resources;
   for (const items of [one.items, one.items.toReversed()]) {

@@ -139,10 +139,12 @@ export class Graph {
 
   /** What points to a job of a kind that was not listed, and so has no row. */
   unplaced(): { member: Member; jobResource: string }[] {
-    return [...this.byClaim.keys()].flatMap((key) => this.topsClaimedBy(key)).flatMap((member) => {
-      const home = this.place(member);
-      return home && 'unseenOwner' in home ? [{ member, jobResource: home.unseenOwner }] : [];
-    });
+    return [...this.byClaim.keys()]
+      .flatMap((key) => this.topsClaimedBy(key))
+      .flatMap((member) => {
+        const home = this.place(member);
+        return home && 'unseenOwner' in home ? [{ member, jobResource: home.unseenOwner }] : [];
+      });
   }
 
   private topsClaimedBy(key: Key): Member[] {
@@ -182,9 +184,7 @@ export class Graph {
         ? [{ kind, namespace, name, job, ...this.gather([job], job) }]
         : [];
     const orphans = this.orphansAt(key, kind);
-    return orphans
-      ? [...own, { kind, namespace, name, namesake: job, ...orphans }]
-      : own;
+    return orphans ? [...own, { kind, namespace, name, namesake: job, ...orphans }] : own;
   }
 
   private orphansAt(key: Key, kind: JobKind): Members | undefined {

@@ -223,7 +223,9 @@ const orphanedPods: Rule = ({ subject, context, model }) => {
   const remedy = model.removal.overrideBecause ? 'Clean Up with an override removes them' : 'Clean Up removes them for good';
   return {
     code: 'orphaned-pods',
-    message: subject.namesake ? `${podsThat(pods, 'has', 'have')} this job's name, and the present job is not the owner.` : `The job is gone, and ${podsThat(pods, 'is', 'are')} still there.`,
+    message: subject.namesake
+      ? `${podsThat(pods, 'has', 'have')} this job's name, and the present job is not the owner.`
+      : `The job is gone, and ${podsThat(pods, 'is', 'are')} still there.`,
     since: isOverdue ? earliest(pods.map((pod) => pod.deletionAt)) : undefined,
     pods,
     evidence: [`Their labels name ${subject.kind.label} ${subject.name}, and no such job owns them.`],

@@ -165,7 +165,9 @@ const replicaOutOfStep: Rule = ({ model, live }) => {
 const podChurn: Rule = (reading) => {
   const { subject, model, live, context } = reading;
   // A large job's Events are folded into one, "(combined from similar events): …", whose count is of many names.
-  const creations = live ? subject.events.filter(({ reason, message }) => reason === 'SuccessfulCreatePod' && message.startsWith('Created pod: ')) : [];
+  const creations = live
+    ? subject.events.filter(({ reason, message }) => reason === 'SuccessfulCreatePod' && message.startsWith('Created pod: '))
+    : [];
   const churning = [...groupBy(creations, ({ message }) => message.replace(/^Created pod: /, ''))].flatMap(([name, events]) => {
     const times = events.reduce((sum, { count }) => sum + count, 0);
     const lastAt = latest(events.map((event) => event.lastAt)) ?? 0;

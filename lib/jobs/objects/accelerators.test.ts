@@ -10,7 +10,15 @@ test.each([
   ['an init container counts only if it is the largest', { containers: [gpus(2)], initContainers: [gpus(1), gpus(4)] }, 4],
   ['a sidecar adds to the containers', { containers: [gpus(2)], initContainers: [gpus(1, sidecar)] }, 3],
   ['and to the init containers after it', { containers: [gpus(1)], initContainers: [gpus(1, sidecar), gpus(4)] }, 5],
-  ['a request is not added to its limit', { containers: [{ resources: { limits: { 'amd.com/gpu': 2 }, requests: { 'amd.com/gpu': 2 } } }] }, 2],
-  ['every vendor counts', { containers: [asks({ 'google.com/tpu': '4', 'nvidia.com/mig-1g.5gb': '1', 'huawei.com/Ascend910': '8', cpu: '9' })] }, 13],
+  [
+    'a request is not added to its limit',
+    { containers: [{ resources: { limits: { 'amd.com/gpu': 2 }, requests: { 'amd.com/gpu': 2 } } }] },
+    2,
+  ],
+  [
+    'every vendor counts',
+    { containers: [asks({ 'google.com/tpu': '4', 'nvidia.com/mig-1g.5gb': '1', 'huawei.com/Ascend910': '8', cpu: '9' })] },
+    13,
+  ],
   ['GPU memory does not', { containers: [asks({ 'nvidia.com/gpumem': '3000' })] }, 0],
 ])('%s', (_, spec, expected) => expect(acceleratorsOf(spec, acceleratorPattern(DEFAULT_ACCELERATORS))).toBe(expected));

@@ -135,7 +135,7 @@ function read({ job: object, pods, events }: Family, context: Context): JobModel
     expiresAt: after(stateSince, spec.ttlSecondsAfterFinished),
     notRunning: missing && {
       ...missing,
-      
+
       notBefore: backoffEnd,
     },
     notPending: shared.allPodsRun([replica]),

@@ -1,7 +1,17 @@
 import { sinceOf, trueCondition } from '../../objects/schema';
 import type { Context, Outcome } from '../../model';
 import type { Ms, Pod } from '../../objects/types';
-import { endsOf, hasFailed, hasNotEnded, hasSucceeded, isActive, isNotTerminating, podCondition, restartLimitReachedAt, restartsOf } from '../../pods';
+import {
+  endsOf,
+  hasFailed,
+  hasNotEnded,
+  hasSucceeded,
+  isActive,
+  isNotTerminating,
+  podCondition,
+  restartLimitReachedAt,
+  restartsOf,
+} from '../../pods';
 import { earliest, latest, MINUTE, SECOND } from '../../time';
 import { counted, podsThat } from '../../words';
 import { deadlineOutcome, describeCondition, firstOutcome, groupBy } from '../shared';

@@ -112,8 +112,13 @@ export function removalSteps(set: JobSet, pods: Pod[]): Step[] {
   const jobUids = new Set(set.children.map(({ uid }) => uid));
   const goesWithJob = (pod: Pod): boolean => !spared.has(pod) && (set.lacksJobs || jobUids.has(pod.owner?.uid ?? ''));
   // One that is in back-off has no pod just now, and would make another.
-  const podless = set.groups.flatMap(({ jobs }) => jobs.flatMap((job) => (job.object && !job.object.deletionAt && job.pods.length === 0 && !isJobFinished(job) ? job.object : [])));
-  return [...deleteEach([...ownersOf(pods.filter(goesWithJob), BATCH_JOBS), ...podless], ' with its pods'),
+  const podless = set.groups.flatMap(({ jobs }) =>
+    jobs.flatMap((job) =>
+      job.object && !job.object.deletionAt && job.pods.length === 0 && !isJobFinished(job) ? job.object : [],
+    ),
+  );
+  return [
+    ...deleteEach([...ownersOf(pods.filter(goesWithJob), BATCH_JOBS), ...podless], ' with its pods'),
     ...deleteEach(pods.filter((pod) => !goesWithJob(pod))),
   ];
 }

@@ -14,7 +14,16 @@ import {
 } from '../../objects/schema';
 import type { KubeObject, Ms, Pod } from '../../objects/types';
 import { COMPLETED_REASON } from '../../plans/steps';
-import { endsOf, hasFailed, isPending, isRunning, isTerminating, newestTimeOn, restartLimitReachedAt, restartsOf } from '../../pods';
+import {
+  endsOf,
+  hasFailed,
+  isPending,
+  isRunning,
+  isTerminating,
+  newestTimeOn,
+  restartLimitReachedAt,
+  restartsOf,
+} from '../../pods';
 import { earliest, iso, latest } from '../../time';
 import { counted, podsThat } from '../../words';
 import { conflictIn, stateByConditions, withCondition } from '../shared';

@@ -76,7 +76,15 @@ export function removalOf(job: RayJob, state: JobState, context: Context): Remov
   return {
     pods: !strongest ? [] : strongest.policy === 'DeleteWorkers' ? clusterPods.filter(isWorker) : clusterPods,
     policy: policyAtFinish(job, state),
-    dueAt: after(job.endedAt, strongest && Math.min(...deletionsOf(job, state).filter(({ policy }) => DELETIONS.has(policy)).map(({ seconds }) => seconds))),
+    dueAt: after(
+      job.endedAt,
+      strongest &&
+        Math.min(
+          ...deletionsOf(job, state)
+            .filter(({ policy }) => DELETIONS.has(policy))
+            .map(({ seconds }) => seconds),
+        ),
+    ),
     optional: clusterPods,
   };
 }

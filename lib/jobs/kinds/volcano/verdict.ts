@@ -1,7 +1,18 @@
 // What a Volcano job's policies and the controller's own test make of its pods.
 import type { Context, Observation, Outcome } from '../../model';
 import type { Ms, Pod } from '../../objects/types';
-import { endOf, endsOf, hasEnded, hasFailed, hasSucceeded, isActive, isNotTerminating, isPending, restartLimitReachedAt, restartsOf } from '../../pods';
+import {
+  endOf,
+  endsOf,
+  hasEnded,
+  hasFailed,
+  hasSucceeded,
+  isActive,
+  isNotTerminating,
+  isPending,
+  restartLimitReachedAt,
+  restartsOf,
+} from '../../pods';
 import { latest, parseDuration } from '../../time';
 import { counted } from '../../words';
 import { isOutOfRetries, isStale, type Policy, type Task, type VolcanoJob } from './job';
@@ -54,7 +65,12 @@ function triggersIn(task: Task, pods: Pod[], job: VolcanoJob): Trigger[] {
   const active = pods.filter(isActive);
   const limit = task.maxRetry || DEFAULT_TASK_RETRIES;
   if (limit > 0 && restartsOf(active) >= limit) {
-    fire('TaskFailed', `Task ${task.name} had ${counted(restartsOf(active), 'restart')}`, active, restartLimitReachedAt(active, limit));
+    fire(
+      'TaskFailed',
+      `Task ${task.name} had ${counted(restartsOf(active), 'restart')}`,
+      active,
+      restartLimitReachedAt(active, limit),
+    );
   }
   return triggers;
 }
