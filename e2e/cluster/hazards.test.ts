@@ -148,6 +148,13 @@ describe('refused without an override', () => {
     expect(pods).toEqual(renewed.all('Pod', 'worker').map(({ metadata }) => metadata.name));
   });
 
+  test("pods are no orphans while their owner's kind is not served", async () => {
+    const job = await stage(site, scene('mxjob-workers-done-scheduler-running'));
+    await site.cluster.removeCrd(job.resource);
+    expect(await site.cluster.podNames(job.namespace)).not.toEqual([]);
+    expect((await fetch(job.url('actions/clean-up'))).status).toBe(404);
+  });
+
   test("a TrainJob's JobSet cannot be acted on by itself", async () => {
     const job = await stage(site, trainJob());
     expect((await fetch(job.url('actions/suspend').replace(job.resource, 'jobsets.jobset.x-k8s.io'))).status).toBe(404);

@@ -86,8 +86,10 @@ export class FreshReader {
     ]);
     const second = await this.job(kind, namespace, name);
 
+    // An API server that has just started leaves its CRDs out of discovery, which must not make a live job's pods orphans.
+    const served = discovery.resources.has(kind.resource) ? [kind] : [];
     const listed = new Set(
-      [kind, ...(events ? [EVENTS] : []), ...types.filter((_, index) => lists[index])].map(({ resource }) => resource),
+      [...served, ...(events ? [EVENTS] : []), ...types.filter((_, index) => lists[index])].map(({ resource }) => resource),
     );
     const world: World = {
       isListed: (resource) => listed.has(resource),

@@ -64,7 +64,7 @@ export function tableOf(jobs: JobReport[], now: number): string[] {
   const unjudged = jobs.filter(({ error }) => error).length;
   const wasted = jobs.reduce((sum, { gpusWasted }) => sum + gpusWasted, 0);
   const headline = [
-    `${disagreeing} of ${counted(jobs.length, 'job')} ${disagreeing === 1 ? 'disagrees with its' : 'disagree with their'} pods (!!)`,
+    `${counted(jobs.length, 'job')}: ${disagreeing} ${disagreeing === 1 ? 'disagrees' : 'disagree'} (!!)`,
     `${jobs.filter((job) => mark(job) === '!').length} with notices (!)`,
     ...(unjudged > 0 ? [`${unjudged} not judged (??)`] : []),
     `${counted(wasted, 'GPU')} held for nothing`,

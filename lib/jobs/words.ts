@@ -1,5 +1,5 @@
 const NAMES_SHOWN = 3;
-const LINES_SHOWN = 6;
+const LINES_SHOWN = 3;
 
 export function counted(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;

@@ -64,7 +64,7 @@ export class Runtime {
       this.policy = {
         reviewer: new Reviewer(connection.client),
         readOnlyBecause: settings.readOnly ? 'This server is read-only.' : undefined,
-        isInstalled: (resource) => cluster.discovery?.resources.has(resource) ?? true,
+        isInstalled: (resource) => !cluster.isSettled || cluster.isWatched(resource),
       };
       this.ownName = connection.config.userName;
       void connection.user().then((name) => (this.ownName = name));

@@ -73,8 +73,12 @@ export class ClusterSource implements Source {
     return this.loopFor(resource, namespace) !== undefined;
   }
 
+  isWatched(resource: string): boolean {
+    return this.loops.has(resource);
+  }
+
   isWithheld(resource: string, namespace: string): boolean {
-    return this.loops.has(resource) && !this.isListed(resource, namespace);
+    return this.isWatched(resource) && !this.isListed(resource, namespace);
   }
 
   hasStatusSubresource(resource: string): boolean | undefined {

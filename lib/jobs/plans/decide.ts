@@ -71,7 +71,9 @@ const complete: Decider = (reading, override) => {
   const obstacle = whyNotLive(reading);
   if (obstacle) return refuse(obstacle);
   const isMet = outcome?.result === 'success';
-  const unmet = outcome ? 'Its pods show a failure, not a success.' : `Its success rule is not met: ${successRule}`;
+  const unmet = outcome
+    ? 'Its pods show a failure, not a success.'
+    : `Its pods do not show a success yet. It succeeds when: ${successRule}`;
   if (!isMet && !override) return refuse(unmet);
   const warnings = [
     ...(isMet ? [] : ['This records a success that the pods do not show, and may stop training that still runs.']),
@@ -176,7 +178,10 @@ const suspend: Decider = (reading) => {
   const write = switchWrite(reading, false);
   if (!write) return untried('suspend');
   const warnings = subject.pods.some(hasNotEnded) ? ['This stops the training. It resumes only from your own checkpoints.'] : [];
-  return offer(write(), 'Suspending frees its GPUs until it is resumed.', {
+  const reason = workload?.waiting
+    ? 'Suspending takes it out of its queue until it is resumed.'
+    : 'Suspending frees its GPUs until it is resumed.';
+  return offer(write(), reason, {
     podsToFollow: subject.pods.filter(hasNotEnded),
     isGrave: true,
     warnings,
