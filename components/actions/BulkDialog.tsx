@@ -164,7 +164,7 @@ function BatchDialog({
       </ModalBody>
       <ModalFooter key={stage}>
         {stage === 'review' && plans.some((plan) => podsLost(plan).length > 0) && (
-          <p className="mr-auto text-xs text-muted">Open a job above to download its logs first.</p>
+          <p className="mr-auto text-xs text-muted max-sm:basis-full">Open a job above to download its logs first.</p>
         )}
         {busy ? (
           <MainButton variant="default" disabled={stage === 'stopping'} onClick={stop}>

@@ -51,7 +51,7 @@ export function Confirm({ plan, running, onConfirm, onCancel }: Props): ReactNod
         </div>
       )}
       <ModalFooter>
-        <p role="status" className="mr-auto flex min-w-0 items-center gap-1.5 text-xs text-muted">
+        <p role="status" className="mr-auto flex min-w-0 items-center gap-1.5 text-xs text-muted max-sm:basis-full">
           {running && <Icon name="spinner" />}
           {running ? 'Writing, then reading back…' : 'Nothing is written until you confirm.'}
         </p>

@@ -53,7 +53,9 @@ export function ResultView({ result }: { result: ActionResult }): ReactNode {
   return (
     <>
       <Callout tone={TONES[result.outcome]} role="status">
-        <b className="font-semibold">{OUTCOME_LOOKS[result.outcome].word}.</b> {result.message}
+        <span data-outcome={result.outcome} className="font-medium">
+          {result.message}
+        </span>
       </Callout>
       <StepOutcomes result={result} />
     </>

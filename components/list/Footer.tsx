@@ -85,7 +85,9 @@ export function Footer({ matching, total, held, tools }: Props): ReactNode {
       {held && (
         <span className="flex min-w-0 items-center gap-1 text-accent">
           <Icon name="pause" size={12} />
-          <span className="truncate">Order held while you are in the list</span>
+          <span className="truncate">
+            Order held<span className="@max-4xl:hidden"> while you are in the list</span>
+          </span>
         </span>
       )}
       <span className="ml-auto flex gap-4 pr-2 @max-3xl:hidden">

@@ -8,7 +8,7 @@ import type { ActionName } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Embedding } from '@/lib/browser/embedding';
-import { freshnessOf, useFleet } from '@/lib/browser/fleet';
+import { freshnessOf, isCurrent, useFleet } from '@/lib/browser/fleet';
 import { useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
@@ -86,7 +86,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
                 onAction={act}
                 onBulkAction={actOnMany}
               />
-              {openJob && <SidePanel id={openJob} onAction={act} />}
+              {openJob && <SidePanel id={openJob} faded={!isCurrent(freshness)} onAction={act} />}
             </div>
           </>
         )}

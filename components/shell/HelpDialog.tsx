@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { TABS } from '@/components/job/tabs';
 import { Icon } from '@/components/ui/Icon';
 import { Kbd } from '@/components/ui/Kbd';
 import { PHASE_LOOKS, SEVERITY_LOOKS } from '@/components/ui/marks';
@@ -21,10 +22,7 @@ const KEYS: Record<string, [keys: string[], does: string][]> = {
     [['*'], 'Select all that match'],
     [['Ctrl', 'Enter'], 'Confirm the plan on show'],
   ],
-  'In a job': [
-    [['l'], 'Logs'],
-    [['y'], 'YAML'],
-  ],
+  'In a job': TABS.map(({ key, label }) => [[key], label]),
 };
 
 const SEVERITY_MEANINGS = {

@@ -88,7 +88,7 @@ export function ModalFooter({ children }: { children: ReactNode }): ReactNode {
 export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }): ReactNode {
   return (
     <section>
-      <div className="mb-1.5 flex items-center justify-between gap-2">
+      <div className="mb-1.5 flex flex-wrap items-center justify-between gap-x-2 gap-y-1">
         <h3 className="eyebrow">{title}</h3>
         {aside}
       </div>

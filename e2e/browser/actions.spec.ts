@@ -228,6 +228,18 @@ test('Mark Failed records a failure that the operator missed', async ({ page }) 
   await expect.poll(() => cluster.podNames('failing')).not.toContain('job-worker-1');
 });
 
+test('a pod that is stuck terminating is force-removed from the panel, as an override', async ({ page }) => {
+  await cluster.addPyTorchJob({ namespace: 'stuck', name: 'job' });
+  await cluster.holdPod('stuck', 'job-worker-1');
+  await cluster.delete('pods', 'stuck', 'job-worker-1', { gracePeriodSeconds: 1 });
+  await row(page, 'stuck/job').click();
+  await button(page, 'Override Force-remove').click();
+  await expect(dialog(page)).toContainText('may still run');
+  await dialog(page).getByLabel('Type job to confirm').fill('job');
+  await confirm(page, 'Force-remove 1 pod');
+  await expectPods('stuck', ['job-master-0', 'job-worker-0']);
+});
+
 test('an answer that never comes is not reported as a failure to write', async ({ page }) => {
   await addUnrecordedJob('unheard');
   await plan(page, 'unheard/job', 'Complete');

@@ -141,7 +141,7 @@ test('a button follows the person’s own rights, and names the one that is miss
 
   await button(row(app, 'vision/vit'), 'Complete').click();
   await button(app.getByRole('dialog'), 'Complete').click();
-  await expect(app.getByRole('dialog')).toContainText('Done.');
+  await expect(app.locator('[data-outcome=done]')).toBeVisible();
   const { status } = await cluster.get('pytorchjobs', 'vision', 'vit');
   expect(status.conditions.at(-1)).toMatchObject({ type: 'Succeeded', status: 'True' });
 });

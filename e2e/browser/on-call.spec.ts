@@ -110,7 +110,7 @@ test('on-call does the same by keyboard alone', async ({ page }) => {
   await confirm('Complete');
   await confirm('Review Clean Up…');
   await confirm('Clean Up 2 pods');
-  await expect(dialog(page)).toContainText('Done.');
+  await expect(dialog(page).locator('[data-outcome=done]')).toBeVisible();
   await close();
 
   await press('j', 'x');
