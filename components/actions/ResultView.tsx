@@ -53,9 +53,8 @@ export function ResultView({ result }: { result: ActionResult }): ReactNode {
   return (
     <>
       <Callout tone={TONES[result.outcome]} role="status">
-        <span data-outcome={result.outcome} className="font-medium">
-          {result.message}
-        </span>
+        {result.outcome !== 'done' && <b className="font-semibold">{OUTCOME_LOOKS[result.outcome].word}. </b>}
+        <span data-outcome={result.outcome}>{result.message}</span>
       </Callout>
       <StepOutcomes result={result} />
     </>

@@ -38,11 +38,7 @@ async function plan(page, job, action) {
 
 async function confirm(page, label) {
   await button(dialog(page), label).click();
-  await expect(
-    dialog(page)
-      .getByRole('status')
-      .filter({ hasText: /^Done\./ }),
-  ).toBeVisible();
+  await expect(dialog(page).locator('[data-outcome=done]')).toBeVisible();
 }
 
 async function expectMended(page, job) {
