@@ -12,7 +12,6 @@ test.afterAll(() => server?.stop());
 
 test.beforeEach(async ({ page }) => {
   await openLive(page, server.url);
-  // Orphans are dated from first sight, so theirs is the last finding to appear.
   await expect(row(page, 'imaging-hpc/unet-3d').getByRole('img', { name: 'Disagreement' })).toBeVisible({ timeout: 120_000 });
 });
 
