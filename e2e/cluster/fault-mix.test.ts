@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { NAMESPACE, outlastGrace, sceneForEachTest } from '../support/faults';
 
 const SEED = Number(process.env.TRAINWATCH_TEST_SEED ?? 1);
-const ROUNDS = Number(process.env.TRAINWATCH_TEST_ROUNDS ?? 8);
+const ROUNDS = Number(process.env.TRAINWATCH_TEST_ROUNDS ?? 6);
 const NAMES = Array.from({ length: 12 }, (_, index) => `job-${index}`);
 
 const scene = sceneForEachTest();

@@ -108,6 +108,27 @@ test('a busy watch that lags is not taken for a current one', async () => {
   await scene.expectViewToEqualCheck();
 });
 
+test('one watch stalls just as the other recovers', async () => {
+  await scene.addJobs(['again']);
+  await scene.serve();
+  const replace = () => scene.deleteJob('again').then(() => scene.addJobs(['again']));
+  const fail = (resource) => {
+    scene.proxy.intercept = (request) => (request.resource === resource ? { status: 500 } : undefined);
+    scene.proxy.drop(resource);
+  };
+  fail('pytorchjobs');
+  await replace();
+  await outlastGrace();
+  await sleep(1500);
+  fail('pods');
+  await replace();
+  await scene.viewer.until('the jobs’ watch to recover', ({ sync }) => /watch on pods is/.test(sync.problem));
+  await sleep(1500);
+
+  scene.proxy.restore();
+  await scene.expectViewToEqualCheck();
+});
+
 test('pods are no orphans while their jobs are slow to be listed', async () => {
   await scene.addJobs(JOBS);
   scene.proxy.stall('pytorchjobs');

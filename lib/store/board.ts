@@ -15,6 +15,8 @@ import { judgeIn, type Sitting } from './verdicts';
 
 /** Two watches can deliver the halves of one change this far apart. */
 const SKEW_MS = 300;
+/** How often a finding is put off because its job changed while it was being confirmed. A busy job's must still show. */
+const MAX_RENEWALS = 2;
 
 export interface Row {
   summary: JobSummary;
@@ -44,9 +46,12 @@ type Sign = FindingCode | 'row';
 
 /** All that a restart forgets about a row. */
 interface Memory {
+  /** The job's own: a later job of its name inherits nothing. */
+  uid?: string;
+  changedAt: Ms;
   firstSight: Map<FindingCode, Ms>;
   /** When each finding, or an orphans' row itself, fell due. True once it has been confirmed, and so is shown. */
-  due: Map<Sign, Ms | true>;
+  due: Map<Sign, { at: Ms; renewals: number } | true>;
 }
 
 interface Wait {
@@ -86,13 +91,14 @@ export class Board {
 
   /** Judges each job that changed or whose time has come, once. */
   update(): void {
-    const keys = this.store.takeTouched();
+    const touched = this.store.takeTouched();
+    const keys = new Set(touched);
     const now = this.source.now();
     const isOver = ({ at, confirming }: Wait): boolean =>
       at <= now && (!confirming || this.confirm?.(confirming.resources, confirming.namespace, at) === true);
     for (const [key, waits] of this.looks) if (waits.some(isOver)) keys.add(key);
     const batch = { changed: [], judged: new Set<string>() };
-    for (const key of keys) this.judgeKey(key, batch);
+    for (const key of keys) this.judgeKey(key, touched.has(key), batch);
     const isFirst = !this.isReady;
     this.isReady = true;
     if (batch.judged.size > 0 || isFirst) for (const listener of this.listeners) listener(batch);
@@ -114,13 +120,13 @@ export class Board {
     return { world: this.source, graceMs: this.graceMs, confirmedAt: this.confirmedAt, firstSight: this.confirm && firstSight };
   }
 
-  private judgeKey(key: Key, batch: { changed: string[]; judged: Set<string> }): void {
+  private judgeKey(key: Key, hasChanged: boolean, batch: { changed: string[]; judged: Set<string> }): void {
     const waits: Wait[] = [];
     const subjects = this.store.graph.subjectsAt(key);
     const [namespace = '', resource = '', ...name] = key.split('/');
     for (const id of [false, true].map((orphans) => jobId({ namespace, resource, name: name.join('/'), orphans }))) {
       const subject = subjects.find((candidate) => idOf(candidate) === id);
-      const summary = subject && this.summarize(subject, id, waits);
+      const summary = subject && this.summarize(subject, id, hasChanged, waits);
       const json = summary && JSON.stringify(summary);
       const old = this.rows.get(id);
       if (!subject) this.memories.delete(id);
@@ -134,10 +140,13 @@ export class Board {
     else this.looks.delete(key);
   }
 
-  private summarize(subject: Subject, id: string, waits: Wait[]): JobSummary | undefined {
+  private summarize(subject: Subject, id: string, hasChanged: boolean, waits: Wait[]): JobSummary | undefined {
     const clock = new Clock(this.source.now());
-    const before = this.memories.get(id);
-    const memory: Memory = { firstSight: new Map(), due: new Map() };
+    const uid = subject.job?.uid;
+    const remembered = this.memories.get(id);
+    const before = remembered?.uid === uid ? remembered : undefined;
+    const changedAt = hasChanged ? clock.now : (before?.changedAt ?? 0);
+    const memory: Memory = { uid, changedAt, firstSight: new Map(), due: new Map() };
     const firstSight = (code: FindingCode): Ms => {
       const oldSince = this.startsOld && !this.isReady ? newestTimeIn(subject, clock.now) : undefined;
       const at = before?.firstSight.get(code) ?? oldSince ?? clock.now;
@@ -146,13 +155,15 @@ export class Board {
     };
     // A stalled watch makes a healthy job look wrong. Nothing new is shown until each watch has moved past the time it fell due.
     const isConfirmed = (sign: Sign): boolean => {
-      const due = before?.due.get(sign) ?? (this.isReady && this.confirm ? clock.now + SKEW_MS : true);
+      let due = before?.due.get(sign) ?? (this.isReady && this.confirm ? { at: clock.now + SKEW_MS, renewals: 0 } : true);
       const confirming = { resources: resourcesBehind(subject.kind), namespace: subject.namespace };
-      const holds =
-        due === true || (due <= clock.now && this.confirm?.(confirming.resources, confirming.namespace, due) === true);
-      memory.due.set(sign, holds || due);
-      if (!holds) waits.push({ at: due, confirming });
-      return holds;
+      if (due !== true && due.at <= clock.now && this.confirm?.(confirming.resources, confirming.namespace, due.at)) {
+        // The watch that caught up last may have brought half of a later change, whose other half is behind another stall.
+        due = changedAt > due.at && due.renewals < MAX_RENEWALS ? { at: changedAt + SKEW_MS, renewals: due.renewals + 1 } : true;
+      }
+      memory.due.set(sign, due);
+      if (due !== true) waits.push({ at: due.at, confirming });
+      return due === true;
     };
     const verdict = judgeIn(subject, { ...this.sittingFor(subject), clock, firstSight: this.confirm && firstSight });
     const findings = verdict.findings.filter(({ code }) => isConfirmed(code));
