@@ -139,7 +139,7 @@ describe('within a namespace', () => {
   test.each([
     ['pods', [JOBS, WORKLOADS, core('events')], () => gang, /Insufficient|-master-0|gpu-node/],
     ['Events', [JOBS, WORKLOADS, core('pods', 'pods/log')], () => refused, /exceeded quota/],
-    ['Workloads', [JOBS, core('pods', 'pods/log', 'events')], () => queued, /unused quota/],
+    ['Workloads', [JOBS, core('pods', 'pods/log', 'events')], () => queued, /unused quota|job-bert-ddp-/],
     ['logs', [JOBS, WORKLOADS, core('pods', 'events')], () => ours, /private loss/],
   ])('someone who may not read %s gets none of their text', async (what, rules, job, text) => {
     await site.cluster.grant(`no-${what}`, rules, 'team-a');
@@ -210,6 +210,27 @@ test("with --auth none, the page follows the kubeconfig's own rights, and says w
         expect.stringMatching(/^Hidden outside secret-team: pytorchjobs/),
       ],
     });
+  } finally {
+    await server.stop();
+  }
+});
+
+test('where reviews fail, nothing is shown and the page is not called live', async () => {
+  await site.cluster.grant('bob', [{ apiGroups: ['*'], resources: ['*'], verbs: READ }]);
+  const server = await startTrainwatch([
+    'serve',
+    '--auth',
+    'header',
+    '--kubeconfig',
+    site.cluster.kubeconfigFor({ user: 'bob' }),
+  ]);
+  try {
+    await waitFor('the first sync', async () => (await fetch(`${server.url}readyz`)).ok);
+    const sync = { state: 'stale', problem: expect.stringContaining('could not be checked') };
+    expect(await get('admin', `${server.url}api/jobs`)).toMatchObject({ jobs: [], sync });
+    const viewer = await openStream(server.url, as('admin'));
+    expect(await viewer.until('the jobs', (one) => one.sync)).toMatchObject(sync);
+    viewer.close();
   } finally {
     await server.stop();
   }

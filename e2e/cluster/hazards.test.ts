@@ -155,6 +155,13 @@ describe('refused without an override', () => {
     expect((await fetch(job.url('actions/clean-up'))).status).toBe(404);
   });
 
+  test("a live Job's pods are no orphans for having a deleted job's labels", async () => {
+    const labels = scene('tfjob-orphaned-pods').all('Pod')[0].metadata.labels;
+    const { namespace } = await stage(site, batch().patch('Pod', '', { metadata: { labels } }));
+    const job = await stage(site, scene('tfjob-orphaned-pods'), namespace);
+    expect((await job.plan('clean-up')).pods.toSorted()).toEqual(scene('tfjob-orphaned-pods').label.expect.cleanUp);
+  });
+
   test("a TrainJob's JobSet cannot be acted on by itself", async () => {
     const job = await stage(site, trainJob());
     expect((await fetch(job.url('actions/suspend').replace(job.resource, 'jobsets.jobset.x-k8s.io'))).status).toBe(404);
@@ -245,7 +252,7 @@ describe('between the preview and the click', () => {
     expect((await job.confirm('complete', plan)).status).toBe(200);
   });
 
-  test('a double click acts once, and leaves one Event and one log line that name who did what', async () => {
+  test('a double click acts once, and leaves an Event and log lines that name who did what', async () => {
     const job = await stage(site, pytorch().end('master'));
     const plan = await job.plan('complete');
     const replies = await Promise.all([job.confirm('complete', plan), job.confirm('complete', plan)]);
@@ -258,9 +265,10 @@ describe('between the preview and the click', () => {
       },
     ]);
     const lines = () => site.server.logs.filter(({ namespace }) => namespace === job.namespace);
-    await expect
-      .poll(lines)
-      .toMatchObject([{ event: 'action', user: ADMIN_USER, action: 'complete', name: job.name, outcome: 'done' }]);
+    await expect.poll(lines).toMatchObject([
+      { event: 'action-started', user: ADMIN_USER },
+      { event: 'action', user: ADMIN_USER, action: 'complete', name: job.name, outcome: 'done' },
+    ]);
   });
 });
 
@@ -292,6 +300,17 @@ describe('the server', () => {
     ]);
     expect(statuses).toEqual([403, 403, 403, 403, 403, 403, 415, 413, 413, 400]);
     expect(job.writes()).toEqual([]);
+  });
+
+  test('with -n plans nothing in another namespace', async () => {
+    const server = await startTrainwatch(['serve', '--kubeconfig', site.cluster.kubeconfig, '-n', 'elsewhere']);
+    try {
+      const job = await stage({ ...site, server }, finished());
+      expect((await job.plan('clean-up')).error.code).toBe('not-found');
+      expect((await job.confirm('clean-up', { id: 'any' })).status).toBe(404);
+    } finally {
+      await server.stop();
+    }
   });
 
   test('with --read-only shows the plan and runs none', async () => {

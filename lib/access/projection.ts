@@ -15,6 +15,7 @@ import type { Board, Row } from '@/lib/store/board';
 import { redact } from '@/lib/store/verdicts';
 import { READ_LOGS } from './needs';
 import type { Viewer } from './viewer';
+import { discreetOffers, holdsAny } from './discretion';
 
 type RightsByAction = Partial<Record<keyof Offers, Right[]>>;
 
@@ -121,30 +122,44 @@ export class Projection {
     const detail = detailOf(seen, (await this.viewer.mayRead(READ_LOGS, namespace)) ? withheld : [...withheld, 'pods/log']);
     if (hidden.includes(PODS.resource)) return detail;
     // What is safe to do rests on the whole picture, whoever asks.
-    const offers = hidden.length > 0 ? reportOf(whole).actions : detail.actions;
+    const offers = holdsAny(whole.subject, hidden) ? discreetOffers(reportOf(whole).actions, detail.actions) : detail.actions;
     return { ...detail, actions: await this.withDenials(offers, rightsFor(offers, whole), namespace) };
   }
 
+  /** Call it before projecting all rows. `caveats` then tells of the reviews that failed since. */
+  startOver(): void {
+    this.viewer.failedReviews = 0;
+  }
+
   /** What is hidden from this person in the namespaces that they look at. It follows from rights alone, not from what is there. */
-  async notes(namespaces: readonly string[]): Promise<string[]> {
-    if (!this.viewer.person) return [];
-    if (namespaces.length === 0) return ['You see only the namespaces and kinds that you may list.'];
+  async caveats(namespaces: readonly string[]): Promise<Caveats> {
+    if (!this.viewer.person) return { notes: [] };
     const resources = WATCHED_TYPES.map(({ resource }) => resource);
     const hidden = new Set(
       (await Promise.all(namespaces.map((namespace) => this.viewer.hiddenAmong(resources, namespace)))).flat(),
     );
-    if (hidden.size === 0) return [];
-    const isUnchecked = (await this.viewer.mayRead({ verb: 'list', resource: PODS.resource }, namespaces[0] ?? '')) === undefined;
-    if (isUnchecked) return ['Your rights could not be checked with the cluster, so nothing is shown.'];
-    return [
-      `Hidden from you${namespaces.length > 1 ? ' in some namespaces' : ''}: ${joined([...hidden])}. You lack the right to list them.`,
-    ];
+    if (this.viewer.failedReviews > 0)
+      return { notes: [], problem: 'Your rights could not be checked with the cluster, so jobs may be missing.' };
+    if (namespaces.length === 0) return { notes: ['You see only the namespaces and kinds that you may list.'] };
+    const where = namespaces.length > 1 ? ' in some namespaces' : '';
+    return {
+      notes: hidden.size > 0 ? [`Hidden from you${where}: ${joined([...hidden])}. You lack the right to list them.`] : [],
+    };
   }
 
-  sync(notes: readonly string[]): Sync {
-    const sync = this.board.source.sync(this.viewer.person !== undefined);
-    return { ...sync, notes: [...sync.notes, ...notes] };
+  sync(): Sync {
+    return this.board.source.sync(this.viewer.person !== undefined);
   }
+}
+
+export interface Caveats {
+  notes: string[];
+  problem?: string;
+}
+
+export function withCaveats(sync: Sync, { notes, problem }: Caveats): Sync {
+  const doubt = problem && sync.state === 'live' ? { state: 'stale' as const, problem } : {};
+  return { ...sync, ...doubt, notes: [...sync.notes, ...notes] };
 }
 
 export function noSuchJob({ resource, name }: JobRef): TrainwatchError {

@@ -16,6 +16,9 @@ export interface Policy {
 }
 
 export class Viewer {
+  /** How many reviews of what this person may see have failed, and so denied. */
+  failedReviews = 0;
+
   /** Without a person it is the kubeconfig's owner, who may see all that the watches got. */
   constructor(
     private readonly policy: Policy,
@@ -23,7 +26,9 @@ export class Viewer {
   ) {}
 
   async mayRead(right: Right, namespace: string): Promise<Answer> {
-    return this.person ? this.policy.reviewer?.may(this.person, right, namespace) : true;
+    const answer = this.person ? await this.policy.reviewer?.may(this.person, right, namespace) : true;
+    if (answer === undefined) this.failedReviews += 1;
+    return answer;
   }
 
   /** The refusal is the same whether or not anything is there. */

@@ -11,10 +11,12 @@ import type { Log } from '@/lib/log';
 import { keyOf } from '@/lib/store/graph';
 import type { Selection } from '@/lib/store/store';
 import { judgeIn, type World } from '@/lib/store/verdicts';
-import { audit } from './audit';
+import { announce, audit } from './audit';
 import { runSteps, verify } from './execute';
 import { FreshReader, type Fresh } from './fresh-read';
 import { planFor, type Place, type Planned } from './plan';
+import { discreetPlan, holdsAny } from '@/lib/access/discretion';
+import { decisionFor } from '@/lib/jobs/views/summary';
 
 const TRIES = 3;
 
@@ -75,7 +77,12 @@ export class Actions {
       const planned = planOn(after);
       if (planOn(before).plan.id !== planned.plan.id) continue;
       const denied = await viewer.denial(planned.rights, ref.namespace, isFinal);
-      return { ...planned, plan: { ...planned.plan, denied }, world: after.world };
+      const hidden = await viewer.hiddenFor(after.subject.kind, ref.namespace);
+      const seenReason = (): string =>
+        decisionFor(action, judgeIn(after.subject, { world: after.world, graceMs: 0, user, hidden }), override).reason;
+      const steps = planned.decision.offered ? planned.decision.recipe.steps : [];
+      const plan = holdsAny(after.subject, hidden) ? discreetPlan(planned.plan, steps, seenReason(), hidden) : planned.plan;
+      return { ...planned, plan: { ...plan, denied }, world: after.world };
     }
     throw new TrainwatchError(
       'unsettled',
@@ -95,12 +102,14 @@ export class Actions {
     const { client } = this.connection;
     const { subject } = verdict;
     const run = { client, reader: this.reader, ref: request.ref, subject, world, decision, signal: this.closing.signal };
+    const deed = { user: await this.userOf(request.viewer), plan, subject };
+    if (triesLeft === TRIES) announce(this.log, deed);
     const attempts = await runSteps(run);
     const lostRace = attempts.some(({ isConflict }) => isConflict) && !attempts.some(({ outcome }) => outcome === 'done');
     if (lostRace && triesLeft > 1) return this.runNow(request, planId, triesLeft - 1);
 
     const result = await verify(run, attempts, ACTIONS[request.action].label);
-    const recorded = await audit(client, this.log, { user: await this.userOf(request.viewer), plan, subject, result });
+    const recorded = await audit(client, this.log, deed, result);
     const next = result.outcome === 'failed' ? undefined : await this.cleanUpAfter(request);
     return { is: 'ran', result: { ...result, finishedAt: iso(Date.now()), audit: recorded, next } };
   }

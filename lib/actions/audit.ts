@@ -13,17 +13,13 @@ export interface Deed {
   user: string;
   plan: Plan;
   subject: Subject;
-  result: Pick<ActionResult, 'outcome' | 'message' | 'steps'>;
 }
 
-/** Writes the log line, and the Event where that is allowed. */
-export async function audit(client: KubeClient, log: Log, { user, plan, subject, result }: Deed): Promise<ActionResult['audit']> {
-  const { kind, namespace, name, job } = subject;
-  const { slug, label } = ACTIONS[plan.action];
-  const { cluster, override, pods } = plan;
-  log('action', {
+function fieldsOf({ user, plan, subject: { kind, namespace, name, job } }: Deed): Record<string, unknown> {
+  const { cluster, override, pods, id: planId } = plan;
+  return {
     user,
-    action: slug,
+    action: ACTIONS[plan.action].slug,
     cluster,
     namespace,
     resource: kind.resource,
@@ -31,11 +27,31 @@ export async function audit(client: KubeClient, log: Log, { user, plan, subject,
     uid: job?.uid,
     orphans: !job,
     override,
-    planId: plan.id,
+    planId,
     pods,
-    ...result,
-  });
+  };
+}
 
+/** Comes before the first write, so that a run which is cut short still names its person. */
+export function announce(log: Log, deed: Deed): void {
+  log('action-started', fieldsOf(deed));
+}
+
+/** Writes the log line, and the Event where that is allowed. */
+export async function audit(
+  client: KubeClient,
+  log: Log,
+  deed: Deed,
+  result: Pick<ActionResult, 'outcome' | 'message' | 'steps'>,
+): Promise<ActionResult['audit']> {
+  log('action', { ...fieldsOf(deed), ...result });
+
+  const {
+    user,
+    plan: { action, override },
+    subject: { kind, namespace, name, job },
+  } = deed;
+  const { label } = ACTIONS[action];
   const now = iso(Date.now());
   const body = {
     metadata: { generateName: `${name}.trainwatch-` },

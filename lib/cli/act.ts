@@ -13,7 +13,7 @@ import { counted, shellWord } from '@/lib/jobs/words';
 import { jsonLog } from '@/lib/log';
 import { keyOf } from '@/lib/store/graph';
 import { judgeIn } from '@/lib/store/verdicts';
-import { choiceOf, COMMON_FLAGS, openCluster, openDump, scopeOf, type Command, type DumpOrigin } from './common';
+import { choiceOf, clusterFlagsOf, COMMON_FLAGS, openCluster, openDump, scopeOf, type Command, type DumpOrigin } from './common';
 import { Flags, usageError } from './flags';
 import { asJson, paint, plain, print, tell } from './terminal';
 
@@ -77,8 +77,20 @@ function describePlan(plan: Plan): string {
   ].join('\n');
 }
 
-function describeResult({ steps, message, outcome, audit, next }: ActionResult, { namespace, resource, name }: JobRef): string {
-  const cleanUp = ['trainwatch', 'clean-up', `${resource}/${name}`, '-n', namespace, ...(next?.offered ? [] : ['--override'])]
+function describeResult(
+  { steps, message, outcome, audit, next }: ActionResult,
+  { namespace, resource, name }: JobRef,
+  where: string[],
+): string {
+  const cleanUp = [
+    'trainwatch',
+    'clean-up',
+    `${resource}/${name}`,
+    '-n',
+    namespace,
+    ...where,
+    ...(next?.offered ? [] : ['--override']),
+  ]
     .map(shellWord)
     .join(' ');
   return [
@@ -162,7 +174,7 @@ async function run(action: ActionName, args: string[]): Promise<number> {
     await show(conclusion.plan, asText, true);
     return 1;
   }
-  await print(asText ? describeResult(conclusion.result, ref) : asJson(conclusion.result));
+  await print(asText ? describeResult(conclusion.result, ref, clusterFlagsOf(flags)) : asJson(conclusion.result));
   return conclusion.result.outcome === 'done' ? 0 : 1;
 }
 

@@ -8,6 +8,7 @@ import type { Store } from '@/lib/store/store';
 import { judgeIn } from '@/lib/store/verdicts';
 import {
   choiceOf,
+  clusterFlagsOf,
   COMMON_FLAGS,
   graceOf,
   nowOf,
@@ -69,7 +70,7 @@ async function run(args: string[]): Promise<number> {
     await print(
       [
         plain(`${cluster} at ${iso(now)} (${timeSource})`),
-        ...tableOf(jobs, now),
+        ...tableOf(jobs, now, clusterFlagsOf(flags)),
         ...(notes.length > 0 ? ['', ...notes] : []),
       ].join('\n'),
     );

@@ -72,6 +72,11 @@ export const choiceOf = (flags: CommonFlags): ConfigChoice => ({
   context: flags.text('context'),
 });
 
+/** For a command that is printed to be pasted: it must go to the same cluster. */
+export function clusterFlagsOf(flags: CommonFlags): string[] {
+  return Object.entries(choiceOf(flags)).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+}
+
 /** The Kubernetes library is large, so it is loaded only when a cluster is wanted. */
 export async function openCluster(choice: ConfigChoice): Promise<Connection> {
   return (await import('@/lib/cluster/connection')).connect(choice);

@@ -34,12 +34,20 @@ function handle({ resource, kind, name }: JobReport): string {
   return `${short ?? resource}/${name}`;
 }
 
-function explain(job: JobReport, now: number): string[] {
+function explain(job: JobReport, now: number, clusterFlags: string[]): string[] {
   const age = (since: string): string => span(Math.max(0, now - Date.parse(since)) / 1000);
   const commands = ACTION_NAMES.filter(
     (action) => job.actions[action]?.offered && action !== 'suspend' && action !== 'resume',
   ).map((action) =>
-    ['trainwatch', ACTIONS[action].slug, handle(job), '-n', job.namespace, ...(job.state === 'Deleted' ? ['--orphans'] : [])]
+    [
+      'trainwatch',
+      ACTIONS[action].slug,
+      handle(job),
+      '-n',
+      job.namespace,
+      ...clusterFlags,
+      ...(job.state === 'Deleted' ? ['--orphans'] : []),
+    ]
       .map(shellWord)
       .join(' '),
   );
@@ -58,7 +66,7 @@ function explain(job: JobReport, now: number): string[] {
   ];
 }
 
-export function tableOf(jobs: JobReport[], now: number): string[] {
+export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]): string[] {
   if (jobs.length === 0) return ['No training jobs were found.'];
   const disagreeing = jobs.filter(({ disagrees }) => disagrees).length;
   const unjudged = jobs.filter(({ error }) => error).length;
@@ -82,7 +90,7 @@ export function tableOf(jobs: JobReport[], now: number): string[] {
     ]),
   ]);
   const painted = rows.map((row) => (row.startsWith('!!') ? paint('red', row) : /^[!?]/.test(row) ? paint('yellow', row) : row));
-  const explained = jobs.filter((job) => job.error ?? job.findings.length > 0).flatMap((job) => explain(job, now));
+  const explained = jobs.filter((job) => job.error ?? job.findings.length > 0).flatMap((job) => explain(job, now, clusterFlags));
   const doubt =
     'Unconfirmed: it would not yet hold at the newest time in the dump. If you know when the dump was taken, pass --now.';
   const hasDoubt = jobs.some(({ findings }) => findings.some(({ unconfirmed }) => unconfirmed));

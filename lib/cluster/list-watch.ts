@@ -37,6 +37,8 @@ export class ListWatch<T> {
   currentAt = 0;
   /** All changes up to this time have been received. An event is no proof of that: it may have been long on its way. */
   confirmedAt = 0;
+  /** When the server last sent anything. */
+  private heardAt = 0;
   behindSince?: number;
   error?: TrainwatchError;
 
@@ -56,6 +58,11 @@ export class ListWatch<T> {
     private readonly listsOnce = false,
   ) {
     void this.run();
+  }
+
+  /** No request has failed, yet none has been answered for longer than a watch lasts, as while an exec plugin waits for a login. */
+  get isSilent(): boolean {
+    return this.standing === 'listed' && !this.listsOnce && Date.now() - this.heardAt > WATCH_SECONDS * 1000 + 2 * SLACK_MS;
   }
 
   stop(): void {
@@ -104,7 +111,9 @@ export class ListWatch<T> {
     this.resourceVersion = resourceVersion;
     this.currentAt = this.confirmedAt = startedAt;
     this.probe = { at: startedAt };
+    if (this.listsOnce) this.behindSince = this.error = undefined;
     this.wantsCatchUp = this.behindSince !== undefined;
+    this.heardAt = Date.now();
     this.standing = 'listed';
     this.sink.replace(items);
     this.sink.notify();
@@ -132,6 +141,7 @@ export class ListWatch<T> {
         if (this.life.signal.aborted) return;
         for (const line of lines) if (line) this.apply(JSON.parse(line) as WatchEvent);
         received += lines.length;
+        this.heardAt = Date.now();
         // While it catches up, what arrives is old.
         if (!watch.isCatchUp && lines.length > 0) this.currentAt = Date.now();
       }
@@ -177,6 +187,7 @@ export class ListWatch<T> {
     const wasBehind = this.behindSince !== undefined;
     this.currentAt = Math.max(this.currentAt, at);
     this.confirmedAt = at;
+    this.heardAt = Date.now();
     this.wantsCatchUp = false;
     this.failures = 0;
     this.behindSince = undefined;
@@ -189,11 +200,11 @@ export class ListWatch<T> {
     this.wantsCatchUp = true;
     if (isStatus(error, 403, 404, 410, 504)) this.resourceVersion = undefined;
     if (wasListing && isStatus(error, 403)) {
-      const hadData = this.standing === 'listed';
+      const mayHaveData = this.standing !== 'forbidden';
       this.standing = 'forbidden';
       this.behindSince = undefined;
       this.error = error;
-      if (hadData) this.sink.replace([]);
+      if (mayHaveData) this.sink.replace([]);
       this.sink.notify();
       return FORBIDDEN_RETRY_MS;
     }

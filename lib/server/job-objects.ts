@@ -73,7 +73,13 @@ export async function logsOf(runtime: Runtime, viewer: Viewer, ref: JobRef, requ
       signal: life.signal,
       budget: runtime.logBudget,
     });
-    return new Response(response.body?.pipeThrough(new TransformStream({ flush: () => life.abort() })), response);
+    // However the body ends, as by the cancel that answers a HEAD, the checks end with it.
+    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+    void response.body
+      ?.pipeTo(writable)
+      .catch(() => {})
+      .finally(() => life.abort());
+    return new Response(readable, response);
   } catch (error) {
     life.abort();
     throw error;

@@ -1,7 +1,8 @@
 // What each route answers. The files under app/ only name these.
-import { Projection } from '@/lib/access/projection';
+import { noSuchJob, Projection, withCaveats } from '@/lib/access/projection';
 import type { Viewer } from '@/lib/access/viewer';
 import { planFor } from '@/lib/actions/plan';
+import type { JobRef } from '@/lib/api/jobs';
 import { messageOf, TrainwatchError } from '@/lib/errors';
 import { judgeIn } from '@/lib/store/verdicts';
 import type { Params } from './bridge';
@@ -44,6 +45,14 @@ export function routesFor(runtime: Runtime): Routes {
   const forViewer = (handle: (viewer: Viewer, request: Request, params: Params) => Promise<Response>): Handler =>
     open((request, params) => handle(runtime.viewerOf(request.headers), request, params));
 
+  /** A plan reads the cluster itself, so it must be held to the namespaces that the server was given. */
+  const refToActOn = (request: Request, params: Params): JobRef => {
+    const ref = refOf(request, params);
+    const { namespaces } = runtime.settings;
+    if (namespaces.length > 0 && !namespaces.includes(ref.namespace)) throw noSuchJob(ref);
+    return ref;
+  };
+
   return {
     health: async () => plainText('ok\n'),
     ready: async () => (board.isReady ? plainText('ok\n') : plainText('The first sync is not done.\n', 503)),
@@ -58,17 +67,15 @@ export function routesFor(runtime: Runtime): Routes {
       const namespaces = namespacesOf(queryOf(request));
       const projection = new Projection(board, viewer);
       // Taken with the rows, before any wait, so that it describes them.
-      const sync = projection.sync([]);
+      const sync = projection.sync();
       const wanted = [...board.rows.values()].filter(
         ({ summary }) => namespaces.length === 0 || namespaces.includes(summary.namespace),
       );
       const rows = (await projection.rows(wanted)).flatMap((row) => row ?? []);
-      const notes = await projection.notes(
+      const caveats = await projection.caveats(
         namespaces.length > 0 ? namespaces : [...new Set(rows.map(({ summary }) => summary.namespace))],
       );
-      return rawJson(
-        `{"jobs":[${rows.map((row) => row.json).join(',')}],"sync":${JSON.stringify({ ...sync, notes: [...sync.notes, ...notes] })}}`,
-      );
+      return rawJson(`{"jobs":[${rows.map((row) => row.json).join(',')}],"sync":${JSON.stringify(withCaveats(sync, caveats))}}`);
     }),
     stream: forViewer(async (viewer, request) => {
       const query = queryOf(request);
@@ -87,7 +94,7 @@ export function routesFor(runtime: Runtime): Routes {
 
     plan: forViewer(async (viewer, request, params) => {
       const asked = {
-        ref: refOf(request, params),
+        ref: refToActOn(request, params),
         action: actionOf(params),
         override: isSet(queryOf(request), 'override'),
         viewer,
@@ -98,7 +105,7 @@ export function routesFor(runtime: Runtime): Routes {
       return json({ ...planFor(asked.action, verdict, asked.override, runtime.place).plan, denied: runtime.readOnlyBecause });
     }),
     act: forViewer(async (viewer, request, params) => {
-      const asked = { ref: refOf(request, params), action: actionOf(params), viewer };
+      const asked = { ref: refToActOn(request, params), action: actionOf(params), viewer };
       if (!actions || runtime.readOnlyBecause) throw new TrainwatchError('read-only', runtime.readOnlyBecause ?? '', 403);
       const { planId, override } = await confirmationOf(request);
       const conclusion = await actions.run({ ...asked, override }, planId);

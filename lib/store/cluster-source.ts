@@ -38,6 +38,7 @@ export class ClusterSource implements Source {
 
   private readonly startedAt = Date.now();
   private readonly loops = new Map<string, Map<string | undefined, Loop>>();
+  private readonly everListed = new Set<string>();
   private readonly life = new AbortController();
   private pause = new AbortController();
   private waiters: (() => void)[] = [];
@@ -100,9 +101,14 @@ export class ClusterSource implements Source {
 
   /** Whether each of these watches has shown progress past a time. Those that have not are asked to. */
   confirm(resources: readonly string[], namespace: string, time: number): boolean {
-    const lagging = resources
-      .flatMap((resource) => this.loopFor(resource, namespace) ?? [])
-      .filter(({ confirmedAt }) => confirmedAt < time);
+    const lagging = resources.flatMap((resource) => {
+      const listed = this.loopFor(resource, namespace);
+      if (listed) return listed.confirmedAt < time ? [listed] : [];
+      // What was listed in the version before may still be held, and is frozen.
+      return this.everListed.has(resource)
+        ? this.loopsOf(resource).filter(({ standing }) => standing !== 'forbidden' && standing !== 'listed')
+        : [];
+    });
     for (const loop of lagging) loop.confirm();
     return lagging.length === 0;
   }
@@ -193,6 +199,7 @@ export class ClusterSource implements Source {
       keep: (raw) => (type === EVENTS ? store.admitIfAboutKnown(raw) : store.admit(raw, type, apiVersion)),
       replace: (items) => {
         store.replace(type.resource, namespace, items);
+        if (items.length > 0) this.everListed.add(type.resource);
         this.areEventsInDoubt ||= this.isSettled && type !== EVENTS;
       },
       change: (raw, isGone) => {

@@ -23,6 +23,10 @@ export function resourceOfOwner(owner: Pick<Owner, 'apiVersion' | 'kind'>): stri
   return OWNER_TYPES.find((type) => isOfType(owner, type))?.resource;
 }
 
+function hasChildType(jobResource: string, childResource: string): boolean {
+  return kindOf(jobResource)?.childTypes.some(({ resource }) => resource === childResource) ?? false;
+}
+
 export class Graph {
   private readonly byUid = new Map<string, Trimmed>();
   private readonly byOwner = new MultiMap<Member>();
@@ -105,8 +109,11 @@ export class Graph {
     const ownerResource = resourceOfOwner(owner);
     if (!ownerResource) return undefined;
     // The link between a job and its pod is gone or unseen. The labels bridge it, unless the pod is older than the job.
-    const isLink = kindOf(job?.resource ?? '')?.childTypes.some(({ resource }) => resource === ownerResource);
-    if (job && isLink && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0)) return { adopter: job };
+    if (job && hasChildType(job.resource, ownerResource) && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0))
+      return { adopter: job };
+    // Labels get copied. An owner that is neither the job that they name nor a child of such a job is another's.
+    const isClaimed = ownerResource === claim.resource && owner.name === claim.name;
+    if (!isClaimed && !hasChildType(claim.resource, ownerResource)) return undefined;
     const isGone = this.isListed(ownerResource, namespace) || this.isListed(claim.resource, namespace);
     return isGone ? orphan : orphan && { unseenOwner: claim.resource };
   }

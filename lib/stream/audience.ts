@@ -1,5 +1,5 @@
 // Viewers who are the same person and look at the same namespaces. Their rows are projected and serialized once.
-import type { Projection } from '@/lib/access/projection';
+import { withCaveats, type Caveats, type Projection } from '@/lib/access/projection';
 import { parseJobId } from '@/lib/api/paths';
 import type { Batch, Board, Row } from '@/lib/store/board';
 import { frame, type Outlet } from './outlet';
@@ -12,7 +12,7 @@ export class Audience {
   private readonly judged = new Set<string>();
   /** What the open jobs looked like when their viewers were last told. */
   private readonly details = new Map<string, string>();
-  private notes: string[] = [];
+  private caveats: Caveats = { notes: [] };
   private sentSync = '';
   private everything?: Uint8Array;
   private wantsReview = true;
@@ -47,7 +47,7 @@ export class Audience {
 
   tellSync(): void {
     if (!this.isPrimed) return;
-    const sync = this.projection.sync(this.notes);
+    const sync = withCaveats(this.projection.sync(), this.caveats);
     const json = JSON.stringify(sync);
     // Bad news goes at once; good news waits for the rows that go with it.
     if (json === this.sentSync || (sync.state === 'live' && this.isWorking)) return;
@@ -94,6 +94,7 @@ export class Audience {
     );
     const open = new Set([...this.outlets].flatMap(({ focus }) => focus ?? []));
     const focused = isReview ? [...open].filter((id) => this.details.has(id) || this.judged.has(id)) : [...this.judged];
+    if (isReview) this.projection.startOver();
     this.wantsReview = false;
     this.changed.clear();
     this.judged.clear();
@@ -113,12 +114,13 @@ export class Audience {
       this.everything = undefined;
       this.broadcast(frame('changes', `{"updated":[${updated.join(',')}],"removed":${JSON.stringify(removed)}}`));
     }
-    if (isReview) {
+    // A review that failed may have cost a row, which must not pass for one that went.
+    if (isReview || removed.length > 0) {
       const seen = new Set([...this.shown.values()].map(({ summary }) => summary.namespace));
-      const notes = await this.projection.notes(this.namespaces.length > 0 ? this.namespaces : [...seen]);
+      const caveats = await this.projection.caveats(this.namespaces.length > 0 ? this.namespaces : [...seen]);
       // New notes mean new rights, which any open job may show.
-      if (notes.join() !== this.notes.join()) focused.push(...open);
-      this.notes = notes;
+      if (JSON.stringify(caveats) !== JSON.stringify(this.caveats)) focused.push(...open);
+      this.caveats = caveats;
       for (const id of this.details.keys()) if (!open.has(id)) this.details.delete(id);
     }
     for (const id of new Set(focused)) await this.tellFocus(id, removed.includes(id));

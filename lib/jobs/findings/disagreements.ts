@@ -11,7 +11,9 @@ function checkOperator({ model }: Reading): string {
 }
 
 const stillSays = (reading: Reading): string =>
-  reading.model.state === 'Unknown' ? 'the job says nothing' : `the job still says ${saidState(reading)}`;
+  reading.model.state === 'Unknown'
+    ? (reading.model.statusMissingCause?.what ?? 'the job has no status')
+    : `the job still says ${saidState(reading)}`;
 
 const completionNotRecorded: Rule = (reading) => {
   const { live, model, subject } = reading;

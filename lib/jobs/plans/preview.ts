@@ -9,9 +9,9 @@ import { decide, type Decision } from './decide';
 export type Preview = Omit<Plan, 'id' | 'job' | 'cluster' | 'denied'>;
 
 function whyKept(pod: Pod, action: ActionName, { model }: Reading): string {
-  if (isTerminating(pod)) return 'It is already terminating.';
-  if (action !== 'complete' && action !== 'cleanUp' && action !== 'markFailed') return 'This action leaves it alone.';
-  return hasEnded(pod) ? 'It has ended and holds no GPU; its logs stay.' : `It runs on: ${model.removal.policy}.`;
+  if (isTerminating(pod)) return 'Already terminating.';
+  if (action !== 'complete' && action !== 'cleanUp' && action !== 'markFailed') return 'Not touched by this action.';
+  return hasEnded(pod) ? 'Ended, with no GPU held; the logs stay.' : `Left running: ${model.removal.policy}.`;
 }
 
 /** What a person is shown before they confirm. */
