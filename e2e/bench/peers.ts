@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
+import xterm from '@xterm/headless';
+import { messageOf } from '../../lib/errors';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { Fleet } from './fleet';
 import { peakMbOf } from './server';
@@ -12,6 +13,8 @@ export interface Run {
   seconds: number;
   peakMb: number;
 }
+
+const K9S_PATIENCE_MS = 90_000;
 
 const secondsSince = (start: number): number => (performance.now() - start) / 1000;
 
@@ -57,21 +60,25 @@ export async function runK9s(program: string, fleet: Fleet): Promise<Run> {
   const terminal = spawn('script', ['-qfc', command, '/dev/null'], { env });
   const closed = once(terminal, 'close');
   const pid = (): number => Number(readFileSync(join(home, 'pid'), 'utf8'));
-  let screen = '';
+  // k9s sends only the cells that changed, so it takes a terminal to read its screen.
+  const emulator = new xterm.Terminal({ cols: 200, rows: 50, allowProposedApi: true });
+  const screen = (): string =>
+    Array.from({ length: 50 }, (_, row) => emulator.buffer.active.getLine(row)?.translateToString(true)).join('\n');
   let run: Run | undefined;
-  terminal.stdout.setEncoding('utf8').on('data', (text: string) => {
-    screen = (screen + text).slice(-200_000);
-    if (!run && title.test(stripVTControlCharacters(screen))) run = { seconds: secondsSince(started), peakMb: peakMbOf(pid()) };
-  });
+  terminal.stdout.on('data', (bytes: Buffer) =>
+    emulator.write(bytes, () => {
+      if (!run && title.test(screen())) run = { seconds: secondsSince(started), peakMb: peakMbOf(pid()) };
+    }),
+  );
   try {
     return await waitFor(
       'k9s to show every pod',
       () => {
-        if (terminal.exitCode !== null) throw new Error(`k9s ended early: ${stripVTControlCharacters(screen).slice(-500)}`);
+        if (terminal.exitCode !== null) throw new Error(`k9s ended early: ${screen().trim()}`);
         return run;
       },
-      300_000,
-    );
+      K9S_PATIENCE_MS,
+    ).catch((error: unknown) => Promise.reject(new Error(`${messageOf(error)} Its screen:\n${screen()}`)));
   } finally {
     if (terminal.exitCode === null) process.kill(pid(), 'SIGKILL');
     await closed;

@@ -29,6 +29,11 @@ export interface Request {
 
 export type Conclusion = { is: 'ran'; result: ActionResult } | { is: 'changed' | 'not-offered' | 'denied'; plan: Plan };
 
+function nothingWritten(error: unknown): never {
+  const isOutage = error instanceof TrainwatchError && error.status === 503;
+  throw isOutage ? new TrainwatchError(error.code, `${error.message} Nothing was written.`, 503) : error;
+}
+
 export class Actions {
   private readonly reader: FreshReader;
   private readonly turns = new Map<string, Promise<unknown>>();
@@ -86,7 +91,7 @@ export class Actions {
     }
     throw new TrainwatchError(
       'unsettled',
-      'The job keeps changing while it is read. Nothing was written; try again in a moment.',
+      'The job keeps changing while it is read. Try again in a moment.',
       503,
     );
   }
@@ -94,7 +99,7 @@ export class Actions {
   private async runNow(request: Request, planId: string, triesLeft = TRIES): Promise<Conclusion> {
     if (this.closing.signal.aborted)
       throw new TrainwatchError('closing', 'Trainwatch is shutting down. Nothing was written.', 503);
-    const { plan, decision, verdict, world } = await this.planAfresh(request, true);
+    const { plan, decision, verdict, world } = await this.planAfresh(request, true).catch(nothingWritten);
     if (plan.denied) return { is: 'denied', plan };
     if (plan.id !== planId) return { is: 'changed', plan };
     if (!decision.offered) return { is: 'not-offered', plan };

@@ -1,6 +1,6 @@
 // Carries out one step.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StepOutcome } from '@/lib/api/actions';
 import type { KubeClient } from '@/lib/cluster/client';
 import { isStatus, unless } from '@/lib/cluster/errors';

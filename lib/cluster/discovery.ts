@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isStatus, unless } from './errors';
 import type { HttpsClient } from './https-client';
 

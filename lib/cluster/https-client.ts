@@ -6,6 +6,7 @@ import { messageOf, TrainwatchError } from '../errors';
 import type { ApiRequest, KubeClient } from './client';
 import { ApiError, isStatus, unreachable } from './errors';
 import type { ClusterConfig } from './kubeconfig';
+import { decodeReply, text } from './protobuf';
 
 const IDLE_MS = 20_000;
 const CREDENTIALS_KEPT_MS = 30_000;
@@ -24,7 +25,8 @@ function decoded(response: IncomingMessage): Readable {
 }
 
 async function refusalOf(response: IncomingMessage): Promise<ApiError> {
-  let detail = (await bytesOf(decoded(response))).toString();
+  const body = await bytesOf(decoded(response));
+  let detail = String(decodeReply(body, { 3: ['message', text] })?.message ?? body);
   try {
     const status: unknown = JSON.parse(detail);
     if (typeof status === 'object' && status !== null && 'message' in status) detail = String(status.message);

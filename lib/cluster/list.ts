@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isStatus } from './errors';
 import type { HttpsClient } from './https-client';
 import { pathOf, type Collection } from './paths';
+import { readPod } from './pod-fields';
+import { decodeReply, message, PROTOBUF, text } from './protobuf';
 
 export type RawObject = Record<string, unknown>;
 
@@ -17,7 +19,8 @@ export interface ListOptions {
 
 const PAGE_SIZE = 500;
 const THROTTLED_TRIES = 3;
-const HEAD_BYTES = 2048;
+
+const listMetadata = message({ 2: ['resourceVersion', text], 3: ['continue', text] });
 
 /** Lists in pages, and keeps only what `keep` makes of each object, so that the raw list is never in memory at once. */
 export async function listAll<T>(
@@ -26,11 +29,13 @@ export async function listAll<T>(
   keep: (raw: RawObject) => T | undefined,
   { query, signal }: ListOptions = {},
 ): Promise<{ items: T[]; resourceVersion: string }> {
+  const headers = collection.resource === 'pods' ? { Accept: `${PROTOBUF}, application/json` } : undefined;
   const fetchPage = async (token: string | undefined, triesLeft = THROTTLED_TRIES): Promise<Buffer> => {
     try {
       return await client.bytes({
         path: pathOf(collection),
         query: { ...query, limit: String(PAGE_SIZE), continue: token },
+        headers,
         signal,
       });
     } catch (error) {
@@ -41,22 +46,22 @@ export async function listAll<T>(
     }
   };
   const items: T[] = [];
+  const take = (raw: RawObject): void => {
+    const item = keep(raw);
+    if (item !== undefined) items.push(item);
+  };
   for (let pending = fetchPage(undefined); ;) {
     const bytes = await pending;
-    // Built-in kinds put the token before their items, so the server can work on the next page while we parse this one.
-    const earlyToken = /^\{[^{]*"metadata":\{[^{}]*"continue":"([\w=-]+)"/.exec(bytes.toString('latin1', 0, HEAD_BYTES))?.[1];
-    if (earlyToken) {
-      pending = fetchPage(earlyToken);
+    const page = (decodeReply(bytes, { 1: ['metadata', listMetadata] }) ?? client.parse(bytes)) as Page;
+    const token = page.metadata?.continue;
+    if (token) {
+      // The server works on the next page while we read this one.
+      pending = fetchPage(token);
       pending.catch(() => {});
       await new Promise(setImmediate);
     }
-    const page = client.parse(bytes) as Page;
-    const token = page.metadata?.continue;
-    if (token && !earlyToken) pending = fetchPage(token);
-    for (const raw of page.items ?? []) {
-      const item = keep(raw);
-      if (item !== undefined) items.push(item);
-    }
+    if (page.items) page.items.forEach(take);
+    else decodeReply(bytes, { 2: ['items', (reader) => take(readPod(reader))] });
     if (!token) return { items, resourceVersion: page.metadata?.resourceVersion ?? '' };
   }
 }

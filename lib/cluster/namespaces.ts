@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { mapConcurrently } from '../concurrency';
 import type { Connection } from './connection';
 import { unless } from './errors';

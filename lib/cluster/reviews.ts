@@ -1,5 +1,5 @@
 // Asking the API server who we are, and who may do what.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeClient } from './client';
 
 export interface Person {

@@ -1,5 +1,5 @@
 // Why a job of any kind waits: its Kueue Workload, or its Volcano PodGroup.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Members, Observation } from './model';
 import { POD_GROUPS, WORKLOADS } from './objects/resources';
 import { conditionList, readPart, sinceOf, trueCondition } from './objects/schema';

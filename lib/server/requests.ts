@@ -1,5 +1,5 @@
 // Reads what a request asks for.
-import { z } from 'zod';
+import * as z from 'zod';
 import { ACTION_NAMES, actionBySlug, ACTIONS, type ActionName } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/errors';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JobCondition } from '@/lib/api/jobs';
 import { iso } from '../time';
 import { time } from './loose';

@@ -116,7 +116,7 @@ function trimPod(raw: Fields, rules: TrimRules): Pod {
     hasReadinessGates: list(spec.readinessGates).length > 0,
     containerNames: namesOf(list(spec.containers)),
     initContainerNames: namesOf(list(spec.initContainers).filter((container) => container.restartPolicy !== 'Always')),
-    phase: PHASES.find((phase) => phase === (status.phase ?? 'Pending')) ?? 'Unknown',
+    phase: PHASES.find((phase) => phase === (status.phase || 'Pending')) ?? 'Unknown',
     reason: text(status.reason),
     message: message(status.message),
     startedAt: time(status.startTime),

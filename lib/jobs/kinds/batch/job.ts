@@ -1,5 +1,5 @@
 // A batch Job, whether it has a row of its own or is a launcher, a submitter or part of a JobSet.
-import { z } from 'zod';
+import * as z from 'zod';
 import { conditionList, podTemplate, readPart, timeField } from '../../objects/schema';
 import type { ClusterEvent, KubeObject, Pod } from '../../objects/types';
 import { toIndex } from '../shared';

@@ -1,5 +1,5 @@
 // A JobSet read bottom-up: a Job whose pods meet its rule counts as finished, so that a lag at any level shows.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context, Members } from '../../model';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
 import { conditionList, readPart } from '../../objects/schema';

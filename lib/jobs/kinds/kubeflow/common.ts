@@ -1,5 +1,5 @@
 // The job API that the Training Operator's kinds and every MPIJob share.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JobState } from '@/lib/api/jobs';
 import type { Context, Family, JobModel, Observation, Outcome, Replica } from '../../model';
 import { isBlank } from '../../objects/loose';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Family } from '../../model';
 import { fields } from '../../objects/loose';
 import { readPart } from '../../objects/schema';

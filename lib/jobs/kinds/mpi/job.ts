@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context, Family } from '../../model';
 import { BATCH_JOBS } from '../../objects/resources';
 import { readPart } from '../../objects/schema';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context, Family, Outcome } from '../../model';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
 import { podTemplate, readPart, timeField } from '../../objects/schema';

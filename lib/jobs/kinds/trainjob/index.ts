@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JobState } from '@/lib/api/jobs';
 import { isFinished, type Context, type Family, type JobKind, type JobModel, type Outcome, type Writes } from '../../model';
 import { isBlank } from '../../objects/loose';

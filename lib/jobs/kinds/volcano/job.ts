@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Family } from '../../model';
 import { podTemplate, readPart, timeField } from '../../objects/schema';
 import type { Pod } from '../../objects/types';

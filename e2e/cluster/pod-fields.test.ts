@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest';
+import { connect } from '../../lib/cluster/connection';
+import { listAll } from '../../lib/cluster/list';
+import { trimRules } from '../../lib/jobs/catalog';
+import { DEFAULT_ACCELERATORS } from '../../lib/jobs/objects/accelerators';
+import { PODS } from '../../lib/jobs/objects/resources';
+import { trim } from '../../lib/jobs/objects/trim';
+import { CASE_NAMES, scene } from '../../lib/jobs/scene.fixture';
+import { replay } from '../../lib/sandbox/recording';
+import { startCluster } from '../support/cluster';
+
+const gpu = { limits: { 'nvidia.com/gpu': '2' } };
+
+/** It has the fields that no recorded pod has. */
+const unusual = () =>
+  scene('pytorchjob-healthy-running')
+    .end('master', -1, { reason: 'Error' })
+    .patch('Pod', '', {
+      spec: {
+        readinessGates: [{ conditionType: 'a.example/b' }],
+        initContainers: [{ name: 'side', image: 'x', restartPolicy: 'Always', resources: gpu }],
+      },
+    })
+    .with((one) => (one.all('Pod', 'master')[0].status.containerStatuses[0].state.terminated.message = 'défaillance 💥'));
+
+test('a pod that is listed as protobuf is trimmed to just what its JSON is, across pages, and a refusal keeps its words', async () => {
+  const cluster = await startCluster({ crds: [], controllers: false, standIns: false });
+  try {
+    const scenes = [unusual(), ...CASE_NAMES.map(scene)];
+    const podsOf = ({ items, label }, index) =>
+      replay({ items: items.filter(({ kind }) => kind === 'Pod'), now: label.now }, Date.now(), `case-${index}`);
+    await cluster.restore(scenes.flatMap(podsOf));
+    const plain = podsOf(scene('pytorchjob-healthy-running'), 0)[0];
+    await cluster.restore(
+      Array.from({ length: 400 }, (_, index) => ({
+        ...plain,
+        metadata: { ...plain.metadata, name: `more-${index}`, uid: `more-${index}` },
+      })),
+    );
+
+    const trimmed = (raw) => trim(raw, PODS, 'v1', trimRules(DEFAULT_ACCELERATORS));
+    const collection = { apiVersion: 'v1', resource: 'pods' };
+    const { items } = await listAll(connect({ kubeconfig: cluster.kubeconfig }).client, collection, (raw) => raw);
+    expect(items.length).toBeGreaterThan(500);
+    expect(items[0].spec.containers[0]).not.toHaveProperty('image');
+    expect(items.map(trimmed)).toEqual((await cluster.list('pods')).map(trimmed));
+
+    const stranger = connect({ kubeconfig: cluster.kubeconfigFor({ user: 'carol' }) });
+    await expect(listAll(stranger.client, collection, trimmed)).rejects.toThrow(/^pods is forbidden: User "carol"/);
+  } finally {
+    await cluster.stop();
+  }
+});

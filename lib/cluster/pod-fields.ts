@@ -1,0 +1,84 @@
+// The fields of a pod that Trainwatch reads, by their numbers in Kubernetes' protobuf. Pods are nearly all of a cluster's bytes, and
+// as JSON they cost both ends more. A field that trimming begins to read must be added here.
+import { entry, flag, integer, message, text, time, word } from './protobuf';
+
+const owner = message({
+  1: ['kind', word],
+  3: ['name', word],
+  4: ['uid', word],
+  5: ['apiVersion', word],
+  6: ['controller', flag],
+});
+
+const metadata = message({
+  1: ['name', text],
+  3: ['namespace', word],
+  5: ['uid', text],
+  6: ['resourceVersion', text],
+  8: ['creationTimestamp', time],
+  9: ['deletionTimestamp', time],
+  10: ['deletionGracePeriodSeconds', integer],
+  11: ['labels', entry(word), 'map'],
+  12: ['annotations', entry(text), 'map'],
+  13: ['ownerReferences', owner, 'list'],
+  14: ['finalizers', word, 'list'],
+});
+
+const wrappedQuantity = message({ 1: ['amount', text] });
+const quantities = entry((reader) => wrappedQuantity(reader).amount);
+
+const container = message({
+  1: ['name', word],
+  8: ['resources', message({ 1: ['limits', quantities, 'map'], 2: ['requests', quantities, 'map'] })],
+  24: ['restartPolicy', word],
+});
+
+const spec = message({
+  2: ['containers', container, 'list'],
+  3: ['restartPolicy', word],
+  10: ['nodeName', word],
+  20: ['initContainers', container, 'list'],
+  28: ['readinessGates', message({}), 'list'],
+  32: ['overhead', quantities, 'map'],
+});
+
+const state = message({
+  1: ['waiting', message({ 1: ['reason', word], 2: ['message', text] })],
+  2: ['running', message({ 1: ['startedAt', time] })],
+  3: [
+    'terminated',
+    message({
+      1: ['exitCode', integer],
+      3: ['reason', word],
+      4: ['message', text],
+      5: ['startedAt', time],
+      6: ['finishedAt', time],
+    }),
+  ],
+});
+
+const containerStatus = message({
+  1: ['name', word],
+  2: ['state', state],
+  3: ['lastState', state],
+  5: ['restartCount', integer],
+});
+const condition = message({
+  1: ['type', word],
+  2: ['status', word],
+  4: ['lastTransitionTime', time],
+  5: ['reason', word],
+  6: ['message', text],
+});
+
+const status = message({
+  1: ['phase', word],
+  2: ['conditions', condition, 'list'],
+  3: ['message', text],
+  4: ['reason', word],
+  7: ['startTime', time],
+  8: ['containerStatuses', containerStatus, 'list'],
+  10: ['initContainerStatuses', containerStatus, 'list'],
+});
+
+export const readPod = message({ 1: ['metadata', metadata], 2: ['spec', spec], 3: ['status', status] });
