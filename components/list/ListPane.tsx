@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef } from 'react';
+import { useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, type ReactNode } from 'react';
 import { Causes } from '@/components/overview/Causes';
 import { Overview } from '@/components/overview/Overview';
 import { cx } from '@/components/ui/cx';
@@ -49,7 +49,9 @@ function useStableHandlers(handlers: RowHandlers): RowHandlers {
 }
 
 export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAction }: Props): ReactNode {
-  const jobs = fleet.jobs ?? NO_JOBS;
+  // Changes are drawn in slices that yield to scrolling and typing. A first list is not: an empty one would be shown meanwhile.
+  const deferred = useDeferredValue(fleet.jobs);
+  const jobs = fleet.jobs && deferred?.size ? deferred : (fleet.jobs ?? NO_JOBS);
   const filters = useFilters();
   const now = useNow(RANK_EVERY_MS);
   const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);

@@ -1,6 +1,4 @@
-import { type ReactNode, useCallback, useState } from 'react';
-import { ActionDialog } from '@/components/actions/ActionDialog';
-import { BulkDialog } from '@/components/actions/BulkDialog';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import { ListPane } from '@/components/list/ListPane';
 import { Button } from '@/components/ui/Button';
 import { Forbidden, Placeholder } from '@/components/ui/states';
@@ -15,9 +13,8 @@ import { useViewParam } from '@/lib/browser/view';
 import type { BulkAction } from '@/lib/triage/offers';
 import { Banners } from './Banners';
 import { ClusterName, Header, Tools } from './Header';
-import { HelpDialog } from './HelpDialog';
+import { loadOverlays, useOverlays } from './later';
 import { LiveIndicator } from './LiveIndicator';
-import { SidePanel } from './SidePanel';
 
 type OpenDialog =
   | { kind: 'help' }
@@ -47,6 +44,12 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   );
   const actOnMany = useCallback((jobs: JobSummary[], action: BulkAction) => setDialog({ kind: 'bulk', action, jobs }), []);
   useShortcuts({ '?': showHelp });
+
+  const overlays = useOverlays();
+  const wantsOverlays = fleet.link.state !== 'connecting' || openJob !== undefined || dialog !== undefined;
+  useEffect(() => {
+    if (wantsOverlays) loadOverlays();
+  }, [wantsOverlays]);
 
   const indicator = <LiveIndicator fleet={fleet} />;
   const tools = <Tools embedding={embedding} onHelp={showHelp} />;
@@ -86,14 +89,14 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
                 onAction={act}
                 onBulkAction={actOnMany}
               />
-              {openJob && <SidePanel id={openJob} faded={!isCurrent(freshness)} onAction={act} />}
+              {openJob && overlays && <overlays.SidePanel id={openJob} faded={!isCurrent(freshness)} onAction={act} />}
             </div>
           </>
         )}
       </main>
-      {dialog?.kind === 'help' && <HelpDialog onClose={closeDialog} />}
-      {dialog?.kind === 'action' && (
-        <ActionDialog
+      {dialog?.kind === 'help' && overlays && <overlays.HelpDialog onClose={closeDialog} />}
+      {dialog?.kind === 'action' && overlays && (
+        <overlays.ActionDialog
           id={dialog.id}
           action={dialog.action}
           override={dialog.override}
@@ -101,7 +104,9 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
           onClose={closeDialog}
         />
       )}
-      {dialog?.kind === 'bulk' && <BulkDialog action={dialog.action} jobs={dialog.jobs} onClose={closeDialog} />}
+      {dialog?.kind === 'bulk' && overlays && (
+        <overlays.BulkDialog action={dialog.action} jobs={dialog.jobs} onClose={closeDialog} />
+      )}
     </div>
   );
 }

@@ -9,6 +9,8 @@ import { pathOf, type Collection } from './paths';
 /** A watch that the server ends on time is proof of life, so this sets how soon a freeze shows. */
 const WATCH_SECONDS = 15;
 const CATCH_UP_SECONDS = 1;
+/** Cutting a long watch short costs a new connection, so watches stay short while they are being asked to confirm. */
+const STAY_SHORT_MS = 3000;
 const SLACK_MS = 5000;
 const MAX_BACKOFF_MS = 8000;
 const FORBIDDEN_RETRY_MS = 10_000;
@@ -47,6 +49,7 @@ export class ListWatch<T> {
   private watch?: { stop: AbortController; isCatchUp: boolean };
   private wantsCatchUp = false;
   private wantsList = false;
+  private askedAt = 0;
   private failures = 0;
   private getsBookmarks = false;
   private probe: { at: number; resourceVersion?: string } = { at: 0 };
@@ -72,6 +75,7 @@ export class ListWatch<T> {
 
   /** Swaps the watch for a short one, whose end shows that nothing was missed. */
   confirm(): void {
+    this.askedAt = Date.now();
     if (!this.watch || this.watch.isCatchUp || this.behindSince !== undefined) return;
     this.wantsCatchUp = true;
     this.watch.stop.abort();
@@ -120,7 +124,7 @@ export class ListWatch<T> {
   }
 
   private async watchOnce(): Promise<void> {
-    const watch = { stop: new AbortController(), isCatchUp: this.wantsCatchUp };
+    const watch = { stop: new AbortController(), isCatchUp: this.wantsCatchUp || Date.now() - this.askedAt < STAY_SHORT_MS };
     const seconds = watch.isCatchUp ? CATCH_UP_SECONDS : WATCH_SECONDS;
     const startedAt = Date.now();
     const from = this.resourceVersion;

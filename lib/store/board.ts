@@ -18,6 +18,9 @@ const SKEW_MS = 300;
 /** How often a finding is put off because its job changed while it was being confirmed. A busy job's must still show. */
 const MAX_RENEWALS = 2;
 
+/** Hundreds of findings can fall due in one moment. Judged and sent all at once, they would hold up the changes behind them. */
+const MAX_LOOKS_AT_ONCE = 30;
+
 export interface Row {
   summary: JobSummary;
   json: string;
@@ -89,19 +92,24 @@ export class Board {
     return () => this.listeners.delete(listener);
   }
 
-  /** Judges each job that changed or whose time has come, once. */
-  update(): void {
+  /** Judges each job that changed or whose time has come, once. Returns whether some of the latter were left for the next call. */
+  update(): boolean {
     const touched = this.store.takeTouched();
     const keys = new Set(touched);
     const now = this.source.now();
     const isOver = ({ at, confirming }: Wait): boolean =>
       at <= now && (!confirming || this.confirm?.(confirming.resources, confirming.namespace, at) === true);
-    for (const [key, waits] of this.looks) if (waits.some(isOver)) keys.add(key);
+    const room = touched.size + MAX_LOOKS_AT_ONCE;
+    for (const [key, waits] of this.looks) {
+      if (keys.size === room) break;
+      if (waits.some(isOver)) keys.add(key);
+    }
     const batch = { changed: [], judged: new Set<string>() };
     for (const key of keys) this.judgeKey(key, touched.has(key), batch);
     const isFirst = !this.isReady;
     this.isReady = true;
     if (batch.judged.size > 0 || isFirst) for (const listener of this.listeners) listener(batch);
+    return keys.size === room;
   }
 
   /** The job of that name, else its orphans. It has the findings that its row shows. */

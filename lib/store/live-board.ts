@@ -2,7 +2,7 @@ import { Board } from './board';
 import type { ClusterSource } from './cluster-source';
 
 /** Changes within this time are judged together, so a job of thousands of pods is judged once for all of them. */
-const BATCH_MS = 60;
+const BATCH_MS = 80;
 /** How often to look whether a grace period has ended. No request is made for it. */
 const TICK_MS = 250;
 
@@ -12,7 +12,7 @@ export function liveBoard(source: ClusterSource, graceMs: number, { startsOld = 
   const update = (): void => {
     clearTimeout(batch);
     batch = undefined;
-    if (source.isSettled) board.update();
+    if (source.isSettled && board.update()) batch ??= setTimeout(update, BATCH_MS);
   };
   source.store.onTouched = () => (batch ??= setTimeout(update, BATCH_MS));
   // At once, so that no one is told that the data is live while the rows are still those from before.

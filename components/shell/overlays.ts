@@ -1,0 +1,4 @@
+export { ActionDialog } from '@/components/actions/ActionDialog';
+export { BulkDialog } from '@/components/actions/BulkDialog';
+export { HelpDialog } from './HelpDialog';
+export { SidePanel } from './SidePanel';
