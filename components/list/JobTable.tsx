@@ -80,7 +80,10 @@ export function JobTable({
   });
   useEffect(() => virtualizer.measure(), [virtualizer, rowHeight]);
   useImperativeHandle(ref, () => ({
-    scrollTo: (index) => virtualizer.scrollToIndex(index),
+    scrollTo: (index) => {
+      // Scrolling forces a layout, which each key of a filter would pay for in the same task as its render.
+      if (index > 0 || virtualizer.scrollOffset) virtualizer.scrollToIndex(index);
+    },
     focusRow: (id) =>
       scroller.current
         ?.querySelector<HTMLElement>(`[data-job="${CSS.escape(id)}"] [data-job-link]`)

@@ -7,9 +7,9 @@ import { scene } from '../../lib/jobs/scene.fixture';
 import { waitFor } from '../support/cluster';
 import { openStream } from '../support/stream';
 import { startTrainwatch } from '../support/trainwatch';
-import { post, stage, useServer } from './acting.fixture';
+import { post, stage, serverForSuite } from './acting.fixture';
 
-const site = useServer({ controllers: false, standIns: ['kubelet'] }, ['--auth', 'header']);
+const site = serverForSuite({ controllers: false, standIns: ['kubelet'] }, ['--auth', 'header']);
 
 const APP = join(import.meta.dirname, '../../app');
 const READ = ['get', 'list', 'watch'];

@@ -8,7 +8,7 @@ import { startTrainwatch } from '../support/trainwatch';
 
 let namespaces = 0;
 
-export function useServer(clusterOptions = {}, args = []) {
+export function serverForSuite(clusterOptions = {}, args = []) {
   const site = { cluster: undefined, server: undefined };
   beforeAll(async () => {
     site.cluster = await startCluster({ audit: true, ...clusterOptions });

@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scene } from '../../lib/jobs/scene.fixture';
-import { stage, useServer } from './acting.fixture';
+import { stage, serverForSuite } from './acting.fixture';
 
 const FRAMEWORKS = [
   ['TFJob', 'tfReplicaSpecs', 'tensorflow'],
@@ -37,7 +37,7 @@ const suspendsAndResumes = async (job, flagOf) => {
 };
 
 describe('with the current CRDs', () => {
-  const site = useServer({ mpi: 'v2beta1', tfjob: 'current', standIns: ['kubelet', 'volcano'] });
+  const site = serverForSuite({ mpi: 'v2beta1', tfjob: 'current', standIns: ['kubelet', 'volcano'] });
 
   describe.each(FRAMEWORKS)('%s', (...framework) => {
     test('Complete, then the Clean Up that follows', async () => {
@@ -322,7 +322,7 @@ describe('with the current CRDs', () => {
 });
 
 describe('with the CRDs of old installs', () => {
-  const site = useServer({ crds: ['mpijobs', 'tfjobs'], standIns: ['kubelet'] });
+  const site = serverForSuite({ crds: ['mpijobs', 'tfjobs'], standIns: ['kubelet'] });
 
   test('without a status subresource, Complete writes to the job, and Clean Up scales the workers to 0', async () => {
     const job = await stage(site, scene('mpijob-succeeded-event-no-status'));
@@ -352,7 +352,7 @@ describe('with the CRDs of old installs', () => {
 });
 
 describe("with the Training Operator's MPIJob, and no controller up", () => {
-  const site = useServer({ mpi: 'training', crds: ['mpijobs', 'volcano'], controllers: false, standIns: ['kubelet'] });
+  const site = serverForSuite({ mpi: 'training', crds: ['mpijobs', 'volcano'], controllers: false, standIns: ['kubelet'] });
   const live = () =>
     scene('mpijob-training-operator-policy-all-pods-remain').status({ conditions: [], completionTime: null }).says('Running');
 

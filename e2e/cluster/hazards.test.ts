@@ -4,9 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { scene } from '../../lib/jobs/scene.fixture';
 import { ADMIN_USER } from '../support/cluster';
 import { startTrainwatch } from '../support/trainwatch';
-import { post, stage, useServer } from './acting.fixture';
+import { post, stage, serverForSuite } from './acting.fixture';
 
-const site = useServer({ controllers: false, standIns: false });
+const site = serverForSuite({ controllers: false, standIns: false });
 
 const pytorch = () => scene('pytorchjob-healthy-running');
 const finished = () => scene('tfjob-succeeded-pods-not-deleted');

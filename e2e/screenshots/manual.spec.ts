@@ -12,7 +12,7 @@ test.afterAll(() => server?.stop());
 
 test.beforeEach(async ({ page }) => {
   await openLive(page, server.url);
-  await expect(row(page, 'imaging-hpc/unet-3d').getByRole('img', { name: 'Disagreement' })).toBeVisible({ timeout: 120_000 });
+  await expect(row(page, 'imaging-hpc/unet-3d').getByRole('img', { name: 'Disagreement' })).toBeVisible();
 });
 
 async function save(page, name) {
