@@ -73,7 +73,7 @@ function describePlan(plan: Plan): string {
     ...section('Pods that stay', kept),
     ...section('Warnings', plan.warnings),
     '',
-    `This frees ${counted(plan.gpusFreed, 'GPU')}.`,
+    `This frees ${counted(plan.gpusFreed, 'GPU')}${plan.podsRemovedByOperator.length > 0 ? ', once those pods are removed' : ''}.`,
   ].join('\n');
 }
 
