@@ -154,7 +154,12 @@ test('the open job follows the cluster, and opening it never interrupts "Live"',
 test('a malformed job is shown as not judged, beside the others', async ({ page }) => {
   await addJob('odd', 'fine');
   await cluster.restore([
-    { apiVersion: 'kubeflow.org/v1', kind: 'PyTorchJob', metadata: { namespace: 'odd', name: 'broken' }, spec: {} },
+    {
+      apiVersion: 'kubeflow.org/v1',
+      kind: 'PyTorchJob',
+      metadata: { namespace: 'odd', name: 'broken' },
+      spec: { pytorchReplicaSpecs: { Worker: { replicas: -1 } } },
+    },
   ]);
   await openLive(page, `${server.url}?namespace=odd`);
   await expect(row(page, 'odd/broken').getByRole('img', { name: 'Not judged' })).toBeVisible();
