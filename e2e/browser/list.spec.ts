@@ -153,13 +153,9 @@ test('the open job follows the cluster, and opening it never interrupts "Live"',
 
 test('a malformed job is shown as not judged, beside the others', async ({ page }) => {
   await addJob('odd', 'fine');
+  // The legacy TFJob CRD has no schema to refuse it.
   await cluster.restore([
-    {
-      apiVersion: 'kubeflow.org/v1',
-      kind: 'PyTorchJob',
-      metadata: { namespace: 'odd', name: 'broken' },
-      spec: { pytorchReplicaSpecs: { Worker: { replicas: -1 } } },
-    },
+    { apiVersion: 'kubeflow.org/v1', kind: 'TFJob', metadata: { namespace: 'odd', name: 'broken' }, spec: {} },
   ]);
   await openLive(page, `${server.url}?namespace=odd`);
   await expect(row(page, 'odd/broken').getByRole('img', { name: 'Not judged' })).toBeVisible();
