@@ -156,7 +156,7 @@ export interface JobModel {
   counts: CountCheck[];
   /** The counts may rightly lag until then. */
   countsHeldUntil?: Ms;
-  /** Exits of pods that are gone. */
+  /** Failures of pods that may be gone. */
   pastExits?: PastExit[];
 
   writes: Writes;

@@ -143,6 +143,16 @@ const ROWS = {
       () => scene('pytorchjob-restarting-on-lost-node').terminating('worker-0', -20),
       ['stuck-transition', 'pod-stuck-terminating'],
     ],
+    [
+      "a peer's exit 0 is no permanent code",
+      () =>
+        scene('tfjob-exitcode-137-marked-failed').event(
+          'ExitedWithCode',
+          'Pod: ranking-kf.wide-deep-evaluator-1 exited with code 0',
+          { ago: 615 },
+        ),
+      ['failed-despite-retry'],
+    ],
   ],
   MPIJob: [
     [

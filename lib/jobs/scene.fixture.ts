@@ -121,6 +121,33 @@ export class Scene {
     return this.patch('Pod', part, { metadata: { deletionTimestamp: this.ago(ago), deletionGracePeriodSeconds: 30 } });
   }
 
+  /** Its pods have no container running, and wait for this reason. */
+  pending(part, reason = 'ContainerCreating') {
+    for (const { status } of this.all('Pod', part)) {
+      Object.assign(status, { phase: 'Pending', conditions: [] });
+      for (const container of status.containerStatuses)
+        Object.assign(container, { ready: false, state: { waiting: { reason } } });
+    }
+    return this;
+  }
+
+  event(reason, message, { ago = 300, count = 1, about = this.job } = {}) {
+    const { name, namespace, uid } = about.metadata;
+    const id = `event-${this.items.length}`;
+    this.items.push({
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata: { name: id, uid: id, namespace },
+      involvedObject: { apiVersion: about.apiVersion, kind: about.kind, name, namespace, uid },
+      reason,
+      message,
+      count,
+      firstTimestamp: this.ago(ago),
+      lastTimestamp: this.ago(ago),
+    });
+    return this;
+  }
+
   drop(kind, part = '') {
     const gone = this.all(kind, part);
     return this.with(() => (this.items = this.items.filter((item) => !gone.includes(item))));

@@ -37,7 +37,7 @@ export function firstFailureOf(verdict: Verdict): FirstFailure | undefined {
   const inPods = subject.pods.flatMap((pod) => failuresIn(pod, verdict));
   const onRecord = new Set(inPods.map(({ pod }) => pod));
   const gone = (reading?.model.pastExits ?? [])
-    .filter(({ pod, code }) => code !== 0 && !onRecord.has(pod))
+    .filter(({ pod }) => !onRecord.has(pod))
     .map(({ code, ...exit }): Failure => ({
       ...exit,
       exitCode: code,

@@ -52,7 +52,8 @@ export function failureOf(job: TrainingJob, context: Context): Outcome | undefin
 export function exitsInEvents({ job, events, replicas }: TrainingJob): PastExit[] {
   return events.flatMap(({ about, reason, message, firstAt }) => {
     const [, pod, code] = /^Pod: [^.]+\.(\S+) exited with code (\d+)/.exec(message) ?? [];
-    if (about.uid !== job.uid || reason !== 'ExitedWithCode' || !pod) return [];
+    // A pod that succeeds gets the same Event, with code 0.
+    if (about.uid !== job.uid || reason !== 'ExitedWithCode' || !pod || code === '0') return [];
     const replica = replicas.find(({ type }) => pod.startsWith(`${job.name}-${type.toLowerCase()}-`));
     return replica ? [{ pod, type: replica.type, code: Number(code), at: firstAt }] : [];
   });
