@@ -47,6 +47,12 @@ export function trainingContainer(pod: Pod, name: string | undefined): Container
   return byName(name) ?? byName(pod.containerNames[0]);
 }
 
+/** What keeps the kubelet from making the container, where waiting alone will not cure it. */
+export function startObstacleOf({ reason = '' }: Container): 'image' | 'config' | undefined {
+  if (/ImagePull|ErrImage|InvalidImageName/.test(reason)) return 'image';
+  return reason.startsWith('CreateContainer') ? 'config' : undefined;
+}
+
 export function newestTimeOn(pod: Pod): Ms | undefined {
   return latest([
     pod.createdAt,

@@ -13,6 +13,15 @@ const batch = () => scene('job-success-policy-not-recorded');
 const jobSet = () => scene('jobset-driver-done-not-recorded');
 const ray = () => scene('rayjob-submitter-done-not-recorded');
 const workers = (restartPolicy) => pytorch().spec({ pytorchReplicaSpecs: { Worker: { restartPolicy } } });
+const runningTrainJob = () => scene('trainjob-complete-while-jobset-runs').status({ conditions: [] });
+const evictedAlone = () =>
+  scene('pytorchjob-evicted-master-r301')
+    .spec({ pytorchReplicaSpecs: { Worker: null } })
+    .drop('Pod', 'worker');
+const allPending = (reason) =>
+  scene('mpijob-v1alpha2-launcher-sidecar')
+    .pending('', reason)
+    .status({ replicaStatuses: { Worker: { active: null } } });
 const waiting = (reason) => (one) =>
   Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { state: { waiting: { reason } } });
 
@@ -153,6 +162,8 @@ const ROWS = {
         ),
       ['failed-despite-retry'],
     ],
+    ["its Event dates the eviction of a job's only pod", () => evictedAlone(), []],
+    ['which is then not replaced', () => evictedAlone().later(60), ['running-without-pods']],
   ],
   MPIJob: [
     [
@@ -180,6 +191,8 @@ const ROWS = {
       () => scene('mpijob-deleted-workers-remain').terminating('', 100),
       ['orphaned-pods', 'pod-stuck-terminating'],
     ],
+    ['v1alpha2 says Running while its pods start', () => allPending('ContainerCreating'), []],
+    ['and when they cannot', () => allPending('ErrImagePull'), ['running-without-pods', 'pods-cannot-start', 'partial-gang']],
   ],
   Volcano: [
     ['minSuccess is success at once', () => volcano().spec({ minSuccess: 1 }).end('worker-0'), ['completion-not-recorded']],
@@ -286,12 +299,10 @@ const ROWS = {
     [
       'nodes that cannot be placed after the initializer',
       () =>
-        scene('trainjob-complete-while-jobset-runs')
-          .status({ conditions: [] })
-          .patch('Pod', '', {
-            spec: { nodeName: null },
-            status: { phase: 'Pending', containerStatuses: null, conditions: null },
-          }),
+        runningTrainJob().patch('Pod', '', {
+          spec: { nodeName: null },
+          status: { phase: 'Pending', containerStatuses: null, conditions: null },
+        }),
       ['running-without-pods'],
     ],
     [
@@ -313,6 +324,12 @@ const ROWS = {
       "a TrainJob's own deadline",
       () => scene('trainjob-nodes-wait-for-initializer').spec({ activeDeadlineSeconds: 60 }),
       ['failure-not-recorded'],
+    ],
+    ['nodes that pull their image after the initializer', () => runningTrainJob().pending('node'), []],
+    [
+      'nodes that cannot pull it',
+      () => runningTrainJob().pending('node', 'ImagePullBackOff'),
+      ['running-without-pods', 'pods-cannot-start', 'partial-gang'],
     ],
   ],
   RayJob: [

@@ -1,7 +1,18 @@
 // Notices about pods that do not get going.
 import type { Replica } from '../model';
 import type { ClusterEvent, Ms, Pod } from '../objects/types';
-import { endOf, gpusHeldBy, hasEnded, hasFailed, isActive, isNotTerminating, isPending, isReady, podCondition } from '../pods';
+import {
+  endOf,
+  gpusHeldBy,
+  hasEnded,
+  hasFailed,
+  isActive,
+  isNotTerminating,
+  isPending,
+  isReady,
+  podCondition,
+  startObstacleOf,
+} from '../pods';
 import { gangMisfit } from '../queue';
 import type { Reading } from '../subject';
 import { earliest, latest, MINUTE, SECOND } from '../time';
@@ -54,9 +65,10 @@ function blockOf(pod: Pod, replica: Replica, { subject }: Reading, misfit: strin
       since: scheduled?.since ?? pod.createdAt,
     };
   }
-  for (const { reason = '', message, previousExit } of pod.containers) {
-    const obstacle = /ImagePull|ErrImage|InvalidImageName/.test(reason) ? 'image' : /^CreateContainer/.test(reason) && 'config';
+  for (const container of pod.containers) {
+    const obstacle = startObstacleOf(container);
     if (!obstacle) continue;
+    const { reason = '', message, previousExit } = container;
     const since = latest([pod.startedAt, podCondition(pod, 'Initialized')?.since, previousExit?.at]) ?? pod.createdAt;
     return { pod, obstacle, detail: message ?? reason, since };
   }

@@ -1,10 +1,10 @@
 // What the kinds' translations have in common.
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
-import type { Context, JobModel, Observation, Outcome, Replica, Writes } from '../model';
+import type { Context, JobModel, Members, Observation, Outcome, Replica, Writes } from '../model';
 import { sinceOf, trueCondition, type Condition } from '../objects/schema';
 import type { KubeObject, Ms, Pod } from '../objects/types';
 import { COMPLETED_REASON, patchSpec } from '../plans/steps';
-import { isActive, isRunning, newestTimeOn } from '../pods';
+import { endsOf, hasEnded, isActive, isRunning, newestTimeOn, startObstacleOf } from '../pods';
 import { after, iso, latest } from '../time';
 import { joined, span } from '../words';
 
@@ -69,13 +69,16 @@ export function absentReplicas(replicas: readonly Replica[]): Observation | unde
   };
 }
 
-export function noPodRuns(pods: Pod[]): Observation | undefined {
-  return pods.some(isRunning) ? undefined : { what: 'none of its pods runs', since: latest(pods.map(newestTimeOn)), pods };
+export function noPodRuns({ pods, events }: Members): Observation | undefined {
+  if (pods.some(isRunning)) return undefined;
+  const since = latest([...pods.map(newestTimeOn), ...endsOf(pods.filter(hasEnded), events)]);
+  return { what: 'none of its pods runs', since, pods };
 }
 
-/** For kinds that have no Running of their own: between two steps no pod runs, rightly, while the next ones start on their nodes. */
-export function noPodIsPlaced(pods: Pod[]): Observation | undefined {
-  return pods.some((pod) => isActive(pod) && pod.node === undefined) ? noPodRuns(pods) : undefined;
+/** For a Running that does not wait for a pod to run: none runs, rightly, while they start on their nodes. */
+export function noPodStarts(members: Members): Observation | undefined {
+  const isHeldUp = (pod: Pod): boolean => pod.node === undefined || pod.containers.some(startObstacleOf);
+  return members.pods.filter(isActive).some(isHeldUp) ? noPodRuns(members) : undefined;
 }
 
 export function allPodsRun(replicas: readonly Replica[]): Observation | undefined {

@@ -90,7 +90,8 @@ function writesFor(object: KubeObject, { spec, status }: BatchJob, context: Cont
   };
 }
 
-function read({ job: object, pods, events }: Family, context: Context): JobModel {
+function read(family: Family, context: Context): JobModel {
+  const { job: object, pods, events } = family;
   const job = batchJobOf(object, pods, events);
   const { spec, status } = job;
   const { state, stateSince } = stateOf(object, job);
@@ -106,7 +107,7 @@ function read({ job: object, pods, events }: Family, context: Context): JobModel
   };
   const rules = rulesOf(spec);
   const policy = 'a Job removes the pods that still run and keeps those that ended';
-  const missing = shared.absentReplicas([{ ...replica, type: 'Job' }]) ?? shared.noPodIsPlaced(pods);
+  const missing = shared.absentReplicas([{ ...replica, type: 'Job' }]) ?? shared.noPodStarts(family);
   return {
     ...rules,
     operator: OPERATOR,
@@ -133,11 +134,7 @@ function read({ job: object, pods, events }: Family, context: Context): JobModel
       optional: pods.filter(hasEnded),
     },
     expiresAt: after(stateSince, spec.ttlSecondsAfterFinished),
-    notRunning: missing && {
-      ...missing,
-
-      notBefore: backoffEnd,
-    },
+    notRunning: missing && { ...missing, notBefore: backoffEnd },
     notPending: shared.allPodsRun([replica]),
     inTransition: state === 'Finishing' ? finishingOf(job, stateSince) : undefined,
     alsoSucceeded: shared.conflictIn(status.conditions, 'Complete'),

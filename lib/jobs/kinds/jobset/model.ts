@@ -9,7 +9,7 @@ import { hasNotEnded, hasSucceeded, isActive, isNotTerminating, isRunning, isTer
 import { earliest, latest } from '../../time';
 import { joined, named, podsThat } from '../../words';
 import { completionIndexOf, completionsOf, podsAtOnce, runsInWaves } from '../batch/job';
-import { absentReplicas, allPodsRun, completedCondition, noPodIsPlaced, ruleLines, toIndex, withCondition } from '../shared';
+import { absentReplicas, allPodsRun, completedCondition, noPodStarts, ruleLines, toIndex, withCondition } from '../shared';
 import { groupNameOf, hasJobSucceeded, LABELS, type ChildJob, type Group, type JobCounts, type JobSet } from './set';
 import { successOf, targetsOf, verdictOf } from './verdict';
 
@@ -166,7 +166,7 @@ export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pic
   const replicas = set.groups.map((group, index) => replicaOf(group, index, set));
   const { outcome, restartDue } = verdictOf(set);
   const backoffEnd = latest(set.groups.flatMap(({ jobs }) => jobs.map((job) => job.backoffEnd)));
-  const missing = absentReplicas(replicas) ?? noPodIsPlaced(set.pods);
+  const missing = absentReplicas(replicas) ?? noPodStarts(set);
   const rules = rulesOf(set);
   const targetJobs = targetsOf(set).flatMap(({ jobs }) => jobs);
   const unfinished = targetJobs

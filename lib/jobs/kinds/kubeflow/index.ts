@@ -92,7 +92,7 @@ function read(job: TrainingJob, context: Context): JobModel {
     removal: removalOf(job, claims.state),
     // The operator writes no completionTime for a permanent exit code, and then never deletes the job.
     expiresAt: policy.suspend ? undefined : after(status.completionTime ?? claims.stateSince, policy.ttlSecondsAfterFinished),
-    notRunning: absentReplicas(replicas) ?? noPodRuns(job.pods),
+    notRunning: absentReplicas(replicas) ?? noPodRuns(job),
     notPending: allPodsRun(replicas),
     inTransition: claims.state === 'Restarting' ? restartInTransition(job, claims.stateSince) : undefined,
     unfinishedDeciders: success.unfinished,

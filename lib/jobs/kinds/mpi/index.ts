@@ -95,7 +95,7 @@ function notRunningOf(job: MpiJob): Observation | undefined {
   if (withoutWorkers) return withoutWorkers;
   // v1alpha2 says Running as soon as the launcher pod exists.
   const isStarting = flavour === 'v1alpha2' && pods.some(isPending);
-  const observed = shared.absentReplicas([launcher]) ?? (isStarting ? undefined : shared.noPodRuns(pods));
+  const observed = shared.absentReplicas([launcher]) ?? (isStarting ? shared.noPodStarts(job) : shared.noPodRuns(job));
   return observed && { ...observed, notBefore: job.launcherProgress?.backoffEnd };
 }
 

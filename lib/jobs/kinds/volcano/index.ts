@@ -59,7 +59,7 @@ function notRunningOf(job: VolcanoJob, replicas: Replica[]): Observation | undef
   const notYetDue = job.total - due.reduce((sum, task) => sum + task.replicas, 0);
   const isShort =
     job.pods.length < job.spec.minAvailable - notYetDue || due.some(({ pods, minAvailable = 0 }) => pods.length < minAvailable);
-  return (isShort ? absentReplicas(replicas) : undefined) ?? noPodRuns(job.pods);
+  return (isShort ? absentReplicas(replicas) : undefined) ?? noPodRuns(job);
 }
 
 function notPendingOf({ pods, spec, total }: VolcanoJob): Observation | undefined {
