@@ -140,6 +140,8 @@ export interface JobModel {
 
   /** The job's Running is false. */
   notRunning?: Observation;
+  /** A part has failed and the restart that it is due has not begun, whatever the job says meanwhile. */
+  restartDue?: Observation;
   /** The job's Pending is false. */
   notPending?: Observation;
   /** The job is in a passing state, and nothing that it waits for excuses it. */

@@ -22,6 +22,17 @@ const allPending = (reason) =>
   scene('mpijob-v1alpha2-launcher-sidecar')
     .pending('', reason)
     .status({ replicaStatuses: { Worker: { active: null } } });
+/** The restart has made every Job anew, and RestartingJobSet is still True. */
+const restarted = () =>
+  scene('jobset-mid-restart')
+    .with(({ job }) => (job.spec.replicatedJobs[0].replicas = 1))
+    .drop('Job', 'workers-1')
+    .drop('Pod', 'workers-1')
+    .later(600);
+const failsAgain = () =>
+  restarted()
+    .patch('Job', '', { spec: { backoffLimit: 0 } })
+    .end('workers-0-0', 1);
 const waiting = (reason) => (one) =>
   Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { state: { waiting: { reason } } });
 
@@ -330,6 +341,34 @@ const ROWS = {
       'nodes that cannot pull it',
       () => runningTrainJob().pending('node', 'ImagePullBackOff'),
       ['running-without-pods', 'pods-cannot-start', 'partial-gang'],
+    ],
+    ['a restart whose pods have all started', restarted, []],
+    ['a Job fails again while the set is Restarting', failsAgain, ['running-without-pods']],
+    ['with no restart left', () => failsAgain().spec({ failurePolicy: { maxRestarts: 1 } }), ['failure-not-recorded']],
+    [
+      'also where only `restarts` is written',
+      () =>
+        failsAgain()
+          .spec({ failurePolicy: { maxRestarts: 1 } })
+          .status({ restartsCountTowardsMax: null }),
+      ['failure-not-recorded'],
+    ],
+    [
+      'a Job that was restarted alone is of an earlier attempt',
+      () =>
+        failsAgain()
+          .with(({ job }) => (job.status.replicatedJobsStatus[0].jobRestarts = [1]))
+          .patch('Job', '', {
+            metadata: { deletionTimestamp: '2026-12-25T04:00:00Z', labels: { 'jobset.sigs.k8s.io/job-restart-attempt': '0' } },
+          })
+          .patch('Pod', '', { metadata: { labels: { 'jobset.sigs.k8s.io/job-restart-attempt': '0' } } })
+          .terminating('', -20),
+      [],
+    ],
+    [
+      "a TrainJob's JobSet that has finished is no longer restarting",
+      () => scene('trainjob-jobset-completed-not-copied').with((one) => one.says('RestartingJobSet', {}, one.all('JobSet')[0])),
+      ['completion-not-recorded'],
     ],
   ],
   RayJob: [

@@ -179,15 +179,16 @@ const statusMissing: Rule = (reading) => {
 };
 
 const runningWithoutPods: Rule = (reading) => {
-  const { state, outcome, notRunning } = reading.model;
-  if (!reading.live || !reading.seesPods || state !== 'Running' || outcome || !notRunning) return undefined;
+  const { state, outcome, restartDue } = reading.model;
+  const notRunning = restartDue ?? (state === 'Running' ? reading.model.notRunning : undefined);
+  if (!reading.live || !reading.seesPods || outcome || !notRunning) return undefined;
   return {
     code: 'running-without-pods',
     rule: 'A running job has a pod for each replica that it needs, and its operator replaces one that goes.',
     nextStep: `Read the job's Events for why no pod starts. ${checkOperator(reading)}`,
     command: describeJob(reading),
     ...notRunning,
-    message: `The job says Running, but ${notRunning.what}.`,
+    message: `The job says ${saidState(reading)}, but ${notRunning.what}.`,
   };
 };
 

@@ -10,7 +10,16 @@ import { earliest, latest } from '../../time';
 import { joined, named, podsThat } from '../../words';
 import { completionIndexOf, completionsOf, podsAtOnce, runsInWaves } from '../batch/job';
 import { absentReplicas, allPodsRun, completedCondition, noPodStarts, ruleLines, toIndex, withCondition } from '../shared';
-import { groupNameOf, hasJobSucceeded, LABELS, type ChildJob, type Group, type JobCounts, type JobSet } from './set';
+import {
+  groupNameOf,
+  hasJobSucceeded,
+  LABELS,
+  restartsUsed,
+  type ChildJob,
+  type Group,
+  type JobCounts,
+  type JobSet,
+} from './set';
 import { successOf, targetsOf, verdictOf } from './verdict';
 
 export function hasRun(counts: JobCounts, pods: readonly Pod[]): boolean {
@@ -20,6 +29,7 @@ export function hasRun(counts: JobCounts, pods: readonly Pod[]): boolean {
 }
 
 export function isRestarting({ status, supersededJobs }: JobSet): boolean {
+  if (trueCondition(status.conditions, 'Completed', 'Failed')) return false;
   return trueCondition(status.conditions, 'RestartingJobSet') !== undefined || supersededJobs.length > 0;
 }
 
@@ -141,8 +151,9 @@ function rulesOf(set: JobSet): Pick<JobModel, 'successRule' | 'failureRule'> {
   };
 }
 
-function policyLines({ spec, status, groups }: JobSet): PolicyLine[] {
-  const used = `${status.restartsCountTowardsMax} of ${spec.failurePolicy?.maxRestarts} used.`;
+function policyLines(set: JobSet): PolicyLine[] {
+  const { spec, groups } = set;
+  const used = `${restartsUsed(set)} of ${spec.failurePolicy?.maxRestarts} used.`;
   return [
     ...groups.flatMap(({ name, dependsOn }) =>
       dependsOn.length > 0
@@ -160,7 +171,8 @@ function policyLines({ spec, status, groups }: JobSet): PolicyLine[] {
 
 type SharedFields =
   'replicas' | 'superseded' | 'indexOf' | 'deciders' | 'successRule' | 'failureRule' | 'outcome' | 'policy' | 'removal';
-type SharedSigns = 'notRunning' | 'notPending' | 'inTransition' | 'unfinishedDeciders' | 'counts' | 'countsHeldUntil';
+type SharedSigns =
+  'notRunning' | 'restartDue' | 'notPending' | 'inTransition' | 'unfinishedDeciders' | 'counts' | 'countsHeldUntil';
 
 export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pick<JobModel, SharedFields | SharedSigns> {
   const replicas = set.groups.map((group, index) => replicaOf(group, index, set));
@@ -184,7 +196,8 @@ export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pic
     outcome,
     policy: [...ruleLines(rules), ...policyLines(set)],
     removal: removalOf(set, state),
-    notRunning: restartDue ?? (missing && { ...missing, notBefore: backoffEnd }),
+    notRunning: missing && { ...missing, notBefore: backoffEnd },
+    restartDue,
     notPending: allPodsRun(replicas.filter((_, index) => !set.groups[index]?.waits)),
     inTransition: state === 'Restarting' ? stuckRestartOf(set) : undefined,
     unfinishedDeciders: successOf(set) ? [] : unfinished,

@@ -16,10 +16,12 @@ export const LABELS = {
   replicatedJob: 'jobset.sigs.k8s.io/replicatedjob-name',
   jobIndex: 'jobset.sigs.k8s.io/job-index',
   attempt: 'jobset.sigs.k8s.io/restart-attempt',
+  jobAttempt: 'jobset.sigs.k8s.io/job-restart-attempt',
 };
 
 const names = z.array(z.string()).default([]);
 const tally = z.number().default(0);
+const perJob = z.array(z.number()).default([]);
 
 const replicatedJob = z.object({
   name: z.string(),
@@ -46,7 +48,17 @@ const jobSetSpec = z.object({
 });
 
 export const jobCounts = z
-  .array(z.object({ name: z.string(), active: tally, ready: tally, succeeded: tally, failed: tally }))
+  .array(
+    z.object({
+      name: z.string(),
+      active: tally,
+      ready: tally,
+      succeeded: tally,
+      failed: tally,
+      jobRestarts: perJob,
+      jobRestartsCountTowardsMax: perJob,
+    }),
+  )
   .default([]);
 
 const jobSetStatus = z.object({
@@ -90,10 +102,28 @@ function hasReached(group: Group | undefined, wanted: string, counts: JobCounts)
   return Math.max(found, (claimed?.succeeded ?? 0) + (wanted === 'Ready' ? (claimed?.ready ?? 0) : 0)) >= group.replicas;
 }
 
+/** Either the whole set has restarted since, or this one Job has. */
+function isOfEarlierAttempt(member: Member, { restarts, replicatedJobsStatus }: JobSet['status']): boolean {
+  const { labels } = member;
+  const counts = replicatedJobsStatus.find(({ name }) => name === groupNameOf(member));
+  const jobRestarts = counts?.jobRestarts[Number(labels[LABELS.jobIndex])] ?? 0;
+  return Number(labels[LABELS.attempt] ?? restarts) < restarts || Number(labels[LABELS.jobAttempt] ?? jobRestarts) < jobRestarts;
+}
+
+export function restartsUsed({ spec, status }: JobSet): number {
+  // Controllers from before failure rules write `restarts` alone.
+  const ofSet = spec.failurePolicy?.rules.length
+    ? status.restartsCountTowardsMax
+    : Math.max(status.restarts, status.restartsCountTowardsMax);
+  return status.replicatedJobsStatus
+    .flatMap((counts) => counts.jobRestartsCountTowardsMax)
+    .reduce((sum, used) => sum + used, ofSet);
+}
+
 export function readJobSet(object: KubeObject, members: Members, context: Context): JobSet {
   const spec = readPart(object, 'spec', jobSetSpec);
   const status = readPart(object, 'status', jobSetStatus);
-  const isSuperseded = ({ labels }: Member): boolean => Number(labels[LABELS.attempt] ?? status.restarts) < status.restarts;
+  const isSuperseded = (member: Member): boolean => isOfEarlierAttempt(member, status);
   const allJobs = members.children.filter(({ resource }) => resource === BATCH_JOBS.resource);
   const jobsByGroup = groupBy(
     allJobs.filter((job) => !isSuperseded(job)),

@@ -2,7 +2,7 @@ import type { Observation, Outcome } from '../../model';
 import { trueCondition } from '../../objects/schema';
 import { earliest, latest } from '../../time';
 import { joined } from '../../words';
-import { hasJobSucceeded, type ChildJob, type Group, type JobSet } from './set';
+import { hasJobSucceeded, restartsUsed, type ChildJob, type Group, type JobSet } from './set';
 
 export function targetsOf({ spec, groups }: JobSet): Group[] {
   const { targetReplicatedJobs } = spec.successPolicy;
@@ -70,7 +70,7 @@ export function verdictOf(set: JobSet): { outcome?: Outcome; restartDue?: Observ
     result: 'failure',
     what: `Job ${job?.name} failed (${job?.outcome?.reason})`,
   };
-  const isSpent = set.status.restartsCountTowardsMax >= (set.spec.failurePolicy?.maxRestarts ?? 0);
+  const isSpent = restartsUsed(set) >= (set.spec.failurePolicy?.maxRestarts ?? 0);
   if (decided && (decided.action === 'FailJobSet' || (isSpent && !decided.action.endsWith('IgnoreMaxRestarts'))))
     return { outcome: failure };
   return { restartDue: { ...failure, what: `${failure.what} and its failurePolicy has not been applied` } };
