@@ -370,6 +370,11 @@ const ROWS = {
       () => scene('trainjob-jobset-completed-not-copied').with((one) => one.says('RestartingJobSet', {}, one.all('JobSet')[0])),
       ['completion-not-recorded'],
     ],
+    [
+      'a suspension that was not passed down',
+      () => runningTrainJob().spec({ suspend: true }).says('Suspended'),
+      ['pods-outlive-job'],
+    ],
   ],
   RayJob: [
     ['Ray says FAILED', () => ray().status({ jobStatus: 'FAILED' }), ['failure-not-recorded']],

@@ -99,13 +99,16 @@ function countsOf(set: JobSet, counts: JobCounts): CountCheck[] {
 const isJobFinished = (job: ChildJob): boolean =>
   job.object ? trueCondition(job.status.conditions, 'Complete', 'Failed') !== undefined : job.outcome !== undefined;
 
+export function suspensionRemoval(pods: Pod[], isStillAsked: boolean): Removal {
+  return {
+    pods: isStillAsked ? pods.filter(hasNotEnded) : [],
+    policy: 'suspension removes the pods that still run',
+    optional: [],
+  };
+}
+
 function removalOf(set: JobSet, state: JobState): Removal {
-  if (state === 'Suspended')
-    return {
-      pods: set.spec.suspend ? set.pods.filter(hasNotEnded) : [],
-      policy: 'suspension removes the pods that still run',
-      optional: [],
-    };
+  if (state === 'Suspended') return suspensionRemoval(set.pods, set.spec.suspend);
   const current = set.groups.flatMap(({ jobs }) =>
     jobs.flatMap((job) => (isJobFinished(job) ? job.pods.filter(hasNotEnded) : job.pods)),
   );

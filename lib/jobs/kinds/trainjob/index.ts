@@ -10,7 +10,7 @@ import { earliest } from '../../time';
 import { span } from '../../words';
 import { completionIndexOf } from '../batch/job';
 import { JOB_SET } from '../jobset';
-import { completeStep, hasRun, isRestarting, modelOfSet, removalSteps } from '../jobset/model';
+import { completeStep, hasRun, isRestarting, modelOfSet, removalSteps, suspensionRemoval } from '../jobset/model';
 import { groupNameOf, JOB_SETS, jobCounts, readJobSet, type JobCounts, type JobSet } from '../jobset/set';
 import * as shared from '../shared';
 
@@ -125,6 +125,7 @@ function read(family: Family, context: Context): JobModel {
     ? undefined
     : shared.deadlineOutcome(resumedAt ?? job.createdAt, spec.activeDeadlineSeconds, context);
   const isSetLive = isFinished(state) && (set ? !setOutcome : context.lacks(JOB_SETS.resource));
+  const overrideBecause = isSetLive ? 'Its JobSet is not known to have finished, so it must be completed first.' : undefined;
   return {
     ...model,
     operator: OPERATOR,
@@ -141,10 +142,9 @@ function read(family: Family, context: Context): JobModel {
     alsoSucceeded: shared.conflictIn(conditions, 'Complete'),
     outcome: deadline ?? (set && outcomeOfSet(set, model.outcome)),
     policy: [...model.policy, shared.deadlineLine(spec.activeDeadlineSeconds)],
-    removal: {
-      ...model.removal,
-      overrideBecause: isSetLive ? 'Its JobSet is not known to have finished, so it must be completed first.' : undefined,
-    },
+    removal:
+      // The TrainJob's own flag counts: Trainer may not have passed it down.
+      state === 'Suspended' ? suspensionRemoval(pods, spec.suspend) : { ...model.removal, overrideBecause },
     writes: writesFor(family, conditions, set, context),
   };
 }
