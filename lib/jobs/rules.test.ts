@@ -33,6 +33,16 @@ const failsAgain = () =>
   restarted()
     .patch('Job', '', { spec: { backoffLimit: 0 } })
     .end('workers-0-0', 1);
+/** The workers go at the finish, 648 s ago, and the cluster this long after it. */
+const inTwoStages = (ttlSeconds) =>
+  scene('rayjob-cluster-outlives-shutdown').spec({
+    deletionStrategy: {
+      deletionRules: [
+        { policy: 'DeleteWorkers', condition: { jobStatus: 'SUCCEEDED' } },
+        { policy: 'DeleteCluster', condition: { jobStatus: 'SUCCEEDED', ttlSeconds } },
+      ],
+    },
+  });
 const waiting = (reason) => (one) =>
   Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { state: { waiting: { reason } } });
 
@@ -399,6 +409,9 @@ const ROWS = {
       ['pods-outlive-job'],
     ],
     ['the TTL runs out', () => scene('rayjob-complete-within-ttl').later(3700), ['pods-outlive-job']],
+    ['each deletion rule has its own grace period', () => inTwoStages(640).drop('Pod', 'worker'), []],
+    ['which ends', () => inTwoStages(580).drop('Pod', 'worker'), ['pods-outlive-job']],
+    ['and does not renew that of an earlier one', () => inTwoStages(640), ['pods-outlive-job']],
   ],
 };
 

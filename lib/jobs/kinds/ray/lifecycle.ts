@@ -3,13 +3,13 @@ import type { JobState } from '@/lib/api/jobs';
 import { isFinished, type Context, type Removal, type Writes } from '../../model';
 import type { Pod } from '../../objects/types';
 import { COMPLETED_REASON, deleteEach, ownersOf, patchStatus, targetOf, type Recipe, type Refusal } from '../../plans/steps';
-import { hasNotEnded } from '../../pods';
+import { hasNotEnded, isNotTerminating } from '../../pods';
 import { after, iso } from '../../time';
 import { joined, span } from '../../words';
 import { suspendWrites } from '../shared';
 import { RAY_CLUSTERS, replicaTypeOf, type RayJob } from './job';
 
-/** Strongest first, with what each removes. */
+/** What each policy removes. */
 const DELETIONS = new Map([
   ['DeleteSelf', 'the RayJob with its cluster'],
   ['DeleteCluster', 'the cluster'],
@@ -54,14 +54,16 @@ export function policyAtFinish(job: RayJob, state: JobState): string {
 
 const isWorker = (pod: Pod): boolean => replicaTypeOf(pod) !== 'head';
 
-function strongestDue(job: RayJob, state: JobState, { clock }: Context): Deletion | undefined {
+/** The deletions whose time has come, the earliest first. */
+function dueDeletions(job: RayJob, state: JobState, { clock }: Context): Deletion[] {
   const isDue = ({ seconds }: Deletion): boolean =>
     isFinished(state) ? clock.hasPassed(after(job.endedAt, seconds) ?? Infinity) : seconds === 0;
-  const due = deletionsOf(job, state)
-    .filter(isDue)
+  return deletionsOf(job, state)
+    .filter((deletion) => DELETIONS.has(deletion.policy) && isDue(deletion))
     .sort((a, b) => a.seconds - b.seconds);
-  return [...DELETIONS.keys()].flatMap((policy) => due.filter((deletion) => deletion.policy === policy))[0];
 }
+
+const takes = ({ policy }: Deletion, pod: Pod): boolean => policy !== 'DeleteWorkers' || isWorker(pod);
 
 export function removalOf(job: RayJob, state: JobState, context: Context): Removal {
   const { clusterPods, spec } = job;
@@ -72,25 +74,19 @@ export function removalOf(job: RayJob, state: JobState, context: Context): Remov
       optional: [],
     };
   }
-  const strongest = strongestDue(job, state, context);
+  const due = dueDeletions(job, state, context);
+  // An earlier rule that has done its work does not make a later one overdue.
+  const unmet = due.find((deletion) => clusterPods.some((pod) => isNotTerminating(pod) && takes(deletion, pod)));
   return {
-    pods: !strongest ? [] : strongest.policy === 'DeleteWorkers' ? clusterPods.filter(isWorker) : clusterPods,
+    pods: clusterPods.filter((pod) => due.some((deletion) => takes(deletion, pod))),
     policy: policyAtFinish(job, state),
-    dueAt: after(
-      job.endedAt,
-      strongest &&
-        Math.min(
-          ...deletionsOf(job, state)
-            .filter(({ policy }) => DELETIONS.has(policy))
-            .map(({ seconds }) => seconds),
-        ),
-    ),
+    dueAt: after(job.endedAt, unmet?.seconds),
     optional: clusterPods,
   };
 }
 
-function remove({ cluster, layout }: RayJob, pods: Pod[], due: Deletion | undefined): Recipe | Refusal {
-  const keepsHead = due?.policy === 'DeleteWorkers' && pods.every(isWorker);
+function remove({ cluster, layout }: RayJob, pods: Pod[], due: Deletion[]): Recipe | Refusal {
+  const keepsHead = due.length > 0 && due.every(({ policy }) => policy === 'DeleteWorkers') && pods.every(isWorker);
   if (!keepsHead) {
     const clusters = deleteEach(ownersOf(pods, RAY_CLUSTERS), ' with its pods, as a deleted pod would come back');
     const isLeftBehind = ({ owner }: Pod): boolean => !owner;
@@ -133,7 +129,7 @@ export function writesFor(ray: RayJob, state: JobState, context: Context): Write
     'A RayJob that shares its cluster, or lacks shutdownAfterJobFinishes, would turn ValidationFailed for good while its pods run on.';
   return {
     complete: () => complete(ray, state, context),
-    remove: (pods) => remove(ray, pods, strongestDue(ray, state, context)),
+    remove: (pods) => remove(ray, pods, dueDeletions(ray, state, context)),
     resume: suspension.resume,
     suspend: ray.spec.shutdownAfterJobFinishes && !ray.borrowsCluster ? suspension.suspend : () => ({ refusal }),
   };
