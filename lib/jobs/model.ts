@@ -1,6 +1,6 @@
 // The model that every kind translates its job into. Findings and plans are written once, against it.
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
-import type { ClusterEvent, KubeObject, Labels, Ms, Pod, ResourceType } from './objects/types';
+import type { ClusterEvent, KubeObject, Labels, Member, Ms, Pod, ResourceType } from './objects/types';
 import type { Recipe, Refusal, Right } from './plans/steps';
 import type { Clock } from './time';
 
@@ -187,6 +187,8 @@ export interface JobKind extends ResourceType {
   claim(labels: Labels, containerNames: readonly string[], namespace: string): Claim | undefined;
   /** Other claims that lead to this job, for when the child that they name is not at hand. */
   aliases?(job: KubeObject): Claim[];
+  /** Where an alias is ambiguous: whether a member that claims it is this job's. */
+  adopts?(job: KubeObject, member: Member): boolean;
   /** For a kind that is not always training. */
   isTraining?(job: KubeObject): boolean;
   isOrphanWorthShowing?(pod: Pod): boolean;

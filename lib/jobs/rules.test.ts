@@ -43,6 +43,14 @@ const inTwoStages = (ttlSeconds) =>
       ],
     },
   });
+/** Its cluster was deleted and its name cleared, and the cluster's pods are left. */
+const suspendedRay = () =>
+  ray()
+    .spec({ suspend: true })
+    .status({ jobDeploymentStatus: 'Suspended', rayClusterName: null })
+    .drop('RayCluster')
+    .drop('Job')
+    .drop('Pod', 'cwd56');
 const waiting = (reason) => (one) =>
   Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { state: { waiting: { reason } } });
 
@@ -412,6 +420,40 @@ const ROWS = {
     ['each deletion rule has its own grace period', () => inTwoStages(640).drop('Pod', 'worker'), []],
     ['which ends', () => inTwoStages(580).drop('Pod', 'worker'), ['pods-outlive-job']],
     ['and does not renew that of an earlier one', () => inTwoStages(640), ['pods-outlive-job']],
+    ["the last cluster's pods shut down", () => suspendedRay().terminating('', -20), []],
+    ['or do not', () => suspendedRay().terminating('', 100), ['pod-stuck-terminating']],
+    [
+      "the last attempt's head is not the next one's",
+      () =>
+        suspendedRay()
+          .spec({ suspend: false })
+          .status({ jobDeploymentStatus: 'Running', rayClusterName: 'sac-arm-bbbbb' })
+          .terminating('', 100),
+      ['running-without-pods', 'pod-stuck-terminating'],
+    ],
+    [
+      'no submitter is missing while the cluster starts',
+      () =>
+        ray()
+          .drop('Job')
+          .drop('Pod', 'cwd56')
+          .status({ jobDeploymentStatus: 'Initializing' })
+          .pending('')
+          .event('FailedToCreateService', 'Failed creating service'),
+      [],
+    ],
+    [
+      "the submitter's container is the first in its template, not an injected one",
+      () =>
+        ray().with((one) => {
+          const { spec, status } = one.all('Pod', 'cwd56')[0];
+          spec.containers.unshift({ name: 'istio-proxy' });
+          status.containerStatuses.unshift({ name: 'istio-proxy', state: { running: { startedAt: one.ago(600) } } });
+          Object.assign(status, { phase: 'Running' });
+          one.all('Job')[0].status = { active: 1 };
+        }),
+      ['sidecar-blocks-completion'],
+    ],
   ],
 };
 
@@ -495,6 +537,15 @@ describe('rows', () => {
     expect(rows(orphaned(jobSet(), 'Job'))).toEqual(['JobSet orphans']);
     expect(rows(orphaned(ray(), 'RayCluster'))).toEqual(['RayJob orphans']);
     expect(rows(orphaned(batch(), 'Pod'))).toEqual(['Job orphans']);
+  });
+
+  test("a RayJob takes no other cluster's pods for being named after it", () => {
+    const podsOf = (one) => one.detail().pods.length;
+    const ofCluster = (name) => suspendedRay().patch('Pod', '', { metadata: { labels: { 'ray.io/cluster': name } } });
+    expect(podsOf(suspendedRay().terminating('', 100))).toBe(3);
+    expect(podsOf(suspendedRay())).toBe(0);
+    expect(podsOf(ofCluster('sac-arm').terminating('', 100))).toBe(0);
+    expect(podsOf(ofCluster('sac-arm-large').terminating('', 100))).toBe(0);
   });
 
   test('orphans beside a live TrainJob of their name need an override', () => {

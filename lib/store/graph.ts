@@ -79,11 +79,11 @@ export class Graph {
   }
 
   /** The job of that very name before one that only goes by it; of two with one name, as in merged dumps, the newer. */
-  private jobAt(key: Key): KubeObject | undefined {
+  private jobAt(key: Key, isEligible: (job: KubeObject) => boolean = () => true): KubeObject | undefined {
     const isAlias = (job: KubeObject): number => Number(keyOf(job.namespace, job) !== key);
-    return [...this.jobs.get(key)].sort(
-      (a, b) => isAlias(a) - isAlias(b) || (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.uid < b.uid ? -1 : 1),
-    )[0];
+    return [...this.jobs.get(key)]
+      .filter(isEligible)
+      .sort((a, b) => isAlias(a) - isAlias(b) || (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.uid < b.uid ? -1 : 1))[0];
   }
 
   private ownerOf({ owner, namespace, uid }: Member): KubeObject | undefined {
@@ -103,7 +103,7 @@ export class Graph {
     }
     const key = keyOf(namespace, claim);
     const orphan = kindOf(claim.resource) && { orphanOf: key };
-    const job = this.jobAt(key);
+    const job = this.jobAt(key, (candidate) => kindOf(candidate.resource)?.adopts?.(candidate, top) ?? true);
     // Where the labels name only a child, the job that names that child is all that is left to show the pod.
     if (!owner) return orphan ?? (job && { adopter: job });
     const ownerResource = resourceOfOwner(owner);

@@ -1,6 +1,7 @@
 import type { JobCondition, JobState } from '@/lib/api/jobs';
 import {
   isFinished,
+  type Claim,
   type Context,
   type Family,
   type JobKind,
@@ -9,14 +10,14 @@ import {
   type Outcome,
   type Replica,
 } from '../../model';
-import { fields, isBlank, text } from '../../objects/loose';
+import { fields, isBlank } from '../../objects/loose';
 import { BATCH_JOBS, PODS, resourceType } from '../../objects/resources';
 import { COMPLETED_REASON } from '../../plans/steps';
 import { hasNotEnded, isNotTerminating, isReady } from '../../pods';
 import { after, iso, latest, SECOND } from '../../time';
 import { podsThat } from '../../words';
 import { absentReplicas, allPodsRun, deadlineLine, deadlineOutcome, firstOutcome, foreignManager, ruleLines } from '../shared';
-import { LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
+import { clusterNameOf, LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
 import { policyAtFinish, removalOf, writesFor } from './lifecycle';
 
 const RAY_JOBS = resourceType('rayjobs', 'ray.io', 'RayJob');
@@ -40,18 +41,21 @@ const RULES = {
   failureRule: 'Ray reports a failure or the submitter fails, with no retry left; or a deadline passes.',
 };
 
-function replicasOf({ layout, pods, spec, borrowsCluster }: RayJob): Replica[] {
+function replicasOf({ layout, submitterPods, submitterContainer, clusterPods, spec, status, borrowsCluster }: RayJob): Replica[] {
+  const pods = [...submitterPods, ...clusterPods];
   const replica = (type: string, wanted: number, container?: string): Replica => {
     const own = pods.filter((pod) => replicaTypeOf(pod) === type);
     const present = type === SUBMITTER ? own.length : own.filter(hasNotEnded).length;
-    return { type, wanted, pods: own, container, absent: Math.max(0, wanted - present), startsFreely: true };
+    // The submitter is made only once the cluster is up.
+    const isDue = type !== SUBMITTER || status.jobDeploymentStatus === 'Running';
+    return { type, wanted, pods: own, container, absent: isDue ? Math.max(0, wanted - present) : 0, startsFreely: true };
   };
   const workers = layout.workerGroupSpecs.map((group) => {
     const replicas = Math.min(Math.max(group.replicas, group.minReplicas), group.maxReplicas ?? Infinity);
     return replica(group.groupName, group.suspend ? 0 : replicas * group.numOfHosts, group.template.containerNames[0]);
   });
   return [
-    ...(spec.submissionMode === 'K8sJobMode' ? [replica(SUBMITTER, 1)] : []),
+    ...(spec.submissionMode === 'K8sJobMode' ? [replica(SUBMITTER, 1, submitterContainer)] : []),
     ...(borrowsCluster ? [] : [replica('head', 1, layout.headGroupSpec.template.containerNames[0]), ...workers]),
   ];
 }
@@ -128,6 +132,7 @@ function read(family: Family, context: Context): JobModel {
     managedBy: foreignManager(spec.managedBy, 'ray.io/kuberay-operator'),
     completedByHand: status.message?.includes(COMPLETED_REASON),
     replicas,
+    superseded: ray.supersededPods,
     indexOf: () => undefined,
     deciders: ray.submitterPods,
     policy: [
@@ -165,6 +170,14 @@ function read(family: Family, context: Context): JobModel {
 const MISSED_SUCCESS_RULE =
   'KubeRay fails a job that still says Running 30 s after its submitter finished, before it asks Ray. An operator that was away that long fails a success.';
 
+/** Each attempt's cluster is named after the job, with five characters of Kubernetes' random alphabet. */
+const GENERATED_SUFFIX = /(-raycluster)?-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
+
+const clusterClaim = (cluster: string): Claim => ({
+  resource: RAY_CLUSTERS.resource,
+  name: cluster.replace(GENERATED_SUFFIX, ''),
+});
+
 export const RAY_JOB: JobKind = {
   ...RAY_JOBS,
   label: 'RayJob',
@@ -185,11 +198,18 @@ export const RAY_JOB: JobKind = {
     const origin = labels[LABELS.originKind] === RAY_JOBS.kind ? labels[LABELS.originName] : undefined;
     if (origin) return { resource: RAY_JOBS.resource, name: origin };
     const cluster = labels[LABELS.cluster];
-    return cluster ? { resource: RAY_CLUSTERS.resource, name: cluster } : undefined;
+    return cluster ? clusterClaim(cluster) : undefined;
   },
-  aliases: ({ spec, status }) => {
-    const name = text(fields(status).rayClusterName);
-    return name && isBlank(fields(spec).clusterSelector) ? [{ resource: RAY_CLUSTERS.resource, name }] : [];
+  aliases: (job) => {
+    const current = clusterNameOf(job);
+    const claims = [{ resource: RAY_CLUSTERS.resource, name: job.name }, ...(current ? [clusterClaim(current)] : [])];
+    return isBlank(fields(job.spec).clusterSelector) ? claims : [];
+  },
+  // A name alone is weak evidence, so it brings in only pods that are going already, which Clean Up never touches.
+  adopts: (job, { labels, deletionAt }) => {
+    const cluster = labels[LABELS.cluster];
+    if (cluster === undefined || labels[LABELS.originKind] === RAY_JOBS.kind) return true;
+    return cluster === clusterNameOf(job) || (deletionAt !== undefined && GENERATED_SUFFIX.test(cluster));
   },
   replicaTypeOf,
   isCreationFailure: ({ reason }) => reason === 'FailedCreate' || reason.startsWith('FailedToCreate'),

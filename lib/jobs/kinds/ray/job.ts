@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import type { Context, Family, Outcome } from '../../model';
+import { fields, text } from '../../objects/loose';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
 import { podTemplate, readPart, timeField } from '../../objects/schema';
 import type { KubeObject, Ms, Pod } from '../../objects/types';
+import { isTerminating } from '../../pods';
 import { assumedBatchJob, batchJobOf } from '../batch/job';
 import { progressOf } from '../batch/progress';
 
@@ -87,10 +89,15 @@ export interface RayJob extends Family {
   layout: z.infer<typeof clusterSpec>;
   borrowsCluster: boolean;
   clusterPods: Pod[];
+  /** Of an earlier attempt's cluster. */
+  supersededPods: Pod[];
   submitterPods: Pod[];
+  submitterContainer?: string;
   /** How the submitter ended. It is the only evidence: head and workers never finish by themselves. */
   submitted?: Outcome;
 }
+
+export const clusterNameOf = ({ status }: KubeObject): string | undefined => text(fields(status).rayClusterName);
 
 export function replicaTypeOf({ labels }: Pod): string {
   const nodeType = labels[LABELS.nodeType];
@@ -111,7 +118,9 @@ export function readRayJob(family: Family, context: Context): RayJob {
   const clusters = children.filter(({ resource }) => resource === RAY_CLUSTERS.resource);
   const cluster = clusters.find(({ deletionAt }) => deletionAt === undefined) ?? clusters[0];
   const submitterPods = pods.filter((pod) => replicaTypeOf(pod) === SUBMITTER);
-  const clusterPods = pods.filter((pod) => replicaTypeOf(pod) !== SUBMITTER);
+  const current = clusterNameOf(job);
+  const isSuperseded = (pod: Pod): boolean => isTerminating(pod) && (pod.labels[LABELS.cluster] ?? current) !== current;
+  const clusterPods = pods.filter((pod) => replicaTypeOf(pod) !== SUBMITTER && !isSuperseded(pod));
   const child = children.find(({ resource }) => resource === BATCH_JOBS.resource);
   const submitter = child
     ? batchJobOf(child, submitterPods, events)
@@ -127,7 +136,9 @@ export function readRayJob(family: Family, context: Context): RayJob {
     layout: cluster ? readPart(cluster, 'spec', clusterSpec) : spec.rayClusterSpec,
     borrowsCluster: Object.keys(spec.clusterSelector).length > 0,
     clusterPods,
+    supersededPods: pods.filter(isSuperseded),
     submitterPods,
+    submitterContainer: submitter.spec.template.containerNames[0],
     submitted: submitted && { ...submitted, what: `The submitter ${submitted.result === 'success' ? 'succeeded' : 'failed'}` },
   };
 }
