@@ -193,6 +193,14 @@ const ROWS = {
     ],
     ["its Event dates the eviction of a job's only pod", () => evictedAlone(), []],
     ['which is then not replaced', () => evictedAlone().later(60), ['running-without-pods']],
+    [
+      'a pod that was refused once and is there explains no other absence',
+      () =>
+        pytorch()
+          .event('FailedCreatePod', 'Error creating: pods "llama-finetune-worker-1" already exists', { ago: 602 })
+          .drop('Pod', 'worker-0'),
+      ['running-without-pods'],
+    ],
   ],
   MPIJob: [
     [
@@ -298,6 +306,24 @@ const ROWS = {
     ['Finishing for good', () => batch().says('SuccessCriteriaMet'), ['stuck-transition']],
     ['Finishing while its pods shut down', () => batch().says('SuccessCriteriaMet').terminating('', -20), []],
     ['a live pod under a finished Job', () => batch().says('Complete'), ['pods-outlive-job']],
+    [
+      'an old refusal does not cut the back-off short',
+      () =>
+        scene('job-replacement-in-backoff').event(
+          'FailedCreate',
+          'Error creating: pods "unet-ddp-1-b2c4d" is forbidden: exceeded quota',
+          { ago: 265 },
+        ),
+      [],
+    ],
+    [
+      'a replacement that is refused shows after it',
+      () =>
+        scene('job-replacement-in-backoff')
+          .later(180)
+          .event('FailedCreate', 'Error creating: pods "unet-ddp-1-b2c4d" is forbidden: exceeded quota', { ago: 90 }),
+      ['running-without-pods', 'pods-cannot-start', 'partial-gang'],
+    ],
   ],
   'JobSet and TrainJob': [
     [

@@ -3,6 +3,7 @@ import type { Replica } from '../model';
 import type { ClusterEvent, Ms, Pod } from '../objects/types';
 import {
   endOf,
+  endsOf,
   gpusHeldBy,
   hasEnded,
   hasFailed,
@@ -76,20 +77,30 @@ function blockOf(pod: Pod, replica: Replica, { subject }: Reading, misfit: strin
   return failure && { pod, obstacle: 'config', detail: failure.message, since: failure.firstAt };
 }
 
+/** What the Event says could not be made is the job's own by now. */
+function isOvercome({ message }: ClusterEvent, names: ReadonlySet<string>): boolean {
+  const name = /\bpods "([^"]+)"|"([^"]+)" already exists/.exec(message)?.slice(1).find(Boolean);
+  return name !== undefined && names.has(name);
+}
+
 function refusedCreation(reading: Reading): Candidate | undefined {
   const { subject, model, live, seesPods } = reading;
   const isShort = subject.pods.length === 0 || model.replicas.some(({ absent }) => absent > 0);
   if (!live || !seesPods || !isShort) return undefined;
   const podUids = new Set(subject.pods.map(({ uid }) => uid));
-  const refusal = subject.events.findLast((event) => !podUids.has(event.about.uid) && subject.kind.isCreationFailure(event));
+  const names = new Set([...subject.pods, ...subject.children].map(({ name }) => name));
+  const refusal = subject.events.findLast(
+    (event) => !podUids.has(event.about.uid) && subject.kind.isCreationFailure(event) && !isOvercome(event, names),
+  );
   if (!refusal) return undefined;
-  const madeLater = subject.pods.filter(({ createdAt = 0 }) => createdAt > (refusal.lastAt ?? 0) + 5 * SECOND);
-  if (madeLater.some(({ name }) => refusal.message.includes(`"${name}"`))) return undefined;
+  const changes = [...subject.pods.map(({ createdAt }) => createdAt), ...endsOf(subject.pods.filter(hasFailed), subject.events)];
+  const mayBeOver = (latest(changes) ?? 0) > (refusal.lastAt ?? 0) + 5 * SECOND;
   return {
     code: 'pods-cannot-start',
     message: `A pod could not be created: ${refusal.message}`,
-    // After later pods, the refusal may be over, and this absence a new one.
-    since: madeLater.length > 0 ? undefined : refusal.firstAt,
+    // After a later pod or failure, the refusal may be over, and this absence a new one.
+    since: mayBeOver ? undefined : refusal.firstAt,
+    notBefore: mayBeOver ? model.countsHeldUntil : undefined,
     evidence: [`Event ${refusal.reason} on ${refusal.about.kind} ${refusal.about.name}, ${counted(refusal.count, 'time')}.`],
     rule: 'The API server refused the pod, so only an Event tells of it.',
     nextStep: "Remove what the message names: a quota, an admission rule, or a leftover that has the pod's name.",
@@ -131,6 +142,7 @@ export function startingNotices(reading: Reading): Candidate[] {
     code: 'partial-gang',
     message: `${counted(gpusHeldBy(holders), 'GPU')} held while the job cannot start in full.`,
     since: cannotStart.since,
+    notBefore: cannotStart.notBefore,
     pods: holders,
     rule: 'Unless the job is elastic, the pods that did start only wait for the others.',
     nextStep: 'Make room for the rest, or suspend the job to free its GPUs. A gang scheduler prevents this.',
