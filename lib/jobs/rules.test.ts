@@ -230,6 +230,24 @@ const ROWS = {
     ],
     ['v1alpha2 says Running while its pods start', () => allPending('ContainerCreating'), []],
     ['and when they cannot', () => allPending('ErrImagePull'), ['running-without-pods', 'pods-cannot-start', 'partial-gang']],
+    [
+      'Worker.replicas defaults to 0',
+      () =>
+        mpi()
+          .spec({ mpiReplicaSpecs: { Worker: { replicas: null } } })
+          .drop('Pod', 'worker')
+          .status({ replicaStatuses: { Worker: null } }),
+      [],
+    ],
+    [
+      "the Training Operator's TTL never fires without completionTime",
+      () =>
+        scene('mpijob-training-operator-policy-all-pods-remain')
+          .drop('Pod')
+          .spec({ runPolicy: { ttlSecondsAfterFinished: 60 } })
+          .status({ completionTime: null }),
+      ['ttl-overdue'],
+    ],
   ],
   Volcano: [
     ['minSuccess is success at once', () => volcano().spec({ minSuccess: 1 }).end('worker-0'), ['completion-not-recorded']],

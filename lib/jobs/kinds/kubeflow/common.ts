@@ -44,7 +44,7 @@ export type RunPolicy = z.infer<typeof runPolicy>;
 
 export const replicaSpecs = z.record(
   z.string(),
-  z.object({ replicas: z.number().nonnegative().default(1), restartPolicy: z.string().optional(), template: podTemplate }),
+  z.object({ replicas: z.number().nonnegative().optional(), restartPolicy: z.string().optional(), template: podTemplate }),
 );
 
 const replicaStatuses = z

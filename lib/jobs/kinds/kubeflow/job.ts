@@ -32,7 +32,7 @@ export function trainingJobReader(framework: Framework): (family: Family) => Tra
     const era = eraOf(family.pods, family.job.apiVersion);
     const podsByType = groupBy(family.pods, (pod) => replicaTypeOf(pod, framework).toLowerCase());
     const specs = readPart(family.job, 'spec', ownSpec)[framework.specKey] ?? {};
-    const replicas = Object.entries(specs).map(([key, { replicas: wanted, restartPolicy, template }]): PolicyReplica => {
+    const replicas = Object.entries(specs).map(([key, { replicas: wanted = 1, restartPolicy, template }]): PolicyReplica => {
       const type = framework.types.find((known) => known.toLowerCase() === key.toLowerCase()) ?? key;
       const pods = podsByType.get(key.toLowerCase()) ?? [];
       const needed = type === 'Worker' ? Math.min(wanted, spec.elasticPolicy?.minReplicas ?? wanted) : wanted;

@@ -160,7 +160,10 @@ function read(family: Family, context: Context): JobModel {
       (success && { ...success, upstream: !isTraining && claims.hasStatus ? retryDelay : undefined }),
     policy: [...shared.ruleLines(rules), ...policyLines(job)],
     removal: removalOf(job, claims.state),
-    expiresAt: isTraining && !policy.suspend ? after(status.completionTime, policy.ttlSecondsAfterFinished) : undefined,
+    expiresAt:
+      isTraining && !policy.suspend
+        ? after(status.completionTime ?? claims.stateSince, policy.ttlSecondsAfterFinished)
+        : undefined,
     notRunning: notRunningOf(job),
     notPending: shared.allPodsRun(replicas),
     inTransition: claims.state === 'Restarting' ? restartingOf(job, claims.stateSince) : undefined,

@@ -48,6 +48,7 @@ export function readMpiJob(family: Family, context: Context): MpiJob {
   const replica = (type: 'Launcher' | 'Worker', defaultPolicy: string): PolicyReplica => {
     const written = Object.entries(spec.mpiReplicaSpecs).find(([key]) => key.toLowerCase() === type.toLowerCase())?.[1];
     const pods = family.pods.filter((pod) => roleOf(pod) === type);
+    // Unlike the other Kubeflow kinds, Worker.replicas defaults to 0.
     const wanted = type === 'Launcher' ? 1 : (written?.replicas ?? 0);
     const restartPolicy = defaultPolicy === 'Always' ? undefined : written?.restartPolicy;
     return {
