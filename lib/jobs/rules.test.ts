@@ -51,6 +51,13 @@ const suspendedRay = () =>
     .drop('RayCluster')
     .drop('Job')
     .drop('Pod', 'cwd56');
+const exitsZero = (restartPolicy) =>
+  pytorch()
+    .patch('Pod', 'worker-0', { spec: { restartPolicy } })
+    .with((one) => {
+      const terminated = { exitCode: 0, startedAt: one.ago(400), finishedAt: one.ago(5) };
+      Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { restartCount: 4, state: { terminated } });
+    });
 const waiting = (reason) => (one) =>
   Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { state: { waiting: { reason } } });
 
@@ -201,6 +208,8 @@ const ROWS = {
           .drop('Pod', 'worker-0'),
       ['running-without-pods'],
     ],
+    ['under Always, a container loops on exit 0 too', () => exitsZero('Always'), ['crash-looping']],
+    ['otherwise exit 0 ends the loop', () => exitsZero('OnFailure'), []],
   ],
   MPIJob: [
     [
@@ -542,6 +551,14 @@ describe('words', () => {
       followers: 1,
     });
     expect(failed('Error').meaning).toMatch(/^killed/);
+  });
+
+  test('a stuck init container is named, not the native sidecar before it', () => {
+    const meshed = scene('pytorchjob-worker-stuck-in-init').with((one) => {
+      const { status } = one.all('Pod').find((pod) => pod.status.phase === 'Pending');
+      status.initContainerStatuses.unshift({ name: 'istio-proxy', state: { running: { startedAt: one.ago(900) } } });
+    });
+    expect(message(meshed)).toContain('init container init-pytorch');
   });
 
   test('a pod shows the reason that kubectl would', () => {

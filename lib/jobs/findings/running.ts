@@ -69,15 +69,18 @@ const podStuckTerminating: Rule = ({ subject, context }) => {
 };
 
 const crashLooping: Rule = ({ subject, context }) => {
-  const isLooping = (container: Container): boolean => {
+  const isLooping = (one: Pod, container: Container): boolean => {
     if (container.reason === 'CrashLoopBackOff') return true;
-    if (container.restarts < REPEATS || container.exit?.code === 0) return false;
+    const isDone = container.exit?.code === 0 && (container.init || one.restartPolicy !== 'Always');
+    if (container.restarts < REPEATS || isDone) return false;
     const lastAt = pod.restartedAt(container);
     return lastAt !== undefined && !context.clock.hasPassed(lastAt + RECENTLY);
   };
   const looping = subject.pods
     .filter(pod.isActive)
-    .flatMap((one) => one.containers.filter(isLooping).map((container) => ({ pod: one, container })));
+    .flatMap((one) =>
+      one.containers.filter((container) => isLooping(one, container)).map((container) => ({ pod: one, container })),
+    );
   const lastExit = ({ exit, previousExit }: Container): Container['exit'] => exit ?? previousExit;
   const worst = looping.find(({ container }) => lastExit(container)?.reason === 'OOMKilled') ?? looping[0];
   if (!worst) return undefined;

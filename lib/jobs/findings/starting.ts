@@ -161,7 +161,8 @@ export const stuckInitializing: Rule = ({ model, live, context }) => {
     .flatMap(({ pods }) => pods.filter(isActive))
     .flatMap((pod) => {
       const initialized = podCondition(pod, 'Initialized');
-      const running = pod.containers.find(({ init, state }) => init && state === 'running');
+      // Any that run before the last are native sidecars.
+      const running = pod.containers.findLast(({ init, state }) => init && state === 'running');
       const since = initialized?.holds === false && running ? (initialized.since ?? running.startedAt) : undefined;
       return since !== undefined && context.clock.hasPassed(since + INIT_PATIENCE)
         ? [{ pod, since, container: running?.name ?? '' }]
