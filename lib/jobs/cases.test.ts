@@ -26,8 +26,8 @@ describe.each(CASE_NAMES)('%s', (name) => {
   });
 
   test('leaves no dead end', () => {
-    for (const { message, rule, nextStep, since } of scene(name).detail().findings) {
-      expect(`${message} ${rule} ${nextStep}`).not.toMatch(/undefined|NaN|\[object/);
+    for (const { message, rule, nextStep, since, evidence } of scene(name).detail().findings) {
+      expect([message, rule, nextStep, ...evidence].join(' ')).not.toMatch(/undefined|NaN|\[object|\d{4}-\d\d-\d\dT/);
       expect(Math.min(message.length, rule.length, nextStep.length)).toBeGreaterThan(10);
       expect(Date.parse(since)).toBeLessThanOrEqual(scene(name).now);
     }

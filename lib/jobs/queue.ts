@@ -2,8 +2,10 @@
 import * as z from 'zod';
 import type { Members, Observation } from './model';
 import { POD_GROUPS, WORKLOADS } from './objects/resources';
-import { conditionList, readPart, sinceOf, trueCondition } from './objects/schema';
+import { conditionList, readPart, sinceOf, timeField, trueCondition } from './objects/schema';
 import type { KubeObject } from './objects/types';
+import { SECOND } from './time';
+import { span } from './words';
 
 const workloadSpec = z.object({ active: z.boolean().default(true), queueName: z.string().default('its queue') });
 
@@ -12,7 +14,7 @@ const workloadStatus = z.object({
   admission: z.object({ clusterQueue: z.string().optional() }).optional(),
   clusterName: z.string().optional(),
   admissionChecks: z.array(z.object({ name: z.string(), state: z.string(), message: z.string().default('') })).default([]),
-  requeueState: z.object({ requeueAt: z.string().optional() }).optional(),
+  requeueState: z.object({ requeueAt: timeField }).optional(),
 });
 
 const podGroupSpec = z.object({ queue: z.string().default('default') });
@@ -61,7 +63,7 @@ function waitingOf(object: KubeObject, now: number): Observation {
     const requeueAt = requeueState?.requeueAt;
     const evidence = [
       evicted.message ?? [],
-      requeueAt && Date.parse(requeueAt) > now ? `It is queued again at ${requeueAt}.` : [],
+      requeueAt && requeueAt > now ? `It is queued again ${span((requeueAt - (since ?? now)) / SECOND)} after the eviction.` : [],
     ].flat();
     return {
       what: line(`Evicted (${evicted.reason})`, refusal === evicted.message ? undefined : refusal),

@@ -542,6 +542,14 @@ describe('words', () => {
     expect(message(queued)).toContain(meaning);
   });
 
+  test('an evicted job says when it is queued again', () => {
+    const evicted = scene('job-kueue-waiting-for-quota').with((one) => {
+      one.says('Evicted', { reason: 'PodsReadyTimeout' }, one.all('Workload')[0]);
+      one.patch('Workload', '', { status: { requeueState: { requeueAt: one.ago(-300) } } });
+    });
+    expect(evicted.detail().findings[0].evidence).toContain('It is queued again 10 min after the eviction.');
+  });
+
   test('the first failure tells memory from a kill, and comes before its followers', () => {
     const failed = (reason) =>
       pytorch().end('master', 1, { ago: 100 }).end('worker-1', 137, { ago: 100, reason }).detail().firstFailure;

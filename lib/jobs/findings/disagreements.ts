@@ -2,7 +2,7 @@
 import { isFinished } from '../model';
 import { endsOf, hasEnded, hasNotEnded, isNotTerminating, isTerminating, newestTimeOn } from '../pods';
 import type { Reading } from '../subject';
-import { earliest, iso, latest } from '../time';
+import { earliest, latest } from '../time';
 import { counted, kubectl, lineEach, podsThat } from '../words';
 import { describeJob, saidState, type Candidate, type Rule } from './candidate';
 
@@ -254,10 +254,7 @@ export const replicaCountsDiffer: Rule = (reading) => {
     message: `The status counts ${wrong[0].claimed} as ${wrong[0].label}; the pods show ${wrong[0].found}.`,
     since: isPodGone ? undefined : changedAt,
     notBefore: model.countsHeldUntil,
-    evidence: [
-      ...lineEach(wrong, ({ label, claimed, found }) => `${label}: the status says ${claimed}, the pods show ${found}.`),
-      ...(changedAt === undefined ? [] : [`The pods last changed at ${iso(changedAt)}.`]),
-    ],
+    evidence: lineEach(wrong, ({ label, claimed, found }) => `${label}: the status says ${claimed}, the pods show ${found}.`),
     rule: 'An operator counts the pods anew whenever one changes.',
     nextStep: `The operator is probably not looking at this job, and will miss its end. ${checkOperator(reading)}`,
     command: describeJob(reading),

@@ -3,7 +3,6 @@ import { isFinished } from '../model';
 import { WORKLOADS } from '../objects/resources';
 import { gpusHeldBy, isNotTerminating, occupiesNode } from '../pods';
 import { waitingPodGroup } from '../queue';
-import { iso } from '../time';
 import { counted, kubectl } from '../words';
 import { describeJob, type Rule } from './candidate';
 import { isSuccessPremature } from './disagreements';
@@ -49,7 +48,7 @@ const ttlOverdue: Rule = ({ model, subject }) => {
     code: 'ttl-overdue',
     message: 'The job has outlived its ttlSecondsAfterFinished.',
     since: model.expiresAt,
-    evidence: [`It should have been deleted at ${iso(model.expiresAt)}.`],
+    evidence: ['Its TTL has run out, and nothing has asked for its deletion.'],
     rule: 'A finished job is deleted once its TTL has passed.',
     nextStep: `Check that ${model.operator} runs, or delete the job yourself; its pods and logs go with it.`,
     command: kubectl(subject.namespace, 'delete', subject.kind.resource, subject.name),

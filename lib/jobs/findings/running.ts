@@ -1,9 +1,9 @@
 // Notices about pods that have started.
 import type { Container, Ms, Pod } from '../objects/types';
 import * as pod from '../pods';
-import { earliest, iso, latest, MINUTE } from '../time';
+import { earliest, latest, MINUTE, SECOND } from '../time';
 import { groupBy } from '../kinds/shared';
-import { counted, joined, kubectl, lineEach, podsThat } from '../words';
+import { counted, joined, kubectl, lineEach, podsThat, span } from '../words';
 import { aboutPod, describeJob, nodesOf, type Rule } from './candidate';
 
 const RECENTLY = 10 * MINUTE;
@@ -56,7 +56,8 @@ const podStuckTerminating: Rule = ({ subject, context }) => {
     nodes: nodesOf(pods),
     evidence: lineEach(
       pods,
-      (one) => `${one.name} should have gone by ${iso(one.deletionAt)}. Finalizers: ${one.finalizers.join(', ') || 'none'}.`,
+      ({ name, deletionAt = 0, deletionAskedAt = 0, finalizers }) =>
+        `${name} was given ${span((deletionAt - deletionAskedAt) / SECOND)} to shut down. Finalizers: ${finalizers.join(', ') || 'none'}.`,
     ),
     rule: 'A deleted pod goes when its kubelet confirms that it has stopped, and no finalizer holds it.',
     nextStep:
@@ -155,10 +156,10 @@ const replicaOutOfStep: Rule = ({ model, live }) => {
     message: `${podsThat(pods, 'started', 'started')} anew while peers ran on; the training may hang.`,
     since: earliest(late.map(({ at }) => at)),
     pods,
-    evidence: [
-      `A peer has run since ${iso(firstStart)}.`,
-      ...lineEach(late, (one) => `${one.pod.name} started anew at ${iso(one.at)}.`),
-    ],
+    evidence: lineEach(
+      late,
+      (one) => `${one.pod.name} started anew ${span((one.at - firstStart) / SECOND)} after a peer that still runs.`,
+    ),
     rule: 'The job is not elastic, so a replica that starts alone may never join the others. This is a hint.',
     nextStep: 'Check in the logs that the steps still advance. If not, restart the whole job.',
     command: aboutPod('logs', pods, '--tail=20'),

@@ -50,7 +50,7 @@ export function foreignManager(managedBy: string | undefined, own: string): stri
 export function deadlineOutcome(start: Ms | undefined, seconds: number | undefined, { clock }: Context): Outcome | undefined {
   const deadline = after(start, seconds);
   if (deadline === undefined || seconds === undefined || !clock.hasPassed(deadline)) return undefined;
-  const evidence = [`It started at ${iso(start)}, and its deadline is ${seconds} s.`];
+  const evidence = [`It is allowed ${seconds} s from its start, and has run past that.`];
   return { result: 'failure', what: `Its deadline of ${span(seconds)} has passed`, since: deadline, evidence };
 }
 
