@@ -116,6 +116,8 @@ export interface JobModel {
   conditions: JobCondition[];
   /** The spec asks for suspension, whatever the status says yet. */
   suspendAsked?: boolean;
+  /** A resume runs no pod again that has succeeded. */
+  suspendKeepsProgress?: boolean;
   resumedAt?: Ms;
   /** The other controller that runs this job. */
   managedBy?: string;

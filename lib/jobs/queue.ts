@@ -91,8 +91,10 @@ export function workloadOf({ children }: Members, now: number): Workload | undef
   const finished = trueCondition(status.conditions, 'Finished');
   if (finished) return { object, active, note: `Kueue has finished with it (${finished.reason}): ${finished.message}` };
   if (!trueCondition(status.conditions, 'Admitted')) return { object, active, waiting: waitingOf(object, now) };
+  // Admitted stays True until the pods of an evicted job have gone.
+  if (!active || trueCondition(status.conditions, 'Evicted')) return { object, active, note: waitingOf(object, now).what };
   const place = status.clusterName ? `, runs on ${status.clusterName}` : '';
-  return { object, active, note: active ? `Admitted by ${status.admission?.clusterQueue ?? 'Kueue'}${place}` : 'Deactivated' };
+  return { object, active, note: `Admitted by ${status.admission?.clusterQueue ?? 'Kueue'}${place}` };
 }
 
 function podGroupOf({ children }: Members): (z.infer<typeof podGroupStatus> & { object: KubeObject }) | undefined {

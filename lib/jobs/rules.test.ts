@@ -550,6 +550,14 @@ describe('words', () => {
     expect(evicted.detail().findings[0].evidence).toContain('It is queued again 10 min after the eviction.');
   });
 
+  test('a job that is still admitted says that it is being evicted', () => {
+    const admitted = scene('job-multikueue-runs-elsewhere');
+    expect(admitted.detail().note).toContain('Admitted by');
+    expect(admitted.says('Evicted', { reason: 'Preempted' }, admitted.all('Workload')[0]).detail().note).toContain(
+      'Evicted (Preempted)',
+    );
+  });
+
   test('the first failure tells memory from a kill, and comes before its followers', () => {
     const failed = (reason) =>
       pytorch().end('master', 1, { ago: 100 }).end('worker-1', 137, { ago: 100, reason }).detail().firstFailure;

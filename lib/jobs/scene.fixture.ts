@@ -12,12 +12,17 @@ export const CASE_NAMES = readdirSync(FOLDER, { withFileTypes: true }).flatMap((
   entry.isDirectory() ? entry.name : [],
 );
 
-export function verdictsOn(objects, now, { isWhole = true, graceMs = 60_000, showsEveryJob = false } = {}) {
+export function verdictsOn(
+  objects,
+  now,
+  { isWhole = true, graceMs = 60_000, showsEveryJob = false, serverMinor = undefined } = {},
+) {
   const world = new DumpSource(
     { objects },
     { now, isWhole, namespaces: [] },
     { accelerators: DEFAULT_ACCELERATORS, showsEveryJob },
   );
+  world.serverMinor = () => serverMinor;
   const { graph } = world.store;
   return graph
     .keys()

@@ -1,5 +1,7 @@
 // The job's status and its pods contradict each other, or the job's policy.
 import { isFinished } from '../model';
+import type { Pod } from '../objects/types';
+import { isSuccessPremature, whyOverrideNeeded } from '../plans/wanted-work';
 import { endsOf, hasEnded, hasNotEnded, isNotTerminating, isTerminating, newestTimeOn } from '../pods';
 import type { Reading } from '../subject';
 import { earliest, latest } from '../time';
@@ -44,22 +46,29 @@ const failureNotRecorded: Rule = (reading) => {
   };
 };
 
+function whyCleanUpCannot(reading: Reading, pods: Pod[]): string | undefined {
+  const { state, removal, writes } = reading.model;
+  if (!isFinished(state) && !removal.beforeFinish)
+    return `A suspended job's pods are its operator's to remove. ${checkOperator(reading)}`;
+  const written = writes.remove(pods);
+  return 'refusal' in written ? `Clean Up cannot remove them. ${written.refusal}` : undefined;
+}
+
 const podsOutliveJob: Rule = (reading) => {
   const { state, stateSince, removal } = reading.model;
   const pods = removal.pods.filter(isNotTerminating);
   if ((!isFinished(state) && state !== 'Suspended') || removal.stillWorking || pods.length === 0) return undefined;
-  const canCleanUp = isFinished(state) || removal.beforeFinish;
+  const obstacle = whyCleanUpCannot(reading, pods);
+  const withOverride = whyOverrideNeeded(reading) ? ', with an override' : '';
   return {
     code: 'pods-outlive-job',
     message: `The job says ${saidState(reading)}, yet ${podsThat(pods, 'is', 'are')} still there against its policy.`,
     since: removal.dueAt ?? stateSince,
     pods,
     rule: `Its policy: ${removal.policy}.`,
-    nextStep: canCleanUp
-      ? 'Clean Up removes them.'
-      : `A suspended job's pods are its operator's to remove. ${checkOperator(reading)}`,
-    command: canCleanUp ? undefined : describeJob(reading),
-    idle: reading.model.unfinishedDeciders?.length && state === 'Succeeded' && !reading.model.completedByHand ? [] : pods,
+    nextStep: obstacle ?? `Clean Up removes them${withOverride}.`,
+    command: obstacle && describeJob(reading),
+    idle: isSuccessPremature(reading) ? [] : pods,
   };
 };
 
@@ -127,10 +136,6 @@ const failedDespiteSuccess: Rule = (reading) => {
     message: `${successMissed.what}; the job says Failed only because its operator missed that.`,
   };
 };
-
-export function isSuccessPremature({ model }: Reading): boolean {
-  return model.state === 'Succeeded' && !model.completedByHand && (model.unfinishedDeciders?.length ?? 0) > 0;
-}
 
 const succeededPrematurely: Rule = (reading) => {
   if (!isSuccessPremature(reading)) return undefined;

@@ -1,11 +1,11 @@
 // Notices about a job before its pods and after them.
 import { isFinished } from '../model';
 import { WORKLOADS } from '../objects/resources';
+import { isSuccessPremature } from '../plans/wanted-work';
 import { gpusHeldBy, isNotTerminating, occupiesNode } from '../pods';
 import { waitingPodGroup } from '../queue';
 import { counted, kubectl } from '../words';
 import { describeJob, type Rule } from './candidate';
-import { isSuccessPremature } from './disagreements';
 
 const podsKeptByPolicy: Rule = (reading) => {
   const { state, stateSince, removal } = reading.model;

@@ -1,6 +1,5 @@
 // Which actions a job's lifecycle allows, and what each would do. How to write to a kind is the kind's own matter.
 import type { ActionName } from '@/lib/api/actions';
-import { isSuccessPremature } from '../findings/disagreements';
 import { isFinished, type Write } from '../model';
 import { KUEUE_QUEUE_LABEL } from '../objects/resources';
 import type { Pod } from '../objects/types';
@@ -8,6 +7,7 @@ import { hasNotEnded, isNotTerminating } from '../pods';
 import type { Reading } from '../subject';
 import { counted, named } from '../words';
 import { deleteObject, patchSpec, type Recipe, type Refusal } from './steps';
+import { whyOverrideNeeded } from './wanted-work';
 
 export type Decision =
   | { offered: false; reason: string }
@@ -85,13 +85,6 @@ const complete: Decider = (reading, override) => {
     warnings,
   });
 };
-
-function whyOverrideNeeded(reading: Reading): string | undefined {
-  const { removal, retryDenied, state } = reading.model;
-  if (isSuccessPremature(reading)) return 'The pods that decide its success have not succeeded, so they may still be training.';
-  if (state === 'Failed' && retryDenied) return 'The job should have been retried, so its pods may still be doing wanted work.';
-  return removal.overrideBecause;
-}
 
 const cleanUp: Decider = (reading, override) => {
   const { model, subject } = reading;
@@ -174,9 +167,15 @@ const suspend: Decider = (reading) => {
   const { model, workload, subject } = reading;
   const obstacle = workload?.waiting && !isFinished(model.state) ? undefined : whyNotLive(reading);
   if (obstacle || workload?.active === false) return refuse(obstacle ?? 'The job is suspended.');
-  if (model.outcome) return refuse('Its pods have already decided its outcome: resuming it would run the training again.');
+  // Where Complete is refused, Suspend is the one way left to free the GPUs of a success.
+  const isLastResort = model.outcome?.result === 'success' && model.suspendKeepsProgress && 'refusal' in model.writes.complete();
+  if (model.outcome && !isLastResort)
+    return refuse('Its pods have already decided its outcome: resuming it would run the training again.');
   const write = switchWrite(reading, false);
   if (!write) return untried('suspend');
+  // Kueue answers by setting the job's own flag, so what forbids that forbids this.
+  const direct = model.writes.suspend?.();
+  if (direct && 'refusal' in direct) return refuse(direct.refusal);
   const warnings = subject.pods.some(hasNotEnded) ? ['This stops the training. It resumes only from your own checkpoints.'] : [];
   const reason = workload?.waiting
     ? 'Suspending takes it out of its queue until it is resumed.'

@@ -116,6 +116,7 @@ function read(family: Family, context: Context): JobModel {
     hasStatus: !isBlank(object.status),
     conditions: conditionViews(status.conditions),
     suspendAsked: spec.suspend,
+    suspendKeepsProgress: true,
     managedBy: shared.foreignManager(spec.managedBy, 'kubernetes.io/job-controller'),
     completedByHand: trueCondition(status.conditions, 'Complete', 'SuccessCriteriaMet')?.reason === COMPLETED_REASON,
     replicas: [replica],

@@ -7,7 +7,7 @@ import type { Pod } from '../../objects/types';
 import { deleteEach, ownersOf, patchStatus, type Step } from '../../plans/steps';
 import { hasNotEnded, hasSucceeded, isActive, isNotTerminating, isRunning, isTerminating } from '../../pods';
 import { earliest, latest } from '../../time';
-import { joined, named, podsThat } from '../../words';
+import { joined, named, podsThat, span } from '../../words';
 import { completionIndexOf, completionsOf, podsAtOnce, runsInWaves } from '../batch/job';
 import { absentReplicas, allPodsRun, completedCondition, noPodStarts, ruleLines, toIndex, withCondition } from '../shared';
 import {
@@ -162,6 +162,22 @@ function policyLines(set: JobSet): PolicyLine[] {
       dependsOn.length > 0
         ? [{ topic: `${name} starts`, text: `Once ${joined(dependsOn.map((need) => `${need.name} is ${need.status}`))}.` }]
         : [],
+    ),
+    ...groups.flatMap(
+      ({
+        name,
+        template: {
+          spec: { ttlSecondsAfterFinished: ttl },
+        },
+      }) =>
+        ttl === undefined
+          ? []
+          : [
+              {
+                topic: `${name} expires`,
+                text: `${span(ttl)} after its end. If the JobSet is still live then, that step runs again.`,
+              },
+            ],
     ),
     {
       topic: 'Restarts',

@@ -14,6 +14,7 @@ import {
   isRunning,
 } from '../../pods';
 import { after, earliest } from '../../time';
+import { span } from '../../words';
 import { DEFAULT_BACKOFF_LIMIT } from '../batch/job';
 import * as common from '../kubeflow/common';
 import * as shared from '../shared';
@@ -34,6 +35,13 @@ function launcherSuccess(job: MpiJob): Outcome | undefined {
   return pods.length > 0
     ? { result: 'success', what: 'The launcher succeeded', since: earliest(endsOf(pods, job.events)), pods }
     : undefined;
+}
+
+function rerunWarnings({ flavour, policy: { ttlSecondsAfterFinished: ttl } }: MpiJob): string[] {
+  if (flavour !== 'v2beta1' || ttl === undefined) return [];
+  return [
+    `Its TTL deletes the launcher ${span(ttl)} after its end. Unless the success is recorded by then, the training runs again.`,
+  ];
 }
 
 function failureOf(job: MpiJob, hasSuccess: boolean, context: Context): Outcome | undefined {
@@ -157,7 +165,11 @@ function read(family: Family, context: Context): JobModel {
     deciders: launcher.pods,
     outcome:
       failureOf(job, success !== undefined, context) ??
-      (success && { ...success, upstream: !isTraining && claims.hasStatus ? retryDelay : undefined }),
+      (success && {
+        ...success,
+        evidence: [...(success.evidence ?? []), ...rerunWarnings(job)],
+        upstream: !isTraining && claims.hasStatus ? retryDelay : undefined,
+      }),
     policy: [...shared.ruleLines(rules), ...policyLines(job)],
     removal: removalOf(job, claims.state),
     expiresAt:

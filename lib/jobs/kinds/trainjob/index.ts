@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { JobState } from '@/lib/api/jobs';
+import type { JobState, PolicyLine } from '@/lib/api/jobs';
 import { isFinished, type Context, type Family, type JobKind, type JobModel, type Outcome, type Writes } from '../../model';
 import { isBlank } from '../../objects/loose';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
@@ -78,6 +78,13 @@ function outcomeOfSet({ object, status }: JobSet, byPods: Outcome | undefined): 
   };
 }
 
+function ttlLines(set: JobSet | undefined): PolicyLine[] {
+  const ttl = set?.spec.ttlSecondsAfterFinished;
+  if (ttl === undefined) return [];
+  const text = `Its JobSet is deleted ${span(ttl)} after the finish. A failed training then runs again; under Trainer v2.1, a complete one too.`;
+  return [{ topic: 'Afterwards', text }];
+}
+
 function writesFor({ job }: Family, conditions: Condition[], set: JobSet | undefined, context: Context): Writes {
   const suspension = shared.suspendWrites(job, (suspend) => ({ suspend }));
   if (!set) {
@@ -141,7 +148,7 @@ function read(family: Family, context: Context): JobModel {
     ),
     alsoSucceeded: shared.conflictIn(conditions, 'Complete'),
     outcome: deadline ?? (set && outcomeOfSet(set, model.outcome)),
-    policy: [...model.policy, shared.deadlineLine(spec.activeDeadlineSeconds)],
+    policy: [...model.policy, shared.deadlineLine(spec.activeDeadlineSeconds), ...ttlLines(set)],
     removal:
       // The TrainJob's own flag counts: Trainer may not have passed it down.
       state === 'Suspended' ? suspensionRemoval(pods, spec.suspend) : { ...model.removal, overrideBecause },
