@@ -15,6 +15,8 @@ export interface Family extends Members {
   job: KubeObject;
 }
 
+export type GonePod = Pick<Pod, 'uid' | 'name' | 'createdAt'>;
+
 export interface Context {
   clock: Clock;
   /** Objects of this resource were not listed, so the absence of one proves nothing. */
@@ -23,6 +25,8 @@ export interface Context {
   hasStatusSubresource(resource: string): boolean | undefined;
   /** The minor version of Kubernetes 1.x. */
   serverMinor?: number;
+  /** The job's recent pods that a live view has seen go. */
+  gonePods?: readonly GonePod[];
   /** Who a plan is for. */
   user: string;
 }

@@ -257,6 +257,11 @@ const ROWS = {
           .status({ completionTime: null }),
       ['ttl-overdue'],
     ],
+    [
+      "the Training Operator words a worker's creation in its own way",
+      () => mpi().event('SuccessfulCreatePod', 'Created worker pod: worker-0', { count: 3 }),
+      ['pod-churn'],
+    ],
   ],
   Volcano: [
     ['minSuccess is success at once', () => volcano().spec({ minSuccess: 1 }).end('worker-0'), ['completion-not-recorded']],

@@ -59,6 +59,44 @@ test('an absent pod is dated from first sight, and anew each time', () => {
   expect(after(6)).toEqual(['Running', 'running-without-pods']);
 });
 
+/** A Volcano job, whose controller sends no Event for a pod that it makes. */
+function remaking() {
+  const one = scene('vcjob-healthy-running');
+  const board = boardOn(one);
+  let [pod] = one.all('Pod', 'worker-0');
+  const remake = (seconds) => {
+    board.remove(pod);
+    board.after(seconds);
+    const creationTimestamp = new Date(board.world.time).toISOString();
+    pod = { ...pod, metadata: { ...pod.metadata, uid: creationTimestamp, creationTimestamp } };
+    board.put(pod);
+    return board.after(1).includes('pod-churn');
+  };
+  return { ...board, one, remake };
+}
+
+test('the third pod of one name is churn with no Event to say so, until ten minutes after it', () => {
+  const { remake, after } = remaking();
+  expect([remake(5), remake(5)]).toEqual([false, true]);
+  expect(after(590)).toContain('pod-churn');
+  expect(after(10)).not.toContain('pod-churn');
+});
+
+test('pods made hours apart are no churn', () => {
+  const { remake, after } = remaking();
+  expect([1, 2, 3].map(() => after(2 * 3600) && remake(5))).toEqual([false, false, false]);
+});
+
+test('nor are those from before a suspension', () => {
+  const { remake, after, put, one } = remaking();
+  remake(5);
+  for (const phase of ['Aborted', 'Running']) {
+    put(one.phase(phase).job);
+    after(1);
+  }
+  expect(remake(5)).toBe(false);
+});
+
 test('nothing new shows until the watches have moved past the time it fell due', () => {
   const { after, world } = boardOn(scene('tfjob-worker-0-just-finished'));
   world.watchesAt = world.time;

@@ -9,6 +9,7 @@ import { newestTimeIn, type Subject } from '@/lib/jobs/subject';
 import { Clock } from '@/lib/jobs/time';
 import { idOf, summaryOf } from '@/lib/jobs/views/summary';
 import { keyOf, type Key } from './graph';
+import { historyWith, type PodHistory } from './pod-history';
 import type { Source } from './source';
 import type { Store } from './store';
 import { judgeIn, type Sitting } from './verdicts';
@@ -53,6 +54,8 @@ interface Memory {
   uid?: string;
   changedAt: Ms;
   firstSight: Map<FindingCode, Ms>;
+  /** Only while the job is live: a resume rightly makes every pod again. */
+  pods?: PodHistory;
   /** When each finding, or an orphans' row itself, fell due. True once it has been confirmed, and so is shown. */
   due: Map<Sign, { at: Ms; renewals: number } | true>;
 }
@@ -124,8 +127,10 @@ export class Board {
   }
 
   sittingFor(subject: Subject): Sitting {
-    const firstSight = (code: FindingCode): Ms => this.memories.get(idOf(subject))?.firstSight.get(code) ?? this.source.now();
-    return { world: this.source, graceMs: this.graceMs, confirmedAt: this.confirmedAt, firstSight: this.confirm && firstSight };
+    const memory = this.memories.get(idOf(subject));
+    const firstSight = (code: FindingCode): Ms => memory?.firstSight.get(code) ?? this.source.now();
+    const { source: world, graceMs, confirmedAt } = this;
+    return { world, graceMs, confirmedAt, firstSight: this.confirm && firstSight, gonePods: memory?.pods?.gone };
   }
 
   private judgeKey(key: Key, hasChanged: boolean, batch: { changed: string[]; judged: Set<string> }): void {
@@ -173,10 +178,17 @@ export class Board {
       if (due !== true) waits.push({ at: due.at, confirming });
       return due === true;
     };
-    const verdict = judgeIn(subject, { ...this.sittingFor(subject), clock, firstSight: this.confirm && firstSight });
+    const pods = historyWith(subject.pods, before?.pods, clock.now);
+    const verdict = judgeIn(subject, {
+      ...this.sittingFor(subject),
+      clock,
+      firstSight: this.confirm && firstSight,
+      gonePods: pods.gone,
+    });
+    if (verdict.reading?.live) memory.pods = pods;
     const findings = verdict.findings.filter(({ code }) => isConfirmed(code));
     const summary = subject.job || isConfirmed('row') ? summaryOf({ ...verdict, findings }) : undefined;
-    if (memory.firstSight.size + memory.due.size > 0) this.memories.set(id, memory);
+    if (memory.pods || memory.firstSight.size + memory.due.size > 0) this.memories.set(id, memory);
     else this.memories.delete(id);
     if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });
     return summary;

@@ -2,7 +2,7 @@
 import type { FindingCode } from '@/lib/api/findings';
 import type { DatedFinding } from '@/lib/jobs/findings';
 import { judge, type Verdict } from '@/lib/jobs/judge';
-import type { Context } from '@/lib/jobs/model';
+import type { Context, GonePod } from '@/lib/jobs/model';
 import { EVENTS, PODS } from '@/lib/jobs/objects/resources';
 import type { Ms } from '@/lib/jobs/objects/types';
 import { newestTimeIn, type Subject } from '@/lib/jobs/subject';
@@ -19,6 +19,7 @@ export interface Sitting {
   user?: string;
   /** A live view dates an absence from first sight; without this, it is dated from the newest timestamp. */
   firstSight?: (code: FindingCode) => Ms;
+  gonePods?: readonly GonePod[];
   /** A finding that would not yet hold at this earlier time is marked unconfirmed. */
   confirmedAt?: Ms;
   /** Resources to judge without. */
@@ -40,11 +41,12 @@ function without(subject: Subject, hidden: readonly string[]): Subject {
 
 function judgeOnce(
   subject: Subject,
-  { world, graceMs, clock = new Clock(world.now()), user = '', firstSight, hidden = [] }: Sitting,
+  { world, graceMs, clock = new Clock(world.now()), user = '', firstSight, gonePods, hidden = [] }: Sitting,
 ): Verdict {
   const context: Context = {
     clock,
     user,
+    gonePods: hidden.includes(PODS.resource) ? [] : gonePods,
     serverMinor: world.serverMinor(),
     lacks: (resource) => hidden.includes(resource) || !world.isListed(resource, subject.namespace),
     hasStatusSubresource: (resource) => world.hasStatusSubresource(resource),

@@ -2,7 +2,12 @@ import type { FindingCode } from '@/lib/api/findings';
 import type { Observation } from '../model';
 import type { Pod } from '../objects/types';
 import type { Reading } from '../subject';
+import { MINUTE } from '../time';
 import { kubectl } from '../words';
+
+/** What happens this often, and last this recently, is a loop. */
+export const REPEATS = 3;
+export const RECENTLY = 10 * MINUTE;
 
 /** A finding whose condition holds now. It counts once it has lasted past the grace period. */
 export interface Candidate extends Omit<Observation, 'what'> {

@@ -2,6 +2,7 @@ import { FINDING_CODES, severityOf, type FindingCode } from '@/lib/api/findings'
 import type { Ms } from '../objects/types';
 import type { Reading } from '../subject';
 import type { Candidate, Rule } from './candidate';
+import { podChurn } from './churn';
 import { DISAGREEMENTS_OF_STATUS_ALONE, DISAGREEMENTS_WITH_PODS, replicaCountsDiffer } from './disagreements';
 import { LIFECYCLE_NOTICES, waitingInQueue } from './lifecycle';
 import { RUNNING_NOTICES } from './running';
@@ -27,7 +28,7 @@ function candidatesOf(reading: Reading): Candidate[] {
     ...withoutPods,
     ...(disagreements.length > 0 ? disagreements : apply([replicaCountsDiffer])),
     ...startingNotices(reading),
-    ...apply([stuckInitializing, ...RUNNING_NOTICES, ...LIFECYCLE_NOTICES]),
+    ...apply([stuckInitializing, ...RUNNING_NOTICES, podChurn, ...LIFECYCLE_NOTICES]),
   ];
 }
 

@@ -2,13 +2,10 @@
 import type { Container, Ms, Pod } from '../objects/types';
 import * as pod from '../pods';
 import { earliest, latest, MINUTE, SECOND } from '../time';
-import { groupBy } from '../kinds/shared';
 import { counted, joined, kubectl, lineEach, podsThat, span } from '../words';
-import { aboutPod, describeJob, nodesOf, type Rule } from './candidate';
+import { aboutPod, nodesOf, RECENTLY, REPEATS, type Rule } from './candidate';
 
-const RECENTLY = 10 * MINUTE;
 const OUT_OF_STEP = 5 * MINUTE;
-const REPEATS = 3;
 
 const sidecarBlocksCompletion: Rule = ({ model, subject }) => {
   const blocked = model.replicas.flatMap(({ pods, container }) =>
@@ -166,41 +163,4 @@ const replicaOutOfStep: Rule = ({ model, live }) => {
   };
 };
 
-const podChurn: Rule = (reading) => {
-  const { subject, model, live, context } = reading;
-  // A large job's Events are folded into one, "(combined from similar events): …", whose count is of many names.
-  const creations = live
-    ? subject.events.filter(({ reason, message }) => reason === 'SuccessfulCreatePod' && message.startsWith('Created pod: '))
-    : [];
-  const churning = [...groupBy(creations, ({ message }) => message.replace(/^Created pod: /, ''))].flatMap(([name, events]) => {
-    const times = events.reduce((sum, { count }) => sum + count, 0);
-    const lastAt = latest(events.map((event) => event.lastAt)) ?? 0;
-    // Each resume makes every pod again, rightly.
-    const isResume = lastAt <= (model.resumedAt ?? -Infinity) + MINUTE;
-    const holds = times >= REPEATS && !isResume && !context.clock.hasPassed(lastAt + RECENTLY);
-    return holds ? [{ name, times, since: earliest(events.map(({ firstAt }) => firstAt)) }] : [];
-  });
-  const [first] = churning;
-  if (!first) return undefined;
-  return {
-    code: 'pod-churn',
-    message:
-      churning.length === 1
-        ? `${first.name} has been made ${first.times} times.`
-        : `${churning.length} pods have been made again and again.`,
-    since: earliest(churning.map(({ since }) => since)),
-    evidence: lineEach(churning, ({ name, times }) => `SuccessfulCreatePod Events count ${times} for ${name}.`),
-    rule: 'Each new pod looks healthy, so no fault lasts long enough to show.',
-    nextStep: 'Read the ExitedWithCode Events for why the pod ends.',
-    command: describeJob(reading),
-  };
-};
-
-export const RUNNING_NOTICES: Rule[] = [
-  sidecarBlocksCompletion,
-  podStuckTerminating,
-  crashLooping,
-  nodeLost,
-  replicaOutOfStep,
-  podChurn,
-];
+export const RUNNING_NOTICES: Rule[] = [sidecarBlocksCompletion, podStuckTerminating, crashLooping, nodeLost, replicaOutOfStep];
