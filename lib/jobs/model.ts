@@ -39,6 +39,8 @@ export interface Observation {
   since: Ms | undefined;
   /** A back-off or a timeout that the grace period waits for. */
   notBefore?: Ms;
+  /** For what has no timestamp: a back-off that begins when it is first seen. */
+  undatedWaitMs?: number;
   pods?: Pod[];
   evidence?: string[];
   rule?: string;

@@ -58,6 +58,12 @@ const exitsZero = (restartPolicy) =>
       const terminated = { exitCode: 0, startedAt: one.ago(400), finishedAt: one.ago(5) };
       Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { restartCount: 4, state: { terminated } });
     });
+/** Its JobSet began a restart this long ago, and the old Job has gone with its pods. */
+const restartingTrainJob = (ago) =>
+  runningTrainJob()
+    .with((one) => one.says('RestartingJobSet', { lastTransitionTime: one.ago(ago) }, one.all('JobSet')[0]))
+    .drop('Job')
+    .drop('Pod');
 const waiting = (reason) => (one) =>
   Object.assign(one.all('Pod', 'worker-0')[0].status.containerStatuses[0], { state: { waiting: { reason } } });
 
@@ -450,6 +456,16 @@ const ROWS = {
       'a suspension that was not passed down',
       () => runningTrainJob().spec({ suspend: true }).says('Suspended'),
       ['pods-outlive-job'],
+    ],
+    ["a TrainJob's restart is dated by its JobSet", () => restartingTrainJob(5), []],
+    ['and is stuck if no Job comes', () => restartingTrainJob(65), ['stuck-transition']],
+    [
+      'a Job that was just made has no pods yet',
+      () =>
+        runningTrainJob()
+          .drop('Pod')
+          .with((one) => one.patch('Job', '', { metadata: { creationTimestamp: one.ago(5) } })),
+      [],
     ],
   ],
   RayJob: [

@@ -59,6 +59,13 @@ test('an absent pod is dated from first sight, and anew each time', () => {
   expect(after(6)).toEqual(['Running', 'running-without-pods']);
 });
 
+test('the back-off after a deleted pod runs from first sight', () => {
+  const one = scene('job-replacement-in-backoff').drop('Pod', 'ddp-1').status({ failed: 5, active: 1 });
+  const { after } = boardOn(one);
+  expect(after(160 + 55)).toEqual(['Running']);
+  expect(after(6)).toEqual(['Running', 'running-without-pods']);
+});
+
 /** A Volcano job, whose controller sends no Event for a pod that it makes. */
 function remaking() {
   const one = scene('vcjob-healthy-running');

@@ -37,7 +37,10 @@ export function findingsOf(reading: Reading, timing: Timing): DatedFinding[] {
   return candidatesOf(reading)
     .map((candidate) => ({
       ...candidate,
-      since: Math.max(candidate.since ?? timing.undatedSince(candidate.code), candidate.notBefore ?? 0),
+      since: Math.max(
+        candidate.since ?? timing.undatedSince(candidate.code) + (candidate.undatedWaitMs ?? 0),
+        candidate.notBefore ?? 0,
+      ),
     }))
     .filter(({ code, since }) => severityOf(code) === 'info' || reading.context.clock.hasPassed(since + timing.graceMs))
     .sort((a, b) => FINDING_CODES.indexOf(a.code) - FINDING_CODES.indexOf(b.code));

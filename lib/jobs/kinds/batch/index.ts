@@ -95,7 +95,7 @@ function read(family: Family, context: Context): JobModel {
   const job = batchJobOf(object, pods, events);
   const { spec, status } = job;
   const { state, stateSince } = stateOf(object, job);
-  const { outcome, wanted, absent, backoffEnd } = progressOf(job, context);
+  const { outcome, wanted, absent, backoffEnd, undatedWaitMs } = progressOf(job, context);
   const container = spec.template.containerNames[0];
   const replica: Replica = {
     type: REPLICA_TYPE,
@@ -135,7 +135,7 @@ function read(family: Family, context: Context): JobModel {
       optional: pods.filter(hasEnded),
     },
     expiresAt: after(stateSince, spec.ttlSecondsAfterFinished),
-    notRunning: missing && { ...missing, notBefore: backoffEnd },
+    notRunning: missing && { ...missing, notBefore: backoffEnd, undatedWaitMs },
     notPending: shared.allPodsRun([replica]),
     inTransition: state === 'Finishing' ? finishingOf(job, stateSince) : undefined,
     alsoSucceeded: shared.conflictIn(status.conditions, 'Complete'),

@@ -35,6 +35,8 @@ export interface Progress {
   absent: number;
   /** The end of the controller's wait before it replaces a failed pod. */
   backoffEnd?: Ms;
+  /** The length of that wait, where the pod that began it may be gone. */
+  undatedWaitMs?: number;
 }
 
 /** Reads `0,2-5`. */
@@ -195,15 +197,14 @@ function recordedOutcome({ name, status, events }: BatchJob, tally: Tally): Batc
   };
 }
 
-function backoffEndOf({ pods, events }: BatchJob, { failedPods, failures }: Tally): Ms | undefined {
+function backoffOf({ pods, events }: BatchJob, { failedPods, failures }: Tally): Pick<Progress, 'backoffEnd' | 'undatedWaitMs'> {
   const attempts = Math.max(failures, failedPods.length);
-  if (attempts === 0) return undefined;
+  if (attempts === 0) return {};
+  const wait = Math.min(10 * SECOND * 2 ** (attempts - 1), 10 * MINUTE);
   // A deleted pod counts as a failure and leaves no time; it cannot have failed before the newest pod was made.
-  const lastFailure = latest([
-    ...endsOf(failedPods, events),
-    ...(failures > failedPods.length ? pods.map((pod) => pod.createdAt) : []),
-  ]);
-  return lastFailure === undefined ? undefined : lastFailure + Math.min(10 * SECOND * 2 ** (attempts - 1), 10 * MINUTE);
+  const isPodGone = failures > failedPods.length;
+  const lastFailure = latest([...endsOf(failedPods, events), ...(isPodGone ? pods.map((pod) => pod.createdAt) : [])]);
+  return { backoffEnd: lastFailure && lastFailure + wait, undatedWaitMs: isPodGone ? wait : undefined };
 }
 
 /** Where the Job stands by its conditions, else by the controller's own rules applied to its pods. */
@@ -222,5 +223,5 @@ export function progressOf(job: BatchJob, context: Context): Progress {
         : Infinity
       : completions - tally.successes - tally.failedIndexes.size;
   const wanted = outcome || job.spec.suspend ? 0 : Math.max(0, Math.min(parallelismOf(job.spec), remaining));
-  return { outcome, wanted, absent: Math.max(0, wanted - present), backoffEnd: backoffEndOf(job, tally) };
+  return { outcome, wanted, absent: Math.max(0, wanted - present), ...backoffOf(job, tally) };
 }

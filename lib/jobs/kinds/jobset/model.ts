@@ -3,7 +3,7 @@ import type { JobState, PolicyLine } from '@/lib/api/jobs';
 import type { Context, CountCheck, JobModel, Observation, Removal, Replica } from '../../model';
 import { BATCH_JOBS } from '../../objects/resources';
 import { sinceOf, trueCondition } from '../../objects/schema';
-import type { Pod } from '../../objects/types';
+import type { Ms, Pod } from '../../objects/types';
 import { deleteEach, ownersOf, patchStatus, type Step } from '../../plans/steps';
 import { hasNotEnded, hasSucceeded, isActive, isNotTerminating, isRunning, isTerminating } from '../../pods';
 import { earliest, latest } from '../../time';
@@ -53,9 +53,11 @@ function replicaOf(group: Group, index: number, set: JobSet): Replica {
   };
 }
 
+const restartBegan = ({ status }: JobSet): Ms | undefined => sinceOf(trueCondition(status.conditions, 'RestartingJobSet'));
+
 /** Slow starts prolong a restart, so only these three things make it stuck. */
 function stuckRestartOf(set: JobSet): Observation | undefined {
-  const began = sinceOf(trueCondition(set.status.conditions, 'RestartingJobSet'));
+  const began = restartBegan(set);
   const undeleted = set.supersededJobs.filter(({ deletionAt }) => deletionAt === undefined);
   if (undeleted.length > 0) return { what: `${named(undeleted)} of the last attempt has not been deleted`, since: began };
   const dying = set.supersededPods.filter(isTerminating);
@@ -67,7 +69,9 @@ function stuckRestartOf(set: JobSet): Observation | undefined {
     };
   }
   const short = set.groups.filter((group) => jobsMissingFrom(group, set) > 0);
-  return short.length > 0 ? { what: `Jobs of ${named(short)} have not been made again`, since: undefined } : undefined;
+  return short.length > 0
+    ? { what: `Jobs of ${named(short)} have not been made again`, since: undefined, notBefore: began }
+    : undefined;
 }
 
 function countsOf(set: JobSet, counts: JobCounts): CountCheck[] {
@@ -196,7 +200,15 @@ type SharedSigns =
 export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pick<JobModel, SharedFields | SharedSigns> {
   const replicas = set.groups.map((group, index) => replicaOf(group, index, set));
   const { outcome, restartDue } = verdictOf(set);
-  const backoffEnd = latest(set.groups.flatMap(({ jobs }) => jobs.map((job) => job.backoffEnd)));
+  const jobs = set.groups.flatMap((group) => group.jobs);
+  const short = jobs.filter(({ absent }) => absent > 0);
+  // A TrainJob bears no trace of its JobSet's restart, so the children's times must hold an absence back.
+  const heldUntil = latest([
+    restartBegan(set),
+    ...short.map((job) => job.object?.createdAt),
+    ...jobs.map((job) => job.backoffEnd),
+  ]);
+  const undatedWaitMs = short.reduce((longest, job) => Math.max(longest, job.undatedWaitMs ?? 0), 0);
   const missing = absentReplicas(replicas) ?? noPodStarts(set);
   const rules = rulesOf(set);
   const targetJobs = targetsOf(set).flatMap(({ jobs }) => jobs);
@@ -215,12 +227,12 @@ export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pic
     outcome,
     policy: [...ruleLines(rules), ...policyLines(set)],
     removal: removalOf(set, state),
-    notRunning: missing && { ...missing, notBefore: backoffEnd },
+    notRunning: missing && { ...missing, notBefore: heldUntil, undatedWaitMs },
     restartDue,
     notPending: allPodsRun(replicas.filter((_, index) => !set.groups[index]?.waits)),
     inTransition: state === 'Restarting' ? stuckRestartOf(set) : undefined,
     unfinishedDeciders: successOf(set) ? [] : unfinished,
     counts: countsOf(set, counts),
-    countsHeldUntil: backoffEnd,
+    countsHeldUntil: heldUntil,
   };
 }

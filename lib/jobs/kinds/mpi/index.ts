@@ -97,6 +97,10 @@ function countsOf({ flavour, status, launcher, workers }: MpiJob): CountCheck[] 
   return [check(launcher, 'active', isRunning), check(workers, 'active', isRunning), check(workers, 'failed', hasFailed)];
 }
 
+function launcherBackoff({ launcherProgress }: MpiJob): Pick<Observation, 'notBefore' | 'undatedWaitMs'> {
+  return { notBefore: launcherProgress?.backoffEnd, undatedWaitMs: launcherProgress?.undatedWaitMs };
+}
+
 function notRunningOf(job: MpiJob): Observation | undefined {
   const { launcher, workers, flavour, pods } = job;
   const withoutWorkers = shared.absentReplicas([workers]);
@@ -104,7 +108,7 @@ function notRunningOf(job: MpiJob): Observation | undefined {
   // v1alpha2 says Running as soon as the launcher pod exists.
   const isStarting = flavour === 'v1alpha2' && pods.some(isPending);
   const observed = shared.absentReplicas([launcher]) ?? (isStarting ? shared.noPodStarts(job) : shared.noPodRuns(job));
-  return observed && { ...observed, notBefore: job.launcherProgress?.backoffEnd };
+  return observed && { ...observed, ...launcherBackoff(job) };
 }
 
 function restartingOf(job: MpiJob, since: Ms | undefined): Observation | undefined {
@@ -116,7 +120,11 @@ function restartingOf(job: MpiJob, since: Ms | undefined): Observation | undefin
   }
   // v1alpha2 says Restarting from the first failed launcher to the end of the job.
   if (job.launcher.pods.some(hasNotEnded) || job.launcherProgress?.outcome) return undefined;
-  return { what: 'no new launcher pod has come', since: job.launcherProgress?.backoffEnd };
+  return {
+    what: 'no new launcher pod has come',
+    since: job.launcherProgress?.undatedWaitMs ? undefined : job.launcherProgress?.backoffEnd,
+    ...launcherBackoff(job),
+  };
 }
 
 function statusMissingCauseOf({ job, events }: MpiJob, context: Context): Observation | undefined {
