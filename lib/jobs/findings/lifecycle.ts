@@ -8,19 +8,23 @@ import { counted, kubectl } from '../words';
 import { describeJob, type Rule } from './candidate';
 
 const podsKeptByPolicy: Rule = (reading) => {
-  const { state, stateSince, removal } = reading.model;
+  const { state, stateSince, removal, writes } = reading.model;
   if (!isFinished(state)) return undefined;
   const removed = new Set(removal.pods);
   const pods = reading.subject.pods.filter((pod) => occupiesNode(pod) && isNotTerminating(pod) && !removed.has(pod));
   if (pods.length === 0) return undefined;
   const gpus = gpusHeldBy(pods);
+  const optional = new Set(removal.optional);
+  const canCleanUp = pods.some((pod) => optional.has(pod)) && !('refusal' in writes.remove(pods));
   return {
     code: 'pods-kept-by-policy',
     message: `The job has finished, and its policy keeps ${counted(pods.length, 'pod')}${gpus > 0 ? ` with ${counted(gpus, 'GPU')}` : ''}.`,
     since: stateSince,
     pods,
     rule: `Its policy: ${removal.policy}.`,
-    nextStep: 'If nobody needs them, Clean Up with an override. Next time, set a policy that removes them.',
+    nextStep: canCleanUp
+      ? 'If nobody needs them, Clean Up with an override. Next time, set a policy that removes them.'
+      : 'Clean Up cannot remove them. If nobody needs them, delete the job; its pods and logs go with it.',
     idle: removal.stillWorking || isSuccessPremature(reading) ? [] : pods,
   };
 };

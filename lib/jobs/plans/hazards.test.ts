@@ -124,6 +124,17 @@ describe('warned of', () => {
   });
 });
 
+test("the next step for a RayJob's submitter, which nothing removes, is no Clean Up", () => {
+  const kept = scene('rayjob-complete-cluster-kept');
+  const nextStep = () => kept.detail().findings.find(({ code }) => code === 'pods-kept-by-policy').nextStep;
+  expect(nextStep()).toContain('Clean Up with an override');
+  kept
+    .drop('Pod', 'head')
+    .drop('Pod', 'worker')
+    .patch('Pod', '', { status: { phase: 'Running' } });
+  expect(nextStep()).toContain('delete the job');
+});
+
 test.each([
   ['offered', () => oldV1Failed('MPIJobFailed'), /^Clean Up removes them\.$/],
   ['an override', () => scene('trainjob-complete-while-jobset-runs'), /with an override/],
