@@ -272,6 +272,37 @@ describe('between the preview and the click', () => {
   });
 });
 
+describe('after the write', () => {
+  test('a field that the API server drops with a 200 is reported', async () => {
+    const job = await stage(site, scene('jaxjob-one-worker-done'));
+    const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+    // As in the CRDs from before `suspend`.
+    const spec = { type: 'object', properties: { jaxReplicaSpecs: anything, runPolicy: { type: 'object' } } };
+    const schema = { openAPIV3Schema: { type: 'object', properties: { spec, status: anything } } };
+    const crd = await site.cluster.get('customresourcedefinitions', undefined, job.resource);
+    const versions = crd.spec.versions.map((version) => ({ ...version, schema }));
+    await site.cluster.patch('customresourcedefinitions', undefined, job.resource, { spec: { versions } });
+    const probe = () => site.cluster.patch(job.resource, job.namespace, job.name, { spec: { runPolicy: { suspend: false } } });
+    await expect.poll(async () => (await probe()).spec.runPolicy, { timeout: 30_000 }).toEqual({});
+    expect((await job.run('suspend', { outcome: 'failed' })).result.message).toContain('did not store it');
+  });
+
+  test('a pod that is made again during a Clean Up is reported', async () => {
+    const job = await stage(site, scene('rayjob-cluster-outlives-shutdown'));
+    const plan = await job.plan('clean-up');
+    const reply = job.confirm('clean-up', plan);
+    await expect.poll(() => site.cluster.list('rayclusters.ray.io', job.namespace), { timeout: 30_000 }).toEqual([]);
+    const pods = await Promise.all(plan.pods.map((name) => site.cluster.get('pods', job.namespace, name)));
+    const metadata = { ...pods[0].metadata, name: 'late-worker', uid: undefined, resourceVersion: undefined };
+    await site.cluster.create({ ...pods[0], metadata });
+    for (const pod of pods) await site.cluster.admin.remove(pod, { gracePeriodSeconds: 0 });
+    expect((await reply).body).toMatchObject({
+      outcome: 'unconfirmed',
+      message: expect.stringContaining('made late-worker again'),
+    });
+  });
+});
+
 describe('the server', () => {
   const send = (url, headers, body) =>
     new Promise((resolve, reject) =>
