@@ -184,29 +184,3 @@ test.each([
     await server.stop();
   }
 });
-
-test('while an exec plugin hangs, as for a login, the data does not pass for live', async () => {
-  const credential = {
-    apiVersion: 'client.authentication.k8s.io/v1',
-    kind: 'ExecCredential',
-    status: { token: site.cluster.plane.tokenOf('sandbox-admin') },
-  };
-  const answer = file('credential.json', JSON.stringify(credential));
-  // It waits while the file is away, and ends by itself if the test does not bring it back.
-  const script = 'for i in $(seq 120); do [ -f "$0" ] && exec cat "$0"; sleep 1; done';
-  const exec = { apiVersion: credential.apiVersion, command: 'sh', args: ['-c', script, answer] };
-  const server = await startTrainwatch(['serve', '--kubeconfig', site.cluster.kubeconfigFor({ credentials: { exec } })]);
-  const sync = async () => (await (await fetch(`${server.url}api/jobs`)).json()).sync;
-  try {
-    await expect.poll(sync, { timeout: 30_000 }).toMatchObject({ state: 'live' });
-    rmSync(answer);
-    // Stale for its silence, before the plugin is given up on and has an error to show.
-    await expect
-      .poll(sync, { timeout: 85_000, interval: 500 })
-      .toMatchObject({ state: 'stale', problem: expect.stringMatching(/is behind\.$/) });
-    file('credential.json', JSON.stringify(credential));
-    await expect.poll(sync, { timeout: 60_000 }).toMatchObject({ state: 'live' });
-  } finally {
-    await server.stop();
-  }
-});

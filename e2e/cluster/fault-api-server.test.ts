@@ -88,6 +88,21 @@ test('the connection is reset, and the cluster moves on meanwhile', async () => 
   await scene.expectEveryChange();
 });
 
+test('a list that had to wait is not called live if the link broke meanwhile', async () => {
+  await scene.addJobs(JOBS);
+  await scene.breakJob('breaks');
+  await scene.serve();
+  await scene.viewer.until('the finding', (viewer) => viewer.job('breaks').disagrees);
+  scene.viewer.close();
+  // Once the remembered rights have lapsed, the next list waits for their review.
+  await sleep(10_500);
+  scene.proxy.stall('selfsubjectaccessreviews');
+  scene.proxy.intercept = ({ method }) => (method === 'GET' ? { status: 503 } : undefined);
+  const reply = fetch(`${scene.server.url}api/jobs`);
+  scene.proxy.drop('pods');
+  expect((await (await reply).json()).sync.state).toBe('stale');
+});
+
 test('the API server freezes with its connections open', async () => {
   await scene.addJobs(JOBS);
   await scene.serve({ kubeconfig: scene.cluster.kubeconfig });

@@ -1,4 +1,4 @@
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { waitFor } from '../support/cluster';
@@ -67,6 +67,28 @@ test('a token is withdrawn, and a new one comes from an exec plugin, a token fil
     await scene.expectEveryChange();
   }
   expect(JSON.stringify(viewers.map(({ events }) => events))).not.toContain(first);
+});
+
+test('while an exec plugin hangs, as for a login, no reply waits for it or passes for live', async () => {
+  await scene.addJobs(JOBS);
+  // A row with a button makes a reply ask the API server about rights.
+  await scene.breakJob('breaks');
+  const apiVersion = 'client.authentication.k8s.io/v1';
+  const status = { token: scene.cluster.plane.tokenOf('sandbox-admin') };
+  writeFileSync(file('login'), JSON.stringify({ apiVersion, kind: 'ExecCredential', status }));
+  // It waits while the file is away, and ends by itself if the test does not bring it back.
+  const script = 'for i in $(seq 170); do [ -f "$0" ] && exec cat "$0"; sleep 1; done';
+  await scene.serve({ kubeconfig: kubeconfigWith({ exec: { apiVersion, command: 'sh', args: ['-c', script, file('login')] } }) });
+
+  renameSync(file('login'), file('no-login'));
+  await scene.untilSync('stale', 120_000);
+  const reply = await fetch(`${scene.server.url}api/jobs`, { signal: AbortSignal.timeout(15_000) });
+  const { jobs, sync } = await reply.json();
+  expect([jobs.length, sync.state]).toEqual([JOBS.length, 'stale']);
+  await scene.viewer.until('the cause', ({ sync }) => /plugin.*Log in/.test(sync.problem));
+
+  renameSync(file('no-login'), file('login'));
+  await scene.expectViewToEqualCheck();
 });
 
 test.each([

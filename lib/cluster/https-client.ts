@@ -1,17 +1,15 @@
 import http, { type IncomingMessage } from 'node:http';
-import https, { type RequestOptions } from 'node:https';
+import https from 'node:https';
 import { createGunzip } from 'node:zlib';
 import { pipeline, type Readable } from 'node:stream';
-import { messageOf, TrainwatchError } from '../errors';
+import { TrainwatchError } from '../errors';
 import type { ApiRequest, KubeClient } from './client';
+import { Credentials } from './credentials';
 import { ApiError, isStatus, unreachable } from './errors';
 import type { ClusterConfig } from './kubeconfig';
 import { decodeReply, text } from './protobuf';
 
 const IDLE_MS = 20_000;
-const CREDENTIALS_KEPT_MS = 30_000;
-const CREDENTIALS_PATIENCE_MS = 60_000;
-const RELOAD_PAUSE_MS = 2000;
 const MAX_REFUSAL_LENGTH = 2000;
 
 async function bytesOf(body: Readable): Promise<Buffer> {
@@ -43,14 +41,13 @@ async function refusalOf(response: IncomingMessage): Promise<ApiError> {
 
 export class HttpsClient implements KubeClient {
   private readonly agent: http.Agent;
-  private credentials?: { options: Promise<RequestOptions>; until: number };
-  private reloadedAt = 0;
+  private readonly credentials: Credentials;
 
-  /** `reload` reads the kubeconfig anew, which is the only way to make the library forget a rejected token. */
   constructor(
-    private config: ClusterConfig,
-    private readonly reload: () => ClusterConfig,
+    private readonly config: ClusterConfig,
+    reload: () => ClusterConfig,
   ) {
+    this.credentials = new Credentials(config, reload);
     this.agent = new (config.server.protocol === 'http:' ? http : https).Agent({ keepAlive: true });
   }
 
@@ -59,7 +56,7 @@ export class HttpsClient implements KubeClient {
       return await this.send(request);
     } catch (error) {
       if (!isStatus(error, 401)) throw error;
-      this.forgetCredentials();
+      this.credentials.forget();
       return this.send(request);
     }
   }
@@ -102,44 +99,9 @@ export class HttpsClient implements KubeClient {
     this.agent.destroy();
   }
 
-  private forgetCredentials(): void {
-    if (Date.now() - this.reloadedAt < RELOAD_PAUSE_MS) return;
-    this.reloadedAt = Date.now();
-    this.credentials = undefined;
-    const fresh = this.reload();
-    // The cluster must never change under a running server, whatever has become of the kubeconfig.
-    if (fresh.server.href === this.config.server.href) this.config = fresh;
-  }
-
-  /** Shared by concurrent requests, or each would run the exec plugin. */
-  private currentCredentials(): Promise<RequestOptions> {
-    if (this.credentials && Date.now() < this.credentials.until) return this.credentials.options;
-    const timeout = new Promise<never>((_, reject) =>
-      setTimeout(() => reject(new Error('the plugin did not finish')), CREDENTIALS_PATIENCE_MS).unref(),
-    );
-    const options = Promise.race([this.config.credentials(), timeout]).then(
-      (found) => {
-        entry.until = Date.now() + CREDENTIALS_KEPT_MS;
-        return found;
-      },
-      (error: unknown) => {
-        entry.until = Date.now() + RELOAD_PAUSE_MS;
-        const cause = messageOf(error).trim().split('\n').at(-1);
-        throw new TrainwatchError(
-          'no-credentials',
-          `Cannot get the credentials of ${this.config.userName}: ${cause}. Log in again, and check that kubectl works.`,
-          503,
-        );
-      },
-    );
-    const entry = { options, until: Infinity };
-    this.credentials = entry;
-    return options;
-  }
-
   private async send(request: ApiRequest, mayRetry = true): Promise<IncomingMessage> {
     const { method = 'GET', query = {}, signal, idleMs = IDLE_MS } = request;
-    const credentials = await this.currentCredentials();
+    const credentials = await this.credentials.within(idleMs || IDLE_MS);
     const { server } = this.config;
     const url = new URL(server.href.replace(/\/$/, '') + request.path);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);

@@ -63,7 +63,7 @@ export class ListWatch<T> {
     void this.run();
   }
 
-  /** No request has failed, yet none has been answered for longer than a watch lasts, as while an exec plugin waits for a login. */
+  /** No request has failed, yet none has been answered for longer than a watch lasts, as when several slow steps add up. */
   get isSilent(): boolean {
     return this.standing === 'listed' && !this.listsOnce && Date.now() - this.heardAt > WATCH_SECONDS * 1000 + 2 * SLACK_MS;
   }

@@ -66,8 +66,7 @@ export function routesFor(runtime: Runtime): Routes {
     jobs: forViewer(async (viewer, request) => {
       const namespaces = namespacesOf(queryOf(request));
       const projection = new Projection(board, viewer);
-      // Taken with the rows, before any wait, so that it describes them.
-      const sync = projection.sync();
+      const before = projection.sync();
       const wanted = [...board.rows.values()].filter(
         ({ summary }) => namespaces.length === 0 || namespaces.includes(summary.namespace),
       );
@@ -75,6 +74,8 @@ export function routesFor(runtime: Runtime): Routes {
       const caveats = await projection.caveats(
         namespaces.length > 0 ? namespaces : [...new Set(rows.map(({ summary }) => summary.namespace))],
       );
+      // Reviews take time. The rows are live only if they were so both before and after.
+      const sync = before.state === 'live' ? projection.sync() : before;
       return rawJson(`{"jobs":[${rows.map((row) => row.json).join(',')}],"sync":${JSON.stringify(withCaveats(sync, caveats))}}`);
     }),
     stream: forViewer(async (viewer, request) => {
