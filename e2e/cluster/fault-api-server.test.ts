@@ -73,6 +73,19 @@ test('the API server is down when Trainwatch starts', async () => {
   expect((await fetch(`${scene.server.url}readyz`)).status).toBe(200);
 });
 
+test('etcd is restored from a backup, so that resource versions go back', async () => {
+  await scene.addJobs(JOBS);
+  const restore = await scene.cluster.backUpEtcd();
+  await scene.serve();
+  // Enough writes that the restored cluster does not catch up with their versions.
+  await scene.addJobs(Array.from({ length: 60 }, (_, index) => `lost-${index}`));
+  await scene.expectViewToEqualCheck();
+
+  await restore();
+  await scene.changeEverything();
+  await scene.expectEveryChange();
+});
+
 test('the connection is reset, and the cluster moves on meanwhile', async () => {
   await scene.addJobs(JOBS);
   const link = await serveOverLink();

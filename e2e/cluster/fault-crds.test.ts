@@ -40,6 +40,21 @@ test('a CRD is installed, upgraded and removed while Trainwatch runs', async () 
   expect([...scene.viewer.jobs.values()].map(({ name }) => name)).toEqual(['stays']);
 });
 
+test('kinds and their status subresources are found without aggregated discovery, as before Kubernetes 1.27', async () => {
+  scene.proxy.intercept = ({ resource, headers }) => {
+    if (!resource) headers.accept = 'application/json';
+  };
+  await scene.addJobs(['breaks']);
+  await scene.breakJob('breaks');
+  await scene.serve();
+  await scene.viewer.until('the finding', (viewer) => viewer.job('breaks')?.disagrees);
+  await scene.expectViewToEqualCheck();
+  const plan = await fetch(`${scene.server.url}api/jobs/${NAMESPACE}/pytorchjobs.kubeflow.org/breaks/actions/complete`);
+  expect((await plan.json()).steps[0].command).toContain('subresource');
+  // One request for each version of each group, where the aggregated form takes one in all.
+  expect(scene.proxy.requests.filter(({ resource }) => !resource).length).toBeGreaterThan(4);
+});
+
 test('the only training CRD is removed, and installed again', async () => {
   await scene.addJobs(['before']);
   await scene.serve();

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as send, type Server } from 'node:https';
 import { freePort } from '../../lib/sandbox/control-plane';
 import type { Cluster } from './cluster';
@@ -10,8 +10,9 @@ export interface Passing {
   /** The plural alone: `pods`. Empty for discovery and health. */
   resource: string;
   isWatch: boolean;
-  /** An interceptor may change it. */
+  /** An interceptor may change these two. */
   query: URLSearchParams;
+  headers: IncomingHttpHeaders;
   at: number;
   /** The status that the client was given. */
   status?: number;
@@ -94,7 +95,7 @@ export class ApiProxy {
     const { method = 'GET', headers } = request;
     const { pathname, searchParams: query } = new URL(request.url ?? '/', 'https://proxy');
     const isWatch = ['true', '1'].includes(query.get('watch') ?? '');
-    const passing: Passing = { method, resource: RESOURCE.exec(pathname)?.[1] ?? '', isWatch, query, at: Date.now() };
+    const passing: Passing = { method, resource: RESOURCE.exec(pathname)?.[1] ?? '', isWatch, query, headers, at: Date.now() };
     const exchange: Exchange = { passing, response, heldBack: [] };
     this.requests.push(passing);
     this.exchanges.add(exchange);

@@ -1,3 +1,4 @@
+import { cp, rm } from 'node:fs/promises';
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
@@ -283,6 +284,23 @@ export class Cluster {
   async restartApiServer(): Promise<void> {
     await this.killApiServer();
     await this.plane.startApiServer();
+  }
+
+  /** Backs up etcd, and gives the function that restores it. Each restarts the API server. */
+  async backUpEtcd(): Promise<() => Promise<void>> {
+    const { plane } = this;
+    const backup = `${plane.etcdFolder}-backup`;
+    const copy = async (from: string, to: string): Promise<void> => {
+      await this.killApiServer();
+      plane.etcd?.signal('SIGTERM');
+      await plane.etcd?.exited;
+      await rm(to, { recursive: true, force: true });
+      await cp(from, to, { recursive: true });
+      await plane.startEtcd();
+      await plane.startApiServer();
+    };
+    await copy(plane.etcdFolder, backup);
+    return () => copy(backup, plane.etcdFolder);
   }
 
   /** Its connections stay open and silent. */

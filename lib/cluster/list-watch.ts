@@ -23,6 +23,8 @@ export interface Sink<T> {
   keep(raw: RawObject): T | undefined;
   replace(items: T[]): void;
   change(raw: RawObject, isGone: boolean): void;
+  /** The cluster's versions have gone back, so what any watch has brought may be undone. */
+  rewound(): void;
   /** Its standing, or whether it is behind, has changed. */
   notify(): void;
 }
@@ -49,6 +51,8 @@ export class ListWatch<T> {
   private watch?: { stop: AbortController; isCatchUp: boolean };
   private wantsCatchUp = false;
   private wantsList = false;
+  /** While the link was broken, etcd may have been restored from a backup. */
+  private isVersionInDoubt = false;
   private askedAt = 0;
   private failures = 0;
   private getsBookmarks = false;
@@ -91,7 +95,7 @@ export class ListWatch<T> {
     while (!signal.aborted) {
       const isListing = this.resourceVersion === undefined || this.wantsList;
       try {
-        await (isListing ? this.list() : this.watchOnce());
+        await (isListing ? this.list() : this.isVersionInDoubt ? this.checkVersion() : this.watchOnce());
         if (this.listsOnce) return;
       } catch (error) {
         if (signal.aborted) return;
@@ -106,7 +110,7 @@ export class ListWatch<T> {
     if (this.standing === 'listed') this.behindSince ??= Date.now();
     this.resourceVersion = undefined;
     await this.sink.ready();
-    this.wantsList = false;
+    this.wantsList = this.isVersionInDoubt = false;
     const startedAt = Date.now();
     const { items, resourceVersion } = await listAll(this.client, this.collection, (raw) => this.sink.keep(raw), {
       signal: this.life.signal,
@@ -176,15 +180,22 @@ export class ListWatch<T> {
   private async checkSilence(): Promise<void> {
     this.resourceVersion = this.probe.resourceVersion ?? this.resourceVersion;
     if (!this.getsBookmarks && Date.now() - this.probe.at < QUIET_PROBE_MS) return;
+    const present = await this.checkVersion(SLACK_MS);
+    this.probe = { at: Date.now(), resourceVersion: present };
+  }
+
+  /** Returns the server's present version. */
+  private async checkVersion(idleMs?: number): Promise<string | undefined> {
     const reply = await this.client.json({
       path: pathOf(this.collection),
       query: { limit: '1' },
       signal: this.life.signal,
-      idleMs: SLACK_MS,
+      idleMs,
     });
     const present = (reply as WatchEvent['object']).metadata?.resourceVersion;
-    this.probe = { at: Date.now(), resourceVersion: present };
-    if (Number(present) < Number(this.resourceVersion)) this.wantsList = true;
+    this.isVersionInDoubt = false;
+    if (Number(present) < Number(this.resourceVersion) && !this.wantsList) this.sink.rewound();
+    return present;
   }
 
   private noteProgress(at: number): void {
@@ -201,7 +212,7 @@ export class ListWatch<T> {
 
   /** Returns how long to wait. */
   private noteFailure(error: TrainwatchError, wasListing: boolean): number {
-    this.wantsCatchUp = true;
+    this.wantsCatchUp = this.isVersionInDoubt = true;
     if (isStatus(error, 403, 404, 410, 504)) this.resourceVersion = undefined;
     if (wasListing && isStatus(error, 403)) {
       const mayHaveData = this.standing !== 'forbidden';

@@ -50,6 +50,7 @@ export class ControlPlane {
   admin!: Admin;
   port = 0;
   etcdUrl = '';
+  etcd?: Program;
   apiServer?: Program;
   controllers?: Program;
   private readonly keeper = new Keeper(tmpdir(), 'trainwatch-sandbox-');
@@ -57,6 +58,7 @@ export class ControlPlane {
   private kubeconfigs = 0;
 
   readonly folder = this.keeper.folder;
+  readonly etcdFolder = this.file('etcd');
   readonly auditLog = this.file('audit.log');
   readonly certificateFile = this.file('apiserver.crt');
   readonly keyFile = this.file('apiserver.key');
@@ -161,11 +163,12 @@ export class ControlPlane {
     await this.keeper.close();
   }
 
-  private async startEtcd(): Promise<void> {
+  /** Also after a kill, with the data in `etcdFolder`. The API server must then be started anew, as the port is another. */
+  async startEtcd(): Promise<void> {
     this.etcdUrl = `http://127.0.0.1:${await freePort()}`;
     const peer = `http://127.0.0.1:${await freePort()}`;
     const etcd = this.keeper.run(this.binaries.etcd, [
-      `--data-dir=${this.file('etcd')}`,
+      `--data-dir=${this.etcdFolder}`,
       `--listen-client-urls=${this.etcdUrl}`,
       `--advertise-client-urls=${this.etcdUrl}`,
       `--listen-peer-urls=${peer}`,
@@ -173,6 +176,7 @@ export class ControlPlane {
       `--initial-cluster=default=${peer}`,
       '--unsafe-no-fsync',
     ]);
+    this.etcd = etcd;
     await untilReady('etcd', etcd, async () => (await fetch(`${this.etcdUrl}/health`, { signal: AbortSignal.timeout(5000) })).ok);
   }
 

@@ -207,6 +207,7 @@ export class ClusterSource implements Source {
         if (item) store.put(item);
         else store.remove(raw, type);
       },
+      rewound: () => this.allLoops().forEach((loop) => loop.relist()),
       notify: () => {
         // A 404 may mean that the CRD has gone.
         if (isStatus(this.loops.get(type.resource)?.get(namespace)?.error, 404)) this.pause.abort();
