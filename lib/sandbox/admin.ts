@@ -101,7 +101,13 @@ export class Admin {
   async discover(): Promise<Resource[]> {
     const lists = await Promise.all(
       ['/api', '/apis'].map((path) => this.send<Discovery>('GET', path, { headers: { accept: AGGREGATED } })),
-    );
+    ).catch((error: unknown) => {
+      tolerate(406)(error);
+      throw new TrainwatchError(
+        'sandbox',
+        'The sandbox needs Kubernetes 1.30 or later, and the kube-apiserver in KUBEBUILDER_ASSETS or on PATH is older. Name a newer one, or none.',
+      );
+    });
     this.resources = lists
       .flatMap((list) => list.items)
       .flatMap(({ metadata, versions }) =>
