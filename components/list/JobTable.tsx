@@ -13,6 +13,7 @@ import { cx } from '@/components/ui/cx';
 import type { Row } from '@/lib/triage/arrange';
 import { COLUMNS, HEADER_HEIGHT, PHONE_ROW_HEIGHT, ROW_HEIGHT } from './columns';
 import { JobCells, type RowHandlers } from './JobRow';
+import { Paced } from './Paced';
 
 export interface TableHandle {
   scrollTo(index: number): void;
@@ -156,31 +157,32 @@ export function JobTable({
           if (!row) return null;
           const { id } = row.job;
           return (
-            <div
-              key={id}
-              role="row"
-              aria-rowindex={index + 2}
-              aria-current={id === openJob}
-              data-job={id}
-              onClick={(event) => onRowClick(event, id)}
-              onFocus={() => handlers.onFocus(id)}
-              style={{ height: rowHeight, top: index * rowHeight }}
-              className={cx(
-                COLUMNS.row,
-                PHONE_ROW,
-                'group absolute inset-x-0 cursor-pointer border-b contain-strict -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
-                id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
-                id === cursor && 'shadow-[inset_2px_0_var(--color-accent)]',
-              )}
-            >
-              <JobCells
-                job={row.job}
-                gone={row.gone ?? false}
-                selected={selected.has(id)}
-                tabbable={index === Math.max(0, cursorIndex)}
-                handlers={handlers}
-              />
-            </div>
+            <Paced key={id} urgent={id === cursor}>
+              <div
+                role="row"
+                aria-rowindex={index + 2}
+                aria-current={id === openJob}
+                data-job={id}
+                onClick={(event) => onRowClick(event, id)}
+                onFocus={() => handlers.onFocus(id)}
+                style={{ height: rowHeight, top: index * rowHeight }}
+                className={cx(
+                  COLUMNS.row,
+                  PHONE_ROW,
+                  'group absolute inset-x-0 cursor-pointer border-b contain-strict -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
+                  id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
+                  id === cursor && 'shadow-[inset_2px_0_var(--color-accent)]',
+                )}
+              >
+                <JobCells
+                  job={row.job}
+                  gone={row.gone ?? false}
+                  selected={selected.has(id)}
+                  tabbable={index === Math.max(0, cursorIndex)}
+                  handlers={handlers}
+                />
+              </div>
+            </Paced>
           );
         })}
       </div>

@@ -1,4 +1,4 @@
-import { useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, type ReactNode } from 'react';
+import { useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { Causes } from '@/components/overview/Causes';
 import { Overview } from '@/components/overview/Overview';
 import { cx } from '@/components/ui/cx';
@@ -28,11 +28,15 @@ interface Props extends ListActions {
   dialogOpen: boolean;
 }
 
+interface Handlers extends RowHandlers {
+  onLeaveSearch(): void;
+}
+
 const NO_JOBS: JobsById = new Map();
 const RANK_EVERY_MS = 10_000;
 
 /** Handlers that never change their identity, and always call the newest ones. */
-function useStableHandlers(handlers: RowHandlers): RowHandlers {
+function useStableHandlers(handlers: Handlers): Handlers {
   const newest = useRef(handlers);
   useLayoutEffect(() => {
     newest.current = handlers;
@@ -43,6 +47,7 @@ function useStableHandlers(handlers: RowHandlers): RowHandlers {
       onFocus: (id) => newest.current.onFocus(id),
       onSelect: (id, range) => newest.current.onSelect(id, range),
       onAction: (id, action) => newest.current.onAction(id, action),
+      onLeaveSearch: () => newest.current.onLeaveSearch(),
     }),
     [],
   );
@@ -52,7 +57,11 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
   // Changes are drawn in slices that yield to scrolling and typing. A first list is not: an empty one would be shown meanwhile.
   const deferred = useDeferredValue(fleet.jobs);
   const jobs = fleet.jobs && deferred?.size ? deferred : (fleet.jobs ?? NO_JOBS);
-  const filters = useFilters();
+  const asked = useFilters();
+  // So is what a search finds, until its field is left: from then on a key or a click may act on the rows.
+  const [isTyping, setTyping] = useState(false);
+  const lagging = useDeferredValue(asked);
+  const filters = isTyping ? lagging : asked;
   const now = useNow(RANK_EVERY_MS);
   const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);
   const causes = useMemo(() => commonCauses(all), [all]);
@@ -68,7 +77,13 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
   const cursor = useCursor(rows, openJob, table);
   const selection = useSelection(matching, rows);
   useListKeys({ jobs, openJob, cursor, selection, keepStill, onAction, onBulkAction });
-  const handlers = useStableHandlers({ onOpen: showJob, onFocus: cursor.place, onSelect: selection.toggle, onAction });
+  const handlers = useStableHandlers({
+    onOpen: showJob,
+    onFocus: cursor.place,
+    onSelect: selection.toggle,
+    onAction,
+    onLeaveSearch: () => cursor.moveTo(0),
+  });
   useEffect(() => table.current?.scrollTo(0), [view]);
 
   // Data that is not current loses its colour: no green dot vouches for it.
@@ -79,7 +94,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
         <Overview jobs={known ? all : undefined} filters={filters} causes={causes} now={now} />
         <Causes causes={causes} chosen={filters.cause} keepHeight={still && rows.length > 0} />
       </div>
-      <Toolbar jobs={all} filters={filters} frame={frame} onLeaveSearch={() => cursor.moveTo(0)} />
+      <Toolbar jobs={all} filters={asked} frame={frame} onTyping={setTyping} onLeaveSearch={handlers.onLeaveSearch} />
       {rows.length === 0 ? (
         <div className="min-h-0 flex-1 overflow-hidden pt-[8vh]">
           <NoRows fleet={fleet} filters={filters} namespace={namespace} />

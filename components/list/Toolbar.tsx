@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useMemo, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
@@ -56,11 +57,12 @@ interface Props {
   jobs: JobSummary[];
   filters: Filters;
   frame: Frame | undefined;
+  onTyping(isTyping: boolean): void;
   /** The search is done: go on to its first result. */
   onLeaveSearch(): void;
 }
 
-export function Toolbar({ jobs, filters, frame, onLeaveSearch }: Props): ReactNode {
+export function Toolbar({ jobs, filters, frame, onTyping, onLeaveSearch }: Props): ReactNode {
   const search = useRef<HTMLInputElement>(null);
   const [menusShown, setMenusShown] = useState(false);
   const choices = useMemo(() => filterChoices(jobs), [jobs]);
@@ -77,7 +79,8 @@ export function Toolbar({ jobs, filters, frame, onLeaveSearch }: Props): ReactNo
   function onSearchKey(event: KeyboardEvent<HTMLInputElement>): void {
     if (event.nativeEvent.isComposing || !['Escape', 'Enter', 'ArrowDown'].includes(event.key)) return;
     event.preventDefault();
-    event.currentTarget.blur();
+    // The rows catch up with the search before the first of them is taken.
+    flushSync(() => event.currentTarget.blur());
     if (event.key === 'Escape') setView({ q: null });
     else onLeaveSearch();
   }
@@ -96,6 +99,8 @@ export function Toolbar({ jobs, filters, frame, onLeaveSearch }: Props): ReactNo
           value={filters.q ?? ''}
           onChange={(event) => setView({ q: event.target.value })}
           onKeyDown={onSearchKey}
+          onFocus={() => onTyping(true)}
+          onBlur={() => onTyping(false)}
           className="field w-full pl-7 max-sm:text-[1rem]"
         />
         {!filters.q && (
