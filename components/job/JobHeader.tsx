@@ -11,7 +11,14 @@ import { SeverityMark, StateBadge } from '../ui/marks';
 import { RelativeTime } from '../ui/RelativeTime';
 import { diagnosisMarkdown } from './diagnosis';
 
-export function JobHeader({ id, job, onClose }: { id: string; job?: JobDetail; onClose(): void }): ReactNode {
+interface Props {
+  id: string;
+  job?: JobDetail;
+  outdated: boolean;
+  onClose(): void;
+}
+
+export function JobHeader({ id, job, outdated, onClose }: Props): ReactNode {
   const ref = parseJobId(id);
   const cluster = useSession()?.cluster;
   const severity = job?.error ? 'error' : job?.findings[0]?.severity;
@@ -28,7 +35,7 @@ export function JobHeader({ id, job, onClose }: { id: string; job?: JobDetail; o
             variant="ghost"
             label="Copy diagnosis"
             className="mt-0.5 @max-md:gap-0 @max-md:text-[0px]"
-            text={() => diagnosisMarkdown(job, { cluster, now: now() })}
+            text={() => diagnosisMarkdown(job, { cluster, now: now(), outdated })}
           />
         )}
         <Button variant="ghost" size="icon" aria-label="Close the job" title="Close (Esc)" onClick={onClose}>

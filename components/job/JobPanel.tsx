@@ -6,6 +6,7 @@ import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { ApiError, getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { Button } from '../ui/Button';
+import { cx } from '../ui/cx';
 import { Kbd } from '../ui/Kbd';
 import { Callout, ErrorState, Loading, Placeholder } from '../ui/states';
 import { JobActions, type OnAction } from './JobActions';
@@ -14,6 +15,7 @@ import { JobHeader } from './JobHeader';
 import { JobYaml } from './JobYaml';
 import { ReplicaGrid } from './grid/ReplicaGrid';
 import { JobLogs } from './logs/JobLogs';
+import { isMissing } from './missing';
 import { Overview } from './overview/Overview';
 import { showTab, tabId, type TabName, TABS, useTab } from './tabs';
 import { Timeline } from './timeline/Timeline';
@@ -29,7 +31,7 @@ const VIEWS: Record<TabName, (props: { job: JobDetail }) => ReactNode> = {
 
 const statusOf = (error: unknown): number => (error instanceof ApiError ? error.status : 0);
 /** Asking again would get the same answer, and what was read before must no longer show. */
-const isRefusal = (error: unknown): boolean => [400, 401, 403, 404].includes(statusOf(error));
+const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403].includes(statusOf(error));
 
 async function readJob(id: string, signal: AbortSignal): Promise<JobDetail> {
   const ref = parseJobId(id);
@@ -37,7 +39,34 @@ async function readJob(id: string, signal: AbortSignal): Promise<JobDetail> {
   return getJson<JobDetail>(jobUrl(ref), signal);
 }
 
-export function JobPanel({ id, onClose, onAction }: { id: string; onClose(): void; onAction: OnAction }): ReactNode {
+function Unread({ error, onRetry, onClose }: { error: Error; onRetry(): void; onClose(): void }): ReactNode {
+  const back = <Button onClick={onClose}>Back to the list</Button>;
+  if (isMissing(error)) {
+    return (
+      <Placeholder icon="gone" role="status" title="This job is gone" action={back}>
+        The cluster has no job of this name that you can see, and no pods left from one.
+      </Placeholder>
+    );
+  }
+  if (statusOf(error) === 400) {
+    return (
+      <Placeholder icon="question" role="status" title="This link names no job" action={back}>
+        {error.message}
+      </Placeholder>
+    );
+  }
+  return <ErrorState title="The job could not be read" error={error} onRetry={onRetry} />;
+}
+
+interface Props {
+  id: string;
+  /** The page as a whole is not current. */
+  behind: boolean;
+  onClose(): void;
+  onAction: OnAction;
+}
+
+export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
   const { data, error, refetch } = useQuery({
     queryKey: ['job', id],
     queryFn: ({ signal }) => readJob(id, signal),
@@ -46,30 +75,23 @@ export function JobPanel({ id, onClose, onAction }: { id: string; onClose(): voi
     gcTime: 0,
   });
   const job = isRefusal(error) ? undefined : data;
+  const outdated = behind || error !== null;
+  // As in the list, no green dot vouches for what is not current. The warning that says so keeps its colour.
+  const faded = outdated && 'grayscale';
   const tab = useTab();
   const View = VIEWS[tab];
   useShortcuts(Object.fromEntries(TABS.map(({ name, key }) => [key, () => showTab(name)])));
 
   return (
     <section aria-label="Job" className="@container flex size-full min-h-0 min-w-0 flex-col bg-canvas">
-      <JobHeader id={id} job={job} onClose={onClose} />
+      <div className={cx(faded)}>
+        <JobHeader id={id} job={job} outdated={outdated} onClose={onClose} />
+        {job && <JobActions key={id} job={job} onAction={onAction} />}
+      </div>
       {!job && !error && <Loading>Reading the job…</Loading>}
-      {statusOf(error) === 404 && (
-        <Placeholder
-          icon="gone"
-          role="status"
-          title="This job is gone"
-          action={<Button onClick={onClose}>Back to the list</Button>}
-        >
-          The cluster has no job of this name that you can see, and no pods left from one.
-        </Placeholder>
-      )}
-      {!job && error && statusOf(error) !== 404 && (
-        <ErrorState title="The job could not be read" error={error} onRetry={refetch} />
-      )}
+      {!job && error && <Unread error={error} onRetry={refetch} onClose={onClose} />}
       {job && (
         <>
-          <JobActions key={id} job={job} onAction={onAction} />
           <div className="grid gap-2 px-4 pb-2 empty:hidden">
             {error && (
               <Callout tone="warn" icon="unplugged" role="alert">
@@ -85,7 +107,11 @@ export function JobPanel({ id, onClose, onAction }: { id: string; onClose(): voi
               </Callout>
             )}
           </div>
-          <Tabs.Root value={tab} onValueChange={(name: TabName) => showTab(name)} className="flex min-h-0 flex-1 flex-col">
+          <Tabs.Root
+            value={tab}
+            onValueChange={(name: TabName) => showTab(name)}
+            className={cx('flex min-h-0 flex-1 flex-col', faded)}
+          >
             <Tabs.List activateOnFocus aria-label="Views of the job" className="flex shrink-0 overflow-x-auto border-b px-2">
               {TABS.map(({ name, label, key }) => (
                 <Tabs.Tab

@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { Fragment, memo, type ReactNode } from 'react';
 import type { JobDetail } from '@/lib/api/jobs';
-import { ApiError, getText } from '@/lib/browser/api';
+import { getText } from '@/lib/browser/api';
 import { setView, useViewParam } from '@/lib/browser/view';
 import { CopyButton } from '../ui/CopyButton';
 import { Empty, ErrorState, Loading } from '../ui/states';
 import { urlBelow } from './logs/urls';
+import { isMissing } from './missing';
 import { PodSelect } from './PodSelect';
 
 const KEY = /^( *(?:- )*)([\w./-]+)(:(?: .*)?)$/;
@@ -37,7 +38,6 @@ export function JobYaml({ job }: { job: JobDetail }): ReactNode {
     retry: false,
     gcTime: 0,
   });
-  const isMissing = error instanceof ApiError && error.status === 404;
 
   return (
     <>
@@ -52,8 +52,8 @@ export function JobYaml({ job }: { job: JobDetail }): ReactNode {
         <span className="text-xs text-muted @max-md:hidden">Without managedFields</span>
         {data !== undefined && !error && <CopyButton text={data} label="Copy YAML" size="md" className="ml-auto" />}
       </div>
-      {isMissing && <Empty title={pod ? 'This pod is gone' : 'This job is gone'}>{error.message}</Empty>}
-      {error && !isMissing && <ErrorState title="The YAML could not be read" error={error} onRetry={refetch} />}
+      {isMissing(error) && <Empty title={pod ? 'This pod is gone' : 'This job is gone'}>{error.message}</Empty>}
+      {error && !isMissing(error) && <ErrorState title="The YAML could not be read" error={error} onRetry={refetch} />}
       {!error && data === undefined && <Loading />}
       {!error && data !== undefined && (
         <pre

@@ -19,6 +19,13 @@ it('never says "No findings" of a job that was not judged', () => {
   expect(markdown({ error: 'Its pods cannot be seen.' })).not.toContain('No findings');
 });
 
+it('does not date an outdated diagnosis to the present', () => {
+  expect(markdown({})).toContain('As of: 2026-01-01 11:00:00 UTC');
+  const text = diagnosisMarkdown(job({}), { now: ms('11:00:00'), outdated: true });
+  expect(text).toContain('May be out of date');
+  expect(text).not.toContain('As of');
+});
+
 it.each([
   ['<img src=x>', '\\<img src=x\\>'],
   ['![a](https://example.com)', '!\\[a\\](https\\://example.com)'],

@@ -65,7 +65,10 @@ function podRows(job: JobDetail): string[][] {
 }
 
 /** The job's diagnosis, for a ticket. Its times are absolute, as it will be read later. */
-export function diagnosisMarkdown(job: JobDetail, { cluster, now }: { cluster?: string; now: number }): string {
+export function diagnosisMarkdown(
+  job: JobDetail,
+  { cluster, now, outdated }: { cluster?: string; now: number; outdated?: boolean },
+): string {
   const conditions = job.conditions.map(({ type, status, since, reason, message }) => [
     type,
     status,
@@ -76,7 +79,9 @@ export function diagnosisMarkdown(job: JobDetail, { cluster, now }: { cluster?: 
     `## ${text(`${job.kindLabel} ${job.namespace}/${job.name}`)}`,
     bullets([
       cluster && `Cluster: ${text(cluster)}`,
-      `As of: ${formatExact(now)}`,
+      outdated
+        ? `**May be out of date:** copied at ${formatExact(now)}, when the page was not live`
+        : `As of: ${formatExact(now)}`,
       `Job says: ${text(job.phase ?? job.state)}${job.stateSince ? `, since ${text(formatExact(job.stateSince))}` : ''}`,
       `GPUs held: ${job.gpusHeld}${job.gpusWasted > 0 ? `, ${job.gpusWasted} of them for nothing` : ''}`,
       job.note && text(job.note),

@@ -89,7 +89,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
                 onAction={act}
                 onBulkAction={actOnMany}
               />
-              {openJob && overlays && <overlays.SidePanel id={openJob} faded={!isCurrent(freshness)} onAction={act} />}
+              {openJob && overlays && <overlays.SidePanel id={openJob} behind={!isCurrent(freshness)} onAction={act} />}
             </div>
           </>
         )}

@@ -31,11 +31,11 @@ class PanelBoundary extends Component<{ children: ReactNode }, { error?: unknown
 interface Props {
   id: string;
   /** What it shows is not current. */
-  faded: boolean;
+  behind: boolean;
   onAction(id: string, action: ActionName, override?: boolean): void;
 }
 
-export const SidePanel = memo(function SidePanel({ id, faded, onAction }: Props): ReactNode {
+export const SidePanel = memo(function SidePanel({ id, behind, onAction }: Props): ReactNode {
   const panel = useRef<HTMLDivElement>(null);
   // On a narrow screen the panel covers the row that had the focus.
   useEffect(() => {
@@ -46,11 +46,15 @@ export const SidePanel = memo(function SidePanel({ id, faded, onAction }: Props)
       ref={panel}
       tabIndex={-1}
       data-side-panel
-      data-faded={faded || undefined}
-      className="flex min-w-0 flex-col bg-canvas outline-none data-faded:grayscale max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
+      className="flex min-w-0 flex-col bg-canvas outline-none max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
     >
       <PanelBoundary key={id}>
-        <JobPanel id={id} onClose={close} onAction={(action, options) => onAction(id, action, options?.override)} />
+        <JobPanel
+          id={id}
+          behind={behind}
+          onClose={close}
+          onAction={(action, options) => onAction(id, action, options?.override)}
+        />
       </PanelBoundary>
     </div>
   );
