@@ -41,13 +41,18 @@ async function* readLines(
   follow: boolean,
 ): AsyncGenerator<(LogLine | LogProblem)[]> {
   const splitter = new LineSplitter(pod);
+  let opened = false;
   try {
-    for await (const chunk of (await opening).setEncoding('utf8')) {
+    const body = await opening;
+    opened = true;
+    for await (const chunk of body.setEncoding('utf8')) {
       yield [...splitter.push(chunk as string), ...(follow ? splitter.unfinished() : [])];
     }
     yield splitter.end();
   } catch (error) {
-    yield [...splitter.end(), { kind: 'problem', pod, message: messageOf(error) }];
+    // Node's own word for a broken reply is "aborted", which would read as the pod's fate.
+    const message = opened ? 'The connection to the cluster broke, and cut this log off.' : messageOf(error);
+    yield [...splitter.end(), { kind: 'problem', pod, message }];
   }
 }
 

@@ -3,8 +3,10 @@ import { ApiError, messageOf } from '@/lib/browser/api';
 import { formatCount, plural } from '@/lib/browser/format';
 import { useViewParam } from '@/lib/browser/view';
 import { Button, buttonClass } from '../../ui/Button';
+import { cx } from '../../ui/cx';
 import { Icon, type IconName } from '../../ui/Icon';
 import { Empty, ErrorState, Loading } from '../../ui/states';
+import { isMissing } from '../missing';
 import { shortName } from '../pods';
 import { SearchField } from '../SearchField';
 import type { LogSnapshot } from './buffer';
@@ -30,12 +32,16 @@ interface Props {
   tail: number;
 }
 
-function linkStatus({ link, error, problems }: LogState, follow: boolean): [IconName, string, string] {
+type Status = [icon: IconName, tone: string, words: string];
+
+const READING: Status = ['spinner', 'text-muted', 'Reading…'];
+
+function linkStatus({ link, error, problems }: LogState, follow: boolean): Status {
   if (link === 'retrying') return ['unplugged', 'text-warn', `Reconnecting. ${messageOf(error)}`];
   if (link === 'refused') return ['alert', 'text-warn', `Stopped. ${messageOf(error)}`];
   if (link === 'ended' && problems.length > 0) return ['alert', 'text-warn', 'Incomplete'];
   if (link === 'ended') return ['pause', 'text-muted', follow ? 'The log has ended' : 'Not following'];
-  return link === 'open' && follow ? ['dot', 'text-ok', 'Following'] : ['spinner', 'text-muted', 'Reading…'];
+  return link === 'open' && follow ? ['dot', 'text-ok', 'Following'] : READING;
 }
 
 function omissions({ leftOut, problems, dropped }: LogSnapshot, jobName: string): string[] {
@@ -47,9 +53,13 @@ function omissions({ leftOut, problems, dropped }: LogSnapshot, jobName: string)
   ].filter((sentence) => sentence !== false);
 }
 
-function NoLines({ log: { link, error }, onRetry }: { log: LogState; onRetry(): void }): ReactNode {
-  if (error instanceof ApiError && [400, 404].includes(error.status)) return <Empty title="No log">{error.message}</Empty>;
+/** The kubelet says 400 of a container that has not started. */
+const saysNoLog = (error: unknown): boolean => isMissing(error) || (error instanceof ApiError && error.status === 400);
+
+function NoLines({ log: { link, error, problems }, onRetry }: { log: LogState; onRetry(): void }): ReactNode {
+  if (saysNoLog(error)) return <Empty title="No log">{messageOf(error)}</Empty>;
   if (error) return <ErrorState title="The log could not be read" error={error} onRetry={onRetry} />;
+  if (link === 'ended' && problems.length > 0) return <Empty title="No line could be read" />;
   if (link === 'connecting') return <Loading>Reading the log…</Loading>;
   return <Empty title={link === 'ended' ? 'No lines' : 'No lines yet'} />;
 }
@@ -63,6 +73,9 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
     const timer = setTimeout(() => setAttempt((count) => count + 1), REOPEN_MS);
     return () => clearTimeout(timer);
   }, [follow, running, log]);
+  // An answer may take many seconds, and until then the old failure would make the click look lost.
+  const [retried, setRetried] = useState<LogState>();
+  const isRetrying = retried === log;
   const wrap = useViewParam('logWrap') !== 'false';
   const times = useViewParam('logTimes') === 'true';
   const [search, setSearch] = useSearchText();
@@ -84,7 +97,13 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
   );
   const position = matches.findIndex(({ id }) => id === current);
   const isForbidden = log.error instanceof ApiError && [401, 403].includes(log.error.status);
-  const [icon, tone, status] = linkStatus(log, follow);
+  const [icon, tone, status] = isRetrying ? READING : linkStatus(log, follow);
+  const canRetry = !isRetrying && (log.problems.length > 0 || log.error !== undefined);
+
+  function retry(): void {
+    setRetried(log);
+    setAttempt(attempt + 1);
+  }
 
   function step(by: 1 | -1): void {
     const match = matches.at(position < 0 ? Math.min(by, 0) : (position + by) % matches.length);
@@ -141,7 +160,7 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
         <Toggle name="logTimes" checked={times} title="When each line was written, in UTC">
           Times
         </Toggle>
-        {downloadUrl && (
+        {downloadUrl && !saysNoLog(log.error) && (
           <a download href={downloadUrl} className={buttonClass()}>
             <Icon name="download" />
             <span className="@max-md:sr-only">Download</span>
@@ -149,9 +168,7 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
         )}
       </div>
       {entries.length === 0 || isForbidden ? (
-        <div className="flex-1">
-          <NoLines log={log} onRetry={() => setAttempt(attempt + 1)} />
-        </div>
+        <div className="flex-1">{isRetrying ? <Loading>Reading the log…</Loading> : <NoLines log={log} onRetry={retry} />}</div>
       ) : (
         <LogLines
           {...{ wrap, times, pattern }}
@@ -167,9 +184,9 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
           <li key={sentence}>{sentence}</li>
         ))}
       </ul>
-      {(entries.length > 0 || !log.error) && (
-        <div className="flex min-h-8 shrink-0 flex-wrap items-center gap-x-3 border-t px-4 py-0.5 text-xs text-muted">
-          <span role="status" className="flex items-center gap-1 wrap-anywhere">
+      {(entries.length > 0 || !log.error) && !isForbidden && (
+        <div className="flex min-h-8 shrink-0 flex-wrap items-center gap-x-3 border-t px-4 py-1 text-xs text-muted">
+          <span role="status" className={cx('flex items-center gap-1 wrap-anywhere', !!log.error && '@max-xl:basis-full')}>
             <Icon name={icon} className={tone} />
             {status}
           </span>
@@ -177,8 +194,8 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
             {total >= tail && 'Last '}
             {plural(entries.length, 'line')}
           </span>
-          {log.problems.length > 0 && (
-            <Button size="sm" onClick={() => setAttempt(attempt + 1)}>
+          {canRetry && (
+            <Button size="sm" onClick={retry}>
               Try again
             </Button>
           )}

@@ -19,19 +19,31 @@ const LAST_LINES = 8;
 async function readLastLines(url: string, signal: AbortSignal): Promise<LogEntry[]> {
   const buffer = new LogBuffer();
   for await (const messages of readLog(url, signal)) messages.forEach((message) => buffer.take(message));
-  return buffer.snapshot().entries.slice(-LAST_LINES);
+  const { entries, problems } = buffer.snapshot();
+  // The lines before a break are not the last ones.
+  if (problems[0]) throw new Error(problems[0].message);
+  return entries.slice(-LAST_LINES);
 }
 
 function LastLines({ job, failure: { pod, container, log, at } }: { job: JobDetail; failure: FirstFailure }): ReactNode {
   const url = logUrl(job, { pod, container, previous: log === 'previous', tail: LAST_LINES });
-  const { data, error } = useQuery({
+  const { data, error, refetch } = useQuery({
     queryKey: ['last-lines', url, at],
     queryFn: ({ signal }) => readLastLines(url, signal),
     retry: false,
     staleTime: Infinity,
     gcTime: 0,
   });
-  if (error) return <span className="text-muted">The log could not be read. {error.message}</span>;
+  if (error) {
+    return (
+      <span className="text-muted">
+        The log could not be read. {error.message}{' '}
+        <button type="button" className="link" onClick={() => refetch()}>
+          Try again
+        </button>
+      </span>
+    );
+  }
   if (!data) return <span className="text-muted">Reading the log…</span>;
   if (data.length === 0) return <span className="text-muted">The log is empty.</span>;
   return (
