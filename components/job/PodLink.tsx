@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { JobDetail, PodView } from '@/lib/api/jobs';
 import { defaultContainer, hasLog } from '@/lib/logs/choose';
 import { cx } from '../ui/cx';
+import { KeepEnd } from '../ui/KeepEnd';
 import { useLogAccess } from './logs/access';
 import { shortName } from './pods';
 import { showPod } from './tabs';
@@ -14,13 +15,10 @@ export function PodLink({ job, pod, className }: { job: JobDetail; pod: PodView;
     <button
       type="button"
       title={`${readable ? 'Log' : 'Details'} of ${pod.name}`}
-      className={cx(
-        'min-h-6 max-w-full min-w-6 truncate text-left align-middle text-accent -outline-offset-2 hover:underline',
-        className,
-      )}
+      className={cx('min-h-6 max-w-full min-w-6 align-middle text-accent -outline-offset-2 hover:underline', className)}
       onClick={() => showPod(readable ? 'logs' : 'replicas', pod.name)}
     >
-      {shortName(pod.name, job.name)}
+      <KeepEnd>{shortName(pod.name, job.name)}</KeepEnd>
     </button>
   );
 }

@@ -1,7 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { OUT_OF_MEMORY, worker, workers } from '@/lib/logs/pods.fixture';
 import { finding, job } from './jobs.fixture';
-import { describeSort, oddPods, replicaTypes } from './pods';
+import { describeSort, oddPods, replicaTypes, shortNode } from './pods';
+
+it.each([
+  ['gpu-41', 'gpu-41'],
+  ['ip-10-142-33-101.eu-west-1.compute.internal', 'ip-10-142-33-101'],
+  ['10.142.33.101', '10.142.33.101'],
+])('the node %s is called %s', (node, short) => expect(shortNode(node)).toBe(short));
 
 describe('oddPods', () => {
   it.each([

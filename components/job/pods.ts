@@ -18,6 +18,11 @@ export function replicaTypes({ replicas, pods }: Pick<JobDetail, 'replicas' | 'p
   return [...types.values()];
 }
 
+/** A cloud's nodes all end in the same long domain. An IP address stays whole. */
+export function shortNode(node: string): string {
+  return /^[^.]*[a-z][^.]*/.exec(node)?.[0] ?? node;
+}
+
 export function markOf(pod: PodView): MarkedPhase {
   if (pod.deletionAt) return 'Terminating';
   return pod.phase;

@@ -1,6 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import { cx } from '../../ui/cx';
+import { KeepEnd } from '../../ui/KeepEnd';
 import { shortName } from '../pods';
 import type { LogEntry } from './buffer';
 import { LogText } from './LogText';
@@ -92,12 +93,8 @@ export function LogLines({ entries, merged, wrap, times, pattern, current, pinne
                 </time>
               )}
               {merged && (
-                <span
-                  title={entry.pod}
-                  className="shrink-0 truncate text-accent"
-                  style={{ width: `${merged.nameLength + 0.5}ch` }}
-                >
-                  {shortName(entry.pod, merged.job)}
+                <span title={entry.pod} className="shrink-0 text-accent" style={{ width: `${merged.nameLength + 0.5}ch` }}>
+                  <KeepEnd>{shortName(entry.pod, merged.job)}</KeepEnd>
                 </span>
               )}
               <span className={wrap ? 'min-w-0 whitespace-pre-wrap wrap-anywhere' : 'whitespace-pre'}>

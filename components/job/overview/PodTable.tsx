@@ -6,10 +6,11 @@ import { byIndex, oddOnesFirst } from '@/lib/logs/choose';
 import { Button } from '../../ui/Button';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';
+import { KeepEnd } from '../../ui/KeepEnd';
 import { type MarkedPhase, PHASE_LOOKS, PhaseMark } from '../../ui/marks';
 import { RelativeTime } from '../../ui/RelativeTime';
 import { PodLink } from '../PodLink';
-import { describeSort, markOf, type ReplicaType } from '../pods';
+import { describeSort, markOf, type ReplicaType, shortNode } from '../pods';
 
 const ROW_PX = 26;
 const MOST_UNFOLDED = 10;
@@ -37,10 +38,10 @@ function PodRow({ job, pod, position }: { job: JobDetail; pod: PodView; position
         {pod.exitCode}
       </td>
       <td className={cx(NUMBER, pod.restarts > 0 ? 'font-medium text-warn' : 'text-muted')}>{pod.restarts}</td>
-      <td className="truncate pr-2 text-muted" title={pod.node}>
-        {pod.node ?? 'none'}
+      <td className="text-muted @md:pr-2" title={pod.node}>
+        <KeepEnd>{shortNode(pod.node ?? 'none')}</KeepEnd>
       </td>
-      <td className="text-right text-muted">
+      <td className="text-right text-muted @max-md:hidden">
         <RelativeTime time={pod.createdAt} />
       </td>
     </tr>
@@ -88,15 +89,15 @@ export function PodTable({ job, type, wanted, pods }: ReplicaType & { job: JobDe
       </div>
       {pods.length > 0 && (
         <div ref={scroller} className="max-h-96 scroll-pt-6 overflow-auto">
-          <table aria-label={`${type} pods`} aria-rowcount={pods.length + 1} className="w-full min-w-116 table-fixed">
+          <table aria-label={`${type} pods`} aria-rowcount={pods.length + 1} className="w-full table-fixed">
             <thead className="sticky top-0 bg-canvas text-left text-xs text-muted">
               <tr aria-rowindex={1} className="h-6 *:font-normal">
                 <th>Pod</th>
-                <th className="w-[27%]">Status</th>
-                <th className={`w-10 ${NUMBER}`}>Exit</th>
+                <th className="w-[28%] @md:w-[27%]">Status</th>
+                <th className={`w-9 ${NUMBER}`}>Exit</th>
                 <th className={`w-15 ${NUMBER}`}>Restarts</th>
-                <th className="w-[19%]">Node</th>
-                <th className="w-12 text-right">Age</th>
+                <th className="w-[19%] @md:w-[22%]">Node</th>
+                <th className="w-12 text-right @max-md:hidden">Age</th>
               </tr>
             </thead>
             <tbody>
