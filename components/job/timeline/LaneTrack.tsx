@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import { formatExact } from '@/lib/browser/format';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';
@@ -22,10 +22,27 @@ const ROOMY_PX = 200;
 
 export const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
-function BarShape({ bar: { from, to, label, look, hollow }, axis, width }: { bar: Bar; axis: Axis; width: number }): ReactNode {
+/** A mark would overprint the label, which so takes the wider side of the marks within its bar. All are in pixels from the bar's start. */
+function labelPlace(marks: number[], barPx: number, labelPx: number): CSSProperties | undefined {
+  const within = marks.filter((mark) => mark > MARK_PX && mark < barPx - MARK_PX);
+  const [first, last] = [within[0], within.at(-1)];
+  if (first === undefined || last === undefined || first > labelPx + 2 * MARK_PX) return undefined;
+  return first - MARK_PX > barPx - last ? { maxWidth: first - 2 * MARK_PX } : { marginLeft: last - MARK_PX / 2 };
+}
+
+interface BarProps {
+  bar: Bar;
+  /** Where the lane's marks lie on the axis. */
+  places: number[];
+  axis: Axis;
+  width: number;
+}
+
+function BarShape({ bar: { from, to, label, look, hollow }, places, axis, width }: BarProps): ReactNode {
   const left = axis.place(from);
   const share = (to === undefined ? 1 : axis.place(to)) - left;
   const room = share * width - 30;
+  const marks = to === undefined ? places.map((place) => (place - left) * width) : [];
   const description = `${label}, from ${formatExact(from)} until ${to === undefined ? 'now' : formatExact(to)}`;
   return (
     <div
@@ -41,7 +58,11 @@ function BarShape({ bar: { from, to, label, look, hollow }, axis, width }: { bar
       )}
     >
       {room > -12 && to === undefined && <Icon name={look.icon} size={12} className={cx('ml-1', look.tone)} />}
-      {(room + 16 >= label.length * CHARACTER_PX || room > 36) && <span className="truncate pr-1 first:pl-1.5">{label}</span>}
+      {(room + 16 >= label.length * CHARACTER_PX || room > 36) && (
+        <span style={labelPlace(marks, share * width, label.length * CHARACTER_PX)} className="truncate pr-1 first:pl-1.5">
+          {label}
+        </span>
+      )}
     </div>
   );
 }
@@ -57,7 +78,7 @@ export function LaneTrack({ lane: { bars, marks, caption }, axis, width }: { lan
   return (
     <div className="relative min-h-7">
       {bars.map((bar, position) => (
-        <BarShape key={position} bar={bar} axis={axis} width={width} />
+        <BarShape key={position} bar={bar} places={places} axis={axis} width={width} />
       ))}
       {[...slots].map(([slot, { at, label, look }]) => (
         <span

@@ -12,6 +12,8 @@ import { eventLanes, jobLane, momentsOf, podLanes } from './lanes';
 import { LaneTrack, percent } from './LaneTrack';
 
 const TICK_PX = 76;
+/** The word "now" stands to the left of the axis's end. */
+const NOW_PX = 24;
 const DAY_MS = 86_400_000;
 /** On a phone a lane's name stands above it, so that the lane has the whole width. */
 const ROW = 'grid grid-cols-1 items-start @lg:grid-cols-[var(--names)_minmax(0,1fr)]';
@@ -21,7 +23,7 @@ function Scale({ axis, width, now }: { axis: Axis; width: number; now: number })
     now - time > DAY_MS ? formatExact(time).slice(5, 16) : formatExact(time).slice(11, 19);
   return (
     <div aria-hidden className="relative h-9 text-[0.6875rem] leading-4 text-muted tabular-nums">
-      {ticksOf(axis, TICK_PX / width).map((time) => (
+      {ticksOf(axis, TICK_PX / width, 1 - NOW_PX / width).map((time) => (
         <span
           key={time}
           title={formatExact(time)}

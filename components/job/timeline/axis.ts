@@ -63,8 +63,8 @@ export function buildAxis(moments: number[], now: number): Axis {
   };
 }
 
-/** Times to label: where the scale changes, then evenly between, each at least `spacing` of the axis from the others and from its end. */
-export function ticksOf({ stretches, place }: Axis, spacing: number): number[] {
+/** Times to label: where the scale changes, then evenly between, each at least `spacing` of the axis from the others and from `end`. */
+export function ticksOf({ stretches, place }: Axis, spacing: number, end = 1): number[] {
   const edges = stretches.map(({ from }) => from);
   const between = stretches.flatMap(({ from, to, width, folded }) => {
     const parts = folded ? 0 : Math.floor(width / (spacing * 1.2));
@@ -75,7 +75,8 @@ export function ticksOf({ stretches, place }: Axis, spacing: number): number[] {
   });
   const ticks: number[] = [];
   for (const time of [...edges, ...between]) {
-    if ([1, ...ticks.map(place)].every((taken) => Math.abs(taken - place(time)) >= spacing)) ticks.push(time);
+    const isClear = ticks.every((taken) => Math.abs(place(taken) - place(time)) >= spacing);
+    if (isClear && end - place(time) >= spacing) ticks.push(time);
   }
   return ticks.sort((a, b) => a - b);
 }
