@@ -33,6 +33,13 @@ function withCode(sentence: string): ReactNode {
   );
 }
 
+/** Evidence gives exact times, as a terminal and a ticket need them. Here they are relative like any other. */
+function withTimes(sentence: string): ReactNode {
+  return sentence
+    .split(/(?:\b(?:at|by) )?(\d{4}-\d\d-\d\dT[\d:.]+Z)/)
+    .map((part, position) => (position % 2 === 0 ? part : <RelativeTime key={position} time={part} ago />));
+}
+
 export function FindingCard({ finding }: { finding: Finding }): ReactNode {
   const { code, severity, message, since, unconfirmed, evidence, rule, nextStep, command, upstream } = finding;
   return (
@@ -55,7 +62,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           <Fact name="Evidence">
             <ul className={evidence.length > 1 ? 'list-disc pl-4 marker:text-faint' : undefined}>
               {evidence.map((line, position) => (
-                <li key={position}>{line}</li>
+                <li key={position}>{withTimes(line)}</li>
               ))}
             </ul>
           </Fact>
