@@ -13,7 +13,7 @@ import { BulkRow, isDone } from './BulkRow';
 import { MainButton } from './Confirm';
 import { Figures, Warnings } from './PlanView';
 import { type BulkItem, useBulk } from './useBulk';
-import { displayName, podsLost, podsLostLabel } from './wording';
+import { displayName, figuresOf, podsLost } from './wording';
 
 function Progress({ label, done, total }: { label: string; done: number; total: number }): ReactNode {
   return (
@@ -41,7 +41,6 @@ function Progress({ label, done, total }: { label: string; done: number; total: 
 }
 
 function CombinedPlan({ plans }: { plans: Plan[] }): ReactNode {
-  const sum = (count: (plan: Plan) => number): number => plans.reduce((total, plan) => total + count(plan), 0);
   const jobsWarned = new Map<string, string[]>();
   for (const plan of plans) {
     for (const warning of plan.warnings) jobsWarned.set(warning, [...(jobsWarned.get(warning) ?? []), plan.job]);
@@ -50,14 +49,7 @@ function CombinedPlan({ plans }: { plans: Plan[] }): ReactNode {
     rest.length === 0 ? displayName(first) : plural(rest.length + 1, 'job');
   return (
     <>
-      <Figures
-        figures={[
-          ['Jobs', plans.length],
-          [podsLostLabel(plans), sum((plan) => podsLost(plan).length)],
-          ['Pods that stay', sum((plan) => plan.podsKept.length)],
-          ['GPUs freed', sum((plan) => plan.gpusFreed)],
-        ]}
-      />
+      <Figures figures={[['Jobs', plans.length], ...figuresOf(plans)]} />
       <Warnings warnings={[...jobsWarned].map(([warning, jobs]) => `${warning} (${whom(jobs)})`)} />
     </>
   );
@@ -138,7 +130,7 @@ function BatchDialog({
           ))}
         {busy && (
           <Progress
-            label={stage === 'running' ? 'Running' : 'Stopping after the jobs under way'}
+            label={stage === 'running' ? 'Under way' : 'Stopping after the jobs under way'}
             done={planned.filter(({ attempt }) => attempt).length}
             total={planned.length}
           />

@@ -29,8 +29,9 @@ function outcomeOf({ attempt, started }: BulkItem, finished: boolean): { look: L
     case 'unknown':
       return { look: { ...OUTCOME_LOOKS.unconfirmed, word: 'Not known' }, message: `The plan may have run. ${attempt.message}` };
     default:
-      if (started) return { look: { icon: 'spinner', tone: 'text-accent', word: 'Running' } };
-      return { look: { icon: finished ? 'minus' : 'ring', tone: 'text-muted', word: finished ? 'Not started' : 'Waiting' } };
+      // Not "Running" and "Waiting": beside a job's name they would read as its state.
+      if (started) return { look: { icon: 'spinner', tone: 'text-accent', word: 'Under way' } };
+      return { look: { icon: finished ? 'minus' : 'ring', tone: 'text-muted', word: 'Not started' } };
   }
 }
 
@@ -50,10 +51,10 @@ export const BulkRow = memo(function BulkRow({ item, plan, begun, finished }: Pr
         type="button"
         aria-expanded={open}
         onClick={() => setOpen(!open)}
-        className="flex h-8 w-full items-center gap-2 text-left -outline-offset-2 hover:bg-hover"
+        className="flex min-h-8 w-full items-center gap-2 py-1.5 text-left -outline-offset-2 hover:bg-hover"
       >
         <Icon name={open ? 'chevronDown' : 'chevronRight'} size={12} className="text-muted" />
-        <span className="min-w-0 flex-1 truncate font-medium">{displayName(item.id)}</span>{' '}
+        <span className="min-w-0 flex-1 font-medium wrap-anywhere">{displayName(item.id)}</span>{' '}
         {begun ? (
           <OutcomeWord look={look} />
         ) : (

@@ -8,13 +8,17 @@ import type { Plan } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
 import { formatCount } from '@/lib/browser/format';
 import { useSession } from '@/lib/browser/session';
-import { podsLost, podsLostLabel } from './wording';
+import { type Figure, figuresOf, podsLost } from './wording';
 
-export function Figures({ figures }: { figures: [label: string, count: number][] }): ReactNode {
+export function Figures({ figures }: { figures: Figure[] }): ReactNode {
+  if (figures.length === 0) return null;
   return (
     <dl className="flex divide-x border-y py-2.5 first:border-t-0 first:pt-0 first:pb-3.5">
       {figures.map(([label, count]) => (
-        <div key={label} className="flex flex-1 flex-col-reverse justify-end px-4 first:pl-0">
+        <div
+          key={label}
+          className="flex flex-1 flex-col-reverse justify-end px-2.5 first:pl-0 last:pr-0 max-sm:flex-auto sm:px-4"
+        >
           <dt className="text-xs text-muted">{label}</dt>
           <dd className={`text-lg leading-6 font-semibold tabular-nums ${count === 0 ? 'text-muted' : ''}`}>
             {formatCount(count)}
@@ -133,13 +137,7 @@ export function PlanView({ plan }: { plan: Plan }): ReactNode {
   return (
     <>
       <p className="wrap-anywhere">{plan.reason}</p>
-      <Figures
-        figures={[
-          [podsLostLabel([plan]), podsLost(plan).length],
-          ['Pods that stay', plan.podsKept.length],
-          ['GPUs freed', plan.gpusFreed],
-        ]}
-      />
+      <Figures figures={figuresOf([plan])} />
       <Warnings warnings={plan.warnings} />
       <PlanDetails plan={plan} />
     </>

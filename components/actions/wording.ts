@@ -19,11 +19,23 @@ export function podsLost(plan: Plan): string[] {
   return [...plan.pods, ...plan.podsRemovedByOperator];
 }
 
-/** Complete removes no pod itself, and an operator that is down will not either. */
-export function podsLostLabel(plans: Plan[]): string {
-  const leftToOperator =
-    plans.every(({ pods }) => pods.length === 0) && plans.some((plan) => plan.podsRemovedByOperator.length > 0);
-  return leftToOperator ? 'Pods then due to go' : 'Pods that go';
+export type Figure = [label: string, count: number];
+
+/** What the plans do to pods and GPUs, if anything. */
+export function figuresOf(plans: Plan[]): Figure[] {
+  const sum = (count: (plan: Plan) => number): number => plans.reduce((total, plan) => total + count(plan), 0);
+  const lost = sum((plan) => podsLost(plan).length);
+  const kept = sum((plan) => plan.podsKept.length);
+  if (lost + kept === 0) return [];
+  // Complete removes no pod itself, and an operator that is down will not either.
+  const leftToOperator = lost > 0 && plans.every(({ pods }) => pods.length === 0);
+  const pods: Figure[] = [
+    [leftToOperator ? 'Pods then due to go' : 'Pods that go', lost],
+    ['Pods that stay', kept],
+  ];
+  // The new pods of a restart take the GPUs again.
+  if (plans.some(({ action }) => action === 'restart')) return pods;
+  return [...pods, ['GPUs freed', sum((plan) => plan.gpusFreed)]];
 }
 
 /** The button says what it will remove. */
