@@ -67,6 +67,7 @@ function SyncBanner({ fleet, sync }: { fleet: Fleet; sync: Sync }): ReactNode {
     return (
       <Banner tone="accent" icon="file">
         <b>{recorded ? 'Recorded incidents, not a cluster.' : 'A dump, not a live cluster.'}</b>{' '}
+        {recorded && 'No cluster was found, and the sandbox’s programs are missing: the terminal says how to get them. '}
         {sync.since && `Ages count from ${formatExact(sync.since)}.`} {sync.problem}
       </Banner>
     );

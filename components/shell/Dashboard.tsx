@@ -76,7 +76,11 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
             Your login has ended, or never reached Trainwatch. The jobs are hidden until you sign in.
           </Placeholder>
         )}
-        {fleet.link.state === 'forbidden' && <Forbidden title="You may not see these jobs">{fleet.link.problem}</Forbidden>}
+        {fleet.link.state === 'forbidden' && (
+          <Forbidden title="You are not allowed to see the jobs" action={<Button onClick={reconnect}>Try now</Button>}>
+            {fleet.link.problem} Ask whoever runs Trainwatch for access. This page keeps trying.
+          </Forbidden>
+        )}
         {!shutOut && (
           <>
             <Banners fleet={fleet} onReconnect={reconnect} />
