@@ -20,10 +20,13 @@ export function JobActions({ job, onAction }: { job: JobDetail; onAction: OnActi
     return offer ? [{ name, offer, label: ACTIONS[name].label }] : [];
   });
   const suggested = actions.find(({ name, offer }) => canRun(offer) && !ROUTINE.includes(name));
+  // Where a finding's next step is an override, it must not hide behind a dimmed button. Any live job has one for Complete.
+  const wayOut = actions.findLast(({ name, offer }) => name !== 'complete' && offer.overridable && !offer.denied);
+  const explained = asked ?? (job.findings.length > 0 && !suggested ? wayOut?.name : undefined);
 
   return (
     <div role="group" aria-label="Actions" className="px-4 pb-2">
-      <div className="flex flex-wrap gap-2">
+      <div className="flex flex-wrap gap-1.5 @max-md:*:px-2 @md:gap-2">
         {actions.map(({ name, offer, label }) => (
           <Button
             key={name}
@@ -43,7 +46,7 @@ export function JobActions({ job, onAction }: { job: JobDetail; onAction: OnActi
           .filter(({ offer }) => !canRun(offer))
           .map(({ name, offer, label }) => (
             // A phone has no room for every reason at once: there, a tap on the button shows its own.
-            <li key={name} className={cx('wrap-anywhere', name === asked ? 'text-ink' : '@max-md:hidden')}>
+            <li key={name} className={cx('wrap-anywhere', name === asked && 'text-ink', name !== explained && '@max-md:hidden')}>
               <span className="font-medium text-ink">{label}: </span>
               <span id={`${id}-${name}`}>
                 {!offer.offered && offer.reason} {(offer.offered || offer.overridable) && offer.denied}

@@ -71,7 +71,7 @@ export function JobEvents({ job }: { job: JobDetail }): ReactNode {
         <SearchField
           aria-label="Filter the Events"
           placeholder="Filter"
-          className="w-40"
+          className="w-20 max-w-40 flex-1"
           value={search}
           onChange={(event) => setSearch(event.target.value)}
         />
@@ -79,7 +79,10 @@ export function JobEvents({ job }: { job: JobDetail }): ReactNode {
           {warningsOnly && <Icon name="check" />}
           Warnings only
         </Button>
-        <span className="ml-auto text-xs text-muted">{plural(events.length, 'Event')}, newest first</span>
+        <span className="ml-auto text-xs text-muted">
+          {plural(events.length, 'Event')}
+          <span className="@max-md:hidden">, newest first</span>
+        </span>
       </div>
       {events.length === 0 && <Empty title="No Event matches" />}
       <ol aria-label="Events">

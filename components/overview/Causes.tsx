@@ -38,10 +38,10 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
           <Icon name="alert" className="text-warn" />
           <p
             title={`${cause.headline}. ${cause.advice}`}
-            className="min-w-0 flex-1 max-sm:line-clamp-2 max-sm:leading-4 sm:truncate"
+            className="min-w-0 flex-1 @max-xl:line-clamp-2 @max-xl:leading-4 @xl:truncate"
           >
             <b className="font-semibold">{cause.headline}.</b>{' '}
-            <span className="max-sm:hidden">
+            <span className="@max-xl:hidden">
               {cause.advice} The first was <RelativeTime time={cause.since} ago />.
             </span>
           </p>

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/Button';
 import { CopyButton } from '@/components/ui/CopyButton';
+import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import type { Session } from '@/lib/api/stream';
 import { type Embedding, shareableUrl } from '@/lib/browser/embedding';
@@ -14,7 +15,8 @@ const SOURCES: Record<Session['source'], { word: string; meaning: string }> = {
   file: { word: 'File', meaning: 'A dump, judged at one moment.' },
 };
 
-const CHIP = 'shrink-0 rounded border px-1.5 text-xs leading-5 text-muted';
+/** A phone has room only for the cluster's name. */
+const CHIP = 'shrink-0 rounded border px-1.5 text-xs leading-5 text-muted max-sm:hidden';
 
 export function ClusterName(): ReactNode {
   const session = useSession();
@@ -30,7 +32,7 @@ export function ClusterName(): ReactNode {
       <span title={`${session.cluster}. ${meaning}`} className="truncate font-medium">
         {session.cluster}
       </span>
-      {session.readOnly && <span className={`${CHIP} max-sm:hidden`}>Read-only</span>}
+      {session.readOnly && <span className={CHIP}>Read-only</span>}
     </p>
   );
 }
@@ -57,7 +59,7 @@ export function Tools({ embedding, onHelp }: { embedding: Embedding; onHelp(): v
     <div className="flex shrink-0 items-center">
       <CopyButton variant="ghost" size="icon" icon="link" label="Copy a link to this view" text={() => shareableUrl(embedding)} />
       <ThemeSwitch />
-      <Button variant="ghost" size="icon" aria-label="Help" title="Help (?)" onClick={onHelp} className="max-sm:hidden">
+      <Button variant="ghost" size="icon" aria-label="Help" title="Help (?)" onClick={onHelp}>
         <Icon name="question" size={15} />
       </Button>
     </div>
@@ -67,8 +69,13 @@ export function Tools({ embedding, onHelp }: { embedding: Embedding; onHelp(): v
 export function Header({ children }: { children: ReactNode }): ReactNode {
   const session = useSession();
   return (
-    <header className="flex h-11 shrink-0 items-center gap-3 border-b pr-2 pl-4">
-      <h1 className="flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight sm:border-r sm:pr-3">
+    <header className="flex h-11 shrink-0 items-center gap-2 border-b pr-2 pl-4 sm:gap-3">
+      <h1
+        className={cx(
+          'flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight',
+          session && 'sm:border-r sm:pr-3',
+        )}
+      >
         {/* eslint-disable-next-line @next/next/no-img-element -- next/image allows no relative URL. */}
         <img src="icon.svg" alt="" width={20} height={20} />
         <span className="max-sm:sr-only">Trainwatch</span>

@@ -5,7 +5,9 @@ import { Kbd } from '@/components/ui/Kbd';
 import { PHASE_LOOKS, SEVERITY_LOOKS } from '@/components/ui/marks';
 import { Modal, ModalBody, Section } from '@/components/ui/Modal';
 
-const KEYS: Record<string, [keys: string[], does: string][]> = {
+type Key = [keys: string[], does: string];
+
+const KEYS: Record<string, Key[]> = {
   'Find a job': [
     [['/'], 'Search'],
     [['f'], 'Faults only'],
@@ -22,7 +24,7 @@ const KEYS: Record<string, [keys: string[], does: string][]> = {
     [['*'], 'Select all that match'],
     [['Ctrl', 'Enter'], 'Confirm the plan on show'],
   ],
-  'In a job': TABS.map(({ key, label }) => [[key], label]),
+  'In a job': [...TABS.map(({ key, label }): Key => [[key], label]), [['n'], 'Next odd one out, in Replicas']],
 };
 
 const SEVERITY_MEANINGS = {
@@ -39,7 +41,8 @@ export function HelpDialog({ onClose }: { onClose(): void }): ReactNode {
       onClose={onClose}
     >
       <ModalBody>
-        <div className="grid gap-x-10 gap-y-5 sm:grid-cols-2">
+        {/* A phone has no keys, so there the marks come first. */}
+        <div className="grid gap-x-10 gap-y-5 max-sm:*:last:order-first sm:grid-cols-2">
           {Object.entries(KEYS).map(([title, rows]) => (
             <Section key={title} title={title}>
               <dl>
