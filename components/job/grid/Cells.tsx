@@ -2,8 +2,9 @@ import { type CSSProperties, type KeyboardEvent, memo, type ReactNode } from 're
 import type { PodView } from '@/lib/api/jobs';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';
+import { KeepEnd } from '../../ui/KeepEnd';
 import { type Look, type MarkedPhase, PHASE_LOOKS } from '../../ui/marks';
-import { describeSort, markOf } from '../pods';
+import { describeSort, markOf, shortNode } from '../pods';
 import { type GridRow, podAfterKey } from './model';
 
 export const cellId = (pod: string): string => `replica-${pod}`;
@@ -130,10 +131,10 @@ export function Cells({ label, rows, byNode, cellPx, odd, failedFirst, selected,
             title={rowLabel}
             className={cx(
               'text-[0.6875rem] leading-3.5 text-muted tabular-nums',
-              byNode ? 'w-full truncate' : 'w-8 shrink-0 pr-1 text-right',
+              byNode ? 'w-full' : 'w-8 shrink-0 pr-1 text-right',
             )}
           >
-            {rowLabel}
+            {byNode ? <KeepEnd>{shortNode(rowLabel)}</KeepEnd> : rowLabel}
           </span>
           {cells.map((pod, column) =>
             pod ? (

@@ -98,7 +98,7 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
   const position = matches.findIndex(({ id }) => id === current);
   const isForbidden = log.error instanceof ApiError && [401, 403].includes(log.error.status);
   const [icon, tone, status] = isRetrying ? READING : linkStatus(log, follow);
-  const canRetry = !isRetrying && (log.problems.length > 0 || log.error !== undefined);
+  const canRetry = log.problems.length > 0 || log.error !== undefined;
 
   function retry(): void {
     setRetried(log);
