@@ -224,6 +224,26 @@ test('Mark Failed records a failure that the operator missed', async ({ page }) 
   await expect.poll(() => cluster.podNames('failing')).not.toContain('job-worker-1');
 });
 
+for (const [action, outcome] of [
+  ['Restart', { state: { phase: 'Running' }, retryCount: 1 }],
+  ['Abort', { state: { phase: 'Aborted' } }],
+]) {
+  test(`${action} does what a Volcano Job’s policy asked for and its controller missed`, async ({ page }) => {
+    const namespace = action.toLowerCase();
+    const { name } = await cluster.loadCase('vcjob-restart-policy-missed', { namespace, olderByMs: 300_000 });
+    await cluster.patch('jobs.batch.volcano.sh', namespace, name, {
+      spec: { policies: [{ event: 'PodFailed', action: `${action}Job` }] },
+    });
+    await plan(page, `${namespace}/${name}`, action);
+    await expect(dialog(page)).toContainText(`${action}Job command`);
+    // A restart takes its GPUs again.
+    await expect(dialog(page).getByText('GPUs freed')).toHaveCount(action === 'Abort' ? 1 : 0);
+    await confirm(page, action);
+    await expect.poll(async () => (await cluster.get('jobs.batch.volcano.sh', namespace, name)).status).toMatchObject(outcome);
+    await expectMended(page, `${namespace}/${name}`);
+  });
+}
+
 test('a pod that is stuck terminating is force-removed from the panel, as an override', async ({ page }) => {
   await cluster.addPyTorchJob({ namespace: 'stuck', name: 'job' });
   await cluster.holdPod('stuck', 'job-worker-1');

@@ -187,3 +187,19 @@ for (const manner of ['refuse', 'redirect']) {
     await expect(panelOf(page)).toContainText('master-0');
   });
 }
+
+test('a stream that the gateway refuses drops the data, until it is let through again', async ({ page }) => {
+  await openLive(page, `${gateway.origin}${PREFIX}?job=${RESNET}`);
+  await expect(panelOf(page)).toContainText('master-0');
+  // As Istio answers under an AuthorizationPolicy.
+  await page.route(/api\/stream/, (route) => route.fulfill({ status: 403, body: 'RBAC: access denied' }));
+  gateway.cutStreams();
+
+  await expect(freshness(page)).toHaveText('Not allowed');
+  await expect(page.getByRole('main')).toContainText(/You are not allowed to see the jobs.*HTTP 403/);
+  await expect(page.locator('body')).not.toContainText('resnet', { useInnerText: true });
+  await expectAccessible(page);
+
+  await page.unroute(/api\/stream/);
+  await expect(panelOf(page)).toContainText('master-0');
+});

@@ -186,6 +186,10 @@ test('a finding gives its grounds, and a button that does not apply says why', a
 test('no tab is wider than a phone', async ({ page }) => {
   await page.setViewportSize({ width: 375, height: 740 });
   await page.goto(`${server.url}?job=${PRETRAIN}`);
+  await expect(page.getByRole('button', { name: 'Override Clean Up' })).toBeInViewport();
+  await expect(page.getByRole('button', { name: 'Help' })).toBeInViewport({ ratio: 1 });
+  const node = await page.getByRole('cell', { name: 'gpu-18' }).first().boundingBox();
+  expect(node.x + node.width).toBeLessThanOrEqual(375);
   const tabs = {
     Overview: LAST_WORDS,
     Timeline: '243 × Worker',

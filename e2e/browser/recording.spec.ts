@@ -1,0 +1,23 @@
+import { mkdirSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import { expectAccessible } from '../support/browser';
+import { button, freshness, row, rows, test } from '../support/dashboard';
+import { startTrainwatch } from '../support/trainwatch';
+
+test('with no cluster and no sandbox, the page says that it is a recording, and why', async ({ page }, testInfo) => {
+  const empty = testInfo.outputPath('empty');
+  mkdirSync(empty, { recursive: true });
+  const noPrograms = { PATH: empty, HOME: empty, XDG_CACHE_HOME: empty, KUBEBUILDER_ASSETS: '', MAMBA_EXE: '', CONDA_EXE: '' };
+  const server = await startTrainwatch(['start'], noPrograms);
+  try {
+    await page.goto(server.url);
+    await expect(freshness(page)).toHaveText('Snapshot');
+    await expect(page.getByTestId('cluster')).toContainText(/Recording.*Read-only/);
+    await expect(page.getByTestId('banner')).toContainText('Recorded incidents, not a cluster. No cluster was found');
+    await expect(rows(page)).toHaveCount(6);
+    await expect(button(row(page, 'vision/resnet'), 'Clean Up')).toBeDisabled();
+    await expectAccessible(page);
+  } finally {
+    await server.stop();
+  }
+});
