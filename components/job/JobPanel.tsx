@@ -1,6 +1,6 @@
 import { Tabs } from '@base-ui/react/tabs';
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import type { JobDetail } from '@/lib/api/jobs';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { ApiError, getJson } from '@/lib/browser/api';
@@ -33,6 +33,8 @@ const statusOf = (error: unknown): number => (error instanceof ApiError ? error.
 /** Asking again would get the same answer, and what was read before must no longer show. */
 const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403].includes(statusOf(error));
 
+const isSyncing = (error: unknown): boolean => error instanceof ApiError && error.code === 'syncing';
+
 async function readJob(id: string, signal: AbortSignal): Promise<JobDetail> {
   const ref = parseJobId(id);
   if (!ref) throw new ApiError('The address must name a job as NAMESPACE/RESOURCE/NAME.', 400, 'bad-request');
@@ -40,6 +42,7 @@ async function readJob(id: string, signal: AbortSignal): Promise<JobDetail> {
 }
 
 function Unread({ error, onRetry, onClose }: { error: Error; onRetry(): void; onClose(): void }): ReactNode {
+  if (isSyncing(error)) return <Loading>Waiting until the cluster is read…</Loading>;
   const back = <Button onClick={onClose}>Back to the list</Button>;
   if (isMissing(error)) {
     return (
@@ -74,6 +77,11 @@ export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
     // Only the open job is kept current, so a closed one must not come back from the cache.
     gcTime: 0,
   });
+  // The stream tells of no job that does not exist, so the end of the first sync must prompt a read itself.
+  const isOverdue = isSyncing(error) && !behind;
+  useEffect(() => {
+    if (isOverdue) void refetch();
+  }, [isOverdue, refetch]);
   const job = isRefusal(error) ? undefined : data;
   const outdated = behind || error !== null;
   // As in the list, no green dot vouches for what is not current. The warning that says so keeps its colour.

@@ -95,6 +95,19 @@ test('a job that cannot be read is not called gone, and one that cannot be refre
   await expect(panel.locator('.grayscale')).toHaveCount(0);
 });
 
+test('a link to a job waits for a server that is still reading the cluster', async ({ page }) => {
+  proxy.stall('pods');
+  const starting = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfigFor({ port: proxy.port })]);
+  try {
+    await page.goto(`${starting.url}?job=${namespace}/pytorchjobs.kubeflow.org/absent`);
+    await expect(panelOf(page)).toContainText('Waiting until the cluster is read…');
+    proxy.restore();
+    await expect(panelOf(page)).toContainText('This job is gone');
+  } finally {
+    await starting.stop();
+  }
+});
+
 test('a link that names no job leads back to the list', async ({ page }) => {
   await openLive(page, `${server.url}?job=nonsense`);
   await expect(panelOf(page)).toContainText('This link names no job');
