@@ -110,7 +110,13 @@ export function ActionDialog({ id, action, override, kindLabel, onClose }: Props
           {next && <NextStep plan={next} />}
         </ModalBody>
         {reviewed?.plan.offered ? (
-          <Confirm plan={reviewed.plan} running={reviewed.running ?? false} onConfirm={confirm} onCancel={onClose} />
+          <Confirm
+            plan={reviewed.plan}
+            running={reviewed.running ?? false}
+            mayHaveRun={reviewed.setback?.kind === 'unknown'}
+            onConfirm={confirm}
+            onCancel={onClose}
+          />
         ) : (
           <ModalFooter>
             {reviewed?.plan.overridable && (

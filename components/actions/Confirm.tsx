@@ -14,12 +14,14 @@ export function MainButton(props: ComponentProps<typeof Button>): ReactNode {
 interface Props {
   plan: Plan;
   running: boolean;
+  /** An earlier confirmation got no answer. */
+  mayHaveRun: boolean;
   onConfirm(): void;
   onCancel(): void;
 }
 
 /** Give it the plan's id as its key: a name typed for one plan does not confirm another. */
-export function Confirm({ plan, running, onConfirm, onCancel }: Props): ReactNode {
+export function Confirm({ plan, running, mayHaveRun, onConfirm, onCancel }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const fieldId = useId();
   const name = parseJobId(plan.job)?.name;
@@ -53,7 +55,7 @@ export function Confirm({ plan, running, onConfirm, onCancel }: Props): ReactNod
       <ModalFooter>
         <p role="status" className="mr-auto flex min-w-0 items-center gap-1.5 text-xs text-muted max-sm:basis-full">
           {running && <Icon name="spinner" />}
-          {running ? 'Writing, then reading back…' : 'Nothing is written until you confirm.'}
+          {running ? 'Writing, then reading back…' : `Nothing ${mayHaveRun ? 'more ' : ''}is written until you confirm.`}
         </p>
         <Button size="lg" disabled={running} onClick={onCancel}>
           Cancel

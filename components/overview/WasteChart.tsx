@@ -26,7 +26,7 @@ export function WasteSentence({ parts }: { parts: Part[] | undefined }): ReactNo
 function Bar({ name, gpus, longest, rest }: { name: string; gpus: number; longest: number; rest?: boolean }): ReactNode {
   return (
     <>
-      <span className="w-2/5 shrink-0 truncate text-right text-muted">{name}</span>
+      <span className="w-2/5 max-w-32 shrink-0 truncate text-right text-muted">{name}</span>
       <span className="flex min-w-0 flex-1 items-center gap-1.5">
         <span
           className={cx('h-2 min-w-0.5 rounded-r-xs', rest ? 'bg-faint' : 'bg-danger/75')}
