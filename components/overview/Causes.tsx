@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/Button';
 import { Icon } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
-import { toggleFilter } from '@/lib/browser/filters';
+import { clearFilters, toggleFilter } from '@/lib/browser/filters';
 import { plural } from '@/lib/browser/format';
 import type { Cause } from '@/lib/triage/causes';
 
@@ -28,6 +28,11 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
     setExpanded(true);
     setLines(causes.length);
   }
+  function toggle(id: string): void {
+    // A cause counts every job, so another filter would hide some of those that its button promises.
+    if (id !== chosen) clearFilters();
+    toggleFilter('cause', id);
+  }
   return (
     <ul
       aria-label="Common causes"
@@ -50,7 +55,7 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
               {causes.length - shown.length} more
             </Button>
           )}
-          <Button size="sm" aria-pressed={cause.id === chosen} onClick={() => toggleFilter('cause', cause.id)}>
+          <Button size="sm" aria-pressed={cause.id === chosen} onClick={() => toggle(cause.id)}>
             Show {plural(cause.jobs.length, 'job')}
           </Button>
         </li>

@@ -53,6 +53,8 @@ test('on-call sees the common cause, and clears its jobs in bulk', async ({ page
   await expect(page.getByTestId('waste')).toContainText('10 GPUs held for nothing');
   const causes = page.getByRole('list', { name: 'Common causes' });
   await expect(causes).toContainText('is probably down. 5 of its jobs');
+  await page.getByRole('searchbox').fill('training');
+  await expect(rows(page)).toHaveCount(1);
   await button(causes, 'Show 5 jobs').click();
   await expect.poll(() => rowNames(page)).toEqual(NAMES.map((name) => `mouse/${name}`));
 
