@@ -33,8 +33,8 @@ export function figuresOf(plans: Plan[]): Figure[] {
     [leftToOperator ? 'Pods then due to go' : 'Pods that go', lost],
     ['Pods that stay', kept],
   ];
-  // The new pods of a restart take the GPUs again.
-  if (plans.some(({ action }) => action === 'restart')) return pods;
+  // Their new pods take GPUs, so none is freed.
+  if (plans.some(({ action }) => action === 'restart' || action === 'resume')) return pods;
   return [...pods, ['GPUs freed', sum((plan) => plan.gpusFreed)]];
 }
 

@@ -51,7 +51,7 @@ function waitingOf(object: KubeObject, now: number): Observation {
   const refusal = quota?.status === 'False' ? quota.message : undefined;
   const outlook = outlookOf(refusal ?? '');
   const line = (lead: string, detail: string | undefined): string =>
-    `${lead}${outlook ? `, ${outlook.verdict}` : ''}${detail ? `: ${detail}` : ''}`;
+    `${lead}${outlook ? ` (${outlook.verdict})` : ''}${detail ? `: ${detail}` : ''}`;
   if (!active) {
     return {
       what: `Deactivated, and will not start by itself${evicted?.message ? `: ${evicted.message}` : ''}`,
@@ -66,7 +66,7 @@ function waitingOf(object: KubeObject, now: number): Observation {
       requeueAt && requeueAt > now ? `It is queued again ${span((requeueAt - (since ?? now)) / SECOND)} after the eviction.` : [],
     ].flat();
     return {
-      what: line(`Evicted (${evicted.reason})`, refusal === evicted.message ? undefined : refusal),
+      what: line(`Evicted for ${evicted.reason}`, refusal === evicted.message ? undefined : refusal),
       since,
       evidence,
       nextStep: outlook?.nextStep,
@@ -75,7 +75,7 @@ function waitingOf(object: KubeObject, now: number): Observation {
   const check = admissionChecks.find(({ state }) => state !== 'Ready');
   if (quota?.status === 'True')
     return { what: check ? line(`Quota reserved; waiting for check ${check.name}`, check.message) : 'Quota reserved', since };
-  return { what: line(`Waiting in ${queueName}`, refusal ?? 'not looked at yet'), since, nextStep: outlook?.nextStep };
+  return { what: line(`In queue ${queueName}`, refusal ?? 'not looked at yet'), since, nextStep: outlook?.nextStep };
 }
 
 /** An elastic job can have several: the newest that has not finished counts. */

@@ -575,7 +575,7 @@ describe('words', () => {
     const admitted = scene('job-multikueue-runs-elsewhere');
     expect(admitted.detail().note).toContain('Admitted by');
     expect(admitted.says('Evicted', { reason: 'Preempted' }, admitted.all('Workload')[0]).detail().note).toContain(
-      'Evicted (Preempted)',
+      'Evicted for Preempted',
     );
   });
 

@@ -34,8 +34,8 @@ export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-export function kubectl(namespace: string, ...words: string[]): string {
-  return ['kubectl', '-n', namespace, ...words].map(shellWord).join(' ');
+export function kubectl(namespace: string | undefined, ...words: string[]): string {
+  return ['kubectl', ...(namespace === undefined ? [] : ['-n', namespace]), ...words].map(shellWord).join(' ');
 }
 
 /** Puts `worker-2` before `worker-10`, in any locale. */

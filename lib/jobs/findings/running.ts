@@ -126,7 +126,7 @@ const nodeLost: Rule = ({ subject }) => {
     nodes,
     rule: "A lost node's pods keep their last phase, whatever has become of them.",
     nextStep: 'Check the node. If it is gone for good, delete it, or Force-remove its pods once they are terminating.',
-    command: nodes[0] && kubectl(subject.namespace, 'describe', 'node', nodes[0]),
+    command: nodes[0] && kubectl(undefined, 'describe', 'node', nodes[0]),
   };
 };
 

@@ -96,7 +96,7 @@ const cleanUp: Decider = (reading, override) => {
   }
   const due = removal.pods.filter(isNotTerminating);
   const obstacle = whyOverrideNeeded(reading);
-  const policy = `Its policy: ${removal.policy}.`;
+  const policy = subject.job ? `Its policy: ${removal.policy}.` : 'The job is gone, and nothing will remove what it left.';
   if (!override && due.length === 0) return refuse(`No pod is due to go. ${policy}`);
   if (!override && obstacle) return refuse(obstacle);
 
@@ -193,7 +193,11 @@ const resume: Decider = (reading) => {
   if (!subject.job || isFinished(model.state) || !isHeld)
     return refuse(workload?.waiting ? 'The job waits in its queue.' : 'The job is not suspended.');
   const write = switchWrite(reading, true);
-  return write ? offer(write(), 'The job is suspended.', {}) : untried('resume');
+  if (!write) return untried('resume');
+  const written = write();
+  return offer(written, 'The job is suspended.', {
+    podsToFollow: 'steps' in written && written.replacesPods ? subject.pods : [],
+  });
 };
 
 const forceRemove: Decider = ({ subject, context }, override) => {

@@ -146,3 +146,18 @@ test.each([
       .findings.find(({ code }) => code === 'pods-outlive-job').nextStep,
   ).toMatch(words);
 });
+
+test.each([
+  ['resume', 'vcjob-aborted'],
+  ['restart', 'vcjob-restart-policy-missed'],
+])("Volcano's %s takes every pod and its log, and frees no GPU", (action, name) => {
+  const job = scene(name);
+  const plan = job.plan(action);
+  expect(plan.podsRemovedByOperator.toSorted()).toEqual(
+    job
+      .all('Pod')
+      .map(({ metadata }) => metadata.name)
+      .toSorted(),
+  );
+  expect(plan).toMatchObject({ podsKept: [], gpusFreed: 0, warnings: expect.arrayContaining([expect.stringContaining('logs')]) });
+});

@@ -48,7 +48,8 @@ export function previewOf(
     podsKept: reading.subject.pods
       .filter((pod) => !going.has(pod))
       .map((pod) => ({ name: pod.name, why: whyKept(pod, action, reading) })),
-    gpusFreed: gpusHeldBy([...going]),
+    // New pods take the GPUs again.
+    gpusFreed: recipe.replacesPods ? 0 : gpusHeldBy([...going]),
     steps: recipe.steps.map((step) => ({ description: step.description, command: commandFor(step, kubeContext) })),
     warnings: [...recipe.warnings, ...(going.size > 0 ? ['The logs of the pods that go are deleted with them.'] : [])],
   };

@@ -42,6 +42,8 @@ export type Step = PatchStep | DeleteStep | RequestStep;
 export interface Recipe {
   steps: Step[];
   warnings: string[];
+  /** The operator answers by deleting every pod, ended ones too, and making it anew. */
+  replacesPods?: boolean;
   /** The states that show, on reading the job back, that it worked. */
   reaches?: JobState[];
   /** What it means if it does not get there. */

@@ -33,7 +33,8 @@ function command({ job }: VolcanoJob, action: string, reaches: JobState[], warni
   const metadata = { name, namespace: job.namespace, ownerReferences: [reference] };
   const body = { apiVersion: target.apiVersion, kind: target.kind, metadata, action, target: reference };
   return {
-    steps: [{ op: 'request', target, body, description: `Send the Volcano controller a ${action} command for ${job.name}` }],
+    steps: [{ op: 'request', target, body, description: `Send the Volcano controller the command ${action} for ${job.name}` }],
+    replacesPods: action === 'RestartJob' || action === 'ResumeJob',
     warnings,
     reaches,
     otherwise: 'The Volcano controller took the command, but the phase has not moved.',
