@@ -68,7 +68,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
   const matching = useMemo(() => filterJobs(all, filters, causes), [all, filters, causes]);
 
   const current = isCurrent(freshnessOf(fleet));
-  const known = current || all.length > 0;
+  const known = (current && !fleet.sync?.forbidden) || all.length > 0;
   const namespace = frame?.allNamespaces ? undefined : frame?.namespace;
   const view = `${JSON.stringify(filters)} ${namespace} ${fleet.jobs !== undefined}`;
   const { rows, held, still, onPointer, keepStill } = useSteadyRows({ ranked: matching, jobs, view, frozen: dialogOpen });

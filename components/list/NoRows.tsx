@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
-import { Empty, Loading, Placeholder } from '@/components/ui/states';
+import { Empty, Forbidden, Loading, Placeholder } from '@/components/ui/states';
 import type { Fleet } from '@/lib/browser/feed';
 import { clearFilters } from '@/lib/browser/filters';
 import { freshnessOf, isCurrent } from '@/lib/browser/fleet';
@@ -31,6 +31,13 @@ export function NoRows({
           ? 'No job matched when the data was last current.'
           : 'There may be jobs: Trainwatch cannot tell at the moment.'}
       </Placeholder>
+    );
+  }
+  if (total === 0 && fleet.sync?.forbidden) {
+    return (
+      <Forbidden title={`You may not see the jobs${namespace ? ` in ${namespace}` : ''}`}>
+        Ask the namespace’s owner, or an administrator, for a role that may list them.
+      </Forbidden>
     );
   }
   if (total === 0) {

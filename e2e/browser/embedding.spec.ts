@@ -148,7 +148,9 @@ test('a button follows the person’s own rights, and names the one that is miss
 
 test('a namespace that the person may not read is not called empty', async ({ page }) => {
   const app = await openFramed(page, 'ns=empty');
-  await expect(app.getByText('No training jobs that Trainwatch can see in empty')).toBeVisible();
+  await expect(app.getByText('You may not see the jobs in empty')).toBeVisible();
+  await expect(app.getByRole('group', { name: 'Jobs by health' })).not.toContainText('0');
+  await expect(app.getByTestId('banner')).toContainText('pytorchjobs.kubeflow.org');
 });
 
 test('ten tabs hold one stream between them, and a tab catches up when it is shown', async ({ page, context }) => {

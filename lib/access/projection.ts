@@ -135,12 +135,14 @@ export class Projection {
   async caveats(namespaces: readonly string[]): Promise<Caveats> {
     if (!this.viewer.person) return { notes: [] };
     const resources = WATCHED_TYPES.map(({ resource }) => resource);
-    const hidden = new Set(
-      (await Promise.all(namespaces.map((namespace) => this.viewer.hiddenAmong(resources, namespace)))).flat(),
-    );
+    const hiddenIn = await Promise.all(namespaces.map((namespace) => this.viewer.hiddenAmong(resources, namespace)));
+    const hidden = new Set(hiddenIn.flat());
     if (this.viewer.failedReviews > 0)
       return { notes: [], problem: 'Your rights could not be checked with the cluster, so jobs may be missing.' };
     if (namespaces.length === 0) return { notes: ['You see only the namespaces and kinds that you may list.'] };
+    const kinds = resources.filter((resource) => kindOf(resource) && this.viewer.isInstalled(resource));
+    if (kinds.length > 0 && hiddenIn.every((own) => kinds.every((kind) => own.includes(kind))))
+      return { notes: [`You lack the right to list ${joined(kinds)} here.`], forbidden: true };
     const where = namespaces.length > 1 ? ' in some namespaces' : '';
     return {
       notes: hidden.size > 0 ? [`Hidden from you${where}: ${joined([...hidden])}. You lack the right to list them.`] : [],
@@ -155,11 +157,12 @@ export class Projection {
 export interface Caveats {
   notes: string[];
   problem?: string;
+  forbidden?: true;
 }
 
-export function withCaveats(sync: Sync, { notes, problem }: Caveats): Sync {
+export function withCaveats(sync: Sync, { notes, problem, forbidden }: Caveats): Sync {
   const doubt = problem && sync.state === 'live' ? { state: 'stale' as const, problem } : {};
-  return { ...sync, ...doubt, notes: [...sync.notes, ...notes] };
+  return { ...sync, ...doubt, notes: [...sync.notes, ...notes], forbidden };
 }
 
 export function noSuchJob({ resource, name }: JobRef): TrainwatchError {

@@ -25,6 +25,10 @@ export class Viewer {
     readonly person?: Person,
   ) {}
 
+  isInstalled(resource: string): boolean {
+    return this.policy.isInstalled(resource);
+  }
+
   async mayRead(right: Right, namespace: string): Promise<Answer> {
     const answer = this.person ? await this.policy.reviewer?.may(this.person, right, namespace) : true;
     if (answer === undefined) this.failedReviews += 1;

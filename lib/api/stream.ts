@@ -8,6 +8,8 @@ export interface Sync {
   problem?: string;
   /** What is missing from the picture: kinds or namespaces that are hidden, no training CRD, what a dump lacks. */
   notes: string[];
+  /** This person may list no kind of job in the namespaces asked for, so an empty list says nothing. */
+  forbidden?: true;
 }
 
 export interface Session {
