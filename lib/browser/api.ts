@@ -22,11 +22,11 @@ function isErrorBody(body: unknown): body is ErrorBody {
 }
 
 /** Fetches a relative URL such as `api/jobs`. Throws an ApiError unless the answer is a success; an abort is passed on as it is. */
-export async function apiFetch(url: string, init: RequestInit = {}): Promise<Response> {
+export async function apiFetch(url: string, init: RequestInit = {}, underWay?: Promise<Response>): Promise<Response> {
   let response: Response;
   try {
     // The API never redirects, so a redirect is a gateway's way to its login page.
-    response = await fetch(url, { cache: 'no-store', ...init, redirect: 'manual' });
+    response = await (underWay ?? fetch(url, { cache: 'no-store', ...init, redirect: 'manual' }));
   } catch (error) {
     if (init.signal?.aborted) throw error;
     throw new ApiError('The Trainwatch server cannot be reached.', 0, 'unreachable');

@@ -2,6 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { HEARTBEAT_MS, type StreamEvents } from '@/lib/api/stream';
 import { ApiError, apiFetch, messageOf } from './api';
 import { now } from './clock';
+import { takeEarlyStream } from './early-stream';
 
 /** Between the browser and the server. Whether the server is in touch with the cluster is `Sync`. */
 export type Link =
@@ -34,7 +35,7 @@ async function readStream(
   onBytes: () => void,
   onEvent: (event: StreamEvent) => void,
 ): Promise<void> {
-  const response = await apiFetch(url, { signal, headers: { Accept: 'text/event-stream' } });
+  const response = await apiFetch(url, { signal, headers: { Accept: 'text/event-stream' } }, takeEarlyStream(url, signal));
   if (!response.body || !response.headers.get('Content-Type')?.startsWith('text/event-stream')) {
     throw new ApiError(
       'A proxy or gateway answered with a page of its own in place of the stream.',

@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { messageOf, TrainwatchError } from '@/lib/errors';
+import { assetsOf } from './assets';
 import { guard, type GuardSettings } from './guard';
 
 /** Heartbeats keep a stream busy, so this ends only the connection of a viewer that has stopped reading. */
@@ -55,7 +56,9 @@ export async function loadNext(dir: string, server: Server, port: number): Promi
   const { log } = console;
   console.log = (): void => {};
   try {
-    return (await getRequestHandlers({ dir, port, server, hostname: 'localhost', isDev: false, quiet: true })).requestHandler;
+    const { requestHandler } = await getRequestHandlers({ dir, port, server, hostname: 'localhost', isDev: false, quiet: true });
+    const sendAsset = assetsOf(dir);
+    return async (request, response) => (sendAsset(request, response) ? undefined : requestHandler(request, response));
   } finally {
     console.log = log;
   }
