@@ -57,11 +57,8 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
   // Changes are drawn in slices that yield to scrolling and typing. A first list is not: an empty one would be shown meanwhile.
   const deferred = useDeferredValue(fleet.jobs);
   const jobs = fleet.jobs && deferred?.size ? deferred : (fleet.jobs ?? NO_JOBS);
-  const asked = useFilters();
-  // So is what a search finds, until its field is left: from then on a key or a click may act on the rows.
-  const [isTyping, setTyping] = useState(false);
-  const lagging = useDeferredValue(asked);
-  const filters = isTyping ? lagging : asked;
+  const [draft, setDraft] = useState<string>();
+  const filters = useFilters(draft);
   const now = useNow(RANK_EVERY_MS);
   const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);
   const causes = useMemo(() => commonCauses(all), [all]);
@@ -94,7 +91,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
         <Overview jobs={known ? all : undefined} filters={filters} causes={causes} now={now} />
         <Causes causes={causes} chosen={filters.cause} keepHeight={still && rows.length > 0} />
       </div>
-      <Toolbar jobs={all} filters={asked} frame={frame} onTyping={setTyping} onLeaveSearch={handlers.onLeaveSearch} />
+      <Toolbar jobs={all} filters={filters} frame={frame} search={{ onDraft: setDraft, onLeaveSearch: handlers.onLeaveSearch }} />
       {rows.length === 0 ? (
         <div className="min-h-0 flex-1 overflow-hidden pt-[8vh]">
           <NoRows fleet={fleet} filters={filters} namespace={namespace} />

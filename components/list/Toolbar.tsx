@@ -1,5 +1,4 @@
-import { type KeyboardEvent, type ReactNode, useMemo, useRef, useState } from 'react';
-import { flushSync } from 'react-dom';
+import { type ReactNode, useMemo, useState } from 'react';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
@@ -9,6 +8,7 @@ import { clearFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { jobViewChange, setView } from '@/lib/browser/view';
 import { filterChoices, type Filters, hasFilters } from '@/lib/triage/filters';
+import { SearchBox, type SearchHandlers } from './SearchBox';
 
 /** Inside the Kubeflow dashboard, which has the header and the namespace picker. */
 export interface Frame {
@@ -57,58 +57,21 @@ interface Props {
   jobs: JobSummary[];
   filters: Filters;
   frame: Frame | undefined;
-  onTyping(isTyping: boolean): void;
-  /** The search is done: go on to its first result. */
-  onLeaveSearch(): void;
+  search: SearchHandlers;
 }
 
-export function Toolbar({ jobs, filters, frame, onTyping, onLeaveSearch }: Props): ReactNode {
-  const search = useRef<HTMLInputElement>(null);
+export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
   const [menusShown, setMenusShown] = useState(false);
   const choices = useMemo(() => filterChoices(jobs), [jobs]);
   const menus = (Object.keys(MENUS) as (keyof typeof MENUS)[]).filter((name) => name !== 'namespace' || !frame);
   const menusInUse = menus.filter((name) => filters[name]).length;
   useShortcuts({
-    '/': () => {
-      search.current?.focus();
-      search.current?.select();
-    },
     f: () => toggleFilter('show', 'faults'),
   });
 
-  function onSearchKey(event: KeyboardEvent<HTMLInputElement>): void {
-    if (event.nativeEvent.isComposing || !['Escape', 'Enter', 'ArrowDown'].includes(event.key)) return;
-    event.preventDefault();
-    // The rows catch up with the search before the first of them is taken.
-    flushSync(() => event.currentTarget.blur());
-    if (event.key === 'Escape') setView({ q: null });
-    else onLeaveSearch();
-  }
-
   return (
     <div role="search" className="flex shrink-0 items-center gap-2 border-b py-2 pr-3 pl-4 @max-4xl:flex-wrap">
-      <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-64 @4xl:min-w-36">
-        <Icon name="search" className="pointer-events-none absolute left-2 text-muted" />
-        <input
-          ref={search}
-          type="search"
-          aria-label="Search jobs"
-          placeholder="Search"
-          spellCheck={false}
-          autoComplete="off"
-          value={filters.q ?? ''}
-          onChange={(event) => setView({ q: event.target.value })}
-          onKeyDown={onSearchKey}
-          onFocus={() => onTyping(true)}
-          onBlur={() => onTyping(false)}
-          className="field w-full pl-7 max-sm:text-[1rem]"
-        />
-        {!filters.q && (
-          <Kbd hint className="pointer-events-none absolute right-1.5">
-            /
-          </Kbd>
-        )}
-      </span>
+      <SearchBox {...search} />
       <Button aria-expanded={menusShown} onClick={() => setMenusShown(!menusShown)} className="@4xl:hidden">
         <Icon name="filter" />
         Filters{hasFilters({ ...filters, q: undefined }) && <span className="text-accent">{menusInUse || 'on'}</span>}

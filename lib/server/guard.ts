@@ -27,13 +27,8 @@ function isOurHost(name: string, { host, allowedHosts, identity }: GuardSettings
   return identity !== undefined || (!isLoopback(host) && isIP(name) !== 0);
 }
 
-export function isProbe({ method, url }: IncomingMessage): boolean {
-  return (url === '/healthz' || url === '/readyz') && (method === 'GET' || method === 'HEAD');
-}
-
-export function guard(request: IncomingMessage, settings: GuardSettings): void {
-  if (isProbe(request)) return;
-  const { method, headers, url } = request;
+export function guard({ method, headers, url }: IncomingMessage, settings: GuardSettings): void {
+  if (/^\/(healthz|readyz)$/.test(url ?? '') && (method === 'GET' || method === 'HEAD')) return;
   const address = /^[\w.:[\]-]+$/.test(headers.host ?? '') ? parsed(`http://${headers.host}`) : undefined;
   if (!address || !isOurHost(address.hostname.replace(/^\[|\]$/g, ''), settings)) {
     throw new TrainwatchError('wrong-host', 'Trainwatch does not answer to this host name. Add it with --allowed-host.', 403);
