@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+
 /** A key and its value, one character a byte. */
 export type Entry = [key: string, value: string];
 
@@ -42,8 +46,11 @@ export class Etcd {
   }
 
   private async call(method: string, body: object): Promise<unknown> {
-    const response = await fetch(`${this.url}/v3/kv/${method}`, { method: 'POST', body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`etcd refused a ${method}: ${await response.text()}`);
-    return response.json();
+    // With fetch, the load alone took a third of a core from what is being measured.
+    const outgoing = request(`${this.url}/v3/kv/${method}`, { method: 'POST' }).end(JSON.stringify(body));
+    const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
+    const reply = await text(response);
+    if (response.statusCode !== 200) throw new Error(`etcd refused a ${method}: ${reply}`);
+    return JSON.parse(reply);
   }
 }
