@@ -93,14 +93,14 @@ async function serve(args: string[], open: (flags: ServeFlags) => Promise<Opened
   const site = await listen(settings.host, settings.port, '--port');
   const metrics = settings.metrics && (await listen(settings.metrics.host, settings.metrics.port, '--metrics-port'));
   const started = open(flags).then((origin) => ({ origin, runtime: new Runtime(origin, settings, jsonLog(process.stdout)) }));
-  const next = started.then(async ({ runtime }) => {
+  const loading = started.then(async ({ runtime }) => {
     installRoutes(routesFor(runtime));
     // Loading Next takes a while, which the API server can spend on the first lists.
     await Promise.race([runtime.cluster?.firstAnswer(), sleep(HEAD_START_MS)]);
-    return loadNext(BUILD, site.server, site.port);
+    return { next: await loadNext(BUILD, site.server, site.port), isReady: () => runtime.board.isReady };
   });
-  serveSite(site.server, next, settings);
-  await next;
+  serveSite(site.server, loading, settings);
+  await loading;
   const { origin, runtime } = await started;
   if (metrics) serveMetrics(metrics.server, () => runtime.metrics.response());
 

@@ -2,6 +2,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { createGunzip } from 'node:zlib';
 import { pipeline, type Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { TrainwatchError } from '../errors';
 import type { ApiRequest, KubeClient } from './client';
 import { Credentials } from './credentials';
@@ -14,7 +15,8 @@ const MAX_REFUSAL_LENGTH = 2000;
 
 async function bytesOf(body: Readable): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  for await (const chunk of body as AsyncIterable<Buffer>) chunks.push(chunk);
+  // Iterating would join what has piled up, and so copy each byte twice.
+  await finished(body.on('data', (chunk: Buffer) => chunks.push(chunk)));
   return Buffer.concat(chunks);
 }
 

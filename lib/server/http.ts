@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { messageOf, TrainwatchError } from '@/lib/errors';
 import { assetsOf } from './assets';
 import { guard, type GuardSettings } from './guard';
+import { NOT_READY, PLAIN_TEXT } from './replies';
 
 /** Heartbeats keep a stream busy, so this ends only the connection of a viewer that has stopped reading. */
 const IDLE_MS = 120_000;
@@ -84,13 +85,19 @@ function protect(request: IncomingMessage, response: ServerResponse, { frameAnce
   response.setHeader('Referrer-Policy', 'same-origin');
 }
 
-export function serveSite(server: Server, next: Promise<Listener>, settings: SiteSettings): void {
+export interface Site {
+  next: Listener;
+  isReady(): boolean;
+}
+
+export function serveSite(server: Server, loading: Promise<Site>, settings: SiteSettings): void {
   const answer: Listener = async (request, response) => {
     protect(request, response, settings);
     guard(request, settings);
-    await (
-      await next
-    )(request, response);
+    const { next, isReady } = await loading;
+    // Next spends milliseconds on a request, which add up while something waits for the first sync.
+    if (request.url === '/readyz' && !isReady()) response.writeHead(503, PLAIN_TEXT).end(NOT_READY);
+    else await next(request, response);
   };
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     answer(request, response).catch((error: unknown) => {

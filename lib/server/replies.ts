@@ -1,5 +1,8 @@
 import { TrainwatchError } from '@/lib/errors';
 
+export const PLAIN_TEXT = { 'Content-Type': 'text/plain; charset=utf-8', 'Cache-Control': 'no-store' };
+export const NOT_READY = 'The first sync is not done.\n';
+
 export function rawJson(json: string, status = 200): Response {
   return new Response(json, {
     status,
@@ -12,7 +15,7 @@ export function json(body: unknown, status = 200): Response {
 }
 
 export function plainText(text: string, status = 200): Response {
-  return new Response(text, { status, headers: { 'Content-Type': 'text/plain; charset=utf-8', 'Cache-Control': 'no-store' } });
+  return new Response(text, { status, headers: PLAIN_TEXT });
 }
 
 export function badRequest(message: string): TrainwatchError {

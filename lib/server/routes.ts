@@ -7,7 +7,7 @@ import { messageOf, TrainwatchError } from '@/lib/errors';
 import { judgeIn } from '@/lib/store/verdicts';
 import type { Params } from './bridge';
 import { logsOf, yamlOf } from './job-objects';
-import { json, plainText, rawJson } from './replies';
+import { json, NOT_READY, plainText, rawJson } from './replies';
 import { actionOf, confirmationOf, isSet, namespacesOf, queryOf, refOf } from './requests';
 import type { Runtime } from './runtime';
 
@@ -55,7 +55,7 @@ export function routesFor(runtime: Runtime): Routes {
 
   return {
     health: async () => plainText('ok\n'),
-    ready: async () => (board.isReady ? plainText('ok\n') : plainText('The first sync is not done.\n', 503)),
+    ready: async () => (board.isReady ? plainText('ok\n') : plainText(NOT_READY, 503)),
     metrics: open(() => {
       if (runtime.settings.identity)
         throw new TrainwatchError('not-found', 'Metrics name every namespace, so they are served on --metrics-port.', 404);
