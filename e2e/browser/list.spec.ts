@@ -89,6 +89,39 @@ test('the worst jobs come first, and search, menus and counts filter them throug
   await expect(page).toHaveURL(server.url);
 });
 
+test('keys that follow a search at once act on what it found', async ({ page }) => {
+  await openLive(page, `${server.url}?namespace=rank`);
+  await expect(rows(page)).toHaveCount(3);
+  // In one task, so that nothing can catch up between the keys.
+  await page.getByRole('searchbox').evaluate((field: HTMLInputElement) => {
+    field.focus();
+    document.execCommand('insertText', false, 'healthy');
+    for (const key of ['Enter', '*']) document.activeElement.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
+  });
+  await expect(row(page, 'rank/healthy').getByRole('link')).toBeFocused();
+  await expect(page.getByRole('group', { name: 'Selected jobs' })).toContainText('1 selected');
+  await expect(page).toHaveURL(/q=healthy/);
+});
+
+test('a stream that waited long for the page’s scripts is dropped for a new one', async ({ page }) => {
+  const streams = [];
+  page.on('request', (request) => request.url().includes('api/stream') && streams.push(request));
+  const dropped = page.waitForEvent('requestfailed', (request) => request === streams[0]);
+  await page.route(/\.js$/, (route) => dropped.then(() => route.continue()));
+  await openLive(page, server.url);
+  expect(streams).toHaveLength(2);
+});
+
+test('the page’s files come compressed or plain, and no other file comes', async ({ request }) => {
+  const [path] = /_next\/static\/[^"]+\.css/.exec(await (await request.get(server.url)).text());
+  const get = (encoding) => request.get(server.url + path, { headers: { 'accept-encoding': encoding } });
+  const [gzipped, plain] = await Promise.all([get('gzip, br'), get('identity')]);
+  expect([gzipped, plain].map((reply) => reply.headers()['content-encoding'])).toEqual(['gzip', undefined]);
+  expect(plain.headers()['content-type']).toBe('text/css; charset=utf-8');
+  expect(await gzipped.text()).toBe(await plain.text());
+  expect((await request.get(`${server.url}_next/static/..%2frequired-server-files.json`)).ok()).toBe(false);
+});
+
 test('no row moves from under the pointer, and the focus stays with its job', async ({ page }) => {
   for (const [age, name] of ['a', 'b', 'c'].entries()) await addJob('calm', name, { ageMs: (100 + age) * MINUTE });
   await openLive(page, `${server.url}?namespace=calm`);
