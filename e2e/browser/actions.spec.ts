@@ -235,7 +235,7 @@ for (const [action, outcome] of [
       spec: { policies: [{ event: 'PodFailed', action: `${action}Job` }] },
     });
     await plan(page, `${namespace}/${name}`, action);
-    await expect(dialog(page)).toContainText(`${action}Job command`);
+    await expect(dialog(page)).toContainText(`command ${action}Job`);
     // A restart takes its GPUs again.
     await expect(dialog(page).getByText('GPUs freed')).toHaveCount(action === 'Abort' ? 1 : 0);
     await confirm(page, action);
