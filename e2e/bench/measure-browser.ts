@@ -4,6 +4,7 @@ import { launchOptions } from '../support/browser';
 import { Churn } from './churn';
 import type { Fleet } from './fleet';
 import type { Options } from './options';
+import { untilQuiet } from './quiet';
 import { figure, limitRow, median, ratioRow, repeat, type Row, say } from './report';
 import { withServer } from './server';
 
@@ -37,7 +38,7 @@ async function openPage(browser: Browser, url: string): Promise<{ page: Page; ms
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.addInitScript(observe);
   // Starting the tab's process is the browser's cost, not the page's.
-  await sleep(1000);
+  await untilQuiet();
   await page.goto(url, { waitUntil: 'commit' });
   const shownAt = await page.waitForFunction(() => window.bench.worstShownAt, undefined, { polling: 500, timeout: 60_000 });
   return { page, ms: (await shownAt.jsonValue()) ?? NaN };

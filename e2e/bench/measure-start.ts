@@ -1,6 +1,7 @@
 import type { Fleet } from './fleet';
 import type { Options } from './options';
 import { findK9s, rawDownload, runK9s, runKubectl } from './peers';
+import { untilQuiet } from './quiet';
 import { figure, median, ratioRow, repeat, type Row, say } from './report';
 import { withServer } from './server';
 
@@ -33,10 +34,10 @@ export async function measureStart(
   // In turns, so that a slow stretch of the machine falls on all four.
   const rounds = await repeat(repeats, async () => {
     const round = {
-      raw: await rawDownload(fleet),
-      ours: await startOnce(fleet),
-      kubectl: await runKubectl(kubectlPath, fleet),
-      k9s: await runK9s(k9sPath, fleet),
+      raw: await untilQuiet().then(() => rawDownload(fleet)),
+      ours: await untilQuiet().then(() => startOnce(fleet)),
+      kubectl: await untilQuiet().then(() => runKubectl(kubectlPath, fleet)),
+      k9s: await untilQuiet().then(() => runK9s(k9sPath, fleet)),
     };
     const told = Object.entries(round).map(
       ([name, run]) => `${name} ${figure(run.seconds, 's')}${'peakMb' in run ? ` ${figure(run.peakMb, 'MB')}` : ''}`,
