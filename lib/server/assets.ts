@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname, join, sep } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { acceptsGzip } from './requests';
 
 const TYPES: Partial<Record<string, string>> = {
   '.js': 'text/javascript; charset=utf-8',
@@ -31,7 +32,7 @@ export function assetsOf(build: string): (request: IncomingMessage, response: Se
     const asset = assets.get(url);
     if (!asset) return false;
     asset.plain ??= readFileSync(asset.file);
-    const wantsGzip = asset.type.startsWith('text/') && /\bgzip\b(?!\s*;)/.test(headers['accept-encoding'] ?? '');
+    const wantsGzip = asset.type.startsWith('text/') && acceptsGzip(headers['accept-encoding']);
     const body = wantsGzip ? (asset.gzipped ??= gzipSync(asset.plain)) : asset.plain;
     response.writeHead(200, {
       'Content-Type': asset.type,

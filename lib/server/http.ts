@@ -9,6 +9,7 @@ import { messageOf, TrainwatchError } from '@/lib/errors';
 import { assetsOf } from './assets';
 import { guard, type GuardSettings } from './guard';
 import { NOT_READY, PLAIN_TEXT } from './replies';
+import { isForStream, sendStream } from './stream-reply';
 
 /** Heartbeats keep a stream busy, so this ends only the connection of a viewer that has stopped reading. */
 const IDLE_MS = 120_000;
@@ -97,7 +98,7 @@ export function serveSite(server: Server, loading: Promise<Site>, settings: Site
     const { next, isReady } = await loading;
     // Next spends milliseconds on a request, which add up while something waits for the first sync.
     if (request.url === '/readyz' && !isReady()) response.writeHead(503, PLAIN_TEXT).end(NOT_READY);
-    else await next(request, response);
+    else await (isForStream(request) ? sendStream : next)(request, response);
   };
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     answer(request, response).catch((error: unknown) => {

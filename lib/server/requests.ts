@@ -65,3 +65,8 @@ export async function confirmationOf({ body }: Request): Promise<z.infer<typeof 
     throw badRequest('The body must be JSON: { "planId": the id of the plan that you confirm, "override": true or false }.');
   }
 }
+
+/** A weight may be 0, so only the plain word counts. */
+export function acceptsGzip(acceptEncoding: string | undefined): boolean {
+  return /\bgzip\b(?!\s*;)/.test(acceptEncoding ?? '');
+}

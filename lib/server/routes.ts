@@ -78,13 +78,14 @@ export function routesFor(runtime: Runtime): Routes {
       const sync = before.state === 'live' ? projection.sync() : before;
       return rawJson(`{"jobs":[${rows.map((row) => row.json).join(',')}],"sync":${JSON.stringify(withCaveats(sync, caveats))}}`);
     }),
-    stream: forViewer(async (viewer, request) => {
+    stream: forViewer(async (viewer, request, { encoding }) => {
       const query = queryOf(request);
       return hub.open({
         viewer,
         session: runtime.sessionOf(viewer),
         namespaces: namespacesOf(query),
         focus: query.get('job') ?? undefined,
+        gzip: encoding === 'gzip',
         signal: request.signal,
       });
     }),

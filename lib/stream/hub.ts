@@ -16,6 +16,7 @@ export interface StreamRequest {
   session: Session;
   namespaces: readonly string[];
   focus?: string;
+  gzip: boolean;
   signal: AbortSignal;
 }
 
@@ -41,7 +42,7 @@ export class Hub {
     return this.streams;
   }
 
-  open({ viewer, session, namespaces, focus, signal }: StreamRequest): Response {
+  open({ viewer, session, namespaces, focus, gzip, signal }: StreamRequest): Response {
     if (this.streams >= this.maxStreams) {
       const message = `Trainwatch already serves ${this.maxStreams} streams, which is its limit. Close some tabs, or raise --max-streams.`;
       throw new TrainwatchError('too-many-streams', message, 503);
@@ -49,7 +50,7 @@ export class Hub {
     const key = JSON.stringify([viewer.person, namespaces]);
     const audience =
       this.audiences.get(key) ?? new Audience(this.board, new Projection(this.board, viewer), namespaces, this.onFailure);
-    const outlet = new Outlet(focus, () => {
+    const outlet = new Outlet(focus, gzip, () => {
       this.streams -= 1;
       audience.outlets.delete(outlet);
       if (audience.outlets.size === 0) this.audiences.delete(key);
@@ -62,7 +63,12 @@ export class Hub {
     if (signal.aborted) outlet.close();
     signal.addEventListener('abort', () => outlet.close(), { once: true });
     return new Response(outlet.body, {
-      headers: { 'Content-Type': 'text/event-stream', 'Cache-Control': 'no-cache, no-store', 'X-Accel-Buffering': 'no' },
+      headers: {
+        'Content-Type': 'text/event-stream',
+        'Cache-Control': 'no-cache, no-store',
+        'X-Accel-Buffering': 'no',
+        ...(gzip && { 'Content-Encoding': 'gzip' }),
+      },
     });
   }
 

@@ -1,5 +1,6 @@
 // One viewer's connection.
 import type { StreamEvents } from '@/lib/api/stream';
+import { SharedGzip } from './shared-gzip';
 
 /** Beyond this, a viewer that does not read is sent nothing until it does, and then everything anew. */
 const MAX_QUEUED_BYTES = 256 * 1024;
@@ -15,17 +16,20 @@ export class Outlet {
   /** It has room again. */
   onDrain = (): void => {};
 
+  private readonly gzip?: SharedGzip;
   private controller?: ReadableStreamDefaultController<Uint8Array>;
 
   constructor(
     /** The id of the job that the viewer has open. */
     readonly focus: string | undefined,
+    wantsGzip: boolean,
     private readonly onClose: () => void,
   ) {
     this.body = new ReadableStream<Uint8Array>(
       { start: (controller) => void (this.controller = controller), pull: () => this.onDrain(), cancel: () => this.release() },
       new ByteLengthQueuingStrategy({ highWaterMark: MAX_QUEUED_BYTES }),
     );
+    if (wantsGzip) this.controller?.enqueue((this.gzip = new SharedGzip()).start());
   }
 
   get hasRoom(): boolean {
@@ -34,11 +38,12 @@ export class Outlet {
 
   /** `enqueue` never blocks, so the room must be checked here. */
   send(chunk: Uint8Array): void {
-    if (this.hasRoom) this.controller?.enqueue(chunk);
+    if (this.hasRoom) this.controller?.enqueue(this.gzip?.next(chunk) ?? chunk);
     else this.needsEverything = true;
   }
 
   close(): void {
+    if (this.gzip) this.controller?.enqueue(this.gzip.end());
     this.controller?.close();
     this.release();
   }
