@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { waitFor } from '../support/cluster';
+import { backUpEtcd } from '../support/etcd';
 import { JOBS, outlastGrace, sceneForEachTest } from '../support/faults';
 import { startTcpProxy } from '../support/tcp-proxy';
 
@@ -75,7 +76,7 @@ test('the API server is down when Trainwatch starts', async () => {
 
 test('etcd is restored from a backup, so that resource versions go back', async () => {
   await scene.addJobs(JOBS);
-  const restore = await scene.cluster.backUpEtcd();
+  const restore = await backUpEtcd(scene.cluster);
   await scene.serve();
   // Enough writes that the restored cluster does not catch up with their versions.
   await scene.addJobs(Array.from({ length: 60 }, (_, index) => `lost-${index}`));

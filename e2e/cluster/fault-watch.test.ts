@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { waitFor } from '../support/cluster';
+import { compactEtcd } from '../support/etcd';
 import { JOBS, NAMESPACE, outlastGrace, sceneForEachTest } from '../support/faults';
 
 // So that later pages of a list come from etcd, and expire when it is compacted.
@@ -28,7 +29,7 @@ test('a list expires (410) between its pages, and objects on the first page were
   let secondPage;
   const compacted = new Promise((resolve) => (secondPage = resolve)).then(async () => {
     await scene.changeEverything();
-    await scene.cluster.compactEtcd();
+    await compactEtcd(scene.cluster);
   });
   scene.proxy.intercept = async ({ resource, query }) => {
     if (resource === 'pods' && Number(query.get('limit')) > 9) query.set('limit', '9');

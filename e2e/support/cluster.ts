@@ -1,4 +1,3 @@
-import { cp, rm } from 'node:fs/promises';
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
@@ -286,23 +285,6 @@ export class Cluster {
     await this.plane.startApiServer();
   }
 
-  /** Backs up etcd, and gives the function that restores it. Each restarts the API server. */
-  async backUpEtcd(): Promise<() => Promise<void>> {
-    const { plane } = this;
-    const backup = `${plane.etcdFolder}-backup`;
-    const copy = async (from: string, to: string): Promise<void> => {
-      await this.killApiServer();
-      plane.etcd?.signal('SIGTERM');
-      await plane.etcd?.exited;
-      await rm(to, { recursive: true, force: true });
-      await cp(from, to, { recursive: true });
-      await plane.startEtcd();
-      await plane.startApiServer();
-    };
-    await copy(plane.etcdFolder, backup);
-    return () => copy(backup, plane.etcdFolder);
-  }
-
   /** Its connections stay open and silent. */
   freezeApiServer(): void {
     this.plane.apiServer?.signal('SIGSTOP');
@@ -310,14 +292,6 @@ export class Cluster {
 
   thawApiServer(): void {
     this.plane.apiServer?.signal('SIGCONT');
-  }
-
-  /** Makes etcd forget all but the present, as it does every few minutes. */
-  async compactEtcd(): Promise<void> {
-    const { metadata } = await this.admin.send('GET', '/api/v1/namespaces?limit=1');
-    const body = JSON.stringify({ revision: metadata.resourceVersion });
-    const response = await fetch(`${this.plane.etcdUrl}/v3/kv/compaction`, { method: 'POST', body });
-    if (!response.ok) throw new Error(`etcd did not compact: ${await response.text()}`);
   }
 
   async stop(): Promise<void> {
