@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { describeFailures } from './failures.mjs';
 import { isBuildCurrent, recordBuild } from './fingerprint.mjs';
 import { isInstallCurrent } from './setup.mjs';
 import { summary, tally } from './tally.mjs';
@@ -57,4 +58,36 @@ test.each([
   ['a runner that ran nothing', 0, {}, '0 passed, 1 failed'],
 ])('the closing line for %s', (_, exitCode, report, line) => {
   expect(summary([tally(exitCode, report && JSON.stringify(report))])).toBe(line);
+});
+
+const vitestReport = (file) => ({ testResults: [{ name: '/project/a.test.ts', assertionResults: [], ...file }] });
+const playwrightSpec = (title, result) => ({ title, file: 'b.spec.ts', tests: [{ results: [result] }] });
+
+test.each([
+  ['a stage with no report', {}, []],
+  [
+    'Vitest',
+    vitestReport({
+      assertionResults: [
+        { fullName: 'passes', status: 'passed' },
+        { fullName: 'fails', status: 'failed', failureMessages: ['expected 1\nat a.test.ts:3'] },
+      ],
+    }),
+    ['FAILED a.test.ts › fails\n  expected 1\n  at a.test.ts:3'],
+  ],
+  ['a test file that does not load', vitestReport({ message: 'No such module' }), ['FAILED a.test.ts\n  No such module']],
+  [
+    'Playwright',
+    {
+      suites: [
+        {
+          specs: [playwrightSpec('passes', {})],
+          suites: [{ specs: [playwrightSpec('fails', { error: { message: '\u001b[31mnot visible\u001b[39m' } })] }],
+        },
+      ],
+    },
+    ['FAILED b.spec.ts › fails\n  not visible'],
+  ],
+])('the failures of %s', (_, report, failures) => {
+  expect(describeFailures(JSON.stringify(report))).toEqual(failures);
 });

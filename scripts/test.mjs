@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ensureChromium } from './chromium.mjs';
+import { describeFailures } from './failures.mjs';
 import { ROOT } from './fingerprint.mjs';
 import { fail, run } from './run.mjs';
 import { importSource, setUp } from './setup.mjs';
@@ -40,15 +41,18 @@ mkdirSync(dirname(REPORT), { recursive: true });
 // Nothing under test may find the user's own cluster.
 const variables = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', PLAYWRIGHT_JSON_OUTPUT_FILE: REPORT };
 const results = [];
+const failures = [];
 for (const [name, { args, runsTests }] of Object.entries(STAGES).filter(([name]) => isWanted(name))) {
   console.log(`\n── ${name} ──`);
   const started = Date.now();
   const exitCode = await run(process.execPath, args, { variables });
   const report = existsSync(REPORT) ? readFileSync(REPORT, 'utf8') : '{}';
   rmSync(REPORT, { force: true });
+  failures.push(...describeFailures(report));
   results.push({ name, seconds: Math.round((Date.now() - started) / 1000), ...tally(exitCode, runsTests ? report : undefined) });
 }
 
+for (const failure of failures) console.log(`\n${failure}`);
 console.log('');
 for (const { name, seconds, passed, failed } of results) {
   console.log(`${name.padEnd(8)} ${failed > 0 ? 'FAILED' : 'ok'} in ${seconds} s${passed > 0 ? ` (${passed} tests pass)` : ''}`);
