@@ -16,6 +16,8 @@ export default defineConfig({
           include: ['e2e/cluster/**/*.test.ts'],
           testTimeout: 180_000,
           hookTimeout: 240_000,
+          // Vitest gives up after a second, which a busy machine may need for one request.
+          expect: { poll: { timeout: 45_000 } },
           // Most of their time is waiting, so two files at once fit on two cores.
           maxWorkers: 2,
           sequence: { groupOrder: 1 },

@@ -43,7 +43,7 @@ function Review({ plan, children }: { plan: Plan; children: ReactNode }): ReactN
           <b className="font-semibold">This is an override.</b>{' '}
           {plan.onlyBeyondPolicy
             ? 'It deletes running pods that the job’s own policy keeps.'
-            : 'It does what the job’s own lifecycle would not.'}
+            : 'It does something that the job’s own policy would not do.'}
         </Callout>
       )}
       {children}
@@ -52,7 +52,7 @@ function Review({ plan, children }: { plan: Plan; children: ReactNode }): ReactN
   );
 }
 
-/** Complete can take its Clean Up along. */
+/** Complete can include its Clean Up. */
 function CleanUpChoices({
   plan,
   disabled,
@@ -99,7 +99,7 @@ function NextStep({ plan }: { plan: Plan }): ReactNode {
 
 export function ActionDialog({ id, action, override, kindLabel, onClose }: Props): ReactNode {
   const { request, stage, plan, confirm } = useAction(id, { action, override });
-  // The row may go while the dialog is still telling of it.
+  // The row may disappear while the dialog is still open.
   const [kind] = useState(kindLabel ?? 'Job');
   const session = useSession();
   const reviewed = stage.name === 'review' ? stage : undefined;

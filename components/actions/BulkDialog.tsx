@@ -53,7 +53,7 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
   const finished = stage === 'finished';
   const answered = planned.filter(({ reply }) => reply).length;
   const isSlow = useSlow(busy, answered);
-  // Closing stops the batch too. The jobs under way go on at the server.
+  // Closing stops the batch too. The actions in progress continue on the server.
   const mayLeave = !busy || isSlow || stage === 'stopping';
   const unanswered = planned.filter(isUnanswered).length;
   const toCleanUp = planned.filter(({ reply }) => reply?.kind === 'ran' && reply.result.next?.offered);
@@ -90,7 +90,7 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
         )}
         {busy && (
           <Progress
-            label={stage === 'running' ? 'Under way' : 'Stopping after the jobs under way'}
+            label={stage === 'running' ? 'In progress' : 'Stopping after the jobs in progress'}
             done={answered}
             total={planned.length}
           />
@@ -119,7 +119,7 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
       <ModalFooter key={stage}>
         {busy && mayLeave && (
           <p role="status" className="mr-auto text-xs text-muted max-sm:basis-full">
-            {isSlow && 'No answer yet. '}Closing does not stop the jobs under way.
+            {isSlow && 'No answer yet. '}Closing does not stop the actions in progress.
           </p>
         )}
         {mayLeave && (

@@ -59,7 +59,7 @@ export function Summary({ items }: { items: BulkItem[] }): ReactNode {
       <b className="font-semibold">
         {formatCount(done)} of {plural(items.length, 'job')} done.
       </b>
-      {troubled > 0 && ` ${plural(troubled, 'needs', 'need')} a look.`}
+      {troubled > 0 && ` ${plural(troubled, 'needs', 'need')} attention.`}
       {unknown > 0 && ` The outcome of ${formatCount(unknown)} is not known.`}
       {notStarted > 0 && ` Stopped: ${formatCount(notStarted)} not started.`}
     </Callout>

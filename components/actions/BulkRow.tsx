@@ -36,7 +36,7 @@ function outcomeOf(
       return { look: { ...OUTCOME_LOOKS.unconfirmed, word: 'Not known' }, message: `The plan may have run. ${reply.message}` };
     default:
       // Not "Running" and "Waiting": beside a job's name they would read as its state.
-      if (started) return { look: { icon: 'spinner', tone: 'text-accent', word: 'Under way' } };
+      if (started) return { look: { icon: 'spinner', tone: 'text-accent', word: 'In progress' } };
       return { look: { icon: finished ? 'minus' : 'ring', tone: 'text-muted', word: 'Not started' } };
   }
 }

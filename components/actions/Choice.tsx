@@ -10,7 +10,7 @@ interface Props {
 /** A choice that changes what is planned. */
 export function Choice({ checked, disabled, onChange, children }: Props): ReactNode {
   return (
-    <label className="flex w-fit items-start gap-2 py-1">
+    <label className="flex w-fit items-start gap-2 py-1 pointer-coarse:py-2.5">
       <input
         type="checkbox"
         checked={checked}

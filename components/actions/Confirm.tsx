@@ -30,7 +30,7 @@ export function Confirm({ plan, running, isSlow, mayHaveRun, onConfirm, onCancel
   const [isDownloading, setIsDownloading] = useState(false);
   const name = parseJobId(plan.job)?.name;
   const ready = !plan.denied && !running && !isDownloading && (!plan.confirmByName || typed.trim() === name);
-  const progress = isSlow ? 'No answer yet. Closing does not stop the action.' : 'Writing, then reading back…';
+  const progress = isSlow ? 'No answer yet. Closing does not stop the action.' : 'Writing, then checking the result…';
 
   function submit(event: FormEvent): void {
     event.preventDefault();

@@ -9,7 +9,7 @@ import { fetchLogs, type MissingLog, podsToSave } from './logs-download';
 
 interface Props {
   plans: Plan[];
-  /** The confirmation must wait while this is true, or the pods would go before their logs are read. */
+  /** The confirmation must wait while this is true, or the pods would be deleted before their logs are read. */
   onBusy(isBusy: boolean): void;
 }
 
@@ -17,7 +17,7 @@ function Missing({ missing, total }: { missing: MissingLog[]; total: number }): 
   return (
     <div role="alert" className="basis-full text-danger">
       <b className="font-semibold">
-        The logs of {formatCount(missing.length)} of {plural(total, 'pod')} are missing or cut short.
+        The logs of {formatCount(missing.length)} of {plural(total, 'pod')} are missing or incomplete.
       </b>
       <ul tabIndex={0} aria-label="Missing logs" className="max-h-20 overflow-y-auto wrap-anywhere">
         {missing.map(({ pod, why }, position) => (
@@ -30,7 +30,7 @@ function Missing({ missing, total }: { missing: MissingLog[]; total: number }): 
   );
 }
 
-/** Logs go with their pods. It stands beside the button that confirms, so that it is always in view. */
+/** Logs are deleted with their pods. This is beside the button that confirms, so that it is always in view. */
 export function LogsFirst({ plans, onBusy }: Props): ReactNode {
   const source = useSession()?.source;
   const [download, setDownload] = useState<AbortController>();

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { CopyButton } from '@/components/ui/CopyButton';
 import { Icon } from '@/components/ui/Icon';
 import type { Look } from '@/components/ui/marks';
 import { Section } from '@/components/ui/Modal';
@@ -43,7 +44,7 @@ export function StepOutcomes({ result }: { result: ActionResult }): ReactNode {
       <p className="mt-2 text-xs text-muted wrap-anywhere">
         {result.audit.recorded
           ? 'An Event on the job says who did this.'
-          : `No Event was left on the job. ${result.audit.detail ?? ''}`}
+          : `No Event was recorded on the job. ${result.audit.detail ?? ''}`}
       </p>
     </Section>
   );
@@ -58,6 +59,7 @@ export function ResultView({ result }: { result: ActionResult }): ReactNode {
       </Callout>
       {result.logs && <Callout tone={result.logs.detail ? 'warn' : 'info'}>{savedLogsInWords(result.logs)}</Callout>}
       <StepOutcomes result={result} />
+      {result.manifest && <CopyButton label="Copy YAML of the copy" text={result.manifest} className="self-start" />}
     </>
   );
 }

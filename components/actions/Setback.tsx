@@ -22,8 +22,8 @@ function wordsFor({ reply, mayHaveRun }: Props): [lead: string, rest: string] {
       return [written, reply.message];
     case 'replanned':
       return mayHaveRun
-        ? ['The job has changed.', `${written} This is the plan now.`]
-        : ['The job changed, so nothing was written.', 'This is the plan now.'];
+        ? ['The job has changed.', `${written} This is the new plan.`]
+        : ['The job changed, so nothing was written.', 'This is the new plan.'];
   }
 }
 

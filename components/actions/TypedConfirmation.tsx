@@ -1,4 +1,5 @@
 import { type ReactNode, useId } from 'react';
+import { SHORT_SCREEN, useMediaQuery } from '@/components/ui/useMediaQuery';
 
 interface Props {
   /** What must be typed. */
@@ -12,6 +13,8 @@ interface Props {
 
 export function TypedConfirmation({ text, lead, value, readOnly, onChange }: Props): ReactNode {
   const fieldId = useId();
+  // There, the focus would scroll past the plan's warnings.
+  const isShort = useMediaQuery(SHORT_SCREEN);
   return (
     <div className="flex flex-col gap-1.5 border-t px-5 py-3">
       <label htmlFor={fieldId} className="wrap-anywhere">
@@ -19,7 +22,7 @@ export function TypedConfirmation({ text, lead, value, readOnly, onChange }: Pro
       </label>
       <input
         id={fieldId}
-        autoFocus
+        autoFocus={!isShort}
         autoComplete="off"
         autoCapitalize="none"
         spellCheck={false}

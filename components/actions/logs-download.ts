@@ -29,13 +29,13 @@ export function podsToSave(plans: Plan[]): PodToSave[] {
   });
 }
 
-/** Once a reply has begun, the server can tell of a failure only in the text. */
+/** Once a reply has begun, the server can report a failure only in the text. */
 async function problemIn(log: Blob): Promise<string | undefined> {
   const reader = log.stream().pipeThrough(new TextDecoderStream()).getReader();
   for (let text = '', part = await reader.read(); !part.done; part = await reader.read()) {
     text = text.slice(-2 * LOG_IS_MISSING.length) + part.value;
     const [, rest] = text.split(`\n[trainwatch] ${LOG_IS_MISSING}`);
-    if (rest !== undefined) return rest.split('\n')[0]?.trim() || 'It was cut short.';
+    if (rest !== undefined) return rest.split('\n')[0]?.trim() || 'It is incomplete.';
   }
   return undefined;
 }

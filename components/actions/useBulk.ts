@@ -12,7 +12,7 @@ export interface BulkItem {
   kindLabel: string;
   /** Plan it with an override. */
   override?: boolean;
-  /** Why it takes no part. */
+  /** Why it is left out. */
   leftOut?: string;
   /** It is left out because its plan could not be loaded. */
   hasNoPlan?: boolean;

@@ -13,7 +13,7 @@ import { useShortcuts } from '@/lib/browser/shortcuts';
 import { changedSearch, jobViewChange, setView, showJob, useViewParam, type ViewChange } from '@/lib/browser/view';
 import { formatCount, plural } from '@/lib/format';
 
-/** The stream tells of deletions only while this tab is visible and live. */
+/** The stream reports deletions only while this tab is visible and live. */
 const REFRESH_MS = 30_000;
 
 const COLUMNS =
@@ -111,7 +111,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
         {error && <ErrorState title="The history could not be read" error={error} onRetry={refetch} />}
         {!error && !first && <Loading>Reading the history…</Loading>}
         {first?.total === 0 && (
-          <Empty title={q ? 'No deleted job matches' : 'No deleted job is on record'}>
+          <Empty title={q ? 'No deleted job matches' : 'No deleted job is recorded'}>
             A job is listed here if Trainwatch saw it before it was deleted, and you may list its kind in its namespace.
           </Empty>
         )}

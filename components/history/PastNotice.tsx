@@ -13,7 +13,7 @@ export function PastNotice({ job }: { job: PastJob }): ReactNode {
           It was deleted <RelativeTime time={job.goneAt} ago />.{' '}
         </>
       )}
-      Everything here is past: the job and its pods as last seen, at {formatExact(job.asOf)}.
+      This page shows the job and its pods as last seen, at {formatExact(job.asOf)}.
     </Callout>
   );
 }

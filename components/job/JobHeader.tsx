@@ -28,7 +28,7 @@ export function JobHeader({ id, job, outdated, onClose }: Props): ReactNode {
   const severity = job?.error ? 'error' : job?.findings[0]?.severity;
   return (
     <div className="px-4 pt-3 pb-2">
-      <div className="flex items-start gap-1">
+      <div className="flex items-start gap-1 pointer-coarse:items-center">
         <h2 className="mr-auto min-w-0 pt-0.5 text-base font-semibold wrap-anywhere">
           {severity && <SeverityMark severity={severity} className="mr-1.5 mb-0.5 inline" />}
           {ref && <span className="font-normal text-muted">{ref.namespace}/</span>}

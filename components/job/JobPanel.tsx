@@ -87,7 +87,7 @@ export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
     // Only the open job is kept current, so a closed one must not come back from the cache.
     gcTime: 0,
   });
-  // The stream tells of no job that does not exist, so the end of the first sync must prompt a read itself.
+  // The stream never names a job that does not exist, so read again when the first sync ends.
   const isOverdue = isSyncing(error) && !behind;
   useEffect(() => {
     if (isOverdue) void refetch();
@@ -95,7 +95,7 @@ export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
   const job = isRefusal(error) ? undefined : data;
   const past = job && isPast(job) ? job : undefined;
   const outdated = behind || error !== null;
-  // As in the list, no green dot vouches for what is not current. The warning that says so keeps its colour.
+  // As in the list, data that is not current must not look healthy. The warning that says so keeps its colour.
   const faded = outdated && 'grayscale';
   const tab = useTab();
   const View = VIEWS[tab];

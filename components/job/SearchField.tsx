@@ -4,7 +4,7 @@ interface Props extends ComponentProps<'input'> {
   onEnter?(backwards: boolean): void;
 }
 
-/** The page's keys rest while a field has the focus, so Esc leaves this one and keeps what was typed. */
+/** The page's shortcuts are off while a field has the focus, so Esc leaves this one and keeps what was typed. */
 export function SearchField({ onEnter, className, ...props }: Props): ReactNode {
   function onKeyDown(event: KeyboardEvent<HTMLInputElement>): void {
     if (event.nativeEvent.isComposing) return;

@@ -20,11 +20,7 @@ describe('oddPods', () => {
       ['train-worker-4'],
     ],
     ['the one whose GPUs are idle', { pods: workers(9), gpuUse: { oddPod: 'train-worker-5' } }, ['train-worker-5']],
-    [
-      'one that a finding singles out',
-      { pods: workers(9), findings: [finding({ pods: ['train-worker-2'] })] },
-      ['train-worker-2'],
-    ],
+    ['one that a finding names', { pods: workers(9), findings: [finding({ pods: ['train-worker-2'] })] }, ['train-worker-2']],
     [
       'no leader for being unlike the workers',
       { pods: [worker(0, { name: 'l', type: 'Launcher', phase: 'Succeeded' }), ...workers(9)] },

@@ -20,13 +20,13 @@ export function useTab(): TabName {
 
 export function showTab(name: TabName, change: ViewChange = {}, { push = false } = {}): void {
   setView({ tab: name === 'overview' ? null : name, ...change }, { push });
-  // What had the focus goes with the old tab.
+  // The focused element is removed with the old tab.
   document.getElementById(tabId(name))?.focus();
 }
 
 export const NO_PLACE: ViewChange = { logAt: null, logLine: null };
 
-/** What belongs to one log, and goes when another is chosen. */
+/** What belongs to one log, and is cleared when another is chosen. */
 export const NO_LOG_CHOSEN: ViewChange = { logType: null, logContainer: null, logPrevious: null, ...NO_PLACE };
 
 /** Back returns to where the pod was picked. */

@@ -39,7 +39,11 @@ export function SelectionBar({
   onBulkAction(jobs: JobSummary[], action: BulkAction): void;
 }): ReactNode {
   return (
-    <div role="group" aria-label="Selected jobs" className={cx(BAR, 'border-accent/30 bg-accent-soft')}>
+    <div
+      role="group"
+      aria-label="Selected jobs"
+      className={cx(BAR, 'border-accent/30 bg-accent-soft @max-md:gap-1 @max-md:pr-1')}
+    >
       <span className="mr-1 font-medium">
         {formatCount(selection.jobs.length)} <span className="@max-md:sr-only">selected</span>
       </span>
@@ -98,7 +102,7 @@ export function Footer({ fleet, matching, total, held, tools }: Props): ReactNod
         <span className="flex min-w-0 items-center gap-1 text-accent">
           <Icon name="pause" size={12} />
           <span className="truncate">
-            Order held<span className="@max-4xl:hidden"> while you are in the list</span>
+            Sorting paused<span className="@max-4xl:hidden"> while you are in the list</span>
           </span>
         </span>
       )}

@@ -1,15 +1,7 @@
 import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/react-virtual';
-import {
-  type MouseEvent,
-  type ReactNode,
-  type Ref,
-  useCallback,
-  useEffect,
-  useImperativeHandle,
-  useRef,
-  useSyncExternalStore,
-} from 'react';
+import { type MouseEvent, type ReactNode, type Ref, useCallback, useEffect, useImperativeHandle, useRef } from 'react';
 import { cx } from '@/components/ui/cx';
+import { useMediaQuery } from '@/components/ui/useMediaQuery';
 import type { Row } from '@/lib/triage/arrange';
 import { isSweep } from '@/lib/triage/sweeps';
 import { COLUMNS, HEADER_HEIGHT, PHONE_ROW_HEIGHT, ROW_HEIGHT } from './columns';
@@ -38,12 +30,6 @@ interface Props {
 
 const PHONE = '(width < 40rem)';
 
-function subscribeToWidth(listener: () => void): () => void {
-  const query = matchMedia(PHONE);
-  query.addEventListener('change', listener);
-  return () => query.removeEventListener('change', listener);
-}
-
 function rowIdAt(target: EventTarget): string | undefined {
   return (target as Element).closest<HTMLElement>('[data-job]')?.dataset.job;
 }
@@ -63,7 +49,7 @@ export function JobTable({
   handlers,
 }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const rowHeight = useSyncExternalStore(subscribeToWidth, () => (matchMedia(PHONE).matches ? PHONE_ROW_HEIGHT : ROW_HEIGHT));
+  const rowHeight = useMediaQuery(PHONE) ? PHONE_ROW_HEIGHT : ROW_HEIGHT;
   const cursorIndex = rows.findIndex(({ job }) => job.id === cursor);
   // The cursor's row stays in the page when it is scrolled away, or it would lose the focus.
   const rangeExtractor = useCallback(
@@ -116,7 +102,7 @@ export function JobTable({
         className={cx(COLUMNS.row, 'eyebrow sticky top-0 z-10 border-b bg-subtle whitespace-nowrap')}
       >
         <div role="columnheader" className={COLUMNS.select}>
-          <label className="-m-2 flex p-2">
+          <label className="-m-2 flex p-2 pointer-coarse:-mx-3.5 pointer-coarse:px-3.5">
             <span className="sr-only">Select all that match</span>
             <input
               type="checkbox"
@@ -140,7 +126,7 @@ export function JobTable({
         </div>
         <div role="columnheader" className={cx(COLUMNS.finding, 'max-sm:sr-only')}>
           What is wrong, or progress
-          <span className="ml-auto">For</span>
+          <span className="ml-auto @max-6xl:hidden">For</span>
         </div>
         <SortHeader
           column="gpus"

@@ -102,7 +102,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
   });
   useEffect(() => table.current?.scrollTo(0), [view]);
 
-  // Data that is not current loses its colour: no green dot vouches for it.
+  // Data that is not current loses its colour, so that it does not look healthy.
   const faded = !current && 'grayscale';
   return (
     <div className={cx('@container flex min-w-0 flex-1 flex-col', openJob && 'max-lg:invisible')}>

@@ -6,7 +6,7 @@ import { useSession } from '@/lib/browser/session';
 
 const KEY = 'trainwatch.owner';
 
-/** Goes by the signed-in user. Where nobody signs in, it asks once which owner the person is. */
+/** Uses the signed-in user. Where nobody signs in, it asks once which owner the person is. */
 export function Mine({ owners, chosen }: { owners: string[]; chosen: string | undefined }): ReactNode {
   const session = useSession();
   const [ownName, setOwnName] = useState(() => remembered(KEY));

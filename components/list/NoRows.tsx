@@ -28,7 +28,7 @@ export function NoRows({
     return (
       <Placeholder icon="question" tone="bg-warn-soft text-warn" title="Not known" action={total > 0 && clear}>
         {total > 0
-          ? 'No job matched when the data was last current.'
+          ? 'No job matched when the data was last up to date.'
           : 'There may be jobs: Trainwatch cannot tell at the moment.'}
       </Placeholder>
     );
@@ -49,7 +49,7 @@ export function NoRows({
   }
   if (filters.show === 'faults' && !hasFilters({ ...filters, show: undefined }) && !partial) {
     return (
-      <Placeholder icon="check" tone="bg-ok-soft text-ok" title="Nothing needs you" action={clear}>
+      <Placeholder icon="check" tone="bg-ok-soft text-ok" title="No job needs attention" action={clear}>
         No disagreement and no warning in {plural(total, 'job')}.
       </Placeholder>
     );

@@ -55,7 +55,7 @@ export function SearchBox({ onDraft, onLeaveSearch }: SearchHandlers): ReactNode
   }
 
   return (
-    <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-64 @4xl:min-w-36">
+    <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-68 @4xl:min-w-36">
       <Icon name="search" className="pointer-events-none absolute left-2 text-muted" />
       <input
         ref={field}
@@ -68,7 +68,7 @@ export function SearchBox({ onDraft, onLeaveSearch }: SearchHandlers): ReactNode
         onChange={(event) => type(event.target.value)}
         onKeyDown={onKey}
         onBlur={() => draft !== undefined && settle(draft)}
-        className="field w-full pl-7 max-sm:text-[1rem]"
+        className="field w-full pl-7 text-ellipsis sm:placeholder-shown:pr-7 max-sm:text-[1rem]"
       />
       {!text && (
         <Kbd hint className="pointer-events-none absolute right-1.5">

@@ -94,6 +94,7 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
                 frame.allNamespaces
                   ? { ...jobViewChange(location.search, undefined), scope: null, namespace: null }
                   : { scope: 'all' },
+                { push: true },
               )
             }
           >

@@ -52,7 +52,7 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
         </span>{' '}
         {job.reclaim ? reclaim : second && <span className="block truncate text-xs text-muted">{second}</span>}
       </span>
-      <span className="ml-auto flex min-w-13 shrink-0 flex-col items-end text-xs text-muted max-sm:hidden tablet:hidden">
+      <span className="ml-auto flex min-w-13 shrink-0 flex-col items-end text-xs text-muted @max-6xl:hidden">
         <RelativeTime time={job.findings[0]?.since ?? job.diagnosis?.at} />
         {more > 0 && <span title={job.findings.map(({ code }) => code).join('\n')}>+{more} more</span>}
       </span>

@@ -3,7 +3,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { arrangeRows, type Hold, isInOrder, type Row } from '@/lib/triage/arrange';
 
-/** After this long at rest, only the row under the pointer stays put: a parked mouse must not hide a new fault. */
+/** After this long at rest, only the row under the pointer stays in place: a mouse at rest must not hide a new fault. */
 const CALM_MS = 5000;
 
 export interface SteadyRows {

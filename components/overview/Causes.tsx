@@ -3,13 +3,12 @@ import { Button } from '@/components/ui/Button';
 import { CopyButton } from '@/components/ui/CopyButton';
 import { Icon } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
+import { SHORT_SCREEN, useMediaQuery } from '@/components/ui/useMediaQuery';
 import { replaceFilters, toggleFilter } from '@/lib/browser/filters';
 import { viewParam } from '@/lib/browser/view';
 import { plural } from '@/lib/format';
 import type { Cause } from '@/lib/triage/causes';
 import { stillRunningFilter } from '@/lib/triage/filters';
-
-const SHOWN_AT_FIRST = 2;
 
 const LINE = 'flex min-h-8.5 items-center gap-2 pr-3 pl-4';
 
@@ -22,7 +21,8 @@ interface Props {
 
 export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
   const [expanded, setExpanded] = useState(false);
-  const wanted = expanded ? causes.length : Math.min(causes.length, SHOWN_AT_FIRST);
+  const shownAtFirst = useMediaQuery(SHORT_SCREEN) ? 1 : 2;
+  const wanted = expanded ? causes.length : Math.min(causes.length, shownAtFirst);
   const [lines, setLines] = useState(wanted);
   if (lines !== wanted && !keepHeight) setLines(wanted);
   if (lines === 0) return null;
@@ -39,7 +39,7 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
   return (
     <ul
       aria-label="Common causes"
-      className="max-h-44 short:max-h-9 shrink-0 divide-y divide-warn/20 overflow-y-auto border-b border-warn/30 bg-warn-soft"
+      className="max-h-44 short:max-h-20 shrink-0 divide-y divide-warn/20 overflow-y-auto border-b border-warn/30 bg-warn-soft"
     >
       {shown.map((cause, index) => (
         <li key={cause.id} className={LINE}>
@@ -84,7 +84,7 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
       {Array.from({ length: lines - shown.length }, (_, index) => (
         <li key={index} className={`${LINE} bg-subtle text-muted`}>
           <Icon name="minus" />
-          This cause no longer holds.
+          This cause no longer applies.
         </li>
       ))}
     </ul>

@@ -9,11 +9,11 @@ import { type Count, COUNTS } from '@/lib/triage/counts';
 const TILES: Record<Count, { label: string; meaning: string; look?: Look }> = {
   disagree: { label: 'Disagree', meaning: 'Status contradicts pods or policy', look: SEVERITY_LOOKS.disagreement },
   unjudged: { label: 'Not judged', meaning: 'Malformed, or their pods cannot be seen', look: SEVERITY_LOOKS.error },
-  notice: { label: 'Warnings', meaning: 'Status and pods agree, and still need a look', look: SEVERITY_LOOKS.notice },
+  notice: { label: 'Warnings', meaning: 'Status and pods agree, but the job needs attention', look: SEVERITY_LOOKS.notice },
   running: { label: 'Running', meaning: 'Running, with nothing wrong' },
   waiting: { label: 'Waiting', meaning: 'Pending, queued, suspended or not scheduled' },
   failed: { label: 'Failed', meaning: 'The job says Failed' },
-  succeeded: { label: 'Succeeded', meaning: 'Succeeded, with nothing left behind' },
+  succeeded: { label: 'Succeeded', meaning: 'Succeeded, with no pod left running' },
 };
 
 /** Without counts it shows dashes: a zero would claim that nothing is wrong. */

@@ -35,7 +35,7 @@ export function Overview({ jobs, filters, causes, now }: Props): ReactNode {
         </div>
       </div>
       <details className="-mt-1 px-4 text-xs text-muted lg:hidden">
-        <summary className="h-7 truncate leading-6">
+        <summary className="h-7 truncate leading-6 not-short:pointer-coarse:h-9 not-short:pointer-coarse:leading-8">
           <WasteSentence total={total} />
         </summary>
         <WasteBars {...bars} className="pb-2 text-ink" />

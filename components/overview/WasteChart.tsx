@@ -73,7 +73,10 @@ export function WasteBars({ parts, by, chosen, onRegroup, className }: BarsProps
   const nameOf = ({ name }: WastePart): string => name || 'no team';
   return (
     <div className={cx('flex min-w-0 items-start', className)}>
-      <ul aria-label={`GPUs wasted, by ${by}`} className="grid min-w-0 flex-1 auto-cols-fr grid-flow-col grid-rows-3 text-xs">
+      <ul
+        aria-label={`GPUs wasted, by ${by}`}
+        className="grid min-w-0 flex-1 auto-cols-fr grid-flow-col grid-rows-3 gap-x-3 text-xs"
+      >
         {named.map((part) => (
           <li key={part.name} className="min-w-0">
             <button

@@ -41,7 +41,7 @@ function Age({ fleet }: { fleet: Fleet }): ReactNode {
   return (
     <>
       {' '}
-      What you see was last current <RelativeTime time={since} ago />.
+      This data was last up to date <RelativeTime time={since} ago />.
     </>
   );
 }
@@ -66,9 +66,10 @@ function SyncBanner({ fleet, sync }: { fleet: Fleet; sync: Sync }): ReactNode {
   if (sync.state === 'snapshot') {
     return (
       <Banner tone="accent" icon="file">
-        <b>{recorded ? 'Recorded incidents, not a cluster.' : 'A dump, not a live cluster.'}</b>{' '}
-        {recorded && 'No cluster was found, and the sandbox’s programs are missing: the terminal says how to get them. '}
-        {sync.since && `Ages count from ${formatExact(sync.since)}.`} {sync.problem}
+        <b>{recorded ? 'Example jobs, not a cluster.' : 'A dump, not a live cluster.'}</b>{' '}
+        {recorded &&
+          'Some are replayed incidents and some are made up. No cluster was found, and the sandbox’s programs are missing: the terminal says how to get them. '}
+        {sync.since && `Ages are measured at ${formatExact(sync.since)}.`} {sync.problem}
       </Banner>
     );
   }

@@ -10,8 +10,8 @@ import { applyTheme, currentTheme, THEMES } from '@/lib/browser/theme';
 
 const SOURCES: Record<Session['source'], { word: string; meaning: string }> = {
   cluster: { word: 'Cluster', meaning: 'A Kubernetes cluster.' },
-  sandbox: { word: 'Sandbox', meaning: 'A throwaway control plane on this machine. Nothing real runs here.' },
-  recorded: { word: 'Recording', meaning: 'Recorded incidents, because no cluster was found and the sandbox could not start.' },
+  sandbox: { word: 'Sandbox', meaning: 'A temporary control plane on this machine. Nothing real runs here.' },
+  recorded: { word: 'Recording', meaning: 'Example jobs, because no cluster was found and the sandbox could not start.' },
   file: { word: 'File', meaning: 'A dump, judged at one moment.' },
 };
 

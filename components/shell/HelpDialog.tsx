@@ -23,14 +23,14 @@ const KEYS: Record<string, Key[]> = {
     [['s'], 'Suspend'],
     [['x'], 'Select the job'],
     [['*'], 'Select all that match'],
-    [['Ctrl', 'Enter'], 'Confirm the plan on show'],
+    [['Ctrl', 'Enter'], 'Confirm the plan that is shown'],
   ],
   'In a job': [...TABS.map(({ key, label }): Key => [[key], label]), [['n'], 'Next pod that differs, in Replicas']],
 };
 
 const SEVERITY_MEANINGS = {
   disagreement: 'Its status contradicts its pods or policy',
-  notice: 'They agree, and it still needs a look',
+  notice: 'They agree, but it needs attention',
   error: 'Not judged, so not known to be healthy',
 } as const;
 

@@ -21,7 +21,7 @@ class PanelBoundary extends Component<{ children: ReactNode }, { error?: unknown
     if (this.state.error === undefined) return this.props.children;
     return (
       <div className="flex flex-col items-center">
-        <ErrorState title="This job could not be drawn" error={this.state.error} />
+        <ErrorState title="This job could not be shown" error={this.state.error} />
         <Button onClick={close}>Back to the list</Button>
       </div>
     );

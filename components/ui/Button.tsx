@@ -11,9 +11,9 @@ const VARIANTS = {
 
 const SIZES = {
   sm: 'h-6 gap-1 px-2 text-xs',
-  md: 'h-7 gap-1.5 px-2.5 text-sm',
-  lg: 'h-8 gap-1.5 px-3.5 text-sm',
-  icon: 'size-7',
+  md: 'h-7 gap-1.5 px-2.5 text-sm pointer-coarse:h-9',
+  lg: 'h-8 gap-1.5 px-3.5 text-sm pointer-coarse:h-10',
+  icon: 'size-7 pointer-coarse:size-9',
 };
 
 export interface ButtonLook {

@@ -4,7 +4,7 @@ import { Button, type ButtonLook } from './Button';
 import { Icon, type IconName } from './Icon';
 
 interface Props extends ButtonLook {
-  /** A function puts off the work until the click. */
+  /** A function delays the work until the click. */
   text: string | (() => string);
   /** With `size="icon"`, the label is not drawn. */
   label?: string;

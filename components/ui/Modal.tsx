@@ -7,7 +7,7 @@ interface Props {
   title: ReactNode;
   subtitle?: ReactNode;
   onClose(): void;
-  /** Work is under way whose outcome the person must see: nothing closes the dialog. */
+  /** Work is in progress whose outcome the person must see: nothing closes the dialog. */
   busy?: boolean;
   children: ReactNode;
 }
@@ -19,7 +19,7 @@ function dropSecondClick(event: MouseEvent): void {
   event.stopPropagation();
 }
 
-/** So would a key that is held down. Ctrl+Enter presses the main button. */
+/** A key that is held down must not press the next button either. Ctrl+Enter presses the main button. */
 function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
   if (event.key !== 'Enter') return;
   const shortcut = event.ctrlKey || event.metaKey;
@@ -54,7 +54,7 @@ export function Modal({ title, subtitle, onClose, busy = false, children }: Prop
           }
           onClickCapture={dropSecondClick}
           onKeyDown={onKeyDown}
-          className="fixed inset-x-2 top-2 z-50 mx-auto flex max-h-[calc(100dvh-1rem)] max-w-2xl flex-col rounded-xl border border-line-strong bg-canvas shadow-2xl outline-none sm:top-[7dvh] sm:max-h-[86dvh]"
+          className="fixed inset-x-2 top-2 z-50 mx-auto flex max-h-[calc(100dvh-1rem)] max-w-2xl flex-col rounded-xl border border-line-strong bg-canvas shadow-2xl outline-none short:overflow-y-auto sm:not-short:top-[7dvh] sm:not-short:max-h-[86dvh]"
         >
           <div className="flex items-start gap-3 border-b py-3.5 pr-3 pl-5">
             <div className="min-w-0 flex-1 wrap-anywhere">
@@ -72,13 +72,14 @@ export function Modal({ title, subtitle, onClose, busy = false, children }: Prop
   );
 }
 
+/** A short screen has no room for it between the title and the buttons, so there the whole dialog scrolls. */
 export function ModalBody({ children }: { children: ReactNode }): ReactNode {
   return (
     <div
       tabIndex={0}
       role="group"
       aria-label="Details"
-      className="relative flex min-h-0 flex-col gap-4 overflow-y-auto px-5 py-4 -outline-offset-2 *:shrink-0"
+      className="relative flex min-h-0 flex-col gap-4 overflow-y-auto px-5 py-4 -outline-offset-2 *:shrink-0 short:shrink-0"
     >
       {children}
     </div>

@@ -27,12 +27,12 @@ deleteAndRunAgain:
 history:
   enabled: false
   days: 30
-  # The most that the records may take. Keep it below volumeSize.
+  # The maximum size of the records. Keep it below volumeSize.
   maxSize: 1GB
   volumeSize: 2Gi
   # Default: the cluster's.
   storageClass: ''
-  # Use this PersistentVolumeClaim, and make none.
+  # Use this PersistentVolumeClaim, and do not create one.
   existingClaim: ''
 
 # Automatic clean-up.

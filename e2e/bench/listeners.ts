@@ -25,8 +25,8 @@ export class Viewer {
   onJob?: OnJob;
   onTouched?: () => void;
   sync?: Sync;
-  /** How often it was told that its rows are not live, after they once were. */
-  lapses = 0;
+  /** Each time that it was told that its rows are not live, after they once were: the reason. */
+  readonly lapses: string[] = [];
   /** The ids of its rows. They are kept only for a person's viewer. */
   readonly ids = new Set<string>();
 
@@ -87,7 +87,7 @@ export class Viewer {
   }
 
   private takeSync(sync: Sync): void {
-    if (this.sync?.state === 'live' && sync.state !== 'live') this.lapses += 1;
+    if (this.sync?.state === 'live' && sync.state !== 'live') this.lapses.push(sync.problem ?? sync.state);
     this.sync = sync;
   }
 }

@@ -5,8 +5,10 @@ import type { Fleet } from './fleet';
 import { Viewer } from './listeners';
 import { medianStart, type Start, startOnce } from './measure-start';
 import type { Options } from './options';
-import { figure, median, ratioRow, repeat, type Result, say } from './report';
-import { withServer } from './server';
+import { rawDownload } from './peers';
+import { untilQuiet } from './quiet';
+import { figure, limitRow, median, ratioRow, repeat, say, type Result } from './report';
+import { deploymentLimitMb, withServer } from './server';
 import { pendingStatus } from './specimens';
 
 /** What "does not grow" allows for noise. */
@@ -37,6 +39,19 @@ export async function measureScale(fleet: Fleet, options: Options): Promise<Resu
     row('Memory held per pod', 'kB', ({ heldMb, pods }) => (heldMb * 1024) / pods),
     row('CPU per change', 'ms', ({ cpuMsPerChange }) => cpuMsPerChange),
     giant,
+  ];
+}
+
+/** By default 150,000 pods, which is Kubernetes' own limit for a cluster. It is started once, as that takes long. */
+export async function measureLargest(fleet: Fleet, { jobs }: Options): Promise<Result[]> {
+  await fleet.growTo(Math.round(jobs * 7.5));
+  const raw = await untilQuiet().then(() => rawDownload(fleet));
+  const { seconds, peakMb, heldMb } = await untilQuiet().then(() => startOnce(fleet));
+  const size = `${figure(fleet.pods)} pods (${figure(raw.megabytes, 'MB')} of JSON)`;
+  const limit = "the Deployment's limit";
+  return [
+    ratioRow(`Process start to every job judged, at ${size}`, 's', seconds, ['raw download', raw.seconds], 1.75),
+    limitRow(`Peak server memory there (${figure(heldMb, 'MB')} held)`, 'MB', peakMb, deploymentLimitMb(), limit),
   ];
 }
 

@@ -1,5 +1,4 @@
 // Many different people on one server, with --auth header.
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inParallel } from '../../lib/sandbox/waiting';
 import { Arrivals, Churn, churnFor } from './churn';
@@ -8,16 +7,11 @@ import { openRawWatch, Viewer } from './listeners';
 import type { Options } from './options';
 import { delayRow, figure, limitRow, median, percentile, ratioRow, type Result, say } from './report';
 import { addAdmins, addMember, ADMIN, peopleCalled } from './rights';
-import { type Server, withServer } from './server';
+import { deploymentLimitMb, withServer, type Server } from './server';
 
 const SETTLE_MS = 10_000;
 const LATEST_MS = 15_000;
 const ADMINS = 30;
-
-function deploymentLimitMb(): number {
-  const [, amount, unit] = /limits:\s+memory: (\d+)([MG])i/.exec(readFileSync('deploy/base/deployment.yaml', 'utf8')) ?? [];
-  return Number(amount) * (unit === 'G' ? 1024 : 1);
-}
 
 /** Each person has two namespaces, and all connect at once, as after a restart. */
 export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, churnSeconds }: Options): Promise<Result[]> {
@@ -64,10 +58,11 @@ export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, chu
     const wrong = team.filter(
       ({ viewer: { sync, lapses, ids }, jobs: own }) =>
         sync?.state !== 'live' ||
-        lapses > 0 ||
+        lapses.length > 0 ||
         ids.size !== own.length ||
         [...ids].some((id) => !own.includes(id.split('/')[2] ?? '')),
     );
+    for (const problem of new Set(team.flatMap(({ viewer }) => viewer.lapses))) say(`some were told: ${problem}`);
     const who = `${figure(count)} different people`;
     return [
       limitRow(
@@ -106,8 +101,10 @@ export async function measureAdmins(fleet: Fleet, { jobs, idleSeconds }: Options
         const cpuBefore = await sleep(SETTLE_MS).then(() => server.cpuMs());
         const cpuMs = (await sleep(idleSeconds * 1000).then(() => server.cpuMs())) - cpuBefore;
         for (const viewer of viewers) viewer.close();
-        if (viewers.some(({ ids, lapses }) => ids.size !== finished || lapses > 0))
-          throw new Error('An administrator was stale, or lacked jobs.');
+        for (const { ids, lapses } of viewers) {
+          if (lapses.length > 0) throw new Error(`An administrator was stale: ${lapses[0]}`);
+          if (ids.size !== finished) throw new Error(`An administrator saw ${ids.size} jobs of ${finished}.`);
+        }
         say(`${people.length} connected for ${figure(openCpuMs, 'ms')} of CPU; the peak was ${figure(server.peakMb(), 'MB')}`);
         return { cpuMs, heldMb };
       },

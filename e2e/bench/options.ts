@@ -7,6 +7,8 @@ export const FLEET_MEASURES = ['start', 'page', 'churn', 'upstream', 'browser', 
 export const MEASURES = [
   ...FLEET_MEASURES,
   'scale',
+  'largest',
+  'idle',
   'team',
   'reviews',
   'admins',
@@ -41,11 +43,12 @@ const USAGE = `Usage: npm run bench -- [MEASURE…] [flags]
 Measures, by default all: ${MEASURES.join(', ')}.
 
   --jobs N           Jobs of 10 pods (2000). The other sizes follow: 25 × as many unrelated pods and Events, fleets
-                     of 1/4 and 2.5 × the size, one job of 2.5 × as many pods, 5 × as many finished jobs.
+                     of 1/4 and 2.5 × the size, one job of 2.5 × as many pods, 5 × as many finished jobs,
+                     and a largest fleet of 7.5 × the size.
   --repeats N        Runs to take each median of (3).
   --viewers N        Viewers under churn (100).
   --people N         Different people under churn (500).
-  --idle-seconds N   Length of each count while nothing changes (60).
+  --idle-seconds N   Length of each count while nothing changes (60). The measure "idle" counts 4 × as long.
   --rate N           Pod changes a second (200, less for a fleet too small to tell them apart).
   --churn-seconds N  Length of each run under churn (30).
   --heap-seconds N   Length of the browser's run (600).

@@ -27,6 +27,11 @@ export function peakMbOf(pid: number | undefined): number {
   }
 }
 
+export function deploymentLimitMb(): number {
+  const [, amount, unit] = /limits:\s+memory: (\d+)([MG])i/.exec(readFileSync('deploy/base/deployment.yaml', 'utf8')) ?? [];
+  return Number(amount) * (unit === 'G' ? 1024 : 1);
+}
+
 export interface ServerOptions {
   /** Jobs beside the fleet's. */
   extraJobs?: number;
@@ -52,7 +57,9 @@ export class Server {
     const auth = admin ? ['--auth', 'header', '--metrics-port', String(await freePort())] : [];
     const port = await freePort();
     const url = `http://127.0.0.1:${port}/`;
-    const node = ['--expose-gc', `--import=data:text/javascript,${encodeURIComponent(PROBE)}`];
+    const profiles = process.env.TRAINWATCH_BENCH_PROFILES;
+    const profiler = profiles ? ['--cpu-prof', `--cpu-prof-dir=${profiles}`] : [];
+    const node = [...profiler, '--expose-gc', `--import=data:text/javascript,${encodeURIComponent(PROBE)}`];
     const started = performance.now();
     const child = spawn(
       process.execPath,

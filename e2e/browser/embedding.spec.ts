@@ -71,6 +71,11 @@ test('in the dashboard, the parent picks the namespace, and nothing escapes the 
   await expect.poll(() => sortedRows(app)).toEqual(['speech/wav']);
   await expect(panelOf(app)).toBeHidden();
   await expect(page).toHaveURL(address('ns=speech'));
+  await page.evaluate(() => history.back());
+  await expect(panelOf(app)).toContainText('master-0');
+  await expect(page).toHaveURL(address(`scope=all&job=${RESNET}&ns=vision`));
+  await page.evaluate(() => history.forward());
+  await expect.poll(() => sortedRows(app)).toEqual(['speech/wav']);
 
   await page.evaluate(() => frames[0].postMessage({ type: 'all-namespaces', value: ['vision', 'speech'] }, location.origin));
   await expect(rows(app)).toHaveCount(3);
@@ -98,6 +103,14 @@ test('the address bar follows clicks, keys and Back, and a deep link survives a 
   await page.reload();
   await expect(panelOf(app)).toContainText('kind: PyTorchJob');
   await expect(page).toHaveURL(deepLink);
+  await page.evaluate(() => history.back());
+  await expect(panelOf(app)).toBeHidden();
+  await expect(page).toHaveURL(address('state=Running&ns=vision'));
+  await page.evaluate(() => history.back());
+  await expect(app.getByLabel('State')).toHaveValue('Failed');
+  await page.evaluate(() => history.go(2));
+  await expect(panelOf(app)).toContainText('kind: PyTorchJob');
+  await expect(page).toHaveURL(deepLink);
 });
 
 test('a deep link does not come back with another namespace, and the menu entry closes the job', async ({ page }) => {
@@ -108,11 +121,14 @@ test('a deep link does not come back with another namespace, and the menu entry 
   await reloaded;
   await expect.poll(() => sortedRows(app).catch(() => [])).toEqual(['speech/wav']);
   await expect(panelOf(app)).toBeHidden();
+  await expect(page).toHaveURL(address('ns=speech'));
 
   await row(app, 'speech/wav').click();
   await expect(panelOf(app)).toBeVisible();
   await page.getByRole('link', { name: 'Training jobs' }).click();
   await expect(panelOf(app)).toBeHidden();
+  await page.evaluate(() => history.back());
+  await expect(panelOf(app)).toBeVisible();
 });
 
 test('a link to a job outside the parent’s namespace still follows that job', async ({ page }) => {

@@ -1,17 +1,20 @@
 import { expect } from '@playwright/test';
+import { eventOn } from '../../lib/sandbox/objects';
 import { expectAccessible } from '../support/browser';
 import { startCluster } from '../support/cluster';
 import { button, openLive, row, rowNames, rows, test } from '../support/dashboard';
 import { addFinishedJob } from '../support/finished-jobs';
 import { startTrainwatch } from '../support/trainwatch';
 
+const OTHER_CLUSTER = 'https://trainwatch.research.example/';
 let cluster, server;
 
 const label = (namespace, name, labels) => cluster.patch('pytorchjobs', namespace, name, { metadata: { labels } });
+const panelOf = (page) => page.getByRole('region', { name: 'Job', exact: true });
 const dialog = (page) => page.getByRole('dialog');
 
 test.beforeAll(async () => {
-  cluster = await startCluster({ crds: ['pytorchjobs'], standIns: ['kubelet'] });
+  cluster = await startCluster({ crds: ['pytorchjobs', 'kueue'], standIns: ['kubelet'] });
   const annotations = { 'trainwatch/link.wandb': 'https://wandb.example/run/1', 'trainwatch/link.bad': 'javascript:alert(1)' };
   await cluster.addPyTorchJob({ namespace: 'llm', name: 'llama-70b-continued-pretraining-seed-17', annotations });
   await label('llm', 'llama-70b-continued-pretraining-seed-17', { owner: 'dana', team: 'language' });
@@ -23,8 +26,13 @@ test.beforeAll(async () => {
     await cluster.addPyTorchJob({ namespace: 'vision', name, workers: 0 });
     await label('vision', name, { 'katib.kubeflow.org/experiment': 'lr', owner: 'lee' });
   }
+  const status = { capacity: { 'nvidia.com/gpu': '2' } };
+  await cluster.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'small' }, status });
+  const gang = await cluster.loadCase('pytorchjob-half-scheduled-gang-r2796', { namespace: 'video' });
+  await label('video', gang.name, { owner: 'dana', team: 'language' });
   const link = 'Grafana=https://grafana.example/d?job={job}&team={label:team}';
-  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--grace', '3s', '--link', link]);
+  const links = ['--link', link, '--cluster-link', `Research=${OTHER_CLUSTER}`];
+  server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--grace', '3s', ...links]);
 });
 
 test.afterAll(async () => {
@@ -49,7 +57,7 @@ test('a sweep is one row until it is opened, and Back undoes a filter', async ({
 });
 
 test('at any width, a row says what is wrong, what it wastes and what to do', async ({ page }) => {
-  await openLive(page, server.url);
+  await openLive(page, `${server.url}?namespace=vision`);
   for (const [width, height] of [
     [360, 740],
     [740, 360],
@@ -66,17 +74,54 @@ test('at any width, a row says what is wrong, what it wastes and what to do', as
   }
 });
 
-test('an engineer finds their jobs, follows a link, stops one and runs another again', async ({ page }) => {
+test('on a short screen, a plan shows its warnings before the button that confirms it', async ({ page }) => {
+  await page.setViewportSize({ width: 740, height: 360 });
+  await openLive(page, `${server.url}?job=vision/pytorchjobs.kubeflow.org/lr-2`);
+  await button(panelOf(page), 'Delete').click();
+  await expect(dialog(page).getByText(/stops the training/)).toBeInViewport();
+  await dialog(page).getByRole('textbox').fill('lr-2');
+  await button(dialog(page), 'Delete').click({ trial: true });
+});
+
+test('the chart groups by team, and a team’s bar filters the list', async ({ page }) => {
+  await openLive(page, server.url);
+  await button(page, 'By team').click();
+  const bars = page.getByRole('list', { name: 'GPUs wasted, by team' });
+  await expect(bars.getByRole('button')).toHaveCount(2);
+  await button(bars, /^perception: 2 GPUs wasted/).click();
+  await expect(page).toHaveURL(`${server.url}?team=perception`);
+  await expect.poll(() => rowNames(page)).toEqual(['vision/vit']);
+});
+
+test('the header leads to the Trainwatch of another cluster', async ({ page }) => {
+  await page.route(OTHER_CLUSTER, (route) => route.fulfill({ contentType: 'text/html', body: 'The other one' }));
+  await openLive(page, server.url);
+  await page.getByLabel('Go to another cluster').selectOption('Research');
+  await expect(page).toHaveURL(OTHER_CLUSTER);
+});
+
+test('an engineer finds their jobs, sees why one waits, stops one and runs another again', async ({ page }) => {
   const name = 'llama-70b-continued-pretraining-seed-17';
   await openLive(page, server.url);
   await button(page, 'Mine').click();
   await page.getByLabel('Who are you?').selectOption('dana');
   await openLive(page, server.url);
   await button(page, 'Mine').click();
-  await expect.poll(() => rowNames(page)).toEqual(['llm/sft', `llm/${name}`]);
+  await expect.poll(async () => (await rowNames(page)).sort()).toEqual([`llm/${name}`, 'llm/sft', 'video/motion-dit']);
+
+  await row(page, 'video/motion-dit').getByRole('link').click();
+  const panel = panelOf(page);
+  await expect(panel.getByText(/cannot be scheduled: none of the 3 nodes have enough free nvidia.com\/gpu\./)).toHaveCount(1);
+  const waits = panel.getByRole('article', { name: 'Why it waits' });
+  await expect(waits).toContainText(/Waits for\s*\d+ nvidia.com\/gpu, up to \d+ in one pod/);
+  await expect(waits).toContainText('2 of 2 nvidia.com/gpu free, at most 2 on one node.');
+  const original = panel.getByText(/0\/3 nodes are available: 3 Insufficient/);
+  await expect(original).toBeHidden();
+  await panel.getByText('The scheduler’s original message').click();
+  await expect(original).toBeVisible();
+  await expectAccessible(page);
 
   await row(page, `llm/${name}`).getByRole('link').click();
-  const panel = page.getByRole('region', { name: 'Job', exact: true });
   await expect(panel.getByRole('link', { name: 'Grafana' })).toHaveAttribute(
     'href',
     `https://grafana.example/d?job=${name}&team=language`,
@@ -95,6 +140,10 @@ test('an engineer finds their jobs, follows a link, stops one and runs another a
   await button(panel, 'Delete').click();
   await expect(dialog(page)).toContainText('owned by dana (language)');
   await expect(button(dialog(page), 'Delete')).toBeDisabled();
+  await expectAccessible(page);
+  await button(dialog(page), 'Cancel').click();
+  await expect(button(panel, 'Delete')).toBeFocused();
+  await button(panel, 'Delete').click();
   await dialog(page).getByRole('textbox').fill(name);
   await button(dialog(page), 'Delete').click();
   await expect(dialog(page).locator('[data-outcome=done]')).toBeVisible();
@@ -108,4 +157,31 @@ test('an engineer finds their jobs, follows a link, stops one and runs another a
   await button(dialog(page), 'Open the copy').click();
   await expect(panel.getByRole('heading', { level: 2 })).toContainText(/llm\/sft-r[0-9a-f]{4}/);
   expect(await cluster.list('pytorchjobs', 'llm')).toHaveLength(2);
+});
+
+test('a queued job says what it waits for, and what is not known of its queue', async ({ page }) => {
+  const { namespace, name } = await cluster.loadCase('job-kueue-waiting-for-quota');
+  await openLive(page, `${server.url}?job=${namespace}/jobs.batch/${name}`);
+  const card = page.getByRole('article', { name: 'Why it waits' });
+  await expect(card).toContainText(/Waits for\s*\d+ nvidia.com\/gpu, up to \d+ in one pod/);
+  await expect(card).toContainText('Not known. Its LocalQueue or ClusterQueue does not exist.');
+});
+
+test('the Events filters are in the address, and survive a reload', async ({ page }) => {
+  const pod = await cluster.get('pods', 'vision', 'lr-1-master-0');
+  for (const [type, reason] of [
+    ['Warning', 'FailedMount'],
+    ['Warning', 'Unhealthy'],
+    ['Normal', 'Mounted'],
+  ]) {
+    await cluster.create(eventOn(pod, { type, reason, message: reason, source: 'kubelet' }));
+  }
+  await openLive(page, `${server.url}?job=vision/pytorchjobs.kubeflow.org/lr-1&tab=events`);
+  await page.getByLabel('Filter the Events').fill('mount');
+  const events = panelOf(page).getByRole('list', { name: 'Events' }).getByRole('listitem');
+  await expect(events).toHaveCount(2);
+  await button(page, 'Warnings only').click();
+  await expect(page).toHaveURL(/&eventSearch=mount&eventType=Warning$/);
+  await page.reload();
+  await expect(events).toHaveText([/FailedMount/]);
 });

@@ -58,7 +58,7 @@ test("a deleted job's failure is read the next morning", async ({ page }) => {
   await page.getByRole('searchbox').fill('valueerror');
   await expect(page.getByRole('link', { name: /night\/sft/ })).toBeVisible();
   await page.getByRole('link', { name: /night\/sft/ }).click();
-  await expect(panelOf(page)).toContainText('Everything here is past');
+  await expect(panelOf(page)).toContainText('the job and its pods as last seen');
   await expect(panelOf(page).getByRole('article', { name: 'Diagnosis' })).toContainText(ERROR);
   await expect(panelOf(page).getByRole('group', { name: 'Actions' })).toBeHidden();
 

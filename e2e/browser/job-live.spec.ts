@@ -289,7 +289,7 @@ test('a snapshot has no logs', async ({ page }) => {
   const snapshot = await startTrainwatch(['serve', '--file', file]);
   try {
     await page.goto(`${snapshot.url}?job=vision/jobs.batch.volcano.sh/resnet&tab=logs`);
-    await expect(page.getByText('snapshot holds no logs')).toBeVisible();
+    await expect(page.getByText('snapshot has no logs')).toBeVisible();
   } finally {
     await snapshot.stop();
   }

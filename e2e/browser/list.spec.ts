@@ -225,12 +225,12 @@ test('a cut link to the cluster shows as stale, and for how long, until it is ba
   try {
     await expect(freshness(page)).toHaveText('Stale');
     await expect(page.getByTestId('banner').first()).toContainText(
-      /No connection to the cluster\. What you see was last current \d+ s ago/,
+      /No connection to the cluster\. This data was last up to date \d+ s ago/,
     );
     await expect(row(page, 'stale/llama')).toBeVisible();
     await expectAccessible(page);
     await page.keyboard.press('f');
-    await expect(page.getByText('No job matched when the data was last current.')).toBeVisible();
+    await expect(page.getByText('No job matched when the data was last up to date.')).toBeVisible();
     await endMaster('stale', 'llama', 30);
   } finally {
     link.restore();

@@ -80,6 +80,38 @@ test('on-call sees the common cause, and clears its jobs in bulk', async ({ page
   await expect(page.getByText('is probably down')).toBeHidden();
 });
 
+test.describe('on a phone', () => {
+  test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
+
+  test('on-call reads the common cause and one job, and clears them all by touch', async ({ page }) => {
+    async function tap(target) {
+      await expect(target).toBeInViewport({ ratio: 1 });
+      await target.tap();
+    }
+    await operatorOutage('phone');
+    await openLive(page, server.url);
+    await expect(page.getByText(/10 GPUs wasted/).filter({ visible: true })).toBeInViewport();
+    await tap(button(page.getByRole('list', { name: 'Common causes' }), 'Show 5 jobs'));
+    await expect(row(page, 'phone/a')).toContainText('2 wasted');
+
+    await tap(row(page, 'phone/a').getByRole('link'));
+    await expect(page.getByRole('article', { name: 'completion-not-recorded' })).toBeInViewport();
+    await expectAccessible(page);
+    await tap(button(page, 'Close the job'));
+
+    await tap(page.getByLabel('Select all that match'));
+    await expect(button(page, 'Deselect all')).toBeInViewport({ ratio: 1 });
+    await tap(button(page, 'Complete 5'));
+    await tap(dialog(page).getByLabel('Clean up too'));
+    await expect(button(dialog(page), 'Complete and Clean Up 5 jobs')).toBeEnabled();
+    await expectAccessible(page);
+    await tap(button(dialog(page), 'Complete and Clean Up 5 jobs'));
+    await expect(dialog(page)).toContainText('5 of 5 jobs done.');
+    await tap(button(dialog(page), 'Close'));
+    await expectCleared('phone');
+  });
+});
+
 test('on-call does the same by keyboard alone', async ({ page }) => {
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
@@ -124,11 +156,12 @@ test('on-call does the same by keyboard alone', async ({ page }) => {
   await confirm('Clean Up 4 jobs');
   await expect(dialog(page)).toContainText('4 of 4 jobs done.');
   await close();
+  await expect(page.locator('[data-job-link]:focus')).toHaveCount(1);
   await expectCleared('keys');
 
   await press('/', 'Escape');
   await expect(page).toHaveURL(`${server.url}?show=faults`);
-  await expect(page.getByText('Nothing needs you')).toBeVisible();
+  await expect(page.getByText('No job needs attention')).toBeVisible();
 });
 
 test('bulk leaves out live jobs and orphans, and skips a job that changed after the review', async ({ page }) => {
@@ -149,7 +182,7 @@ test('bulk leaves out live jobs and orphans, and skips a job that changed after 
   await expect(button(dialog(page), 'Complete 5 jobs')).toBeEnabled();
   await cluster.delete('pods', 'care', 'c-master-0', { gracePeriodSeconds: 0 });
   await button(dialog(page), 'Complete 5 jobs').click();
-  await expect(dialog(page)).toContainText('4 of 5 jobs done. 1 needs a look.');
+  await expect(dialog(page)).toContainText('4 of 5 jobs done. 1 needs attention.');
   await expect(button(dialog(page), /^care\/c .*Changed/)).toBeVisible();
   expect(await succeeded('care')).toEqual(['a', 'b', 'd', 'e']);
 });

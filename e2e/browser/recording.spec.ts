@@ -13,9 +13,14 @@ test('with no cluster and no sandbox, the page says that it is a recording, and 
     await page.goto(server.url);
     await expect(freshness(page)).toHaveText('Snapshot');
     await expect(page.getByTestId('cluster')).toContainText(/Recording.*Read-only/);
-    await expect(page.getByTestId('banner')).toContainText('Recorded incidents, not a cluster. No cluster was found');
+    await expect(page.getByTestId('banner')).toContainText(
+      /Example jobs, not a cluster\..*some are made up\. No cluster was found/,
+    );
     await expect(button(row(page, 'vision/resnet'), 'Clean Up')).toBeDisabled();
     await expectAccessible(page);
+    await row(page, 'vision/resnet').getByRole('link').click();
+    await button(page.getByRole('group', { name: 'Actions' }), 'Clean Up').click();
+    await expect(page.getByRole('dialog')).toContainText('Pods to delete');
 
     const { jobs } = await (await fetch(`${server.url}api/jobs`)).json();
     expect(jobs.filter(({ disagrees }) => disagrees).length).toBeGreaterThanOrEqual(6);

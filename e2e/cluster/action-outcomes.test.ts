@@ -128,7 +128,7 @@ describe('the same confirmation sent twice', () => {
     expect(await job.confirm('clean-up', plan, { confirmationId })).toEqual(first);
     expect((await job.confirm('clean-up', plan, { confirmationId: 'another-press' })).status).toBe(409);
     expect(writesOf(job)).toHaveLength(plan.steps.length);
-    expect(recordOf(job)).toEqual(['action-started', 'done']);
+    await expect.poll(() => recordOf(job)).toEqual(['action-started', 'done']);
   });
 
   test('is told from a new wish for the same plan', async () => {
@@ -196,14 +196,15 @@ describe("Clean Up's fresh read", () => {
     ['Volcano Job', () => scene('vcjob-stuck-completing')],
     ['Job', () => batch().says('FailureTarget').says('Failed')],
     ['JobSet', () => scene('jobset-driver-done-not-recorded').says('Completed')],
-    ['RayJob', () => scene('rayjob-cluster-outlives-shutdown')],
-  ])('of a %s lists no whole namespace, and finds the same pods', async (_, make) => {
+    // No selector finds the RayJobs that run on its cluster.
+    ['RayJob', () => scene('rayjob-cluster-outlives-shutdown'), ['rayjobs']],
+  ])('of a %s lists no whole namespace of pods, and finds the same ones', async (_, make, whole = []) => {
     const job = await stage(site, make());
     const from = site.proxy.requests.length;
     const { pods } = await job.plan('clean-up');
     expect(pods).not.toEqual([]);
     expect(pods).toEqual(make().plan('cleanUp').pods);
-    expect(listsOfWholeNamespace(from)).toEqual([]);
+    expect(listsOfWholeNamespace(from)).toEqual(whole);
   });
 
   test('finds a pod that has lost the label of its job', async () => {

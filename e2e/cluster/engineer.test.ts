@@ -8,7 +8,7 @@ import { addFinishedJob } from '../support/finished-jobs';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
 import { post, serverForSuite, stage } from './acting.fixture';
 
-const site = serverForSuite({ crds: ['pytorchjobs'], standIns: ['kubelet'], proxied: true });
+const site = serverForSuite({ crds: ['pytorchjobs', 'rayjobs', 'rayclusters'], standIns: ['kubelet'], proxied: true });
 const live = () => scene('pytorchjob-healthy-running');
 const finished = () => live().end('').says('Succeeded');
 const jobNames = async ({ namespace, resource }) =>
@@ -31,6 +31,35 @@ describe('Delete', () => {
     const job = await stage(site, live().patch('PyTorchJob', '', { metadata: { finalizers: ['example.com/hold'] } }));
     const { result } = await job.run('delete', { outcome: 'unconfirmed' });
     expect(result.message).toContain('example.com/hold');
+  });
+
+  test('is refused while another RayJob runs on its cluster', async () => {
+    const host = scene('rayjob-submitter-done-not-recorded');
+    const job = await stage(site, host);
+    const spec = { entrypoint: 'train', clusterSelector: { 'ray.io/cluster': host.job.status.rayClusterName } };
+    await site.cluster.create({
+      apiVersion: 'ray.io/v1',
+      kind: 'RayJob',
+      metadata: { namespace: job.namespace, name: 'guest' },
+      spec,
+    });
+    for (const action of ['delete', 'run-again'])
+      expect(await job.plan(action)).toMatchObject({ offered: false, reason: expect.stringContaining('guest') });
+    const setGuest = (jobDeploymentStatus) =>
+      site.cluster.patch(job.resource, job.namespace, 'guest/status', { status: { jobDeploymentStatus } });
+    await setGuest('Complete');
+    expect(await job.plan('delete')).toMatchObject({ offered: true });
+
+    await setGuest('Running');
+    // As after `kubectl delete --cascade=orphan`.
+    await site.cluster.patch('rayclusters.ray.io', job.namespace, host.job.status.rayClusterName, {
+      metadata: { ownerReferences: null },
+    });
+    await site.cluster.patch(job.resource, job.namespace, job.name, { metadata: { finalizers: null } });
+    await site.cluster.delete(job.resource, job.namespace, job.name);
+    await expect
+      .poll(() => job.plan('clean-up', { orphans: true }), { timeout: 20_000 })
+      .toMatchObject({ offered: false, reason: expect.stringContaining('guest') });
   });
 });
 
@@ -59,6 +88,16 @@ describe('Run Again', () => {
     expect(plan.confirmByName).toBe(true);
     expect(await jobNames(job)).toEqual([result.created.split('/').at(-1)]);
     await job.podsBecome([]);
+  });
+
+  test('gives the manifest if the job is deleted and its copy is then refused', async () => {
+    const job = await stage(site, live());
+    let posts = 0;
+    site.proxy.intercept = ({ method, resource }) =>
+      method === 'POST' && resource === 'pytorchjobs' && ++posts === 2 ? { status: 422 } : undefined;
+    const { plan, result } = await job.run('run-again', { outcome: 'failed' }).finally(() => site.proxy.restore());
+    expect(result).toMatchObject({ manifest: plan.copy.manifest, message: expect.stringContaining('The old job is deleted') });
+    expect(await jobNames(job)).toEqual([]);
   });
 
   test('gives a batch Job a selector of its own', async () => {
@@ -152,6 +191,10 @@ describe('wait', () => {
     await job.run('delete');
     expect(await waiting).toMatchObject({ code: 2, stdout: expect.stringContaining('deleted before') });
     expect(await waitOn({ ...job, name: 'none' })).toMatchObject({ code: 2, stdout: '' });
+    expect(JSON.parse((await waitOn({ namespace: 'none', name: 'none' }, '-o', 'json')).stdout)).toMatchObject({
+      outcome: 'unknown',
+      message: expect.stringContaining('The namespace none does not exist.'),
+    });
   });
 });
 
@@ -162,6 +205,27 @@ test('check selects by label, fails on what it is told to, and notes a namespace
   expect(await codeOf('--fail-on', 'failed,disagreement')).toBe(0);
   expect(await codeOf('--fail-on', 'notice', '-l', 'team=vision')).toBe(1);
   expect(await codeOf('--fail-on', 'notice', '-l', 'team!=vision')).toBe(0);
+  expect(await codeOf('--fail-on', 'failed, notice', '-l', 'team=speech', '-l', 'team')).toBe(0);
   expect(await codeOf('--fail-on', 'anything')).toBe(2);
+  // That address is no Prometheus.
+  expect(await codeOf('--fail-on', 'gpus-idle', '--prometheus-url', site.server.url)).toBe(2);
   expect((await command('check', '-n', 'chek')).stdout).toContain('Note: The namespace chek does not exist.');
+});
+
+test('a command finds any Job that it names, and names the owner of a part', async () => {
+  const spec = { suspend: true, template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'tool' }] } } };
+  await site.cluster.create({ apiVersion: 'batch/v1', kind: 'Job', metadata: { namespace: 'named', name: 'plain' }, spec });
+  expect(await command('check', 'job/plain', '-n', 'named')).toMatchObject({ code: 0, stdout: expect.stringContaining('plain') });
+  expect(await command('delete', 'job/plain', '-n', 'named', '--dry-run')).toMatchObject({ code: 0 });
+  const { namespace, name } = await stage(site, scene('rayjob-submitter-done-not-recorded'));
+  expect((await command('check', `job/${name}`, '-n', namespace)).stderr).toContain(`is a part of RayJob ${name}`);
+});
+
+test.each([
+  [['pytorchjb/sft'], 'is not a kind of training job'],
+  [['pytorchjob/sft', '-l', 'team=vision'], 'not both'],
+  [['--fail-on', 'gpus-idle'], 'needs --prometheus-url'],
+  [['--fail-on', 'training-stalled', '--logs', 'off'], 'comes from logs'],
+])('check %j is refused', async (args, cause) => {
+  expect(await command('check', ...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
 });

@@ -9,7 +9,7 @@ const NAMES = Array.from({ length: 12 }, (_, index) => `job-${index}`);
 
 const scene = sceneForEachTest({ audit: true });
 
-/** As eager as it can be. Only `completion-not-recorded` is ever true here, and it is not asked to act on that. */
+/** As eager as it can be. Only `completion-not-recorded` lasts here, and it is not asked to act on that. */
 const RECLAIM = ['--reclaim', 'on', '--reclaim-namespace', '*', '--reclaim-after', '0s', '--reclaim-also', 'kept'];
 
 const refuse = (refusal) => (resource) => {
@@ -41,6 +41,11 @@ const start = (name, workers) => scene.addJobs([name], { workers }).then(() => '
 const remove = (name) => scene.deleteJob(name).then(() => 'absent');
 const replace = (name, workers) => remove(name).then(() => start(name, workers));
 const finish = (name) => scene.finishJob(name).then(() => 'finished');
+/** Its workers have been idle for minutes, so they are a finding from the job's finish until they are deleted. */
+const finishLate = (name) => {
+  scene.trueFindings.add(`${name}: pods-outlive-job`);
+  return finish(name);
+};
 const goWrong = (name) => scene.breakJob(name).then(() => 'broken');
 const relabel = (name, value) =>
   scene.cluster
@@ -51,7 +56,7 @@ const relabel = (name, value) =>
 const CHANGES = {
   absent: [start],
   running: [finish, finish, goWrong, remove, replace, relabel],
-  broken: [finish, remove, replace],
+  broken: [finishLate, remove, replace],
   finished: [remove, replace],
 };
 

@@ -1,5 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { eventOn } from '../../lib/sandbox/objects';
+import { inParallel } from '../../lib/sandbox/waiting';
 import { waitFor } from '../support/cluster';
 import { compactEtcd } from '../support/etcd';
 import { GRACE_SECONDS, JOBS, NAMESPACE, outlastGrace, sceneForEachTest } from '../support/faults';
@@ -167,4 +170,59 @@ test('a job is replaced by another of its name while its watch is stalled', asyn
   scene.proxy.restore();
   await scene.expectViewToEqualCheck();
   expect([...scene.viewer.jobs.values()]).toMatchObject([{ namespace: NAMESPACE, name: 'again', gpusHeld: 4 }]);
+});
+
+const watchSeconds = (resource) =>
+  scene.proxy.requests.flatMap((one) =>
+    one.isWatch && one.resource === resource ? Number(one.query.get('timeoutSeconds')) : [],
+  );
+
+test('only the watch on pods is short while nothing changes, and a change shortens those behind its job', async () => {
+  await scene.addJobs(['stays']);
+  await scene.serve();
+  const resources = ['pods', 'events', 'pytorchjobs', 'statefulsets'];
+  await expect.poll(() => resources.map((resource) => watchSeconds(resource)[0])).toEqual([15, 45, 240, 240]);
+  await scene.addJobs(['comes']);
+  await waitFor('a short watch on the jobs', () => watchSeconds('pytorchjobs').includes(15));
+  expect(watchSeconds('statefulsets')).toEqual([240]);
+});
+
+test('a long watch that is never answered makes the view stale', async () => {
+  scene.proxy.intercept = ({ resource, isWatch }) => void (resource === 'pytorchjobs' && isWatch && scene.proxy.stall(resource));
+  await scene.serve();
+  await scene.untilSync('stale', 30_000);
+  expect(scene.viewer.sync.problem).toMatch(/^The watch on pytorchjobs.kubeflow.org is behind/);
+});
+
+test.each([
+  ['are not listed again', 0, 1],
+  ['are listed again if too many came to hold them', 1001, 2],
+])('after a gap in the watch on jobs, Events %s', async (_, others, lists) => {
+  const { cluster, proxy } = scene;
+  await scene.serve();
+  // The gap must start after the first list of Events, which drops those about unknown objects.
+  await scene.addJobs(['stays']);
+  await waitFor('the watch on jobs to show progress', () => watchSeconds('pytorchjobs').length > 2);
+  proxy.intercept = ({ resource }) => (resource === 'pytorchjobs' ? { status: 500 } : undefined);
+  proxy.drop('pytorchjobs');
+  await scene.untilSync('stale');
+  await scene.addJobs(['comes']);
+  const job = await cluster.get('pytorchjobs', NAMESPACE, 'comes');
+  const warn = (object) =>
+    cluster.admin.create(eventOn(object, { type: 'Warning', reason: 'InTheGap', message: '', source: 'test' }));
+  await warn(job);
+  const strangers = Array.from({ length: others }, (_, index) => ({
+    ...job.metadata,
+    name: `other-${index}`,
+    uid: randomUUID(),
+  }));
+  await inParallel(strangers, (metadata) => warn({ ...job, metadata }));
+
+  proxy.restore();
+  const url = `${scene.server.url}api/jobs/${NAMESPACE}/pytorchjobs.kubeflow.org/comes`;
+  await waitFor('the Event', async () => (await (await fetch(url)).text()).includes('InTheGap'));
+  await scene.untilSync('live');
+  const isFirstPage = ({ resource, isWatch, query }) =>
+    resource === 'events' && !isWatch && query.get('limit') !== '1' && !query.has('continue');
+  expect(proxy.requests.filter(isFirstPage)).toHaveLength(lists);
 });

@@ -190,7 +190,7 @@ describe('warned of', () => {
       () => scene('tfjob-master-exited-job-running').says('Succeeded'),
       /June 2018/,
     ],
-    ['a restart spends a retry', 'restart', as('vcjob-restart-policy-missed'), /spends a retry/],
+    ['a restart uses a retry', 'restart', as('vcjob-restart-policy-missed'), /uses a retry/],
     [
       'the last one fails the job',
       'restart',
@@ -288,7 +288,7 @@ describe('after the write', () => {
     expect((await job.run('suspend', { outcome: 'failed' })).result.message).toContain('did not store it');
   });
 
-  test('a pod that is made again during a Clean Up is reported', async () => {
+  test('a pod that is created again during a Clean Up is reported', async () => {
     const job = await stage(site, scene('rayjob-cluster-outlives-shutdown'));
     const plan = await job.plan('clean-up');
     const reply = job.confirm('clean-up', plan);
@@ -299,7 +299,7 @@ describe('after the write', () => {
     for (const pod of pods) await site.cluster.admin.remove(pod, { gracePeriodSeconds: 0 });
     expect((await reply).body).toMatchObject({
       outcome: 'unconfirmed',
-      message: expect.stringContaining('made late-worker again'),
+      message: expect.stringContaining('created late-worker again'),
     });
   });
 });

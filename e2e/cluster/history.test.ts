@@ -71,7 +71,9 @@ test('a failure is kept through the loss of its pods, a kill of the server and t
   await finish('sft', 'Failed');
   await until(`api/history/${uid}`, (job) => job.state === 'Failed' && job.podsWithLogs.every(({ goneAt }) => goneAt));
   expect((await get(`api/history?namespace=${namespace}`)).jobs).toEqual([]);
-  expect(server.logs.filter(({ event }) => event === 'job-finished')).toMatchObject([{ name: 'sft', uid, state: 'Failed' }]);
+  await expect
+    .poll(() => server.logs.filter(({ event }) => event === 'job-finished'))
+    .toMatchObject([{ name: 'sft', uid, state: 'Failed' }]);
 
   await server.kill();
   await cluster.delete('pytorchjobs', namespace, 'sft');
@@ -112,8 +114,8 @@ test('Clean Up saves the last lines first, and the record has the action and the
     expect.arrayContaining(['this is kept-worker-0', 'this is kept-worker-1']),
   );
   expect(job.actionHistory).toMatchObject([{ action: 'clean-up', outcome: 'done' }]);
-  const lines = server.logs.filter((line) => line.uid === uid && line.code === job.findingHistory.at(-1).code);
-  expect(lines.map(({ event }) => event)).toEqual(['finding-began', 'finding-ended']);
+  const lines = () => server.logs.filter((line) => line.uid === uid && line.code === job.findingHistory.at(-1).code);
+  await expect.poll(() => lines().map(({ event }) => event)).toEqual(['finding-began', 'finding-ended']);
 });
 
 test('an action says which logs it could not save', async () => {

@@ -125,8 +125,14 @@ describe.concurrent('the plan tells what goes, what stays and how many GPUs are 
     await phasesBecome(job, ['Running', 'Running', 'Running']);
   });
 
+  test('PyTorchJob: force-remove', async () => {
+    const job = await stage(site, driven(pytorch('None').terminating('worker-0', 300)));
+    // A plan that was made before this change of state would be refused after it.
+    await waitFor('the operator to see the terminating pod', () => job.condition('Restarting'));
+    await expectPromiseKept(job, 'force-remove', override);
+  });
+
   test.each([
-    ['PyTorchJob', () => pytorch('None')],
     ['Volcano Job with no policy', () => volcano()],
     ['Volcano Job that restarts on PodEvicted', () => volcano({ event: 'PodEvicted', action: 'RestartJob' })],
   ])('%s: force-remove', async (_, make) => {
@@ -152,6 +158,7 @@ describe.concurrent('no action starts work beside a terminating pod', () => {
     const pod = `${job.name}-worker-0`;
     await site.cluster.holdPod(job.namespace, pod);
     await job.run('suspend');
+    await waitFor('the other pods to go', async () => String(namesOf(await podsOf(job))) === pod);
     return { job, pod };
   }
 

@@ -10,7 +10,6 @@ import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
 import { post, stage } from './acting.fixture';
 
 const MINUTE = 60_000;
-const SOON = { timeout: 45_000 };
 const servers = [];
 let cluster, proxy;
 
@@ -62,13 +61,14 @@ describe('automatic clean-up', () => {
     await finished('plain-too', 'elsewhere');
     const server = await reclaiming('plain');
 
-    await expect.poll(() => server.lines('action'), SOON).toMatchObject([{ name: 'due', outcome: 'done', gpusFreed: 2 }]);
+    await expect.poll(() => server.lines('action')).toMatchObject([{ name: 'due', outcome: 'done', gpusFreed: 2 }]);
     expect(server.lines('action')[0]).toMatchObject({ actor: 'policy', user: 'policy:reclaim' });
-    await expect.poll(() => server.viewer.job('talking').reclaim?.heldBack, SOON).toBe('A pod is still writing to its log.');
+    await expect.poll(() => server.viewer.job('talking').reclaim?.heldBack).toBe('A pod is still writing to its log.');
+    await expect.poll(() => holding('plain')).not.toContain('due');
     expect(await holding('plain')).toEqual(['annotated', 'kept-by-policy', 'live', 'orphan', 'recent', 'talking', 'unrecorded']);
     expect(writesIn('plain-too')).toEqual([]);
     expect(await server.metrics()).toContain('trainwatch_freed_gpus_total{namespace="plain",actor="policy"} 2');
-    expect(await server.metrics()).toMatch(/trainwatch_wasted_gpu_seconds_total\{namespace="plain"\} [1-9]/);
+    await expect.poll(server.metrics).toMatch(/trainwatch_wasted_gpu_seconds_total\{namespace="plain"\} [1-9]/);
 
     const { reclaim, id } = server.viewer.job('recent');
     expect(reclaim).toMatchObject({ mode: 'on', action: 'cleanUp', gpus: 2 });
@@ -85,17 +85,15 @@ describe('automatic clean-up', () => {
     await finished('more', 'unreadable', { cleanPodPolicy: 'None' });
     cluster.logs.faultOf = ({ pod }) => (pod.startsWith('unreadable') ? 'fail' : undefined);
     const server = await reclaiming('mo*', '--reclaim-also', 'complete,kept', '--reclaim-after', '1s');
-    await expect.poll(() => holding('more'), SOON).toEqual(['unreadable']);
-    expect(server.viewer.job('done').state).toBe('Succeeded');
-    expect(server.viewer.job('unreadable').reclaim.heldBack).toMatch(/log could not be read/);
+    await expect.poll(() => holding('more')).toEqual(['unreadable']);
+    await expect.poll(() => server.viewer.job('done').state).toBe('Succeeded');
+    await expect.poll(() => server.viewer.job('unreadable').reclaim?.heldBack).toMatch(/log could not be read/);
   });
 
   test('report says what it would do, and writes nothing', async () => {
     await finished('report', 'reported');
     const server = await serve(['--reclaim', 'report', '--reclaim-namespace', 'report', '--read-only']);
-    await expect
-      .poll(() => server.lines('reclaim-report'), SOON)
-      .toMatchObject([{ name: 'reported', action: 'clean-up', gpus: 2 }]);
+    await expect.poll(() => server.lines('reclaim-report')).toMatchObject([{ name: 'reported', action: 'clean-up', gpus: 2 }]);
     await sleep(3000);
     expect(server.lines('reclaim-report')).toHaveLength(1);
     expect(server.viewer.job('reported').reclaim).toMatchObject({ mode: 'report', gpus: 2 });
@@ -105,33 +103,33 @@ describe('automatic clean-up', () => {
   test('two replicas write once, and a later one keeps to the same hourly limit', async () => {
     const pair = await Promise.all([reclaiming('pair'), reclaiming('pair')]);
     for (const name of ['a', 'b']) await finished('pair', name);
-    await expect.poll(() => holding('pair'), SOON).toEqual([]);
-    await expect.poll(() => pair.flatMap((server) => server.lines('action')), SOON).toHaveLength(2);
+    await expect.poll(() => holding('pair')).toEqual([]);
+    await expect.poll(() => pair.flatMap((server) => server.lines('action'))).toHaveLength(2);
     expect(writesIn('pair').filter(({ verb }) => verb === 'delete')).toHaveLength(4);
     await Promise.all(pair.map((server) => server.stop()));
 
     await finished('pair', 'c');
     const { viewer } = await reclaiming('pair', '--reclaim-max-jobs', '2');
-    await expect.poll(() => viewer.job('c').reclaim?.heldBack, SOON).toBe('It has reached its limit of 2 jobs an hour.');
+    await expect.poll(() => viewer.job('c').reclaim?.heldBack).toBe('It has reached its limit of 2 jobs an hour.');
     expect(await holding('pair')).toEqual(['c']);
   });
 
   test('it plans nothing while the view is stale', async () => {
     await finished('stale', 'unseen');
     const { viewer } = await reclaiming('stale', '--grace', '8s');
-    await expect.poll(() => viewer.job('unseen').reclaim, SOON).toBeDefined();
+    await expect.poll(() => viewer.job('unseen').reclaim).toBeDefined();
     proxy.intercept = ({ resource, isWatch }) => (resource === 'pods' && isWatch ? { status: 500 } : undefined);
     proxy.drop('pods');
     await sleep(10_000);
     expect(writesIn('stale')).toEqual([]);
     proxy.restore();
-    await expect.poll(() => holding('stale'), SOON).toEqual([]);
+    await expect.poll(() => holding('stale')).toEqual([]);
   });
 
   async function expectStopped(server, cause) {
-    await expect.poll(() => server.viewer.sync.reclaimStopped, SOON).toBe(cause);
+    await expect.poll(() => server.viewer.sync.reclaimStopped).toBe(cause);
     expect(await server.metrics()).toContain('trainwatch_reclaim_stopped 1');
-    expect(server.lines('reclaim-stopped')).toMatchObject([{ message: cause }]);
+    await expect.poll(() => server.lines('reclaim-stopped')).toMatchObject([{ message: cause }]);
   }
 
   test('it stops after repeated failures', async () => {
@@ -143,15 +141,17 @@ describe('automatic clean-up', () => {
   test('it stops when pods come back', async () => {
     const { pods } = await finished('back', 'due');
     const server = await reclaiming('back');
-    await expect.poll(() => server.lines('action'), SOON).toHaveLength(1);
+    await expect.poll(() => server.lines('action')).toHaveLength(1);
+    // A pod's name is taken until it has terminated.
+    await expect.poll(() => holding('back')).toEqual([]);
     await cluster.restore([{ ...pods[1], metadata: { ...pods[1].metadata, uid: crypto.randomUUID() } }]);
-    await expectStopped(server, 'pods came back after it deleted them');
+    await expectStopped(server, 'pods were recreated after it deleted them');
     expect(await holding('back')).toEqual(['due']);
   });
 
   test.each([
     [['--reclaim', 'on'], '--reclaim needs --reclaim-namespace'],
-    [['--reclaim', 'on', '--reclaim-namespace', 'a', '--read-only'], 'cannot go with --read-only'],
+    [['--reclaim', 'on', '--reclaim-namespace', 'a', '--read-only'], 'cannot be used with --read-only'],
     [['--reclaim', 'on', '--reclaim-namespace', 'a', '--reclaim-also', 'orphans'], 'must be complete or kept'],
   ])('%j is refused', async (args, cause) => {
     expect(await runTrainwatch(['serve', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });

@@ -26,6 +26,13 @@ test('the list', async ({ page }) => {
   await save(page, 'list');
 });
 
+test('a diagnosis beside the list', async ({ page }) => {
+  await page.setViewportSize({ width: 1360, height: 680 });
+  await page.goto(`${server.url}?state=Failed&job=vision/pytorchjobs.kubeflow.org/segment-xl`);
+  await expect(page.getByRole('region', { name: 'Job', exact: true })).toContainText('CUDA out of memory');
+  await save(page, 'diagnosis');
+});
+
 test('a plan', async ({ page }) => {
   await button(row(page, 'vision/resnet'), 'Clean Up').click();
   await expect(page.getByRole('dialog')).toContainText('Pods that stay');

@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { type Admin, type NewObject, tolerate } from '../../lib/sandbox/admin';
 import { type Binaries, findBinaries } from '../../lib/sandbox/binaries';
@@ -15,6 +14,7 @@ import type { LogServer } from '../../lib/sandbox/stand-ins/log-server';
 import { waitFor } from '../../lib/sandbox/waiting';
 import { AuditLog } from './audit';
 import { type Case, readCase } from './cases';
+import { grant, type Rule, serviceAccountToken } from './rbac';
 import { describeCrds, realManifest } from './real-crds';
 
 export { caseNames, FOUNDING_INCIDENTS, mpiFlavourOf } from './cases';
@@ -49,13 +49,6 @@ export interface RunningJobOptions extends Partial<Omit<JobOutline, 'kind' | 're
   /** How long it has run. By default ten minutes. */
   ageMs?: number;
   nodeOf?: (podIndex: number) => string;
-}
-
-export interface Rule {
-  apiGroups: string[];
-  resources: string[];
-  verbs: string[];
-  resourceNames?: string[];
 }
 
 const say = (line: string): void => void process.stderr.write(`[sandbox] ${line}\n`);
@@ -181,41 +174,12 @@ export class Cluster {
     return this.plane.writeKubeconfig(credentials ?? { token: token ?? this.plane.tokenOf(user) }, { port, user, namespace });
   }
 
-  /** Makes the ServiceAccount if need be. The user's name is `system:serviceaccount:NAMESPACE:NAME`. */
-  async serviceAccountToken(namespace: string, name: string): Promise<string> {
-    await this.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace, name } }).catch(tolerate(409));
-    const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
-    const reply = await this.admin.send<{ status: { token: string } }>('POST', path, {
-      body: { spec: { expirationSeconds: 7200 } },
-    });
-    return reply.status.token;
+  serviceAccountToken(namespace: string, name: string): Promise<string> {
+    return serviceAccountToken(this, namespace, name);
   }
 
-  /** Gives a user rights, in one namespace or everywhere, and waits until they hold. Returns the way to revoke them. */
-  async grant(user: string, rules: Rule[], namespace?: string): Promise<() => Promise<void>> {
-    const apiGroup = 'rbac.authorization.k8s.io';
-    const apiVersion = `${apiGroup}/v1`;
-    const name = `test-${randomBytes(4).toString('hex')}`;
-    // A right of its own shows when this very grant has reached the authorizer, whatever else the user may do.
-    const marker = { apiGroups: ['sandbox.invalid'], resources: [name], verbs: ['get'] };
-    const holds = async (): Promise<boolean> => {
-      const spec = { user, resourceAttributes: { namespace, group: 'sandbox.invalid', resource: name, verb: 'get' } };
-      const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
-      return (await this.admin.send<{ status: { allowed: boolean } }>('POST', path, { body: { spec } })).status.allowed;
-    };
-    await this.create({ apiVersion, kind: 'ClusterRole', metadata: { name }, rules: [...rules, marker] });
-    const binding = await this.create({
-      apiVersion,
-      kind: namespace ? 'RoleBinding' : 'ClusterRoleBinding',
-      metadata: { name, namespace },
-      roleRef: { apiGroup, kind: 'ClusterRole', name },
-      subjects: [{ apiGroup, kind: 'User', name: user }],
-    });
-    await waitFor(`the rights of ${user}`, holds);
-    return async () => {
-      await this.admin.remove(binding);
-      await waitFor(`the rights of ${user} to end`, async () => !(await holds()));
-    };
+  grant(user: string, rules: Rule[], namespace?: string): Promise<() => Promise<void>> {
+    return grant(this, user, rules, namespace);
   }
 
   get audit(): AuditLog {

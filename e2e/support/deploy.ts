@@ -6,7 +6,8 @@ import { loadAll } from 'js-yaml';
 import { freePort } from '../../lib/sandbox/control-plane';
 import { installCrds } from '../../lib/sandbox/crds';
 import { ROOT } from '../../scripts/fingerprint.mjs';
-import { type Cluster, type Rule, waitFor } from './cluster';
+import { type Cluster, waitFor } from './cluster';
+import type { Rule } from './rbac';
 import { findTools } from './tools';
 import { startTrainwatch } from './trainwatch';
 

@@ -52,7 +52,7 @@ export class Scene {
   viewer!: Viewer;
   /** `JOB: CODE` for each finding that is true at some time in the test. Any other that the viewer is shown fails it. */
   readonly trueFindings = new Set<string>();
-  private readonly shown = new Set<string>();
+  private shown = new Set<string>();
   private readonly servers: Trainwatch[] = [];
 
   /** By default it reaches the cluster through `proxy`, with every right. */
@@ -63,8 +63,9 @@ export class Scene {
     this.server = await startTrainwatch(['serve', '--kubeconfig', kubeconfig, ...GRACE, ...NO_LOGS, ...args], env);
     this.servers.push(this.server);
     const viewer = await openStream(this.server.url);
+    const { shown } = this;
     viewer.onEvent = () => {
-      for (const job of viewer.jobs.values()) for (const { code } of job.findings) this.shown.add(`${job.name}: ${code}`);
+      for (const job of viewer.jobs.values()) for (const { code } of job.findings) shown.add(`${job.name}: ${code}`);
     };
     this.viewer = viewer;
     if (untilLive) await this.untilSync('live');
@@ -154,15 +155,16 @@ export class Scene {
     await this.cluster.admin.send('DELETE', path, { body: { gracePeriodSeconds: 0 } });
   }
 
-  /** From now on its finding would be a false one. */
+  /** From now on its findings would be false ones. */
   forgetFindingsOf(name: string): void {
-    const finding = `${name}: completion-not-recorded`;
-    if (this.trueFindings.delete(finding)) this.shown.delete(finding);
+    for (const finding of this.trueFindings)
+      if (finding.startsWith(`${name}: `) && this.trueFindings.delete(finding)) this.shown.delete(finding);
   }
 
   async endTest(): Promise<void> {
     const falseFindings = [...this.shown].filter((finding) => !this.trueFindings.has(finding));
-    this.shown.clear();
+    // This test's viewer may still get an event, which must not count against the next test.
+    this.shown = new Set();
     this.trueFindings.clear();
     await Promise.all(this.servers.splice(0).map((server) => server.kill()));
     this.proxy.close();

@@ -15,39 +15,51 @@ export interface Gateway {
 }
 
 /**
- * A stand-in for the Kubeflow Central Dashboard: it frames the app without `ns`, answers its greeting, and at each click in the
- * frame merges the frame's query with the one that it was opened with, as version 2.0 does. Like that, it loads a deep link
- * again when a namespace is picked, and its menu entry does not move the frame.
+ * A stand-in for the Kubeflow Central Dashboard, version 2.0. It makes the frame by script, loads the app without `ns`, and answers
+ * its greeting. At each click in the frame it merges the frame's query with the one that its router read last. Its router reads the
+ * address at the start, on Back and on Forward. It loads a deep link again when a namespace is picked, and its menu entry does not
+ * move the frame.
  */
 const PARENT_PAGE = `<!doctype html><html lang="en"><title>Dashboard stand-in</title>
 <body style="margin:0;display:flex">
 <nav aria-label="Dashboard" style="width:240px"><label>Profile <select><option>vision<option>speech<option>empty</select></label>
 <a href="/_${PREFIX}">Training jobs</a></nav>
-<iframe title="App" style="width:1200px;height:836px;border:0"></iframe>
 <script>
-  const [picker, frame] = document.querySelectorAll('select, iframe');
-  const opened = new URLSearchParams(location.search);
-  picker.value = opened.get('ns') ?? 'vision';
-  opened.delete('ns');
+  const picker = document.querySelector('select');
+  const frame = Object.assign(document.createElement('iframe'), { title: 'App', style: 'width:1200px;height:836px;border:0' });
+  document.body.append(frame);
+  let routed;
+  const readAddress = () => {
+    routed = new URLSearchParams(location.search);
+    picker.value = routed.get('ns') ?? 'vision';
+    routed.delete('ns');
+  };
+  const load = () => frame.contentWindow.location.replace(location.pathname.slice(2) + (routed.size ? '?' + routed : ''));
   const tell = (type, value) => frame.contentWindow.postMessage({ type, value }, location.origin);
-  const show = (query) => history.replaceState(null, '', location.pathname + '?' + [query, 'ns=' + picker.value, opened].filter(String).join('&'));
+  const merged = (query) => location.pathname + '?' + [query, 'ns=' + picker.value, routed].filter(String).join('&');
   addEventListener('message', ({ data }) => {
     if (data.type !== 'iframe-connected') return;
-    frame.contentDocument.addEventListener('click', () => show(frame.contentWindow.location.search.slice(1)));
+    frame.contentDocument.addEventListener('click', () => history.replaceState(null, '', merged(frame.contentWindow.location.search.slice(1))));
     tell('parent-connected', null);
     tell('namespace-selected', picker.value);
   });
+  addEventListener('popstate', () => {
+    const before = picker.value;
+    readAddress();
+    if (picker.value !== before) tell('namespace-selected', picker.value);
+  });
   picker.onchange = () => {
-    show('');
+    history.pushState({}, '', merged(''));
     tell('namespace-selected', picker.value);
-    if (opened.size) frame.contentWindow.location.replace(firstAddress);
+    if (routed.size) load();
   };
   document.querySelector('a').onclick = (event) => {
     event.preventDefault();
-    show('');
+    routed = new URLSearchParams();
+    history.pushState({}, '', merged(''));
   };
-  const firstAddress = location.pathname.slice(2) + (opened.size ? '?' + opened : '');
-  frame.src = firstAddress;
+  readAddress();
+  load();
 </script>`;
 
 const SILENT_PARENT_PAGE = `<!doctype html><title>Portal</title><iframe src="${PREFIX}" width="1200" height="800"></iframe>`;

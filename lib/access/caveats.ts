@@ -5,7 +5,7 @@ import { joined } from '@/lib/jobs/words';
 import type { Recalled } from './rights';
 import type { Viewer } from './viewer';
 
-/** To name what is hidden takes a review for each resource in each namespace. Beyond this many, a general note must do. */
+/** To name what is hidden takes a review for each resource in each namespace. Beyond this many, only a general note is shown. */
 const MAX_NAMESPACES_NOTED = 5;
 
 const GENERAL_NOTE = 'You see only the namespaces and kinds that you may list.';
@@ -13,7 +13,7 @@ const GENERAL_NOTE = 'You see only the namespaces and kinds that you may list.';
 export interface Caveats {
   notes: string[];
   forbidden?: true;
-  /** Those of the answers behind it that are neither a grant nor a denial. */
+  /** The reviews that it depends on and that have no grant or denial yet. */
   doubts: ReadonlySet<Recalled>;
 }
 

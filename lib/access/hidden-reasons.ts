@@ -3,7 +3,7 @@ import { ACTION_NAMES, type Offers, type Plan } from '@/lib/api/actions';
 import type { Step } from '@/lib/jobs/plans/steps';
 import type { Subject } from '@/lib/jobs/subject';
 
-const HIDDEN_REASON = 'The reason rests on objects that you may not list.';
+const HIDDEN_REASON = 'The reason comes from objects that you may not list.';
 
 export function holdsAny({ children, events }: Subject, hidden: readonly string[]): boolean {
   return [...children, ...events].some(({ resource }) => hidden.includes(resource));

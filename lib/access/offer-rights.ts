@@ -5,7 +5,7 @@ import { distinctRights, rightsOf, type Right } from '@/lib/jobs/plans/steps';
 
 export type OfferRights = [ActionName, Right[]][];
 
-/** The rights that each action on offer would use. */
+/** The rights that each offered action would use. */
 export function rightsFor(offers: Offers, verdict: Verdict): OfferRights {
   return ACTION_NAMES.flatMap((action): OfferRights => {
     const offer = offers[action];

@@ -16,7 +16,7 @@ import { holdsAny, offersWithoutHidden } from './hidden-reasons';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
 import { RowVariants } from './row-variants';
 import type { Viewer } from './viewer';
-import { VisibleList } from './visible-list';
+import { VisibleList, type ListListener } from './visible-list';
 
 /** A job counts as open for this long after someone read it. */
 const OPEN_MS = 60_000;
@@ -26,7 +26,7 @@ const MAX_OPEN_JOBS = 200;
 interface Cut {
   seen: Verdict;
   detail?: { job: JobDetail; offers: Offers; rights: OfferRights };
-  /** By denials. */
+  /** Keyed by the denials. */
   json: Map<string, Uint8Array<ArrayBuffer>>;
 }
 
@@ -60,8 +60,8 @@ export class Projections {
   }
 
   /** The list must be closed after use. */
-  openList(viewer: Viewer, namespaces: readonly string[], onRights: () => void): VisibleList {
-    return new VisibleList(this.variants, viewer, namespaces, onRights);
+  openList(viewer: Viewer, namespaces: readonly string[], listener: ListListener): VisibleList {
+    return new VisibleList(this.variants, viewer, namespaces, listener);
   }
 
   /** `{ jobs, sync }` */
@@ -71,7 +71,7 @@ export class Projections {
     const before = syncNow();
     let wake = (): void => {};
     viewer.retryDenials(namespaces);
-    const list = this.openList(viewer, namespaces, () => wake());
+    const list = this.openList(viewer, namespaces, { onRights: () => wake() });
     const judged = new Set<string>();
     const unsubscribe = board.subscribe((batch) => batch.judged.forEach((id) => judged.add(id)));
     try {
@@ -115,7 +115,7 @@ export class Projections {
     );
     const job = detailOf(seen, [...new Set([...withheld, ...this.absent, ...hidden])]);
     if (hidden.includes(PODS.resource)) return { job, offers: job.actions, rights: [] };
-    // What is safe to do rests on all objects, whoever asks.
+    // Actions are decided from all objects, also those that this person may not see.
     const offers = holdsAny(whole.subject, hidden) ? offersWithoutHidden(reportOf(whole).actions, job.actions) : job.actions;
     return { job, offers, rights: rightsFor(offers, whole) };
   }

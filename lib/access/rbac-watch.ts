@@ -16,10 +16,12 @@ export interface RbacChange {
 }
 
 export interface RbacHints {
-  /** All changes up to this long ago have been told. Undefined while roles or bindings cannot be listed. */
+  /** All changes up to this long ago have been reported. Undefined while roles or bindings cannot be listed. */
   ageMs(): number | undefined;
   /** Whether a RoleBinding in the namespace names one of these subjects. */
   hasBinding(subjects: ReadonlySet<string>, namespace: string): boolean;
+  /** Keeps `ageMs` low for a while. */
+  followClosely(): void;
   onChange: (change: RbacChange) => void;
 }
 
@@ -77,6 +79,10 @@ export class RbacWatch implements RbacHints {
 
   hasBinding(subjects: ReadonlySet<string>, namespace: string): boolean {
     return [...this.bindingsByNamespace.get(namespace)].some((binding) => binding.subjects.some((one) => subjects.has(one)));
+  }
+
+  followClosely(): void {
+    for (const loop of this.loops) loop.followClosely();
   }
 
   stop(): void {

@@ -4,7 +4,7 @@ import type { Right } from '@/lib/jobs/plans/steps';
 import { MINUTE, SECOND } from '@/lib/jobs/time';
 import type { Lane } from './review-queue';
 
-/** `failed`: the review itself did. It denies. */
+/** `failed`: the review request failed. It counts as a denial. */
 export type Outcome = 'allowed' | 'denied' | 'failed';
 
 /** What a list needs an answer for. Only one that lets `data` out must be recent: a click is reviewed again. */
@@ -65,6 +65,9 @@ export function noteUse(review: Remembered, use: Use, now: number): void {
   review.use = use;
   review.usedAt = now;
 }
+
+/** The rights of Trainwatch's own credentials only dim buttons, and each review is an audited request. */
+export const OWN_RIGHTS_INTERVAL_MS = 3 * MINUTE;
 
 /** How often to repeat a review that nothing forces, if the budget allows. */
 export function spareIntervalOf(review: Remembered, isRbacWatched: boolean): number {

@@ -16,7 +16,7 @@ const BUSY = 0.5;
 
 export class Reviewer {
   private readonly queue: ReviewQueue;
-  /** Whoever got a spare review last comes last. */
+  /** The person who most recently got a spare review moves to the end of the line. */
   private readonly people = new Map<string, Rights>();
   private readonly followUps: { change: RbacChange; at: number }[] = [];
 
@@ -57,6 +57,7 @@ export class Reviewer {
       rights.renew();
       if (rights.askSpare() && this.people.delete(key)) this.people.set(key, rights);
     }
+    if (active.length > 0) this.rbac?.followClosely();
     active.every((rights) => rights.askPostponed());
   }
 

@@ -9,6 +9,7 @@ import {
   isInUse,
   isUrgent,
   noteUse,
+  OWN_RIGHTS_INTERVAL_MS,
   RENEW_GRANT_MS,
   RENEWAL_TIMEOUT_MS,
   RETRY_DENIAL_MS,
@@ -24,7 +25,7 @@ import { ReviewTable } from './review-table';
 /** `asking`: a review is under way. `postponed`: it waits for the budget, as no binding there names the person. */
 export type Recalled = Outcome | 'asking' | 'postponed';
 
-/** A review has brought something new. */
+/** A review has changed an answer. */
 export type RightsListener = (namespace: string | undefined, use: Use) => void;
 
 /** While the watch on RBAC stands in for renewals, one grant is still renewed this often, to see that reviews agree. */
@@ -69,11 +70,11 @@ export class Rights {
     return () => this.listeners.delete(listener);
   }
 
-  /** For a person's own request. With `afresh`, nothing remembered counts. */
+  /** For a person's own request. With `afresh`, cached answers are not used. */
   async check(right: Right, namespace: string | undefined, afresh = false): Promise<Outcome> {
     this.activeAt = this.queue.now();
     let outcome: Outcome = 'failed';
-    // One answer for the whole cluster spares an administrator one for each namespace. It is no use to someone who holds this one.
+    // One cluster-wide answer saves an administrator a review for each namespace. Skip it if the right is held here.
     const isHeldHere = this.reviews.find(right, namespace)?.outcome === 'allowed';
     for (const scope of new Set(afresh || isHeldHere ? [namespace] : [undefined, namespace])) {
       const review = this.reviews.findOrAdd(right, scope);
@@ -146,8 +147,8 @@ export class Rights {
     for (const review of this.reviews.all()) {
       if (review.pending) continue;
       if (!isInUse(review, now) && now - review.askedAt > UNUSED_MS) this.forget(review);
-      const overdue =
-        review.outcome && isInUse(review, now) ? (now - review.askedAt) / spareIntervalOf(review, isRbacWatched) : 0;
+      const intervalMs = this.person ? spareIntervalOf(review, isRbacWatched) : OWN_RIGHTS_INTERVAL_MS;
+      const overdue = review.outcome && isInUse(review, now) ? (now - review.askedAt) / intervalMs : 0;
       if (overdue >= (next?.overdue ?? 1)) next = { review, overdue };
     }
     if (!next) this.nothingOverdueUntil = now + SEARCH_PAUSE_MS;
@@ -156,7 +157,7 @@ export class Rights {
     return true;
   }
 
-  /** Makes postponed reviews for as long as the budget lasts, and says whether it did last. */
+  /** Makes postponed reviews for as long as the budget lasts, and returns whether budget is left. */
   askPostponed(): boolean {
     for (const review of this.postponed) {
       if (!this.queue.takeSpare()) return false;
@@ -200,7 +201,7 @@ export class Rights {
     return this.queue.takeSpare() ? 'search' : undefined;
   }
 
-  /** Up to this time, nothing has happened that could have ended a grant by RBAC without a word from the watch. */
+  /** Up to this time, nothing has happened that could have ended a grant by RBAC without an event on the watch. */
   private watchedUntil(): number {
     return Math.min(this.lastGrantAt, this.queue.now() - (this.rbac?.ageMs() ?? Infinity));
   }
@@ -257,7 +258,7 @@ export class Rights {
     review.failures = result ? 0 : review.failures + 1;
     if (isUrgent(review)) this.urgent.add(review);
     if (outcome === 'allowed') this.lastGrantAt = Math.max(this.lastGrantAt, askedAt);
-    // Rights come and go in sets. One that changed with no warning puts its neighbours in doubt.
+    // Rights are granted and revoked in sets. If one changed unexpectedly, related ones may have changed too.
     if (!wasExpected && before === 'allowed' && outcome !== 'allowed') this.doubtGrants();
     if (!wasExpected && before === 'denied' && outcome === 'allowed')
       this.doubt(this.reviews.in(question.namespace).filter((one) => one.outcome === 'denied'));

@@ -14,18 +14,22 @@ interface Derived {
   variants?: Map<string, BoardRow | undefined>;
 }
 
-export const namespaceOf = (id: string): string => id.slice(0, id.indexOf('/'));
+export function placeOf(id: string): { namespace: string; resource: string } {
+  const [namespace = '', resource = ''] = id.split('/', 2);
+  return { namespace, resource };
+}
 
 export class RowVariants {
-  readonly idsByNamespace = new MultiMap<string>();
+  /** By namespace and then by resource. */
+  readonly ids = new Map<string, MultiMap<string>>();
   /** Until the row is judged again. */
   private readonly derived = new Map<string, Derived>();
 
   constructor(readonly board: Board) {
-    for (const id of board.rows.keys()) this.idsByNamespace.add(namespaceOf(id), id);
+    for (const id of board.rows.keys()) this.index(id, 'add');
     board.subscribe(({ judged, transitions }) => {
       for (const id of judged) this.derived.delete(id);
-      for (const { id, gone } of transitions) this.idsByNamespace[gone ? 'delete' : 'add'](namespaceOf(id), id);
+      for (const { id, gone } of transitions) this.index(id, gone ? 'delete' : 'add');
     });
   }
 
@@ -46,13 +50,21 @@ export class RowVariants {
     return variants.get(key);
   }
 
+  private index(id: string, change: 'add' | 'delete'): void {
+    const { namespace, resource } = placeOf(id);
+    const byResource = this.ids.get(namespace) ?? new MultiMap<string>();
+    byResource[change](resource, id);
+    if (byResource.keys().next().done) this.ids.delete(namespace);
+    else this.ids.set(namespace, byResource);
+  }
+
   private make(row: BoardRow, hidden: readonly string[], denials: Denials): BoardRow | undefined {
     const arePodsHidden = hidden.includes(PODS.resource);
     if (arePodsHidden && row.summary.state === 'Deleted') return undefined;
     const verdict = hidden.length > 0 ? this.verdictWithout(row, hidden) : undefined;
     const seen = hidden.length > 0 ? verdict && summaryOf(verdict) : row.summary;
     if (seen?.id !== row.summary.id) return undefined;
-    // What is safe to do rests on all objects, whoever asks.
+    // Actions are decided from all objects, also those that this person may not see.
     const summary = arePodsHidden ? seen : { ...seen, actions: withDenials(row.summary.actions, denials) };
     return { ...row, summary, json: JSON.stringify(summary) };
   }

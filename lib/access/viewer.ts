@@ -2,7 +2,6 @@
 import type { Person } from '@/lib/cluster/reviews';
 import { TrainwatchError } from '@/lib/errors';
 import { resourcesBehind } from '@/lib/jobs/catalog';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
 import type { JobKind } from '@/lib/jobs/model';
 import { CLUSTER_QUEUES, NODES, RESOURCE_CLAIMS } from '@/lib/jobs/objects/resources';
 import { distinctRights, rightName, type Right } from '@/lib/jobs/plans/steps';
@@ -18,8 +17,8 @@ export interface Policy {
   reviewer?: Reviewer;
   /** Why nobody may act here, if so. */
   readOnlyBecause?: string;
-  /** A job may be created for a person under Trainwatch's account. */
-  createsJobsForPeople?: boolean;
+  /** Whether Trainwatch must not create this for a person, as that would happen under its own account. */
+  refusesToCreate?(resource: string): boolean;
   isInstalled(resource: string): boolean;
 }
 
@@ -27,8 +26,6 @@ const NOT_CHECKED = 'Your rights could not be checked with the cluster.';
 
 const NOT_AS_SERVER =
   'Trainwatch would create the copy under its own account, so admission rules about you would not apply. Copy the plan as kubectl and run it yourself, or ask an administrator about --run-again-as-server.';
-
-const createsJob = ({ verb, resource }: Right): boolean => verb === 'create' && CATALOG.kindOf(resource) !== undefined;
 
 const rightToRead = (resource: string): Right => (resource === POD_LOGS ? READ_LOGS : { verb: 'list', resource });
 
@@ -123,9 +120,10 @@ export class Viewer {
 
   private denialOf(rights: readonly Right[], theirs: readonly Recalled[], ours: readonly Recalled[]): string | undefined {
     if (this.policy.readOnlyBecause) return this.policy.readOnlyBecause;
-    // With the person's own credentials, the API server has the last word anyway.
+    // With the person's own credentials, the API server checks each request anyway.
     if (!this.person) return denialFrom(rights, ours, []);
-    if (!this.policy.createsJobsForPeople && rights.some(createsJob)) return denialFrom(rights, theirs, []) ?? NOT_AS_SERVER;
+    if (rights.some(({ verb, resource }) => verb === 'create' && this.policy.refusesToCreate?.(resource)))
+      return denialFrom(rights, theirs, []) ?? NOT_AS_SERVER;
     const unsure = theirs.includes('failed')
       ? NOT_CHECKED
       : theirs.includes('postponed')

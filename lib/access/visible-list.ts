@@ -5,12 +5,19 @@ import type { BoardRow } from '@/lib/store/transitions';
 import { caveatsFor, type Caveats } from './caveats';
 import type { Denials } from './offer-rights';
 import type { Recalled } from './rights';
-import { namespaceOf, type RowVariants } from './row-variants';
+import { placeOf, type RowVariants } from './row-variants';
 import type { Viewer } from './viewer';
 
 export interface ListChanges {
   updated: BoardRow[];
   removed: string[];
+}
+
+export interface ListListener {
+  /** A review has changed an answer for a namespace, or for all. `update` must be called. */
+  onRights(namespace: string | undefined): void;
+  /** No job of this kind is shown in this namespace, and none will be before the next `onRights` or `outdateAll`. */
+  onClosed?(namespace: string, resource: string): void;
 }
 
 type Doubt = Exclude<Recalled, 'allowed' | 'denied'>;
@@ -24,23 +31,20 @@ export class VisibleList {
   private readonly doubtful = new MultiMap<string>();
   /** The namespaces whose rows must be projected again. Undefined among them is all. */
   private readonly outdated = new Set<string | undefined>([undefined]);
-  /** By namespace, the kinds that the person may not list. Most changes in a large cluster are to these. */
-  private readonly closed = new Map<string, string[]>();
   private notes?: Caveats;
   private readonly unsubscribe: () => void;
 
-  /** `onRights`: a review has brought news, and `update` must be called. */
   constructor(
     private readonly variants: RowVariants,
     private readonly viewer: Viewer,
     private readonly namespaces: readonly string[],
-    onRights: () => void,
+    private readonly listener: ListListener,
   ) {
     this.named = new Set(namespaces);
     this.unsubscribe = viewer.subscribe((namespace, use) => {
       if (use !== 'note') this.outdated.add(namespace);
       this.notes = undefined;
-      onRights();
+      listener.onRights(namespace);
     });
   }
 
@@ -85,27 +89,33 @@ export class VisibleList {
   }
 
   private takeOutdated(): string[] {
-    const { idsByNamespace, board } = this.variants;
+    const { ids } = this.variants;
     const isAll = this.outdated.has(undefined);
     for (const doubt of [...this.doubtful.keys()])
       for (const namespace of this.doubtful.get(doubt))
         if (isAll || this.outdated.has(namespace)) this.doubtful.delete(doubt, namespace);
-    if (isAll) this.closed.clear();
-    for (const namespace of this.outdated) this.closed.delete(namespace ?? '');
-    const namespaces = isAll ? this.namespaces : [...this.outdated];
+    const namespaces = isAll ? [...ids.keys()] : [...this.outdated];
     this.outdated.clear();
-    if (isAll && namespaces.length === 0) return [...board.rows.keys()];
-    return namespaces.flatMap((namespace = '') => [...idsByNamespace.get(namespace)]);
+    return namespaces.flatMap((namespace = '') =>
+      [...(ids.get(namespace)?.keys() ?? [])].flatMap((resource) => {
+        // One answer settles all rows of a kind that the person cannot see and did not see before.
+        const isSettled = !this.rowCounts.has(namespace) && this.recallKind(namespace, resource) !== 'allowed';
+        return isSettled ? [] : [...(ids.get(namespace)?.get(resource) ?? [])];
+      }),
+    );
+  }
+
+  private recallKind(namespace: string, resource: string): Recalled {
+    const isWanted = this.named.size === 0 || this.named.has(namespace);
+    const answer = isWanted ? this.recall(resource, namespace) : 'denied';
+    if (answer === 'denied' || answer === 'postponed') this.listener.onClosed?.(namespace, resource);
+    return answer;
   }
 
   private project(row: BoardRow): BoardRow | 'asking' | undefined {
     const { namespace, resource } = row.summary;
     const isNamed = this.named.size > 0;
-    if (isNamed && !this.named.has(namespace)) return undefined;
-    const closed = this.closed.get(namespace);
-    if (closed?.includes(resource)) return undefined;
-    const job = this.recall(resource, namespace);
-    if (job === 'denied' || job === 'postponed') this.closed.set(namespace, [...(closed ?? []), resource]);
+    const job = this.recallKind(namespace, resource);
     if (job !== 'allowed') return job === 'asking' ? job : undefined;
 
     const answers = row.restsOn.map((part) => this.recall(part, namespace));
@@ -135,7 +145,7 @@ export class VisibleList {
     if (row?.json === old?.json) return;
     if (row) changes.updated.push(row);
     else if (this.rows.delete(id)) changes.removed.push(id);
-    if (!row || !old) this.count(namespaceOf(id), row ? 1 : -1);
+    if (!row || !old) this.count(placeOf(id).namespace, row ? 1 : -1);
   }
 
   private count(namespace: string, step: 1 | -1): void {

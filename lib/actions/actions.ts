@@ -5,7 +5,7 @@ import type { ClusterConnection } from '@/lib/cluster/connection';
 import { TrainwatchError } from '@/lib/errors';
 import type { Verdict } from '@/lib/jobs/judge';
 import type { Pod } from '@/lib/jobs/objects/types';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
+import type { Catalog } from '@/lib/jobs/catalog';
 import { isActive } from '@/lib/jobs/pods';
 import { iso } from '@/lib/jobs/time';
 import type { Log } from '@/lib/log';
@@ -40,11 +40,12 @@ export class Actions {
   constructor(
     private readonly connection: ClusterConnection,
     selection: Selection,
+    catalog: Catalog,
     place: Place,
     private readonly log: Log,
     private readonly keeper?: RecordKeeper,
   ) {
-    this.planner = new Planner(new FreshReader(connection.client, selection, CATALOG), place);
+    this.planner = new Planner(new FreshReader(connection.client, selection, catalog), place);
   }
 
   /** Writes nothing. */
@@ -112,6 +113,7 @@ export class Actions {
       gpusFreed: gpusFreedBy(record.plan, outcome),
       audit,
       created,
+      manifest: created ? undefined : record.plan.copy?.manifest,
       next,
     };
   }

@@ -4,7 +4,7 @@ import type { ActionName, ActionResult } from '@/lib/api/actions';
 import type { Conclusion } from './runner';
 
 const REMEMBERED_MS = 60 * 60_000;
-/** A result's size goes with its steps. */
+/** A result's size grows with its steps. */
 const REMEMBERED_STEPS = 50_000;
 
 export interface Confirmation {
@@ -41,7 +41,7 @@ export class Confirmations {
       const cameMeanwhile = first !== knownOnArrival;
       // An unconfirmed write may yet take effect, and a second Restart would spend a second retry.
       if (confirmation.confirmationId !== undefined || cameMeanwhile || first.outcome === 'unconfirmed') return repeat;
-      // A plan's id alone does not tell a repeat from a new wish. It is new if that same plan applies again.
+      // A plan's id alone does not distinguish a repeat from a new request. It is new if that same plan applies again.
       const again = await runPlan().catch(() => undefined);
       return again?.is === 'ran' ? this.remember(key, again) : repeat;
     });

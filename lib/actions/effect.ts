@@ -2,11 +2,11 @@
 import type { ActionName } from '@/lib/api/actions';
 import type { Verdict } from '@/lib/jobs/judge';
 import { WORKLOADS } from '@/lib/jobs/objects/resources';
-import type { Pod } from '@/lib/jobs/objects/types';
+import type { KubeObject, Pod } from '@/lib/jobs/objects/types';
 import type { Decision } from '@/lib/jobs/plans/decide';
 import { isKept } from '@/lib/jobs/plans/keep';
-import { hasNotEnded, isActive, isNotTerminating } from '@/lib/jobs/pods';
-import type { Reading } from '@/lib/jobs/subject';
+import { hasNotEnded, isActive, isNotTerminating, isTerminating } from '@/lib/jobs/pods';
+import type { Reading, Subject } from '@/lib/jobs/subject';
 import { joined, named } from '@/lib/jobs/words';
 
 export interface Expected {
@@ -62,7 +62,7 @@ function hasStartedAgain(expected: Expected, after: Verdict): boolean {
 function missingFromJob(expected: Expected, after: Verdict): string | undefined {
   const { reaches, otherwise } = expected.decision.recipe;
   const { reading } = after;
-  if (!reading) return `The job could not be judged on reading it back. ${after.error}`;
+  if (!reading) return `The job was read back, but could not be judged. ${after.error}`;
   const inWorkload = switchesWorkload(expected) ? missingFromWorkload(expected, reading) : undefined;
   if (inWorkload) return inWorkload;
   const { state, phase } = reading.model;
@@ -82,15 +82,27 @@ function missingFromJob(expected: Expected, after: Verdict): string | undefined 
   return left.length > 0 ? `${says} Not stopped yet: ${named(left)}. ${controllerHint(reading)}` : undefined;
 }
 
+/** An operator that holds a deleted job only until its pods have terminated has done its part. */
+function whyStillThere(
+  { deletionAt, finalizers }: KubeObject,
+  { kind, pods }: Subject,
+  deleted: readonly Pod[],
+): string | undefined {
+  if (deletionAt === undefined || finalizers.length === 0) return 'The job is still there.';
+  const waitsForPods =
+    finalizers.every((name) => name === kind.finalizer) && deleted.length > 0 && pods.length > 0 && pods.every(isTerminating);
+  return waitsForPods
+    ? undefined
+    : `The job is being deleted, but the finalizer ${joined(finalizers)} holds it. Check that its controller is running.`;
+}
+
 /** What does not show yet, or undefined once it all does. `after` is undefined if neither the job nor any pod of it is left. */
 export function missingEffect(expected: Expected, after: Verdict | undefined): string | undefined {
   const { action, decision, before } = expected;
   const job = after?.subject.job?.uid === before.subject.job?.uid ? after?.subject.job : undefined;
   const deletesJob = decision.recipe.steps.some(({ op, target }) => op === 'delete' && target.uid === job?.uid);
-  if (job && deletesJob)
-    return job.finalizers.length > 0
-      ? `The job is being deleted, but the finalizer ${joined([...job.finalizers])} holds it. Check that its controller is running.`
-      : 'The job is still there.';
+  const held = after && job && deletesJob ? whyStillThere(job, after.subject, decision.pods) : undefined;
+  if (held) return held;
   const left = podsStillThere(decision.pods, after, action === 'forceRemove' ? () => true : isNotTerminating);
   if (left.length > 0) return `Still there: ${named(left)}. The controller that should remove them may be down.`;
   // A copy was read back in the reply to its creation.
@@ -99,12 +111,12 @@ export function missingEffect(expected: Expected, after: Verdict | undefined): s
   return ENDING.has(action) ? undefined : 'The job was deleted before the effect could be read back.';
 }
 
-/** Waiting does not mend this, so it is told apart from a missing effect. */
+/** Waiting does not fix this, so it is reported separately from a missing effect. */
 export function podsMadeAgain({ action, before }: Expected, after: Verdict | undefined): string | undefined {
   const isSameJob = after && after.subject.job?.uid === before.subject.job?.uid;
   const pods =
     (action === 'cleanUp' || action === 'completeAndCleanUp') && isSameJob ? newPods(before, after).filter(isActive) : [];
-  return pods.length > 0 ? `The operator has made ${named(pods)} again. Clean Up once more.` : undefined;
+  return pods.length > 0 ? `The operator has created ${named(pods)} again. Run Clean Up again.` : undefined;
 }
 
 /** Whether the job object alone can show the effect, which saves reading its pods. */

@@ -16,6 +16,7 @@ import type { Subject } from '@/lib/jobs/subject';
 import { Graph, keyOf } from '@/lib/store/graph';
 import type { Selection } from '@/lib/store/store';
 import type { World } from '@/lib/store/verdicts';
+import { missingJob } from './missing-job';
 import { readOriginal } from './original';
 import { selectorsFor, type Selector } from './selectors';
 
@@ -31,6 +32,8 @@ export interface FreshRead {
   search: Search;
   /** The resources that we were forbidden to list. */
   refused: string[];
+  /** Of every pod that was listed, also those of other jobs. */
+  podNames: string[];
   /** Reads the job alone, or all, in the same way once more. Undefined if nothing is left. */
   again(part: 'job' | 'all'): Promise<Subject | undefined>;
 }
@@ -60,7 +63,7 @@ class Requests {
     return object?.is === 'object' ? object : undefined;
   }
 
-  /** Adds to `objects`. Only pods are a must: any other type may be forbidden or not installed. */
+  /** Adds to `objects`. Only pods are required: any other type may be forbidden or not installed. */
   async list(type: ResourceType, selectors: readonly (Selector | undefined)[] = [undefined]): Promise<void> {
     const { resource } = type;
     const apiVersion = this.discovery.resources.get(resource)?.apiVersion;
@@ -107,11 +110,12 @@ export class FreshReader {
     // These are found by the pods that they go with.
     const usesClaims = requests.objects.some((object) => object.is === 'pod' && object.claimNames);
     await this.listEach(requests, [...(kind.companionTypes ?? []), ...(usesClaims ? [RESOURCE_CLAIMS] : [])], searchFor);
+    const guests = await this.possibleGuests(requests.objects, new Requests(this.client, discovery, this.rules, ref));
     const second = await requests.get(kind);
 
     const world = this.worldOf(discovery, kind, requests.listed);
     const [before, after] = [first, second].map((job) => this.subjectIn(world, requests.objects, job, ref));
-    if (!before || !after) throw noSuchJob(ref);
+    if (!before || !after) throw missingJob(ref, first && second);
     const again = async (part: 'job' | 'all'): Promise<Subject | undefined> => {
       const later = new Requests(this.client, discovery, this.rules, ref);
       // The children as they were, since the pods of a deleted one are still found by its name.
@@ -120,12 +124,37 @@ export class FreshReader {
       if (part === 'job') return job && job.uid === after.job?.uid ? { ...after, job } : undefined;
       return this.subjectIn(world, later.objects, job, { ...ref, orphans: !after.job });
     };
-    return { before, after, world, search: searchFor ? 'selective' : 'namespace', refused: requests.refused, again };
+    return {
+      before: this.withGuests(before, guests),
+      after: this.withGuests(after, guests),
+      world,
+      search: searchFor ? 'selective' : 'namespace',
+      refused: requests.refused,
+      podNames: requests.objects.flatMap((object) => (object.is === 'pod' ? object.name : [])),
+      again,
+    };
   }
 
-  async originalOf({ after: { job, children } }: FreshRead): Promise<Original | undefined> {
+  async originalOf({ after: { job, children }, podNames }: FreshRead): Promise<Original | undefined> {
     const workload = children.find(({ resource }) => resource === WORKLOADS.resource);
-    return job && readOriginal(this.client, job, workload);
+    return job && readOriginal(this.client, job, workload, podNames);
+  }
+
+  /** The jobs of each kind that could run on one of these pods. */
+  private async possibleGuests(objects: readonly Trimmed[], requests: Requests): Promise<KubeObject[]> {
+    const kinds = this.catalog.kinds.filter(({ sharing }) => objects.some((one) => one.is === 'pod' && sharing?.hostOf(one)));
+    await Promise.all(kinds.map((kind) => requests.list(kind)));
+    return requests.objects.filter((object) => object.is === 'object');
+  }
+
+  private withGuests(subject: Subject, candidates: readonly KubeObject[]): Subject {
+    const own = new Set([subject.job, ...subject.children].map((object) => object?.uid));
+    const guests = candidates.filter((other) => {
+      const sharing = this.catalog.kindOf(other.resource)?.sharing;
+      const host = own.has(other.uid) ? undefined : sharing?.hostUsedBy(other);
+      return host !== undefined && subject.pods.some((pod) => sharing?.hostOf(pod) === host);
+    });
+    return { ...subject, guests };
   }
 
   private async listFamily(requests: Requests, kind: JobKind, searchFor?: KubeObject, known?: Member[]): Promise<void> {

@@ -1,23 +1,33 @@
 // Reads what Run Again copies.
+import { ANNOTATIONS } from '@/lib/api/annotations';
 import type { HttpsClient } from '@/lib/cluster/https-client';
 import { unless } from '@/lib/cluster/errors';
 import { listAll } from '@/lib/cluster/list';
 import { pathOf } from '@/lib/cluster/paths';
 import type { Original } from '@/lib/jobs/copy/manifest';
-import { fields, text, type Fields } from '@/lib/jobs/objects/loose';
+import { fields, type Fields } from '@/lib/jobs/objects/loose';
 import type { KubeObject } from '@/lib/jobs/objects/types';
 
 /** Undefined if the job has been deleted or replaced since it was read. */
-export async function readOriginal(client: HttpsClient, job: KubeObject, workload?: KubeObject): Promise<Original | undefined> {
+export async function readOriginal(
+  client: HttpsClient,
+  job: KubeObject,
+  workload: KubeObject | undefined,
+  podNames: readonly string[],
+): Promise<Original | undefined> {
   const read = async (object: KubeObject): Promise<Fields | undefined> => {
     const raw = fields(await client.json({ path: pathOf(object, object.name) }).catch(unless(404)));
     return fields(raw.metadata).uid === object.uid ? raw : undefined;
   };
   const { apiVersion, resource, namespace } = job;
-  const [raw, rawWorkload, { items: names }] = await Promise.all([
+  const [raw, rawWorkload, { items: jobs }] = await Promise.all([
     read(job),
     workload && read(workload).catch(unless(403)),
-    listAll(client, { apiVersion, resource, namespace }, ({ metadata }) => text(fields(metadata).name)),
+    listAll(client, { apiVersion, resource, namespace }, ({ metadata }) => ({
+      name: String(fields(metadata).name),
+      isCopy: fields(fields(metadata).annotations)[ANNOTATIONS.copyOf] === job.name,
+    })),
   ]);
-  return raw && { job: raw, workload: rawWorkload, names };
+  const copies = jobs.filter(({ isCopy }) => isCopy).map(({ name }) => name);
+  return raw && { job: raw, workload: rawWorkload, takenNames: [...jobs.map(({ name }) => name), ...podNames], copies };
 }

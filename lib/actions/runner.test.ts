@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { TrainwatchError } from '../errors';
+import { wrapped } from '../jobs/kinds/appwrapper/appwrapper.fixture';
 import { scene } from '../jobs/scene.fixture';
 import { planFor } from './plan';
 import { runConfirmed } from './runner';
@@ -151,4 +152,22 @@ describe('after a conflict', () => {
 test('a plan that has changed writes and logs nothing', async () => {
   const result = await run('cleanUp', finished(), { plans: [() => planOf('cleanUp', finished().drop('Pod', 'ps-0'))] });
   expect(result).toMatchObject({ is: 'changed', written: [], logged: [] });
+});
+
+describe('a deleted job that a finalizer holds', () => {
+  const held = (one, finalizer) =>
+    one.patch(one.job.kind, '', { metadata: { deletionTimestamp: one.ago(1), finalizers: [finalizer] } });
+  const wrapper = () => wrapped('pytorchjob-healthy-running');
+
+  test('is done if its operator only waits for the pods to terminate', async () => {
+    const waiting = () => held(wrapper(), 'workload.codeflare.dev/finalizer');
+    expect((await run('delete', wrapper(), { readBack: () => waiting().terminating('', -30) })).outcome).toBe('done');
+    expect((await run('delete', wrapper(), { readBack: waiting })).outcome).toBe('unconfirmed');
+  });
+
+  test('does not hide that its copy was created', async () => {
+    const result = await run('runAgain', running(), { readBack: () => held(running(), 'example.com/hold') });
+    expect(outcomes(result)).toEqual(['done', 'unconfirmed', 'done']);
+    expect(result.message).toMatch(/-r[0-9a-f]{4} was created.*example.com\/hold/);
+  });
 });

@@ -17,7 +17,7 @@ import type { StepResult } from './write';
 const TRIES = 3;
 /** If saving the logs took longer, the plan is no longer fresh, and is made again. */
 const FRESH_FOR_MS = 500;
-/** How long a controller gets to make a step needless. */
+/** How long a controller gets to make a step unnecessary. */
 const SKIP_WAIT_MS = 3000;
 
 export interface FreshPlan extends Planned {
@@ -76,27 +76,33 @@ async function outcomeOf(results: StepResult[], expected: Expected, fresh: Fresh
   const steps = results.map(({ description, outcome, detail }): StepOutcome => ({ description, outcome, detail }));
   const changed = (target: StepOutcome | undefined, change: Partial<StepOutcome>): StepOutcome[] =>
     steps.map((step) => (step === target ? { ...step, ...change } : step));
+  const planned = expected.decision.recipe.steps;
+  const isCreation = (step: StepOutcome): boolean => planned[steps.indexOf(step)]?.op === 'create';
+  const created = planned.find(({ op }) => op === 'create')?.target;
+  const hasDeleted = steps.some(({ outcome }, index) => outcome === 'done' && planned[index]?.op === 'delete');
+  const withoutCopy =
+    created && hasDeleted ? ` The old job is deleted. If ${created.name} does not exist, create it from its manifest.` : '';
   const stoppedAt = (step: StepOutcome, outcome: Outcome['outcome']): Outcome => ({
     outcome,
-    message: `${label} stopped at: ${step.description}. ${step.detail}`,
+    message: `${label} stopped at: ${step.description}. ${step.detail}${withoutCopy}`,
     steps,
   });
   const failed = steps.find(({ outcome }) => outcome === 'failed');
   if (failed) return stoppedAt(failed, 'failed');
   const [unsure, ...moreUnsure] = steps.filter(({ outcome }) => outcome === 'unconfirmed');
   // Reading the job back says nothing about its copy.
-  const isCopyInDoubt = unsure && expected.decision.recipe.steps[steps.indexOf(unsure)]?.op === 'create';
+  const isCopyInDoubt = unsure && isCreation(unsure);
   if (unsure && (isCopyInDoubt || moreUnsure.length > 0 || steps.some(({ detail }) => detail === NOT_TRIED)))
     return stoppedAt(unsure, 'unconfirmed');
 
   const problem = await readBack(expected, fresh, waiter);
   if (problem && unsure) return stoppedAt(unsure, 'unconfirmed');
   if (problem) {
-    const lastWrite = steps.findLast(({ outcome }) => outcome === 'done');
-    return { outcome: 'unconfirmed', message: problem, steps: changed(lastWrite, { outcome: 'unconfirmed', detail: problem }) };
+    const lastWrite = steps.findLast((step) => step.outcome === 'done' && !isCreation(step));
+    const message = created ? `${created.name} was created. ${problem}` : problem;
+    return { outcome: 'unconfirmed', message, steps: changed(lastWrite, { outcome: 'unconfirmed', detail: problem }) };
   }
-  const { pods, recipe } = expected.decision;
-  const created = recipe.steps.find(({ op }) => op === 'create')?.target;
+  const { pods } = expected.decision;
   const effects = [
     ...(pods.length > 0 ? [`${counted(pods.length, 'pod')} deleted`] : []),
     ...(created ? [`${created.name} created`] : []),
@@ -156,7 +162,7 @@ export async function runConfirmed(planId: string, ports: RunPorts): Promise<Con
       return { is: 'ran', result: logs && (deletesJob || logs.saved + logs.missing.length > 0) ? { ...result, logs } : result };
     }
   } catch (error) {
-    // Ours are thrown only while planning.
+    // A TrainwatchError is thrown only while planning.
     ending = { outcome: error instanceof TrainwatchError ? 'failed' : 'unconfirmed', message: messageOf(error), steps: [] };
     throw error;
   } finally {

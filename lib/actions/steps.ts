@@ -6,7 +6,7 @@ import type { StepResult } from './write';
 
 const DELETES_AT_ONCE = 8;
 
-export const NOT_TRIED = 'Not tried, as an earlier step did not succeed.';
+export const NOT_TRIED = 'Not tried, because an earlier step did not succeed.';
 
 const NOT_FINISHED = 'The job does not say that it has finished yet, so no pod was deleted.';
 

@@ -43,7 +43,7 @@ async function remove(client: KubeClient, { target, resourceVersion, force }: De
     gracePeriodSeconds: force ? 0 : undefined,
   };
   const reply = await client.json({ method: 'DELETE', path: pathOf(target, target.name), body }).catch(unless(404));
-  return reply ? { outcome: 'done' } : { outcome: 'skipped', detail: 'It had already gone.' };
+  return reply ? { outcome: 'done' } : { outcome: 'skipped', detail: 'It was already deleted.' };
 }
 
 async function create(client: KubeClient, { target, body, isDryRun }: CreateStep): Promise<Result> {

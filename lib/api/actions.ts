@@ -33,7 +33,7 @@ export interface Offer {
   offered: boolean;
   /** Why it is offered, or why not. Left out of lists. */
   reason?: string;
-  /** The pods that go. Left out of lists. */
+  /** The pods to delete. Left out of lists. */
   pods?: string[];
   /** Not offered, but an override would be. Lists have it only together with `kept`. */
   overridable?: boolean;
@@ -75,7 +75,7 @@ export interface Plan {
   /** The person must type the job's name: an override, or orphans. */
   confirmByName: boolean;
   denied?: string;
-  /** This person may not read the logs of the pods that go. */
+  /** This person may not read the logs of the pods to delete. */
   logsHidden?: true;
   /** The pods that this plan removes. */
   pods: string[];
@@ -129,6 +129,8 @@ export interface ActionResult {
   audit: { recorded: boolean; detail?: string };
   /** For Run Again: the id of the copy's row, if it was created. */
   created?: string;
+  /** For Run Again: the copy as YAML, if it may not have been created. The job that it came from may be deleted. */
+  manifest?: string;
   /** Absent if the action destroys neither a log nor the job. */
   logs?: SavedLogs;
   /** The Clean Up that follows a Complete or Mark Failed, if it is offered or overridable. */

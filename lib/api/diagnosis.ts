@@ -53,7 +53,7 @@ export interface LogEvidence {
 
 export interface Diagnosis extends DiagnosisSummary {
   nextStep: string;
-  /** The line that shows the cause comes first. Empty where the objects alone tell. */
+  /** The line that shows the cause comes first. Empty where the diagnosis uses only the objects. */
   evidence: LogEvidence[];
 }
 
@@ -74,7 +74,7 @@ export interface Progress {
   at?: Time;
   /** When the log was last read with success. */
   checkedAt?: Time;
-  /** The pod whose log tells. Absent when `trainerStatus` does. */
+  /** The pod whose log it comes from. Absent when it comes from `trainerStatus`. */
   pod?: string;
 }
 

@@ -16,7 +16,7 @@ export const DISAGREEMENT_CODES = [
   'replica-counts-differ',
 ] as const;
 
-/** Status and pods agree, and a person still wants to know. Worst first. */
+/** Status and pods agree, but something may need attention. Worst first. */
 export const NOTICE_CODES = [
   'training-stalled',
   'loss-not-finite',

@@ -36,7 +36,7 @@ export interface HistoryPage {
   total: number;
   /** Pass it as `after` for the next page. */
   next?: string;
-  /** Where the records are kept. Those in memory go when the server stops. */
+  /** Where the records are kept. Those in memory are lost when the server stops. */
   keptIn: 'memory' | 'folder';
   notes: string[];
 }

@@ -55,6 +55,8 @@ export interface FindingSummary {
 
 export interface Finding extends FindingSummary {
   evidence: string[];
+  /** `message` is the scheduler's message in plain words, and `evidence` has the original. */
+  restatesEvidence?: true;
   /** The rule that applies, in plain words. */
   rule: string;
   nextStep: string;
@@ -116,7 +118,7 @@ export interface JobSummary {
   actions: Offers;
   /** Why the job could not be judged: it is malformed, or its pods cannot be seen. Such a job is not known to be healthy. */
   error?: string;
-  /** A quiet remark: it runs in another cluster, or a queue admitted it. */
+  /** A note that is not a finding: it runs in another cluster, or a queue admitted it. */
   note?: string;
   /** The nodes of all its pods. */
   nodes?: string[];
@@ -135,6 +137,8 @@ export interface JobCondition {
   reason?: string;
   message?: string;
   since?: Time;
+  /** An entry of a history of phases that has ended. Its `since` is when it began, although its status is False. */
+  isEarlierPhase?: true;
 }
 
 export interface ContainerView {
@@ -233,6 +237,6 @@ export interface JobDetail extends JobSummary {
   lastLogLine?: LastLogLine;
   /** Why a running or failed job's logs add nothing: they are not read, not read yet, or the read failed. */
   logsUnread?: string;
-  /** Resources that bear on this job and could not be read: `pods`, `events`, `pods/log`, `workloads.kueue.x-k8s.io`… */
+  /** Resources that this job's verdict depends on and could not be read: `pods`, `events`, `pods/log`, `workloads.kueue.x-k8s.io`… */
   hidden: string[];
 }

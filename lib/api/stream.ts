@@ -7,7 +7,7 @@ export interface Sync {
   since?: Time;
   /** What is wrong, with the fix. */
   problem?: string;
-  /** What is missing from the picture: kinds or namespaces that are hidden, no training CRD, what a dump lacks. */
+  /** What is not shown: kinds or namespaces that are hidden, no training CRD, what a dump lacks. */
   notes: string[];
   /** This person may list no kind of job in the namespaces asked for, so an empty list says nothing. */
   forbidden?: true;
@@ -17,7 +17,7 @@ export interface Sync {
 
 export interface Session {
   cluster: string;
-  /** `recorded`: the founding incidents from a recording, as no cluster and no sandbox could start. */
+  /** `recorded`: the recorded incidents from a recording, as no cluster and no sandbox could start. */
   source: 'cluster' | 'sandbox' | 'recorded' | 'file';
   readOnly: boolean;
   auth: 'none' | 'header';
@@ -35,13 +35,13 @@ export const HEARTBEAT_MS = 5000;
 /** The events of `GET /api/stream?namespace=&job=&touched=`, by name. `session` and `jobs` come first. */
 export interface StreamEvents {
   session: Session;
-  /** Replaces all that the viewer has. It comes again after a viewer fell behind. */
+  /** Replaces all that the viewer has. It comes again after a viewer fell far behind. */
   jobs: { jobs: JobSummary[]; sync: Sync };
   changes: { updated: JobSummary[]; removed: string[] };
   sync: Sync;
-  /** The job whose id was given as `job` changed in some detail, or went: read it again. */
+  /** The job whose id was given as `job` changed in some detail, or was removed: read it again. */
   job: { id: string };
-  /** With `touched=true`: these jobs may have changed in some detail, or went. A job is named at most twice a second. */
+  /** With `touched=true`: these jobs may have changed in some detail, or been removed. A job is named at most twice a second. */
   touched: { ids: string[] };
   /** The time that jobs are judged at, so that ages stay right when a clock jumps. */
   heartbeat: { now: Time };

@@ -3,7 +3,7 @@ import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { messageOf } from '@/lib/errors';
 import { RequestError, apiFetch, getJson } from './api';
 
-/** What came of confirming a plan. */
+/** The result of confirming a plan. */
 export type RunReply =
   | { kind: 'ran'; result: ActionResult }
   /** The job changed since the plan was made. This request wrote nothing. */

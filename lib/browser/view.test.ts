@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { dashboardAddress, readParentMessage } from './embedding';
+import { dashboardAddress } from './dashboard-address';
+import { readParentMessage } from './embedding';
 import { changedSearch, jobViewChange } from './view';
 
 test('a change sets and removes parameters, and leaves a job’s id readable', () => {

@@ -28,13 +28,25 @@ export function changedSearch(search: string, change: ViewChange): string {
   return query && `?${query}`;
 }
 
-/** Changes the view in the address. With `push`, Back returns to the view before. */
-export function setView(change: ViewChange, { push = false }: { push?: boolean } = {}): void {
-  const search = changedSearch(location.search, change);
+let outerHistory: History | undefined;
+
+/** Makes `push` add its entries to a parent page's history, in place of this frame's. */
+export function keepHistoryIn(parentHistory: History | undefined): void {
+  outerHistory = parentHistory;
+}
+
+/** Takes a whole query string. With `push`, Back returns to the view before. */
+export function replaceView(search: string, { push = false }: { push?: boolean } = {}): void {
   if (search === location.search) return;
+  if (push) outerHistory?.pushState(outerHistory.state, '');
   // With its own history state passed back, Next's router ignores the change and fetches nothing.
-  history[push ? 'pushState' : 'replaceState'](history.state, '', location.pathname + search);
+  history[push && !outerHistory ? 'pushState' : 'replaceState'](history.state, '', location.pathname + search);
   changes.emit();
+}
+
+/** Changes some parameters of the view in the address. */
+export function setView(change: ViewChange, options?: { push?: boolean }): void {
+  replaceView(changedSearch(location.search, change), options);
 }
 
 export function viewParam(name: string): string | undefined {

@@ -7,7 +7,8 @@ import { openCluster, type DumpOrigin } from '@/lib/server/origin';
 import { keyOf } from '@/lib/store/graph';
 import { judgeIn } from '@/lib/store/verdicts';
 import { actionsOn, isConfirmed } from './acting';
-import { choiceOf, clusterFlagsOf, COMMON_FLAGS, jobRefIn, openDump } from './common';
+import { withNamespaceNotes } from './check-cluster';
+import { choiceOf, clusterFlagsOf, COMMON_FLAGS, jobRefIn, openDump, scopeForOneJob } from './common';
 import { usageError, type Flags } from './flags';
 import { SAVE_LOGS_FLAGS } from './history-flags';
 import { describePlan, describeResult } from './plan-text';
@@ -18,7 +19,7 @@ export const ACTION_FLAGS = {
   'dry-run': { help: 'Show the plan and write nothing.', alsoOn: ['client', 'server'] },
   yes: { short: 'y', help: 'Do not ask before writing.', noVariable: true },
   override: { help: "Act against the job's own rule or policy, where that is safe.", noVariable: true },
-  orphans: { help: 'Mean the pods that an earlier job of this name left, not the live job.', noVariable: true },
+  orphans: { help: 'Act on the pods that an earlier job of this name left, not on the live job.', noVariable: true },
   output: { value: 'FORMAT', short: 'o', help: 'text or json. Default: text.', noVariable: true },
   ...SAVE_LOGS_FLAGS,
   ...COMMON_FLAGS,
@@ -29,13 +30,13 @@ type ActFlags = Flags<keyof typeof ACTION_FLAGS>;
 
 const SUMMARIES: Record<ActionName, string> = {
   complete: 'Record the success of a job whose pods show that it is done.',
-  cleanUp: "Remove the pods that a finished job's policy says should go, or a deleted job's.",
+  cleanUp: "Delete a finished job's pods as its policy says, or the pods that a deleted job left.",
   completeAndCleanUp:
     'Complete a job and clean it up in one plan. --override also deletes the running pods that its policy keeps.',
   markFailed: 'Record the failure of a job whose pods show that it has failed.',
   restart: 'Restart a job whose policy asked for it, if the operator did not.',
   abort: 'Abort a job whose policy asked for it, if the operator did not.',
-  revive: 'Let a job go on that was failed although its policy says to retry.',
+  revive: 'Continue a job that was marked Failed although its policy says to retry.',
   suspend: 'Stop a job and free its GPUs until it is resumed.',
   resume: 'Resume a suspended job.',
   forceRemove: "Remove a job's pods that are stuck terminating. Needs --override.",
@@ -51,7 +52,7 @@ const refOf = (flags: ActFlags, defaultNamespace: string | undefined): JobRef =>
 
 function planInDump(action: ActionName, flags: ActFlags, { dump, name }: DumpOrigin): Plan {
   if (!flags.isOn('dry-run')) throw usageError('A dump cannot be written to. Add --dry-run to see the plan.');
-  if (action === 'runAgain') throw usageError('run-again reads the manifest from the cluster, so it cannot go with --file.');
+  if (action === 'runAgain') throw usageError('run-again reads the manifest from the cluster, so it cannot be used with --file.');
   const ref = refOf(flags, undefined);
   const subject = dump.store.graph.subjectsAt(keyOf(ref.namespace, ref)).find(({ job }) => !(ref.orphans && job));
   if (!subject) throw noSuchJob(ref);
@@ -79,16 +80,16 @@ async function run(action: ActionName, flags: ActFlags): Promise<number> {
   refOf(flags, undefined);
   if (!asText && !isDryRun && !flags.isOn('yes'))
     throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
-  const dump = await openDump(flags);
+  const dump = await openDump(flags, scopeForOneJob(flags));
   if (dump) return Number(!(await show(planInDump(action, flags, dump), asText, true)));
 
   const connection = await openCluster(choiceOf(flags));
   const { config, client } = connection;
   const ref = refOf(flags, config.namespace);
-  const { actions, viewer } = actionsOn(connection, flags);
+  const { actions, viewer } = actionsOn(connection, flags, scopeForOneJob(flags));
   const request = { ref, action, override: flags.isOn('override'), viewer };
 
-  const plan = await actions.preview(request);
+  const plan = await withNamespaceNotes(connection, [ref.namespace], () => actions.preview(request));
   const note = clockNote(client.clock);
   if (note) tell(`Note: ${note}`);
   if (!(await show(plan, asText, isDryRun))) return 1;

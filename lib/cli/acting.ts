@@ -13,7 +13,7 @@ import { scopeOf, type COMMON_FLAGS, type CommonFlags } from './common';
 import type { Flags } from './flags';
 import { writableFolder } from './history-flags';
 
-/** A command adds to a folder, and leaves the pruning to the server. Its problems come as errors, so the archive tells none. */
+/** A command adds to a folder, and leaves the pruning to the server. Its problems come as errors, so the archive reports none. */
 export function keeperIn(folder: string, { config, client }: ClusterConnection, flags: CommonFlags): Keeper {
   const now = (): number => client.clock.now();
   const archive = Archive.open({ folder, days: Infinity, maxBytes: Infinity }, now, () => {});
@@ -24,20 +24,21 @@ export function keeperIn(folder: string, { config, client }: ClusterConnection, 
 export function actionsOn(
   connection: ClusterConnection,
   flags: Flags<keyof typeof COMMON_FLAGS | 'history'>,
+  scope = scopeOf(flags),
 ): { actions: Actions; viewer: Viewer } {
   const { config, client } = connection;
   const place = { cluster: flags.text('cluster-name') ?? config.name, kubeContext: config.context };
   const folder = flags.text('history');
   const keeper = folder ? keeperIn(writableFolder('history', folder), connection, flags) : undefined;
   return {
-    actions: new Actions(connection, scopeOf(flags), place, jsonLog(process.stderr), keeper),
+    actions: new Actions(connection, scope, CATALOG, place, jsonLog(process.stderr), keeper),
     viewer: new Viewer({ reviewer: startReviewer(client), isInstalled: () => true }),
   };
 }
 
 /** With `typed`, the person must type that text. Otherwise a yes is enough. */
 export async function isConfirmed(typed?: { what: string; text: string }): Promise<boolean> {
-  process.stderr.write(typed ? `Type ${typed.what}, ${plain(typed.text)}, to go on: ` : 'Go on? [y/N] ');
+  process.stderr.write(typed ? `Type ${typed.what}, ${plain(typed.text)}, to continue: ` : 'Continue? [y/N] ');
   for await (const line of createInterface({ input: process.stdin }))
     return typed ? line.trim() === typed.text : /^y(es)?$/i.test(line.trim());
   tell('');

@@ -1,4 +1,4 @@
-// One look at a cluster for `check`: its objects, and then the logs and the GPU use that were asked for.
+// One read of a cluster for `check`: its objects, and then the logs and the GPU use that were asked for.
 import type { ClusterConnection } from '@/lib/cluster/connection';
 import { isStatus } from '@/lib/cluster/errors';
 import { pathOf } from '@/lib/cluster/paths';
@@ -33,10 +33,29 @@ export async function notesOnMissing({ client }: ClusterConnection, namespaces: 
   return (await Promise.all(namespaces.map(noteOn))).flat();
 }
 
+/** If no job is found, the error also says which of the namespaces do not exist. */
+export async function withNamespaceNotes<T>(
+  connection: ClusterConnection,
+  namespaces: readonly string[],
+  find: () => T | Promise<T>,
+): Promise<T> {
+  try {
+    return await find();
+  } catch (error) {
+    if (!(error instanceof TrainwatchError) || error.code !== 'not-found') throw error;
+    throw new TrainwatchError(
+      error.code,
+      [error.message, ...(await notesOnMissing(connection, namespaces))].join(' '),
+      error.status,
+    );
+  }
+}
+
 export interface Sampled {
   signalsOf(subject: Subject): Signals | undefined;
   /** What could not be read. */
   notes: string[];
+  failed: { gpus: boolean; logs: boolean };
 }
 
 export async function sampleCluster(
@@ -61,5 +80,9 @@ export async function sampleCluster(
       })
     : undefined;
   for (const { value } of logs?.values() ?? []) if (value.problem) notes.add(value.problem);
-  return { signalsOf: (subject) => ({ ...gpuSignalOf(gpus, subject), logs: logs?.get(subject) }), notes: [...notes] };
+  return {
+    signalsOf: (subject) => ({ ...gpuSignalOf(gpus, subject), logs: logs?.get(subject) }),
+    notes: [...notes],
+    failed: { gpus: prometheus !== undefined && !gpus, logs: [...(logs?.values() ?? [])].some(({ value }) => value.problem) },
+  };
 }

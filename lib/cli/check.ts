@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/errors';
 import { CATALOG } from '@/lib/jobs/kinds/catalog';
@@ -13,17 +15,34 @@ import type { Store } from '@/lib/store/store';
 import { judgeIn } from '@/lib/store/verdicts';
 import { asJson, plain, print, tell } from '@/lib/terminal';
 import { rankJobs } from '@/lib/triage/rank';
-import { listCluster, notesOnMissing, sampleCluster, type Sampled } from './check-cluster';
-import { choiceOf, clusterFlagsOf, COMMON_FLAGS, graceOf, jobNamedIn, nowOf, openDump, refuseArguments, scopeOf } from './common';
-import { failOn, failOnFlag } from './fail-on';
-import type { Flags } from './flags';
+import { listCluster, notesOnMissing, sampleCluster, withNamespaceNotes, type Sampled } from './check-cluster';
+import {
+  choiceOf,
+  clusterFlagsOf,
+  COMMON_FLAGS,
+  graceOf,
+  jobNamedIn,
+  nowOf,
+  openDump,
+  refuseArguments,
+  scopeForOneJob,
+  scopeOf,
+} from './common';
+import { failOn, failOnFlag, namesUnreadSource, needsLogs, refuseUnseenFindings } from './fail-on';
+import { usageError, type Flags } from './flags';
 import type { Command } from './program';
 import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
 import { tableOf } from './table';
 
 const FLAGS = {
   output: { value: 'FORMAT', short: 'o', help: 'table or json. Default: table.' },
-  selector: { value: 'SELECTOR', short: 'l', help: 'Only jobs with these labels, as for kubectl.', noVariable: true },
+  selector: {
+    value: 'SELECTOR',
+    short: 'l',
+    repeats: true,
+    help: 'Only jobs with these labels, as for kubectl.',
+    noVariable: true,
+  },
   'fail-on': failOnFlag('disagreement'),
   ...COMMON_FLAGS,
   ...SIGNAL_FLAGS,
@@ -39,19 +58,22 @@ interface Look {
   now: number;
   sync: Sync;
   verdicts: Verdict[];
+  /** The source of a finding that --fail-on names could not be read. */
+  isIncomplete?: boolean;
 }
 
 function wantedJob(flags: CheckFlags): JobName | undefined {
-  const [type] = flags.positionals[0]?.split('/') ?? [];
-  if (type !== undefined && CATALOG.kindByAnyName(type)) return jobNamedIn(flags);
-  refuseArguments(flags);
-  return undefined;
+  const [word] = flags.positionals;
+  if (word === undefined) return undefined;
+  const isMeantAsJob = /^[a-z][\w.]*\/[a-z0-9-]+$/i.test(word) && !existsSync(word);
+  if (!isMeantAsJob && !CATALOG.kindByAnyName(word.split('/')[0] ?? '')) refuseArguments(flags);
+  if (flags.list('selector').length > 0) throw usageError('Name one job, or select jobs with -l, but not both.');
+  return jobNamedIn(flags);
 }
 
 function selectionOf(flags: CheckFlags): (subject: Subject) => boolean {
-  const selector = flags.text('selector');
-  const matches = selector === undefined ? undefined : parseLabelSelector(selector);
-  return ({ job }) => !matches || matches(job?.allLabels ?? {});
+  const tests = flags.list('selector').map(parseLabelSelector);
+  return ({ job }) => tests.every((matches) => matches(job?.allLabels ?? {}));
 }
 
 function subjectsIn(source: Objects, wanted: JobName | undefined, namespaces: readonly string[]): Subject[] {
@@ -60,6 +82,8 @@ function subjectsIn(source: Objects, wanted: JobName | undefined, namespaces: re
   if (!wanted) return all;
   const found = all.filter(({ kind, name }) => kind.resource === wanted.resource && name === wanted.name);
   if (found.length > 0 || source.sync().problem) return found;
+  const part = partNamed(graph, wanted);
+  if (part) throw missingJob({ ...wanted, namespace: part.namespace }, part);
   const where = namespaces.length > 0 ? ` in ${namespaces.join(', ')}` : '';
   throw new TrainwatchError('not-found', `There is no ${wanted.resource} called ${wanted.name}${where}.`, 404);
 }
@@ -67,10 +91,12 @@ function subjectsIn(source: Objects, wanted: JobName | undefined, namespaces: re
 async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Look> {
   const graceMs = graceOf(flags);
   const given = nowOf(flags);
-  const scope = scopeOf(flags);
+  const scope = wanted ? scopeForOneJob(flags) : scopeOf(flags);
   const isSelected = selectionOf(flags);
-  const settings = signalSettingsOf(flags, { readsLogs: wanted !== undefined || flags.list('file').length > 0 });
-  const dump = await openDump(flags);
+  const readsLogs = wanted !== undefined || flags.list('file').length > 0 || needsLogs(flags.list('fail-on'));
+  const settings = signalSettingsOf(flags, { readsLogs });
+  refuseUnseenFindings(flags.list('fail-on'), settings);
+  const dump = await openDump(flags, scope);
   if (dump) {
     const { name, timeSource, dump: world, confirmedAt } = dump;
     const signalsOf: Sampled['signalsOf'] = settings.logRequestsPerSecond ? dump.signalsOf : () => undefined;
@@ -90,15 +116,18 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
     const sync = world.sync();
     const judge = (subject: Subject, signals?: Signals): Verdict =>
       judgeIn(subject, { world, graceMs, clock: new Clock(now), signals });
-    const subjects = subjectsIn(world, wanted, namespaces).filter(isSelected);
+    const subjects = await withNamespaceNotes(connection, namespaces, () =>
+      subjectsIn(world, wanted, namespaces).filter(isSelected),
+    );
     const empty = namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
-    const { signalsOf, notes } = await sampleCluster(connection, settings, subjects, { now: () => world.now(), judge });
+    const { signalsOf, notes, failed } = await sampleCluster(connection, settings, subjects, { now: () => world.now(), judge });
     return {
       name: connection.config.name,
-      timeSource: given === undefined ? 'the present time' : 'given by --now',
+      timeSource: given === undefined ? 'the current time' : 'given by --now',
       now,
       sync: { ...sync, notes: [...sync.notes, ...(await notesOnMissing(connection, empty)), ...notes] },
       verdicts: subjects.map((subject) => judge(subject, signalsOf(subject))),
+      isIncomplete: namesUnreadSource(flags.list('fail-on'), failed),
     };
   } finally {
     connection.client.close();
@@ -109,7 +138,7 @@ async function run(flags: CheckFlags): Promise<number> {
   const wanted = wantedJob(flags);
   const output = flags.choice('output', ['table', 'json']);
   const failsOn = failOn(flags.list('fail-on'), 'disagreement');
-  const { name, timeSource, now, sync, verdicts } = await look(flags, wanted);
+  const { name, timeSource, now, sync, verdicts, isIncomplete } = await look(flags, wanted);
   const jobs = rankJobs(verdicts.map(reportOf), now);
   const cluster = flags.text('cluster-name') ?? name;
 
@@ -126,7 +155,7 @@ async function run(flags: CheckFlags): Promise<number> {
     );
   }
   if (jobs.some(failsOn)) return 1;
-  return sync.problem || jobs.some(({ error }) => error) ? 2 : 0;
+  return sync.problem || isIncomplete || jobs.some(({ error }) => error) ? 2 : 0;
 }
 
 export const check: Command<keyof typeof FLAGS> = {

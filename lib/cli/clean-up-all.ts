@@ -76,7 +76,7 @@ function whyLeftOut(verdict: Verdict, override: boolean): string | undefined {
   if (isKept(job)) return KEPT;
   const decision = decisionFor('cleanUp', verdict, true);
   if (decision.offered && decision.isOverride && !decision.onlyBeyondPolicy && !decisionFor('cleanUp', verdict).offered)
-    return 'Its pods may still do wanted work. Name it, with --override.';
+    return 'Its pods may still do useful work. Name it, with --override.';
   return override || decisionFor('cleanUp', verdict).offered
     ? undefined
     : 'Its policy keeps its pods. --override would delete them.';
@@ -173,7 +173,7 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
     return finish(entries);
   }
   const isBeyondPolicy = entries.some(({ plan }) => plan?.override);
-  if (isBeyondPolicy) tell("This goes beyond the jobs' policy: it deletes running pods that they keep.");
+  if (isBeyondPolicy) tell("This goes beyond the jobs' policy: it deletes running pods that the policy keeps.");
   if (!flags.isOn('yes') && !(await isConfirmed(isBeyondPolicy ? { what: 'the words', text: BEYOND_POLICY } : undefined))) {
     tell('Nothing was written.');
     return 1;
@@ -209,7 +209,7 @@ export const cleanUp: Command<keyof typeof FLAGS> = {
   run: (flags) => {
     if (flags.isOn('all')) return cleanUpAll(flags);
     if (flags.list('finding').length > 0 || flags.text('older-than') !== undefined || flags.text('selector') !== undefined)
-      throw usageError('--finding, --older-than and --selector go with --all.');
+      throw usageError('--finding, --older-than and --selector need --all.');
     return one.run(flags);
   },
 };

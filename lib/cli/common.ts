@@ -23,9 +23,16 @@ export const COMMON_FLAGS = {
     help: 'Resources and DRA drivers that count as GPUs, in place of the usual ones.',
   },
   'owner-label': { value: 'KEY', repeats: true, help: "The label or annotation that names a job's owner. Default: owner." },
-  'team-label': { value: 'KEY', repeats: true, help: 'The same for its team. Default: team.' },
-  'group-label': { value: 'KEY', repeats: true, help: "The same for the sweep that it is a trial of. Default: Katib's." },
+  'team-label': { value: 'KEY', repeats: true, help: "The label or annotation that names a job's team. Default: team." },
+  'group-label': { value: 'KEY', repeats: true, help: "The label or annotation that names a job's sweep. Default: Katib's." },
   'cluster-name': { value: 'NAME', help: "The cluster's name as shown. Default: the context's." },
+} satisfies FlagTable;
+
+/** For a command that needs a live cluster. */
+export const CLUSTER_FLAGS = {
+  ...COMMON_FLAGS,
+  file: { ...COMMON_FLAGS.file, isHidden: true },
+  now: { ...COMMON_FLAGS.now, isHidden: true },
 } satisfies FlagTable;
 
 export type CommonFlags = Flags<keyof typeof COMMON_FLAGS>;
@@ -47,6 +54,9 @@ export function scopeOf(flags: CommonFlags): ClusterScope {
     showsEveryJob: flags.isOn('all-batch-jobs'),
   };
 }
+
+/** A job that is named is found, also if it has no sign of training. */
+export const scopeForOneJob = (flags: CommonFlags): ClusterScope => ({ ...scopeOf(flags), showsEveryJob: true });
 
 export const graceOf = (flags: CommonFlags): number => flags.durationMs('grace', '60s');
 
@@ -93,7 +103,7 @@ export function clusterFlagsOf(flags: CommonFlags): string[] {
 }
 
 /** Undefined without `--file`. */
-export async function openDump(flags: CommonFlags): Promise<DumpOrigin | undefined> {
+export async function openDump(flags: CommonFlags, scope = scopeOf(flags)): Promise<DumpOrigin | undefined> {
   const files = flags.list('file');
-  return files.length > 0 ? openDumpFiles({ files, now: nowOf(flags) }, scopeOf(flags)) : undefined;
+  return files.length > 0 ? openDumpFiles({ files, now: nowOf(flags) }, scope) : undefined;
 }

@@ -18,7 +18,7 @@ function progressLine({ epoch, step, total, percent, loss, lossNotFinite, second
     epoch !== undefined && `epoch ${epoch}`,
     step !== undefined && `step ${step}${total === undefined ? '' : ` of ${total}`}`,
     (loss ?? lossNotFinite) !== undefined && `loss ${loss ?? lossNotFinite}`,
-    secondsLeft !== undefined && `${formatDuration(secondsLeft * 1000)} left at that pace`,
+    secondsLeft !== undefined && `${formatDuration(secondsLeft * 1000)} left at that rate`,
     at !== undefined && `last advanced ${formatDuration(now - Date.parse(at))} ago`,
   ];
   return `progress: ${parts.filter(Boolean).join(', ')}`;

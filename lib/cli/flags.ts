@@ -12,6 +12,8 @@ export interface Flag {
   alsoOn?: readonly string[];
   /** For flags such as `--yes`, which a forgotten variable must not set. */
   noVariable?: boolean;
+  /** Left out of the help. It is accepted only so that the command can say why it refuses it. */
+  isHidden?: boolean;
   /** A second variable, by Kubeflow's name for it. */
   alias?: string;
 }

@@ -1,10 +1,10 @@
-// Follows one job for `wait`, until there is something to end on.
-import { noSuchJob } from '@/lib/access/projection';
+// Follows one job for `wait`, until it has an outcome.
+import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { JobRef } from '@/lib/api/jobs';
 import type { ClusterConnection } from '@/lib/cluster/connection';
 import { TrainwatchError } from '@/lib/errors';
 import type { Verdict } from '@/lib/jobs/judge';
-import { isSuccessPremature } from '@/lib/jobs/plans/wanted-work';
+import { isSuccessPremature } from '@/lib/jobs/plans/useful-work';
 import type { Signals } from '@/lib/jobs/signals';
 import { idOf, type Subject } from '@/lib/jobs/subject';
 import { SECOND } from '@/lib/jobs/time';
@@ -20,7 +20,7 @@ const SAMPLE_EVERY_MS = 30 * SECOND;
 
 export const EXIT_CODES = { succeeded: 0, failed: 1, finding: 1, timeout: 2, unknown: 2 };
 
-interface Ending {
+export interface Ending {
   outcome: keyof typeof EXIT_CODES;
   message: string;
 }
@@ -68,7 +68,8 @@ export class Follower {
     const verdict = this.whenDeleted ?? board.verdictOf(ref);
     const uid = verdict?.subject.job?.uid;
     this.uid ??= uid;
-    if (!this.uid) throw sync.problem ? new TrainwatchError('no-answer', sync.problem) : noSuchJob(ref);
+    if (!this.uid && sync.problem) throw new TrainwatchError('no-answer', sync.problem);
+    if (!this.uid) throw missingJob(ref, partNamed(board.store.graph, ref));
     if (!verdict || uid !== this.uid) return DELETED;
 
     this.job = reportOf(verdict);

@@ -10,12 +10,12 @@ const POWERS = ['', 'k', 'm', 'g', 't'];
 export const HISTORY_FLAGS = {
   history: { value: 'DIR', help: 'Keep the records of finished and deleted jobs in this folder. Default: in memory.' },
   'history-days': { value: 'NUMBER', help: 'How many days a record is kept. Default: 30.' },
-  'history-size': { value: 'SIZE', help: 'The most that the folder may hold, as in 500MB or 2Gi. Default: 1GB.' },
+  'history-size': { value: 'SIZE', help: "The folder's maximum size, such as 500MB or 2Gi. Default: 1GB." },
 } satisfies FlagTable;
 
 /** For a command that destroys logs. */
 export const SAVE_LOGS_FLAGS = {
-  history: { value: 'DIR', help: "Save the job's record here first, with the last lines of the logs that go." },
+  history: { value: 'DIR', help: "Save the job's record here first, with the last log lines of the pods to delete." },
 } satisfies FlagTable;
 
 function bytesOf(size: string): number {
@@ -25,7 +25,7 @@ function bytesOf(size: string): number {
   return bytes;
 }
 
-/** Makes the folder, so that a wrong path is told at once and not when the first job ends. */
+/** Makes the folder, so that a wrong path is reported at once and not when the first job ends. */
 export function writableFolder(flag: string, path: string): string {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -43,6 +43,6 @@ export function historySettingsOf(flags: Flags<keyof typeof HISTORY_FLAGS | 'fil
   if (days === 0) throw usageError('--history-days must be 1 or more.');
   const maxBytes = bytesOf(flags.text('history-size') ?? '1GB');
   if (folder !== undefined && flags.list('file').length > 0)
-    throw usageError('--history records a cluster, so it cannot go with --file. To open a record, give it as the --file.');
+    throw usageError('--history records a cluster, so it cannot be used with --file. To open a record, give it as the --file.');
   return { folder: folder && writableFolder('history', folder), days, maxBytes };
 }

@@ -53,7 +53,7 @@ export function describeResult(
     ...steps.map((step) => plain(`${step.outcome.padEnd(11)} ${step.description}${step.detail ? `: ${step.detail}` : ''}`)),
     paint(outcome === 'done' ? 'green' : 'red', plain(message)),
     ...(logs ? [plain(savedLogsInWords(logs))] : []),
-    ...(audit.recorded ? [] : [plain(`No Event was left on the job: ${audit.detail}`)]),
+    ...(audit.recorded ? [] : [plain(`No Event was recorded on the job: ${audit.detail}`)]),
     ...(next
       ? [plain(next.offered ? `To remove its pods: ${cleanUp}` : `${next.reason} To remove them anyway: ${cleanUp}`)]
       : []),

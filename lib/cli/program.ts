@@ -19,10 +19,10 @@ export interface Command<Name extends string = string> {
 const DESCRIPTION = 'Trainwatch shows training jobs on Kubernetes beside their pods, and marks those that disagree.';
 const VARIABLES = 'Most flags have a variable: TRAINWATCH_GRACE for --grace. Commas separate the values of a repeatable one.';
 
-function optionsFor(name: string, { short, value, repeats, help }: Flag, args: readonly string[]): Option[] {
+function optionsFor(name: string, { short, value, repeats, help, isHidden = false }: Flag, args: readonly string[]): Option[] {
   const spelling = `${short ? `-${short}, ` : ''}--${name}`;
   if (!value) return [new Option(spelling, help), new Option(`--no-${name}`).hideHelp()];
-  const option = new Option(`${spelling} <${value}>`, `${help}${repeats ? ' Repeatable.' : ''}`);
+  const option = new Option(`${spelling} <${value}>`, `${help}${repeats ? ' Repeatable.' : ''}`).hideHelp(isHidden);
   return [
     option.argParser((text: string, earlier: string | string[] = []) => {
       // Commander takes any next word as the value, so `--cluster-name --dry-run --yes` would write.

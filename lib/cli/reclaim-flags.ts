@@ -10,7 +10,7 @@ export const RECLAIM_FLAGS = {
     repeats: true,
     help: 'complete: also record a certain success. kept: also delete the running pods that a policy keeps.',
   },
-  'reclaim-max-jobs': { value: 'NUMBER', help: 'The most jobs that it acts on in an hour. Default: 20.' },
+  'reclaim-max-jobs': { value: 'NUMBER', help: 'The maximum number of jobs that it acts on in an hour. Default: 20.' },
 };
 
 const ALSO: ReclaimSettings['also'] = ['complete', 'kept'];
@@ -19,12 +19,14 @@ export function reclaimSettingsOf(flags: Flags<keyof typeof RECLAIM_FLAGS | 'rea
   const mode = flags.choice('reclaim', ['off', 'report', 'on']);
   if (mode === 'off') return undefined;
   if (mode === 'on' && flags.isOn('read-only'))
-    throw usageError('--reclaim on writes to the cluster, so it cannot go with --read-only. --reclaim report writes nothing.');
-  if (flags.list('file').length > 0) throw usageError('--reclaim needs a live cluster, so it cannot go with --file.');
+    throw usageError(
+      '--reclaim on writes to the cluster, so it cannot be used with --read-only. --reclaim report writes nothing.',
+    );
+  if (flags.list('file').length > 0) throw usageError('--reclaim needs a live cluster, so it cannot be used with --file.');
   const valuesOf = (name: 'reclaim-namespace' | 'reclaim-also'): string[] =>
     flags.list(name).flatMap((value) => value.split(','));
   const namespaces = valuesOf('reclaim-namespace');
-  if (namespaces.length === 0) throw usageError("--reclaim needs --reclaim-namespace. To mean every namespace, give '*'.");
+  if (namespaces.length === 0) throw usageError("--reclaim needs --reclaim-namespace. For every namespace, give '*'.");
   const wrong = namespaces.find((glob) => !/^[a-z0-9*-]+$/.test(glob));
   if (wrong !== undefined) throw usageError(`--reclaim-namespace takes a namespace's name, with * for any text, not "${wrong}".`);
   const also = valuesOf('reclaim-also').map((value) => {

@@ -7,15 +7,15 @@ import { judgeIn } from '@/lib/store/verdicts';
 import { plain, print, tell } from '@/lib/terminal';
 import { keeperIn } from './acting';
 import { listCluster } from './check-cluster';
-import { choiceOf, COMMON_FLAGS, graceOf, jobNamedIn, scopeOf } from './common';
+import { choiceOf, CLUSTER_FLAGS, graceOf, jobNamedIn, scopeOf } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
 import type { Command } from './program';
 
 const FLAGS = {
   to: { value: 'DIR', help: 'The folder to write the record in. Default: this one.', noVariable: true },
-  ...COMMON_FLAGS,
-  namespace: { ...COMMON_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
+  ...CLUSTER_FLAGS,
+  namespace: { ...CLUSTER_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
 };
 
 async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {

@@ -12,8 +12,8 @@ const MAX_PORT = 65535;
 
 export const SERVE_FLAGS = {
   host: { value: 'ADDRESS', help: 'The address to listen on. Default: 127.0.0.1.' },
-  port: { value: 'PORT', help: 'Default: 3000. 0 takes a free one.' },
-  'read-only': { help: 'Show plans, and run none.' },
+  port: { value: 'PORT', help: 'Default: 3000. 0 picks a free port.' },
+  'read-only': { help: 'Show plans, but do not run them.' },
   ...COMMON_FLAGS,
   ...SIGNAL_FLAGS,
   ...RECLAIM_FLAGS,
@@ -26,13 +26,13 @@ export const SERVE_FLAGS = {
   'add-user-prefix': { value: 'TEXT', help: "Put before the user's name, for a cluster that binds roles to oidc:NAME." },
   'add-group-prefix': { value: 'TEXT', help: "Put before each group's name." },
   'metrics-port': { value: 'PORT', help: 'A port that serves only /metrics. Default: 9090 with --auth header, else none.' },
-  'metrics-host': { value: 'ADDRESS', help: 'Its address. Default: that of --host.' },
+  'metrics-host': { value: 'ADDRESS', help: 'Its address. Default: the same as --host.' },
   'allowed-host': { value: 'NAME', repeats: true, help: 'A host name by which browsers reach this server.' },
   'run-again-as-server': { help: "With --auth header: let Run Again create jobs under Trainwatch's own account." },
   'frame-ancestors': { value: 'SOURCES', help: "Who may frame the page. Default: 'self'." },
-  'max-streams': { value: 'NUMBER', help: 'The most live viewers at once. Default: 500.' },
+  'max-streams': { value: 'NUMBER', help: 'The maximum number of live viewers. Default: 500.' },
   'allow-unauthenticated-network-access': {
-    help: "Let --auth none listen beyond loopback, giving the kubeconfig's rights to the network.",
+    help: "Let --auth none listen on addresses other than loopback. Anyone on the network then has the kubeconfig's rights.",
   },
 };
 
@@ -73,11 +73,11 @@ export function serveSettingsOf(flags: ServeFlags): Omit<ServerSettings, 'origin
   if (!identity && !isLoopback(host) && !flags.isOn('allow-unauthenticated-network-access')) {
     throw usageError(
       `With --auth none, anyone who reaches ${host} gets your rights in the cluster. Stay on loopback, put a gateway in front with ` +
-        '--auth header, or say that you mean it with --allow-unauthenticated-network-access.',
+        '--auth header, or allow it with --allow-unauthenticated-network-access.',
     );
   }
   if (flags.text('now') !== undefined && flags.list('file').length === 0)
-    throw usageError('A live server judges by the clock: --now goes with --file.');
+    throw usageError('A live server uses the current time: --now needs --file.');
   const port = flags.whole('port', 3000, MAX_PORT);
   const metrics = {
     host: flags.text('metrics-host') ?? host,

@@ -73,7 +73,7 @@ export function servingCommands(launch: Launch): [name: string, command: Command
   });
   return [
     ['serve', command('Serve the dashboard, for a cluster or a dump.', configured)],
-    ['sandbox', command('Serve it on a throwaway local cluster that holds example incidents.', sandbox)],
+    ['sandbox', command('Serve it on a temporary local cluster with example incidents.', sandbox)],
     ['start', command('Serve the cluster if one is configured, else the sandbox, else a recording.', firstAvailable)],
   ];
 }

@@ -9,7 +9,7 @@ const MAX_LOG_RATE = 200;
 
 export const SIGNAL_FLAGS = {
   logs: { value: 'on|off', help: 'Read logs for progress and diagnoses. Default: on, but off for a check of a whole cluster.' },
-  'log-rate': { value: 'NUMBER', help: 'The most requests a second for that. Default: 5.' },
+  'log-rate': { value: 'NUMBER', help: 'The maximum number of log requests a second. Default: 5.' },
   'prometheus-url': { value: 'URL', help: "A Prometheus with the DCGM exporter's metrics, to show the GPUs' use." },
   'prometheus-token-file': { value: 'PATH', help: 'A file with its bearer token.' },
   'prometheus-ca-file': { value: 'PATH', help: 'The certificate authority to trust for it, in PEM.' },
@@ -20,7 +20,7 @@ type SignalFlags = Flags<keyof typeof SIGNAL_FLAGS | 'file'>;
 function fileOf(flags: SignalFlags, name: 'prometheus-token-file' | 'prometheus-ca-file'): string | undefined {
   const path = flags.text(name);
   if (path === undefined) return undefined;
-  if (flags.text('prometheus-url') === undefined) throw usageError(`--${name} goes with --prometheus-url.`);
+  if (flags.text('prometheus-url') === undefined) throw usageError(`--${name} needs --prometheus-url.`);
   try {
     accessSync(path, constants.R_OK);
   } catch {
@@ -35,7 +35,7 @@ function prometheusOf(flags: SignalFlags): PrometheusSettings | undefined {
   if (url === undefined) return undefined;
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
     throw usageError('--prometheus-url must be a URL such as http://prometheus.monitoring:9090.');
-  if (flags.list('file').length > 0) throw usageError('--prometheus-url gives present values, so it cannot go with --file.');
+  if (flags.list('file').length > 0) throw usageError('--prometheus-url gives current values, so it cannot be used with --file.');
   return { url, ...files };
 }
 

@@ -52,6 +52,7 @@ export function explain(job: JobReport, now: number, clusterFlags: string[]): st
     ...sampledLines(job, now),
     ...commands.map((command) => `run: ${command}`),
   ];
+  if (lines.length === 0) return [];
   return [
     '',
     paint('bold', plain(`${job.namespace}/${job.name} (${job.kindLabel})`)),
@@ -89,7 +90,7 @@ export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]):
     .filter((job) => job.error ?? job.diagnosis ?? job.progress ?? job.gpuUse ?? job.findings.length > 0)
     .flatMap((job) => explain(job, now, clusterFlags));
   const doubt =
-    'Unconfirmed: it would not yet hold at the newest time in the dump. If you know when the dump was taken, pass --now.';
+    'Unconfirmed: it is not yet true at the newest time in the dump. If you know when the dump was taken, pass --now.';
   const hasDoubt = jobs.some(({ findings }) => findings.some(({ unconfirmed }) => unconfirmed));
   return [`${headline}.`, '', paint('dim', header), ...painted, ...explained, ...(hasDoubt ? ['', doubt] : [])];
 }

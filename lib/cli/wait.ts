@@ -7,10 +7,11 @@ import { openCluster } from '@/lib/server/origin';
 import { ClusterSource } from '@/lib/store/cluster-source';
 import { liveBoard } from '@/lib/store/live-board';
 import { asJson, plain, print } from '@/lib/terminal';
-import { choiceOf, clusterFlagsOf, COMMON_FLAGS, graceOf, jobRefIn, scopeOf } from './common';
-import { failOn, failOnFlag } from './fail-on';
+import { withNamespaceNotes } from './check-cluster';
+import { choiceOf, CLUSTER_FLAGS, clusterFlagsOf, graceOf, jobRefIn, scopeForOneJob } from './common';
+import { failOn, failOnFlag, refuseUnseenFindings, valuesOf } from './fail-on';
 import { usageError, type Flags } from './flags';
-import { EXIT_CODES, Follower } from './follower';
+import { EXIT_CODES, Follower, type Ending } from './follower';
 import type { Command } from './program';
 import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
 import { explain } from './table';
@@ -18,33 +19,41 @@ import { explain } from './table';
 const TICK_MS = 200;
 
 const FLAGS = {
-  timeout: { value: 'DURATION', help: 'Give up after this long. Default: no limit.' },
+  timeout: { value: 'DURATION', help: 'Stop waiting after this long. Default: no limit.' },
   'fail-on': failOnFlag('failed'),
   output: { value: 'FORMAT', short: 'o', help: 'text or json. Default: text.', noVariable: true },
-  ...COMMON_FLAGS,
+  ...CLUSTER_FLAGS,
   ...SIGNAL_FLAGS,
-  namespace: { ...COMMON_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
+  namespace: { ...CLUSTER_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
 };
 
 async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   if (flags.list('file').length > 0 || flags.text('now') !== undefined)
-    throw usageError('wait follows a live cluster, so it cannot go with --file or --now.');
+    throw usageError('wait follows a live cluster, so it cannot be used with --file or --now.');
   jobRefIn(flags);
   const asText = flags.choice('output', ['text', 'json']) === 'text';
   const failsOn = failOn(flags.list('fail-on'), 'failed');
-  const needsSamples = flags.list('fail-on').some((value) => value !== 'failed' && value !== 'disagreement');
+  const needsSamples = valuesOf(flags.list('fail-on')).some((value) => value !== 'failed' && value !== 'disagreement');
   const settings = signalSettingsOf(flags, { readsLogs: true });
+  refuseUnseenFindings(flags.list('fail-on'), settings);
   const timeoutMs = flags.text('timeout') === undefined ? Infinity : flags.durationMs('timeout', '0');
   const deadline = performance.now() + timeoutMs;
 
   const connection = await openCluster(choiceOf(flags));
   const ref = jobRefIn(flags, connection.config.namespace);
-  const source = new ClusterSource(connection, { ...scopeOf(flags), namespaces: [ref.namespace], showsEveryJob: true }, CATALOG);
+  const source = new ClusterSource(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace] }, CATALOG);
   const board = liveBoard(source, graceOf(flags));
   await source.firstAnswer();
-  if (!source.isSettled) throw new TrainwatchError('no-answer', source.discoveryProblem ?? 'The cluster does not answer.');
   const follower = new Follower(ref, board, connection, { failsOn, needsSamples, settings });
-  let ending = await follower.look();
+  const firstLook = (): ReturnType<Follower['look']> => {
+    if (!source.isSettled) throw new TrainwatchError('no-answer', source.discoveryProblem ?? 'The cluster does not answer.');
+    return follower.look();
+  };
+  let ending = await withNamespaceNotes(connection, [ref.namespace], firstLook).catch((error: unknown): Ending => {
+    // A script that asked for JSON gets JSON.
+    if (asText || !(error instanceof TrainwatchError)) throw error;
+    return { outcome: 'unknown', message: error.message };
+  });
   while (!ending && performance.now() < deadline) ending = await sleep(TICK_MS).then(() => follower.look());
 
   const { job } = follower;

@@ -8,7 +8,7 @@ export interface ApiRequest {
   headers?: Record<string, string>;
   body?: unknown;
   signal?: AbortSignal;
-  /** How long the connection may be silent. 0 is for ever. */
+  /** How long the connection may be silent. 0 means no limit. */
   idleMs?: number;
 }
 

@@ -31,13 +31,13 @@ export class Credentials {
   private haveWorked = false;
   private failuresInARow = 0;
 
-  /** `reload` reads the kubeconfig anew. */
+  /** `reload` reads the kubeconfig again. */
   constructor(
     private config: ClusterConfig,
     private readonly reload: () => ClusterConfig,
   ) {}
 
-  /** Only the first login gets its full time. Later there is data on show, and a request that hangs would let it pass for live. */
+  /** Only the first login gets its full time. After that, data is on screen, and a request that hangs would make old data look live. */
   async within(ms: number): Promise<Login> {
     try {
       return await (this.haveWorked ? inTime(this.shared(), ms) : this.shared());
@@ -90,7 +90,7 @@ export class Credentials {
 
   private readKubeconfigAgain(): void {
     const fresh = this.reload();
-    // The cluster must never change under a running server, whatever has become of the kubeconfig.
+    // The cluster must never change under a running server, even if the kubeconfig has changed.
     if (fresh.server.href === this.config.server.href) this.config = fresh;
   }
 }

@@ -20,7 +20,7 @@ export class ApiServerError extends TrainwatchError {
     const code = PASSED_ON.get(upstreamStatus);
     const advice: Partial<Record<number, string>> = {
       401: 'The cluster rejected the credentials, which have probably expired. Log in again, or renew the token in the kubeconfig.',
-      429: 'The API server is overloaded and has asked us to wait.',
+      429: 'The API server is overloaded and has asked Trainwatch to wait.',
     };
     const otherwise = advice[upstreamStatus] ?? `The API server answered ${upstreamStatus}: ${detail}`;
     super(
@@ -34,6 +34,10 @@ export class ApiServerError extends TrainwatchError {
 export function isStatus(error: unknown, ...statuses: number[]): error is ApiServerError {
   // Not `instanceof ApiServerError`: a route has its own copy of that class.
   return error instanceof TrainwatchError && 'upstreamStatus' in error && statuses.includes(Number(error.upstreamStatus));
+}
+
+export function isTimeout({ cause }: TrainwatchError): boolean {
+  return cause instanceof Error && 'code' in cause && cause.code === 'ETIMEDOUT';
 }
 
 /** For `catch`: turns the named refusals into undefined. */

@@ -44,7 +44,10 @@ async function refusalOf(response: IncomingMessage): Promise<ApiServerError> {
   );
 }
 
-/** A write is not: its preconditions were checked just before it. Nor is a watch, whose loop must first mark the data as stale. */
+/**
+ * A write is not retried: its preconditions were checked just before it.
+ * Neither is a watch, whose loop must first mark the data as stale.
+ */
 function isRepeatedWhenThrottled({ method = 'GET', path, query }: ApiRequest): boolean {
   return method === 'GET' ? !query?.watch : /^\/apis\/(authentication|authorization)\.k8s\.io\//.test(path);
 }
@@ -84,7 +87,7 @@ export class HttpsClient implements KubeClient {
   }
 
   async bytes(request: ApiRequest): Promise<Buffer> {
-    // Compression pays over a network, and only costs on the same machine.
+    // Compression helps over a network, but only wastes CPU on the same machine.
     const isLocal = /^(127\.|localhost$|\[::1\]$)/.test(this.config.server.hostname);
     const response = await this.stream({
       ...request,
@@ -99,7 +102,7 @@ export class HttpsClient implements KubeClient {
     } catch {
       throw new TrainwatchError(
         'unreachable',
-        `${this.config.server.host} does not answer as an API server does. Check the kubeconfig's server, and any proxy.`,
+        `${this.config.server.host} does not answer like an API server. Check the kubeconfig's server, and any proxy.`,
         503,
       );
     }

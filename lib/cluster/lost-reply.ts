@@ -3,7 +3,7 @@ import { isStatus } from './errors';
 
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 
-/** Whether a write that ended in this error may have been stored all the same. */
+/** Whether a write that ended in this error may still have been stored. */
 export function mayHaveBeenApplied(error: unknown): boolean {
   if (!(error instanceof TrainwatchError)) return true;
   // An admission webhook is called before anything is stored.

@@ -24,6 +24,8 @@ export interface Certificates {
 }
 
 const CONNECT_MS = 20_000;
+/** TCP's own probes find a dead connection under a quiet watch, and cost the API server nothing. */
+const PROBE_AFTER_MS = 10_000;
 
 function agentFor({ server, proxy }: Route, { ca }: Certificates): http.Agent {
   const isPlain = server.protocol === 'http:';
@@ -66,6 +68,7 @@ export class Transport {
   request(url: URL, options: https.RequestOptions): http.ClientRequest {
     const protocol = this.route.server.protocol === 'http:' ? http : https;
     const request = protocol.request(url, { ...options, ...this.tlsOptions, agent: this.agent });
+    request.setSocketKeepAlive(true, PROBE_AFTER_MS);
     // Until a proxy has answered there is no socket, so the request's own timeout is not running.
     const giveUp = (): boolean => request.emit('error', Object.assign(new Error('timed out'), { code: 'ETIMEDOUT' }));
     if (this.route.proxy) {

@@ -8,7 +8,7 @@ import { earliest, iso, MINUTE } from '@/lib/jobs/time';
 import { oddPodOf } from './gpu-use';
 import type { Quote } from './log/lines';
 import { failureOf, membersOf, type Member } from './members';
-import { oddOneIn, only } from './odd-one';
+import { outlierIn, only } from './outlier';
 import { rootsIn, vagueRoot, type Scene } from './roots';
 import type { PodLog } from './samples';
 import { isFollower, statementsOf } from './statements';
@@ -58,7 +58,7 @@ function suspectIn(scene: Scene, reading: Reading, isStalled: boolean): Suspect 
     return { cause: 'killed', certainty: 'certain', shownBy: [] };
   if (roots.clear) return roots.clear;
   const idlePod = isStalled ? oddPodOf(reading) : undefined;
-  const odd = oddOneIn(
+  const odd = outlierIn(
     scene,
     members.find(({ pod }) => pod === idlePod),
   );
@@ -73,7 +73,7 @@ function evidenceFor({ member, shownBy, alike }: Suspect, { statements }: Scene)
   const lines = [...new Set([...shownBy, ...(follower && !alike && !shownBy.some(isFollower) ? [follower] : [])])];
   const evidence = lines.flatMap(({ source: { log }, quote }) => (log ? evidenceOf(log, quote) : []));
   const log = member?.log;
-  // A replica that said nothing wrong is shown by the last thing that it did say.
+  // For a replica that logged no error, the evidence is its last log line.
   const isSilent = log?.lastLine && !shownBy.some(({ about, source }) => about === member || source === member);
   return [...(isSilent && log.lastLine ? [evidenceOf(log, log.lastLine)] : []), ...evidence].slice(0, MAX_EVIDENCE);
 }
@@ -109,12 +109,13 @@ export function diagnose(reading: Reading, findings: readonly DatedFinding[]): D
   const scene = { members, statements: statementsOf(members, reading) };
   const suspect = suspectIn(scene, reading, isStalled);
   const { cause, certainty, member } = suspect;
-  // What has no failed pod and no log has only the job's own words, and its findings say those.
+  // With no failed pod and no log, only the job's own message is left, and its findings already quote that.
   const isBare = cause === 'unknown' && !member && suspect.shownBy.length === 0 && !members.some(failureOf);
   if (isBare && !isStalled && model.state !== 'Failed') return undefined;
   const followers = followersOf(suspect, scene);
   const hasLogs = members.some(({ log }) => log);
-  const ending = model.conditions.findLast(({ type, status }) => status === 'True' && type.startsWith('Fail'));
+  // An AppWrapper gives its reason under Unhealthy.
+  const ending = model.conditions.findLast(({ type, status }) => status === 'True' && /^(Fail|Unhealthy$)/.test(type));
   const jobSays = (subject.pods.every(isTerminating) ? pastExitOf(reading) : undefined) ?? ending?.message ?? ending?.reason;
   const setting: Setting = { jobName: subject.name, isStalled, hasLogs, followers, jobSays };
   return {

@@ -4,7 +4,7 @@ import { endOf, hasFailed, hasSucceeded, podCondition, trainingContainer } from 
 import type { Reading } from '@/lib/jobs/subject';
 import { MINUTE, SECOND } from '@/lib/jobs/time';
 
-/** A container that ran this long after a failure got over it. */
+/** A container that ran this long after a failure has recovered. */
 export const RECOVERED_AFTER = 10 * MINUTE;
 /** The kubelet reports an exit a moment after the deletion that caused it. */
 const OWN_DELETION_MS = SECOND;
@@ -15,7 +15,7 @@ export interface Failure {
   exit?: Exit;
   /** The container has been restarted since. */
   isPrevious: boolean;
-  /** Kubernetes took the pod, or lost its node. */
+  /** Kubernetes evicted the pod, or lost its node. */
   taken?: { reason: string; message?: string };
 }
 
@@ -53,7 +53,7 @@ function exitsOf(pod: Pod, container: Container, reading: Reading, since: Ms): F
 }
 
 /**
- * The failures that the pod has not got over, oldest first, and any after `since`. A sidecar's count only if nothing else
+ * The failures that the pod has not recovered from, oldest first, and any after `since`. A sidecar's count only if nothing else
  * failed and it is down now.
  */
 export function failuresOf(pod: Pod, containerName: string | undefined, reading: Reading, since = Infinity): Failure[] {

@@ -1,4 +1,4 @@
-// The findings that rest on logs and GPU samples. Each needs a fresh sample: a read that failed or was not made is no silence.
+// The findings that rest on logs and GPU samples. Each needs a fresh sample: a read that failed or was not made does not count as a pause.
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { formatDuration } from '@/lib/format';
 import type { Rule } from '@/lib/jobs/findings/candidate';

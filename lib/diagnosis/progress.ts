@@ -12,7 +12,7 @@ import type { JobLogs, PodLog } from './samples';
 export const LEAST_PAUSE = 10 * MINUTE;
 const PAUSE_FACTOR = 3;
 export const LEAST_ADVANCES = 3;
-/** Logs whose last advances are this close tell of the same step. */
+/** Logs whose last advances are this close report the same step. */
 const SAME_TIME = 2 * MINUTE;
 
 const currentLogs = ({ followed, tails }: JobLogs): PodLog[] => [...followed, ...tails].filter(({ previous }) => !previous);

@@ -67,7 +67,7 @@ function attributed(root: Statement, { statements, members }: Scene): Pick<Suspe
   return { member: exit?.about ?? root.about, rank: exit?.rank };
 }
 
-/** `fatal`: the process ended of it. `known`: a table knows it, and nothing shows that it was handled. `vague`: the rest. */
+/** `fatal`: it ended the process. `known`: a table knows it, and nothing shows that it was handled. `vague`: the rest. */
 type Weight = 'fatal' | 'known' | 'vague';
 
 function weightOf(root: Statement, own: readonly Statement[]): Weight | undefined {
@@ -138,7 +138,7 @@ function likenessOf({ cause, signal, shownBy: [line] }: Suspect): string {
   return `${cause} ${signal} ${error?.replace(/\d+/g, '')}`;
 }
 
-/** The first of them, or all that failed as it did if no replica only followed. */
+/** The earliest one. If no replica has only follower errors, all that failed in the same way. */
 function first(suspects: readonly Suspect[], scene: Scene): Suspect | undefined {
   const timeOf = ({ at, member }: Suspect): Ms => at ?? (member && failureOf(member)?.at) ?? Infinity;
   const isKnown = ({ shownBy: [line] }: Suspect): number => Number(line?.isUnlisted !== true);
@@ -155,7 +155,7 @@ function first(suspects: readonly Suspect[], scene: Scene): Suspect | undefined 
   return isAlike ? { ...best, member: undefined, rank: undefined, alike: scene.members.filter((one) => same.has(one)) } : best;
 }
 
-/** The log says that a process died, and the status or a later line says of what. */
+/** The log says that a process died, and the status or a later line gives the cause. */
 function refined(suspect: Suspect, inPod: readonly Suspect[]): Suspect {
   const isVague = ({ cause, shownBy }: Suspect): boolean =>
     cause === 'killed' || cause === 'unknown' || shownBy[0]?.quote.text.includes('exited unexpectedly') === true;

@@ -123,7 +123,7 @@ export class Run {
     return this;
   }
 
-  /** Under torchrun: its last words, and the exit 5 s later. */
+  /** Under torchrun: its last log lines, and the exit 5 s later. */
   dies(place, seconds, text, code = 1) {
     if (text) this.says(place, [seconds, text]);
     return this.says(place, [seconds + 3, torchrunExit(place, code)]).ends(place, seconds + 5);

@@ -1,4 +1,4 @@
-// Puts each clue with the replica that it is about, and leaves out those that the job got over.
+// Puts each clue with the replica that it is about, and leaves out those that the job recovered from.
 import { count, fields } from '@/lib/jobs/objects/loose';
 import type { Exit, Ms } from '@/lib/jobs/objects/types';
 import type { Reading } from '@/lib/jobs/subject';
@@ -60,7 +60,7 @@ class Directory {
     return this.members.find((member) => member.type.toLowerCase() === task && member.index === index);
   }
 
-  /** By a line that names its host, else as launchers deal ranks out: to one pod after the other. */
+  /** By a line that names its host, else as launchers assign ranks: to one pod after the other. */
   rank(rank: number, { log }: Member): Member | undefined {
     const perPod = this.ranksPerPod ?? (this.trainers[0]?.pod.gpus || 1);
     return this.host(log?.hosts.get(String(rank))) ?? this.trainers[Math.floor(rank / perPod)];
@@ -100,7 +100,7 @@ function withRanksOfPids(own: Statement[]): Statement[] {
   return own.map((one) => (one.role === 'exit' && one.facts.pid ? { ...one, rank: ranks.get(one.facts.pid) } : one));
 }
 
-/** Other pods may train on while one dies, so their progress does not clear what a pod said last. */
+/** Other pods may keep training while one dies, so their progress does not clear what a pod said last. */
 function isLastWord(statement: Statement, own: readonly Statement[]): boolean {
   const { at = 0, role, isFatal, source } = statement;
   const endedAt = failureOf(source)?.at;

@@ -41,7 +41,7 @@ function unknownCause({ member, shownBy: [line] }: Suspect, who: string | undefi
   if (who && line?.role === 'root') return `${who} lost a worker process, and the log does not say why`;
   if (who && member && hasSucceeded(member.pod)) return `${who} ended normally while the others still needed it`;
   if (who && exit) return `${who} exited with code ${exit.code}${setting.hasLogs ? ', and its log shows no cause' : ''}`;
-  if (who) return `${who} left the others with no error in its log`;
+  if (who) return `${who} disconnected from the others, with no error in its log`;
   if (line?.role === 'timeout') return 'The ranks timed out waiting for each other, and no log shows which one was late';
   if (line) return 'The ranks lost contact with each other, and no log shows why';
   if (setting.isStalled) return 'The training stopped advancing, and no log shows why';
@@ -74,7 +74,7 @@ function clauseOf(suspect: Suspect, setting: Setting): string {
     case 'network':
       return who ? `${who} had a network fault${node}` : 'A network link between the replicas failed';
     case 'rendezvous':
-      return who ? `${who} never joined the others` : 'The ranks never all met';
+      return who ? `${who} never joined the others` : 'Not all ranks joined the rendezvous';
     case 'rank-stalled':
       if (suspect.isBehind) return `${who} stopped at an earlier step than the others`;
       return `${who} stopped answering${shownBy.length > 0 ? '; its peers timed out' : ': only its GPUs are idle'}`;

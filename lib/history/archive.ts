@@ -112,7 +112,7 @@ export class Archive {
     const fileName = this.entries.get(head.uid)?.fileName ?? recordFileName(head);
     const json = recordAsJson(record);
     const bytes = Buffer.byteLength(json);
-    if (bytes > this.limits.maxBytes) throw this.notSaved('it is larger than the whole history may be');
+    if (bytes > this.limits.maxBytes) throw this.notSaved("it is larger than the history's size limit");
     await this.shelf.write(fileName, json).catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
     this.writeProblem = undefined;
     this.unreadable.delete(fileName);
@@ -130,13 +130,15 @@ export class Archive {
       if (at >= oldest && this.bytes <= maxBytes && this.entries.size <= maxRecords) return;
       if (this.entries.get(entry.head.uid) !== entry) continue;
       this.forget(entry.head.uid);
-      await this.shelf.remove(entry.fileName).catch((error: unknown) => this.noteOnce(`Old records stay, as ${causeOf(error)}.`));
+      await this.shelf
+        .remove(entry.fileName)
+        .catch((error: unknown) => this.noteOnce(`Old records are not deleted, because ${causeOf(error)}.`));
     }
   }
 
   private async readHeads(): Promise<void> {
     const names = await this.shelf.names().catch((error: unknown) => {
-      this.noteOnce(`The history could not be read, as ${causeOf(error)}.`);
+      this.noteOnce(`The history could not be read, because ${causeOf(error)}.`);
       return [];
     });
     await pLimit(READS_AT_ONCE).map(names, async (fileName) => {
@@ -171,7 +173,7 @@ export class Archive {
   }
 
   private notSaved(cause: string): TrainwatchError {
-    const message = `A record could not be saved, as ${cause}.`;
+    const message = `A record could not be saved, because ${cause}.`;
     this.noteOnce(message);
     return new TrainwatchError('not-saved', message, 507);
   }

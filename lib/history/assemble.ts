@@ -20,7 +20,7 @@ import { judgeRecord, type Rules } from './judge-record';
 import { restore } from './restore';
 import { withoutEnv } from './without-env';
 
-/** A pod that was deleted this shortly before the end went with the job. */
+/** A pod that was deleted within this time before the end counts as deleted with the job. */
 export const WENT_WITH_JOB_MS = MINUTE;
 const MAX_EVENTS = 2000;
 const MAX_EARLIER_PODS = 1024;

@@ -59,7 +59,7 @@ export class History {
       if (typeof hidden === 'string') return [];
       return own.flatMap((head) => (isVisible(head, hidden) ? { head, job: summaryWithout(head, hidden) } : []));
     });
-    // The search sees only what the person may, or its matches would tell the rest.
+    // The search sees only what the person may, or its matches would reveal the rest.
     const all = seen.flat();
     const matching = new Set(
       filterJobs(

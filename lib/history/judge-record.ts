@@ -34,7 +34,7 @@ export async function judgeRecord({ trainwatch, evidence, items }: Contents, rul
   const { graph } = world.store;
   const subjects = graph.keys().flatMap((key) => graph.subjectsAt(key));
   const subject: Subject | undefined = subjects.find(({ job }) => job?.uid === trainwatch.uid) ?? subjects[0];
-  if (!subject) throw damagedRecord(trainwatch.uid, 'it holds no job of a kind that this Trainwatch knows');
+  if (!subject) throw damagedRecord(trainwatch.uid, 'it has no job of a kind that this Trainwatch knows');
   const signalsOf = await signalsInDump(world, new DumpLogs([], evidence.logs, items));
   const options = { world, graceMs: 0, signals: signalsOf(subject) };
   return { verdict: judgeIn(subject, options), options };

@@ -87,7 +87,7 @@ export class Keeper {
       const { logs, problem } = await this.tails(verdict, targets);
       notes.logs.push(...logs);
       const { evidence } = await this.save(notes);
-      // An older reading of a run that went on lacks its last lines.
+      // An older reading of a run that continued lacks its last lines.
       const isLast = (log: RecordedLog): boolean => log.ended || logs.includes(log);
       const saved = new Set(evidence.logs.filter(isLast).map(({ podUid, container, run }) => `${podUid}/${container}/${run}`));
       const lost = targets.filter((target) => !saved.has(`${target.pod.uid}/${target.container}/${runOf(target)}`));
@@ -99,7 +99,7 @@ export class Keeper {
     }
   }
 
-  /** Never rejects: the archive tells of its own problems. */
+  /** Never rejects: the archive reports its own problems. */
   async noteAction(verdict: Verdict, action: PastAction): Promise<void> {
     const notes = this.notesOn(verdict);
     notes.actions.push(action);

@@ -18,7 +18,7 @@ const MAX_REMEMBERED = 1000;
 interface Want {
   run: Run;
   target: LogTarget;
-  /** Each job's most telling log goes before any job's second. */
+  /** Each job's most relevant log goes before any job's second. */
   place: number;
 }
 

@@ -4,7 +4,7 @@ import { isFinished } from '@/lib/jobs/model';
 import type { Log } from '@/lib/log';
 import type { Transition } from '@/lib/store/transitions';
 
-/** They hold no sentence, as one can quote a log or an Event, and the server's log has other readers than those. */
+/** They have no message text: a message can quote a log or an Event, which readers of the server's log may not be allowed to see. */
 export function logTransition(log: Log, cluster: string, { uid, before, after }: Transition, isFirst: boolean): void {
   const job = after ?? before;
   if (!job) return;

@@ -26,7 +26,7 @@ export function runOf(target: LogTarget): number {
   return container ? runNumber(container, target.previous) : 0;
 }
 
-/** Undefined while that run goes on. */
+/** Undefined until that run ends. */
 export function exitOf(target: LogTarget): Exit | undefined {
   const container = containerOf(target);
   return target.previous || container?.state === 'waiting' ? container?.previousExit : container?.exit;
@@ -45,7 +45,7 @@ export function logsOf(pod: Pod): LogTarget[] {
     ]);
 }
 
-/** The most telling first. */
+/** The most relevant first. */
 export function logsThatMatter({ subject, reading, diagnosis }: Verdict): LogTarget[] {
   if (!reading || !subject.job) return subject.pods.slice(0, MAX_ORPHANS).flatMap(logsOf);
   return requestsFor(membersOf(reading), reading, [diagnosis?.pod]).map(({ target }) => target);

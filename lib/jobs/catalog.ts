@@ -2,6 +2,7 @@
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { globPattern } from '@/lib/glob';
 import type { Claim, JobKind } from './model';
+import { ARGO_CD_TRACKING } from './objects/deployers';
 import { fields, text, type Fields } from './objects/loose';
 import { EVENTS, HARDWARE_TYPES, isOfType, KUEUE_QUEUE_LABEL, PODS, QUEUE_TYPES } from './objects/resources';
 import type { TrimRules } from './objects/trim';
@@ -72,7 +73,11 @@ export class Catalog {
   trimRules(accelerators: readonly string[], naming: Naming = DEFAULT_NAMING): TrimRules {
     return {
       labelKeys: new Set([KUEUE_QUEUE_LABEL, ...this.kinds.flatMap(({ labelKeys }) => labelKeys)]),
-      annotationKeys: [...Object.values(ANNOTATIONS), ...this.kinds.flatMap(({ annotationKeys = [] }) => annotationKeys)],
+      annotationKeys: [
+        ...Object.values(ANNOTATIONS),
+        ARGO_CD_TRACKING,
+        ...this.kinds.flatMap(({ annotationKeys = [] }) => annotationKeys),
+      ],
       accelerators: globPattern(accelerators),
       naming,
     };

@@ -1,6 +1,6 @@
 // The model that every kind translates its job into. Findings and plans are written once, against it.
 import type { Original } from './copy/manifest';
-import type { Fields } from './objects/loose';
+import type { SpecCopier } from './copy/rules';
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
 import type { ClusterEvent, KubeObject, Labels, Member, Ms, Pod, ResourceType } from './objects/types';
 import type { Consequences, Recipe, Refusal, Right } from './plans/steps';
@@ -30,7 +30,7 @@ export interface Context {
   hasStatusSubresource(resource: string): boolean | undefined;
   /** The minor version of Kubernetes 1.x. */
   serverMinor?: number;
-  /** The job's recent pods that a live view has seen go. */
+  /** The job's recent pods that a live view has seen deleted. */
   gonePods?: readonly GonePod[];
   /** Samples of its logs and GPUs. They may explain, and never justify a write. */
   signals?: Signals;
@@ -54,6 +54,7 @@ export interface Observation {
   mayLastUntil?: Ms;
   pods?: Pod[];
   evidence?: string[];
+  restatesEvidence?: Finding['restatesEvidence'];
   rule?: string;
   nextStep?: string;
   command?: string;
@@ -110,7 +111,7 @@ export interface Removal {
   pods: Pod[];
   /** The rule, as a clause. */
   policy: string;
-  /** When they fall due, where that is later than the job's finish. */
+  /** When they are due for deletion, where that is later than the job's finish. */
   dueAt?: Ms;
   /** The others that an override may remove. */
   optional: Pod[];
@@ -124,7 +125,7 @@ export interface Removal {
 
 export type Write = () => Recipe | Refusal;
 
-/** How to write to the job. A remedy is left out where no recipe for it has been tried. */
+/** How to write to the job. A remedy is left out where no safe write for it has been tested. */
 export interface Writes {
   complete: Write;
   /** `afterComplete`: the steps run once Complete has been read back. */
@@ -186,13 +187,13 @@ export interface JobModel {
   /** When the TTL deletes the job itself. */
   expiresAt?: Ms;
 
-  /** The job's Running is false. */
+  /** The job says Running, and that is wrong. */
   notRunning?: Observation;
   /** A part has failed and the restart that it is due has not begun, whatever the job says meanwhile. */
   restartDue?: Observation;
-  /** The job's Pending is false. */
+  /** The job says Pending, and that is wrong. */
   notPending?: Observation;
-  /** The job is in a passing state, and nothing that it waits for excuses it. */
+  /** The job is in a temporary state, and nothing that it waits for explains the delay. */
   inTransition?: Observation;
   /** Its status says Succeeded beside Failed. */
   alsoSucceeded?: Observation;
@@ -210,7 +211,7 @@ export interface JobModel {
   /** Why the status is missing, where the kind can tell. */
   statusMissingCause?: Observation;
   counts: CountCheck[];
-  /** The counts may rightly lag until then. */
+  /** It is normal for the counts to lag until then. */
   countsHeldUntil?: Ms;
   /** Failures of pods that may be gone. */
   pastExits?: PastExit[];
@@ -234,14 +235,14 @@ export interface JobKind extends ResourceType {
   childTypes: ResourceType[];
   /** Not watched, but read for a plan: objects that go together with a pod. */
   companionTypes?: ResourceType[];
-  /** For a kind that wraps other jobs: the label on all that it wraps. */
+  /** For a kind that wraps other jobs: the label on everything that it wraps. */
   wrapperLabel?: string;
   labelKeys: string[];
   annotationKeys?: string[];
   /** Every right that its plans can use. */
   rights: Right[];
   claim(labels: Labels, containerNames: readonly string[], namespace: string): Claim | undefined;
-  /** Other claims that lead to this job, for when the child that they name is not at hand. */
+  /** Other claims that lead to this job, for when the child that they name is not available. */
   aliases?(job: KubeObject): Claim[];
   /** Where an alias is ambiguous: whether a member that claims it is this job's. */
   adopts?(job: KubeObject, member: Member): boolean;
@@ -252,8 +253,16 @@ export interface JobKind extends ResourceType {
   replicaTypeOf(pod: Pod): string;
   /** Whether an Event on the job or a child says that a pod or a child could not be created. */
   isCreationFailure(event: ClusterEvent): boolean;
-  /** The fields of the spec that a copy must not inherit. `podSets` are those of the job's Kueue Workload. */
-  specOfCopy?(spec: Fields, podSets: readonly Fields[]): Fields;
+  /** The spec for Run Again, without what controllers added and what would tie the copy to this job. */
+  copySpec: SpecCopier;
+  /** The finalizer that its operator holds while it stops a deleted job. */
+  finalizer?: string;
+  /** For a kind whose jobs can run on pods that they do not own. A host is a named set of such pods. */
+  sharing?: {
+    hostOf(pod: Pod): string | undefined;
+    /** Undefined once the job has finished. */
+    hostUsedBy(job: KubeObject): string | undefined;
+  };
   read(family: Family, context: Context): JobModel;
 }
 

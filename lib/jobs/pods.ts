@@ -43,7 +43,7 @@ export function lastRestartAt(pods: readonly Pod[]): Ms | undefined {
   return latest(pods.flatMap((pod) => pod.containers.map(restartedAt)));
 }
 
-/** Only the last restart is on record. Where the limit was reached before it, the pods' start stands in: the last would keep moving. */
+/** Only the last restart is recorded. Where the limit was reached before it, the pods' start stands in: the last would keep moving. */
 export function restartLimitReachedAt(pods: readonly Pod[], limit: number): Ms | undefined {
   const earlier = pods.flatMap((pod) => pod.containers).reduce((sum, { restarts }) => sum + Math.max(0, restarts - 1), 0);
   const restarted = pods.filter((pod) => restartsOf([pod]) > 0);
@@ -61,20 +61,18 @@ export function trainingContainer(pod: Pod, name: string | undefined): Container
   return byName(name) ?? byName(pod.containerNames[0]);
 }
 
-/** What keeps the kubelet from making the container, where waiting alone will not cure it. */
+/** What keeps the kubelet from making the container, where waiting will not fix it. */
 export function startObstacleOf({ reason = '' }: Container): 'image' | 'config' | undefined {
   if (/ImagePull|ErrImage|InvalidImageName/.test(reason)) return 'image';
   return reason.startsWith('CreateContainer') ? 'config' : undefined;
 }
 
 export function newestTimeOn(pod: Pod): Ms | undefined {
-  return latest([
-    pod.createdAt,
-    pod.startedAt,
-    pod.deletionAskedAt,
-    ...pod.conditions.map((condition) => condition.since),
-    ...pod.containers.flatMap((container) => [container.startedAt, container.exit?.at, container.previousExit?.at]),
-  ]);
+  // Several rules ask this of every pod, and `flatMap` is many times slower than a loop.
+  const times = [pod.createdAt, pod.startedAt, pod.deletionAskedAt];
+  for (const { since } of pod.conditions) times.push(since);
+  for (const { startedAt, exit, previousExit } of pod.containers) times.push(startedAt, exit?.at, previousExit?.at);
+  return latest(times);
 }
 
 const eventsByObject = new WeakMap<readonly ClusterEvent[], Map<string, ClusterEvent[]>>();
@@ -123,7 +121,7 @@ const SIGNALS: Partial<Record<number, string>> = {
   136: 'an arithmetic fault (SIGFPE)',
   137: 'killed (SIGKILL), with no sign that memory was the cause',
   139: 'a segmentation fault (SIGSEGV)',
-  143: 'told to stop (SIGTERM)',
+  143: 'asked to stop (SIGTERM)',
 };
 
 export function exitInWords({ code, reason }: Pick<Exit, 'code' | 'reason'>): string {

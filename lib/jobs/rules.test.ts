@@ -558,7 +558,7 @@ describe('words', () => {
   });
 
   test.each([
-    ['insufficient unused quota for gpu, 3 more needed', 'waiting helps'],
+    ['insufficient unused quota for gpu, 3 more needed', 'waiting for free quota'],
     ['insufficient quota for gpu, request > maximum capacity (8 > 4)', 'waiting will not help'],
     ["LocalQueue gpu doesn't exist", 'waiting will not help'],
   ])('a queue that says "%s" means %s', (said, meaning) => {

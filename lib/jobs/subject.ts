@@ -22,6 +22,8 @@ export interface Subject extends Members {
   namesakeKind?: JobKind;
   /** Set if a job of a known kind owns this one. */
   ownerKind?: JobKind;
+  /** Other jobs that run on this one's pods. Only a fresh read for a plan has them. */
+  guests?: KubeObject[];
   /** For a wrapper: the jobs that it has created. Their pods and Events are its own too. */
   wrapped?: (Subject & Family)[];
   /** Of the nodes that its pods are or were on. Their text is only for those who may list Nodes. */
@@ -39,7 +41,7 @@ export interface Reading {
   seesPods: boolean;
 }
 
-/** A pod would come back, so the topmost owner that survives is what goes. */
+/** A pod would be recreated, so the topmost owner that still exists is deleted. */
 function removeOrphans({ children }: Subject, pods: Member[]): Recipe {
   const byUid = new Map(children.map((child) => [child.uid, child]));
   const topOf = (member: Member, depth = 0): Member => {
@@ -47,8 +49,8 @@ function removeOrphans({ children }: Subject, pods: Member[]): Recipe {
     return owner && depth < children.length ? topOf(owner, depth + 1) : member;
   };
   const steps = [...new Set(pods.map((pod) => topOf(pod)))].map((top) => ({
-    ...deleteObject(top, top.is === 'pod' ? '' : ' with its pods, as a deleted pod would come back'),
-    // It spares what a new job has adopted meanwhile.
+    ...deleteObject(top, top.is === 'pod' ? '' : ' with its pods, because a deleted pod would be recreated'),
+    // It keeps what a new job has adopted meanwhile.
     resourceVersion: top.resourceVersion,
   }));
   return { steps, warnings: ['These pods have no job, but they may still be training.'] };
@@ -98,9 +100,7 @@ function orphansModel(subject: Subject, context: Context): JobModel {
       complete: () => ({ refusal: rule }),
       remove: (removed) => {
         const unseen = unseenOwner(removed);
-        return unseen
-          ? { refusal: `Their ${unseen} cannot be seen, and would make them again.` }
-          : removeOrphans(subject, removed);
+        return unseen ? { refusal: `Their ${unseen} cannot be seen, and would recreate them.` } : removeOrphans(subject, removed);
       },
     },
   };

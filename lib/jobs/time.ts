@@ -20,7 +20,7 @@ export class Clock {
 export function iso(moment: Ms): Time;
 export function iso(moment: Ms | undefined): Time | undefined;
 export function iso(moment: Ms | undefined): Time | undefined {
-  return moment === undefined ? undefined : new Date(moment).toISOString().replace(/\.\d+Z$/, 'Z');
+  return moment === undefined ? undefined : `${new Date(moment).toISOString().slice(0, -'.000Z'.length)}Z`;
 }
 
 export function latest(moments: readonly (Ms | undefined)[]): Ms | undefined {

@@ -28,7 +28,7 @@ export function pulledBody(
         const stop = () => {
           clearInterval(heartbeat);
           clearTimeout(stall);
-          // An error, not a clean end, so that half a download never passes for a whole one.
+          // An error, not a clean end, so that half a download never looks like a whole one.
           if (!ended) controller.error(new DOMException('The log was closed before its end.', 'AbortError'));
         };
         if (life.signal.aborted) stop();

@@ -22,7 +22,7 @@ export function groupAlike(pods: readonly PodView[]): PodView[][] {
 }
 
 /**
- * The pods by how much they tell: one of each sort, the rarest first, then the others. Within a sort, the first to
+ * The pods by relevance: one of each sort, the rarest first, then the others. Within a sort, the first to
  * end leads, as it is the likely cause; among pods that run, rank 0 does, as it usually logs the progress.
  */
 export function oddOnesFirst(pods: readonly PodView[]): PodView[] {

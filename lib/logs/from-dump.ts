@@ -29,7 +29,7 @@ export function savedLogOpener(read: ReadSavedLog, pods: readonly PodView[]): Op
     const name = container ?? training;
     const log = previous ? undefined : await read(pod, name, name === training);
     if (!log)
-      throw new TrainwatchError('no-logs', `The dump holds no ${previous ? 'previous ' : ''}log of ${name} in ${pod}.`, 404);
+      throw new TrainwatchError('no-logs', `The dump has no ${previous ? 'previous ' : ''}log of ${name} in ${pod}.`, 404);
     return logAsStream(log, tail);
   };
 }

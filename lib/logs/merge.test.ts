@@ -18,7 +18,7 @@ it('gives every item once, in time order', async () => {
   await fc.assert(property, { seed: 1 });
 });
 
-it('does not wait for ever on a silent source', async () => {
+it('does not wait forever on a silent source', async () => {
   const silent = { next: () => new Promise<never>(() => {}) };
   const merged = mergeByTime([silent, from([['a'], ['b']])], itself, 5);
   expect([(await merged.next()).value, (await merged.next()).value]).toEqual([['a'], ['b']]);

@@ -35,7 +35,7 @@ export async function* mergeByTime<Item>(
     wake();
   }
 
-  /** Stops when a feed runs dry: its next batch may hold the earliest item. */
+  /** Stops when a feed's batch is empty: its next batch may hold the earliest item. */
   function takeInOrder(ready: Feed<Item>[]): Item[] {
     const taken: Item[] = [];
     const headOf = (feed: Feed<Item>) => feed.batch[feed.position] as Item;

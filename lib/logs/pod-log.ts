@@ -45,7 +45,7 @@ export async function* readPodLog(opening: Opening, follow: boolean): AsyncGener
     // A bar that is still being drawn has not ended just because this reading has.
     yield mayGrow ? splitter.unfinished() : splitter.end();
   } catch (error) {
-    // Node's own word for a broken reply is "aborted", which would read as the pod's fate.
+    // Node's own word for a broken reply is "aborted", which would read as if the pod had been aborted.
     const message = opened ? 'The connection to the cluster broke, and cut this log off.' : messageOf(error);
     yield [...splitter.unfinished(), { kind: 'problem', pod, message }];
   }

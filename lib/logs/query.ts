@@ -47,7 +47,8 @@ export function parseLogQuery(query: URLSearchParams, jobPods: PodView[]): LogQu
   for (const pod of pods) names.delete(pod.name);
   const unknownPods = [...names];
   if (pods.length === 0) {
-    if (unknownPods.length > 0) throw notFound(`This job has no pod named ${unknownPods[0]}. A deleted pod's log goes with it.`);
+    if (unknownPods.length > 0)
+      throw notFound(`This job has no pod named ${unknownPods[0]}. When a pod is deleted, its log is deleted too.`);
     throw notFound(type === undefined ? 'This job has no pods, so it has no logs.' : `This job has no pods of type ${type}.`);
   }
   if (container !== undefined && !pods.some((pod) => pod.containers.some(({ name }) => name === container))) {

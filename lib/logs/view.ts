@@ -11,7 +11,7 @@ const PATIENCE_MS = 500;
 
 const podCount = (count: number) => (count === 1 ? '1 pod' : `${count} pods`);
 
-/** The logs that exist among those asked for, the most telling first. Never empty. */
+/** The logs that exist among those asked for, the most relevant first. Never empty. */
 export function viewTargets({ pods, container: name, previous }: LogQuery): LogTarget[] {
   const targets = oddOnesFirst(pods).flatMap((pod) => {
     const container = name === undefined ? defaultContainer(pod) : pod.containers.find((one) => one.name === name);
@@ -21,12 +21,12 @@ export function viewTargets({ pods, container: name, previous }: LogQuery): LogT
   });
   if (targets.length > 0) return targets;
   const many = previous ? 'None of these pods has restarted' : 'None of these pods has started';
-  const cause = pods.length === 1 ? 'This pod is on no node yet' : many;
+  const cause = pods.length === 1 ? 'This pod is not scheduled yet' : many;
   throw new TrainwatchError('no-log', `${cause}, so there is no ${previous ? 'previous ' : ''}log.`, 404);
 }
 
 function leftOut({ pods, unknownPods, previous }: LogQuery, withLog: number, read: number): string[] {
-  const limit = read < LOG_LIMITS.podsPerRequest ? ', as the server is reading many logs just now' : '';
+  const limit = read < LOG_LIMITS.podsPerRequest ? ', because the server is reading many logs now' : '';
   return [
     read < withLog && `Showing ${read} of ${withLog} pods, those that differ first${limit}. The download has them all.`,
     withLog < pods.length && `Left out: ${podCount(pods.length - withLog)} with no ${previous ? 'previous' : 'such'} log yet.`,

@@ -33,5 +33,5 @@ test('it stops when a finished job gets a new pod, but not when the job runs aga
   expect(brake.stoppedBecause).toBeUndefined();
   brake.noteRun(finished().verdict(), 0);
   brake.notePods(withNewWorker(finished()));
-  expect(brake.stoppedBecause).toBe('pods came back after it deleted them');
+  expect(brake.stoppedBecause).toBe('pods were recreated after it deleted them');
 });

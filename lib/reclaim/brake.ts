@@ -1,4 +1,4 @@
-// What stops automatic clean-up: the hourly limit for a while, and repeated failures or pods that come back for good.
+// What stops automatic clean-up: the hourly limit pauses it; repeated failures or recreated pods stop it until a restart.
 import type { Verdict } from '@/lib/jobs/judge';
 import type { Ms } from '@/lib/jobs/objects/types';
 import { isActive } from '@/lib/jobs/pods';
@@ -42,12 +42,13 @@ export class Brake {
     if (this.failures >= MAX_FAILURES) this.stoppedBecause ??= `${MAX_FAILURES} runs in a row did not succeed`;
   }
 
-  /** A job that a person has resumed or revived rightly gets new pods. */
+  /** New pods are normal in a job that a person has resumed or revived. */
   notePods({ subject: { job, pods }, reading }: Verdict): void {
     const run = this.runs.get(job?.uid ?? '');
     if (!run || !job) return;
     const hasNewPods = pods.some((pod) => isActive(pod) && !run.pods.has(pod.uid));
     if (hasNewPods && reading?.live) this.runs.set(job.uid, { ...run, pods: new Set(pods.map(({ uid }) => uid)) });
-    else if (hasNewPods && reading?.model.state !== 'Suspended') this.stoppedBecause ??= 'pods came back after it deleted them';
+    else if (hasNewPods && reading?.model.state !== 'Suspended')
+      this.stoppedBecause ??= 'pods were recreated after it deleted them';
   }
 }

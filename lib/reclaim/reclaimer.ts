@@ -21,7 +21,7 @@ import { intentFor, isSameIntent } from './select';
 import type { ReclaimSettings } from './settings';
 
 const ACTOR = 'policy:reclaim';
-const NO_LONGER_APPLIES = 'On a fresh read, the job is no longer one to clean up.';
+const NO_LONGER_APPLIES = 'The job was read again, and no longer qualifies for automatic clean-up.';
 const TICK_MS = 500;
 const MAX_QUIET_MS = 30 * MINUTE;
 const MAX_RETRY_MS = 5 * MINUTE;
@@ -122,7 +122,7 @@ export class Reclaimer {
     return this.brake.hasRoomFor(uid, claimedSince(store.graph.all(), source.now() - HOUR), source.now());
   }
 
-  /** What the job's own policy deletes would have gone whatever the logs said, so only `kept` needs them to be readable. */
+  /** What the job's own policy deletes would be deleted whatever the logs said, so only `kept` needs them to be readable. */
   private async objectionFromLogs({ intent }: Entry, verdict: Verdict): Promise<string | undefined> {
     const state = await logStateOf(this.parts.client, verdict, intent.pods, this.quietMs, this.parts.logTurn);
     if (state === 'advancing') return 'A pod is still writing to its log.';
@@ -182,7 +182,7 @@ export class Reclaimer {
     this.parts.log('reclaim-failed', { ...this.fieldsOf(entry), message });
     this.brake.noteResult(false);
     // The cause may name what a viewer may not see.
-    this.hold(entry, "Its last try did not succeed. The server's log has the cause.");
+    this.hold(entry, "Its last attempt did not succeed. The server's log has the cause.");
   }
 
   private fieldsOf({ ref: { namespace, resource, name }, uid, intent }: Entry): Record<string, unknown> {

@@ -1,4 +1,4 @@
-// When each job falls due. A job waits for its finding's age, and for this server to have watched it for a grace period.
+// When each job is due. A job waits for its finding's age, and for this server to have watched it for a grace period.
 import type { JobRef, Reclaim } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Ms } from '@/lib/jobs/objects/types';
@@ -44,7 +44,7 @@ export class Schedule {
     for (const id of isLive ? this.board.rows.keys() : [...this.entries.keys()]) this.review(id);
   }
 
-  /** The longest due first. */
+  /** The most overdue first. */
   due(): Entry[] {
     const now = this.board.source.now();
     const isDue = (entry: Entry): boolean => Math.max(this.dueAt(entry), entry.held?.until ?? 0) <= now;

@@ -97,7 +97,7 @@ export class Admin {
     return JSON.parse(await text(await this.open(method, path, sending))) as T;
   }
 
-  /** Reads anew what the server offers; each group's preferred version comes first. */
+  /** Reads again what the server offers; each group's preferred version comes first. */
   async discover(): Promise<Resource[]> {
     const lists = await Promise.all(
       ['/api', '/apis'].map((path) => this.send<Discovery>('GET', path, { headers: { accept: AGGREGATED } })),

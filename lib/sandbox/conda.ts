@@ -11,7 +11,7 @@ export type Env = Record<string, string | undefined>;
 
 export interface ProgramSet {
   title: string;
-  /** In the cache. It names the versions, so that a new version is installed anew. */
+  /** In the cache. It names the versions, so that a new version gets a new install. */
   folder: string;
   /** conda-forge's packages, with their versions. */
   packages: Record<string, string>;
@@ -50,7 +50,7 @@ export async function ensureInstalled(set: ProgramSet, progress: Progress, env: 
     try {
       await install(installer, set, cache, progress);
       if (hasAll(set, cache)) return cache;
-      failures.push(`${cache} cannot be run from.`);
+      failures.push(`Programs cannot be run from ${cache}.`);
     } catch (error) {
       failures.push(`${basename(installer)} could not install them: ${messageOf(error)}`);
     }
@@ -112,7 +112,7 @@ async function prepare(installer: string, set: ProgramSet, folder: string): Prom
   return { args: ['install', '--manifest-path', join(folder, 'pixi.toml')], bin: join(folder, '.pixi/envs/default/bin') };
 }
 
-/** What a power cut left: any other interruption is cleared by the keeper. */
+/** Leftovers of a power cut: any other interruption is cleared by the keeper. */
 async function removeAbandoned(cache: string): Promise<void> {
   for (const name of await readdir(cache)) {
     const folder = join(cache, name);

@@ -47,7 +47,7 @@ export interface Flavours {
   tfjob?: keyof typeof TF_FLAVOURS;
 }
 
-/** The defaults are what the founding incidents need. */
+/** The defaults are what the recorded incidents need. */
 export const allCrds = ({ mpi = 'legacy', tfjob = 'legacy' }: Flavours = {}): Crd[] => [
   MPI_FLAVOURS[mpi],
   TF_FLAVOURS[tfjob],

@@ -148,7 +148,7 @@ export function runningJob(
   return { job, pods };
 }
 
-/** The job as its operator leaves it when a replica has failed for good, at `at` (ms). */
+/** The job as its operator leaves it when a replica has failed permanently, at `at` (ms). */
 export function failedJob(job: KubeflowJob, pods: Pod[], at: number): KubeflowJob {
   const counts = replicaSpecsOf(job).map(([type]) => {
     const own = pods.filter((pod) => pod.metadata.labels?.[TYPE_LABEL] === type.toLowerCase());

@@ -10,6 +10,7 @@ import masterExitedCase from '../jobs/cases/tfjob-master-exited-job-running/case
 import masterExited from '../jobs/cases/tfjob-master-exited-job-running/objects.json' with { type: 'json' };
 import completingCase from '../jobs/cases/vcjob-stuck-completing/case.json' with { type: 'json' };
 import completing from '../jobs/cases/vcjob-stuck-completing/objects.json' with { type: 'json' };
+import { withOwner } from './demo/owners';
 import { joinScenes, withIdlePods } from './demo/scene';
 import { trainingRuns } from './demo/training-runs';
 import { isPod, type KubeObject, MINUTE, type Pod } from './objects';
@@ -26,7 +27,7 @@ const INCIDENTS = [
   { now: notRetriedCase.now, items: notRetried.items, olderBy: 7 },
 ];
 
-/** The objects of the six founding incidents, as if they had begun minutes to hours before `now`. */
+/** The objects of the six recorded incidents, as if they had begun minutes to hours before `now`. */
 export function recordedIncidents(now: number): KubeObject[] {
   return INCIDENTS.flatMap((incident) => replay(incident, now - incident.olderBy * MINUTE));
 }
@@ -49,7 +50,7 @@ export interface RecordedDemo {
 export function recordedDemo(now: number): RecordedDemo {
   const { objects, stories } = joinScenes([withIdlePods(recordedIncidents(now)), trainingRuns(now)]);
   return {
-    objects,
+    objects: objects.map(withOwner),
     logOf(namespace, name, container) {
       const pod = objects.filter(isPod).find(({ metadata }) => metadata.namespace === namespace && metadata.name === name);
       return pod && logOf(pod, container, stories.get(pod), now);

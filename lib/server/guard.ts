@@ -34,7 +34,7 @@ function checkHostAndOrigin(request: Request, settings: GuardSettings): void {
   const host = request.headers.get('host') ?? '';
   const address = /^[\w.:[\]-]+$/.test(host) ? parsed(`http://${host}`) : undefined;
   if (!address || !isOurHost(address.hostname.replace(/^\[|\]$/g, ''), settings)) {
-    throw new TrainwatchError('wrong-host', 'Trainwatch does not answer to this host name. Add it with --allowed-host.', 403);
+    throw new TrainwatchError('wrong-host', 'Trainwatch does not accept this host name. Add it with --allowed-host.', 403);
   }
   const originHeader = request.headers.get('origin');
   const origin = originHeader === null ? address : parsed(originHeader);
@@ -47,7 +47,7 @@ function checkHostAndOrigin(request: Request, settings: GuardSettings): void {
     const advice = isOurOrigin
       ? ''
       : " Behind a proxy that changes the Host header, give the page's host name as --allowed-host.";
-    throw new TrainwatchError('cross-origin', `Trainwatch takes no requests from pages of another origin.${advice}`, 403);
+    throw new TrainwatchError('cross-origin', `Trainwatch does not accept requests from pages of another origin.${advice}`, 403);
   }
 }
 

@@ -40,7 +40,7 @@ export async function openDumpFiles({ files, now: given }: DumpChoice, scope: Cl
   const now = given ?? contents.takenAt;
   const isRecord = contents.timeSource === 'record';
   const confirmedAt = given === undefined && !isRecord ? contents.newestTimestamp(now) : undefined;
-  const guess = { file: "the file's modification time", stdin: 'the present time', record: "the record's own time" }[
+  const guess = { file: "the file's modification time", stdin: 'the current time', record: "the record's own time" }[
     contents.timeSource
   ];
   const selection = { ...scope, showsEveryJob: scope.showsEveryJob || isRecord };
@@ -66,7 +66,7 @@ async function openRecording(scope: ClusterScope): Promise<DumpOrigin> {
   const dump = new DumpSource({ objects }, { now, isWhole: true, namespaces: scope.namespaces }, scope, CATALOG);
   const logs: StoredLogs = { isEmpty: false, read: async (namespace, pod, container) => logOf(namespace, pod, container) };
   const signalsOf = await signalsInDump(dump, logs);
-  return { source: 'recorded', name: 'recorded incidents', dump, objects, logs, signalsOf, timeSource: 'the present time' };
+  return { source: 'recorded', name: 'recorded incidents', dump, objects, logs, signalsOf, timeSource: 'the current time' };
 }
 
 export async function openOrigin(choice: OriginChoice, scope: ClusterScope): Promise<Origin> {

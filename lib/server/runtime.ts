@@ -70,7 +70,7 @@ export class Runtime {
       this.policy = {
         reviewer: startReviewer(connection.client, this.rbac),
         readOnlyBecause: settings.readOnly ? 'This server is read-only.' : undefined,
-        createsJobsForPeople: settings.runsAgainAsServer,
+        refusesToCreate: (resource) => !settings.runsAgainAsServer && CATALOG.kindOf(resource) !== undefined,
         isInstalled: (resource) => !cluster.isSettled || cluster.isWatched(resource),
       };
       this.ownName = connection.config.userName;
@@ -96,7 +96,7 @@ export class Runtime {
     this.history = history;
     this.keeper = keeper;
     this.recorder = recorder;
-    this.actions = this.connection && new Actions(this.connection, settings, this.place, log, keeper);
+    this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, keeper);
     this.hub = new Hub(this.board, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();

@@ -12,7 +12,7 @@ const SYNC_REPORT_MS = 500;
 
 function describe(origin: Origin, choice: OriginChoice): string {
   if (choice.source === 'sandbox')
-    return `the sandbox, a throwaway local cluster that goes when you stop this. For kubectl: export KUBECONFIG=${choice.kubeconfig}`;
+    return `the sandbox, a temporary local cluster that is deleted when you stop Trainwatch. For kubectl: export KUBECONFIG=${choice.kubeconfig}`;
   if ('connection' in origin) return `the cluster ${origin.connection.config.name} (${origin.connection.config.server.host})`;
   if (origin.source === 'recorded') return 'the recorded incidents, read-only';
   return `the dump ${origin.name}, read-only, as of ${origin.dump.sync().since} (${origin.timeSource})`;
@@ -29,7 +29,7 @@ function serveMetrics({ metrics }: Runtime, address: Address): Promise<Address> 
   return listen(server, address, '--metrics-port');
 }
 
-/** Tells each problem once, and tells when it is over. */
+/** Reports each problem once, and again when it is over. */
 function reportSync({ board, log }: Runtime): void {
   let told: string[] = [];
   let lastState = 'syncing';

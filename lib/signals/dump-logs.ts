@@ -37,7 +37,7 @@ async function readJob(reading: Reading, files: StoredLogs, readAt: number): Pro
       problem = `The log of ${pod.name} could not be read: ${messageOf(error)}`;
     }
   }
-  problem ??= tails.length === 0 ? 'The dump holds no log of this job.' : undefined;
+  problem ??= tails.length === 0 ? 'The dump has no log of this job.' : undefined;
   return { followed: [], tails, tailsAt: readAt, problem, patternProblem };
 }
 
@@ -49,6 +49,6 @@ export async function signalsInDump(dump: DumpSource, files: StoredLogs): Promis
     const { reading } = judgeIn(subject, { world: dump, graceMs: 0 });
     if (reading) byJob.set(idOf(subject), await readJob(reading, files, checkedAt));
   }
-  const none: JobLogs = { followed: [], tails: [], problem: 'The dump holds no logs.' };
+  const none: JobLogs = { followed: [], tails: [], problem: 'The dump has no logs.' };
   return (subject) => ({ logs: { value: byJob.get(idOf(subject)) ?? none, checkedAt, freshUntil: Infinity } });
 }

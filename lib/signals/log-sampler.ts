@@ -11,7 +11,7 @@ import type { Batch, Board } from '@/lib/store/board';
 import { FOLLOW_EVERY, JobSampler, NOT_READ, type Surroundings } from './job-sampler';
 import type { ReadLog } from './read-log';
 
-/** A failure older than this is not news, as after a restart of the server. */
+/** A failure older than this has low priority, for example after a restart of the server. */
 const NEWS_FOR = 15 * MINUTE;
 /** Old failures get one request in this many, so that they cannot keep the running jobs waiting. */
 const OLD_FAILURES_SHARE = 4;

@@ -26,7 +26,7 @@ function likenessOf(member: Member): string {
 }
 
 /**
- * The logs that tell most: the reporters, the pods that a log names or the diagnosis blames, and then each sort of pod in turn,
+ * The most relevant logs: the reporters, the pods that a log names or the diagnosis blames, and then each sort of pod in turn,
  * the rarest first. Within a sort the first and the last to end lead, as a rank that hangs ends last.
  */
 export function requestsFor(members: readonly Member[], reading: Reading, blamed: readonly (string | undefined)[]): Request[] {

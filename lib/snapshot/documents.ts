@@ -111,7 +111,7 @@ function refuseIfContinued(dump: DumpText, at: number, indent: number): void {
   if (dump.peek(at).trim() === '...') refuseIfInterrupted(dump, at, indent);
 }
 
-/** A wrapped line, a pager's prompt or a `...` in the middle would otherwise pass for the end of the data. */
+/** A wrapped line, a pager's prompt or a `...` in the middle would otherwise look like the end of the data. */
 function refuseIfInterrupted(dump: DumpText, at: number, indent: number): void {
   const line = dump.peek(at);
   if (/^\s*(```|~~~)/.test(line)) return;

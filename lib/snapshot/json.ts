@@ -8,7 +8,7 @@ const BETWEEN_STRINGS = new Set([...':,+-.0123456789Etruefalsenull'].map((charac
 
 /**
  * The offset just past the bracket that closes the one at `start`. JSON.parse cannot find where one value of
- * several ends, and does not always say where it stumbled. `flow` lets YAML's unquoted words through.
+ * several ends, and does not always say where it failed. `flow` lets YAML's unquoted words through.
  */
 export function endOfBrackets(dump: DumpText, start: number, flow: boolean): number {
   const { text } = dump;

@@ -10,7 +10,7 @@ interface Version extends Sighting {
 export class NewestVersions {
   private readonly byName = new Map<string, Version>();
 
-  /** Adds one file. Returns whether it holds some object in several versions, with no watch events to tell of deletions. */
+  /** Adds one file. Returns whether it holds some object in several versions, with no watch events to report deletions. */
   add(sightings: Sighting[], savedAt: number): boolean {
     const inThisFile = new Set<string>();
     let repeats = false;

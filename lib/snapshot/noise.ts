@@ -13,7 +13,7 @@ const HARMLESS =
 /** Past this, the file is a log or a table, and reading on would only delay the refusal. */
 const MAX_UNKNOWN_LINES = 100_000;
 
-/** The lines of a file that are not data. Some of them tell that the data is not all there. */
+/** The lines of a file that are not data. Some of them show that the data is not all there. */
 export class Noise {
   private error?: number;
   private table?: number;
@@ -49,15 +49,15 @@ export class Noise {
       return refusal('not-a-dump', `${dump.place(this.table)}: this is kubectl's table output, not JSON or YAML. Add -o json.`);
     }
     if (this.error !== undefined)
-      return refusal('not-a-dump', `${dump.name} holds an error from kubectl and no data: ${this.line(this.error)}`);
-    if (this.saysNoResources) return refusal('not-a-dump', `${dump.name} holds no data: kubectl found no resources.`);
+      return refusal('not-a-dump', `${dump.name} contains an error from kubectl and no data: ${this.line(this.error)}`);
+    if (this.saysNoResources) return refusal('not-a-dump', `${dump.name} contains no data: kubectl found no resources.`);
     if (this.unknown !== undefined) {
       return refusal(
         'not-a-dump',
         `${dump.place(this.unknown)}: this is not JSON or YAML from kubectl: ${this.line(this.unknown)}`,
       );
     }
-    const state = dump.text.trim() === '' ? 'is empty' : 'holds no data';
+    const state = dump.text.trim() === '' ? 'is empty' : 'contains no data';
     return refusal('not-a-dump', `${dump.name} ${state}. The command that wrote it may have failed.`);
   }
 
@@ -65,7 +65,7 @@ export class Noise {
     const { dump, error, table, unknown, unknownLines } = this;
     const warnings: string[] = [];
     if (error !== undefined) warnings.push(`${dump.place(error)}: kubectl failed to get part of the dump: ${this.line(error)}`);
-    if (table !== undefined) warnings.push(`${dump.place(table)}: left out a table, as only JSON and YAML can be judged.`);
+    if (table !== undefined) warnings.push(`${dump.place(table)}: left out a table, because only JSON and YAML can be judged.`);
     else if (unknown !== undefined) {
       const lines = unknownLines === 1 ? 'a line that is' : `${unknownLines} lines that are`;
       warnings.push(`${dump.place(unknown)}: left out ${lines} not data: ${this.line(unknown)}`);

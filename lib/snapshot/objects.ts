@@ -39,7 +39,7 @@ export function contentsOf(dump: DumpText): Contents {
     if (kind === 'Status' && !name)
       throw refuse(`this is the API server's error, not data: ${excerpt(textOf(fields.message), 200)}`);
     if (kind === 'Table' && !name) throw refuse('this is a table from the API server, not the objects themselves.');
-    if (kind.startsWith('PartialObjectMetadata')) throw refuse('these objects were saved with their metadata alone.');
+    if (kind.startsWith('PartialObjectMetadata')) throw refuse('these objects were saved with only their metadata.');
     if (!kind && WATCH_EVENTS.includes(textOf(fields.type)) && isFields(fields.object))
       return addEvent(textOf(fields.type), fields.object);
     if (!name && ('items' in fields || kind.endsWith('List'))) return addList(fields, kind, apiVersion);

@@ -13,7 +13,7 @@ export interface Page {
   remaining?: number;
 }
 
-/** The objects of a missing page would be taken for deleted. */
+/** The objects of a missing page would be treated as deleted. */
 export function refuseMissingPages(pages: Page[]): void {
   for (const page of pages.filter(({ continues }) => continues)) {
     const siblings = pages.filter((other) => other.kind === page.kind && other.version === page.version);
@@ -26,7 +26,7 @@ export function refuseMissingPages(pages: Page[]): void {
     const list = excerpt(`${page.kind}List`);
     throw refusal(
       'bad-dump',
-      `${page.file} holds one page of a longer ${list}: it has a "continue" token, and the next page is missing.`,
+      `${page.file} contains one page of a longer ${list}: it has a "continue" token, and the next page is missing.`,
     );
   }
 }

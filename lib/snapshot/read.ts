@@ -39,7 +39,7 @@ export async function readDump(paths: string[]): Promise<Dump> {
   let firstRefusal: TrainwatchError | undefined;
   let room = MAX_BYTES;
 
-  // A function of its own, so that the bytes are let go before the text is parsed.
+  // A function of its own, so that the bytes are freed before the text is parsed.
   async function textOf(source: Source): Promise<DumpText> {
     const bytes = await readSource(source, room);
     room -= bytes.length;
@@ -62,7 +62,7 @@ export async function readDump(paths: string[]): Promise<Dump> {
     for (const warning of new Set(contents.warnings)) warnings.push(warning);
     if (versions.add(contents.sightings, source.file?.modifiedAt ?? Infinity)) {
       warnings.push(
-        `${source.name} holds several versions of one object. The newest counts, but an object that was deleted meanwhile still shows.`,
+        `${source.name} contains several versions of one object. The newest is used, but an object that was deleted meanwhile still shows.`,
       );
     }
   }
@@ -82,7 +82,7 @@ export async function readDump(paths: string[]): Promise<Dump> {
     warnings.push(
       `The files were saved up to ${Math.round(spread / 60_000)} minutes apart, so they may disagree where the cluster did not.`,
     );
-  if (leftOut.length > 0) warnings.push(`Left out, as no dump was found there: ${nameSome(leftOut)}.`);
+  if (leftOut.length > 0) warnings.push(`Left out, because no dump was found there: ${nameSome(leftOut)}.`);
   if (objects.length > 0 && objects.every((object) => !object.status && !fieldsOf(object.metadata).uid)) {
     warnings.push('No object has a uid or a status. These look like manifests to apply, not a dump of a cluster.');
   }

@@ -43,7 +43,7 @@ export interface Evidence {
   actions: PastAction[];
   /** By uid: when an object of the record was seen to be deleted. */
   deleted: Record<string, Time>;
-  /** Pods that went well before `asOf`, or whose name a later pod took. They are kept for their logs, and are not judged. */
+  /** Pods that were deleted long before `asOf`, or whose name a later pod took. They are kept for their logs, and are not judged. */
   earlierPods: Fields[];
   logs: RecordedLog[];
 }

@@ -13,7 +13,10 @@ export function refusal(code: RefusalCode, cause: string): TrainwatchError {
 }
 
 export function tooLarge(name: string): TrainwatchError {
-  return refusal('dump-too-large', `${name} takes the dump past the limit of 512 MB. Save one namespace at a time, with -n.`);
+  return refusal(
+    'dump-too-large',
+    `${name} makes the dump larger than the limit of 512 MB. Save one namespace at a time, with -n.`,
+  );
 }
 
 export function tooDeep(place: string): TrainwatchError {

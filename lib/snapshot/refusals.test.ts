@@ -20,7 +20,7 @@ const page = (objects, metadata) =>
 test.each([
   ['an empty file', '', /dump is empty/],
   ['blank lines', '\uFEFF \r\n\r\n', /dump is empty/],
-  ['a prompt alone', '$ kubectl get pods -o yaml\n', /holds no data/],
+  ['a prompt alone', '$ kubectl get pods -o yaml\n', /contains no data/],
   ['no resources', 'No resources found in default namespace.\n', /kubectl found no resources/],
   ["kubectl's error", 'error: the server doesn\'t have a resource type "tfjobs"\n', /error from kubectl.*"tfjobs"/],
   ['a table', '$ kubectl get pods\nNAME   READY   STATUS\na-0    1/1     Running\n', /line 2: .*table output/],
@@ -37,7 +37,7 @@ test.each([
     /server's error.*pods is forbidden/,
   ],
   ['a Table', json({ kind: 'Table', apiVersion: 'meta.k8s.io/v1', rows: [] }), /a table from the API server/],
-  ['metadata alone', json({ kind: 'PartialObjectMetadataList', apiVersion: 'meta.k8s.io/v1', items: [] }), /metadata alone/],
+  ['metadata alone', json({ kind: 'PartialObjectMetadataList', apiVersion: 'meta.k8s.io/v1', items: [] }), /only their metadata/],
   ['a first page', page(pods, { continue: 'abc' }), /one page of a longer PodList/],
   [
     'a gap between pages',
@@ -106,7 +106,7 @@ test('all the pages of a list are accepted, in any order', async () => {
 test('files past the size limit together are refused unread', async () => {
   const folder = folderOf({ 'a.json': '', 'b.json': '' });
   for (const name of ['a.json', 'b.json']) truncateSync(join(folder, name), MAX_BYTES / 2 + 1);
-  await expect(readDump([folder])).rejects.toThrow(/b\.json takes the dump past the limit of 512 MB/);
+  await expect(readDump([folder])).rejects.toThrow(/b\.json makes the dump larger than the limit of 512 MB/);
 });
 
 test('a missing file is named', async () => {

@@ -4,9 +4,10 @@ import type { JobRef } from '@/lib/api/jobs';
 import { jobId, parseJobId } from '@/lib/api/paths';
 import { resourcesBehind } from '@/lib/jobs/catalog';
 import type { Verdict } from '@/lib/jobs/judge';
+import { NODES } from '@/lib/jobs/objects/resources';
 import type { Ms } from '@/lib/jobs/objects/types';
 import type { Signals } from '@/lib/jobs/signals';
-import { idOf, newestTimeIn, type Subject } from '@/lib/jobs/subject';
+import { idOf, newestTimeIn, restsOn, type Subject } from '@/lib/jobs/subject';
 import { Clock } from '@/lib/jobs/time';
 import { summaryOf } from '@/lib/jobs/views/summary';
 import { Confirmation, type Alarm, type Progress } from './confirmation';
@@ -18,7 +19,7 @@ import { transitionsBetween, type BoardRow, type Transition } from './transition
 import { judgeIn, resourcesIn, type JudgeOptions } from './verdicts';
 import { continuesWaste, wasteAfter, type Waste } from './waste';
 
-/** Hundreds of findings can fall due in one moment. Judged and sent all at once, they would hold up the changes behind them. */
+/** Hundreds of findings can become due at the same moment. Judged and sent all at once, they would hold up the changes behind them. */
 const MAX_DUE_AT_ONCE = 30;
 
 export interface Batch {
@@ -37,6 +38,8 @@ export type SignalSource = (subject: Subject) => Signals | undefined;
 export interface BoardOptions {
   /** Whether the watches on these resources have all moved past a time. Without it, the source is taken not to change. */
   confirm?: (resources: readonly string[], namespace: string, time: Ms) => boolean;
+  /** Called for each job that has changed, with the resources behind it. */
+  followClosely?: (resources: readonly string[], namespace: string) => void;
   /** For a dump whose time is a guess: the newest time that it shows itself. */
   confirmedAt?: Ms;
   /** What the first judgement finds is known to be old, as in the sandbox, and is dated from its own timestamps. */
@@ -50,7 +53,7 @@ interface Memory {
   changedAt: Ms;
   firstSight: Map<FindingCode, Ms>;
   confirmation: Confirmation;
-  /** Only while the job is live: a resume rightly makes every pod again. */
+  /** Only while the job is live: a resume recreates every pod, which is normal. */
   pods?: PodHistory;
   waste?: Waste;
 }
@@ -62,6 +65,10 @@ interface Wait {
   haveWatchesPassed?: Progress['haveWatchesPassed'];
 }
 
+function watchedFor(subject: Subject): string[] {
+  return [...resourcesBehind(subject.kind), ...(restsOn(subject, NODES.resource) ? [NODES.resource] : [])];
+}
+
 export class Board {
   readonly rows = new Map<string, BoardRow>();
   /** The first judgement has been made. */
@@ -71,6 +78,8 @@ export class Board {
   private readonly waits = new Map<Key, Wait[]>();
   private readonly listeners = new Set<(batch: Batch) => void>();
   private readonly signalSources: SignalSource[] = [];
+  /** By id, while listeners take a batch: it saves them judging the same jobs again. */
+  private readonly justJudged = new Map<string, Verdict>();
 
   constructor(
     readonly store: Store,
@@ -110,6 +119,7 @@ export class Board {
     for (const key of keys) this.judgeKey(key, touched.has(key), batch);
     this.isReady = true;
     if (batch.judged.size > 0 || batch.isFirst) for (const listener of this.listeners) listener(batch);
+    this.justJudged.clear();
     return keys.size === limit;
   }
 
@@ -122,6 +132,8 @@ export class Board {
 
   /** It has the findings that its row shows. */
   verdictOf(ref: JobRef): Verdict | undefined {
+    const known = this.justJudged.get(jobId(ref));
+    if (known) return known;
     const subject = this.subjectOf(ref);
     if (!subject) return undefined;
     const id = idOf(subject);
@@ -179,6 +191,7 @@ export class Board {
     const clock = new Clock(this.source.now());
     const before = this.memoryOf(subject);
     const changedAt = hasChanged ? clock.now : (before?.changedAt ?? 0);
+    if (hasChanged && this.isReady) this.options.followClosely?.(watchedFor(subject), subject.namespace);
     const firstSight = new Map<FindingCode, Ms>();
     const noteSight = (code: FindingCode): Ms => {
       const oldSince = this.options.startsOld && !this.isReady ? newestTimeIn(subject, clock.now) : undefined;
@@ -200,9 +213,13 @@ export class Board {
     const shown = { ...verdict, findings: verdict.findings.filter(({ code }) => confirmation.isConfirmed(code)) };
     const waste = wasteAfter(shown, before?.waste);
     const hasRow = subject.job !== undefined || confirmation.isConfirmed('orphans-row');
-    const summary = hasRow ? summaryOf({ ...shown, wastedSince: waste?.since, wastedPods: waste?.pods }) : undefined;
+    const withWaste = { ...shown, wastedSince: waste?.since, wastedPods: waste?.pods };
+    const summary = hasRow ? summaryOf(withWaste) : undefined;
 
-    if (summary) batch.verdicts.set(summary.id, verdict);
+    if (summary) {
+      batch.verdicts.set(summary.id, verdict);
+      this.justJudged.set(summary.id, withWaste);
+    }
     const uid = subject.job?.uid;
     const livePods = verdict.reading?.live ? pods : undefined;
     this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: livePods, waste });
@@ -211,8 +228,9 @@ export class Board {
     return summary && { uid, summary, json: JSON.stringify(summary), restsOn: resourcesIn(subject, options.signals) };
   }
 
-  private watchesBehind({ kind, namespace }: Subject): Progress['haveWatchesPassed'] {
-    return (time) => this.options.confirm?.(resourcesBehind(kind), namespace, time) ?? true;
+  private watchesBehind(subject: Subject): Progress['haveWatchesPassed'] {
+    const [resources, { namespace }] = [watchedFor(subject), subject];
+    return (time) => this.options.confirm?.(resources, namespace, time) ?? true;
   }
 
   private confirm({ findings, subject }: Verdict, before: Memory | undefined, progress: Progress): Confirmation {

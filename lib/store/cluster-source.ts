@@ -6,9 +6,10 @@ import { discover, type Discovery } from '@/lib/cluster/discovery';
 import { isStatus } from '@/lib/cluster/errors';
 import { NamespaceSearch } from '@/lib/cluster/namespaces';
 import { RefusedLists, TURN_MS } from '@/lib/cluster/refused-lists';
+import { SHORT_SECONDS } from '@/lib/cluster/watch-length';
 import { messageOf } from '@/lib/errors';
 import type { Catalog } from '@/lib/jobs/catalog';
-import { EVENTS, PODS } from '@/lib/jobs/objects/resources';
+import { EVENTS, NODES, PODS } from '@/lib/jobs/objects/resources';
 import type { ResourceType } from '@/lib/jobs/objects/types';
 import { clockNote } from './clock-note';
 import { ResourceLoops, type Loop } from './resource-loops';
@@ -16,9 +17,18 @@ import type { Source } from './source';
 import { Store, type Selection } from './store';
 import { syncOf } from './sync';
 
-const REDISCOVER_MS = 10_000;
+const REDISCOVER_MS = 20_000;
 const RETRY_DISCOVERY_MS = 2000;
 const RECHECK_NAMESPACES_MS = 30_000;
+
+const IDLE_SECONDS = new Map([
+  // It shows a freeze.
+  [PODS, SHORT_SECONDS],
+  // They get no bookmarks, so their version would expire under a long watch.
+  [EVENTS, 45],
+  // A node can fail while no job changes.
+  [NODES, 90],
+]);
 
 export interface ClusterScope extends Selection {
   /** Empty is all that may be read. */
@@ -47,7 +57,9 @@ export class ClusterSource implements Source {
   private fallback?: { namespaces: string[]; at: number };
   /** What is served or listed has changed, which may change any verdict. */
   private hasCoverageChanged = false;
-  private areEventsInDoubt = false;
+  /** Since when a watch may have lacked objects that Events were about. */
+  private gapSince?: number;
+  private readonly server = { aliveAt: 0 };
 
   constructor(
     private readonly connection: ClusterConnection,
@@ -56,7 +68,10 @@ export class ClusterSource implements Source {
   ) {
     this.store = new Store((resource, namespace) => this.isListed(resource, namespace), scope, catalog);
     this.resources = new Map(this.store.catalog.watchedTypes.map((type) => [type.resource, this.loopsFor(type)]));
-    this.store.onPodsNeeded = () => this.relist(PODS);
+    this.store.onPodsNeeded = () => {
+      this.gapSince = -Infinity;
+      this.relist(PODS);
+    };
     void this.follow();
   }
 
@@ -67,7 +82,7 @@ export class ClusterSource implements Source {
     for (const loop of this.allLoops()) loop.stop();
   }
 
-  /** Resolves once there is something to tell: the first lists, or why there are none. */
+  /** Resolves once there is something to report: the first lists, or why there are none. */
   firstAnswer(): Promise<void> {
     return this.until(() => this.isSettled || this.discoveryProblem !== undefined);
   }
@@ -105,7 +120,7 @@ export class ClusterSource implements Source {
     const { clock } = this.connection.client;
     const startedAt = clock.at(this.timerAtStart);
     const problem = discovery ? undefined : discoveryProblem;
-    // That an optional resource is refused is said on the jobs that it bears on.
+    // A refused optional resource is reported on the jobs that it affects.
     const loops = [...this.resources.values()].flatMap(({ type, all }) =>
       type.isOptional ? all.filter(({ standing }) => standing !== 'forbidden') : all,
     );
@@ -119,6 +134,11 @@ export class ClusterSource implements Source {
     const lagging = resources.flatMap((resource) => this.resources.get(resource)?.lagging(namespace, time) ?? []);
     for (const loop of lagging) loop.confirm();
     return lagging.length === 0;
+  }
+
+  /** Something that these watches cover is changing, so one that stalls must be noticed soon. */
+  followClosely(resources: readonly string[], namespace: string): void {
+    for (const resource of resources) this.resources.get(resource)?.listedIn(namespace)?.followClosely();
   }
 
   private relist({ resource }: ResourceType): void {
@@ -178,13 +198,22 @@ export class ClusterSource implements Source {
     const loops: ResourceLoops = new ResourceLoops(type, {
       client: this.connection.client,
       store: this.store,
-      options: { listsOnce: this.scope.listsOnce, waitForRetry: (...args) => this.refused.waitForTurn(...args) },
+      options: {
+        listsOnce: this.scope.listsOnce,
+        idleSeconds: IDLE_SECONDS.get(type),
+        server: this.server,
+        waitForRetry: (...args) => this.refused.waitForTurn(...args),
+      },
       // The first wait lets all loops of one round be made.
       ready: () =>
         (gate ??= Promise.resolve()
           .then(() => this.until(() => this.haveAnswered(comesFirst)))
           .finally(() => (gate = undefined))),
-      listed: () => void (this.areEventsInDoubt ||= this.isSettled && type !== EVENTS && !type.isOptional),
+      listed: (isNew) => {
+        if (type === EVENTS) this.store.earlyEvents.droppedUntil = this.now();
+        else if (isNew && this.isSettled && !type.isOptional) this.gapSince = -Infinity;
+      },
+      troubled: () => this.allLoops().forEach((loop) => loop.followClosely()),
       rewound: () => this.allLoops().forEach((loop) => loop.relist()),
       notify: ({ standing, collection, error }, formerStanding) => {
         if (this.life.signal.aborted) return;
@@ -212,12 +241,14 @@ export class ClusterSource implements Source {
     this.onChange();
   }
 
-  /** While another watch was behind, Events about objects that it had not brought yet may have been dropped. */
+  /** Lists Events again only if some were dropped while another watch had not yet brought the objects that they are about. */
   private recoverEvents(): void {
-    const isBehind = [...this.resources.values()].some(
-      ({ type, all }) => type !== EVENTS && !type.isOptional && all.some(({ behindSince }) => behindSince !== undefined),
-    );
-    if (this.areEventsInDoubt && !isBehind) this.relist(EVENTS);
-    this.areEventsInDoubt = isBehind;
+    const behind = [...this.resources.values()]
+      .flatMap(({ type, all }) => (type === EVENTS || type.isOptional ? [] : all))
+      .filter(({ behindSince }) => behindSince !== undefined);
+    for (const { confirmedAt } of behind) this.gapSince = Math.min(this.gapSince ?? Infinity, confirmedAt);
+    if (behind.length > 0 || this.gapSince === undefined) return;
+    if (this.store.earlyEvents.droppedUntil >= this.gapSince) this.relist(EVENTS);
+    this.gapSince = undefined;
   }
 }

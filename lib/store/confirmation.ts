@@ -1,4 +1,4 @@
-// A stalled watch makes a healthy job look wrong. So nothing new is shown until each watch has moved past the time it fell due.
+// A stalled watch makes a healthy job look wrong. So nothing new is shown until each watch has moved past the time it became due.
 import type { FindingCode } from '@/lib/api/findings';
 import type { Ms } from '@/lib/jobs/objects/types';
 
@@ -45,7 +45,7 @@ export class Confirmation {
     this.alarms.set(alarm, 'confirmed');
   }
 
-  /** Starts an alarm's wait, or carries it on from the judgement before. */
+  /** Starts an alarm's wait, or continues it from the judgement before. */
   raise(alarm: Alarm, previous: Confirmation | undefined, { now, changedAt, haveWatchesPassed }: Progress): void {
     let state = previous?.alarms.get(alarm) ?? { dueAt: now + SKEW_MS, delays: 0 };
     if (state !== 'confirmed' && state.dueAt <= now && haveWatchesPassed(state.dueAt)) {

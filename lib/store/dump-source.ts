@@ -17,7 +17,7 @@ export interface DumpContents {
 
 export interface DumpReading {
   now: number;
-  /** The person named the time, and so vouches for the dump: one with no pods means that there were none. */
+  /** The person named the time, so the dump is taken as complete: one with no pods means that there were none. */
   isWhole: boolean;
   namespaces: readonly string[];
 }
@@ -87,7 +87,7 @@ export class DumpSource implements Source {
       owners.size > 0 && `The dump lacks ${joined([...owners].sort())}, so what they own was linked by its labels.`,
       isQueued && `The dump lacks ${WORKLOADS.resource}, which say why a queued job waits.`,
       usesClaims && `The dump lacks ${RESOURCE_CLAIMS.resource}, so GPUs that pods get through them are not counted.`,
-      !hasEvents && 'The dump has no Events, which some findings rest on.',
+      !hasEvents && 'The dump has no Events, which some findings need.',
     ].filter((note) => note !== false);
   }
 

@@ -125,7 +125,7 @@ export class Graph {
   private place(top: Member): Placement {
     const placement = this.placeByClaim(top);
     if (placement && ('adopter' in placement || 'ownRow' in placement)) return placement;
-    // A wrapper answers for every pod with its label, also when the job between them is gone or of a kind that is not watched.
+    // A wrapper's row has every pod with its label, also when the job between them is gone or of a kind that is not watched.
     const claim = this.catalog.wrapperOf(top);
     const wrapper = claim && this.jobAt(keyOf(top.namespace, claim));
     return wrapper && (top.createdAt ?? Infinity) >= (wrapper.createdAt ?? 0) ? { adopter: wrapper } : placement;

@@ -14,12 +14,12 @@ const LISTS_AT_ONCE = 8;
 
 export type Loop = ListWatch<Item>;
 
-export interface LoopHost extends Pick<Sink<Item>, 'ready' | 'rewound'> {
+export interface LoopHost extends Pick<Sink<Item>, 'ready' | 'rewound' | 'troubled'> {
   client: HttpsClient;
   store: Store;
   options: LoopOptions;
-  /** A list has replaced what was held. */
-  listed(): void;
+  /** A list has replaced what was held. `isNew`: it has objects, and the loop had listed none before. */
+  listed(isNew: boolean): void;
   /** A loop's standing, or whether it is behind, has changed. */
   notify(loop: Loop, formerStanding: Loop['standing']): void;
 }
@@ -102,7 +102,7 @@ export class ResourceLoops {
       keep: (raw) => (type === EVENTS ? store.admitIfAboutKnown(raw) : store.admit(raw, type, apiVersion)),
       replace: (items) => {
         this.replace(namespace, items);
-        host.listed();
+        host.listed(standing !== 'listed' && items.length > 0);
       },
       change: (raw, isGone) => {
         const item = isGone ? undefined : store.admit(raw, type, apiVersion);
@@ -111,6 +111,7 @@ export class ResourceLoops {
         store.put(item);
       },
       rewound: host.rewound,
+      troubled: host.troubled,
       notify: () => {
         const former = standing;
         standing = loop.standing;

@@ -1,16 +1,14 @@
-// Holds the objects that bear on a training job, drops all others, and notes which rows a change touches.
+// Holds the objects that are related to a training job, drops all others, and notes which rows a change touches.
 import { isDeepStrictEqual } from 'node:util';
 import type { RawObject } from '@/lib/cluster/list';
 import type { Catalog } from '@/lib/jobs/catalog';
 import { fields, list, text } from '@/lib/jobs/objects/loose';
 import { EVENTS, PODS } from '@/lib/jobs/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/jobs/objects/trim';
-import type { ClusterEvent, ResourceType, Trimmed } from '@/lib/jobs/objects/types';
+import type { ResourceType, Trimmed } from '@/lib/jobs/objects/types';
 import type { Naming } from '@/lib/jobs/objects/ownership';
+import { EarlyEvents } from './early-events';
 import { Graph, type IsListed, type Key } from './graph';
-
-/** An Event can arrive before the object that it is about. This many wait for theirs. */
-const MAX_EARLY_EVENTS = 1000;
 
 export interface Selection {
   accelerators: readonly string[];
@@ -39,15 +37,15 @@ function isUnchanged(old: Trimmed, item: Trimmed): boolean {
 
 export class Store {
   readonly graph: Graph;
+  readonly earlyEvents = new EarlyEvents();
   /** A job whose pods were dropped has become one to show. */
   onPodsNeeded = (): void => {};
   onTouched = (): void => {};
-  /** A watch has told of a deletion, with the whole object as it last was. */
+  /** A watch has reported a deletion, with the whole object as it last was. */
   onDeleted: (raw: RawObject, held: Trimmed) => void = () => {};
 
   private readonly rules: TrimRules;
   private readonly bystanders = new Map<string, Bystander>();
-  private readonly earlyEvents = new Map<string, ClusterEvent>();
   private touched = new Set<Key>();
 
   constructor(
@@ -94,8 +92,8 @@ export class Store {
       return;
     }
     if (item.is === 'event' && !this.graph.memberAbout(item) && !this.graph.get(item.uid)) {
-      this.earlyEvents.set(item.uid, item);
-      if (this.earlyEvents.size > MAX_EARLY_EVENTS) this.earlyEvents.delete(this.earlyEvents.keys().next().value ?? '');
+      const canBeOurs = this.catalog.watchedTypes.some(({ kind }) => kind === item.about.kind);
+      if (canBeOurs) this.earlyEvents.add(item);
       return;
     }
     if (this.bystanders.delete(item.uid)) this.onPodsNeeded();
@@ -111,7 +109,7 @@ export class Store {
     const held = this.graph.get(uid);
     if (held) this.onDeleted(raw, held);
     this.bystanders.delete(uid);
-    this.earlyEvents.delete(uid);
+    this.earlyEvents.byUid.delete(uid);
     this.drop(uid);
   }
 
@@ -120,7 +118,7 @@ export class Store {
     const listed = new Set(items.map(({ uid }) => uid));
     const isGone = (item: Item): boolean =>
       item.resource === resource && (namespace ?? item.namespace) === item.namespace && !listed.has(item.uid);
-    for (const held of [this.bystanders, this.earlyEvents])
+    for (const held of [this.bystanders, this.earlyEvents.byUid])
       for (const item of held.values()) if (isGone(item)) held.delete(item.uid);
     for (const item of this.graph.all()) if (isGone(item)) this.drop(item.uid);
     for (const item of items) this.put(item);
@@ -132,8 +130,8 @@ export class Store {
   }
 
   takeTouched(): Set<Key> {
-    for (const event of this.earlyEvents.values()) {
-      if (this.graph.memberAbout(event) && this.earlyEvents.delete(event.uid)) this.put(event);
+    for (const event of this.earlyEvents.byUid.values()) {
+      if (this.graph.memberAbout(event) && this.earlyEvents.byUid.delete(event.uid)) this.put(event);
     }
     const keys = this.touched;
     this.touched = new Set();

@@ -110,7 +110,7 @@ export function redact(whole: Verdict, options: JudgeOptions & { hidden: readonl
     since,
     idle,
     message: `${code.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase())}. The evidence is hidden from you.`,
-    rule: `It rests on something that you may not read: ${joined([...options.hidden], 'or')}.`,
+    rule: `It depends on something that you may not read: ${joined([...options.hidden], 'or')}.`,
     nextStep: 'Ask an administrator to look, or to give you that right.',
   });
   const findings = whole.findings.flatMap((finding) => {

@@ -194,6 +194,25 @@ test('a slow review in one namespace holds up no other, and the list is stale me
   expect([page.jobs.size, page.sync.state]).toEqual([2, 'live']);
 });
 
+test.each([
+  ['in the namespace', 'team-1'],
+  ['across the cluster', undefined],
+])('after a right is given %s, changes there reach a list that was left out before', async (_, scope) => {
+  const team = hubOn(3, { watchesRbac: true });
+  team.grant('ana', 'team-0');
+  const page = await team.watch('ana');
+  const phases = () => [...page.jobs.values()].find(({ namespace }) => namespace === 'team-1')?.replicas.at(-1).phases;
+  team.changeWorker('team-1', { phase: 'Pending' });
+  await pass(1);
+  expect(phases()).toBeUndefined();
+  team.grant('ana', scope);
+  await pass(10);
+  expect(phases()).toHaveProperty('Pending');
+  team.changeWorker('team-1', { phase: 'Running' });
+  await pass(1);
+  expect(phases()).not.toHaveProperty('Pending');
+});
+
 test('a change of detail is told only to those who asked and may see the job', async () => {
   const team = hubOn(2);
   team.grant('ana', 'team-0');
@@ -248,6 +267,35 @@ test('a viewer that stops reading is sent a bounded amount, and then everything 
   expect(sleeper.events.length).toBeLessThan(reader.events.length - 100);
   expect(sleeper.events.at(-1).event).toBe('jobs');
   expect(sleeper.jobs).toEqual(reader.jobs);
+});
+
+test('a viewer that is a little behind is sent only what it missed, and then the sync', async () => {
+  const team = hubOn(8, { watchesRbac: true });
+  const revokes = namespaces(8).map((namespace) => team.grant('ana', namespace));
+  const wishes = { touched: true, focus: idIn('team-1') };
+  const reader = await team.watch('ana', wishes);
+  const response = team.open('ana', wishes);
+  for (let turn = 0; turn <= 100; turn++) {
+    team.changeWorker('team-0', { phase: turn % 2 ? 'Running' : 'Pending' });
+    await pass(0);
+  }
+  team.changeWorker('team-1', { phase: 'Pending' });
+  team.world.sync = { state: 'stale', notes: [] };
+  await pass(1);
+  revokes[2]();
+  await pass(10);
+  const sleeper = team.read(response);
+  await pass(1);
+
+  const [changes, ...rest] = sleeper.events.slice(-4);
+  expect([changes.updated.map(({ id }) => id), changes.removed]).toEqual([[idIn('team-0'), idIn('team-1')], [idIn('team-2')]]);
+  expect(rest).toMatchObject([
+    { event: 'touched', ids: ['team-0', 'team-1', 'team-2'].map(idIn) },
+    { event: 'job', id: idIn('team-1') },
+    { event: 'sync', state: 'stale' },
+  ]);
+  expect(sleeper.events.filter(({ event }) => event === 'jobs')).toHaveLength(1);
+  expect([sleeper.jobs, sleeper.sync]).toEqual([reader.jobs, reader.sync]);
 });
 
 test('people who see the same rows are sent one copy of them', async () => {

@@ -7,8 +7,10 @@ import type { VisibleList } from '@/lib/access/visible-list';
 import { parseJobId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
 import type { BoardRow } from '@/lib/store/transitions';
+import { changesFrame, frame, missedFrames, touchedFrame } from './frames';
 import type { JobsEvent } from './jobs-event';
-import { frame, type Outlet } from './outlet';
+import type { Outlet } from './outlet';
+import type { Readers } from './readers';
 
 /** Reviews are answered in bursts, and one pass over the rows serves them all. */
 const GATHER_MS = 20;
@@ -24,6 +26,7 @@ const STILL_SYNCING = JSON.stringify({ state: 'syncing', notes: [] } satisfies S
 /** What all audiences share. */
 export interface Shared {
   projections: Projections;
+  readers: Readers<Audience>;
   jobsEvent: JobsEvent;
   /** The same object for as long as nothing in it changes. */
   sync(viewer: Viewer): Sync;
@@ -53,9 +56,14 @@ export class Audience {
     private readonly viewer: Viewer,
     namespaces: readonly string[],
   ) {
-    this.list = shared.projections.openList(viewer, namespaces, () => {
-      this.gathering ??= setTimeout(() => this.takeRights(), GATHER_MS);
+    this.list = shared.projections.openList(viewer, namespaces, {
+      onRights: (namespace) => {
+        shared.readers.include(this, namespace);
+        this.gathering ??= setTimeout(() => this.takeRights(), GATHER_MS);
+      },
+      onClosed: (namespace, resource) => shared.readers.exclude(this, namespace, resource),
     });
+    shared.readers.include(this);
   }
 
   add(outlet: Outlet): void {
@@ -66,12 +74,12 @@ export class Audience {
   }
 
   /** Takes the ids of the rows that were judged again. */
-  take(judged: ReadonlySet<string> | readonly string[]): void {
+  take(judged: readonly string[]): void {
     this.guarded(() => {
       const { updated, removed } = this.list.update(judged);
       for (const id of judged) if (this.list.rows.has(id)) this.touch(id);
       if (updated.length + removed.length > 0 && this.isComplete) this.sendChanges(updated, removed);
-      // A failed review may have cost a row, which must not pass for a job that was deleted.
+      // A failed review may have cost a row, which must not look like a deleted job.
       if (removed.length > 0) this.tellSync();
     });
   }
@@ -85,21 +93,24 @@ export class Audience {
       }
       if (this.isDue('allRows', ALL_ROWS_MS)) {
         this.list.outdateAll();
+        this.shared.readers.include(this);
         this.take([]);
       }
       if (this.list.isWaiting || this.sourceSync !== this.shared.sync(this.viewer)) this.tellSync();
-      const touched = this.touched.size > 0 && this.takeTouched();
-      if (touched) this.broadcast(touched, ({ wishes }) => wishes.touched);
+      const touched = this.touched.size > 0 ? this.takeTouched() : [];
+      if (touched.length > 0) this.broadcast(touchedFrame(touched), touched, ({ wishes }) => wishes.touched);
     });
   }
 
-  broadcast(chunk: Uint8Array, isFor: (outlet: Outlet) => unknown = () => true): void {
-    for (const outlet of this.outlets) if (!outlet.needsEverything && isFor(outlet)) outlet.send(chunk);
+  /** `ids` are those of the jobs that the event is about. */
+  broadcast(chunk: Uint8Array, ids: readonly string[] = [], isFor: (outlet: Outlet) => unknown = () => true): void {
+    for (const outlet of this.outlets) if (isFor(outlet)) outlet.sendIfKeepingUp(chunk, ids);
   }
 
   close(): void {
     clearTimeout(this.gathering);
     this.list.close();
+    this.shared.readers.remove(this);
   }
 
   private guarded(work: () => void): void {
@@ -136,7 +147,7 @@ export class Audience {
 
     this.sourceSync = this.shared.sync(this.viewer);
     const sync = withCaveats(this.sourceSync, caveats);
-    // Bad news goes at once. Good news waits for the rows that go with it.
+    // A stale state is sent at once. A live state waits for its rows.
     if (sync.state !== 'live' || !isWaiting) return this.sendSync(JSON.stringify(sync), sync.state === 'live');
     if (!isLate || !this.sent?.isLive) return;
     const problem = 'The cluster is slow to check your rights, so some jobs may be out of date.';
@@ -148,35 +159,44 @@ export class Audience {
       // Other notes mean other rights, which the detail of any job may show.
       if (this.sent?.isLive && isLive) for (const id of this.list.rows.keys()) this.touch(id);
       this.sent = { json, isLive };
-      this.broadcast(frame('sync', json));
     }
     for (const outlet of this.outlets) this.catchUp(outlet);
   }
 
+  /** Sends an outlet the rows and the sync that it lacks, if it has room. */
   private catchUp(outlet: Outlet): void {
-    if (!this.sent || !outlet.needsEverything || !outlet.hasRoom) return;
+    const { needsEverything, missed, syncJson, wishes } = outlet;
+    const { rows } = this.list;
+    const json = this.sent?.json;
+    if (json === undefined || !outlet.hasRoom) return;
     outlet.needsEverything = false;
-    outlet.send(...this.shared.jobsEvent.partsOf(this.isComplete ? [...this.list.rows.values()] : [], this.sent.json));
+    outlet.missed = undefined;
+    outlet.syncJson = json;
+    // Every row, sent to each viewer that is only a little behind, would put a busy server further behind.
+    if (needsEverything || (missed && missed.size > rows.size / 2))
+      return outlet.send(...this.shared.jobsEvent.partsOf(this.isComplete ? [...rows.values()] : [], json));
+    // The rows go first, as the sync may call them live.
+    if (missed) outlet.send(missedFrames([...missed], rows, wishes));
+    if (json !== syncJson) outlet.send(frame('sync', json));
   }
 
   private sendChanges(updated: readonly BoardRow[], removed: readonly string[]): void {
-    const changes = frame(
-      'changes',
-      `{"updated":[${updated.map(({ json }) => json).join(',')}],"removed":${JSON.stringify(removed)}}`,
-    );
-    for (const id of [...updated.map(({ summary }) => summary.id), ...removed]) this.touch(id);
+    const changes = changesFrame(updated, removed);
+    const ids = [...updated.map(({ summary }) => summary.id), ...removed];
+    for (const id of ids) this.touch(id);
     // Each write is compressed and flushed on its own, so one that can go with the changes does.
     const touched = this.takeTouched();
-    this.broadcast(changes, ({ wishes }) => !wishes.touched);
-    this.broadcast(touched ? Buffer.concat([changes, touched]) : changes, ({ wishes }) => wishes.touched);
+    const both = touched.length > 0 ? Buffer.concat([changes, touchedFrame(touched)]) : changes;
+    this.broadcast(changes, ids, ({ wishes }) => !wishes.touched);
+    this.broadcast(both, [...ids, ...touched], ({ wishes }) => wishes.touched);
   }
 
   private touch(id: string): void {
     if (this.isComplete) this.touched.add(id);
   }
 
-  /** The `touched` event for the jobs that may be told now, if there are any and someone wants it. */
-  private takeTouched(): Uint8Array | undefined {
+  /** The jobs that may be named in a `touched` event now, if someone wants one. */
+  private takeTouched(): string[] {
     const now = performance.now();
     for (const [id, at] of this.toldAt) if (now - at >= TOUCHED_MS) this.toldAt.delete(id);
     const ids = [...this.touched].filter((id) => !this.toldAt.has(id));
@@ -188,7 +208,7 @@ export class Audience {
       this.toldAt.set(id, now);
     }
     for (const id of inFocus) if (ids.includes(id) || ids.includes(`${id}/orphans`)) void this.tellFocus(id);
-    return ids.length > 0 && wishes.some(({ touched }) => touched) ? frame('touched', JSON.stringify({ ids })) : undefined;
+    return wishes.some(({ touched }) => touched) ? ids : [];
   }
 
   /** Only a change that this person can see is told. */
@@ -200,6 +220,6 @@ export class Audience {
     const told = this.details.get(id);
     this.details.set(id, detail);
     if (told && Buffer.compare(told, detail) === 0) return;
-    this.broadcast(frame('job', JSON.stringify({ id })), (outlet) => outlet.wishes.focus === id);
+    this.broadcast(frame('job', JSON.stringify({ id })), [id], (outlet) => outlet.wishes.focus === id);
   }
 }

@@ -6,10 +6,13 @@ import { HEARTBEAT_MS, type Session, type Sync } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/errors';
 import type { Board } from '@/lib/store/board';
 import { Audience, type Shared } from './audience';
+import { frame } from './frames';
 import { JobsEvent } from './jobs-event';
-import { frame, Outlet, type Wishes } from './outlet';
+import { Outlet, type Wishes } from './outlet';
+import { Readers } from './readers';
 
 const CHECK_MS = 250;
+const RESET_READERS_MS = 60 * 60_000;
 
 export interface StreamRequest extends Wishes {
   viewer: Viewer;
@@ -20,6 +23,7 @@ export interface StreamRequest extends Wishes {
 
 export class Hub {
   private readonly audiences = new Map<string, Audience>();
+  private readonly readers = new Readers<Audience>();
   private readonly shared: Shared;
   /** By whether it leaves out the names of namespaces. */
   private readonly syncs = new Map<boolean, Sync>();
@@ -31,12 +35,14 @@ export class Hub {
     private readonly maxStreams: number,
     onFailure: (error: unknown) => void,
   ) {
-    this.shared = { projections, onFailure, jobsEvent: new JobsEvent(), sync: (viewer) => this.syncFor(viewer) };
+    const { readers } = this;
+    this.shared = { projections, readers, onFailure, jobsEvent: new JobsEvent(), sync: (viewer) => this.syncFor(viewer) };
     board.subscribe(({ judged, isFirst }) => {
-      this.audiences.forEach((audience) => audience.take(judged));
+      readers.share(judged).forEach((ids, audience) => audience.take(ids));
       if (isFirst) this.check();
     });
     setInterval(() => this.check(), CHECK_MS).unref();
+    setInterval(() => readers.reset(), RESET_READERS_MS).unref();
     setInterval(() => {
       const heartbeat = frame('heartbeat', JSON.stringify({ now: new Date(board.source.now()) }));
       this.audiences.forEach((audience) => audience.broadcast(heartbeat));

@@ -1,12 +1,7 @@
 // One viewer's connection.
-import type { StreamEvents } from '@/lib/api/stream';
 
-/** Beyond this, a viewer that does not read is sent nothing until it does, and then everything again. */
-const MAX_QUEUED_BYTES = 256 * 1024;
-
-export function frame(name: keyof StreamEvents, json: string): Uint8Array {
-  return Buffer.from(`event: ${name}\ndata: ${json}\n\n`);
-}
+/** Beyond this, a viewer is sent nothing until it has read more, and then all that it missed in one write. */
+const MAX_QUEUED_BYTES = 16 * 1024;
 
 export interface Wishes {
   /** The id of the job whose changes the viewer wants as `job` events. */
@@ -17,8 +12,12 @@ export interface Wishes {
 
 export class Outlet {
   readonly body: ReadableStream<Uint8Array>;
-  /** It has missed changes, or has had nothing yet. */
+  /** It has had no rows yet. */
   needsEverything = true;
+  /** Set while it is behind: the ids of the jobs in the events that it missed. */
+  missed?: Set<string>;
+  /** The sync that it was last sent. */
+  syncJson?: string;
   /** The viewer has read enough of its queue that more can be sent. */
   onDrain = (): void => {};
 
@@ -38,10 +37,16 @@ export class Outlet {
     return (this.controller?.desiredSize ?? 0) > 0;
   }
 
-  /** Sends all parts of one event, or none. `enqueue` never blocks, so the room must be checked here. */
+  /** `enqueue` never blocks, so the caller must check for room. */
   send(...parts: Uint8Array[]): void {
-    if (!this.hasRoom) this.needsEverything = true;
-    else for (const part of parts) this.controller?.enqueue(part);
+    for (const part of parts) this.controller?.enqueue(part);
+  }
+
+  /** Sends an event about these jobs, or notes that it was missed. */
+  sendIfKeepingUp(chunk: Uint8Array, ids: readonly string[]): void {
+    if (this.needsEverything) return;
+    if (!this.missed && this.hasRoom) return this.send(chunk);
+    for (const id of ids) (this.missed ??= new Set()).add(id);
   }
 
   close(): void {

@@ -2,7 +2,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 
 export interface Row {
   job: JobSummary;
-  /** The job is no more; its row only keeps the others in place. */
+  /** The job is gone; its row only keeps the others in place. */
   gone?: boolean;
 }
 

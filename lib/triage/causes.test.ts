@@ -62,7 +62,7 @@ test('a node that holds up several jobs is named once, and each job counts once'
   expect(commonCauses(jobs)).toMatchObject([{ id: 'node:gpu-1', since: minutesAgo(7), jobs: jobs.map(({ id }) => id) }]);
 });
 
-test('the operator is not blamed for jobs that a node holds up', () => {
+test('the operator is not blamed for jobs that a node blocks', () => {
   const findings = [finding('stuck-transition'), finding('node-lost', 12, { nodes: ['gpu-1'] })];
   expect(headlines(['a', 'b', 'c'].map((name) => job(name, { findings })))).toEqual(['Node gpu-1 is probably at fault']);
 });

@@ -93,18 +93,18 @@ function operatorCauses(jobs: readonly JobSummary[]): Cause[] {
   return [...byOperator].flatMap(([operator, symptoms]) => {
     if (symptoms.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
     const id = `operator:${operator}`;
-    // Jobs go on finishing at their own times after an operator stops, so its silence is what they share.
+    // After an operator stops, jobs still finish at different times. What they share is that it writes nothing.
     const wroteAt = lastWrite(jobs, operator);
     const unanswered = symptoms.filter(({ since }) => since >= wroteAt);
     const waiting = stillWaiting(unanswered);
-    // A job that a person had to finish is still evidence, as mending it did not bring the operator back.
+    // A job that a person had to finish is still evidence, as fixing it did not bring the operator back.
     if (unanswered.length >= JOBS_TO_BLAME_AN_OPERATOR && waiting.length > 0) {
-      const advice = `${waiting.length} of its jobs ${waiting.length === 1 ? 'waits' : 'wait'} for it, and it has changed the state of none here since.`;
+      const advice = `${waiting.length} of its jobs ${waiting.length === 1 ? 'waits' : 'wait'} for it, and it has updated no job here since then.`;
       return causeOf(id, waiting, `${operator} is probably down`, advice);
     }
     const burst = largestBurst(stillWaiting(symptoms));
     if (burst.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
-    const advice = `${burst.length} of its jobs stuck at about the same time, though it has updated a job since. Read its log.`;
+    const advice = `${burst.length} of its jobs got stuck at about the same time, though it has updated a job since. Read its log.`;
     return causeOf(id, burst, `${operator} probably missed some updates`, advice);
   });
 }

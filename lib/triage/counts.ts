@@ -6,11 +6,12 @@ export const COUNTS = ['disagree', 'unjudged', 'notice', 'running', 'waiting', '
 
 export type Count = (typeof COUNTS)[number];
 
-/** Some operators say Running before any pod is scheduled. */
+/** Some operators say Running before any pod is scheduled, or while only some are. */
 function isWaiting(job: JobSummary): boolean {
   const has = (phase: 'Pending' | 'Running'): boolean => job.replicas.some(({ phases }) => phases[phase]);
   const isLive = ['Unknown', 'Pending', 'Running'].includes(job.state);
-  return groupOf(job) === 'waiting' || (isLive && has('Pending') && (job.state !== 'Running' || !has('Running')));
+  const isBlocked = job.findings.some(({ code }) => code === 'pods-cannot-start');
+  return groupOf(job) === 'waiting' || (isLive && has('Pending') && (isBlocked || job.state !== 'Running' || !has('Running')));
 }
 
 /** A job that waits or has failed is counted as that, even if it also has a warning. */

@@ -4,7 +4,7 @@ import { gpuHoursWasted } from './waste';
 
 type Cell = string | number | boolean | undefined;
 
-/** Where a spreadsheet may start a cell: some split at semicolons and tabs, and heed no quotes when they do. */
+/** Where a spreadsheet may start a cell: some split at semicolons and tabs, and ignore quotes when they do. */
 const FORMULA_START = /(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 export function csvCell(cell: Cell): string {

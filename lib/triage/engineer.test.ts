@@ -37,6 +37,12 @@ test('a job that cannot be scheduled is waiting, and a failed one is not counted
   expect(names(filterJobs(jobs, { show: 'finished' }))).toEqual(['b']);
 });
 
+test('a job with a Pending pod beside a Running one waits only if that pod cannot start', () => {
+  const replicas = [{ type: 'Worker', wanted: 2, phases: { Pending: 1, Running: 1 } }];
+  const jobs = [job('a', { replicas, findings: [finding('pods-cannot-start')] }), job('b', { replicas })];
+  expect(names(filterJobs(jobs, { show: 'waiting' }))).toEqual(['a']);
+});
+
 test('columns sort either way, and numbers in names as numbers', () => {
   const jobs = [job('run-10', { gpusHeld: 1 }), job('run-9'), job('run-11', { gpusHeld: 8 })];
   expect(names(sortJobs(jobs, 'name', NOW))).toEqual(['run-9', 'run-10', 'run-11']);

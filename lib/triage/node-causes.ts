@@ -35,8 +35,8 @@ function complaintsOf({ id: job, findings, diagnosis, stateSince }: JobSummary, 
 
 const ADVICE: Record<Complaint['kind'], (jobs: string) => string> = {
   stuck: (jobs) => `Pods of ${jobs} are stuck on it.`,
-  blamed: (jobs) => `It is blamed for trouble in ${jobs} within a day.`,
-  unhealthy: (jobs) => `It reports a fault under the pods of ${jobs}.`,
+  blamed: (jobs) => `It is the likely cause of faults in ${jobs} within a day.`,
+  unhealthy: (jobs) => `It reports a fault, and runs pods of ${jobs}.`,
 };
 
 function describe(complaints: Complaint[]): string {

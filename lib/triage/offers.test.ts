@@ -24,7 +24,7 @@ test('a plan that turns out to need more care than its row showed is left out to
   const plan = { job: job('a').id, offered: true, reason: 'It is live.', override: false, confirmByName: false };
   expect(whyPlanNotInBulk(plan)).toBeUndefined();
   expect(whyPlanNotInBulk({ ...plan, offered: false })).toBe('It is live.');
-  expect(whyPlanNotInBulk({ ...plan, override: true })).toMatch(/name typed/);
-  expect(whyPlanNotInBulk({ ...plan, confirmByName: true })).toMatch(/name typed/);
+  expect(whyPlanNotInBulk({ ...plan, override: true })).toMatch(/type its name/);
+  expect(whyPlanNotInBulk({ ...plan, confirmByName: true })).toMatch(/type its name/);
   expect(whyPlanNotInBulk({ ...plan, job: `${plan.job}/orphans` })).toMatch(/Orphans/);
 });

@@ -30,7 +30,7 @@ export function whyNotInBulk(job: JobSummary, action: BulkAction): string | unde
   const offer = job.actions[action];
   if (offer?.offered || (action === 'cleanUp' && hasPodsToFree(job))) return offer?.denied;
   if (job.error) return 'It could not be judged.';
-  if (offer?.kept) return 'Its pods may still do wanted work. Act on it from its own row.';
+  if (offer?.kept) return 'Its pods may still do useful work. Act on it from its own row.';
   const finished = job.state === 'Succeeded' || job.state === 'Failed';
   if (action === 'cleanUp') return finished ? 'Deleting any of its pods needs an override.' : 'It has not finished.';
   // A job that waits in Kueue says Suspended, and Suspend takes it out of the queue.
@@ -40,12 +40,12 @@ export function whyNotInBulk(job: JobSummary, action: BulkAction): string | unde
   return action === 'suspend' ? undefined : 'Its pods do not show success.';
 }
 
-/** The same by its plan, which is newer than the row and has the last word. */
+/** The same by its plan, which is newer than the row and decides. */
 export function whyPlanNotInBulk(plan: Plan): string | undefined {
   if (parseJobId(plan.job)?.orphans) return ORPHANS;
   if (!plan.offered) return plan.reason;
   const isTypedForAll = plan.onlyBeyondPolicy || (plan.action === 'suspend' && !plan.override);
   return (plan.override || plan.confirmByName) && !isTypedForAll
-    ? 'It needs its name typed. Act on it from its own row.'
+    ? 'You must type its name. Act on it from its own row.'
     : plan.denied;
 }

@@ -41,7 +41,7 @@ function describeLoss({ loss, lossNotFinite }: Progress): string | undefined {
   return `loss ${isExtreme ? loss.toExponential(2) : losses.format(loss)}`;
 }
 
-/** `Step 417 of 3,600 · 2 h left · loss 1.23`. The time left is given only while the job is known to be on its way. */
+/** `Step 417 of 3,600 · 2 h left · loss 1.23`. The time left is given only while the job is known to advance. */
 export function describeProgress(job: JobSummary, now: number): string | undefined {
   const { progress } = job;
   if (!progress) return undefined;

@@ -7,7 +7,7 @@ const replicas = [
   { type: 'Worker', wanted: 4, phases: { Failed: 1, Running: 2 }, terminating: 1 },
 ];
 
-test('a live job is short of the pods that it lacks', () => {
+test('a live job has missing pods', () => {
   expect(describePods(job('a', { replicas }))).toBe('Chief: 1 Missing; Worker: 2 Running, 1 Failed, 1 Missing (1 terminating)');
 });
 

@@ -4,7 +4,7 @@ export type Tally = [phase: PodPhase | 'Missing', count: number][];
 
 const PHASE_ORDER: PodPhase[] = ['Succeeded', 'Running', 'Pending', 'Unknown', 'Failed'];
 
-/** Only a job that runs here, and whose pods we can see, is short of the pods that it lacks. */
+/** Only a job that runs here, and whose pods we can see, has missing pods. */
 export function tallyPods(job: JobSummary, { phases, wanted }: ReplicaSummary): Tally {
   const tally: Tally = PHASE_ORDER.flatMap((phase): Tally => (phases[phase] ? [[phase, phases[phase]]] : []));
   const missing = wanted - tally.reduce((sum, [, count]) => sum + count, 0);

@@ -18,7 +18,7 @@ export function troubleLines(job: JobSummary): TroubleLine[] {
   const isUnknown = diagnosis?.cause === 'unknown';
   // "The cause is not known" is worth a line only where the row would otherwise be empty.
   if (diagnosis && !(isUnknown && findings.length > 0)) {
-    // A wrong status or a hang is the news, and its cause comes second. For a failure, the cause is the news.
+    // A wrong status or a hang comes first, and its cause second. For a failure, the cause comes first.
     const place = job.disagrees || isHungOrDiverged(job) ? 1 : 0;
     lines.splice(place, 0, { source: 'diagnosis', text: diagnosis.message, quiet: isUnknown });
   }

@@ -27,7 +27,7 @@ export function lookOf(pod: PodView, standout?: Standout): Look {
   return PHASE_LOOKS[mark];
 }
 
-/** An odd pod is drawn solid, and the others pale. */
+/** A pod that differs is drawn solid, and the others pale. */
 export function swatchClass({ tone }: Look, odd: boolean): string {
   return cx(
     'grid size-(--cell) shrink-0 place-items-center rounded-[3px]',

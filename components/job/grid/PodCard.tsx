@@ -25,7 +25,7 @@ export function PodCard({ job, pod }: { job: JobDetail; pod: PodView }): ReactNo
         {standout && (
           <span className={`font-medium ${standout.reason === 'blamed' ? 'text-danger' : 'text-warn'}`}>{standout.words}</span>
         )}
-        {pod.superseded && <span className="text-muted">Of an earlier attempt</span>}
+        {pod.superseded && <span className="text-muted">From an earlier attempt</span>}
         <span className="ml-auto flex gap-2">
           {canReadLogs && (
             <Button size="sm" onClick={() => showPod('logs', pod.name)}>
@@ -45,7 +45,7 @@ export function PodCard({ job, pod }: { job: JobDetail; pod: PodView }): ReactNo
         </p>
       )}
       <p className="flex flex-wrap gap-x-4 text-xs text-muted">
-        <span>{pod.node ? `node ${pod.node}` : 'on no node'}</span>
+        <span>{pod.node ? `node ${pod.node}` : 'not on a node'}</span>
         <span>
           {plural(pod.gpus, 'GPU')}
           {pod.gpuUse !== undefined && `, ${formatShare(pod.gpuUse)} in use`}

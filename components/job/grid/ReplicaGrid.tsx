@@ -123,7 +123,7 @@ export function ReplicaGrid({ job }: { job: JobDetail }): ReactNode {
             <Kbd hint>n</Kbd>
           </Button>
         )}
-        {oddOnes.length === 0 && <span className="text-muted">No pod stands out from its type.</span>}
+        {oddOnes.length === 0 && <span className="text-muted">No pod differs from the others of its type.</span>}
         <span className="ml-auto">
           <Toggle name="gridByNode" checked={byNode}>
             Group by node

@@ -33,11 +33,11 @@ export function rowsByIndex(type: ReplicaType, columns: number): GridRow[] {
   }));
 }
 
-/** Nodes with the most odd pods come first. */
+/** Nodes with the most pods that differ come first. */
 export function rowsByNode(pods: PodView[], odd: Set<string>): GridRow[] {
   const nodes = new Map<string, PodView[]>();
   for (const pod of pods.toSorted(byIndex)) {
-    const label = pod.node ?? 'On no node';
+    const label = pod.node ?? 'Not on a node';
     if (!nodes.get(label)?.push(pod)) nodes.set(label, [pod]);
   }
   const oddIn = (cells: PodView[]): number => cells.filter(({ name }) => odd.has(name)).length;
@@ -61,7 +61,7 @@ export function podAfterKey(rows: GridRow[], from: string | undefined, key: stri
   return onwards.map(({ cells }) => cells[Math.min(column, cells.length - 1)]).find(Boolean) ?? pods[position];
 }
 
-/** The one after `from`, round and round. */
+/** The one after `from`, wrapping around at the end. */
 export function nextAmong(pods: PodView[], from: string | undefined): PodView | undefined {
   return pods[(pods.findIndex(({ name }) => name === from) + 1) % pods.length];
 }

@@ -25,7 +25,7 @@ function likeliestPod(job: JobDetail): string | undefined {
   return (known ?? oddOnesFirst(replicaTypes(job).find(({ pods }) => pods.length > 0)?.pods ?? [])[0])?.name;
 }
 
-/** Changes when there may be a log that the open connection lacks: a pod started, restarted, was replaced or became the odd one. */
+/** Changes when there may be a log that the open connection lacks: a pod started, restarted, was replaced or began to differ. */
 function revisionOf(pods: PodView[]): string {
   const started = pods.filter((pod) => pod.containers.some((container) => hasLog(container, false)));
   const restarts = pods.reduce((sum, pod) => sum + pod.restarts, 0);
@@ -115,7 +115,7 @@ function Logs({ job }: { job: JobDetail }): ReactNode {
           alsoSets={NO_PLACE}
           checked={previous}
           disabled={!restarted && !previous}
-          title={restarted ? 'The run before the last restart' : 'Nothing here has restarted'}
+          title={restarted ? 'The run before the last restart' : 'No container here has restarted'}
         >
           Previous
         </Toggle>
@@ -137,7 +137,7 @@ function Logs({ job }: { job: JobDetail }): ReactNode {
 
 export function JobLogs({ job }: { job: JobDetail }): ReactNode {
   const access = useLogAccess(job);
-  // Lines already read stay on show when the last pod goes.
+  // Lines already read stay visible when the last pod is deleted.
   const [hadPods, setHadPods] = useState(false);
   if (!hadPods && job.pods.length > 0) setHadPods(true);
   const saved = useSavedLogs(job, access === 'allowed');
@@ -147,7 +147,7 @@ export function JobLogs({ job }: { job: JobDetail }): ReactNode {
 
   if (access === 'snapshot') {
     return (
-      <Placeholder icon="file" title="This snapshot holds no logs">
+      <Placeholder icon="file" title="This snapshot has no logs">
         Save each log as NAMESPACE/POD/logs.txt beside the objects, or run Trainwatch on the cluster.
       </Placeholder>
     );
@@ -160,18 +160,18 @@ export function JobLogs({ job }: { job: JobDetail }): ReactNode {
     return saved.pods.length > 0 ? (
       <Logs job={saved} />
     ) : (
-      <Empty title="No log was saved">Its pods went before their logs were read, or never started.</Empty>
+      <Empty title="No log was saved">Its pods were deleted before their logs were read, or never started.</Empty>
     );
   }
-  const live = hadPods ? <Logs job={job} /> : <NoPods job={job}>A pod’s log goes when the pod does.</NoPods>;
-  // Those who follow a pod as it goes keep their lines, so only a first look starts with the saved ones.
+  const live = hadPods ? <Logs job={job} /> : <NoPods job={job}>A pod’s log is deleted with the pod.</NoPods>;
+  // A reader who follows a pod while it is deleted keeps its lines, so only a new view starts with the saved ones.
   const showsSaved =
     saved && (choice ? choice === 'true' : !hadPods || (wasGoneAtFirst && saved.pods.some(({ name }) => name === wanted)));
   return (
     <>
       {saved && (
         <p className="flex flex-wrap items-center gap-x-2 border-b bg-subtle px-4 py-1.5 text-xs text-muted">
-          {showsSaved ? 'These are the saved last lines of' : 'The last lines were saved of'}{' '}
+          {showsSaved ? 'These are the saved last lines of' : 'The last lines were saved for'}{' '}
           {plural(saved.pods.length, 'deleted pod')}.
           {job.pods.length > 0 || !showsSaved ? (
             <button
@@ -179,7 +179,7 @@ export function JobLogs({ job }: { job: JobDetail }): ReactNode {
               className="link"
               onClick={() => setView({ ...NO_LOG_CHOSEN, pod: null, logPod: null, logSaved: String(!showsSaved) })}
             >
-              {showsSaved ? 'Show the present pods' : 'Show them'}
+              {showsSaved ? 'Show the current pods' : 'Show them'}
             </button>
           ) : null}
         </p>

@@ -39,7 +39,7 @@ export function LogLines({ entries, merged, wrap, times, pattern, current, pinne
   const rows = virtual.getVirtualItems();
   const height = virtual.getTotalSize();
 
-  // The virtualizer remembers the height of every line that it has drawn, long after the buffer let it go.
+  // The virtualizer remembers the height of every line that it has drawn, long after the buffer dropped it.
   const oldest = entries[0]?.id;
   useLayoutEffect(() => {
     virtual.measure();
@@ -60,7 +60,7 @@ export function LogLines({ entries, merged, wrap, times, pattern, current, pinne
 
   function onScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
     const atEnd = scrollHeight - scrollTop - clientHeight < LINE_PX;
-    // New lines also put the end out of view, so only a move upwards lets go of it.
+    // New lines also put the end out of view, so only scrolling up stops following.
     if (pinned ? !atEnd && scrollTop < lastTop.current : atEnd && scrollTop > lastTop.current) onPinnedChange(!pinned);
     lastTop.current = scrollTop;
   }

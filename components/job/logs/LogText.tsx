@@ -25,7 +25,7 @@ export const LogText = memo(function LogText({ entry, pattern }: { entry: LogEnt
       {entry.cut && (
         // Before the text, as the end of such a line is far off the screen.
         <span className="mr-2 rounded border border-warn/30 bg-warn-soft px-1 font-sans text-warn select-none">
-          Cut by {plural(entry.cut, 'character')}. The download has it whole.
+          Cut by {plural(entry.cut, 'character')}. The download has the whole line.
         </span>
       )}
       {piecesOf(entry.text, entry.runs, pattern).map(({ text, style, matches }, position) => {

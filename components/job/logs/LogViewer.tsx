@@ -61,7 +61,7 @@ function omissions({ leftOut, problems, dropped }: LogSnapshot, jobName: string)
   ].filter((sentence) => sentence !== false);
 }
 
-/** The kubelet says 400 of a container that has not started. */
+/** The kubelet answers 400 for a container that has not started. */
 const saysNoLog = (error: unknown): boolean => isMissing(error) || (error instanceof RequestError && error.status === 400);
 
 function NoLines({ log: { link, error, problems }, onRetry }: { log: LogState; onRetry(): void }): ReactNode {

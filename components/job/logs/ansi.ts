@@ -79,7 +79,7 @@ function restyle(before: Style, parameters: string): Style {
   return style;
 }
 
-/** Parts a line into its text and its styles. `style` is what the line before left switched on. */
+/** Splits a line into its text and its styles. `style` is what the line before left switched on. */
 export function parseAnsi(line: string, style: Style = PLAIN): { text: string; runs: Run[]; after: Style } {
   const runs: Run[] = style === PLAIN ? [] : [{ start: 0, style }];
   let removed = 0;

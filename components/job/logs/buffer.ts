@@ -17,7 +17,7 @@ export interface LogSnapshot {
   entries: LogEntry[];
   /** How many entries there have ever been. */
   total: number;
-  /** How many of the oldest were let go. */
+  /** How many of the oldest were dropped. */
   dropped: number;
   leftOut: string[];
   problems: { pod: string; message: string }[];
@@ -46,7 +46,7 @@ export const BUFFER_LIMITS = { lines: 20_000, characters: 8_000_000 };
 const RUN_WEIGHT = 50;
 const weightOf = (entry: LogEntry): number => entry.text.length + entry.runs.length * RUN_WEIGHT;
 
-/** The newest lines of a log in time order. It outlasts its connections: what a new one repeats is passed over. */
+/** The newest lines of a log in time order. It is kept across connections, and lines that a new one repeats are skipped. */
 export class LogBuffer {
   private entries: LogEntry[] = [];
   private readonly pods = new Map<string, PodState>();

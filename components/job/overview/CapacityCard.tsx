@@ -23,11 +23,14 @@ function Supply({ nodes }: { nodes: NonNullable<Capacity['nodes']> }): ReactNode
   return (
     <>
       {nodes.gpus.map(({ resource, free, total, mostOnOneNode }) => (
-        <p key={resource}>{`${free} of ${total} ${resource} free, at most ${mostOnOneNode} on one node.`}</p>
+        <p key={resource}>
+          {total === 0
+            ? `No node has ${resource}.`
+            : `${free} of ${total} ${resource} free, at most ${mostOnOneNode} on one node.`}
+        </p>
       ))}
       <p className={REMARK}>
-        On nodes that are Ready and not cordoned, <RelativeTime time={nodes.readAt} ago />. Taints and selectors may rule out
-        more.
+        On nodes that are Ready and not cordoned, <RelativeTime time={nodes.readAt} ago />. Taints and selectors may exclude more.
       </p>
     </>
   );
@@ -43,7 +46,7 @@ function Quota({ queue: { clusterQueue, cohort, quotas, holders } }: { queue: Ku
       {cohort && <p className={REMARK}>It shares quota with cohort {cohort}.</p>}
       {holders.length > 0 && (
         <p className={REMARK}>
-          The largest holders that you may see:{' '}
+          The largest jobs in it that you can see:{' '}
           {holders.map(({ namespace, name, gpus }) => `${namespace}/${name} (${gpus})`).join(', ')}.
         </p>
       )}

@@ -21,7 +21,7 @@ interface Props {
 }
 
 function Replica({ job, diagnosis: { pod: name, node, cause, followers, blamesNode } }: Props): ReactNode {
-  if (!name) return <span className="text-muted">{cause === 'unknown' ? 'Not known' : 'No one replica stands out'}</span>;
+  if (!name) return <span className="text-muted">{cause === 'unknown' ? 'Not known' : 'No single replica is at fault'}</span>;
   const pod = job.pods.find((one) => one.name === name);
   return (
     <div className="-my-0.5 flex flex-wrap items-center gap-x-1">
@@ -42,8 +42,8 @@ function Log({ job, diagnosis }: Props): ReactNode {
   const pod = job.pods.find(({ name }) => name === diagnosis.pod);
   if (access !== 'allowed' || !pod) {
     const reason = {
-      hidden: 'Logs may tell more. Reading them needs the right to get pods/log.',
-      snapshot: 'This snapshot holds no logs.',
+      hidden: 'The logs may show more. Reading them needs the right to get pods/log.',
+      snapshot: 'This snapshot has no logs.',
       allowed: diagnosis.pod
         ? 'The pod is gone. If its last lines were saved, they are under Logs.'
         : (job.logsUnread ?? 'No line shows the cause.'),

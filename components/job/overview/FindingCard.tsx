@@ -15,8 +15,18 @@ function withTimes(sentence: string): ReactNode {
     .map((part, position) => (position % 2 === 0 ? part : <RelativeTime key={position} time={part} ago />));
 }
 
+function Evidence({ lines }: { lines: string[] }): ReactNode {
+  return (
+    <ul className={lines.length > 1 ? 'list-disc pl-4 marker:text-faint' : undefined}>
+      {lines.map((line, position) => (
+        <li key={position}>{withTimes(line)}</li>
+      ))}
+    </ul>
+  );
+}
+
 export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boolean }): ReactNode {
-  const { code, severity, message, since, unconfirmed, evidence, rule, nextStep, command, upstream } = finding;
+  const { code, severity, message, since, unconfirmed, evidence, restatesEvidence, rule, nextStep, command, upstream } = finding;
   return (
     <article aria-label={code} className="rounded-md border">
       <div className={`flex gap-2 rounded-t-[5px] px-3 py-2 ${TINTS[severity]}`}>
@@ -32,14 +42,19 @@ export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boo
         </div>
       </div>
       <Facts>
-        {unconfirmed && <Fact name="Caution">Unconfirmed: it would not yet hold at the dump’s own newest timestamp.</Fact>}
+        {unconfirmed && (
+          <Fact name="Caution">Unconfirmed: it had not lasted long enough at the newest timestamp in the dump.</Fact>
+        )}
         {evidence.length > 0 && (
           <Fact name="Evidence">
-            <ul className={evidence.length > 1 ? 'list-disc pl-4 marker:text-faint' : undefined}>
-              {evidence.map((line, position) => (
-                <li key={position}>{withTimes(line)}</li>
-              ))}
-            </ul>
+            {restatesEvidence ? (
+              <details>
+                <summary className="text-accent">The scheduler’s original message</summary>
+                <Evidence lines={evidence} />
+              </details>
+            ) : (
+              <Evidence lines={evidence} />
+            )}
           </Fact>
         )}
         <Fact name="Rule">{rule}</Fact>

@@ -67,7 +67,7 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
         {job.note && <Callout tone="info">{job.note}</Callout>}
         {missing.length > 0 && (
           <Callout tone="warn" icon="lock">
-            Part of the picture is missing, as these could not be read: {missing.join(', ')}.
+            Some information is missing, because these could not be read: {missing.join(', ')}.
           </Callout>
         )}
       </section>

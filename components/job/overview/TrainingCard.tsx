@@ -30,7 +30,7 @@ function HowFar({ job }: { job: JobDetail }): ReactNode {
   if (!progress) {
     const reason = {
       hidden: 'Progress comes from the logs, and reading them needs the right to get pods/log.',
-      snapshot: 'This snapshot holds no logs.',
+      snapshot: 'This snapshot has no logs.',
       allowed: logsUnread ?? (lastLogLine ? 'The log has no progress line that Trainwatch recognises.' : 'No log line shows it.'),
     };
     return <span className="text-muted">Not known. {reason[access]}</span>;
@@ -73,7 +73,7 @@ function Gpus({ job, use }: { job: JobDetail; use: GpuUse }): ReactNode {
   );
 }
 
-/** Whether the job advances. For a job that runs, not knowing is said too. */
+/** Whether the job advances. For a running job, it also says when that is not known. */
 export function TrainingCard({ job }: { job: JobDetail }): ReactNode {
   const { progress, lastLogLine, gpuUse } = job;
   const runs = job.state === 'Running' && job.pods.some(({ phase }) => phase === 'Running');

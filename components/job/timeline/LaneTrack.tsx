@@ -22,7 +22,7 @@ const ROOMY_PX = 200;
 
 export const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
-/** A mark would overprint the label, which so takes the wider side of the marks within its bar. All are in pixels from the bar's start. */
+/** A mark would overprint the label, so the label takes the wider side of the marks within its bar. All are in pixels from the bar's start. */
 function labelPlace(marks: number[], barPx: number, labelPx: number): CSSProperties | undefined {
   const within = marks.filter((mark) => mark > MARK_PX && mark < barPx - MARK_PX);
   const [first, last] = [within[0], within.at(-1)];

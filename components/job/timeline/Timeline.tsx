@@ -126,7 +126,7 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
       </div>
       <figcaption className="mt-3 text-xs text-muted">
         {axis.stretches.some(({ folded }) => folded) && 'Where the axis is dashed, nothing changed, and time is drawn shorter. '}
-        {job.state === 'Deleted' && 'A deletion leaves no timestamp, so the job may have gone at another time than shown. '}
+        {job.state === 'Deleted' && 'A deletion leaves no timestamp, so the time shown for it may be wrong. '}
         {job.hidden.includes('events') && 'Events are hidden from you. '}
         Times are in UTC.
       </figcaption>

@@ -16,13 +16,13 @@ export interface Axis {
 
 const MOST_FOLDS = 3;
 const SHORTEST_FOLD_MS = 30_000;
-/** A quiet spell is folded when it would take more than this of what is not folded yet. */
+/** A quiet period is folded when it would take more than this of what is not folded yet. */
 const CROWDING_SHARE = 0.6;
 const FOLDS_SHARE = [0, 0.5, 0.6, 0.66];
 
 /**
  * A time axis from the first moment to `now`. Training is seconds of change between hours of none, so on a plain axis
- * all that matters would fall on one pixel. The longest quiet spells are folded; the rest share one scale.
+ * all that matters would fall on one pixel. The longest quiet periods are folded; the rest share one scale.
  */
 export function buildAxis(moments: number[], now: number): Axis {
   const times = [...new Set([...moments.filter((time) => time < now), now])].sort((a, b) => a - b);
@@ -30,7 +30,7 @@ export function buildAxis(moments: number[], now: number): Axis {
   const gaps = times.slice(1).map((to, position) => ({ from: times[position] ?? to, to }));
   const lengthOf = ({ from, to }: { from: number; to: number }): number => to - from;
 
-  // Two long spells of like length crowd the axis together though neither does alone, so take the most that do.
+  // Two long periods of similar length crowd the axis together though neither does alone, so take the most that do.
   const longest = gaps.toSorted((a, b) => lengthOf(b) - lengthOf(a)).slice(0, MOST_FOLDS);
   const restAfter = (count: number): number => now - start - longest.slice(0, count).reduce((sum, gap) => sum + lengthOf(gap), 0);
   const last = longest.findLastIndex(

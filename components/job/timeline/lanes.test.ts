@@ -28,16 +28,15 @@ describe('jobLane', () => {
     [
       'a restart, which wipes the Running condition',
       { state: 'Restarting', conditions: [condition('Created', '10:00:00'), condition('Restarting', '10:30:00')] },
-      ['Created, then not on record 10:00:00', 'Restarting 10:30:00'],
+      ['Created, then not recorded 10:00:00', 'Restarting 10:30:00'],
     ],
     [
       "Volcano's recorded phases",
       {
-        resource: 'jobs.batch.volcano.sh',
         phase: 'Completing',
         conditions: [
-          condition('Pending', '10:00:00', 'False'),
-          condition('Running', '10:01:00', 'False'),
+          { ...condition('Pending', '10:00:00', 'False'), isEarlierPhase: true },
+          { ...condition('Running', '10:01:00', 'False'), isEarlierPhase: true },
           condition('Completing', '10:30:00'),
         ],
       },
@@ -47,12 +46,12 @@ describe('jobLane', () => {
     [
       'a phase without a history',
       { state: 'Finishing', phase: 'Completing', stateSince: at('10:30:00') },
-      ['Not on record 10:00:00', 'Completing 10:30:00'],
+      ['Not recorded 10:00:00', 'Completing 10:30:00'],
     ],
     [
       'orphans',
       { state: 'Deleted', createdAt: undefined, pods: workers(1), findings: [finding()] },
-      ['Not on record 10:00:00', 'Deleted 10:30:00'],
+      ['Not recorded 10:00:00', 'Deleted 10:30:00'],
     ],
   ])('draws %s', (_, changes, expected) => {
     expect(bars(jobLane(job(changes)))).toEqual(expected);

@@ -10,7 +10,7 @@ export interface Bar {
   to?: number;
   label: string;
   look: Look;
-  /** Waiting, or not on record: drawn as an outline. */
+  /** Waiting, or not recorded: drawn as an outline. */
   hollow?: boolean;
 }
 
@@ -53,12 +53,10 @@ function sortedTimes(texts: (string | undefined)[]): number[] {
 
 /** What the job said over time. Conditions keep only their last change, so the lane claims no more than they show. */
 export function jobLane(job: JobDetail): Lane {
-  // Volcano keeps each phase that the job has been in.
-  const isHistory = job.resource === 'jobs.batch.volcano.sh';
   const said = job.conditions
-    .flatMap(({ type, status, since }) => {
+    .flatMap(({ type, status, since, isEarlierPhase }) => {
       const from = timeOf(since);
-      return (isHistory || status === 'True') && from !== undefined ? [{ from, type }] : [];
+      return (isEarlierPhase || status === 'True') && from !== undefined ? [{ from, type }] : [];
     })
     .sort((a, b) => a.from - b.from);
   const born = timeOf(job.createdAt) ?? sortedTimes(job.pods.map(({ createdAt }) => createdAt))[0];
@@ -69,9 +67,9 @@ export function jobLane(job: JobDetail): Lane {
   if (since === undefined) return { ...lane, bars: [], caption: word };
 
   const earlier = said.filter(({ from }) => from < since);
-  const stoppedRunning = isHistory
-    ? undefined
-    : timeOf(job.conditions.find(({ type, status }) => type === 'Running' && status === 'False')?.since);
+  const stoppedRunning = timeOf(
+    job.conditions.find(({ type, status, isEarlierPhase }) => type === 'Running' && status === 'False' && !isEarlierPhase)?.since,
+  );
   const bars: Bar[] = earlier.map(({ from, type }, position) => {
     const to = earlier[position + 1]?.from ?? since;
     const state = JOB_STATES.find((name) => name === type);
@@ -80,12 +78,12 @@ export function jobLane(job: JobDetail): Lane {
     // Restarting replaces the Running condition, and leaves no trace of it.
     const nextType = earlier[position + 1]?.type ?? job.state;
     if (type === 'Created' && nextType === 'Restarting')
-      return { from, to, label: 'Created, then not on record', look: QUIET, hollow: true };
+      return { from, to, label: 'Created, then not recorded', look: QUIET, hollow: true };
     return { from, to, label: type, look: state ? STATE_LOOKS[state] : QUIET };
   });
   const firstKnown = bars[0]?.from ?? since;
   if (born !== undefined && firstKnown - born > MOMENT_MS)
-    bars.unshift({ from: born, to: firstKnown, label: 'Not on record', look: QUIET, hollow: true });
+    bars.unshift({ from: born, to: firstKnown, label: 'Not recorded', look: QUIET, hollow: true });
   bars.push({
     from: since,
     label: word,

@@ -22,19 +22,19 @@
 {{- end }}
 {{- range .signIn.extraArgs }}
   {{- if regexMatch "^--(skip-auth|trusted-ip|pass-user-headers|config|alpha-config|insecure-oidc)" . }}
-    {{- fail (print "signIn.extraArgs may not hold " . ". It could let people in without sign-in, or under another name.") }}
+    {{- fail (print "signIn.extraArgs may not contain " . ". It could let people in without sign-in, or under another name.") }}
   {{- end }}
 {{- end }}
 {{- range .extraArgs }}
   {{- if regexMatch "^--(host|port|auth|allow-unauthenticated-network-access|userid-header|groups-header|metrics-host|metrics-port)(=|$)" . }}
-    {{- fail (print "extraArgs may not hold " . ". The chart sets the ports and the sign-in: use signIn or kubeflow.") }}
+    {{- fail (print "extraArgs may not contain " . ". The chart sets the ports and the sign-in: use signIn or kubeflow.") }}
   {{- end }}
 {{- end }}
 {{- if and .deleteAndRunAgain.enabled (not .actions.enabled) }}
   {{- fail "deleteAndRunAgain needs actions.enabled." }}
 {{- end }}
 {{- if and (ne .reclaim.mode "off") (not .reclaim.namespaces) }}
-  {{- fail "reclaim needs reclaim.namespaces. To mean every namespace, give '*'." }}
+  {{- fail "reclaim needs reclaim.namespaces. For every namespace, give '*'." }}
 {{- end }}
 {{- if and (eq .reclaim.mode "on") (not .actions.enabled) }}
   {{- fail "reclaim.mode 'on' needs actions.enabled. The mode report writes nothing." }}

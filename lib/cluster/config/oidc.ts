@@ -69,7 +69,7 @@ async function refresh(entry: Entry, settings: Settings, refreshToken: string): 
     throw new Error('its id-token has expired, and renewing it needs idp-issuer-url, client-id and refresh-token');
   const ca = pemIn(entry, settings, 'idp-certificate-authority');
   const { token_endpoint: endpoint } = await ask(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, ca);
-  if (!endpoint) throw new Error(`${issuer} does not answer as an OIDC provider does`);
+  if (!endpoint) throw new Error(`${issuer} does not answer like an OIDC provider`);
   const grant = { grant_type: 'refresh_token', refresh_token: refreshToken };
   // Providers take the client's name in a header or in the form. kubectl tries them in this order.
   let reply = await ask(endpoint, ca, grant, [id, secret].map(encodeURIComponent).join(':'));

@@ -9,7 +9,7 @@ import { definedIn, signatureOf, type Speaker } from './match';
 export interface Clue {
   role: FollowerRole | 'root' | 'exit' | 'bystander';
   cause?: Cause;
-  /** The process cannot have gone on. */
+  /** The process cannot have continued. */
   isFatal: boolean;
   /** No table knows the line. It only has the form of an error. */
   isUnlisted: boolean;

@@ -16,7 +16,7 @@ export interface Digest {
   /** The host of each rank, where a line names both. */
   hosts: ReadonlyMap<string, string>;
   lastLine?: Quote;
-  /** Lines before this time may have been missed, so the time before it is no silence. */
+  /** Lines before this time may have been missed, so the time before it does not count as a pause. */
   wholeSince?: Ms;
 }
 

@@ -107,7 +107,7 @@ export function record(track: Track, advance: Advance, sighting: Sighting): void
   if (of === 'unnamed' && step === total && track.loss === undefined) track.all.count = 0;
 }
 
-/** The training certainly went on after this time. */
+/** The training certainly continued after this time. */
 export function trainedUntil({ seenAt }: Track): Ms {
   return Math.max(seenAt.at(-3) ?? 0, (seenAt.at(-2) ?? 0) - 30 * SECOND);
 }

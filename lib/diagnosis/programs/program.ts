@@ -35,7 +35,7 @@ export type Signature = {
   | {
       role: 'root';
       cause: Cause;
-      /** The process never goes on after this line. Other roots are fatal only in an uncaught exception. */
+      /** The process never continues after this line. Other roots are fatal only in an uncaught exception. */
       isFatal?: true;
     }
   | { role: Exclude<Role, 'root'>; cause?: undefined; isFatal?: undefined }

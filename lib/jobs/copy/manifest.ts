@@ -2,54 +2,58 @@
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import type { JobKind } from '../model';
 import { fields, list, type Fields } from '../objects/loose';
-import type { KubeObject } from '../objects/types';
+import type { Refusal } from '../plans/steps';
+import { joined, named } from '../words';
+import { fieldsThatName, withHostsRenamed } from './hosts';
 import { ownMetadata } from './marks';
-import { withTemplatesAsSubmitted } from './templates';
+import { podGroupsIn } from './templates';
 
 /** What a copy needs that the trimmed objects lack. Only a fresh read for Run Again has it. */
 export interface Original {
   job: Fields;
   workload?: Fields;
-  /** The names of the jobs of this kind in the namespace. */
-  names: readonly string[];
+  /** The names of the namespace's pods, and of its jobs of this kind. */
+  takenNames: readonly string[];
+  /** The names of this job's copies that exist. */
+  copies: readonly string[];
 }
 
-/** Operators add to a job's name to name pods and Services, so a copy's name is no longer than this, or than the original's. */
-const SAFE_NAME_LENGTH = 30;
-const SUFFIX = /-r[0-9a-f]{4}$/;
-
-/** The same for each plan of one job, until that copy exists. The uid keeps it apart from copies that were deleted. */
-export function copyNames({ name, uid }: KubeObject, taken: readonly string[]): { next: string; earlier: string[] } {
-  const room = Math.max(name.length, SAFE_NAME_LENGTH) - '-r0000'.length;
-  const stem = name
-    .replace(SUFFIX, '')
-    .slice(0, room)
-    .replace(/[-.]+$/, '');
-  const earlier: string[] = [];
-  for (let number = Number.parseInt(uid.slice(0, 4), 16) || 0; ; number += 1) {
-    const next = `${stem}-r${(number % 0x10000).toString(16).padStart(4, '0')}`;
-    if (!taken.includes(next)) return { next, earlier };
-    earlier.push(next);
-  }
+export interface Copy {
+  manifest: Fields;
+  warnings: string[];
 }
 
-export function copyOf({ job, workload }: Original, kind: JobKind, name: string): Fields {
+export function copyOf({ job, workload }: Original, kind: JobKind, name: string): Copy | Refusal {
   const metadata = fields(job.metadata);
-  const podSets = list(fields(workload?.spec).podSets);
-  const spec = fields(withTemplatesAsSubmitted(job.spec, podSets));
+  const names = { from: String(metadata.name), to: name };
+  const copied = kind.copySpec(fields(job.spec), { ...names, podSets: list(fields(workload?.spec).podSets) });
+  if ('refusal' in copied) return copied;
+
+  const { hosts = [] } = copied;
+  const { renamed, ...rest } = withHostsRenamed(copied.spec, hosts, String(metadata.namespace));
+  const spec = fields(rest.spec);
   const runPolicy = spec.runPolicy && { ...fields(spec.runPolicy), suspend: undefined };
   const { labels, annotations } = ownMetadata(metadata);
-  const copy = {
+  const manifest = {
     apiVersion: job.apiVersion,
     kind: job.kind,
-    metadata: {
-      name,
-      namespace: metadata.namespace,
-      labels,
-      annotations: { ...annotations, [ANNOTATIONS.copyOf]: metadata.name },
-    },
-    spec: { ...spec, suspend: undefined, runPolicy, ...kind.specOfCopy?.(spec, podSets) },
+    metadata: { name, namespace: metadata.namespace, labels, annotations: { ...annotations, [ANNOTATIONS.copyOf]: names.from } },
+    spec: { ...spec, suspend: undefined, runPolicy },
   };
+  const stillNames = (oldName: string): string[] => {
+    const leftIn = fieldsThatName(spec, oldName, [name, ...hosts.map(({ to }) => to)]);
+    const warning = `The copy still has the text "${oldName}" in ${joined(leftIn)}. Check that it does not point to the old job.`;
+    return leftIn.length > 0 ? [warning] : [];
+  };
+  const oldHosts = named(renamed.map((host) => ({ name: host })));
+  const warnings = [
+    ...(copied.warnings ?? []),
+    ...(renamed.length > 0
+      ? [`Its commands or variables name the old job's hosts ${oldHosts}. The copy has its own host names there.`]
+      : []),
+    ...[names, ...hosts].flatMap(({ from }) => stillNames(from)),
+    ...podGroupsIn(spec).map((group) => `Its pods name the PodGroup ${group}, which is not copied. The copy joins the same one.`),
+  ];
   // This leaves out the fields that are undefined.
-  return fields(JSON.parse(JSON.stringify(copy)));
+  return { manifest: fields(JSON.parse(JSON.stringify(manifest))), warnings: [...new Set(warnings)] };
 }

@@ -16,7 +16,7 @@ const SCHEDULE: Table = [
     /resource ?claim|device ?class|allocate all claims/i,
     'Its ResourceClaim cannot be allocated. Check the claim, its DeviceClass and the free devices.',
   ],
-  [/Insufficient|Too many pods|resource fit/i, 'No node has room for it. Free or add capacity, or ask for less.'],
+  [/Insufficient|Too many pods|resource fit/i, 'No node has room for it. Free or add capacity, or request fewer resources.'],
   [/anti-affinity|pod affinity|topology spread/i, 'No node satisfies its affinity or spread rules. Relax them, or add nodes.'],
   [/node affinity|node selector/i, 'No node matches its nodeSelector or affinity. Correct them, or add such a node.'],
   [/taint/i, 'The nodes have a taint that the pod does not tolerate. Add the toleration, or use other nodes.'],
@@ -64,7 +64,7 @@ const SET_UP: Table = [
 
 const CREATE: Table = [
   [/quota/i, "The namespace's ResourceQuota refuses it. Free or raise the quota, or change the job's requests."],
-  [/already exists/i, 'An object of the same name is in the way. Delete that leftover, or rename the job.'],
+  [/already exists/i, 'An object of the same name already exists. Delete that old object, or rename the job.'],
   [/serviceaccount|service account/i, 'Create the ServiceAccount that the message names, or correct its name.'],
   [/failed calling webhook/i, 'The admission webhook that the message names does not answer. Check its service.'],
   [/immutable/i, 'The change was refused as immutable. Undo it, or delete the job and submit it again.'],
@@ -80,7 +80,7 @@ const CREATE: Table = [
 ];
 
 const TOPICS = {
-  schedule: { table: SCHEDULE, otherwise: "Read the scheduler's message. Free or add capacity, or ask for less." },
+  schedule: { table: SCHEDULE, otherwise: "Read the scheduler's message. Free or add capacity, or request fewer resources." },
   image: { table: IMAGE, otherwise: "Check the image's name and tag, and the pull secret." },
   config: { table: SET_UP, otherwise: 'Fix what the message names.' },
   refused: { table: [], otherwise: "Check the node's devices and resources. The kubelet does not try this pod again." },

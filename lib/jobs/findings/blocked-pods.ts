@@ -10,7 +10,7 @@ import { REPEATS } from './candidate';
 
 const SETUP_FAILURE =
   /^(Failed(Mount|AttachVolume|MapVolume|CreatePodSandBox|CreatePodContainer|PrepareDynamicResources)|NetworkNotReady)$/;
-/** A volume that moves between nodes may rightly take this long, with one Warning. */
+/** A volume that moves between nodes can normally take this long, with one Warning. */
 const SETUP_PATIENCE = 7 * MINUTE;
 const ONLY_A_TIMEOUT = /timed out waiting for the condition|context deadline exceeded/;
 const REFUSED_BY_KUBELET =
@@ -80,7 +80,7 @@ function refusedByKubelet({ pods, wanted }: Replica, { subject }: Reading): Bloc
   }));
 }
 
-/** The pod whose words tell most comes first. */
+/** The pod with the most specific message comes first. */
 export function blockedPodsOf(reading: Reading): Blocked[] {
   const misfit = gangMisfit(reading.subject);
   const blockOf = (pod: Pod): Blocked | undefined => {

@@ -5,7 +5,7 @@ import type { Reading } from '../subject';
 import { MINUTE } from '../time';
 import { kubectl } from '../words';
 
-/** What happens this often, and last this recently, is a loop. */
+/** Something counts as a loop if it happened this often, and the last time was this recent. */
 export const REPEATS = 3;
 export const RECENTLY = 10 * MINUTE;
 

@@ -1,10 +1,12 @@
 // Pods that cannot be created or started, and the GPUs that their peers hold meanwhile.
-import type { ClusterEvent } from '../objects/types';
+import { groupBy } from '@/lib/collections';
+import type { ClusterEvent, Pod } from '../objects/types';
 import { decide } from '../plans/decide';
 import { endsOf, gpusHeldBy, hasFailed } from '../pods';
+import { givesNodeReasons, restateSchedulerMessage } from '../queues/scheduler-message';
 import type { Reading } from '../subject';
 import { earliest, latest, SECOND } from '../time';
-import { counted, lineEach, podsThat } from '../words';
+import { counted, lineEach, named, podsThat } from '../words';
 import { adviceOn } from './advice';
 import { blockedPodsOf, type Blocked } from './blocked-pods';
 import { aboutPod, describeJob, nodesOf, type Candidate, type Rule } from './candidate';
@@ -14,10 +16,10 @@ const WORDS: Record<Blocked['obstacle'], string> = {
   schedule: 'cannot be scheduled',
   image: 'cannot pull the image',
   config: 'cannot be set up',
-  refused: 'could not get past the kubelet',
+  refused: 'could not be admitted by the kubelet',
 };
 
-/** What the Event says could not be made is the job's own by now. */
+/** The object that the Event says could not be created now exists, and belongs to the job. */
 function isOvercome({ message }: ClusterEvent, names: ReadonlySet<string>): boolean {
   const name = /\bpods "([^"]+)"|"([^"]+)" already exists/.exec(message)?.slice(1).find(Boolean);
   return name !== undefined && names.has(name);
@@ -51,22 +53,27 @@ const refusedCreation: Rule = (reading) => {
   };
 };
 
+const podsOf = (blocked: readonly Blocked[]): Pod[] => blocked.map(({ pod }) => pod);
+
 export const podsCannotStart: Rule = (reading) => {
   const blocked = blockedPodsOf(reading);
   const [first] = blocked;
   if (!first) return refusedCreation(reading);
-  const alike = blocked.filter(({ obstacle }) => obstacle === first.obstacle).map(({ pod }) => pod);
+  const alike = blocked.filter(({ obstacle }) => obstacle === first.obstacle);
+  const { detail } = alike.find((one) => givesNodeReasons(one.detail)) ?? first;
+  const plain = first.obstacle === 'schedule' ? restateSchedulerMessage(detail) : undefined;
   const words = WORDS[first.obstacle];
-  const pods = blocked.map(({ pod }) => pod);
+  const pods = podsOf(blocked);
   return {
     code: 'pods-cannot-start',
-    message: `${podsThat(alike, words, words)}: ${first.detail}`,
+    message: `${podsThat(podsOf(alike), words, words)}: ${plain ? `${plain}.` : detail}`,
     since: earliest(blocked.map(({ since }) => since)),
     pods,
     nodes: nodesOf(pods),
-    evidence: lineEach(blocked, ({ pod, detail }) => `${pod.name}: ${detail}`),
+    evidence: lineEach([...groupBy(blocked, (one) => one.detail)], ([said, same]) => `${named(podsOf(same))}: ${said}`),
+    restatesEvidence: plain ? true : undefined,
     rule: 'A job cannot train until each pod that it needs has started.',
-    nextStep: adviceOn(first.obstacle, first.detail),
+    nextStep: adviceOn(first.obstacle, detail),
     command: aboutPod('describe', pods),
   };
 };
@@ -81,7 +88,7 @@ export function startingNotices(reading: Reading): Candidate[] {
   const canSuspend = decide('suspend', reading, false).offered;
   const partialGang: Candidate = {
     code: 'partial-gang',
-    message: `${counted(gpusHeldBy(holders), 'GPU')} held while the job cannot start in full.`,
+    message: `${counted(gpusHeldBy(holders), 'GPU')} held while only part of the job can start.`,
     since: cannotStart.since,
     notBefore: cannotStart.notBefore,
     pods: holders,

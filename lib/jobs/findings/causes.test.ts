@@ -92,8 +92,8 @@ test.each([
   ['untolerated taint {spot true NoSchedule <nil>} in flavor a', false],
   ['resource nvidia.com/gpu unavailable in ClusterQueue', false],
   ['ClusterQueue gpus is inactive', false],
-])('Kueue says "%s": waiting helps is %s', (message, waitingHelps) => {
-  expect(outlookOf(`couldn't assign flavors to pod set main: ${message}`)).toMatchObject({ waitingHelps });
+])('Kueue says "%s": the wait can end is %s', (message, canEnd) => {
+  expect(outlookOf(`couldn't assign flavors to pod set main: ${message}`)).toMatchObject({ canEnd });
 });
 
 describe('no false alarm', () => {

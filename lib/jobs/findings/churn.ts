@@ -1,4 +1,4 @@
-// A pod that is made again and again, so that no fault lasts long enough to show.
+// A pod that is recreated repeatedly, so that no fault lasts long enough to show.
 import { groupBy } from '@/lib/collections';
 import type { Ms } from '../objects/types';
 import type { Reading } from '../subject';
@@ -44,7 +44,7 @@ export const podChurn: Rule = (reading) => {
   const { subject, model, live, context } = reading;
   if (!live) return undefined;
   const holds = ({ times, lastAt = 0 }: Tally): boolean => {
-    // Each resume makes every pod again, rightly.
+    // Each resume recreates every pod, which is normal.
     const isResume = lastAt <= (model.resumedAt ?? -Infinity) + MINUTE;
     return times >= REPEATS && !isResume && !context.clock.hasPassed(lastAt + RECENTLY);
   };
@@ -57,8 +57,8 @@ export const podChurn: Rule = (reading) => {
     code: 'pod-churn',
     message:
       churning.length === 1
-        ? `${first.name} has been made ${first.times} times.`
-        : `${churning.length} pods have been made again and again.`,
+        ? `${first.name} has been created ${first.times} times.`
+        : `${churning.length} pods have been recreated repeatedly.`,
     since: earliest(tallies.map(({ firstAt }) => firstAt)),
     pods: subject.pods.filter(({ name }) => names.has(name)),
     evidence: lineEach(churning, ({ evidence }) => evidence),

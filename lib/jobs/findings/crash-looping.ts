@@ -29,13 +29,13 @@ function explain(loop: Loop, pods: Pod[], events: readonly ClusterEvent[]): { me
   const probe = failedProbeOf(loop, events);
   if (probe) {
     return {
-      message: `${podsThat(pods, 'is', 'are')} restarted again and again for a failing probe: ${probe.message}`,
+      message: `${podsThat(pods, 'is', 'are')} restarted repeatedly for a failing probe: ${probe.message}`,
       nextStep: 'Give the probe more time (failureThreshold, timeoutSeconds or a startupProbe), or fix what it checks.',
     };
   }
   if (exit?.code === 0) {
     return {
-      message: `${podsThat(pods, 'exits', 'exit')} with 0, and restartPolicy ${pod.restartPolicy} starts the container again and again.`,
+      message: `${podsThat(pods, 'exits', 'exit')} with 0, and restartPolicy ${pod.restartPolicy} keeps restarting the container.`,
       nextStep: "Set restartPolicy to Never or OnFailure in the job's pod template, and submit the job again.",
     };
   }
@@ -64,7 +64,7 @@ export const crashLooping: Rule = ({ subject, model, context }) => {
   return {
     code: 'crash-looping',
     ...explain(worst, pods, subject.events),
-    // Only the last crash is on record. After several, the pod's start is all that bounds the first.
+    // Only the last crash is recorded. After several, the pod's start is the only bound on the time of the first.
     since: earliest(
       loops.map(({ pod, container, exit }) => (container.restarts < 2 ? exit?.at : undefined) ?? pod.startedAt ?? pod.createdAt),
     ),
@@ -74,7 +74,7 @@ export const crashLooping: Rule = ({ subject, model, context }) => {
       loops,
       ({ pod, container }) => `In ${pod.name}, ${container.name} has restarted ${counted(container.restarts, 'time')}.`,
     ),
-    rule: 'The kubelet restarts a container in its pod, so the job goes on saying that it runs.',
+    rule: 'The kubelet restarts a container in its pod, so the job still says that it is running.',
     command: aboutPod('logs', [worst.pod], '-c', worst.container.name, '--previous'),
   };
 };

@@ -1,7 +1,7 @@
 // The job's status and its pods contradict each other, or the job's policy.
 import { isFinished } from '../model';
 import { adviceOnStuck } from '../plans/force-remove';
-import { isSuccessPremature } from '../plans/wanted-work';
+import { isSuccessPremature } from '../plans/useful-work';
 import { endsOf, exitInWords, hasEnded, hasFailed, hasNotEnded, isNotTerminating, isTerminating, newestTimeOn } from '../pods';
 import type { Reading } from '../subject';
 import { earliest, latest } from '../time';
@@ -44,7 +44,7 @@ const failureNotRecorded: Rule = (reading) => {
     message: `${model.outcome.what}; ${stillSays(reading)}.`,
     idle: model.outcome.mayStillTrain ? [] : subject.pods,
   } as const;
-  return blameOperator(reading, finding, 'No safe write records a failure on this kind.');
+  return blameOperator(reading, finding, 'Trainwatch cannot safely record a failure on this kind of job.');
 };
 
 const podsOutliveJob: Rule = (reading) => {
@@ -55,7 +55,7 @@ const podsOutliveJob: Rule = (reading) => {
   const isForOperator = state === 'Suspended' && !removal.beforeFinish;
   const finding = {
     code: 'pods-outlive-job',
-    message: `The job says ${saidState(reading)}, yet ${podsThat(pods, 'is', 'are')} still there against its policy.`,
+    message: `The job says ${saidState(reading)}, but ${podsThat(pods, 'is', 'are')} still there against its policy.`,
     since: isDueLater ? removal.dueAt : workEndedAt(reading),
     pods,
     rule: `Its policy: ${removal.policy}.`,
@@ -72,8 +72,8 @@ const failedDespiteRetry: Rule = (reading) => {
     code: 'failed-despite-retry',
     rule: 'Its policy says to retry this failure.',
     nextStep: writes.revive
-      ? remedy(reading, 'revive', 'lets it go on from your last checkpoint')
-      : 'No safe write revives this kind. Submit it again, from your last checkpoint.',
+      ? remedy(reading, 'revive', 'lets it continue from your last checkpoint')
+      : 'Trainwatch cannot safely revive this kind of job. Submit it again, from your last checkpoint.',
     command: writes.revive ? undefined : describeJob(reading),
     ...retryDenied,
     message: `Marked Failed, but ${retryDenied.what}.`,
@@ -86,7 +86,7 @@ const failedDespiteSuccess: Rule = (reading) => {
   return {
     code: 'failed-despite-success',
     rule: 'A job whose success rule is met has succeeded.',
-    nextStep: "Check its output before you run it again. No safe write corrects a finished job's status.",
+    nextStep: "Check its output before you run it again. Trainwatch cannot safely correct a finished job's status.",
     command: describeJob(reading),
     ...successMissed,
     message: `${successMissed.what}.`,
@@ -118,8 +118,8 @@ const policyNotApplied: Rule = (reading) => {
   const { policyDue, writes } = reading.model;
   if (!reading.live || !policyDue) return undefined;
   const nextStep = writes.restart
-    ? remedy(reading, 'restart', 'does it now, and spends a retry')
-    : writes.abort && remedy(reading, 'abort', 'does it now; resuming later spends a retry');
+    ? remedy(reading, 'restart', 'does it now, and uses a retry')
+    : writes.abort && remedy(reading, 'abort', 'does it now; resuming later uses a retry');
   return blameOperator(reading, {
     code: 'policy-not-applied',
     rule: 'A policy acts when the operator sees the event. It may never act on one that it missed.',
@@ -136,7 +136,7 @@ const statusMissing: Rule = (reading) => {
   if (!job || hasStatus || pods.length === 0) return undefined;
   const finding = {
     code: 'status-missing',
-    rule: 'An operator writes a status on its first pass over a job. A pod that cannot be created ends that pass early.',
+    rule: 'An operator writes a status when it first reconciles a job. If a pod cannot be created, it stops before that write.',
     ...cause,
     message: `The job has ${counted(pods.length, 'pod')} and no status${cause ? `: ${cause.what}` : ''}.`,
     since: earliest(pods.flatMap((pod) => [pod.createdAt, pod.startedAt])),
@@ -150,7 +150,7 @@ const runningWithoutPods: Rule = (reading) => {
   if (!reading.live || !reading.seesPods || outcome || unknownOutcome || suspendAsked || !notRunning) return undefined;
   return blameOperator(reading, {
     code: 'running-without-pods',
-    rule: 'A running job has a pod for each replica that it needs, and its operator replaces one that goes.',
+    rule: 'A running job has a pod for each replica that it needs, and its operator replaces one that is deleted.',
     // Pods that cannot start are not the operator's fault.
     nextStep: notRunning.pods && !restartDue ? podsCannotStart(reading)?.nextStep : undefined,
     ...notRunning,
@@ -188,11 +188,11 @@ const orphanedPods: Rule = ({ subject, context, model }) => {
   const pods = subject.pods.filter((pod) => hasNotEnded(pod) && context.clock.hasPassed(pod.deletionAt ?? 0));
   if (pods.length === 0) return undefined;
   const isOverdue = pods.every(isTerminating);
-  const cleanUp = model.removal.overrideBecause ? 'Clean Up with an override removes them' : 'Clean Up removes them for good';
+  const cleanUp = model.removal.overrideBecause ? 'Clean Up with an override removes them' : 'Clean Up removes them permanently';
   return {
     code: 'orphaned-pods',
     message: subject.namesake
-      ? `${podsThat(pods, 'has', 'have')} this job's name, and the present job is not the owner.`
+      ? `${podsThat(pods, 'has', 'have')} this job's name, and the current job is not the owner.`
       : `The job is gone, and ${podsThat(pods, 'is', 'are')} still there.`,
     since: isOverdue ? earliest(pods.map((pod) => pod.deletionAt)) : undefined,
     pods,
@@ -211,7 +211,7 @@ export const replicaCountsDiffer: Rule = (reading) => {
   const wrong = model.counts.filter(({ claimed, found }) => claimed !== found);
   if (!reading.live || !reading.seesPods || !model.hasStatus || subject.pods.some(isTerminating) || !wrong[0]) return undefined;
   const pods = [...new Set(wrong.flatMap((check) => check.pods))];
-  // A pod that went left no time behind.
+  // A deleted pod leaves no timestamp.
   const isPodGone = model.replicas.some(({ absent }) => absent > 0) || wrong.some((check) => check.claimed > check.pods.length);
   const changedAt = latest([...pods.map(newestTimeOn), ...endsOf(pods.filter(hasEnded), subject.events)]);
   const finding = {
@@ -222,7 +222,7 @@ export const replicaCountsDiffer: Rule = (reading) => {
     evidence: lineEach(wrong, ({ label, claimed, found }) => `${label}: the status says ${claimed}, the pods show ${found}.`),
     rule: 'An operator counts the pods again whenever one changes.',
   } as const;
-  return blameOperator(reading, finding, 'The operator is probably not looking at this job, and will miss its end.');
+  return blameOperator(reading, finding, 'The operator is probably not reconciling this job, and will miss its end.');
 };
 
 export const DISAGREEMENTS_OF_STATUS_ALONE: Rule[] = [conflictingConditions];

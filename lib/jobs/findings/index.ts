@@ -15,7 +15,7 @@ import { startStalled } from './start-stalled';
 
 export interface Timing {
   graceMs: number;
-  /** Dates a finding for which the objects hold no timestamp. A single look cannot date it before `mayLastUntil`. */
+  /** Dates a finding for which the objects hold no timestamp. A single read cannot date it before `mayLastUntil`. */
   undatedSince(code: FindingCode, mayLastUntil?: Ms): Ms;
 }
 

@@ -32,7 +32,7 @@ export const stuckInitializing: Rule = ({ model, live, context }) => {
     notBefore: latest(leader.pods.filter(isReady).map((pod) => podCondition(pod, 'Ready')?.since)),
     pods,
     nodes: nodesOf(pods),
-    rule: `A worker's init container waits for the ${leader.type}. Ten minutes is more than that takes.`,
+    rule: `A worker's init container waits for the ${leader.type}. That normally takes less than ten minutes.`,
     nextStep: "Read the init container's log. Often the name that it waits for does not resolve from its node.",
     command: aboutPod('logs', pods, '-c', stuck[0].container),
     idle: pods,

@@ -1,7 +1,7 @@
-// Notices about a job before its pods and after them.
+// Warnings about a job before its pods and after them.
 import { isFinished } from '../model';
 import { WORKLOADS } from '../objects/resources';
-import { isSuccessPremature } from '../plans/wanted-work';
+import { isSuccessPremature } from '../plans/useful-work';
 import { gpusHeldBy, isNotTerminating, occupiesNode } from '../pods';
 import { waitingPodGroup } from '../queues/pod-group';
 import { counted, kubectl } from '../words';
@@ -26,7 +26,7 @@ const podsKeptByPolicy: Rule = (reading) => {
     rule: `Its policy: ${removal.policy}.`,
     nextStep: canCleanUp
       ? 'If nobody needs them, Clean Up with an override. Next time, set a policy that removes them.'
-      : 'Clean Up cannot remove them. If nobody needs them, delete the job; its pods and logs go with it.',
+      : 'Clean Up cannot remove them. If nobody needs them, delete the job; its pods and logs are deleted with it.',
     idle: removal.stillWorking || isSuccessPremature(reading) ? [] : pods,
   };
 };
@@ -39,10 +39,10 @@ const notReconciled: Rule = (reading) => {
   if (events.some(isOperatorEvent)) return undefined;
   return {
     code: 'not-reconciled',
-    message: 'No operator has taken up this job.',
+    message: 'No operator has reconciled this job.',
     since: job.createdAt,
     evidence: ['It has no status, no pods and no children.'],
-    rule: 'An operator writes a status on its first pass over a job.',
+    rule: 'An operator writes a status when it first reconciles a job.',
     nextStep: `Check that ${operator} is installed, runs and watches this namespace.`,
     command: describeJob(reading),
   };
@@ -52,11 +52,11 @@ const ttlOverdue: Rule = ({ model, subject }) => {
   if (!isFinished(model.state) || model.expiresAt === undefined || subject.job?.deletionAt !== undefined) return undefined;
   return {
     code: 'ttl-overdue',
-    message: 'The job has outlived its ttlSecondsAfterFinished.',
+    message: 'The job still exists after its ttlSecondsAfterFinished.',
     since: model.expiresAt,
-    evidence: ['Its TTL has run out, and nothing has asked for its deletion.'],
+    evidence: ['Its TTL has expired, and nothing has requested its deletion.'],
     rule: 'A finished job is deleted once its TTL has passed.',
-    nextStep: `Check that ${model.operator} runs, or delete the job yourself; its pods and logs go with it.`,
+    nextStep: `Check that ${model.operator} runs, or delete the job yourself; its pods and logs are deleted with it.`,
     command: kubectl(subject.namespace, 'delete', subject.kind.resource, subject.name),
   };
 };

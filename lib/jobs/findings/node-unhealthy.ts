@@ -21,7 +21,7 @@ interface Trouble {
 
 function troubleOn(node: UnhealthyNode, jobPods: Pod[]): Trouble | undefined {
   const pods = jobPods.filter((pod) => pod.node === node.name && occupiesNode(pod));
-  // A bad GPU is nothing to a job that has none of that kind there.
+  // A bad GPU does not affect a job that uses no GPU of that kind on the node.
   const shortages = node.shortages.filter(({ resource }) => pods.some((pod) => pod.gpuResource === resource));
   const lines = [...node.problems.map(describeProblem), ...shortages.map(describeShortage)];
   return pods.length > 0 && lines.length > 0 ? { node, pods, lines } : undefined;
@@ -42,7 +42,7 @@ export const nodeUnhealthy: Rule = ({ subject }) => {
   if (!first) return undefined;
   const others =
     troubles.length > 1 ? ` So ${troubles.length === 2 ? 'is' : 'are'} ${counted(troubles.length - 1, 'other node')}.` : '';
-  // A shortage has no timestamp. No problem is this job's from before its pod came to the node.
+  // A shortage has no timestamp. A finding is never dated before the job's pod came to the node.
   const sinceFor = ({ node, pods }: Trouble): number | undefined => {
     const reported = earliest(node.problems.map(({ since }) => since));
     return reported && latest([reported, earliest(pods.map((pod) => pod.startedAt ?? pod.createdAt))]);
@@ -54,7 +54,7 @@ export const nodeUnhealthy: Rule = ({ subject }) => {
     pods: troubles.flatMap(({ pods }) => pods),
     nodes: troubles.map(({ node }) => node.name).sort(),
     evidence: lineEach(troubles, ({ node, pods, lines }) => `On ${node.name}, under ${named(pods)}: ${lines.join('; ')}.`),
-    rule: 'A pod stays Running when its node or one of its GPUs goes bad, though the training may hang or slow down.',
+    rule: 'A pod stays Running when its node or one of its GPUs fails, though the training may hang or slow down.',
     nextStep: nextStepFor(first.node),
     command: kubectl(undefined, 'describe', 'node', first.node.name),
   };

@@ -8,7 +8,7 @@ import { adviceOn } from './advice';
 import { describeJob, type Candidate } from './candidate';
 
 const EVENT_LAG = 5 * SECOND;
-/** Warnings that tell of an outcome, a retry or a wait, not of an operator's trouble. */
+/** Warnings that report an outcome, a retry or a wait, not an operator's error. */
 const ROUTINE_REASON =
   /(Restarting|JobFailed|Evicted|Exceeded|Pending|FailurePolicy(Action)?)$|^(ExitedWithCode|Unschedulable|FailedJobs|FailedIndexes|ReachedMaxRestarts|ExecuteAction|SettedPodTemplate)/;
 const CONFLICT = /the object has been modified/;
@@ -39,7 +39,7 @@ export function describeEvent({ reason, about, count, message }: ClusterEvent): 
 }
 
 export function checkOperator({ model }: Reading): string {
-  const restart = model.restartHazard ?? 'Restarting it makes it look at every job again.';
+  const restart = model.restartHazard ?? 'Restarting it makes it reconcile every job again.';
   return `Check that ${model.operator} runs, and read its log for this job's name. ${restart}`;
 }
 

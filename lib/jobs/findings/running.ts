@@ -1,4 +1,4 @@
-// Notices about pods that have started.
+// Warnings about pods that have started.
 import { adviceOnStuck } from '../plans/force-remove';
 import * as pod from '../pods';
 import { earliest, latest, MINUTE, SECOND } from '../time';
@@ -33,7 +33,7 @@ const sidecarBlocksCompletion: Rule = ({ model, subject }) => {
       blocked,
       (one) => `In ${one.pod.name}, ${one.trainer} exited with ${one.exit.code}, and ${joined(one.sidecars)} runs.`,
     ),
-    rule: 'A pod ends only when all its containers have, so the job will not end by itself.',
+    rule: 'A pod ends only when all its containers have ended, so the job will not end by itself.',
     nextStep: `${
       blocked.some(({ exit }) => exit.code !== 0)
         ? 'The training failed: read its log, then delete the job.'
@@ -58,7 +58,7 @@ const podStuckTerminating: Rule = ({ subject, context }) => {
       ({ name, deletionAt = 0, deletionAskedAt = 0, finalizers }) =>
         `${name} was given ${span((deletionAt - deletionAskedAt) / SECOND)} to shut down. Finalizers: ${finalizers.join(', ') || 'none'}.`,
     ),
-    rule: 'A deleted pod goes when its kubelet confirms that it has stopped, and no finalizer holds it.',
+    rule: 'A deleted pod is removed when its kubelet confirms that it has stopped, and no finalizer holds it.',
     nextStep: adviceOnStuck(pods),
     command: aboutPod('describe', pods),
     idle: pods,
@@ -76,7 +76,7 @@ const nodeLost: Rule = ({ subject }) => {
     pods,
     nodes,
     rule: "A lost node's pods keep their last phase, even if they have stopped.",
-    nextStep: 'Check the node. If it is gone for good, delete the Node, which removes its pods.',
+    nextStep: 'Check the node. If it will not come back, delete the Node, which removes its pods.',
     command: nodes[0] && kubectl(undefined, 'describe', 'node', nodes[0]),
   };
 };
@@ -111,14 +111,14 @@ const replicaOutOfStep: Rule = ({ model, live }) => {
   const pods = late.map((one) => one.pod);
   return {
     code: 'replica-out-of-step',
-    message: `${podsThat(pods, 'restarted', 'restarted')} while peers ran on; the training may hang.`,
+    message: `${podsThat(pods, 'restarted', 'restarted')} while its peers kept running; the training may hang.`,
     since: earliest(late.map(({ at }) => at)),
     pods,
     evidence: lineEach(
       late,
       (one) => `${one.pod.name} restarted ${span((one.at - firstStart) / SECOND)} after a peer that still runs.`,
     ),
-    rule: 'The job is not elastic, so a replica that starts alone may never join the others. This is a hint.',
+    rule: 'The job is not elastic, so a replica that starts alone may never join the others. This is not certain.',
     nextStep: 'Check in the logs that the steps still advance. If not, restart the whole job.',
     command: aboutPod('logs', pods, '--tail=20'),
   };
@@ -135,7 +135,7 @@ const replicaLost: Rule = ({ model, subject, live }) => {
     since: earliest(pod.endsOf(pods, subject.events)),
     pods,
     nodes: nodesOf(pods),
-    rule: `The job is not elastic, ${model.operator} does not replace a Failed pod, and no policy applies. The others may wait for ever.`,
+    rule: `The job is not elastic, ${model.operator} does not replace a Failed pod, and no policy applies. The others may wait forever.`,
     nextStep: "Read the failed pod's log. Then Suspend and Resume the job to start all its pods again, or delete it.",
     command: aboutPod('logs', pods, '--tail=50'),
   };

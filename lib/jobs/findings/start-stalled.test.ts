@@ -21,7 +21,7 @@ const admittedWithoutPods = () =>
 
 test.each([
   ['a scheduling gate', gated, /gate kueue.x-k8s.io\/topology/, /Kueue/],
-  ['a scheduler that never looks', unscheduled, /scheduler volcano has not looked/, /schedulerName/],
+  ['a scheduler that never looks', unscheduled, /scheduler volcano has not tried to schedule/, /schedulerName/],
   ['a pod that stays in ContainerCreating', creating, /ContainerCreating/, /kubelet on gpu-node-1/],
   [
     'a Warning that no rule knows',
@@ -56,7 +56,7 @@ test.each([
   [
     'a PodGroup that no scheduler has seen',
     () => scene('vcjob-waiting-in-queue').later(600).patch('PodGroup', '', { status: null }),
-    /Volcano scheduler has not looked/,
+    /Volcano scheduler has not processed/,
     /scheduler runs/,
   ],
   [

@@ -1,4 +1,4 @@
-// The net under all other rules: a job that has not started, for a cause that no rule knows.
+// The fallback for all other rules: a job that has not started, for a cause that no rule knows.
 import type { Observation, Replica } from '../model';
 import { EVENTS, KUEUE_QUEUE_LABEL, WORKLOADS } from '../objects/resources';
 import type { ClusterEvent, Pod } from '../objects/types';
@@ -46,7 +46,7 @@ function whatPodsWaitFor(first: Pod, pods: Pod[], { context }: Reading): Pick<Ob
   if (!first.node) {
     const scheduler = first.schedulerName ?? 'default-scheduler';
     return {
-      what: `the scheduler ${scheduler} has not looked at ${pods.length === 1 ? first.name : `${pods.length} pods`}`,
+      what: `the scheduler ${scheduler} has not tried to schedule ${pods.length === 1 ? first.name : `${pods.length} pods`}`,
       nextStep: `Check that a scheduler named ${scheduler} runs, or correct the pod's schedulerName.`,
     };
   }
@@ -93,7 +93,7 @@ function absentPods(reading: Reading): Stall | undefined {
   // Once it says Running, an absent pod is a disagreement.
   if (model.state === 'Running' || (subject.pods.length > 0 && short.length === 0)) return undefined;
   const allowedAt = latest([subject.job?.createdAt, model.resumedAt, model.stateSince, workload?.admitted?.since]);
-  // Nothing records when Volcano admitted it, or when a pod went.
+  // Nothing records when Volcano admitted it, or when a pod was deleted.
   const isDated = subject.pods.length === 0 && model.state !== 'Restarting' && !podGroupOf(subject);
   const which = subject.pods.length > 0 ? `no pod for ${joined(short.map(({ type }) => type))}` : 'no pod';
   return {
@@ -140,7 +140,7 @@ function stallOf(reading: Reading): Stall | undefined {
   if (group?.phase === 'Pending') return undefined;
   if (group?.phase === '' && !subject.pods.some(({ node }) => node)) {
     return {
-      what: 'the Volcano scheduler has not looked at its PodGroup',
+      what: 'the Volcano scheduler has not processed its PodGroup',
       since: group.object.createdAt,
       nextStep: 'Check that the Volcano scheduler runs, and that the queue exists.',
     };
@@ -172,7 +172,7 @@ export const startStalled: Rule = (reading) => {
     evidence: warning && [describeEvent(warning)],
     nextStep: (warning && !stall.pods ? undefined : stall.nextStep) ?? 'Fix what the Warning names.',
     nodes: nodesOf(stall.pods ?? []),
-    // Beside pods that run, the job may be training all the same.
+    // If other pods run, the job may still be training.
     idle: model.state === 'Running' ? stall.pods?.filter(isPending) : subject.pods.filter(occupiesNode),
   };
 };

@@ -15,13 +15,13 @@ const stuckDeleting: Rule = ({ subject: { job, pods } }) => {
   const waitsForPods = job.finalizers.includes('foregroundDeletion');
   return {
     code,
-    message: 'The job was deleted and has not gone.',
-    // The last pod that it waited for left no time behind.
+    message: 'The job was deleted but still exists.',
+    // The last pod that it waited for is deleted, and left no timestamp.
     since: waitsForPods && pods.length === 0 ? undefined : latest([job.deletionAt, ...pods.map((pod) => pod.deletionAt)]),
     notBefore: job.deletionAt,
     pods,
     evidence: [`Its finalizers: ${job.finalizers.join(', ') || 'none'}.`],
-    rule: 'A deleted job goes once its finalizers have been removed. Under foregroundDeletion, it waits for its pods.',
+    rule: 'A deleted job disappears once its finalizers have been removed. Under foregroundDeletion, it waits for its pods.',
     nextStep: waitsForPods && stuck.length > 0 ? adviceOnStuck(stuck) : 'Find the controller that owns each finalizer.',
     command: kubectl(job.namespace, 'get', job.resource, job.name, '-o', 'jsonpath={.metadata.finalizers}'),
     idle: pods,
@@ -37,7 +37,7 @@ const stuckInPassingState: Rule = (reading) => {
   const isUntouched = state === 'Finishing' && pods.some(isActive) && inTransition.since === stateSince;
   return blameOperator(reading, {
     code,
-    rule: `${saidState(reading)} is a passing state, which a job leaves as soon as its pods allow.`,
+    rule: `${saidState(reading)} is a temporary state, which a job leaves as soon as its pods allow.`,
     nextStep: canCleanUp
       ? 'Clean Up deletes the pods that it waits for. Complete would do nothing: the outcome is already recorded.'
       : terminating.length > 0

@@ -12,7 +12,7 @@ const SAMPLED: readonly FindingCode[] = ['training-stalled', 'loss-not-finite', 
 
 function findingsOfWrapped(part: Subject, { subject, context }: Reading, timing: Timing): DatedFinding[] {
   const { label } = subject.kind;
-  const nextStep = `The ${label} would answer a change to this job by running it again or failing. If the work is done or lost, save the logs and delete the ${label}, which removes all that it wraps.`;
+  const nextStep = `The ${label} would run this job again or fail if the job were changed. If the work is done or lost, save the logs and delete the ${label}, which removes everything that it wraps.`;
   return findingsOf(readSubject(part, { ...context, signals: undefined }), timing).map((finding) => ({
     ...finding,
     message: `${part.kind.label} ${part.name}: ${finding.message}`,

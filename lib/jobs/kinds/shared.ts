@@ -52,7 +52,7 @@ export function foreignManager(managedBy: string | undefined, own: string): stri
 export function deadlineOutcome(start: Ms | undefined, seconds: number | undefined, { clock }: Context): Outcome | undefined {
   const deadline = after(start, seconds);
   if (deadline === undefined || seconds === undefined || !clock.hasPassed(deadline)) return undefined;
-  const evidence = [`It is allowed ${seconds} s from its start, and has run past that.`];
+  const evidence = [`It is allowed ${seconds} s from its start, and has run longer than that.`];
   return { result: 'failure', what: `Its deadline of ${span(seconds)} has passed`, since: deadline, evidence };
 }
 
@@ -67,7 +67,7 @@ export function absentReplicas(replicas: readonly Replica[]): Observation | unde
   return {
     what: `${joined(short.map(({ absent, type }) => `${absent} ${type}`))} ${verb} missing`,
     since: undefined,
-    evidence: short.map(({ type, absent, wanted }) => `${type}: ${absent} of the ${wanted} that it wants have no pod.`),
+    evidence: short.map(({ type, absent, wanted }) => `${type}: ${absent} of the ${wanted} that it needs have no pod.`),
   };
 }
 
@@ -77,7 +77,7 @@ export function noPodRuns({ pods, events }: Members): Observation | undefined {
   return { what: 'none of its pods runs', since, pods };
 }
 
-/** For a Running that does not wait for a pod to run: none runs, rightly, while they start on their nodes. */
+/** For a kind that says Running before any pod runs: it is normal that none runs while they start on their nodes. */
 export function noPodStarts(members: Members): Observation | undefined {
   const isHeldUp = (pod: Pod): boolean => pod.node === undefined || pod.containers.some(startObstacleOf);
   return members.pods.filter(isActive).some(isHeldUp) ? noPodRuns(members) : undefined;
@@ -143,7 +143,7 @@ export function suspendWrites(
   };
 }
 
-/** A pod that has gone leaves no time behind, and it may have used its whole shutdown period. */
+/** A deleted pod leaves no timestamp, and it may have used its whole shutdown period. */
 export function noPodLeft(since: Ms | undefined, templates: readonly { terminationGracePeriodSeconds?: number }[]): Observation {
   const seconds = Math.max(0, ...templates.map((template) => template.terminationGracePeriodSeconds ?? DEFAULT_SHUTDOWN_SECONDS));
   return { what: 'it has no pod left to wait for', since: undefined, notBefore: since, mayLastUntil: after(since, seconds) };

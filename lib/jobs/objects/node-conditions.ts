@@ -8,7 +8,7 @@ const GOOD_WHEN_TRUE = /(?<!Not)(Ready|Healthy)$/;
 const BAD_WHEN_TRUE =
   /Pressure|Problem|Unavailable|Unhealthy|Not(Ready|Healthy)|Deadlock|Read[Oo]nly|Corrupt|Frequent|Error|Fail|Fault|Missing|Xid|XID/;
 
-/** Some types, such as `NeuronHealth`, do not say which way they point. The reason does. */
+/** Some types, such as `NeuronHealth`, do not say whether True is good or bad. The reason does. */
 const BAD_REASON = /Unhealthy|NotHealthy|HasError/;
 
 /** A type that says neither is left out: many only inform, and a guess would be a false alarm on every job. */

@@ -6,7 +6,7 @@ import { counted, named } from '../words';
 import { offer, refuse, type Decider } from './decision';
 import { completeRemoving } from './record-outcome';
 import type { Recipe, Refusal } from './steps';
-import { whyOverrideNeeded } from './wanted-work';
+import { whyOverrideNeeded } from './useful-work';
 
 /** The running pods that the policy keeps, and that an override can delete. */
 export function keptRunning({ model: { removal } }: Reading): Pod[] {
@@ -17,7 +17,7 @@ export function keptRunning({ model: { removal } }: Reading): Pod[] {
 const beyondPolicy = (count: number): string[] =>
   count > 0 ? [`This removes ${counted(count, 'pod')} that the policy keeps.`] : [];
 
-/** The pods that go because their owner is deleted. */
+/** The pods that are deleted because their owner is deleted. */
 function podsAlongside({ subject }: Reading, written: Recipe | Refusal, chosen: ReadonlySet<Pod>): Pod[] {
   const deleted = new Set(
     'steps' in written ? written.steps.filter(({ op }) => op === 'delete').map(({ target }) => target.uid) : [],
@@ -31,7 +31,7 @@ export const cleanUp: Decider = (reading, override) => {
   if (subject.job && !isFinished(state) && !removal.beforeFinish) {
     if (state === 'Finishing') return refuse('The job is still finishing, and its controller is removing the pods.');
     const hint = reading.live && model.outcome?.result === 'success' ? ' Complete it first.' : '';
-    return refuse(`The job has not finished: a deleted pod would come back, and the training would run again.${hint}`);
+    return refuse(`The job has not finished: a deleted pod would be recreated, and the training would run again.${hint}`);
   }
   const due = removal.pods.filter(isNotTerminating);
   const obstacle = whyOverrideNeeded(reading);

@@ -171,7 +171,7 @@ describe('a plan lists every pod that is deleted because of it', () => {
 
   test.each([
     ['TerminateJob', ['yolo-master-0'], /Terminated/],
-    ['RestartJob', ['yolo-master-0'], /spends a retry/],
+    ['RestartJob', ['yolo-master-0'], /uses a retry/],
     ['RestartTask', [], /its task/],
   ])('Force-remove sets off PodEvicted: %s', (action, others, words) => {
     const plan = scene('vcjob-force-remove-fires-policy')

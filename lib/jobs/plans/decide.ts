@@ -2,7 +2,9 @@
 import type { ActionName } from '@/lib/api/actions';
 import type { Verdict } from '../judge';
 import { ownerWarnings, wrapperRefusal } from '../owner';
+import { isActive } from '../pods';
 import type { Reading } from '../subject';
+import { named } from '../words';
 import { cleanUp, completeAndCleanUp } from './clean-up';
 import { refuse, type Decider, type Decision } from './decision';
 import { deleteJob } from './delete-job';
@@ -35,9 +37,14 @@ export function decide(action: ActionName, reading: Reading, override: boolean):
   if (managedBy && action !== 'delete')
     return refuse(`The job is managed by ${managedBy}, which would undo any change made here.`);
   const refusal = wrapperRefusal(reading.subject);
-  if (refusal) return refuse(refusal);
+  if (refusal && action !== 'forceRemove') return refuse(refusal);
   const decision = DECIDERS[action](reading, override);
   if (!decision.offered) return decision;
+  const { guests = [] } = reading.subject;
+  if (guests.length > 0 && [...decision.pods, ...decision.podsToFollow].some(isActive))
+    return refuse(
+      `Other jobs run on this job's pods, and would be stopped: ${named(guests)}. Wait for them, or delete them first.`,
+    );
   return {
     ...decision,
     recipe: { ...decision.recipe, warnings: [...ownerWarnings(reading.subject), ...decision.recipe.warnings] },

@@ -64,7 +64,7 @@ export function whyNotLive({ model, subject, workload }: Reading): string | unde
   if (isFinished(model.state)) return `The job has already finished: it says ${model.phase ?? model.state}.`;
   if (model.state === 'Finishing') {
     const remedy = model.removal.beforeFinish && model.removal.pods.some(isNotTerminating) ? ' Clean Up removes those.' : '';
-    return `It would do nothing: the job is already ${model.phase ?? model.state}, and only waits for its pods to go.${remedy}`;
+    return `It would do nothing: the job is already ${model.phase ?? model.state}, and only waits for its pods to be deleted.${remedy}`;
   }
   if (workload?.waiting) return 'The job waits in its queue.';
   return model.state === 'Suspended' || model.suspendAsked ? 'The job is suspended.' : undefined;
@@ -75,6 +75,6 @@ export function whyNotStartable({ subject }: Reading): string | undefined {
   if (subject.job?.deletionAt !== undefined) return 'The job is being deleted.';
   const terminating = subject.pods.filter(isTerminating);
   return terminating.length > 0
-    ? `${podsThat(terminating, 'is', 'are')} still terminating, and the operator could take that for the end of the new run. Wait until no pod is terminating.`
+    ? `${podsThat(terminating, 'is', 'are')} still terminating, and the operator could mistake that for the end of the new run. Wait until no pod is terminating.`
     : undefined;
 }

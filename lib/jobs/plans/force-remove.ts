@@ -7,10 +7,10 @@ import { deleteObject } from './steps';
 /** How to get rid of pods that are stuck terminating. */
 export function adviceOnStuck(pods: readonly Pod[]): string {
   if (pods.some(({ finalizers }) => finalizers.length === 0))
-    return 'Check the node. If it is gone for good, Force-remove the pod.';
+    return 'Check the node. If it will not come back, Force-remove the pod.';
   const others = [...new Set(pods.flatMap(({ finalizers }) => finalizers))].filter((name) => name !== TRACKING_FINALIZER);
   if (others.length > 0) return `Find the controller that owns the finalizer ${joined(others)}.`;
-  return 'The Job controller keeps the pod until it has Failed. If its node is gone for good, delete the Node or give it the taint node.kubernetes.io/out-of-service. Otherwise check that the Job controller runs.';
+  return 'The Job controller keeps the pod until it has Failed. If its node will not come back, delete the Node or give it the taint node.kubernetes.io/out-of-service. Otherwise check that the Job controller runs.';
 }
 
 export const forceRemove: Decider = (reading, override) => {
@@ -21,7 +21,7 @@ export const forceRemove: Decider = (reading, override) => {
   if (pods.length === 0)
     return refuse(`A finalizer holds the pods that are stuck, and forcing would not remove them. ${adviceOnStuck(overdue)}`);
   const reason = `${named(pods)} should have been removed by now.`;
-  if (!override) return refuse(`${reason} Forcing is an override, as the process may still run.`);
+  if (!override) return refuse(`${reason} Forcing needs an override, because the process may still run.`);
   const steps = pods.map((pod) => ({ ...deleteObject(pod, ' at once, without waiting for its kubelet'), force: true }));
   const consequences = model.writes.afterPodsGo?.(pods) ?? {
     warnings: live ? ['The job is live, so its operator may create a new pod in its place.'] : [],

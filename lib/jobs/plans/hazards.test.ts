@@ -53,7 +53,7 @@ describe('refused, override or not', () => {
   });
 
   test('Clean Up of an old v1 MPIJob that was evicted, whose operator carries on', () => {
-    expectRefusal(oldV1Failed('MPIJobEvicted'), 'cleanUp', /carries on after an eviction/);
+    expectRefusal(oldV1Failed('MPIJobEvicted'), 'cleanUp', /continues after an eviction/);
     expect(oldV1Failed('MPIJobFailed').plan('cleanUp').pods).toEqual(['two-tower-worker-0', 'two-tower-worker-1']);
   });
 

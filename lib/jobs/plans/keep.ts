@@ -3,7 +3,7 @@ import type { KubeObject } from '../objects/types';
 import { offer, refuse, type Decider } from './decision';
 import { targetOf, type PatchStep } from './steps';
 
-/** Any value but `false` keeps the job: a person who sets it means to. */
+/** Any value but `false` keeps the job: whoever sets the annotation wants that. */
 export const isKept = ({ labels }: KubeObject): boolean => (labels[ANNOTATIONS.keep] ?? 'false').toLowerCase() !== 'false';
 
 export const keep: Decider = (reading) => {

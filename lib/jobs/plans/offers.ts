@@ -50,7 +50,7 @@ export function offersOf(verdict: Verdict): Offers {
       overridable: !offered && decisionFor(action, verdict, true).offered,
     };
   };
-  // Complete's own dialog offers to take Clean Up along.
+  // Complete's own dialog offers to run Clean Up too.
   const isListed = (action: ActionName): boolean =>
     action !== 'completeAndCleanUp' && (action !== 'keep' || isScheduled(verdict));
   const remedies = ACTION_NAMES.filter(isListed)

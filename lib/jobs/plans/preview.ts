@@ -14,7 +14,7 @@ const FINISHING: ActionName[] = ['complete', 'cleanUp', 'completeAndCleanUp', 'm
 
 function whyKept(pod: Pod, action: ActionName, { model }: Reading): string {
   if (isTerminating(pod)) return 'Already terminating.';
-  if (!FINISHING.includes(action)) return 'Not touched by this action.';
+  if (!FINISHING.includes(action)) return 'Not changed by this action.';
   return hasEnded(pod) ? 'Ended, with no GPU held; the logs stay.' : `Left running: ${model.removal.policy}.`;
 }
 

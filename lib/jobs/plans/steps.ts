@@ -78,7 +78,7 @@ export function targetOf({ apiVersion, kind, resource, namespace, name, uid }: T
   return { apiVersion, kind, resource, namespace, name, uid };
 }
 
-/** From the pod's own reference, so that it works where the owner is not at hand. */
+/** From the pod's own reference, so that it works where the owner is not available. */
 export function ownersOf(pods: readonly Pod[], type: ResourceType): Target[] {
   const owners = new Map<string, Owner & { namespace: string }>();
   for (const { owner, namespace } of pods) if (owner?.kind === type.kind) owners.set(owner.uid, { ...owner, namespace });
@@ -86,7 +86,7 @@ export function ownersOf(pods: readonly Pod[], type: ResourceType): Target[] {
 }
 
 export function patchStatus(object: Meta, status: Record<string, unknown>, description: string, context: Context): PatchStep {
-  // With a status subresource the object itself drops a status in silence; without one, /status is a 404.
+  // With a status subresource the object itself silently drops a status; without one, /status is a 404.
   const subresource = context.hasStatusSubresource(object.resource) === false ? undefined : 'status';
   const patch = { metadata: { resourceVersion: object.resourceVersion }, status };
   return { op: 'patch', target: targetOf(object), subresource, patch, description };

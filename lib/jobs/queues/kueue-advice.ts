@@ -1,7 +1,7 @@
-// Kueue's reasons are too coarse to tell whether waiting helps. Its messages do tell.
+// Kueue's reasons are too coarse to tell whether the wait can end. Its messages do tell.
 
 export interface Outlook {
-  waitingHelps: boolean;
+  canEnd: boolean;
   nextStep: string;
 }
 
@@ -17,7 +17,7 @@ const FOR_ANY_FLAVOR: [RegExp, string][] = [
 ];
 
 const FOR_ONE_FLAVOR: [RegExp, string][] = [
-  [/maximum capacity/, 'The job is larger than its queue. Ask for less, or for more quota.'],
+  [/maximum capacity/, 'The job is larger than its queue. Request fewer resources, or ask for more quota.'],
   [
     /doesn't match node affinity/,
     "The job selects nodes that its queue does not have. Change the job's nodeSelector or affinity, or use another queue.",
@@ -32,15 +32,15 @@ const FOR_ONE_FLAVOR: [RegExp, string][] = [
 const adviceIn = (table: [RegExp, string][], text: string): string | undefined =>
   table.find(([pattern]) => pattern.test(text))?.[1];
 
-/** One message joins the reasons of every resource and flavor. Waiting helps only if some flavor is merely in use. */
+/** One message joins the reasons of every resource and flavor. The wait can end only if some flavor is just in use. */
 export function outlookOf(message: string): Outlook | undefined {
   const general = adviceIn(FOR_ANY_FLAVOR, message);
-  if (general) return { waitingHelps: false, nextStep: general };
+  if (general) return { canEnd: false, nextStep: general };
   const reasons = message.split(/(?=insufficient |untolerated taint|flavor \S+ does)/i);
   const flavorOf = (reason: string): string | undefined => /flavor "?([\w.-]*\w)/i.exec(reason)?.[1];
   const ruledOut = new Set(reasons.filter((reason) => adviceIn(FOR_ONE_FLAVOR, reason)).map(flavorOf));
   if (reasons.some((reason) => reason.includes('insufficient unused quota') && !ruledOut.has(flavorOf(reason))))
-    return { waitingHelps: true, nextStep: 'Wait: other jobs hold the quota.' };
+    return { canEnd: true, nextStep: 'Wait: other jobs hold the quota.' };
   const nextStep = adviceIn(FOR_ONE_FLAVOR, message);
-  return nextStep ? { waitingHelps: false, nextStep } : undefined;
+  return nextStep ? { canEnd: false, nextStep } : undefined;
 }

@@ -71,7 +71,7 @@ function waitingOf(object: KubeObject, spec: Spec, status: Status, now: Ms): Obs
   const failedCheck = failedCheckIn(status);
   const checkSays = failedCheck && `Admission check ${failedCheck.name} says ${failedCheck.state}: ${failedCheck.message}`;
   const line = (lead: string, detail: string | undefined): string =>
-    `${lead}${outlook ? ` (waiting ${outlook.waitingHelps ? 'helps' : 'will not help'})` : ''}${detail ? `: ${detail}` : ''}`;
+    `${lead}${outlook ? ` (waiting ${outlook.canEnd ? 'for free quota' : 'will not help'})` : ''}${detail ? `: ${detail}` : ''}`;
   if (!spec.active) {
     const cause = checkSays ?? evicted?.message;
     return {
@@ -94,7 +94,7 @@ function waitingOf(object: KubeObject, spec: Spec, status: Status, now: Ms): Obs
   }
   const nextStep = outlook?.nextStep ?? (refusal && "Read Kueue's message for what the job lacks.");
   if (evicted) return { what: line(`Evicted for ${evicted.reason}`, refusal ?? evicted.message), since, evidence, nextStep };
-  return { what: line(`In queue ${spec.queueName}`, refusal ?? 'not looked at yet'), since, nextStep };
+  return { what: line(`In queue ${spec.queueName}`, refusal ?? 'not processed yet'), since, nextStep };
 }
 
 function retryDueOf(status: Status): Observation | undefined {

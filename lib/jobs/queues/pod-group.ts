@@ -5,6 +5,7 @@ import { POD_GROUPS } from '../objects/resources';
 import { conditionList, readPart, sinceOf, trueCondition } from '../objects/schema';
 import type { KubeObject } from '../objects/types';
 import { eventsAbout } from '../pods';
+import { restateSchedulerMessage } from './scheduler-message';
 
 const podGroupSpec = z.object({ queue: z.string().default('default') });
 const podGroupStatus = z.object({ phase: z.string().default(''), conditions: conditionList });
@@ -16,7 +17,7 @@ export function podGroupOf({ children }: Members): (z.infer<typeof podGroupStatu
 
 function nextStepFor(refusal: string): string {
   if (/queue.*(closed|closing|not open|not found)/i.test(refusal))
-    return 'The queue takes no jobs. Open it, or use another queue.';
+    return 'The queue does not accept jobs. Open it, or use another queue.';
   if (/resource ?quota/i.test(refusal) && !/queue/i.test(refusal))
     return "The namespace's ResourceQuota is too small. Wait for other pods to end, or ask for more quota.";
   return 'It starts when its queue has room, if the queue is open and the job fits within its capability.';
@@ -32,8 +33,10 @@ export function waitingPodGroup(members: Members): Observation | undefined {
     eventsAbout(object, members.events).findLast(({ reason }) => reason === 'Unschedulable')?.message ??
     trueCondition(conditions, 'Unschedulable')?.message;
   const isUnseen = phase === '' && refusal === undefined;
+  const plain = refusal && restateSchedulerMessage(refusal);
   return {
-    what: `Waiting in Volcano queue ${readPart(object, 'spec', podGroupSpec).queue}: ${refusal ?? (isUnseen ? 'no scheduler has looked at it' : 'not admitted yet')}`,
+    what: `Waiting in Volcano queue ${readPart(object, 'spec', podGroupSpec).queue}: ${plain ?? refusal ?? (isUnseen ? 'no scheduler has processed it' : 'not admitted yet')}`,
+    ...(plain && { evidence: [`PodGroup ${object.name}: ${refusal}`], restatesEvidence: true }),
     since: object.createdAt,
     nextStep: isUnseen ? 'If this lasts, check that the Volcano scheduler runs.' : nextStepFor(refusal ?? ''),
   };

@@ -1,5 +1,6 @@
 // A verdict as the job's own view, and as an entry of `check`.
 import type { EventView, Finding, JobDetail, JobSummary, PodView } from '@/lib/api/jobs';
+import { firstFailureOf } from '@/lib/diagnosis/first-failure';
 import { sampledDetail, withGpuUse } from '@/lib/diagnosis/views';
 import type { DatedFinding } from '../findings';
 import { neverThrowing, type Verdict } from '../judge';
@@ -18,7 +19,6 @@ import {
 } from '../pods';
 import { earliest, iso } from '../time';
 import { lineEach } from '../words';
-import { firstFailureOf } from './first-failure';
 import { findingSummary, replicasOf, summaryOf } from './summary';
 
 const MAX_EVENTS = 500;
@@ -26,12 +26,13 @@ const MAX_EVENTS = 500;
 export type JobReport = JobSummary & Pick<JobDetail, 'findings' | 'diagnosis'>;
 
 function findingView(finding: DatedFinding): Finding {
-  const { evidence = [], pods = [], rule, nextStep, command, upstream } = finding;
+  const { evidence = [], pods = [], restatesEvidence, rule, nextStep, command, upstream } = finding;
   const isNamed = (pod: Pod): boolean => evidence.some((line) => line.includes(pod.name));
   const aboutPods = pods.some(isNamed) ? [] : lineEach(pods, describePod);
   return {
     ...findingSummary(finding),
     evidence: [...evidence, ...aboutPods],
+    restatesEvidence,
     rule,
     nextStep,
     command,
@@ -113,7 +114,7 @@ function eventView({ uid, type, reason, message, about, source, count, firstAt, 
   };
 }
 
-/** A large job has thousands of routine Events about its pods, which must not crowd out the few that tell. */
+/** A large job has thousands of routine Events about its pods, which must not push out the few important ones. */
 function eventsToShow({ subject: { events } }: Verdict): ClusterEvent[] {
   const isRoutine = ({ type, about, reason }: ClusterEvent): boolean =>
     type === 'Normal' && (about.kind === 'Pod' || reason.startsWith('Successful'));

@@ -1,4 +1,4 @@
-// The quiet remarks on a row: what is worth knowing, and is no finding.
+// The notes on a row: useful facts that are not findings.
 import type { Verdict } from '../judge';
 import { isFinished } from '../model';
 import { RESOURCE_CLAIMS } from '../objects/resources';

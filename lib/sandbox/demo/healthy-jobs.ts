@@ -3,6 +3,7 @@ import { type JobOutline, kubeflowJob, podTemplate } from '../kubeflow-jobs';
 import { type KubeObject, MARKS } from '../objects';
 import type { World } from '../stand-ins/world';
 import { inParallel } from '../waiting';
+import { withOwner } from './owners';
 
 interface Series {
   namespace: string;
@@ -11,7 +12,7 @@ interface Series {
   make(namespace: string, name: string, podAnnotations: Record<string, string>): KubeObject;
 }
 
-/** How long after its expected end a job makes way for the next. */
+/** How long after its expected end a job is replaced by the next. */
 const LINGER_MS = 45_000;
 
 const annotations = { [MARKS.driven]: 'true' };
@@ -59,7 +60,7 @@ const SERIES: Series[] = [
 async function launch(admin: Admin, series: Series, round: number): Promise<KubeObject> {
   await admin.ensureNamespace(series.namespace);
   return admin.create(
-    series.make(series.namespace, `${series.name}-${round}`, { [MARKS.runSeconds]: String(series.runSeconds) }),
+    withOwner(series.make(series.namespace, `${series.name}-${round}`, { [MARKS.runSeconds]: String(series.runSeconds) })),
   );
 }
 

@@ -60,7 +60,7 @@ export function outOfMemory(now: number): Scene {
   return withIdlePods(objects, failedAt);
 }
 
-/** What the node controller does to a pod whose node has gone quiet: unready at once, deleted five minutes later. */
+/** What the node controller does to a pod whose node has stopped reporting: unready at once, deleted five minutes later. */
 function strand(pod: Pod, lostAt: number, evictedAt: number): KubeObject[] {
   pod.spec.nodeName = LOST_NODE;
   Object.assign(pod.metadata, { deletionTimestamp: timestamp(evictedAt + 30_000), deletionGracePeriodSeconds: 30 });
@@ -107,7 +107,7 @@ function lostNode(now: number): KubeObject[] {
   });
 }
 
-/** What the demo holds beside the founding incidents and the jobs that come and go. */
+/** What the demo holds beside the recorded incidents and the jobs that come and go. */
 export function showcase(now: number): Scene {
   const recorded = (recording: Recording): KubeObject[] => keepAsRecorded(replay(recording, now));
   const longRun: JobOutline = {

@@ -19,7 +19,7 @@ export class StandIns {
 
   constructor(plane: ControlPlane, report: (problem: string) => void) {
     this.world = new World(plane.admin, report);
-    // The API server does not check a kubelet's certificate, so its own will do.
+    // The API server does not check a kubelet's certificate, so the API server's own is used.
     this.logs = new LogServer(this.world, { cert: readFileSync(plane.certificateFile), key: readFileSync(plane.keyFile) });
   }
 

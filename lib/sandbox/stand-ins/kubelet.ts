@@ -45,7 +45,7 @@ export class Kubelet {
     return registration;
   }
 
-  /** From now on its pods neither start, end nor go, and their logs cannot be had. */
+  /** From now on its pods do not start, end or finish terminating, and their logs cannot be read. */
   async loseNode(name: string, at: number = Date.now()): Promise<void> {
     await this.register(name);
     const message = 'Kubelet stopped posting node status.';

@@ -47,7 +47,7 @@ export class LogServer {
   /** How many logs are being read right now. */
   openStreams = 0;
   isLost: (node: string | undefined) => boolean = () => false;
-  /** Told of each request as it comes. */
+  /** Called for each request as it comes. */
   onRequest: (request: LogRequest) => void = () => {};
   /** Asked at each request, and again while it follows. */
   faultOf: (request: LogRequest) => LogFault | undefined = () => undefined;

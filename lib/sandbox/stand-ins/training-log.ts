@@ -26,7 +26,7 @@ export interface Story {
 const LINE_MS = 3000;
 const STEPS_PER_LINE = 10;
 const LINES_PER_EPOCH = 20;
-/** As a kubelet rotates its files, old steps fall away. */
+/** As a kubelet rotates its files, old steps are dropped. */
 const LINES_KEPT = 5000;
 
 const colour = (code: number, text: string): string => `\x1b[${code}m${text}\x1b[0m`;

@@ -35,7 +35,7 @@ const ownerOf = (pod: Pod): string | undefined => pod.metadata.ownerReferences?.
 const isTerminating = (pod: Pod): boolean => Boolean(pod.metadata.deletionTimestamp);
 
 /**
- * Stands in for Volcano's job controller, v1.15. It answers Commands and finishes passing phases for every job. It makes pods and
+ * Stands in for Volcano's job controller, v1.15. It answers Commands and finishes temporary phases for every job. It makes pods and
  * applies policies only for the jobs that are marked as driven or that it restarted. As in the real one, a policy fires only on a
  * change that it sees happen.
  */

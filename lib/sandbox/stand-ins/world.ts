@@ -66,7 +66,7 @@ export class World {
     void loop();
   }
 
-  /** No stand-in takes up anything new while this work is half done. */
+  /** No stand-in starts anything new while this work is half done. */
   async pausedFor(work: () => Promise<void>): Promise<void> {
     this.pauses++;
     await work().finally(() => this.pauses--);
@@ -77,7 +77,7 @@ export class World {
     this.admin.disconnect();
   }
 
-  /** Lost races and a server that is down are part of the work. A malformed object or request is worth telling, once. */
+  /** Conflicts and a server that is down are expected. A malformed object or request is reported, once. */
   private note(error: unknown): void {
     const isFault = error instanceof TypeError || statusOf(error) === 400 || statusOf(error) === 422;
     if (!isFault || this.reported.has(messageOf(error))) return;

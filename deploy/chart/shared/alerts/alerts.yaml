@@ -1,4 +1,4 @@
-# Without the Prometheus Operator, `spec` is a rule file as it stands.
+# Without the Prometheus Operator, `spec` is a valid rule file.
 # `max` comes before each `sum` because every replica of Trainwatch reports the same jobs.
 # Each link starts with Prometheus' external label trainwatch_url, or else with the port-forward's address.
 apiVersion: monitoring.coreos.com/v1
@@ -57,7 +57,7 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: 'Trainwatch cannot follow {{ $labels.resource }}, so its findings may be out of date.'
+            summary: 'Trainwatch cannot watch {{ $labels.resource }}, so its findings may be out of date.'
             dashboard_url: '{{ or $externalLabels.trainwatch_url "http://127.0.0.1:3000/" }}'
         - alert: TrainwatchAbsent
           expr: absent(trainwatch_watch_healthy)

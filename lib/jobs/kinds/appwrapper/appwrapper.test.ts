@@ -127,3 +127,9 @@ describe('its lifecycle', () => {
     expect(plan.warnings.join()).toContain('will run again');
   });
 });
+
+test('the diagnosis of one that failed with no pod quotes its reason', () => {
+  const message = 'error creating components: resource sft exists, but is not controlled by appwrapper';
+  const one = unhealthy(wrapped(HEALTHY).drop('Pod').drop('PyTorchJob'), 'Failed', 300, 'CreateFailed', message);
+  expect(JSON.stringify(one.detail().diagnosis)).toContain(message);
+});

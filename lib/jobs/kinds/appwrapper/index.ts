@@ -1,9 +1,10 @@
 // An AppWrapper creates what it wraps, and deletes and creates it again whenever its pods are not as expected.
 import type { Context, Family, JobKind, JobModel, Writes } from '../../model';
-import { isBlank, list } from '../../objects/loose';
+import { isBlank } from '../../objects/loose';
 import { PODS } from '../../objects/resources';
 import { conditionViews, sinceOf } from '../../objects/schema';
 import * as shared from '../shared';
+import { specCopierAround } from './copy';
 import {
   FAILURE_RULE,
   noteOf,
@@ -23,10 +24,12 @@ const OPERATOR = 'appwrapper';
 function writesFor({ job, pods }: Family): Writes {
   return {
     ...shared.suspendWrites(job, (suspend) => ({ suspend }), pods),
-    afterPodsGo: () => ({ warnings: ['If the AppWrapper then has too few pods, it runs all that it wraps again, or fails.'] }),
+    afterPodsGo: () => ({
+      warnings: ['If the AppWrapper then has too few pods, it runs everything that it wraps again, or fails.'],
+    }),
     complete: () => ({
       refusal:
-        'An AppWrapper succeeds only when all its pods have. If the job that it wraps were completed, it would find pods missing and run the training again.',
+        'An AppWrapper succeeds only when all its pods have succeeded. If the job that it wraps were completed, it would find pods missing and run the training again.',
     }),
     remove: () => ({
       refusal:
@@ -70,9 +73,8 @@ export function appWrapperAround(kinds: readonly JobKind[]): JobKind {
     apiVersion: 'workload.codeflare.dev/v1beta2',
     operator: OPERATOR,
     shortNames: ['aw'],
-    specOfCopy: ({ components }) => ({
-      components: list(components).map((component) => ({ ...component, podSetInfos: undefined })),
-    }),
+    copySpec: specCopierAround(kinds),
+    finalizer: 'workload.codeflare.dev/finalizer',
     childTypes: [...new Map(childTypes.map((type) => [type.resource, type])).values()],
     labelKeys: [WRAPPER_LABEL],
     annotationKeys: ANNOTATION_KEYS,

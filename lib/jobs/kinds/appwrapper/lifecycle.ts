@@ -42,7 +42,7 @@ export function noteOf(wrapper: Wrapper): string | undefined {
   const neverStarted = phase === 'Failed' && (!ready || (ready.status === 'False' && ready.reason === 'Resuming'));
   const sentences = [
     unhealthy && `${[unhealthy.reason ?? 'Unhealthy', unhealthy.message].filter(Boolean).join(': ')}.`,
-    neverStarted && 'Its pods never all started.',
+    neverStarted && 'Not all its pods have started.',
     resettingCount > 0 && `Reset ${counted(resettingCount, 'time')}.`,
   ];
   return sentences.filter(Boolean).join(' ') || undefined;
@@ -87,14 +87,14 @@ export function transitionOf(wrapper: Wrapper, { pods }: Members): Observation |
     since,
     notBefore: latest([after(since, wait), ...pods.map(({ deletionAt }) => deletionAt)]),
     pods,
-    evidence: [`Its own waits end within ${span(wait)}.`],
+    evidence: [`Its own timeouts end within ${span(wait)}.`],
     nextStep: CHECK_CONTROLLER,
   };
 }
 
 export function removalOf(wrapper: Wrapper, { pods }: Members, { clock }: Context): Removal {
   if (wrapper.phase === 'Suspended' || wrapper.phase === 'Suspending')
-    return { pods, policy: 'a suspended AppWrapper deletes all that it wraps', optional: [] };
+    return { pods, policy: 'a suspended AppWrapper deletes everything that it wraps', optional: [] };
   if (wrapper.phase !== 'Failed')
     return { pods: [], policy: 'an AppWrapper keeps what it wraps for a time after a success', optional: [] };
   const keptFor = wrapper.suspend ? 0 : wrapper.period('deletionOnFailureGracePeriodDuration').value;
@@ -104,7 +104,7 @@ export function removalOf(wrapper: Wrapper, { pods }: Members, { clock }: Contex
   const isDeleting = trueCondition(wrapper.conditions, 'DeletingResources') !== undefined;
   const dueAt = after(failedAt, isDeleting ? 0 : keptFor);
   const isKept = keptFor > 0 && !isDeleting && (dueAt === undefined || !clock.hasPassed(dueAt));
-  const policy = `a failed AppWrapper deletes all that it wraps${keptFor > 0 ? ` after ${span(keptFor)}, kept for debugging` : ''}`;
+  const policy = `a failed AppWrapper deletes everything that it wraps${keptFor > 0 ? ` after ${span(keptFor)}, kept for debugging` : ''}`;
   return { pods: isKept ? [] : pods, policy, dueAt, optional: [] };
 }
 
@@ -123,7 +123,7 @@ export function policyLinesOf(wrapper: Wrapper): PolicyLine[] {
     },
     {
       topic: 'Retries',
-      text: `When unhealthy, it deletes all that it wraps and creates it again after ${span(pause.value)}. ${resettingCount} of ${retryLimit.value} retries used.`,
+      text: `When unhealthy, it deletes everything that it wraps and creates it again after ${span(pause.value)}. ${resettingCount} of ${retryLimit.value} retries used.`,
       isDefault: retryLimit.isDefault && pause.isDefault,
     },
     {

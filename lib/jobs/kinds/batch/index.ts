@@ -20,7 +20,7 @@ import {
 } from './job';
 import type { BatchJob, BatchSpec } from './job';
 import { progressOf } from './progress';
-import { specOfCopy } from './copy';
+import { copySpec } from './copy';
 
 const OPERATOR = 'job-controller';
 const REPLICA_TYPE = 'pods';
@@ -82,7 +82,7 @@ function writesFor(object: KubeObject, { spec, status, pods }: BatchJob, state: 
           refusal: `Kubernetes 1.${context.serverMinor} does not let a Job be completed from outside. Suspend frees its GPUs.`,
         };
       }
-      // Never Complete itself: the controller would then leave the pods running for good.
+      // Never Complete itself: the controller would then leave the pods running forever.
       const conditions = shared.withCondition(status.conditions, shared.completedCondition('SuccessCriteriaMet', context));
       return {
         steps: [patchStatus(object, { conditions }, `Add SuccessCriteriaMet to Job ${object.name}`, context)],
@@ -168,7 +168,7 @@ export const BATCH_JOB: JobKind = {
   apiVersion: 'batch/v1',
   operator: OPERATOR,
   shortNames: [],
-  specOfCopy,
+  copySpec,
   childTypes: [],
   labelKeys: ['batch.kubernetes.io/job-name', 'job-name', 'controller-uid', COMPLETION_INDEX],
   annotationKeys: [COMPLETION_INDEX],

@@ -52,7 +52,7 @@ export type BatchSpec = z.infer<typeof batchSpec>;
 
 export interface BatchJob {
   name: string;
-  /** Undefined where only its pods are at hand. */
+  /** Undefined where only its pods are available. */
   object?: KubeObject;
   spec: BatchSpec;
   status: z.infer<typeof batchStatus>;
@@ -71,7 +71,7 @@ export function batchJobOf(object: KubeObject, pods: Pod[], events: ClusterEvent
   };
 }
 
-/** Stands for a child Job that is not at hand, from what its parent would have put in it. */
+/** Stands for a child Job that is not available, from what its parent would have put in it. */
 export function assumedBatchJob(name: string, spec: Partial<BatchSpec>, pods: Pod[], events: ClusterEvent[]): BatchJob {
   return { name, spec: { ...batchSpec.parse({}), ...spec }, status: batchStatus.parse({}), pods, events };
 }

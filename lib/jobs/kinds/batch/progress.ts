@@ -24,7 +24,7 @@ import { completionIndexOf, completionsOf, DEFAULT_BACKOFF_LIMIT, parallelismOf,
 export interface BatchOutcome extends Outcome {
   /** As the Job controller would name it. */
   reason: string;
-  /** The Job's own conditions hold it. */
+  /** The Job's own conditions record it. */
   recorded?: boolean;
 }
 
@@ -127,7 +127,7 @@ function failureByPods(job: BatchJob, tally: Tally, context: Context): BatchOutc
     const crossedAt = endsOf(tally.countedPods, events).sort((a = 0, b = 0) => b - a)[tally.failures - limit - 1];
     return failure(
       'BackoffLimitExceeded',
-      `${counted(tally.failures, 'failure')} passed the backoffLimit of ${limit}`,
+      `${counted(tally.failures, 'failure')} exceeded the backoffLimit of ${limit}`,
       tally.countedPods,
       crossedAt,
     );
@@ -199,7 +199,7 @@ function backoffOf({ pods, events }: BatchJob, { failedPods, failures }: Tally):
   const attempts = Math.max(failures, failedPods.length);
   if (attempts === 0) return {};
   const wait = Math.min(10 * SECOND * 2 ** (attempts - 1), 10 * MINUTE);
-  // A deleted pod counts as a failure and leaves no time; it cannot have failed before the newest pod was made.
+  // A deleted pod counts as a failure and leaves no timestamp; it cannot have failed before the newest pod was made.
   const isPodGone = failures > failedPods.length;
   const lastFailure = latest([...endsOf(failedPods, events), ...(isPodGone ? pods.map((pod) => pod.createdAt) : [])]);
   return { backoffEnd: lastFailure && lastFailure + wait, undatedWaitMs: isPodGone ? wait : undefined };
@@ -215,7 +215,7 @@ function shutdownOf({ status: { conditions }, pods, spec }: BatchJob): Partial<O
   return { since, notBefore, mayLastUntil };
 }
 
-/** Where the Job stands by its conditions, else by the controller's own rules applied to its pods. */
+/** The Job's progress, from its conditions, else from the controller's own rules applied to its pods. */
 export function progressOf(job: BatchJob, context: Context): Progress {
   const tally = tallyOf(job);
   const decided = recordedOutcome(job, tally) ?? failureByPods(job, tally, context) ?? successByPods(job, tally);

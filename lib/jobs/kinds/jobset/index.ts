@@ -7,6 +7,7 @@ import { COMPLETED_REASON } from '../../plans/steps';
 import { hasNotEnded } from '../../pods';
 import { after } from '../../time';
 import { conflictIn, foreignManager, stateByConditions, suspendWrites, ttlConsequences, ttlLine } from '../shared';
+import { copySpec } from './copy';
 import { afterPodsGo, completeStep, hasRun, isRestarting, modelOfSet, removalSteps } from './model';
 import { groupNameOf, JOB_SETS, LABELS, readJobSet } from './set';
 
@@ -66,6 +67,7 @@ export const JOB_SET: JobKind = {
   apiVersion: 'jobset.x-k8s.io/v1alpha2',
   operator: OPERATOR,
   shortNames: ['js'],
+  copySpec,
   childTypes: [BATCH_JOBS],
   labelKeys: Object.values(LABELS),
   rights: [

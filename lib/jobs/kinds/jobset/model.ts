@@ -85,7 +85,7 @@ function stuckRestartOf(set: JobSet): Observation | undefined {
   }
   const short = set.groups.filter((group) => jobsMissingFrom(group, set) > 0);
   return short.length > 0
-    ? { what: `Jobs of ${named(short)} have not been made again`, since: undefined, notBefore: began }
+    ? { what: `Jobs of ${named(short)} have not been recreated`, since: undefined, notBefore: began }
     : undefined;
 }
 
@@ -138,7 +138,7 @@ function removalOf(set: JobSet, state: JobState): Removal {
   };
 }
 
-/** A pod's Job would replace it, so the Job goes. Only a pod whose Job has finished or is gone is deleted by itself. */
+/** A pod's Job would replace it, so the Job is deleted. Only a pod whose Job has finished or is gone is deleted by itself. */
 export function removalSteps(set: JobSet, pods: Pod[]): Step[] {
   const spared = new Set(set.groups.flatMap(({ jobs }) => jobs.filter(isJobFinished).flatMap((job) => job.pods)));
   const jobUids = new Set(set.children.map(({ uid }) => uid));
@@ -221,7 +221,7 @@ function policyLines(set: JobSet): PolicyLine[] {
     ),
     {
       topic: 'Restarts',
-      text: spec.failurePolicy ? `A failed Job restarts all Jobs. ${used}` : 'None of the whole set.',
+      text: spec.failurePolicy ? `A failed Job restarts all Jobs. ${used}` : 'The JobSet as a whole is not restarted.',
       isDefault: !spec.failurePolicy,
     },
     { topic: 'At the finish', text: 'Unfinished Jobs are removed with their pods; finished ones stay.' },
@@ -238,7 +238,7 @@ export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pic
   const { outcome, restartDue } = verdictOf(set);
   const jobs = set.groups.flatMap((group) => group.jobs);
   const short = jobs.filter(({ absent }) => absent > 0);
-  // A TrainJob bears no trace of its JobSet's restart, so the children's times must hold an absence back.
+  // A TrainJob does not record its JobSet's restart, so the children's timestamps must delay a finding about missing pods.
   const heldUntil = latest([
     restartBegan(set),
     ...short.map((job) => job.object?.createdAt),

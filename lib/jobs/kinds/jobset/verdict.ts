@@ -62,7 +62,7 @@ function actionFor({ spec }: JobSet, failed: FailedJob[]): { action: string; job
   return failed[0] && { action: spec.failurePolicy ? 'RestartJobSet' : 'FailJobSet', job: failed[0].job };
 }
 
-/** Failure is checked first. A failure that the policy answers with a restart is no outcome. */
+/** Failure is checked first. A failure that the policy handles with a restart is not an outcome. */
 export function verdictOf(set: JobSet): { outcome?: Outcome; restartDue?: Observation } {
   const failed = set.groups
     .flatMap(({ name, jobs }) => jobs.filter(({ outcome }) => outcome?.result === 'failure').map((job) => ({ group: name, job })))

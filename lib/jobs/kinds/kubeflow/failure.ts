@@ -44,7 +44,7 @@ export function failureOf(job: TrainingJob, context: Context): Outcome | undefin
   });
   const deadline = deadlineOutcome(job.status.startTime, job.policy.activeDeadlineSeconds, context);
   const nudge =
-    'From v1.3 the operator sets no timer for the deadline: any change to the job, such as a new annotation, also makes it look.';
+    'From v1.3 the operator sets no timer for the deadline: any change to the job, such as a new annotation, also makes it check the deadline.';
   return firstOutcome([
     ...byPods,
     backoffOutcome(job.replicas, job.policy.backoffLimit),
@@ -110,9 +110,9 @@ export function deniedRetryOf(job: TrainingJob, context: Context): Observation |
   const exits = inPods.length > 0 ? inPods : inEvents;
   if (exits.some(({ code }) => !isRetryable(code, job))) return undefined;
 
-  const rule = `Under ExitCode, ${retryableCodes(job)} are retried: the pod is replaced and the job goes on.`;
+  const rule = `Under ExitCode, ${retryableCodes(job)} are retried: the pod is replaced and the job continues.`;
   const signs = wasRunningRewritten(job)
-    ? ['Running was rewritten in the very second of the failure, as by the upstream bug.']
+    ? ['Running was rewritten in the same second as the failure, which matches the upstream bug.']
     : [];
   const [exit] = exits;
   if (exit) {
@@ -129,12 +129,12 @@ export function deniedRetryOf(job: TrainingJob, context: Context): Observation |
       upstream: upstreamBug(job, true),
     };
   }
-  // Any policy but All leaves the pod of a rightful failure behind.
+  // Any policy but All leaves the pod of a real failure behind.
   const keepsFailedPods = ['None', 'Running', undefined].includes(job.policy.cleanPodPolicy);
   const isDefaultAll =
     job.policy.cleanPodPolicy === undefined && job.era.oldDefaults && job.framework.oldCleanPodPolicy === 'All';
   if ((!keepsFailedPods || isDefaultAll || context.lacks(PODS.resource)) && signs.length === 0) return undefined;
-  const absence = 'No pod and no Event holds an exit code. A rightful failure leaves its Failed pod behind, and there is none.';
+  const absence = 'No pod and no Event has an exit code. A real failure leaves its Failed pod behind, and there is none.';
   return {
     what: `its ${type} should probably have been retried under ExitCode`,
     since,

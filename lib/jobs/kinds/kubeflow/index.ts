@@ -6,6 +6,7 @@ import { hasFailed, hasSucceeded, isRunning } from '../../pods';
 import { after } from '../../time';
 import { absentReplicas, allPodsRun, deadlineLine, foreignManager, noPodRuns, ruleLines, ttlLine } from '../shared';
 import { claimedCounts, claimsOf, isRunningOrPending, restartInTransition, sourceOfPolicy, TRAINING_OPERATOR } from './common';
+import { specCopierFor } from './copy';
 import { deniedRetryOf, exitsInEvents, failureOf, retryableCodes } from './failure';
 import { FRAMEWORKS, type Framework } from './frameworks';
 import { trainingJobReader, type TrainingJob } from './job';
@@ -68,7 +69,7 @@ function read(job: TrainingJob, context: Context): JobModel {
   const success = successOf(job);
   const limit =
     policy.backoffLimit === undefined ? '' : `, or its containers' restarts reach ${Math.max(policy.backoffLimit, 1)}`;
-  const rules = { successRule: success.rule, failureRule: `A pod fails that its restart policy does not retry${limit}.` };
+  const rules = { successRule: success.rule, failureRule: `A pod fails and its restart policy does not retry it${limit}.` };
   const isMasterIgnored = job.era.earliest && replicas.some(({ type }) => type === 'Master' || type === 'Chief');
   return {
     ...claims,
@@ -113,6 +114,7 @@ function kindFor(framework: Framework): JobKind {
     apiVersion: 'kubeflow.org/v1',
     operator: OPERATOR,
     shortNames: [],
+    copySpec: specCopierFor(framework),
     childTypes: [],
     companionTypes: [SERVICES],
     labelKeys: LABEL_KEYS,

@@ -60,7 +60,7 @@ export interface Era {
   oldDefaults: boolean;
   /** To v1.4: fewer exit codes are retried, and any other Failed pod fails the job. */
   oldRetries: boolean;
-  /** To v1.0.0: the policy's fields sit directly in the spec, and Running spares Pending pods. */
+  /** To v1.0.0: the policy's fields sit directly in the spec, and Running keeps Pending pods. */
   flatPolicy: boolean;
   /** June 2018: only Workers decided success, and pods came back even for a finished job. */
   earliest: boolean;

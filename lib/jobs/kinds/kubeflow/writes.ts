@@ -66,7 +66,7 @@ export function writesFor(training: TrainingJob, context: Context): Writes {
       const names = new Set(pods.map(({ name }) => name));
       const services = children.filter(({ resource, name }) => resource === SERVICES.resource && names.has(name));
       const comeBack =
-        'These pods were made by the operator of June 2018. If that one still runs, it makes pods again even for a finished job.';
+        'These pods were created by the operator of June 2018. If that one still runs, it recreates pods even for a finished job.';
       // Services first: once its pod is gone, a second run would no longer find a Service that the first one left.
       return { steps: [...deleteEach(services), ...deleteEach(pods)], warnings: era.earliest ? [comeBack] : [] };
     },

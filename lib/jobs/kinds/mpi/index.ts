@@ -19,6 +19,7 @@ import { span } from '../../words';
 import { DEFAULT_BACKOFF_LIMIT } from '../batch/job';
 import * as common from '../kubeflow/common';
 import * as shared from '../shared';
+import { copySpec } from './copy';
 import { jobNameIn, LABEL_KEYS, roleOf } from './flavour';
 import { readMpiJob, type MpiJob } from './job';
 import { removalAtFinish, removalOf, writesFor } from './lifecycle';
@@ -47,7 +48,7 @@ function rerunWarnings({ flavour, policy: { ttlSecondsAfterFinished: ttl } }: Mp
 
 const currentWorkers = ({ workers }: MpiJob): Pod[] => shared.withinCount(workers.pods, workers.wanted, indexInName);
 
-/** Its TTL may have deleted a launcher that succeeded while the operator was away. */
+/** Its TTL may have deleted a launcher that succeeded while the operator was down. */
 function restartHazardOf({ flavour, policy, launcher, launcherJob }: MpiJob, state: JobState): string | undefined {
   if (flavour !== 'v2beta1' || policy.ttlSecondsAfterFinished === undefined || state !== 'Running') return undefined;
   return launcherJob || launcher.pods.length > 0
@@ -127,13 +128,13 @@ function restartingOf(job: MpiJob, since: Ms | undefined): Observation | undefin
   if (job.flavour !== 'v1alpha2') {
     const observed = common.restartInTransition(job, [job.launcher, job.workers], since);
     const nextStep =
-      'Under ExitCode this operator never replaces a failed pod. Read its log, then delete it to have it made again.';
+      'Under ExitCode this operator never replaces a failed pod. Read its log, then delete it so that it is recreated.';
     return observed?.pods?.some(hasFailed) ? { ...observed, nextStep } : observed;
   }
   // v1alpha2 says Restarting from the first failed launcher to the end of the job.
   if (job.launcher.pods.some(hasNotEnded) || job.launcherProgress?.outcome) return undefined;
   return {
-    what: 'no new launcher pod has come',
+    what: 'no new launcher pod has been created',
     since: job.launcherProgress?.undatedWaitMs ? undefined : job.launcherProgress?.backoffEnd,
     ...launcherBackoff(job),
   };
@@ -150,10 +151,10 @@ function statusMissingCauseOf({ job, events }: MpiJob, context: Context): Observ
       ...(hasSubresource === false
         ? ['The API server lists no mpijobs/status, so each status write of the operator gets a 404.']
         : []),
-      ...(announced ? ['The operator sent an MPIJobSucceeded Event, yet wrote no status.'] : []),
+      ...(announced ? ['The operator sent an MPIJobSucceeded Event, but wrote no status.'] : []),
     ],
     nextStep:
-      'Have an administrator add `subresources: {status: {}}` to each version of the CRD. Until then, Complete writes to the job itself.',
+      'Ask an administrator to add `subresources: {status: {}}` to each version of the CRD. Until then, Complete writes to the job itself.',
     command: 'kubectl edit crd mpijobs.kubeflow.org',
     upstream: { title: 'The MPIJob CRD of Kubeflow 1.1 to 1.3 has no status subresource', url: `${ISSUES}297` },
   };
@@ -165,7 +166,7 @@ function read(family: Family, context: Context): JobModel {
   const claims = common.claimsOf(job.job, status);
   const success = launcherSuccess(job);
   const retryDelay = {
-    title: 'After failed syncs, the operator waits up to 1000 s before it looks at a job again',
+    title: 'After failed syncs, the operator waits up to 1000 s before it reconciles a job again',
     url: `${ISSUES}134`,
   };
   const rules = {
@@ -215,6 +216,7 @@ export const MPI_JOB: JobKind = {
   apiVersion: 'kubeflow.org/v1',
   operator: OPERATOR,
   shortNames: ['mj', 'mpij'],
+  copySpec,
   childTypes: [BATCH_JOBS, STATEFUL_SETS],
   labelKeys: LABEL_KEYS,
   rights: [

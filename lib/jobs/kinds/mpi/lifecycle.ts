@@ -1,4 +1,4 @@
-// What becomes of an MPIJob's pods, and how to write to it.
+// What happens to an MPIJob's pods, and how to write to it.
 import type { JobState } from '@/lib/api/jobs';
 import { isFinished, type Context, type Removal, type Writes } from '../../model';
 import { BATCH_JOBS, STATEFUL_SETS } from '../../objects/resources';
@@ -11,7 +11,7 @@ import { finishConsequences, finishedStatus, isRunningOrPending, sourceOfPolicy 
 import { completedCondition, suspendWrites } from '../shared';
 import type { MpiJob } from './job';
 
-/** mpi-operator carries on with a job whose outcome has no completionTime, as after an eviction. */
+/** mpi-operator keeps reconciling a job whose outcome has no completionTime, as after an eviction. */
 export function isOutcomeProvisional({ flavour, status }: MpiJob): boolean {
   if (flavour === 'v2beta1') return status.completionTime === undefined;
   const failed = trueCondition(status.conditions, 'Failed');
@@ -73,16 +73,16 @@ export function removalOf(job: MpiJob, state: JobState): Removal {
 function remove(mpi: MpiJob, state: JobState, pods: Pod[], context: Context): Recipe | Refusal {
   const { job, flavour, status } = mpi;
   if (flavour === 'oldV1' && trueCondition(status.conditions, 'Failed')?.reason === 'MPIJobEvicted') {
-    return { refusal: 'This operator carries on after an eviction and would make the pods again. Delete the job to stop it.' };
+    return { refusal: 'This operator continues after an eviction and would recreate the pods. Delete the job to stop it.' };
   }
-  const finalize = `Set completionTime on MPIJob ${job.name}, or the operator makes the workers again`;
+  const finalize = `Set completionTime on MPIJob ${job.name}, so that the operator does not recreate the workers`;
   const isProvisional = isFinished(state) && isOutcomeProvisional(mpi);
   const scaleDowns = ownersOf(pods, STATEFUL_SETS).map((target): Step => ({
     op: 'patch',
     target,
     subresource: 'scale',
     patch: { metadata: { uid: target.uid }, spec: { replicas: 0 } },
-    description: `Scale StatefulSet ${target.name} to 0, as a deleted pod would come back`,
+    description: `Scale StatefulSet ${target.name} to 0, because a deleted pod would be recreated`,
   }));
   const launcherJobs = ownersOf(pods, BATCH_JOBS);
   const retrying = launcherJobs.length === 0 ? launcherJobInBackoff(mpi) : undefined;
@@ -91,8 +91,8 @@ function remove(mpi: MpiJob, state: JobState, pods: Pod[], context: Context): Re
     steps: [
       ...(isProvisional ? [patchStatus(job, { completionTime: iso(context.clock.now) }, finalize, context)] : []),
       ...scaleDowns,
-      ...deleteEach(launcherJobs, ' with its pods, as a deleted pod would be replaced'),
-      ...deleteEach(retrying ? [retrying] : [], ' with its ended pods, as it would start a new launcher'),
+      ...deleteEach(launcherJobs, ' with its pods, because a deleted pod would be replaced'),
+      ...deleteEach(retrying ? [retrying] : [], ' with its ended pods, because it would start a new launcher'),
       ...deleteEach(bare),
     ],
     warnings: [],

@@ -11,7 +11,7 @@ import {
   type Replica,
   type Role,
 } from '../../model';
-import { fields, isBlank } from '../../objects/loose';
+import { fields, isBlank, text } from '../../objects/loose';
 import { BATCH_JOBS, PODS, resourceType } from '../../objects/resources';
 import { conditionList, readPart, trueCondition } from '../../objects/schema';
 import { COMPLETED_REASON } from '../../plans/steps';
@@ -19,6 +19,7 @@ import { hasNotEnded, isNotTerminating, isReady, newestTimeOn } from '../../pods
 import { iso, latest, SECOND } from '../../time';
 import { podsThat } from '../../words';
 import { absentReplicas, allPodsRun, deadlineLine, foreignManager, noPodLeft, ruleLines } from '../shared';
+import { copySpec } from './copy';
 import { clusterNameOf, FAULT_TOLERANCE, LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
 import { policyAtFinish, removalOf, writesFor } from './lifecycle';
 import { missedSuccessOf, PATIENCE_SECONDS, replacedHeadOf, verdictOf } from './verdict';
@@ -191,7 +192,17 @@ export const RAY_JOB: JobKind = {
   apiVersion: 'ray.io/v1',
   operator: OPERATOR,
   shortNames: [],
-  specOfCopy: () => ({ jobId: undefined }),
+  copySpec,
+  finalizer: 'ray.io/rayjob-finalizer',
+  sharing: {
+    hostOf: (pod) => pod.labels[LABELS.cluster],
+    hostUsedBy: ({ spec, status, deletionAt }) => {
+      const state = STATES.get(text(fields(status).jobDeploymentStatus) ?? '') ?? 'Pending';
+      return isFinished(state) || deletionAt !== undefined
+        ? undefined
+        : text(fields(fields(spec).clusterSelector)[LABELS.cluster]);
+    },
+  },
   childTypes: [RAY_CLUSTERS, BATCH_JOBS],
   labelKeys: Object.values(LABELS),
   annotationKeys: [FAULT_TOLERANCE],
@@ -214,7 +225,7 @@ export const RAY_JOB: JobKind = {
     const claims = [{ resource: RAY_CLUSTERS.resource, name: job.name }, ...(current ? [clusterClaim(current)] : [])];
     return isBlank(fields(job.spec).clusterSelector) ? claims : [];
   },
-  // A name alone is weak evidence, so it brings in only pods that are going already, which Clean Up never touches.
+  // A name alone is weak evidence, so it brings in only pods that are already terminating, which Clean Up never touches.
   adopts: (job, { labels, deletionAt }) => {
     const cluster = labels[LABELS.cluster];
     if (cluster === undefined || labels[LABELS.originKind] === RAY_JOBS.kind) return true;

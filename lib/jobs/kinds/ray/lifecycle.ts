@@ -1,4 +1,4 @@
-// What becomes of a RayJob's cluster, and how to write to the job.
+// What happens to a RayJob's cluster, and how to write to the job.
 import type { JobState } from '@/lib/api/jobs';
 import { isFinished, type Context, type Removal, type Writes } from '../../model';
 import type { Pod } from '../../objects/types';
@@ -25,7 +25,7 @@ interface Deletion {
 /** A job that Ray has stopped is completed as stopped. */
 const completedStatusOf = ({ jobStatus }: RayJob['status']): string => (jobStatus === 'STOPPED' ? jobStatus : 'SUCCEEDED');
 
-/** For a job that has not finished: what Complete would bring. */
+/** For a job that has not finished: what would be deleted after Complete. */
 function deletionsOf({ spec, status, borrowsCluster }: RayJob, state: JobState): Deletion[] {
   const { jobStatus, jobDeploymentStatus } = isFinished(state)
     ? status
@@ -58,7 +58,7 @@ export function policyAtFinish(job: RayJob, state: JobState): string {
 
 const isWorker = (pod: Pod): boolean => replicaTypeOf(pod) !== 'head';
 
-/** The deletions whose time has come, the earliest first. */
+/** The deletions that are due, the earliest first. */
 function dueDeletions(job: RayJob, state: JobState, { clock }: Context): Deletion[] {
   const isDue = ({ seconds }: Deletion): boolean =>
     isFinished(state) ? clock.hasPassed(after(job.endedAt, seconds) ?? Infinity) : seconds === 0;
@@ -99,16 +99,16 @@ export function removalOf(job: RayJob, state: JobState, context: Context): Remov
 function remove({ cluster, layout }: RayJob, pods: Pod[], due: Deletion[]): Recipe | Refusal {
   const keepsHead = due.length > 0 && due.every(({ policy }) => policy === 'DeleteWorkers') && pods.every(isWorker);
   if (!keepsHead) {
-    const clusters = deleteEach(ownersOf(pods, RAY_CLUSTERS), ' with its pods, as a deleted pod would come back');
+    const clusters = deleteEach(ownersOf(pods, RAY_CLUSTERS), ' with its pods, because a deleted pod would be recreated');
     const isLeftBehind = ({ owner }: Pod): boolean => !owner;
     return { steps: [...clusters, ...deleteEach(pods.filter(isLeftBehind))], warnings: [] };
   }
-  if (!cluster) return { refusal: 'Its RayCluster cannot be seen, and would make deleted workers again.' };
+  if (!cluster) return { refusal: 'Its RayCluster cannot be seen, and would recreate deleted workers.' };
   const patch = [
     { op: 'test', path: '/metadata/resourceVersion', value: cluster.resourceVersion },
     ...layout.workerGroupSpecs.map((_, index) => ({ op: 'add', path: `/spec/workerGroupSpecs/${index}/suspend`, value: true })),
   ];
-  const description = `Suspend every worker group of RayCluster ${cluster.name}, so that the workers do not come back`;
+  const description = `Suspend every worker group of RayCluster ${cluster.name}, so that the workers are not recreated`;
   return { steps: [{ op: 'patch', target: targetOf(cluster), patch, description }, ...deleteEach(pods)], warnings: [] };
 }
 
@@ -129,8 +129,8 @@ function complete(ray: RayJob, state: JobState, context: Context): Recipe {
   return {
     steps: [patchStatus(ray.job, status, `Set Complete, ${jobStatus} and endTime on RayJob ${ray.job.name}`, context)],
     warnings: [
-      ...(said === jobStatus ? [] : [`Ray says ${said || 'nothing yet'}. This writes SUCCEEDED over that, for good.`]),
-      ...(hasRayEnded ? [] : ['This does not stop the Ray job: on a cluster that stays, it runs on.']),
+      ...(said === jobStatus ? [] : [`Ray says ${said || 'nothing yet'}. This permanently replaces that with SUCCEEDED.`]),
+      ...(hasRayEnded ? [] : ['This does not stop the Ray job: if its cluster is kept, it keeps running.']),
       ...(isTimed ? [`This starts the TTL: ${policyAtFinish(ray, state)}.`] : []),
     ],
     podsToFollow: deletions.some(({ policy, seconds }) => policy === 'DeleteSelf' && seconds === 0) ? ray.pods : undefined,
@@ -140,7 +140,7 @@ function complete(ray: RayJob, state: JobState, context: Context): Recipe {
 
 function whyNoSuspend({ spec, status, borrowsCluster }: RayJob): string | undefined {
   if (!spec.shutdownAfterJobFinishes || borrowsCluster)
-    return 'A RayJob that shares its cluster, or lacks shutdownAfterJobFinishes, would turn ValidationFailed for good while its pods run on.';
+    return 'A RayJob that shares its cluster, or lacks shutdownAfterJobFinishes, would become ValidationFailed permanently while its pods keep running.';
   return status.jobDeploymentStatus === 'Waiting'
     ? 'KubeRay ignores suspend while a RayJob waits for a submission. Delete the RayJob to free its GPUs.'
     : undefined;
@@ -150,7 +150,7 @@ export function writesFor(ray: RayJob, state: JobState, context: Context): Write
   // The submitter Job is deleted too, with its ended pods.
   const suspension = suspendWrites(ray.job, (suspend) => ({ suspend }), ray.pods);
   const refusal = whyNoSuspend(ray);
-  const newHead = 'KubeRay then creates a new head pod. Without GCS fault tolerance, the run does not go on there.';
+  const newHead = 'KubeRay then creates a new head pod. Without GCS fault tolerance, the run does not continue there.';
   return {
     complete: () => complete(ray, state, context),
     remove: (pods) => remove(ray, pods, dueDeletions(ray, state, context)),

@@ -37,7 +37,7 @@ export function replacedHeadOf(ray: RayJob): Observation | undefined {
     since,
     pods: [head],
     evidence: [`${head.name} started after the Ray job did, and GCS fault tolerance is off.`],
-    rule: 'The driver and the state of the run live in the head pod. A new head starts empty.',
+    rule: 'The driver and the state of the run are in the head pod. A new head starts empty.',
     nextStep: 'The run is probably lost. Delete the RayJob to free its GPUs, and submit it again from your last checkpoint.',
   };
 }
@@ -64,7 +64,7 @@ function successOf({ spec, status, submitted }: RayJob, { clock }: Context): Out
 function unknownOutcomeOf(ray: RayJob, submitted: Outcome): UnknownOutcome {
   const { jobStatus } = ray.status;
   const head = headOf(ray);
-  const said = { ...submitted, evidence: [`Ray's last word is ${jobStatus || 'nothing'}.`] };
+  const said = { ...submitted, evidence: [`Ray last reported ${jobStatus || 'nothing'}.`] };
   if (jobStatus === 'STOPPED') {
     return {
       ...said,
@@ -73,7 +73,7 @@ function unknownOutcomeOf(ray: RayJob, submitted: Outcome): UnknownOutcome {
     };
   }
   const rule =
-    'The submitter exits with 0 whenever its log stream closes: after a success, after a failure, and while training goes on.';
+    'The submitter exits with 0 whenever its log stream closes: after a success, after a failure, and while training continues.';
   const replaced = replacedHeadOf(ray);
   if (replaced) return { ...said, rule, what: `${replaced.what}, and the submitter has exited`, nextStep: replaced.nextStep };
   return {
@@ -129,7 +129,7 @@ export function missedSuccessOf({ status, submitted }: RayJob): Observation | un
     what:
       delay <= PROMPT_FAILURE
         ? 'KubeRay failed it 30 s after its submitter exited. Probably the log stream dropped, and a live run was stopped'
-        : 'KubeRay failed it without asking Ray. Probably it succeeded while the operator was away, but a dropped log stream looks the same',
+        : 'KubeRay failed it without asking Ray. Probably it succeeded while the operator was down, but a dropped log stream looks the same',
     since: status.endTime,
     pods: submitted.pods,
     evidence: [

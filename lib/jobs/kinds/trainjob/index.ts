@@ -14,7 +14,7 @@ import { groupNameOf, JOB_SETS, jobCounts, readJobSet, type JobSet } from '../jo
 import * as shared from '../shared';
 import { modelWithoutSet, outcomeInEvents, RERUN_HAZARD } from './without-set';
 import { writesFor } from './writes';
-import { specOfCopy } from './copy';
+import { copySpec } from './copy';
 
 const TRAIN_JOBS = resourceType('trainjobs', 'trainer.kubeflow.org', 'TrainJob');
 const OPERATOR = 'trainer';
@@ -110,7 +110,7 @@ export const TRAIN_JOB: JobKind = {
   apiVersion: 'trainer.kubeflow.org/v1alpha1',
   operator: OPERATOR,
   shortNames: [],
-  specOfCopy,
+  copySpec,
   childTypes: [JOB_SETS, BATCH_JOBS],
   labelKeys: [],
   rights: [

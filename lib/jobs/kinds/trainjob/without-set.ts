@@ -54,7 +54,7 @@ export function modelWithoutSet(
     replicas,
     indexOf: completionIndexOf,
     deciders: [],
-    // A finished Job's pods stay, so a success with no pod to show for it is none.
+    // A finished Job's pods stay, so a success with no succeeded pod is not real.
     unfinishedDeciders: isGone || pods.some(hasSucceeded) ? [] : pods.filter(isActive),
     policy: ruleLines(rules),
     removal: {

@@ -46,13 +46,13 @@ function writesWithSet(train: TrainJob, set: JobSet, context: Context): Writes {
   return {
     complete: () => {
       if (trueCondition(set.status.conditions, 'Failed')) return { refusal: 'Its JobSet has failed.' };
-      const own = completeOwnStep(train, ', unless Trainer copies it up first', context);
+      const own = completeOwnStep(train, ', unless Trainer sets it first', context);
       return { steps: [...setSteps, { ...own, unlessJobReaches: 'Succeeded' }], ...consequences, reaches: ['Succeeded'] };
     },
     remove: (pods, afterComplete) => {
       if (afterComplete) return { steps: removalSteps(set, pods), warnings: [] };
       if (!isSetFinished && !trueCondition(train.conditions, 'Complete'))
-        return { refusal: 'Its JobSet has not finished, and would make the Jobs again.' };
+        return { refusal: 'Its JobSet has not finished, and would recreate the Jobs.' };
       return { steps: [...setSteps, ...removalSteps(set, pods)], ...consequences };
     },
     afterPodsGo: (gone) => afterPodsGo(set, train.state, gone),

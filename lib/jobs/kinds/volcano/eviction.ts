@@ -33,11 +33,11 @@ function consequencesOfOne(pod: Pod, job: VolcanoJob): Consequences | undefined 
   if (!task || !policy || !effect) return undefined;
   const { action, timeout } = policy;
   const restarts = isRestart(action) && !isOutOfRetries(job);
-  const retry = restarts ? ' That spends a retry.' : ' That spends the last retry, so the job ends as Failed instead.';
+  const retry = restarts ? ' That uses a retry.' : ' That uses the last retry, so the job ends as Failed instead.';
   const ttl = ttlConsequences(restarts || action === 'AbortJob' ? undefined : job.spec.ttlSecondsAfterFinished, job.pods);
   return {
     warnings: [
-      `This sets off the job's policy PodEvicted: ${action}${timeout ? `, after ${timeout}` : ''}. Then ${effect}.${isRestart(action) ? retry : ''}`,
+      `This triggers the job's policy PodEvicted: ${action}${timeout ? `, after ${timeout}` : ''}. Then ${effect}.${isRestart(action) ? retry : ''}`,
       ...ttl.warnings,
     ],
     podsToFollow: ttl.podsToFollow ?? deletedBy(action, job, { task, pod }),

@@ -9,7 +9,7 @@ import {
   type Observation,
   type Replica,
 } from '../../model';
-import { isBlank, list } from '../../objects/loose';
+import { isBlank } from '../../objects/loose';
 import { PODS, resourceType } from '../../objects/resources';
 import type { Pod } from '../../objects/types';
 import * as pod from '../../pods';
@@ -18,6 +18,7 @@ import { waitingPodGroup } from '../../queues/pod-group';
 import { after, earliest, iso, latest } from '../../time';
 import { counted, joined, podsThat } from '../../words';
 import { absentReplicas, noPodLeft, noPodRuns, ruleLines, ttlLine } from '../shared';
+import { copySpec } from './copy';
 import {
   isElastic,
   isStale,
@@ -109,7 +110,7 @@ function transitionOf(job: VolcanoJob, state: JobState): Observation | undefined
   if (state !== 'Finishing' && state !== 'Restarting') return undefined;
   const { pods, spec, status } = job;
   const isReplacement = (one: Pod): boolean => state === 'Restarting' && pod.isPending(one) && !isStale(one, job);
-  // A restart of one task or pod rightly leaves the others running.
+  // A restart of one task or pod leaves the others running, which is normal.
   const isDueToGo = (one: Pod): boolean => pod.hasNotEnded(one) && (state === 'Finishing' || isStale(one, job));
   const waitedFor = pods.filter((one) => pod.isTerminating(one) || isDueToGo(one));
   const terminating = waitedFor.filter(pod.isTerminating);
@@ -134,7 +135,7 @@ function transitionOf(job: VolcanoJob, state: JobState): Observation | undefined
     pods: waitedFor,
     evidence: isKnownBug
       ? [
-          `retryCount is ${status.retryCount} and maxRetry is ${spec.maxRetry ?? 'unset'}, which probably set off the upstream bug.`,
+          `retryCount is ${status.retryCount} and maxRetry is ${spec.maxRetry ?? 'unset'}, which probably triggered the upstream bug.`,
         ]
       : [],
     upstream: isKnownBug ? SKIPPED_DELETIONS : undefined,
@@ -223,6 +224,7 @@ function read(family: Family, context: Context): JobModel {
       type: entry.status,
       status: index === history.length - 1 ? 'True' : 'False',
       since: iso(entry.lastTransitionTime),
+      isEarlierPhase: index < history.length - 1 || undefined,
     })),
     suspendAsked: phase === 'Aborted',
     // A Command leaves no mark in the status.
@@ -272,10 +274,7 @@ export const VOLCANO_JOB: JobKind = {
   apiVersion: 'batch.volcano.sh/v1alpha1',
   operator: OPERATOR,
   shortNames: ['vcjob', 'vcjobs', 'vj'],
-  // The controller writes the name of each claim that it creates into the spec.
-  specOfCopy: ({ volumes }) => ({
-    volumes: volumes && list(volumes).map((volume) => (volume.volumeClaim ? { ...volume, volumeClaimName: undefined } : volume)),
-  }),
+  copySpec,
   childTypes: [],
   labelKeys: [JOB_NAME, TASK, PARTITION],
   annotationKeys: [TASK, JOB_VERSION, OUT_OF_SYNC],

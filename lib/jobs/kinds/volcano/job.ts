@@ -11,7 +11,7 @@ export const JOB_NAME = 'volcano.sh/job-name';
 export const TASK = 'volcano.sh/task-spec';
 export const JOB_VERSION = 'volcano.sh/job-version';
 export const PARTITION = 'volcano.sh/partition-id';
-/** The controller is deleting this pod itself, so its end sets off no policy. */
+/** The controller is deleting this pod itself, so its end triggers no policy. */
 export const OUT_OF_SYNC = 'volcano.sh/controller-out-of-sync';
 
 const policy = z.object({

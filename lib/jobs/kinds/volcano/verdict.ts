@@ -1,4 +1,4 @@
-// What a Volcano job's policies and the controller's own test make of its pods.
+// The outcome that a Volcano job's policies and the controller's own rule give for its pods.
 import type { Context, Observation, Outcome } from '../../model';
 import type { Ms, Pod } from '../../objects/types';
 import {
@@ -25,7 +25,7 @@ export interface Trigger {
   pods: Pod[];
   at: Ms | undefined;
   action: string;
-  /** When the action falls due, after the policy's timeout. */
+  /** When the action is due, after the policy's timeout. */
   dueAt: Ms | undefined;
   hasTimeout: boolean;
 }
@@ -75,14 +75,14 @@ function triggersIn(task: Task, pods: Pod[], job: VolcanoJob): Trigger[] {
   return triggers;
 }
 
-/** The policies that the pods of a live job set off, earliest first. */
+/** The policies that the pods of a live job trigger, earliest first. */
 export function triggersOf(job: VolcanoJob): Trigger[] {
   const current = (task: Task): Pod[] => currentPodsOf(task).filter((pod) => !isStale(pod, job));
   return job.tasks.flatMap((task) => triggersIn(task, current(task), job)).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
 }
 
 export function observe({ what, dueAt, pods, event, action }: Trigger): Observation {
-  return { what, since: dueAt, pods, evidence: [`Its policy answers ${event} with ${action}.`] };
+  return { what, since: dueAt, pods, evidence: [`On ${event}, its policy asks for ${action}.`] };
 }
 
 function controllerVerdict(job: VolcanoJob): Outcome | undefined {
@@ -141,13 +141,13 @@ export function deniedRetryOf(job: VolcanoJob): Observation | undefined {
   if (!trigger) return undefined;
   return {
     ...observe(trigger),
-    what: `its policy answers ${trigger.event} with ${trigger.action}, and it had retries left`,
+    what: `on ${trigger.event} its policy asks for ${trigger.action}, and it had retries left`,
     since: state.lastTransitionTime,
-    rule: `A policy fires only on a change that the controller sees happen. This job had used ${retryCount} of ${job.spec.maxRetry} retries.`,
+    rule: `A policy is triggered only on a change that the controller sees happen. This job had used ${retryCount} of ${job.spec.maxRetry} retries.`,
   };
 }
 
-/** When the pods of a job that is no longer live set off the policy that ended it. Each of them lags its version by now. */
+/** When the pods of a job that is no longer live triggered the policy that ended it. Each of them lags its version by now. */
 export function decidedAtOf(job: VolcanoJob): Ms | undefined {
   const action = job.status.state.phase?.startsWith('Complet') ? 'CompleteJob' : 'TerminateJob';
   const triggers = job.tasks.flatMap((task) => triggersIn(task, currentPodsOf(task).filter(hasEnded), job));

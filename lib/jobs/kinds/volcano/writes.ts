@@ -10,10 +10,10 @@ import { isRestart } from './verdict';
 
 export const COMMANDS = resourceType('commands', 'bus.volcano.sh', 'Command');
 
-const RESUMING_COSTS = 'Resuming it later spends a retry, and runs every pod again, those that succeeded too.';
+const RESUMING_COSTS = 'Resuming it later uses a retry, and runs every pod again, those that succeeded too.';
 
 function command({ job }: VolcanoJob, action: string, reaches: JobState[], consequences: Consequences): Recipe {
-  // The controller goes by the target's name alone. As its owner, the job takes a lingering Command with it.
+  // The controller uses only the target's name. The job owns the Command, so a leftover one is deleted with the job.
   const reference = {
     apiVersion: job.apiVersion,
     kind: job.kind,
@@ -38,20 +38,20 @@ function command({ job }: VolcanoJob, action: string, reaches: JobState[], conse
     steps: [{ op: 'request', target, body, description: `Send the Volcano controller the command ${action} for ${job.name}` }],
     ...consequences,
     reaches,
-    otherwise: 'The Volcano controller took the command, but the phase has not moved.',
+    otherwise: 'The Volcano controller accepted the command, but the phase has not changed.',
   };
 }
 
-const spendsRetry = ({ spec, status }: VolcanoJob): string =>
-  `This spends a retry: ${status.retryCount + 1} of ${spec.maxRetry ?? 0}.`;
+const retryWarning = ({ spec, status }: VolcanoJob): string =>
+  `This uses a retry: ${status.retryCount + 1} of ${spec.maxRetry ?? 0}.`;
 
 function restart(job: VolcanoJob, dueAction: string): Recipe {
   // The restart that reaches maxRetry fails the job.
   const spare = (job.spec.maxRetry ?? 0) - 1 - job.status.retryCount;
   const recipe = command(job, 'RestartJob', ['Restarting', 'Pending', 'Running', 'Failed'], {
     warnings: [
-      spendsRetry(job),
-      ...(spare > 0 ? ['A controller that is only slow applies the policy too, and so spends two retries.'] : []),
+      retryWarning(job),
+      ...(spare > 0 ? ['If the controller is only slow, it applies the policy too, which uses two retries.'] : []),
       ...(dueAction === 'RestartJob' ? [] : [`The policy asks only for ${dueAction}; this restarts every pod.`]),
     ],
     podsToFollow: deletedBy('RestartJob', job),
@@ -60,20 +60,23 @@ function restart(job: VolcanoJob, dueAction: string): Recipe {
   if (spare >= 2) return recipe;
   const overrideBecause =
     spare === 1
-      ? 'Only one retry is left. If the controller is only slow, this spends two retries, and the job ends as Failed.'
+      ? 'Only one retry is left. If the controller is only slow, this uses two retries, and the job ends as Failed.'
       : 'This is its last retry, so the job will end as Failed.';
   return { ...recipe, overrideBecause };
 }
 
-/** From v1.11 a resume keeps ended pods and never replaces them, so the job would run short of them. */
+/** From v1.11 a resume keeps ended pods and never replaces them, so the job would have too few pods. */
 function resume(job: VolcanoJob): Recipe | Refusal {
-  if (isOutOfRetries(job)) return { refusal: 'Resuming spends a retry and none is left: the job would end as Failed.' };
+  if (isOutOfRetries(job)) return { refusal: 'Resuming uses a retry and none is left: the job would end as Failed.' };
   const recipe = command(job, 'ResumeJob', ['Restarting', 'Pending', 'Running'], {
-    warnings: [spendsRetry(job), 'Every pod runs again, those that succeeded too.'],
+    warnings: [retryWarning(job), 'Every pod runs again, those that succeeded too.'],
     podsToFollow: job.pods.filter(hasNotEnded),
     replacesPods: true,
   });
-  return { ...recipe, steps: [...deleteEach(job.pods.filter(hasEnded), ', as Volcano would not replace it'), ...recipe.steps] };
+  return {
+    ...recipe,
+    steps: [...deleteEach(job.pods.filter(hasEnded), ', because Volcano would not replace it'), ...recipe.steps],
+  };
 }
 
 export function writesFor(job: VolcanoJob, dueAction: string | undefined): Writes {
@@ -87,7 +90,7 @@ export function writesFor(job: VolcanoJob, dueAction: string | undefined): Write
       if (isLive) return recipe();
       const why = phase
         ? `a job that is ${phase} ignores commands`
-        : 'the controller has not taken up this job, and would run the command whenever it does';
+        : 'the controller has not reconciled this job, and would run the command whenever it does';
       return { refusal: `It would do nothing: ${why}.` };
     };
   const abort = whenLive(() =>

@@ -14,6 +14,6 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const object = record.items.find(({ kind, metadata }) =>
     pod ? kind === PODS.kind && fields(metadata).name === pod : fields(metadata).uid === job.uid,
   );
-  if (!object) throw new TrainwatchError('not-found', `The record holds no ${pod ? 'pod of that name' : 'job, only pods'}.`, 404);
+  if (!object) throw new TrainwatchError('not-found', `The record has no ${pod ? 'pod of that name' : 'job, only pods'}.`, 404);
   return plainText(toYaml(object));
 });

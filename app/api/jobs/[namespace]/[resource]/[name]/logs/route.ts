@@ -28,7 +28,7 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const { seen } = await runtime.projections.verdict(viewer, ref);
   const { origin } = runtime;
   const query = queryOf(request);
-  if ('logs' in origin && origin.logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot holds no logs.', 404);
+  if ('logs' in origin && origin.logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot has no logs.', 404);
   // A saved log does not grow.
   if ('logs' in origin) query.delete('follow');
 

@@ -77,7 +77,7 @@ function badLink(links: readonly Statement[], silent: Member | undefined): Suspe
 }
 
 /** `idle` is the one replica whose GPUs do nothing. */
-export function oddOneIn({ members, statements }: Scene, idle: Member | undefined): Suspect | undefined {
+export function outlierIn({ members, statements }: Scene, idle: Member | undefined): Suspect | undefined {
   const followers = statements.filter(isFollower).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
   const [firstFollower] = followers;
   if (!firstFollower) return idle && { cause: 'rank-stalled', certainty: 'possible', member: idle, shownBy: [] };

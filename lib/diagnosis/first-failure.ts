@@ -1,13 +1,13 @@
 // The replica to read first: the one that the diagnosis names, else the first of those that failed together.
 import type { FirstFailure } from '@/lib/api/jobs';
-import type { Failure } from '@/lib/diagnosis/failures';
-import { membersOf, type Member } from '@/lib/diagnosis/members';
-import type { Verdict } from '../judge';
-import type { PastExit } from '../model';
-import type { Ms } from '../objects/types';
-import { exitInWords } from '../pods';
-import { iso } from '../time';
-import { byName } from '../words';
+import type { Verdict } from '@/lib/jobs/judge';
+import type { PastExit } from '@/lib/jobs/model';
+import type { Ms } from '@/lib/jobs/objects/types';
+import { exitInWords } from '@/lib/jobs/pods';
+import { iso } from '@/lib/jobs/time';
+import { byName } from '@/lib/jobs/words';
+import type { Failure } from './failures';
+import { membersOf, type Member } from './members';
 
 type Candidate = Omit<FirstFailure, 'at' | 'followers'> & {
   at?: Ms;
