@@ -8,3 +8,13 @@ export function groupBy<T>(things: readonly T[], keyOf: (thing: T) => string): M
   }
   return groups;
 }
+
+/** Of those with one key, the last. */
+export function distinct<T>(things: readonly T[], keyOf: (thing: T) => string): T[] {
+  return [...new Map(things.map((thing) => [keyOf(thing), thing])).values()];
+}
+
+/** For keys that come from a cluster: in a plain object, `constructor` and `__proto__` would find something. */
+export function tableOf<T>(entries: Record<string, T>): Partial<Record<string, T>> {
+  return Object.assign(Object.create(null) as Record<string, T>, entries);
+}

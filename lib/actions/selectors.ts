@@ -1,4 +1,5 @@
 // Finds one job's objects by their labels and names, so that a read does not grow with the namespace.
+import { tableOf } from '@/lib/collections';
 import type { Verdict } from '@/lib/jobs/judge';
 import { BATCH_JOBS, PODS, POD_GROUPS, RESOURCE_CLAIMS, SERVICES, STATEFUL_SETS, WORKLOADS } from '@/lib/jobs/objects/resources';
 import type { KubeObject, Member } from '@/lib/jobs/objects/types';
@@ -37,7 +38,7 @@ const JOB_SET: Selectors = {
   [PODS.resource]: labelledWithName('jobset.sigs.k8s.io/jobset-name'),
 };
 
-const BY_API_GROUP: Partial<Record<string, Selectors>> = {
+const BY_API_GROUP = tableOf<Selectors>({
   'kubeflow.org': {
     [BATCH_JOBS.resource]: ({ name }) => [byName(`${name}-launcher`)],
     [STATEFUL_SETS.resource]: ({ name }) => [byName(`${name}-worker`)],
@@ -56,7 +57,7 @@ const BY_API_GROUP: Partial<Record<string, Selectors>> = {
       ...namesOf(found, RAY_CLUSTERS).map((cluster) => byLabel('ray.io/cluster', cluster)),
     ],
   },
-};
+});
 
 /** Undefined means that the whole namespace must be listed. */
 export function selectorsFor(job: KubeObject, resource: string, found: readonly Member[]): Selector[] | undefined {

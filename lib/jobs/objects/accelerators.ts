@@ -1,4 +1,5 @@
 // Which resources and drivers are accelerators, and how many devices a pod asks for.
+import { tableOf } from '@/lib/collections';
 import { fields, list, type Fields } from './loose';
 
 const DEVICE_PLUGIN_RESOURCES = [
@@ -39,7 +40,7 @@ const PART_OF_DEVICE = /(mem|memory|memory\.max|percentage|[-.]v?cores?|gpucores
 /** Koordinator's unit is a hundredth of a GPU. */
 const IN_PERCENT = 'koordinator.sh/gpu';
 
-const SCALES: Partial<Record<string, number>> = { '': 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
+const SCALES = tableOf<number>({ '': 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 });
 
 function quantity(value: unknown): number {
   if (typeof value !== 'string' && typeof value !== 'number') return 0;

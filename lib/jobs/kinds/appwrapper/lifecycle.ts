@@ -1,5 +1,6 @@
 // What an AppWrapper's controller should have done by now, given its pods.
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
+import { tableOf } from '@/lib/collections';
 import type { Context, Members, Observation, Outcome, Removal } from '../../model';
 import { sinceOf, trueCondition } from '../../objects/schema';
 import type { Ms } from '../../objects/types';
@@ -18,7 +19,7 @@ export const FAILURE_RULE =
   'It is unhealthy with no retry left, a pod exits with a terminal code, or something that it wraps is deleted.';
 
 /** By phase: the state, and the condition whose change begins it. */
-const PHASES: Partial<Record<string, [state: JobState, condition: string]>> = {
+const PHASES = tableOf<[state: JobState, condition: string]>({
   Suspended: ['Suspended', 'QuotaReserved'],
   Resuming: ['Pending', 'ResourcesDeployed'],
   Running: ['Running', 'ResourcesDeployed'],
@@ -27,7 +28,7 @@ const PHASES: Partial<Record<string, [state: JobState, condition: string]>> = {
   Succeeded: ['Succeeded', 'QuotaReserved'],
   Failed: ['Failed', 'Unhealthy'],
   Terminating: ['Finishing', 'DeletingResources'],
-};
+});
 
 export function stateOf(wrapper: Wrapper): { state: JobState; phase?: string; stateSince?: Ms } {
   const [state, condition] = PHASES[wrapper.phase] ?? ['Unknown', ''];
@@ -69,11 +70,11 @@ export function unnoticedFailure({ phase, conditions }: Wrapper, { pods, events 
   };
 }
 
-const WAITS_FOR: Partial<Record<string, string>> = {
+const WAITS_FOR = tableOf<string>({
   Resuming: 'it has not finished creating what it wraps',
   Resetting: 'it has not started again',
   Suspending: 'it has not finished deleting what it wraps',
-};
+});
 
 export function transitionOf(wrapper: Wrapper, { pods }: Members): Observation | undefined {
   const what = WAITS_FOR[wrapper.phase];

@@ -1,6 +1,6 @@
 // A TrainJob whose JobSet is gone, or cannot be seen.
 import type { JobState } from '@/lib/api/jobs';
-import { groupBy } from '@/lib/collections';
+import { groupBy, tableOf } from '@/lib/collections';
 import { isFinished, type Context, type Family, type Outcome } from '../../model';
 import { hasNotEnded, hasSucceeded, isActive } from '../../pods';
 import { roleByName } from '../../roles';
@@ -9,12 +9,12 @@ import type { modelOfSet } from '../jobset/model';
 import { groupNameOf, JOB_SETS, type JobCounts } from '../jobset/set';
 import { ruleLines } from '../shared';
 
-const ENDINGS: Partial<Record<string, Outcome['result']>> = {
+const ENDINGS = tableOf<Outcome['result']>({
   AllJobsCompleted: 'success',
   FailedJobs: 'failure',
   ReachedMaxRestarts: 'failure',
   FailJobSetFailurePolicyAction: 'failure',
-};
+});
 
 export const RERUN_HAZARD = 'Do not restart Trainer yet: it would create the JobSet again, and train again from the start.';
 

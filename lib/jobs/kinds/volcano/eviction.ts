@@ -1,4 +1,5 @@
 // What a Volcano job's PodEvicted policy does. From v1.14 the event fires when the pod object goes, not when its deletion begins.
+import { tableOf } from '@/lib/collections';
 import type { Pod } from '../../objects/types';
 import type { Consequences } from '../../plans/steps';
 import { hasNotEnded } from '../../pods';
@@ -6,7 +7,7 @@ import { ttlConsequences } from '../shared';
 import { isOutOfRetries, isStale, OUT_OF_SYNC, PARTITION, taskOf, type Task, type VolcanoJob } from './job';
 import { isRestart, policyFor } from './verdict';
 
-const EFFECTS: Partial<Record<string, string>> = {
+const EFFECTS = tableOf<string>({
   RestartJob: 'every pod is restarted',
   RestartTask: 'every pod of its task is restarted',
   RestartPartition: 'every pod of its partition is restarted',
@@ -14,7 +15,7 @@ const EFFECTS: Partial<Record<string, string>> = {
   TerminateJob: 'the job ends as Terminated, and cannot be resumed',
   CompleteJob: 'the job ends as Completed, though it has not finished its work',
   AbortJob: 'the job is aborted',
-};
+});
 
 /** The pods that the controller deletes for an action. On the last retry it keeps the ended ones, for their logs. */
 export function deletedBy(action: string, job: VolcanoJob, cause?: { task: Task; pod: Pod }): Pod[] {
