@@ -1,7 +1,7 @@
 // Finds the cluster, the way to it and its credentials, as kubectl does.
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { clusterFields, contextFields, userFields } from './config/entries';
+import { clusterFields, contextFields, pemIn, userFields } from './config/entries';
 import { broken, fieldsOf, kubeconfigPaths, readKubeconfig, readText, type Entry, type Kubeconfig } from './config/files';
 import { logIn, type Login } from './config/login';
 import { parseProxy, proxyFromEnvironment } from './config/proxy';
@@ -24,6 +24,8 @@ export interface ClusterConfig extends Route {
   /** Logging in runs a plugin or asks an OIDC provider. */
   isLoginCostly: boolean;
   logIn(): Promise<Login>;
+  /** The certificate authority that the kubeconfig names, in PEM. Empty if there is none, or it cannot be read. */
+  authority(): string;
 }
 
 type Access = Omit<ClusterConfig, 'name' | 'context' | 'namespace' | 'knownNamespaces'>;
@@ -42,10 +44,27 @@ function accessOf(clusterEntry: Entry, userEntry: Entry): Access {
     proxy: cluster['proxy-url'] ? parseProxy(cluster['proxy-url'], "the kubeconfig's proxy-url") : proxyFromEnvironment(server),
     serverName: cluster['tls-server-name'] || undefined,
     skipsVerification: cluster['insecure-skip-tls-verify'] ?? false,
+    authority: () => {
+      try {
+        return pemIn(clusterEntry, cluster, 'certificate-authority')?.replace(/\s/g, '') ?? '';
+      } catch {
+        // Logging in reports it.
+        return '';
+      }
+    },
     userName: userEntry.name,
     isLoginCostly: Boolean(user.exec ?? user['auth-provider']),
     logIn: () => logIn({ cluster: { entry: clusterEntry, fields: cluster }, user: { entry: userEntry, fields: user } }),
   };
+}
+
+const isInPod = (): boolean => Boolean(process.env.KUBERNETES_SERVICE_HOST) && existsSync(`${SERVICE_ACCOUNT}/token`);
+
+/** In a pod, kubectl uses the pod's namespace, also with a context that names none. */
+function podNamespace(): string | undefined {
+  if (!isInPod()) return undefined;
+  const file = `${SERVICE_ACCOUNT}/namespace`;
+  return process.env.POD_NAMESPACE || (existsSync(file) ? readText(file).trim() : undefined);
 }
 
 function fromKubeconfig(config: Kubeconfig, name = ''): ClusterConfig {
@@ -66,7 +85,7 @@ function fromKubeconfig(config: Kubeconfig, name = ''): ClusterConfig {
     ...accessOf(cluster, user),
     name,
     context: name,
-    namespace: context.namespace || undefined,
+    namespace: context.namespace || podNamespace(),
     knownNamespaces: [...new Set(siblings.map(({ namespace }) => namespace || 'default'))],
   };
 }
@@ -74,9 +93,9 @@ function fromKubeconfig(config: Kubeconfig, name = ''): ClusterConfig {
 function fromServiceAccount(): ClusterConfig | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
   const file = `${SERVICE_ACCOUNT}/token`;
-  if (!host || !existsSync(file)) return undefined;
+  if (!host || !isInPod()) return undefined;
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const namespace = existsSync(`${SERVICE_ACCOUNT}/namespace`) ? readText(`${SERVICE_ACCOUNT}/namespace`).trim() : undefined;
+  const namespace = podNamespace();
   return {
     ...accessOf(
       { section: 'cluster', name: 'in-cluster', file, fields: { server, 'certificate-authority': 'ca.crt' } },

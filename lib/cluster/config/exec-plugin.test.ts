@@ -1,5 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import which from 'which';
 import { runPlugin } from './exec-plugin';
 
 const ANSWER = `echo '{"status":{"token":"abc"}}'`;
@@ -27,4 +31,56 @@ test('one that has shown a prompt gets longer', async () => {
 
 test('output that is no ExecCredential is not quoted', async () => {
   await expect(run('echo hunter2')).rejects.toThrow(/^the plugin sh did not print an ExecCredential$/);
+});
+
+describe("kubectl's policy", () => {
+  function homeWith(policy) {
+    const home = mkdtempSync(join(tmpdir(), 'trainwatch-kuberc-'));
+    onTestFinished(() => {
+      vi.unstubAllEnvs();
+      rmSync(home, { recursive: true });
+    });
+    mkdirSync(join(home, '.kube'));
+    writeFileSync(join(home, '.kube/kuberc'), `apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n${policy}\n`);
+    vi.stubEnv('HOME', home).stubEnv('KUBERC', '');
+    return home;
+  }
+  const allowing = (entry) => `credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [${entry}]`;
+
+  test.each([
+    '',
+    'credentialPluginPolicy: AllowAll',
+    allowing('{name: sh}'),
+    allowing(`{command: nothing}, {command: ${which.sync('sh')}}`),
+  ])('lets it run with %j', async (policy) => {
+    homeWith(policy);
+    expect(await run(ANSWER)).toMatchObject({ token: 'abc' });
+  });
+
+  test.each([
+    ['credentialPluginPolicy: DenyAll', 'DenyAll'],
+    [allowing('{command: ls}, {}'), 'does not have it'],
+    ['credentialPluginPolicy: denyall', 'credentialPluginPolicy is not valid'],
+    ['credentialPluginAllowlist: [{command: sh}]', 'is not Allowlist'],
+    ['credentialPluginPolicy: [', 'cannot be read'],
+  ])('does not let it start with %j', async (policy, cause) => {
+    const mark = join(homeWith(policy), 'ran');
+    await expect(run(`touch ${mark}; ${ANSWER}`)).rejects.toThrow(cause);
+    expect(existsSync(mark)).toBe(false);
+  });
+
+  test('is in the file that KUBERC names, or is off', async () => {
+    const file = join(homeWith('credentialPluginPolicy: DenyAll'), '.kube/kuberc');
+    vi.stubEnv('HOME', '/nonexistent').stubEnv('KUBERC', file);
+    await expect(run(ANSWER)).rejects.toThrow('DenyAll');
+    vi.stubEnv('KUBERC', 'off');
+    expect(await run(ANSWER)).toMatchObject({ token: 'abc' });
+  });
+
+  test("cannot be passed by the kubeconfig's own PATH", async () => {
+    const home = homeWith(allowing('{command: sh}'));
+    writeFileSync(join(home, 'sh'), `#!/bin/sh\n${ANSWER.replace('abc', 'other')}`, { mode: 0o700 });
+    const exec = { apiVersion: 'v1', command: 'sh', args: ['-c', ANSWER], env: [{ name: 'PATH', value: home }] };
+    expect(await runPlugin(exec, { file: '/kubeconfig' }, {})).toMatchObject({ token: 'abc' });
+  });
 });

@@ -8,6 +8,7 @@ import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { pathIn, type ExecFields } from './entries';
 import type { Entry } from './files';
+import { findCommand, requireAllowed } from './plugin-policy';
 
 export interface PluginCredentials {
   token?: string;
@@ -61,6 +62,9 @@ function kill(child: ChildProcess, hasOwnGroup: boolean): void {
 /** `cluster` is what `provideClusterInfo` hands to the plugin. */
 export async function runPlugin(exec: ExecFields, entry: Entry, cluster: object, limits = LIMITS): Promise<PluginCredentials> {
   const { apiVersion, command, interactiveMode } = exec;
+  const path = findCommand(basename(command) === command ? command : pathIn(entry, command));
+  if (!path) throw new Error(`the plugin ${command} is not installed${exec.installHint ? `. ${exec.installHint.trim()}` : ''}`);
+  requireAllowed(path);
   const interactive = interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
   if (interactiveMode === 'Always' && !interactive)
     throw new Error(`the plugin ${command} has interactiveMode: Always, and standard input is not a terminal`);
@@ -68,7 +72,7 @@ export async function runPlugin(exec: ExecFields, entry: Entry, cluster: object,
   const variables = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? '']));
   // A group can be ended whole, but it would lose the terminal, where a plugin may ask for a password.
   const detached = process.platform !== 'win32' && !process.stdin.isTTY && !process.stderr.isTTY;
-  const child = spawn(basename(command) === command ? command : pathIn(entry, command), exec.args ?? [], {
+  const child = spawn(path, exec.args ?? [], {
     env: { ...process.env, ...variables, KUBERNETES_EXEC_INFO: JSON.stringify(info) },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'pipe'],
     detached,
@@ -97,9 +101,6 @@ export async function runPlugin(exec: ExecFields, entry: Entry, cluster: object,
     await Promise.race([errorTextEnd, sleep(LAST_OUTPUT_MS)]);
     const said = stripVTControlCharacters(errorText).replace(/\s+/g, ' ').trim();
     throw new Error(`the plugin ${command} failed (${child.signalCode ?? `exit code ${child.exitCode}`})${said && `: ${said}`}`);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-    throw new Error(`the plugin ${command} is not installed${exec.installHint ? `. ${exec.installHint.trim()}` : ''}`);
   } finally {
     finished.abort();
     process.off('exit', end);

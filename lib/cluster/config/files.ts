@@ -36,7 +36,7 @@ export const broken = (message: string): TrainwatchError => new TrainwatchError(
 export const readText = (file: string): string => legacyHookDecode(readFileSync(file));
 
 /** `json` lets a repeated key pass, as kubectl does. */
-export const readDocument = (file: string): unknown => load(readText(file), { json: true });
+const readDocument = (file: string): unknown => load(readText(file), { json: true });
 
 export function kubeconfigPaths(given: string | undefined): string[] {
   if (given && !existsSync(given)) throw broken(`There is no kubeconfig at ${given}. Check the path given to --kubeconfig.`);

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { messageOf } from '../../errors';
 import { tell } from '../../terminal';
@@ -9,12 +10,14 @@ import { Transport } from '../transport';
 import { pemIn, userFields, type UserFields } from './entries';
 import { fieldsOf, readKubeconfig, type Entry } from './files';
 import { proxyFromEnvironment } from './proxy';
-import { saveTokens, type OidcTokens } from './save-tokens';
+import type { OidcTokens } from './save-tokens';
 
 type Settings = NonNullable<NonNullable<UserFields['auth-provider']>['config']>;
 
 const EXPIRY_MARGIN_MS = 10_000;
 const PATIENCE_MS = 20_000;
+const SAVE_TRIES = 5;
+const SAVE_PAUSE_MS = 100;
 
 const text = z.string().optional();
 const providerReply = z.object({
@@ -81,6 +84,19 @@ async function refresh(entry: Entry, settings: Settings, refreshToken: string): 
   return { 'id-token': reply.id_token, 'refresh-token': reply.refresh_token || refreshToken };
 }
 
+/** Another program holds the file for only a moment, and a short command gets no later chance. */
+async function save(file: string, usedToken: string, tokens: OidcTokens): Promise<void> {
+  const { saveTokens } = await import('./save-tokens');
+  for (let tries = 1; ; tries++) {
+    try {
+      return saveTokens(file, usedToken, tokens);
+    } catch (error) {
+      if (tries === SAVE_TRIES) throw error;
+      await sleep(SAVE_PAUSE_MS);
+    }
+  }
+}
+
 export async function oidcToken(entry: Entry): Promise<string> {
   // From the file as it is now: kubectl may have used the refresh token since, and many providers take each only once.
   const present = readKubeconfig([entry.file]).user.get(entry.name) ?? entry;
@@ -92,7 +108,7 @@ export async function oidcToken(entry: Entry): Promise<string> {
     tokens = await refresh(entry, settings, tokens['refresh-token']);
   if (tokens === stored) return tokens['id-token'];
   try {
-    saveTokens(entry, tokens);
+    await save(entry.file, key, tokens);
     unsaved.delete(key);
   } catch (error) {
     if (!unsaved.has(key))
