@@ -5,6 +5,8 @@ const config = {
   assetPrefix: process.env.NODE_ENV === 'production' ? '.' : undefined,
   // Next's redirect starts at the root, outside that prefix.
   skipTrailingSlashRedirect: true,
+  // Only a route can answer with a relative redirect.
+  rewrites: async () => ({ beforeFiles: [{ source: '/', has: [{ type: 'query', key: 'token' }], destination: '/api/token' }] }),
   images: { unoptimized: true },
   poweredByHeader: false,
   agentRules: false,

@@ -4,6 +4,7 @@ import { guard } from '@/lib/server/guard';
 import { errorReply, withHeaders } from '@/lib/server/replies';
 import { newNonce, securityHeaders } from '@/lib/server/security-headers';
 import { serverSettings } from '@/lib/server/settings';
+import { tokenPage } from '@/lib/server/token-page';
 
 // Next reads a request's whole body before it acts on a proxy's answer. An action is the only request with a body,
 // so it skips the proxy and can be refused at once. Its route runs the same guard.
@@ -16,7 +17,9 @@ export function proxy(request: NextRequest): Response {
   try {
     guard(request, settings);
   } catch (error) {
-    return withHeaders(errorReply(error), headers);
+    const reply = errorReply(error);
+    const wantsPage = request.nextUrl.pathname === '/' && request.headers.get('accept')?.includes('text/html');
+    return withHeaders(settings.token && wantsPage && reply.status === 401 ? tokenPage(request, nonce) : reply, headers);
   }
   if (request.nextUrl.pathname !== '/') return NextResponse.next({ headers });
 

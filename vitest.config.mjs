@@ -1,8 +1,7 @@
 import { defineConfig } from 'vitest/config';
+import { ISOLATED as env } from './scripts/isolated.mjs';
 
 const resolve = { alias: { '@': import.meta.dirname } };
-// Nothing under test may find the user's own cluster.
-const env = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '' };
 
 export default defineConfig({
   test: {

@@ -12,9 +12,21 @@ export function paint(style: keyof typeof CODES, text: string): string {
   return hasColour ? `\u001b[${CODES[style]}m${text}\u001b[0m` : text;
 }
 
+let lastLine: string | undefined;
+let repetition: NodeJS.Immediate | undefined;
+
 /** For the person, on standard error, so that standard output holds the result alone. */
 export function tell(line: string): void {
   process.stderr.write(`${plain(line)}\n`);
+  if (!lastLine) return;
+  clearImmediate(repetition);
+  repetition = setImmediate(() => process.stderr.write(`${lastLine}\n`));
+}
+
+/** Tells a line that the person must always find, and tells it again after any later lines. */
+export function tellLast(line: string): void {
+  tell(line);
+  lastLine = plain(line);
 }
 
 /** Fails if the text cannot be written. A reader that stops early, such as `head`, is not a failure. */

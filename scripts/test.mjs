@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { ensureChromium } from './chromium.mjs';
 import { describeFailures } from './failures.mjs';
 import { ROOT } from './fingerprint.mjs';
+import { ISOLATED } from './isolated.mjs';
 import { fail, run } from './run.mjs';
 import { importSource, setUp } from './setup.mjs';
 import { summary, tally } from './tally.mjs';
@@ -38,8 +39,7 @@ if (isWanted('cluster') || isWanted('browser')) {
 if (isWanted('browser')) await ensureChromium();
 mkdirSync(dirname(REPORT), { recursive: true });
 
-// Nothing under test may find the user's own cluster.
-const variables = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', PLAYWRIGHT_JSON_OUTPUT_FILE: REPORT };
+const variables = { ...ISOLATED, PLAYWRIGHT_JSON_OUTPUT_FILE: REPORT };
 const results = [];
 const failures = [];
 for (const [name, { args, runsTests }] of Object.entries(STAGES).filter(([name]) => isWanted(name))) {

@@ -17,6 +17,7 @@ import { LogsFirst } from './LogsFirst';
 import { TypedConfirmation } from './TypedConfirmation';
 import { type BulkItem, isUnanswered, useBulk } from './useBulk';
 import { useSlow } from './useSlow';
+import { asScript } from './wording';
 
 interface Batch {
   action: ActionName;
@@ -58,7 +59,7 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
   const unanswered = planned.filter(isUnanswered).length;
   const toCleanUp = planned.filter(({ reply }) => reply?.kind === 'ran' && reply.result.next?.offered);
   const listed = finished ? planned.toSorted((a, b) => Number(isDone(a)) - Number(isDone(b))) : planned;
-  const commands = (): string => plans.flatMap(({ steps }) => steps.map(({ command }) => command)).join('\n');
+  const commands = (): string => plans.map(({ steps }) => asScript(steps)).join('\n');
 
   return (
     <Modal

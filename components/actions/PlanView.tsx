@@ -5,7 +5,7 @@ import { Section } from '@/components/ui/Modal';
 import { ShowMore } from '@/components/ui/ShowMore';
 import type { Plan } from '@/lib/api/actions';
 import { formatCount } from '@/lib/format';
-import { type Figure, figuresOf } from './wording';
+import { asScript, type Figure, figuresOf } from './wording';
 
 export function Figures({ figures }: { figures: Figure[] }): ReactNode {
   if (figures.length === 0) return null;
@@ -68,7 +68,7 @@ function KeptPods({ kept }: { kept: Plan['podsKept'] }): ReactNode {
 }
 
 function Steps({ steps }: { steps: Plan['steps'] }): ReactNode {
-  const commands = steps.map(({ command }) => command).join('\n');
+  const commands = asScript(steps);
   return (
     <Section title="Steps" aside={<CopyButton variant="ghost" label="Copy as kubectl" text={commands} className="-my-1 -mr-2" />}>
       <ShowMore items={[...steps.entries()]} first={6} className="flex flex-col gap-1">

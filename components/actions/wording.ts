@@ -1,4 +1,4 @@
-import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
+import { ACTIONS, type ActionName, type Plan, type PlanStep } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
 import { plural } from '@/lib/format';
 
@@ -57,3 +57,6 @@ export function confirmLabel(plan: Plan): string {
   const removesPods = plan.pods.length > 0 && (plan.action === 'cleanUp' || plan.action === 'forceRemove');
   return removesPods ? `${label} ${plural(plan.pods.length, 'pod')}` : label;
 }
+
+/** As in a plan, a step that fails stops the rest. */
+export const asScript = (steps: readonly PlanStep[]): string => steps.map(({ command }) => command).join(' &&\n');

@@ -12,9 +12,7 @@ import { getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { changedSearch, jobViewChange, setView, showJob, useViewParam, type ViewChange } from '@/lib/browser/view';
 import { formatCount, plural } from '@/lib/format';
-
-/** The stream reports deletions only while this tab is visible and live. */
-const REFRESH_MS = 30_000;
+import { RECHECK_MS } from './records';
 
 const COLUMNS =
   'grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 @3xl:grid-cols-[minmax(0,2fr)_8rem_minmax(0,3fr)_6rem]';
@@ -68,7 +66,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
-    refetchInterval: REFRESH_MS,
+    refetchInterval: RECHECK_MS,
   });
   const first = error ? undefined : data?.pages[0];
   const jobs = first ? (data?.pages.flatMap((page) => page.jobs) ?? []) : [];
@@ -112,7 +110,9 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
         {!error && !first && <Loading>Reading the history…</Loading>}
         {first?.total === 0 && (
           <Empty title={q ? 'No deleted job matches' : 'No deleted job is recorded'}>
-            A job is listed here if Trainwatch saw it before it was deleted, and you may list its kind in its namespace.
+            {first.keptIn === 'nowhere'
+              ? 'This server keeps no history.'
+              : 'A job is listed here if Trainwatch saw it before it was deleted, and you may list its kind in its namespace.'}
           </Empty>
         )}
         <ul>
@@ -132,9 +132,6 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
             {jobs.length < first.total && `${formatCount(jobs.length)} of `}
             {plural(first.total, 'job')}
           </span>
-          {first.keptIn === 'memory' && (
-            <span>Kept until Trainwatch stops. Start it with --history DIR to keep them longer.</span>
-          )}
         </p>
       )}
     </section>

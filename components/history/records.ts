@@ -3,6 +3,9 @@ import { historyUrl, isPast, type HistoryPage, type PastJob } from '@/lib/api/hi
 import type { JobDetail } from '@/lib/api/jobs';
 import { getJson } from '@/lib/browser/api';
 
+/** The stream says nothing of records. Asking this often takes one off the page within 30 s of the loss of a right. */
+export const RECHECK_MS = 5000;
+
 export const readRecord = (uid: string, signal: AbortSignal): Promise<PastJob> => getJson<PastJob>(historyUrl(uid), signal);
 
 /** Of the runs with this id, the one that was deleted last. */

@@ -7,8 +7,9 @@ import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { RequestError, getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
+import { describeFreeing } from '@/lib/triage/trouble';
 import { PastNotice } from '../history/PastNotice';
-import { readLastRecord, readRecord } from '../history/records';
+import { readLastRecord, readRecord, RECHECK_MS } from '../history/records';
 import { Button } from '../ui/Button';
 import { cx } from '../ui/cx';
 import { Kbd } from '../ui/Kbd';
@@ -81,9 +82,10 @@ interface Props {
 export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
   const run = useViewParam('run');
   const { data, error, refetch } = useQuery({
-    queryKey: run ? ['record', run] : ['job', id],
+    queryKey: run ? ['job', id, 'run', run] : ['job', id],
     queryFn: ({ signal }) => readJob(id, run, signal),
     retry: (failures, cause) => failures < 2 && !isRefusal(cause),
+    refetchInterval: ({ state }) => state.data !== undefined && isPast(state.data) && RECHECK_MS,
     // Only the open job is kept current, so a closed one must not come back from the cache.
     gcTime: 0,
   });
@@ -121,6 +123,7 @@ export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
                 </button>
               </Callout>
             )}
+            {job.beingFreed && <Callout tone="info">{describeFreeing(job)}</Callout>}
             {job.error && (
               <Callout tone="warn">
                 <b className="font-semibold">Not judged, so not known to be healthy.</b> {job.error}

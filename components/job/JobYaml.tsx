@@ -51,7 +51,7 @@ export function JobYaml({ job }: { job: JobDetail }): ReactNode {
           onChange={(chosen) => setView({ pod: chosen.pod })}
         />
         <span className="text-xs text-muted @max-md:hidden">
-          {isPast(job) ? 'As saved, without the values of environment variables' : 'Without managedFields'}
+          {isPast(job) ? 'As saved, without commands, variables’ values and other free text' : 'Without managedFields'}
         </span>
         {data !== undefined && !error && <CopyButton text={data} label="Copy YAML" size="md" className="ml-auto" />}
       </div>

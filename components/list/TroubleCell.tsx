@@ -36,8 +36,14 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
   }
 
   const isDiagnosed = first.source === 'diagnosis' || next?.source === 'diagnosis';
-  const paired = isDiagnosed && !job.reclaim ? next : undefined;
-  const second = paired?.text ?? (progress && <ProgressWords job={job} />);
+  const lastSeenAt = job.findings.find((finding) => finding.lastSeenAt)?.lastSeenAt;
+  const paired = isDiagnosed && !job.reclaim && !lastSeenAt ? next : undefined;
+  const unchecked = lastSeenAt && (
+    <>
+      Last seen <RelativeTime time={lastSeenAt} ago />, and not known to have ended.
+    </>
+  );
+  const second = unchecked ?? paired?.text ?? (progress && <ProgressWords job={job} />);
   const more = lines.length - (paired ? 2 : 1);
   return (
     <>

@@ -13,6 +13,13 @@ clusterName: ''
 # Where people open Trainwatch, such as https://trainwatch.example.com/. Sign-in needs it, and the alerts link to it.
 url: ''
 
+# Without signIn or kubeflow: who gets in through a port-forward.
+auth:
+  # token: whoever has the address that the pod prints in its log. none: everyone on the machine that forwards the port.
+  mode: token
+  # A Secret with the key `token`. Without it, the token changes at each start.
+  tokenSecret: ''
+
 # Complete, Clean Up and the other actions.
 actions:
   enabled: false
@@ -23,9 +30,10 @@ deleteAndRunAgain:
   # With signIn or kubeflow, Run Again is refused unless it may create the job under Trainwatch's own account.
   runAgainAsServer: false
 
-# Keep the records of finished and deleted jobs on a volume. Without it they are kept in memory.
+# Keep the records of finished and deleted jobs on a volume. With false, nothing is kept.
+# In a cluster with no default StorageClass, name one or a claim. Until then Trainwatch starts without the volume, and says so.
 history:
-  enabled: false
+  enabled: true
   days: 30
   # The maximum size of the records. Keep it below volumeSize.
   maxSize: 1GB
@@ -70,13 +78,14 @@ signIn:
   scope: openid email profile
   # These four must match the API server's own OIDC settings.
   userClaim: email
+  # As for the API server: empty is ISSUER# for any claim but email, and - is no prefix.
   userPrefix: ''
   # Without it, groups are not read.
   groupsClaim: ''
   groupsPrefix: ''
   loginLifetime: 8h
-  image: quay.io/oauth2-proxy/oauth2-proxy:v7.15.1
-  # Such as --allowed-group=ml.
+  image: quay.io/oauth2-proxy/oauth2-proxy:v7.15.3
+  # Such as --allowed-group=ml. Only flags that cannot change who a person is are accepted.
   extraArgs: []
   resources:
     requests:

@@ -10,6 +10,7 @@ resources:
   - istio.yaml
 components:
   - ../components/actions
+  - ../components/history
 patches:
   - path: deployment-patch.yaml
   - path: network-policy-patch.yaml

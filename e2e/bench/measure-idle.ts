@@ -10,9 +10,10 @@ import { withServer } from './server';
 
 const JOBS = 80;
 const SETTLE_MS = 10_000;
-const MAX_REQUESTS_PER_MINUTE = 16;
+/** For each resource: four watches, which show a stall within 30 s, and a share of discovery and of the checks of the version. */
+const MAX_REQUESTS_PER_MINUTE = 4.5;
 
-/** By default it counts for as long as the longest watch lasts. Requests for logs have a budget and a measure of their own. */
+/** Requests for logs have a budget and a measure of their own. */
 export async function measureIdle(fleet: Fleet, { idleSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(JOBS);
   const minutes = (4 * idleSeconds) / 60;
@@ -29,7 +30,7 @@ export async function measureIdle(fleet: Fleet, { idleSeconds }: Options): Promi
     const byKind = groupBy(requests, ({ verb, resource }) => (resource ? verb : 'discovery'));
     say([...byKind].map(([kind, own]) => `${kind}: ${own.length}`).join(', '));
     const name = `Requests a minute of an idle server that watches ${watched.size} resources, with one viewer`;
-    return [limitRow(name, '', requests.length / minutes, MAX_REQUESTS_PER_MINUTE)];
+    return [limitRow(name, '', requests.length / minutes, MAX_REQUESTS_PER_MINUTE * watched.size)];
   };
   return withServer(fleet, measure, { args: ['--logs', 'off'] });
 }

@@ -20,8 +20,11 @@ async function cpuMsOfCheck(fleet: Fleet, namespaces: string[]): Promise<number>
   const flags = ['--kubeconfig', fleet.kubeconfig, '-o', 'json', ...namespaces.flatMap((namespace) => ['-n', namespace])];
   // It exits with 1, as some jobs are stuck.
   const [stdout, stderr] = await new Promise<[string, string]>((resolve) =>
-    execFile(process.execPath, [probe, 'bin/trainwatch.js', 'check', ...flags], { maxBuffer: Infinity }, (_, ...output) =>
-      resolve(output),
+    execFile(
+      process.execPath,
+      [probe, 'bin/trainwatch.js', 'check', '--logs=off', ...flags],
+      { maxBuffer: Infinity },
+      (_, ...output) => resolve(output),
     ),
   );
   const { jobs, sync } = JSON.parse(stdout || '{}') as { jobs?: unknown[]; sync?: Sync };

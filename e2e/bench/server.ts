@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSummary } from '../../lib/api/jobs';
 import type { Sync } from '../../lib/api/stream';
@@ -54,7 +55,7 @@ export class Server {
 
   static async start(fleet: Fleet, options: ServerOptions = {}): Promise<Server> {
     const { extraJobs = 0, kubeconfig = fleet.kubeconfig, args = [], admin } = options;
-    const auth = admin ? ['--auth', 'header', '--metrics-port', String(await freePort())] : [];
+    const auth = admin ? ['--auth', 'header', '--metrics-port', String(await freePort())] : ['--auth', 'none'];
     const port = await freePort();
     const url = `http://127.0.0.1:${port}/`;
     const profiles = process.env.TRAINWATCH_BENCH_PROFILES;
@@ -66,6 +67,7 @@ export class Server {
       [...node, 'bin/trainwatch.js', 'serve', '--kubeconfig', kubeconfig, '--port', String(port), ...auth, ...args],
       {
         stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+        env: { ...process.env, XDG_STATE_HOME: mkdtempSync(join(fleet.plane.folder, 'state-')) },
       },
     );
     let stderr = '';

@@ -90,11 +90,13 @@ export async function startContainer(cluster: Cluster, { container, env }: Insta
   const [ownPort, metricsPort] = [String(await freePort()), String(await freePort())];
   const server = await startTrainwatch(container.args, {
     ...env,
+    TRAINWATCH_AUTH: env.TRAINWATCH_AUTH,
+    TRAINWATCH_HISTORY: env.TRAINWATCH_HISTORY?.replace(/^\//, `${cluster.plane.folder}/`),
     KUBECONFIG: cluster.kubeconfigFor({ user: ACCOUNT, token }),
     TRAINWATCH_HOST: '127.0.0.1',
     TRAINWATCH_PORT: ownPort,
     TRAINWATCH_METRICS_HOST: '127.0.0.1',
-    TRAINWATCH_METRICS_PORT: env.TRAINWATCH_METRICS_PORT || env.TRAINWATCH_AUTH ? metricsPort : undefined,
+    TRAINWATCH_METRICS_PORT: env.TRAINWATCH_METRICS_PORT || env.TRAINWATCH_AUTH === 'header' ? metricsPort : undefined,
     ...overrides,
   });
   const probe = ({ exec: { command } }: Probe, port = ownPort): Promise<boolean> =>

@@ -1,4 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { waitFor } from '../../lib/sandbox/waiting';
 
@@ -7,6 +10,8 @@ type Env = Record<string, string | undefined>;
 export interface Trainwatch {
   /** Ends with a slash. */
   url: string;
+  /** From the address that it printed. */
+  token?: string;
   pid: number;
   /** Its JSON log lines so far. */
   logs: Record<string, unknown>[];
@@ -28,11 +33,16 @@ process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
 function launch(args: string[], env: Env = {}, bin = BIN) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(TRAINWATCH_|USERID_|NODE_ENV$|FORCE_COLOR$)/.test(name));
-  // Nothing under test may find the user's own cluster.
+  const state = mkdtempSync(join(tmpdir(), 'trainwatch-state-'));
+  // Nothing under test may find the user's own cluster or records.
   const isolated = {
     ...Object.fromEntries(inherited),
     KUBECONFIG: '/nonexistent/kubeconfig',
     KUBERNETES_SERVICE_HOST: '',
+    KUBERC: 'off',
+    XDG_STATE_HOME: state,
+    // A test of the default sets this to undefined.
+    TRAINWATCH_AUTH: 'none',
     ...env,
   };
   const child = spawn(process.execPath, [bin, ...args], { env: isolated as Env as NodeJS.ProcessEnv });
@@ -41,7 +51,10 @@ function launch(args: string[], env: Env = {}, bin = BIN) {
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
   child.stdin.on('error', () => {});
   running.add(child);
-  const exited = new Promise<number | null>((resolve) => child.on('close', resolve)).finally(() => running.delete(child));
+  const exited = new Promise<number | null>((resolve) => child.on('close', resolve)).finally(() => {
+    running.delete(child);
+    rmSync(state, { recursive: true, force: true });
+  });
   return { child, output, exited };
 }
 
@@ -78,7 +91,18 @@ export async function startTrainwatch(args: string[], env?: Env, bin?: string): 
   };
   try {
     const url = await waitFor('Trainwatch to listen', address, 200_000);
-    return { url, pid: child.pid ?? 0, logs, stdout: () => output.stdout, stderr: () => output.stderr, exited, stop, kill };
+    const token = new URL(/Trainwatch is at (\S+)/.exec(output.stderr)?.[1] ?? url).searchParams.get('token') ?? undefined;
+    return {
+      url,
+      token,
+      pid: child.pid ?? 0,
+      logs,
+      stdout: () => output.stdout,
+      stderr: () => output.stderr,
+      exited,
+      stop,
+      kill,
+    };
   } catch (error) {
     await kill();
     throw error;

@@ -10,6 +10,9 @@ const MAX_NAMESPACES_NOTED = 5;
 
 const GENERAL_NOTE = 'You see only the namespaces and kinds that you may list.';
 
+/** A review names only a user and groups, and a cloud's own authorizer needs more. */
+const ONLY_BINDINGS = "Only RoleBindings and ClusterRoleBindings count here. Rights from a cloud's IAM may not be seen.";
+
 export interface Caveats {
   notes: string[];
   forbidden?: true;
@@ -32,13 +35,13 @@ export function caveatsFor(viewer: Viewer, catalog: Catalog, named: readonly str
       return answer === 'denied';
     });
 
-  if (!isNamed && seen.length === 0) return { notes: [GENERAL_NOTE], doubts };
+  if (!isNamed && seen.length === 0) return { notes: [`${GENERAL_NOTE} ${ONLY_BINDINGS}`], doubts };
   if (!isNamed && seen.length > MAX_NAMESPACES_NOTED)
     return { notes: deniedIn(undefined).length > 0 ? [GENERAL_NOTE] : [], doubts };
   const denied = (isNamed ? named : seen).map(deniedIn);
   const kinds = resources.filter((resource) => catalog.kindOf(resource));
   if (kinds.length > 0 && denied.every((own) => kinds.every((kind) => own.includes(kind))))
-    return { notes: [`You lack the right to list ${joined(kinds)} here.`], forbidden: true, doubts };
+    return { notes: [`You lack the right to list ${joined(kinds)} here. ${ONLY_BINDINGS}`], forbidden: true, doubts };
   const hidden = resources.filter((resource) => denied.some((own) => own.includes(resource)));
   const where = denied.length > 1 ? ' in some namespaces' : '';
   const notes = hidden.length > 0 ? [`Hidden from you${where}: ${joined(hidden)}. You lack the right to list them.`] : [];

@@ -19,6 +19,8 @@ export const VIEW_RIGHTS: Right[] = distinctRights([
     companionTypes.map(({ resource }): Right => ({ verb: 'list', resource })),
   ),
   ...CAPACITY_RIGHTS,
+  // To tie a record to its namespace.
+  { verb: 'get', resource: 'namespaces' },
   READ_LOGS,
 ]);
 

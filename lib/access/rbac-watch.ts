@@ -20,8 +20,6 @@ export interface RbacHints {
   ageMs(): number | undefined;
   /** Whether a RoleBinding in the namespace names one of these subjects. */
   hasBinding(subjects: ReadonlySet<string>, namespace: string): boolean;
-  /** Keeps `ageMs` low for a while. */
-  followClosely(): void;
   onChange: (change: RbacChange) => void;
 }
 
@@ -79,10 +77,6 @@ export class RbacWatch implements RbacHints {
 
   hasBinding(subjects: ReadonlySet<string>, namespace: string): boolean {
     return [...this.bindingsByNamespace.get(namespace)].some((binding) => binding.subjects.some((one) => subjects.has(one)));
-  }
-
-  followClosely(): void {
-    for (const loop of this.loops) loop.followClosely();
   }
 
   stop(): void {

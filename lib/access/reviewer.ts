@@ -57,7 +57,6 @@ export class Reviewer {
       rights.renew();
       if (rights.askSpare() && this.people.delete(key)) this.people.set(key, rights);
     }
-    if (active.length > 0) this.rbac?.followClosely();
     active.every((rights) => rights.askPostponed());
   }
 

@@ -34,7 +34,6 @@ export function teamOn(where, { one = scene('pytorchjob-healthy-running'), watch
     ageMs: () => performance.now() - (rbac.stalledAt ?? performance.now()),
     hasBinding: (subjects, namespace) =>
       [...grants].some((grant) => grant.isByRbac && grant.namespace === namespace && subjects.has(`User ${grant.user}`)),
-    followClosely: () => {},
     onChange: () => {},
   };
   const reviewer = new Reviewer(

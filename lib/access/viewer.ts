@@ -59,7 +59,7 @@ export class Viewer {
     return this.policy.isInstalled(resource);
   }
 
-  async mayRead(right: Right, namespace: string): Promise<Outcome> {
+  async mayRead(right: Right, namespace: string | undefined): Promise<Outcome> {
     if (!this.person) return 'allowed';
     return (await this.theirs?.check(right, scopeOf(right.resource, namespace))) ?? 'failed';
   }

@@ -28,7 +28,7 @@ export interface RecordKeeper {
 
 function notSaved(pods: Pod[]): SavedLogs {
   const missing = pods.filter(({ node }) => node).map(({ name }) => name);
-  return { saved: 0, missing, noRecord: true, detail: 'A command needs --history DIR for that.' };
+  return { saved: 0, missing, noRecord: true, detail: 'The history is off.' };
 }
 
 export class Actions {

@@ -10,12 +10,14 @@ import type { Catalog } from '@/lib/jobs/catalog';
 import type { JobKind } from '@/lib/jobs/model';
 import { EVENTS, PODS, QUEUE_TYPES, RESOURCE_CLAIMS, WORKLOADS } from '@/lib/jobs/objects/resources';
 import type { Original } from '@/lib/jobs/copy/manifest';
+import { referencesIn } from '@/lib/jobs/copy/references';
 import { trim, type TrimRules } from '@/lib/jobs/objects/trim';
-import type { KubeObject, Member, ResourceType, Trimmed } from '@/lib/jobs/objects/types';
+import type { KubeObject, Member, Pod, ResourceType, Trimmed } from '@/lib/jobs/objects/types';
 import type { Subject } from '@/lib/jobs/subject';
 import { Graph, keyOf } from '@/lib/store/graph';
 import type { Selection } from '@/lib/store/store';
 import type { World } from '@/lib/store/verdicts';
+import { findDependents } from './dependents';
 import { missingJob } from './missing-job';
 import { readOriginal } from './original';
 import { selectorsFor, type Selector } from './selectors';
@@ -23,11 +25,18 @@ import { selectorsFor, type Selector } from './selectors';
 /** How a job's objects are found: by their labels and names, or by listing all in its namespace. */
 export type Search = 'selective' | 'namespace';
 
+/** What is left of a job that was deleted. */
+export interface Remains {
+  job?: KubeObject;
+  pods: Pod[];
+}
+
 export interface FreshRead {
   /** With the job as it was before its pods were read, and after. A plan must hold for both. */
   before: Subject;
   after: Subject;
   world: World;
+  discovery: Discovery;
   /** A selective search needs a job to select by. Without one, the namespace is listed. */
   search: Search;
   /** The resources that we were forbidden to list. */
@@ -36,6 +45,7 @@ export interface FreshRead {
   podNames: string[];
   /** Reads the job alone, or all, in the same way once more. Undefined if nothing is left. */
   again(part: 'job' | 'all'): Promise<Subject | undefined>;
+  remains(): Promise<Remains>;
 }
 
 /** The requests of one read. */
@@ -128,16 +138,34 @@ export class FreshReader {
       before: this.withGuests(before, guests),
       after: this.withGuests(after, guests),
       world,
+      discovery,
       search: searchFor ? 'selective' : 'namespace',
       refused: requests.refused,
       podNames: requests.objects.flatMap((object) => (object.is === 'pod' ? object.name : [])),
       again,
+      remains: () => this.remainsOf(after, new Requests(this.client, discovery, this.rules, ref)),
     };
   }
 
-  async originalOf({ after: { job, children }, podNames }: FreshRead): Promise<Original | undefined> {
-    const workload = children.find(({ resource }) => resource === WORKLOADS.resource);
-    return job && readOriginal(this.client, job, workload, podNames);
+  async originalOf({ after, podNames, discovery }: FreshRead): Promise<Original | undefined> {
+    const { client, selection } = this;
+    const workload = after.children.find(({ resource }) => resource === WORKLOADS.resource);
+    const original = after.job && (await readOriginal(client, after.job, workload, podNames));
+    if (!original) return undefined;
+    const dependents = await findDependents(client, discovery, after, referencesIn(original.job.spec));
+    return { ...original, ...dependents, trackingLabels: selection.trackingLabels };
+  }
+
+  /** By uid, as a deleted job's pods may have no row. */
+  private async remainsOf({ kind, job, children, pods }: Subject, requests: Requests): Promise<Remains> {
+    const present = await requests.get(kind);
+    await requests.list(PODS);
+    const uids = new Set([job, ...children, ...pods].map((member) => member?.uid));
+    const isOwn = ({ uid, owner }: Pod): boolean => uids.has(uid) || (owner !== undefined && uids.has(owner.uid));
+    return {
+      job: present?.uid === job?.uid ? present : undefined,
+      pods: requests.objects.filter((object) => object.is === 'pod').filter(isOwn),
+    };
   }
 
   /** The jobs of each kind that could run on one of these pods. */

@@ -71,7 +71,12 @@ export class Planner {
       const losesLogs = !denied && plan.pods.length + plan.podsRemovedByOperator.length > 0;
       // With the person's own credentials, only a review of those can tell.
       const areLogsHidden = hidden.includes(POD_LOGS) || (losesLogs && (await viewer.denial([READ_LOGS], ref.namespace)));
-      return { ...planned, plan: { ...plan, denied, logsHidden: areLogsHidden ? true : undefined }, readAgain };
+      return {
+        ...planned,
+        plan: { ...plan, denied, logsHidden: areLogsHidden ? true : undefined },
+        readAgain,
+        remains: read.remains,
+      };
     }
     throw new TrainwatchError('unsettled', 'The job keeps changing while it is read. Try again in a moment.', 503);
   }

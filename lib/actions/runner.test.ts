@@ -28,7 +28,11 @@ async function run(
     user: 'alice',
     log: (event, { outcome, message }) => logged.push({ event, outcome, message }),
     waiter: new Waiter(signal ?? new AbortController().signal, timer),
-    plan: async () => ({ ...(plans.shift()?.(planned) ?? planned), readAgain: async () => readBack(now)?.verdict() }),
+    plan: async () => ({
+      ...(plans.shift()?.(planned) ?? planned),
+      readAgain: async () => readBack(now)?.verdict(),
+      remains: async () => readBack(now)?.verdict()?.subject ?? { pods: [] },
+    }),
     write: async (step) => ({ description: step.description, ...reply(written.push(step.target.name)) }),
     finish: async (_, outcome) => outcome,
   }).catch((error) => ({ error }));
@@ -72,6 +76,24 @@ describe('done means that the effect was read back', () => {
       outcome: 'unconfirmed',
       message: expect.stringContaining('stopped at: Create'),
     });
+  });
+
+  const stopping = () =>
+    running()
+      .terminating('', -30)
+      .drop('PyTorchJob')
+      .with((one) => (one.label.expect.state = 'Deleted'));
+
+  test('a copy is created only when the old pods have used their shutdown period and gone', async () => {
+    const result = await run('runAgain', running(), { readBack: (ms) => (ms < 33_000 ? stopping() : undefined) });
+    expect([result.outcome, result.written.length]).toEqual(['done', 3]);
+    expect(result.elapsedMs).toBeGreaterThanOrEqual(33_000);
+  });
+
+  test('no copy is created beside pods that stay', async () => {
+    const result = await run('runAgain', running(), { readBack: stopping });
+    expect(result).toMatchObject({ outcome: 'failed', message: expect.stringMatching(/have not stopped.*from its manifest/) });
+    expect([result.written.length, result.elapsedMs < 60_000]).toEqual([2, true]);
   });
 
   test('a job that a TTL deletes at once was completed', async () => {
@@ -165,9 +187,11 @@ describe('a deleted job that a finalizer holds', () => {
     expect((await run('delete', wrapper(), { readBack: waiting })).outcome).toBe('unconfirmed');
   });
 
-  test('does not hide that its copy was created', async () => {
+  test('gets no copy', async () => {
     const result = await run('runAgain', running(), { readBack: () => held(running(), 'example.com/hold') });
-    expect(outcomes(result)).toEqual(['done', 'unconfirmed', 'done']);
-    expect(result.message).toMatch(/-r[0-9a-f]{4} was created.*example.com\/hold/);
+    expect(result).toMatchObject({ outcome: 'failed', message: expect.stringContaining('example.com/hold') });
+    // The dry run and the deletion.
+    expect(result.written).toHaveLength(2);
+    expect(outcomes(result)).toEqual(['done', 'done', 'failed']);
   });
 });

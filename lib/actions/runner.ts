@@ -8,9 +8,11 @@ import type { Step } from '@/lib/jobs/plans/steps';
 import { counted } from '@/lib/jobs/words';
 import type { Log } from '@/lib/log';
 import { logEnd, logStart, type ActionRecord, type Actor, type Outcome } from './audit';
+import { awaitDeparture } from './departure';
 import { missingEffect, podsMadeAgain, showsInJobAlone, type Expected } from './effect';
+import type { Remains } from './fresh-read';
 import type { Planned } from './plan';
-import { NOT_TRIED, runSteps } from './steps';
+import { NOT_BESIDE, NOT_TRIED, runSteps } from './steps';
 import { CONTROLLER_WAIT_MS, type Waiter } from './waiter';
 import type { StepResult } from './write';
 
@@ -23,6 +25,7 @@ const SKIP_WAIT_MS = 3000;
 export interface FreshPlan extends Planned {
   /** The job as it is now, or undefined if nothing is left of it. */
   readAgain(part: 'job' | 'all'): Promise<Verdict | undefined>;
+  remains(): Promise<Remains>;
 }
 
 export interface RunPorts {
@@ -84,7 +87,7 @@ async function outcomeOf(results: StepResult[], expected: Expected, fresh: Fresh
     created && hasDeleted ? ` The old job is deleted. If ${created.name} does not exist, create it from its manifest.` : '';
   const stoppedAt = (step: StepOutcome, outcome: Outcome['outcome']): Outcome => ({
     outcome,
-    message: `${label} stopped at: ${step.description}. ${step.detail}${withoutCopy}`,
+    message: `${label} stopped at: ${step.description}. ${step.detail}${step.detail?.endsWith(NOT_BESIDE) ? '' : withoutCopy}`,
     steps,
   });
   const failed = steps.find(({ outcome }) => outcome === 'failed');
@@ -152,6 +155,7 @@ export async function runConfirmed(planId: string, ports: RunPorts): Promise<Con
         write,
         jobReaches: (state) => jobReaches(fresh, [state], SKIP_WAIT_MS, waiter),
         jobIs: (states) => jobReaches(fresh, states, CONTROLLER_WAIT_MS, waiter),
+        whatStays: () => awaitDeparture(fresh.remains, waiter),
       });
       if (hasLostRace(results) && ++tries < TRIES) continue;
 

@@ -8,6 +8,9 @@ const DELETES_AT_ONCE = 8;
 
 export const NOT_TRIED = 'Not tried, because an earlier step did not succeed.';
 
+export const NOT_BESIDE =
+  'The copy was not created, so that two runs do not train at once. Create it from its manifest once the old pods have gone.';
+
 const NOT_FINISHED = 'The job does not say that it has finished yet, so no pod was deleted.';
 
 export interface StepPorts {
@@ -16,6 +19,8 @@ export interface StepPorts {
   jobReaches(state: JobState): Promise<boolean>;
   /** Waits as long as a controller may take for the job to be in one of these states. */
   jobIs(states: JobState[]): Promise<boolean>;
+  /** Waits for the job and its pods to go, and says what has stayed. */
+  whatStays(): Promise<string | undefined>;
 }
 
 /** Neighbouring deletes of one resource run together. Any other step runs alone, as later steps depend on it. */
@@ -31,14 +36,17 @@ function stagesOf(steps: Step[]): Step[][] {
 }
 
 /** Stops at the first step that fails or is not known to have worked. */
-export async function runSteps(steps: Step[], { write, jobReaches, jobIs }: StepPorts): Promise<StepResult[]> {
+export async function runSteps(steps: Step[], { write, jobReaches, jobIs, whatStays }: StepPorts): Promise<StepResult[]> {
   let hasStopped = false;
   const runStep = async (step: Step): Promise<StepResult> => {
     const { description } = step;
     if (hasStopped) return { description, outcome: 'skipped', detail: NOT_TRIED };
     if (step.op === 'patch' && step.unlessJobReaches && (await jobReaches(step.unlessJobReaches)))
       return { description, outcome: 'skipped', detail: 'Its controller did it.' };
-    const result = await write(step);
+    const staying = step.op === 'create' && step.onceJobIsGone ? await whatStays() : undefined;
+    const result: StepResult = staying
+      ? { description, outcome: 'failed', detail: `${staying} ${NOT_BESIDE}` }
+      : await write(step);
     hasStopped ||= result.outcome === 'failed' || result.outcome === 'unconfirmed';
     return result;
   };

@@ -24,6 +24,9 @@ export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 /** These apply to healthy jobs too, so Trainwatch never suggests them. */
 export const ROUTINE_ACTIONS: readonly ActionName[] = ['suspend', 'resume', 'runAgain', 'delete'];
 
+/** The longest that Run Again waits for the old job's pods to stop. */
+export const DEPARTURE_WAIT_MS = 4 * 60_000;
+
 export function actionBySlug(slug: string): ActionName | undefined {
   return ACTION_NAMES.find((name) => ACTIONS[name].slug === slug);
 }
@@ -112,7 +115,7 @@ export interface SavedLogs {
 export function savedLogsInWords({ saved, missing, noRecord, detail = '' }: SavedLogs): string {
   const pods = (count: number): string => (count === 1 ? '1 pod' : `${count} pods`);
   if (noRecord)
-    return `The job's record${missing.length > 0 ? ` and the logs of ${pods(missing.length)} were` : ' was'} not saved. ${detail}`;
+    return `The job's record${missing.length > 0 ? ` and the logs of ${pods(missing.length)} were` : ' was'} not kept. ${detail}`;
   if (saved + missing.length === 0) return "The job's record was saved to the history.";
   if (missing.length === 0) return `The last log lines of ${pods(saved)} were saved to the history.`;
   return `The logs of ${pods(missing.length)}${saved > 0 ? ` of ${saved + missing.length}` : ''} were not saved. ${detail}`;

@@ -36,8 +36,8 @@ export interface HistoryPage {
   total: number;
   /** Pass it as `after` for the next page. */
   next?: string;
-  /** Where the records are kept. Those in memory are lost when the server stops. */
-  keptIn: 'memory' | 'folder';
+  /** `nowhere`: with `--history off`, and for a dump. */
+  keptIn: 'folder' | 'nowhere';
   notes: string[];
 }
 

@@ -51,6 +51,8 @@ export interface FindingSummary {
   nodes?: string[];
   /** In a dump: it would not yet hold at the dump's own newest timestamp. */
   unconfirmed?: boolean;
+  /** The logs or GPU samples last showed it then. They have shown nothing since, so it is not known to have ended. */
+  lastSeenAt?: Time;
 }
 
 export interface Finding extends FindingSummary {
@@ -112,6 +114,8 @@ export interface JobSummary {
   /** The part of `gpusHeld` that, by the findings, does no work. */
   gpusWasted: number;
   wastedSince?: Time;
+  /** Pods that did no work have been told to stop, and still hold these GPUs. */
+  beingFreed?: { pods: number; gpus: number };
   replicas: ReplicaSummary[];
   /** Worst first. */
   findings: FindingSummary[];

@@ -20,7 +20,7 @@ export interface Session {
   /** `recorded`: the recorded incidents from a recording, as no cluster and no sandbox could start. */
   source: 'cluster' | 'sandbox' | 'recorded' | 'file';
   readOnly: boolean;
-  auth: 'none' | 'header';
+  auth: 'none' | 'token' | 'header';
   user: string;
   graceSeconds: number;
   /** The templates of `--link`, and the other clusters of `--cluster-link`. */

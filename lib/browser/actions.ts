@@ -1,4 +1,4 @@
-import { ACTIONS, type ActionName, type ActionResult, type Plan } from '@/lib/api/actions';
+import { ACTIONS, DEPARTURE_WAIT_MS, type ActionName, type ActionResult, type Plan } from '@/lib/api/actions';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { messageOf } from '@/lib/errors';
 import { RequestError, apiFetch, getJson } from './api';
@@ -68,8 +68,9 @@ export function replyOfError(error: unknown): RunReply {
 export async function runPlan(plan: Plan): Promise<RunReply> {
   const body = JSON.stringify({ planId: plan.id, override: plan.override, confirmationId: confirmationIdOf(plan) });
   const headers = { 'Content-Type': 'application/json' };
+  const departureMs = plan.copy && plan.pods.length > 0 ? DEPARTURE_WAIT_MS : 0;
   try {
-    return await withTimeout(TIMEOUT_MS + TIMEOUT_PER_STEP_MS * plan.steps.length, async (signal) => {
+    return await withTimeout(TIMEOUT_MS + TIMEOUT_PER_STEP_MS * plan.steps.length + departureMs, async (signal) => {
       const response = await apiFetch(actionUrl(plan.job, plan.action), { method: 'POST', headers, body, signal });
       return { kind: 'ran', result: (await response.json()) as ActionResult };
     });

@@ -6,16 +6,16 @@ import { clockNote } from '@/lib/store/clock-note';
 import { openCluster, type DumpOrigin } from '@/lib/server/origin';
 import { keyOf } from '@/lib/store/graph';
 import { judgeIn } from '@/lib/store/verdicts';
-import { actionsOn, isConfirmed } from './acting';
+import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
 import { withNamespaceNotes } from './check-cluster';
 import { choiceOf, clusterFlagsOf, COMMON_FLAGS, jobRefIn, openDump, scopeForOneJob } from './common';
-import { usageError, type Flags } from './flags';
+import { strict, usageError, type Flags } from './flags';
 import { SAVE_LOGS_FLAGS } from './history-flags';
 import { describePlan, describeResult } from './plan-text';
 import type { Command } from './program';
 import { asJson, print, tell } from '@/lib/terminal';
 
-export const ACTION_FLAGS = {
+export const ACTION_FLAGS = strict({
   'dry-run': { help: 'Show the plan and write nothing.', alsoOn: ['client', 'server'] },
   yes: { short: 'y', help: 'Do not ask before writing.', noVariable: true },
   override: { help: "Act against the job's own rule or policy, where that is safe.", noVariable: true },
@@ -24,7 +24,8 @@ export const ACTION_FLAGS = {
   ...SAVE_LOGS_FLAGS,
   ...COMMON_FLAGS,
   namespace: { ...COMMON_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
-};
+  'all-namespaces': { ...COMMON_FLAGS['all-namespaces'], help: 'With clean-up --all: every namespace.' },
+});
 
 type ActFlags = Flags<keyof typeof ACTION_FLAGS>;
 
@@ -78,6 +79,8 @@ async function run(action: ActionName, flags: ActFlags): Promise<number> {
   const asText = flags.choice('output', ['text', 'json']) === 'text';
   const isDryRun = flags.isOn('dry-run');
   refOf(flags, undefined);
+  refuseOtherTime(flags);
+  if (flags.isGiven('grace')) tell('Note: --grace changes nothing here. An action on one job waits for no grace period.');
   if (!asText && !isDryRun && !flags.isOn('yes'))
     throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
   const dump = await openDump(flags, scopeForOneJob(flags));

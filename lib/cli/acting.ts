@@ -5,20 +5,24 @@ import { Viewer } from '@/lib/access/viewer';
 import { Actions } from '@/lib/actions/actions';
 import type { ClusterConnection } from '@/lib/cluster/connection';
 import { Archive } from '@/lib/history/archive';
+import { Folder } from '@/lib/history/folder';
 import { Keeper } from '@/lib/history/keeper';
+import { RecordMaker } from '@/lib/history/record-maker';
+import { folderFor, OFF } from '@/lib/history/settings';
 import { CATALOG } from '@/lib/jobs/kinds/catalog';
 import { jsonLog } from '@/lib/log';
 import { plain, tell } from '@/lib/terminal';
 import { scopeOf, type COMMON_FLAGS, type CommonFlags } from './common';
-import type { Flags } from './flags';
+import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
 
 /** A command adds to a folder, and leaves the pruning to the server. Its problems come as errors, so the archive reports none. */
 export function keeperIn(folder: string, { config, client }: ClusterConnection, flags: CommonFlags): Keeper {
   const now = (): number => client.clock.now();
-  const archive = Archive.open({ folder, days: Infinity, maxBytes: Infinity }, now, () => {});
+  const archive = new Archive(new Folder(folder), { days: Infinity, maxBytes: Infinity }, now, () => {});
   const cluster = flags.text('cluster-name') ?? config.name;
-  return new Keeper(archive, client, { catalog: CATALOG, accelerators: scopeOf(flags).accelerators, cluster, now });
+  const setting = { catalog: CATALOG, accelerators: scopeOf(flags).accelerators, cluster, now };
+  return new Keeper(archive, new RecordMaker(client, setting, archive));
 }
 
 export function actionsOn(
@@ -28,12 +32,18 @@ export function actionsOn(
 ): { actions: Actions; viewer: Viewer } {
   const { config, client } = connection;
   const place = { cluster: flags.text('cluster-name') ?? config.name, kubeContext: config.context };
-  const folder = flags.text('history');
-  const keeper = folder ? keeperIn(writableFolder('history', folder), connection, flags) : undefined;
+  const chosen = flags.text('history');
+  const folder = folderFor(chosen === undefined || chosen === OFF ? chosen : writableFolder('history', chosen), config);
+  const keeper = folder === undefined ? undefined : keeperIn(folder, connection, flags);
   return {
     actions: new Actions(connection, scope, CATALOG, place, jsonLog(process.stderr), keeper),
     viewer: new Viewer({ reviewer: startReviewer(client), isInstalled: () => true }),
   };
+}
+
+export function refuseOtherTime(flags: CommonFlags): void {
+  if (flags.text('now') !== undefined && flags.list('file').length === 0)
+    throw usageError('An action on a cluster uses the current time: --now needs --file.');
 }
 
 /** With `typed`, the person must type that text. Otherwise a yes is enough. */

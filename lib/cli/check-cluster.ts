@@ -6,10 +6,11 @@ import { messageOf, TrainwatchError } from '@/lib/errors';
 import { CATALOG } from '@/lib/jobs/kinds/catalog';
 import type { Signals } from '@/lib/jobs/signals';
 import type { Subject } from '@/lib/jobs/subject';
-import { gpuSignalOf, type GpuReading } from '@/lib/signals/gpu-sampler';
+import { counted } from '@/lib/jobs/words';
+import { gpuSignalOf, whyNoUseIsKnown, type GpuReading } from '@/lib/signals/gpu-sampler';
 import { readGpuUse } from '@/lib/signals/prometheus';
 import { logReader } from '@/lib/signals/read-log';
-import { readLogsOnce } from '@/lib/signals/read-once';
+import { PODS_IN_A_HURRY, readLogsOnce, type LogsRead } from '@/lib/signals/read-once';
 import type { SignalSettings } from '@/lib/signals/settings';
 import { ClusterSource, type ClusterScope } from '@/lib/store/cluster-source';
 import type { Verdict } from '@/lib/jobs/judge';
@@ -56,33 +57,66 @@ export interface Sampled {
   /** What could not be read. */
   notes: string[];
   failed: { gpus: boolean; logs: boolean };
+  /** Why this job's logs were not read, or not all that it needed. */
+  logsUnreadOf(subject: Subject): string | undefined;
+}
+
+const READ_ALL = 'To read more, name one job or add --logs on.';
+
+/** What the limit on time has left out. */
+function notesOnHurry({ signals, unreached }: LogsRead): string[] {
+  const large = [...signals].filter(([{ pods }, { value }]) => value.tails.length > 0 && pods.length > PODS_IN_A_HURRY);
+  return [
+    ...(unreached.size > 0
+      ? [
+          `The logs of ${counted(unreached.size, 'job')} were not reached in time, so a hang or a NaN loss there is not shown. ${READ_ALL}`,
+        ]
+      : []),
+    ...(large.length > 0
+      ? [`Of ${counted(large.length, 'large job')}, only the ${PODS_IN_A_HURRY} most relevant logs were read. ${READ_ALL}`]
+      : []),
+  ];
 }
 
 export async function sampleCluster(
   { client }: ClusterConnection,
   { logRequestsPerSecond: requestsPerSecond, prometheus }: SignalSettings,
   subjects: readonly Subject[],
-  { now, judge }: { now(): number; judge(subject: Subject, signals: Signals): Verdict },
+  { now, judge, limitMs }: { now(): number; judge(subject: Subject, signals: Signals): Verdict; limitMs?: number },
 ): Promise<Sampled> {
-  const notes = new Set<string>();
   let gpus: GpuReading | undefined;
+  let gpuProblem: string | undefined;
   try {
     gpus = prometheus && { checkedAt: now(), fleet: await readGpuUse(prometheus) };
+    gpuProblem =
+      gpus &&
+      whyNoUseIsKnown(
+        gpus,
+        subjects.flatMap(({ pods }) => pods),
+      );
   } catch (error) {
-    notes.add(messageOf(error));
+    gpuProblem = messageOf(error);
   }
   const logs = requestsPerSecond
     ? await readLogsOnce(subjects, {
         readLog: logReader(client),
         requestsPerSecond,
+        limitMs,
         now,
         judge: (subject, signal) => judge(subject, { ...gpuSignalOf(gpus, subject), logs: signal }),
       })
     : undefined;
-  for (const { value } of logs?.values() ?? []) if (value.problem) notes.add(value.problem);
+  const problems = [...(logs?.signals.values() ?? [])].flatMap(({ value }) => value.problem ?? []);
+  const logNotes = logs
+    ? limitMs
+      ? notesOnHurry(logs)
+      : []
+    : ['No log was read (--logs off), so a hang or a NaN loss is not shown.'];
   return {
-    signalsOf: (subject) => ({ ...gpuSignalOf(gpus, subject), logs: logs?.get(subject) }),
-    notes: [...notes],
-    failed: { gpus: prometheus !== undefined && !gpus, logs: [...(logs?.values() ?? [])].some(({ value }) => value.problem) },
+    signalsOf: (subject) => ({ ...gpuSignalOf(gpus, subject), logs: logs?.signals.get(subject) }),
+    logsUnreadOf: (subject) =>
+      logs?.unreached.has(subject) ? 'Its logs were not reached in time.' : logs?.signals.get(subject)?.value.problem,
+    notes: [...new Set([...(gpuProblem ? [gpuProblem] : []), ...logNotes, ...problems])],
+    failed: { gpus: gpuProblem !== undefined, logs: problems.length > 0 },
   };
 }

@@ -8,7 +8,6 @@ import type { Signals } from '@/lib/jobs/signals';
 import type { Subject } from '@/lib/jobs/subject';
 import { Clock, iso } from '@/lib/jobs/time';
 import { reportOf } from '@/lib/jobs/views/detail';
-import { parseLabelSelector } from '@/lib/label-selector';
 import { openCluster } from '@/lib/server/origin';
 import type { Source } from '@/lib/store/source';
 import type { Store } from '@/lib/store/store';
@@ -27,12 +26,15 @@ import {
   refuseArguments,
   scopeForOneJob,
   scopeOf,
+  selectorOf,
 } from './common';
 import { failOn, failOnFlag, namesUnreadSource, needsLogs, refuseUnseenFindings } from './fail-on';
 import { usageError, type Flags } from './flags';
 import type { Command } from './program';
 import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
 import { tableOf } from './table';
+
+const LOGS_LIMIT_MS = 10_000;
 
 const FLAGS = {
   output: { value: 'FORMAT', short: 'o', help: 'table or json. Default: table.' },
@@ -58,6 +60,7 @@ interface Look {
   now: number;
   sync: Sync;
   verdicts: Verdict[];
+  logsUnreadOf?: Sampled['logsUnreadOf'];
   /** The source of a finding that --fail-on names could not be read. */
   isIncomplete?: boolean;
 }
@@ -69,11 +72,6 @@ function wantedJob(flags: CheckFlags): JobName | undefined {
   if (!isMeantAsJob && !CATALOG.kindByAnyName(word.split('/')[0] ?? '')) refuseArguments(flags);
   if (flags.list('selector').length > 0) throw usageError('Name one job, or select jobs with -l, but not both.');
   return jobNamedIn(flags);
-}
-
-function selectionOf(flags: CheckFlags): (subject: Subject) => boolean {
-  const tests = flags.list('selector').map(parseLabelSelector);
-  return ({ job }) => tests.every((matches) => matches(job?.allLabels ?? {}));
 }
 
 function subjectsIn(source: Objects, wanted: JobName | undefined, namespaces: readonly string[]): Subject[] {
@@ -92,9 +90,10 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
   const graceMs = graceOf(flags);
   const given = nowOf(flags);
   const scope = wanted ? scopeForOneJob(flags) : scopeOf(flags);
-  const isSelected = selectionOf(flags);
-  const readsLogs = wanted !== undefined || flags.list('file').length > 0 || needsLogs(flags.list('fail-on'));
-  const settings = signalSettingsOf(flags, { readsLogs });
+  const hasLabels = selectorOf(flags);
+  const isSelected = ({ job }: Subject): boolean => hasLabels(job?.allLabels ?? {});
+  const readsAllLogs = wanted !== undefined || flags.text('logs') === 'on' || needsLogs(flags.list('fail-on'));
+  const settings = signalSettingsOf(flags);
   refuseUnseenFindings(flags.list('fail-on'), settings);
   const dump = await openDump(flags, scope);
   if (dump) {
@@ -120,13 +119,15 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
       subjectsIn(world, wanted, namespaces).filter(isSelected),
     );
     const empty = namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
-    const { signalsOf, notes, failed } = await sampleCluster(connection, settings, subjects, { now: () => world.now(), judge });
+    const sampling = { now: () => world.now(), judge, limitMs: readsAllLogs ? undefined : LOGS_LIMIT_MS };
+    const { signalsOf, logsUnreadOf, notes, failed } = await sampleCluster(connection, settings, subjects, sampling);
     return {
       name: connection.config.name,
       timeSource: given === undefined ? 'the current time' : 'given by --now',
       now,
       sync: { ...sync, notes: [...sync.notes, ...(await notesOnMissing(connection, empty)), ...notes] },
       verdicts: subjects.map((subject) => judge(subject, signalsOf(subject))),
+      logsUnreadOf,
       isIncomplete: namesUnreadSource(flags.list('fail-on'), failed),
     };
   } finally {
@@ -138,8 +139,9 @@ async function run(flags: CheckFlags): Promise<number> {
   const wanted = wantedJob(flags);
   const output = flags.choice('output', ['table', 'json']);
   const failsOn = failOn(flags.list('fail-on'), 'disagreement');
-  const { name, timeSource, now, sync, verdicts, isIncomplete } = await look(flags, wanted);
-  const jobs = rankJobs(verdicts.map(reportOf), now);
+  const { name, timeSource, now, sync, verdicts, logsUnreadOf, isIncomplete } = await look(flags, wanted);
+  const reports = verdicts.map((verdict) => ({ ...reportOf(verdict), logsUnread: logsUnreadOf?.(verdict.subject) }));
+  const jobs = rankJobs(reports, now);
   const cluster = flags.text('cluster-name') ?? name;
 
   if (sync.problem) tell(`trainwatch: ${sync.problem}`);

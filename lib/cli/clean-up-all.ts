@@ -1,6 +1,7 @@
 // `trainwatch clean-up --all`
 import pLimit from 'p-limit';
 import { planFor } from '@/lib/actions/plan';
+import type { ActionRequest } from '@/lib/actions/planner';
 import { savedLogsInWords, type ActionResult, type Plan } from '@/lib/api/actions';
 import { FINDING_CODES } from '@/lib/api/findings';
 import { jobId } from '@/lib/api/paths';
@@ -9,9 +10,8 @@ import type { Verdict } from '@/lib/jobs/judge';
 import { decisionFor } from '@/lib/jobs/plans/decide';
 import { isKept } from '@/lib/jobs/plans/keep';
 import { hasNotEnded } from '@/lib/jobs/pods';
-import { idOf } from '@/lib/jobs/subject';
+import { idOf, type Subject } from '@/lib/jobs/subject';
 import { counted } from '@/lib/jobs/words';
-import { parseLabelSelector } from '@/lib/label-selector';
 import { openCluster } from '@/lib/server/origin';
 import type { Source } from '@/lib/store/source';
 import type { Store } from '@/lib/store/store';
@@ -19,20 +19,20 @@ import { judgeIn } from '@/lib/store/verdicts';
 import { asJson, paint, plain, print, tell } from '@/lib/terminal';
 import { BEYOND_POLICY, whyPlanNotInBulk } from '@/lib/triage/offers';
 import { ACTION_FLAGS, actionCommand } from './act';
-import { actionsOn, isConfirmed } from './acting';
+import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
 import { listCluster, notesOnMissing } from './check-cluster';
-import { choiceOf, graceOf, openDump, scopeOf } from './common';
-import { usageError, type Flags } from './flags';
+import { choiceOf, graceOf, openDump, scopeOf, selectorOf } from './common';
+import { strict, usageError, type Flags } from './flags';
 import { describePlan } from './plan-text';
 import type { Command } from './program';
 
 const AT_ONCE = 4;
 
-const FILTERS = {
+const FILTERS = strict({
   finding: { value: 'CODE', repeats: true, help: 'With --all: only jobs that have this finding.', noVariable: true },
   'older-than': { value: 'DURATION', help: 'With --all: only jobs whose finding is at least this old.', noVariable: true },
-  selector: { value: 'SELECTOR', short: 'l', help: 'With --all: only jobs with these labels.', noVariable: true },
-};
+  selector: { value: 'SELECTOR', short: 'l', repeats: true, help: 'With --all: only jobs with these labels.', noVariable: true },
+});
 
 const FLAGS = {
   all: { help: 'Every job that has pods to clean up. --override adds the running pods that policies keep.', noVariable: true },
@@ -56,19 +56,25 @@ function filterOf(flags: AllFlags): (verdict: Verdict, now: number) => boolean {
   const unknown = codes.find((code) => !FINDING_CODES.some((known) => known === code));
   if (unknown !== undefined) throw usageError(`"${unknown}" is not a finding. The codes are ${FINDING_CODES.join(', ')}.`);
   const ageMs = flags.text('older-than') === undefined ? undefined : flags.durationMs('older-than', '0');
-  const selector = flags.text('selector');
-  const hasLabels = selector === undefined ? undefined : parseLabelSelector(selector);
+  const hasLabels = selectorOf(flags);
+  const needsFinding = codes.length > 0 || ageMs !== undefined || flags.isGiven('grace');
   const wanted = codes.length > 0 ? codes : ['pods-outlive-job', 'pods-kept-by-policy', 'stuck-transition', 'orphaned-pods'];
   return ({ subject: { job }, findings }, now) => {
     const hasFinding = findings.some(({ code, since }) => wanted.includes(code) && now - since >= (ageMs ?? 0));
-    return (hasFinding || (codes.length === 0 && ageMs === undefined)) && (!hasLabels || hasLabels(job?.allLabels ?? {}));
+    return (hasFinding || !needsFinding) && hasLabels(job?.allLabels ?? {});
   };
 }
 
 const KEPT = 'It has the annotation trainwatch/keep.';
 
-/** Someone may press Keep while the confirmation waits. */
-const objection = ({ subject: { job } }: Verdict): string | undefined => (job && isKept(job) ? KEPT : undefined);
+/** While the confirmation waits, someone may press Keep, change a label, or replace the job. */
+function objectionTo(chosen: Subject, flags: AllFlags): ActionRequest['objection'] {
+  return ({ subject: { job } }) => {
+    if (!job || job.uid !== chosen.job?.uid) return 'The job was deleted or replaced.';
+    if (!selectorOf(flags)(job.allLabels)) return 'Its labels no longer match.';
+    return isKept(job) ? KEPT : undefined;
+  };
+}
 
 function whyLeftOut(verdict: Verdict, override: boolean): string | undefined {
   const { job } = verdict.subject;
@@ -126,6 +132,8 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
   const isDryRun = flags.isOn('dry-run');
   if (!asText && !isDryRun && !flags.isOn('yes'))
     throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
+  if (flags.isGiven('namespace') && flags.isOn('all-namespaces')) throw usageError('Give -n or -A, but not both.');
+  refuseOtherTime(flags);
   filterOf(flags);
   const finish = async (entries: Entry[]): Promise<number> => {
     if (!asText) await print(asJson({ jobs: entries }));
@@ -145,8 +153,8 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
 
   const connection = await openCluster(choiceOf(flags));
   const scope = scopeOf(flags);
-  const own = scope.namespaces.length === 0 && !flags.isOn('all-namespaces') ? connection.config.namespace : undefined;
-  const namespaces = own ? [own] : scope.namespaces;
+  const isInOwnNamespace = scope.namespaces.length === 0 && !flags.isOn('all-namespaces');
+  const namespaces = isInOwnNamespace ? [connection.config.namespace ?? 'default'] : scope.namespaces;
   const world = await listCluster(connection, { ...scope, namespaces });
   const { problem, notes } = world.sync();
   if (problem) throw new TrainwatchError('no-answer', `${problem} Nothing was written.`);
@@ -155,7 +163,7 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
   const { actions, viewer } = actionsOn(connection, flags);
   const planned = await pLimit(AT_ONCE).map(candidatesIn(world, flags), async ({ verdict: { subject }, override, leftOut }) => {
     const ref = { namespace: subject.namespace, resource: subject.kind.resource, name: subject.name, orphans: !subject.job };
-    const request = { ref, action: 'cleanUp', override, viewer, objection } as const;
+    const request = { ref, action: 'cleanUp', override, viewer, objection: objectionTo(subject, flags) } as const;
     const entry: Entry = { job: jobId(ref), leftOut };
     try {
       const plan = leftOut ? undefined : await actions.preview(request);
@@ -208,7 +216,7 @@ export const cleanUp: Command<keyof typeof FLAGS> = {
   flags: FLAGS,
   run: (flags) => {
     if (flags.isOn('all')) return cleanUpAll(flags);
-    if (flags.list('finding').length > 0 || flags.text('older-than') !== undefined || flags.text('selector') !== undefined)
+    if (flags.list('finding').length > 0 || flags.text('older-than') !== undefined || flags.isGiven('selector'))
       throw usageError('--finding, --older-than and --selector need --all.');
     return one.run(flags);
   },

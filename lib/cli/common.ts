@@ -4,6 +4,7 @@ import type { ConfigChoice } from '@/lib/cluster/kubeconfig';
 import { CATALOG } from '@/lib/jobs/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/jobs/objects/accelerators';
 import { DEFAULT_NAMING } from '@/lib/jobs/objects/ownership';
+import { parseLabelSelector, type LabelTest } from '@/lib/label-selector';
 import { openDumpFiles, type DumpOrigin } from '@/lib/server/origin';
 import type { ClusterScope } from '@/lib/store/cluster-source';
 import { usageError, type Flags, type FlagTable } from './flags';
@@ -25,6 +26,11 @@ export const COMMON_FLAGS = {
   'owner-label': { value: 'KEY', repeats: true, help: "The label or annotation that names a job's owner. Default: owner." },
   'team-label': { value: 'KEY', repeats: true, help: "The label or annotation that names a job's team. Default: team." },
   'group-label': { value: 'KEY', repeats: true, help: "The label or annotation that names a job's sweep. Default: Katib's." },
+  'tracking-label': {
+    value: 'KEY',
+    repeats: true,
+    help: 'A label by which Argo CD or a like tool marks its jobs. Run Again leaves it out.',
+  },
   'cluster-name': { value: 'NAME', help: "The cluster's name as shown. Default: the context's." },
 } satisfies FlagTable;
 
@@ -52,6 +58,7 @@ export function scopeOf(flags: CommonFlags): ClusterScope {
     naming: { owner: keysOf('owner-label', owner), team: keysOf('team-label', team), sweep: keysOf('group-label', sweep) },
     accelerators: accelerators.length > 0 ? accelerators : DEFAULT_ACCELERATORS,
     showsEveryJob: flags.isOn('all-batch-jobs'),
+    trackingLabels: flags.list('tracking-label'),
   };
 }
 
@@ -66,6 +73,12 @@ export function nowOf(flags: CommonFlags): number | undefined {
   const time = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/i.test(value) ? Date.parse(value) : NaN;
   if (Number.isNaN(time)) throw usageError(`--now must be a time with its zone, such as 2026-01-31T09:00:00Z, not "${value}".`);
   return time;
+}
+
+/** All of its selectors must match. */
+export function selectorOf(flags: Flags<'selector'>): LabelTest {
+  const tests = flags.list('selector').map(parseLabelSelector);
+  return (labels) => tests.every((matches) => matches(labels));
 }
 
 export function refuseArguments({ positionals }: CommonFlags): void {

@@ -14,6 +14,8 @@ export interface Flag {
   noVariable?: boolean;
   /** Left out of the help. It is accepted only so that the command can say why it refuses it. */
   isHidden?: boolean;
+  /** Two different values are refused, and so is an empty one. Otherwise the last value counts. */
+  isStrict?: boolean;
   /** A second variable, by Kubeflow's name for it. */
   alias?: string;
 }
@@ -23,6 +25,13 @@ export type FlagTable = Record<string, Flag>;
 export type FlagValues = Partial<Record<string, string | boolean | string[]>>;
 
 export const variableOf = (name: string): string => `TRAINWATCH_${name.toUpperCase().replaceAll('-', '_')}`;
+
+/** For the flags that decide what is written: none of them may be dropped. */
+export function strict<Table extends FlagTable>(table: Table): Table {
+  return Object.fromEntries(
+    Object.entries(table).map(([name, flag]) => [name, { ...flag, isStrict: true }]),
+  ) as FlagTable as Table;
+}
 
 export function usageError(message: string): TrainwatchError {
   return new TrainwatchError('usage', message);
@@ -41,6 +50,11 @@ export class Flags<Name extends string> {
     const value = noVariable ? undefined : process.env[variableOf(name)];
     // Kubernetes sets TRAINWATCH_PORT to tcp://… in every pod beside a Service called trainwatch.
     return (value?.startsWith('tcp://') ? undefined : value) || (alias && process.env[alias]) || undefined;
+  }
+
+  /** On the command line, and not by a variable. */
+  isGiven(name: Name): boolean {
+    return this.given[name] !== undefined;
   }
 
   text(name: Name): string | undefined {

@@ -42,6 +42,8 @@ function endingOf({ reading }: Verdict, job: JobReport, failsOn: JobTest): Endin
 /** A later job of the same name is another run. */
 export class Follower {
   job?: JobReport;
+  /** It is known before the logs that explain it have been read. */
+  ending?: Ending;
   private uid?: string;
   private signals?: Signals;
   /** With a TTL of 0, the job's last status and its deletion come together. */
@@ -70,14 +72,24 @@ export class Follower {
     this.uid ??= uid;
     if (!this.uid && sync.problem) throw new TrainwatchError('no-answer', sync.problem);
     if (!this.uid) throw missingJob(ref, partNamed(board.store.graph, ref));
+    if (!verdict && !board.isDeleted(this.uid, ref)) return this.whyUnseen();
     if (!verdict || uid !== this.uid) return DELETED;
 
     this.job = reportOf(verdict);
     for (const { code, message } of this.job.findings) this.tellOnce(`${code}: ${message}`, code);
     const ending = endingOf(verdict, this.job, sync.state === 'live' ? options.failsOn : () => false);
     const isSampleDue = options.needsSamples && performance.now() - this.sampledAt > SAMPLE_EVERY_MS;
+    this.ending = ending;
     if (ending ? EXIT_CODES[ending.outcome] === 1 : isSampleDue) await this.sample(verdict);
     return ending ?? (verdict === this.whenDeleted ? DELETED : undefined);
+  }
+
+  private whyUnseen(): Ending {
+    const { resource, namespace } = this.ref;
+    return {
+      outcome: 'unknown',
+      message: `You may no longer list ${resource} in ${namespace}, so the job cannot be followed. It may still run.`,
+    };
   }
 
   private async sample({ subject }: Verdict): Promise<void> {

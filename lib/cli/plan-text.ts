@@ -34,7 +34,7 @@ export function describePlan(plan: Plan): string {
 }
 
 export function describeResult(
-  { steps, message, outcome, audit, logs, next }: ActionResult,
+  { steps, message, outcome, audit, logs, next, manifest }: ActionResult,
   { namespace, resource, name }: JobRef,
   where: string[],
 ): string {
@@ -54,6 +54,7 @@ export function describeResult(
     paint(outcome === 'done' ? 'green' : 'red', plain(message)),
     ...(logs ? [plain(savedLogsInWords(logs))] : []),
     ...(audit.recorded ? [] : [plain(`No Event was recorded on the job: ${audit.detail}`)]),
+    ...section('The copy, for kubectl create -f', manifest?.trimEnd().split('\n') ?? []),
     ...(next
       ? [plain(next.offered ? `To remove its pods: ${cleanUp}` : `${next.reason} To remove them anyway: ${cleanUp}`)]
       : []),

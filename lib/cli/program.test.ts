@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { cleanUp } from './clean-up-all';
 import { runCommand } from './program';
 
 const flags = {
@@ -56,4 +57,17 @@ test.each([
   ['akt', 'There is no command "akt". The commands are act.'],
 ])('%s is refused', async (line, message) => {
   await expect(read(line)).rejects.toThrow(message);
+});
+
+test.each([
+  ['clean-up --all --older-than 1h --older-than 0s', '--older-than is given twice'],
+  ['clean-up --all --context a --context b', '--context is given twice'],
+  ['clean-up --all --context=', '--context is empty'],
+  ['clean-up --all --dry-run --dry-run=false', 'both true and false'],
+  ['clean-up --all -n a -A', '-n or -A'],
+  ['clean-up --all --now 2026-01-01T00:00:00Z', '--now needs --file'],
+  ['clean-up tfjob/a --now 2026-01-01T00:00:00Z', '--now needs --file'],
+  ['clean-up tfjob/a -l team=a', 'need --all'],
+])('a command that writes drops nothing of: %s', async (line, message) => {
+  await expect(runCommand(new Map([['clean-up', cleanUp]]), line.split(' '))).rejects.toThrow(message);
 });

@@ -19,16 +19,24 @@ export interface Command<Name extends string = string> {
 const DESCRIPTION = 'Trainwatch shows training jobs on Kubernetes beside their pods, and marks those that disagree.';
 const VARIABLES = 'Most flags have a variable: TRAINWATCH_GRACE for --grace. Commas separate the values of a repeatable one.';
 
-function optionsFor(name: string, { short, value, repeats, help, isHidden = false }: Flag, args: readonly string[]): Option[] {
+function optionsFor(name: string, flag: Flag, args: readonly string[]): Option[] {
+  const { short, value, repeats, help, isHidden = false, isStrict } = flag;
   const spelling = `${short ? `-${short}, ` : ''}--${name}`;
+  const isGiven = (word: string): boolean => args.includes(word);
+  if (isStrict && isGiven(`--no-${name}`) && (isGiven(`--${name}`) || isGiven(`-${short}`)))
+    throw usageError(`--${name} is given as both true and false.`);
   if (!value) return [new Option(spelling, help), new Option(`--no-${name}`).hideHelp()];
   const option = new Option(`${spelling} <${value}>`, `${help}${repeats ? ' Repeatable.' : ''}`).hideHelp(isHidden);
   return [
-    option.argParser((text: string, earlier: string | string[] = []) => {
+    option.argParser((text: string, earlier: string | string[] | undefined) => {
       // Commander takes any next word as the value, so `--cluster-name --dry-run --yes` would write.
-      if (/^-./.test(text) && args.includes(text))
+      if (/^-./.test(text) && isGiven(text))
         throw usageError(`--${name} needs a value. If that is "${text}", write --${name}=${text}.`);
-      return repeats ? [...earlier, text] : text;
+      if (isStrict && text === '') throw usageError(`--${name} is empty.`);
+      if (repeats) return [...(earlier ?? []), text];
+      if (isStrict && earlier !== undefined && earlier !== text)
+        throw usageError(`--${name} is given twice, as "${earlier}" and as "${text}".`);
+      return text;
     }),
   ];
 }
@@ -38,7 +46,7 @@ function valuesOf(parser: Parser, table: FlagTable): FlagValues {
   return Object.fromEntries(Object.keys(table).map((name) => [name, values[new Option(`--${name}`).attributeName()]]));
 }
 
-function createProgram(commands: ReadonlyMap<string, Command>, args: readonly string[]): Parser {
+function createProgram(commands: ReadonlyMap<string, Command>, chosen: string | undefined, args: readonly string[]): Parser {
   // Errors are thrown and not printed, so that they all have one form and exit with 2.
   const program = new Parser('trainwatch').exitOverride().configureOutput({ outputError: () => {} });
   program.description(DESCRIPTION).usage('COMMAND [flags]').helpOption('-h, --help', 'Show this help.').helpCommand(false);
@@ -46,7 +54,7 @@ function createProgram(commands: ReadonlyMap<string, Command>, args: readonly st
   for (const [name, { summary, usage, flags }] of commands) {
     const parser = program.command(name).description(summary).usage(usage).argument('[words...]');
     for (const [flagName, flag] of Object.entries(flags))
-      for (const option of optionsFor(flagName, flag, args)) parser.addOption(option);
+      for (const option of optionsFor(flagName, flag, name === chosen ? args : [])) parser.addOption(option);
   }
   return program;
 }
@@ -69,7 +77,7 @@ export async function runCommand(commands: ReadonlyMap<string, Command>, args: s
   const name = args[at];
   const command = commands.get(name ?? '');
   const rest = command && !wantsHelp ? rewriteFlags(args.toSpliced(at, 1), command.flags) : [];
-  const program = createProgram(commands, rest);
+  const program = createProgram(commands, name, rest);
 
   if (name === 'version' || (name === undefined && args.includes('--version'))) {
     await print(`trainwatch ${version}`);

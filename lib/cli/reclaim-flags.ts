@@ -1,7 +1,7 @@
 import type { ReclaimSettings } from '@/lib/reclaim/settings';
-import { usageError, type Flags } from './flags';
+import { strict, usageError, type Flags } from './flags';
 
-export const RECLAIM_FLAGS = {
+export const RECLAIM_FLAGS = strict({
   reclaim: { value: 'MODE', help: 'Automatic clean-up: off, report (show and log, write nothing) or on. Default: off.' },
   'reclaim-namespace': { value: 'GLOB', repeats: true, help: 'The namespaces that it acts in. Required with --reclaim.' },
   'reclaim-after': { value: 'DURATION', help: 'How old a finding must be before it acts. Default: 30m.' },
@@ -11,7 +11,7 @@ export const RECLAIM_FLAGS = {
     help: 'complete: also record a certain success. kept: also delete the running pods that a policy keeps.',
   },
   'reclaim-max-jobs': { value: 'NUMBER', help: 'The maximum number of jobs that it acts on in an hour. Default: 20.' },
-};
+});
 
 const ALSO: ReclaimSettings['also'] = ['complete', 'kept'];
 

@@ -34,7 +34,7 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   if (!subject) throw noSuchJob(ref);
 
   const keeper = keeperIn(folder, connection, flags);
-  const { record, problem } = await keeper.recordNow(judgeIn(subject, { world, graceMs: graceOf(flags) }));
+  const { record, problem } = await keeper.maker.recordNow(judgeIn(subject, { world, graceMs: graceOf(flags) }));
   await keeper.archive.write(record);
   if (problem) tell(`Note: some logs are missing. ${problem}`);
   await print(plain(join(folder, recordFileName(record.trainwatch))));
@@ -44,7 +44,7 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
 export const save: Command<keyof typeof FLAGS> = {
   summary: "Save a job's record for a ticket: its objects, its Events and the last lines of its logs.",
   usage: 'KIND/NAME [--to DIR] [flags]',
-  details: `It prints the path of one file, which "check --file" and "serve --file" open. Values of environment variables are left out.
+  details: `It prints the path of one file, which "check --file" and "serve --file" open. Commands, arguments and the values of variables are left out.
 
 Example:
   trainwatch save pytorchjob/sft -n llm --to ticket-4711`,

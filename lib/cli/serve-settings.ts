@@ -1,6 +1,5 @@
-import type { IdentityHeaders } from '@/lib/access/identity';
-import { isLoopback } from '@/lib/server/guard';
 import type { ServerSettings } from '@/lib/server/settings';
+import { AUTH_FLAGS, authSettingsOf } from './auth-flags';
 import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf } from './common';
 import { usageError, type Flags } from './flags';
 import { HISTORY_FLAGS, historySettingsOf } from './history-flags';
@@ -13,46 +12,22 @@ const MAX_PORT = 65535;
 export const SERVE_FLAGS = {
   host: { value: 'ADDRESS', help: 'The address to listen on. Default: 127.0.0.1.' },
   port: { value: 'PORT', help: 'Default: 3000. 0 picks a free port.' },
-  'read-only': { help: 'Show plans, but do not run them.' },
+  'read-only': { help: 'Show plans, but do not run them.', isStrict: true },
   ...COMMON_FLAGS,
   ...SIGNAL_FLAGS,
   ...RECLAIM_FLAGS,
   ...HISTORY_FLAGS,
   ...LINK_FLAGS,
-  auth: { value: 'MODE', help: "none: everyone has the kubeconfig's rights. header: a gateway names the user." },
-  'userid-header': { value: 'NAME', alias: 'USERID_HEADER', help: 'The header that names the user. Default: kubeflow-userid.' },
-  'userid-prefix': { value: 'TEXT', alias: 'USERID_PREFIX', help: "Removed from the start of the user's name." },
-  'groups-header': { value: 'NAME', help: "The header that names the user's groups. Default: groups are not read." },
-  'add-user-prefix': { value: 'TEXT', help: "Put before the user's name, for a cluster that binds roles to oidc:NAME." },
-  'add-group-prefix': { value: 'TEXT', help: "Put before each group's name." },
+  ...AUTH_FLAGS,
   'metrics-port': { value: 'PORT', help: 'A port that serves only /metrics. Default: 9090 with --auth header, else none.' },
   'metrics-host': { value: 'ADDRESS', help: 'Its address. Default: the same as --host.' },
   'allowed-host': { value: 'NAME', repeats: true, help: 'A host name by which browsers reach this server.' },
   'run-again-as-server': { help: "With --auth header: let Run Again create jobs under Trainwatch's own account." },
   'frame-ancestors': { value: 'SOURCES', help: "Who may frame the page. Default: 'self'." },
   'max-streams': { value: 'NUMBER', help: 'The maximum number of live viewers. Default: 500.' },
-  'allow-unauthenticated-network-access': {
-    help: "Let --auth none listen on addresses other than loopback. Anyone on the network then has the kubeconfig's rights.",
-  },
 };
 
 export type ServeFlags = Flags<keyof typeof SERVE_FLAGS>;
-
-function identityOf(flags: ServeFlags): IdentityHeaders | undefined {
-  if (flags.choice('auth', ['none', 'header']) === 'none') return undefined;
-  const identity = {
-    user: flags.text('userid-header') ?? 'kubeflow-userid',
-    prefix: flags.text('userid-prefix') ?? '',
-    groups: flags.text('groups-header'),
-    addedUserPrefix: flags.text('add-user-prefix'),
-    addedGroupPrefix: flags.text('add-group-prefix'),
-  };
-  const wrong = [identity.user, identity.groups].find((name) => name !== undefined && !/^[\w-]+$/.test(name));
-  if (wrong !== undefined) throw usageError(`"${wrong}" is not the name of a header.`);
-  if (flags.list('file').length > 0)
-    throw usageError('--auth header needs a cluster to ask for rights, so it cannot serve a --file.');
-  return identity;
-}
 
 function frameAncestorsOf(flags: ServeFlags): string {
   const value = flags.text('frame-ancestors') ?? 'self';
@@ -66,16 +41,10 @@ function frameAncestorsOf(flags: ServeFlags): string {
     .join(' ');
 }
 
-export function serveSettingsOf(flags: ServeFlags): Omit<ServerSettings, 'origin'> {
+export function serveSettingsOf(flags: ServeFlags, isDemo: boolean): Omit<ServerSettings, 'origin'> {
   refuseArguments(flags);
   const host = flags.text('host') ?? '127.0.0.1';
-  const identity = identityOf(flags);
-  if (!identity && !isLoopback(host) && !flags.isOn('allow-unauthenticated-network-access')) {
-    throw usageError(
-      `With --auth none, anyone who reaches ${host} gets your rights in the cluster. Stay on loopback, put a gateway in front with ` +
-        '--auth header, or allow it with --allow-unauthenticated-network-access.',
-    );
-  }
+  const { identity, token } = authSettingsOf(flags, host, isDemo);
   if (flags.text('now') !== undefined && flags.list('file').length === 0)
     throw usageError('A live server uses the current time: --now needs --file.');
   const port = flags.whole('port', 3000, MAX_PORT);
@@ -85,10 +54,11 @@ export function serveSettingsOf(flags: ServeFlags): Omit<ServerSettings, 'origin
   };
   return {
     ...scopeOf(flags),
-    ...signalSettingsOf(flags, { readsLogs: true }),
+    ...signalSettingsOf(flags),
     host,
     port,
     identity,
+    token,
     metrics: identity || flags.text('metrics-port') ? metrics : undefined,
     graceMs: graceOf(flags),
     history: historySettingsOf(flags),

@@ -1,6 +1,6 @@
 // The commands that serve the dashboard. They choose the port and where the jobs come from, and then start Next.
 import { createServer } from 'node:net';
-import { delimiter, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { TrainwatchError } from '@/lib/errors';
 import { listen } from '@/lib/server/listen';
 import type { OriginChoice, ServerSettings } from '@/lib/server/settings';
@@ -34,9 +34,7 @@ async function sandbox(flags: ServeFlags): Promise<Chosen> {
   return { origin: { source: 'sandbox', kubeconfig: resolve(kubeconfig) }, stopSandbox: stop };
 }
 
-async function firstAvailable(flags: ServeFlags): Promise<Chosen> {
-  if (flags.list('file').length > 0 || (await import('@/lib/cluster/kubeconfig')).findCluster(choiceOf(flags)))
-    return configured(flags);
+async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
   tell('No cluster is configured, so the sandbox is started.');
   try {
     return await sandbox(flags);
@@ -47,33 +45,43 @@ async function firstAvailable(flags: ServeFlags): Promise<Chosen> {
   }
 }
 
+async function firstAvailable(flags: ServeFlags): Promise<Choose> {
+  const isConfigured = flags.list('file').length > 0 || (await import('@/lib/cluster/kubeconfig')).findCluster(choiceOf(flags));
+  return isConfigured ? configured : sandboxOrRecording;
+}
+
 /** Next changes the working directory. */
-function makeKubeconfigVariableAbsolute(): void {
-  const paths = process.env.KUBECONFIG?.split(delimiter).filter(Boolean);
+function makePathVariablesAbsolute(): void {
+  const { KUBECONFIG, KUBERC } = process.env;
+  const paths = KUBECONFIG?.split(delimiter).filter(Boolean);
   if (paths) process.env.KUBECONFIG = paths.map((path) => resolve(path)).join(delimiter);
+  if (KUBERC && KUBERC !== 'off') process.env.KUBERC = resolve(KUBERC);
 }
 
 async function serve(flags: ServeFlags, choose: Choose, launch: Launch): Promise<number | undefined> {
-  const settings = serveSettingsOf(flags);
+  const settings = serveSettingsOf(flags, choose !== configured);
   // Next cannot take port 0, and a port in use should be reported before a sandbox starts. So hold the port until Next starts.
   const placeholder = createServer((socket) => socket.destroy());
   const address = await listen(placeholder, settings, '--port');
   const { origin, stopSandbox = async () => {} } = await choose(flags);
-  makeKubeconfigVariableAbsolute();
+  makePathVariablesAbsolute();
   await new Promise((resolve) => placeholder.close(resolve));
-  return launch({ ...settings, ...address, origin }, stopSandbox);
+  // The sandbox is temporary, and so are its records.
+  const sandboxFolder = origin.source === 'sandbox' ? join(dirname(origin.kubeconfig ?? ''), 'history') : undefined;
+  const history = { ...settings.history, folder: settings.history.folder ?? sandboxFolder };
+  return launch({ ...settings, ...address, origin, history }, stopSandbox);
 }
 
 export function servingCommands(launch: Launch): [name: string, command: Command][] {
-  const command = (summary: string, choose: Choose): Command<keyof typeof SERVE_FLAGS> => ({
+  const command = (summary: string, choose?: Choose): Command<keyof typeof SERVE_FLAGS> => ({
     summary,
     usage: '[flags]',
     flags: SERVE_FLAGS,
-    run: (flags) => serve(flags, choose, launch),
+    run: async (flags) => serve(flags, choose ?? (await firstAvailable(flags)), launch),
   });
   return [
     ['serve', command('Serve the dashboard, for a cluster or a dump.', configured)],
     ['sandbox', command('Serve it on a temporary local cluster with example incidents.', sandbox)],
-    ['start', command('Serve the cluster if one is configured, else the sandbox, else a recording.', firstAvailable)],
+    ['start', command('Serve the cluster if one is configured, else the sandbox, else a recording.')],
   ];
 }

@@ -8,7 +8,10 @@ import { usageError, type Flags, type FlagTable } from './flags';
 const MAX_LOG_RATE = 200;
 
 export const SIGNAL_FLAGS = {
-  logs: { value: 'on|off', help: 'Read logs for progress and diagnoses. Default: on, but off for a check of a whole cluster.' },
+  logs: {
+    value: 'on|off',
+    help: 'Read logs for progress and diagnoses. Default: on. A check of many jobs reads for 10 s, unless on is given.',
+  },
   'log-rate': { value: 'NUMBER', help: 'The maximum number of log requests a second. Default: 5.' },
   'prometheus-url': { value: 'URL', help: "A Prometheus with the DCGM exporter's metrics, to show the GPUs' use." },
   'prometheus-token-file': { value: 'PATH', help: 'A file with its bearer token.' },
@@ -39,9 +42,9 @@ function prometheusOf(flags: SignalFlags): PrometheusSettings | undefined {
   return { url, ...files };
 }
 
-export function signalSettingsOf(flags: SignalFlags, { readsLogs }: { readsLogs: boolean }): SignalSettings {
+export function signalSettingsOf(flags: SignalFlags): SignalSettings {
   const rate = flags.whole('log-rate', 5, MAX_LOG_RATE);
   if (rate === 0) throw usageError('--log-rate must be 1 or more. To read no logs, use --logs off.');
-  const isOn = flags.choice('logs', readsLogs ? ['on', 'off'] : ['off', 'on']) === 'on';
+  const isOn = flags.choice('logs', ['on', 'off']) === 'on';
   return { logRequestsPerSecond: isOn ? rate : undefined, prometheus: prometheusOf(flags) };
 }

@@ -7,11 +7,12 @@ import type { JobReport } from '@/lib/jobs/views/detail';
 import { counted, shellWord } from '@/lib/jobs/words';
 import { columns, paint, plain } from '@/lib/terminal';
 import { groupOf, isFault, type Group } from '@/lib/triage/groups';
+import { describeFreeing } from '@/lib/triage/trouble';
 import { sampledLines } from './explain-samples';
 
 const MARKS: Partial<Record<Group, string>> = { disagree: '!!', unjudged: '??', notice: '!' };
 
-const mark = (job: JobReport): string => MARKS[groupOf(job)] ?? '';
+const mark = (job: JobReport): string => MARKS[groupOf(job)] ?? (job.logsUnread ? '?' : '');
 
 function podsOf({ type, wanted, phases }: ReplicaSummary): string {
   const present = Object.values(phases).reduce((sum, count) => sum + count, 0);
@@ -49,6 +50,7 @@ export function explain(job: JobReport, now: number, clusterFlags: string[]): st
       ({ code, since, message, unconfirmed }) => `${code} (${age(since)}${unconfirmed ? ', unconfirmed' : ''}): ${message}`,
     ),
     ...(job.findings[0] && isFault(groupOf(job)) ? [`next: ${job.findings[0].nextStep}`] : []),
+    ...[describeFreeing(job)].filter((line) => line !== undefined),
     ...sampledLines(job, now),
     ...commands.map((command) => `run: ${command}`),
   ];
@@ -64,11 +66,13 @@ export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]):
   if (jobs.length === 0) return ['No training jobs were found.'];
   const disagreeing = jobs.filter(({ disagrees }) => disagrees).length;
   const unjudged = jobs.filter(({ error }) => error).length;
+  const unread = jobs.filter((job) => mark(job) === '?').length;
   const wasted = jobs.reduce((sum, { gpusWasted }) => sum + gpusWasted, 0);
   const headline = [
     `${counted(jobs.length, 'job')}: ${disagreeing} ${disagreeing === 1 ? 'disagrees' : 'disagree'} (!!)`,
     `${jobs.filter((job) => mark(job) === '!').length} with warnings (!)`,
     ...(unjudged > 0 ? [`${unjudged} not judged (??)`] : []),
+    ...(unread > 0 ? [`${unread} with logs not read (?)`] : []),
     `${counted(wasted, 'GPU')} wasted`,
   ].join(', ');
   const hasOwners = jobs.some(whoseJob);
@@ -87,7 +91,7 @@ export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]):
   ]);
   const painted = rows.map((row) => (row.startsWith('!!') ? paint('red', row) : /^[!?]/.test(row) ? paint('yellow', row) : row));
   const explained = jobs
-    .filter((job) => job.error ?? job.diagnosis ?? job.progress ?? job.gpuUse ?? job.findings.length > 0)
+    .filter((job) => job.error ?? job.beingFreed ?? job.diagnosis ?? job.progress ?? job.gpuUse ?? job.findings.length > 0)
     .flatMap((job) => explain(job, now, clusterFlags));
   const doubt =
     'Unconfirmed: it is not yet true at the newest time in the dump. If you know when the dump was taken, pass --now.';

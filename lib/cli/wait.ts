@@ -27,6 +27,12 @@ const FLAGS = {
   namespace: { ...CLUSTER_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
 };
 
+/** In steps, as one timer cannot last a month. */
+async function sleepUntil(deadline: number): Promise<undefined> {
+  while (performance.now() < deadline) await sleep(TICK_MS);
+  return undefined;
+}
+
 async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   if (flags.list('file').length > 0 || flags.text('now') !== undefined)
     throw usageError('wait follows a live cluster, so it cannot be used with --file or --now.');
@@ -34,31 +40,39 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   const asText = flags.choice('output', ['text', 'json']) === 'text';
   const failsOn = failOn(flags.list('fail-on'), 'failed');
   const needsSamples = valuesOf(flags.list('fail-on')).some((value) => value !== 'failed' && value !== 'disagreement');
-  const settings = signalSettingsOf(flags, { readsLogs: true });
+  const settings = signalSettingsOf(flags);
   refuseUnseenFindings(flags.list('fail-on'), settings);
   const timeoutMs = flags.text('timeout') === undefined ? Infinity : flags.durationMs('timeout', '0');
-  const deadline = performance.now() + timeoutMs;
+  // As with kubectl, 0 means to look once.
+  const deadline = timeoutMs > 0 ? performance.now() + timeoutMs : Infinity;
 
   const connection = await openCluster(choiceOf(flags));
   const ref = jobRefIn(flags, connection.config.namespace);
   const source = new ClusterSource(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace] }, CATALOG);
   const board = liveBoard(source, graceOf(flags));
-  await source.firstAnswer();
   const follower = new Follower(ref, board, connection, { failsOn, needsSamples, settings });
   const firstLook = (): ReturnType<Follower['look']> => {
     if (!source.isSettled) throw new TrainwatchError('no-answer', source.discoveryProblem ?? 'The cluster does not answer.');
     return follower.look();
   };
-  let ending = await withNamespaceNotes(connection, [ref.namespace], firstLook).catch((error: unknown): Ending => {
-    // A script that asked for JSON gets JSON.
-    if (asText || !(error instanceof TrainwatchError)) throw error;
-    return { outcome: 'unknown', message: error.message };
-  });
-  while (!ending && performance.now() < deadline) ending = await sleep(TICK_MS).then(() => follower.look());
+  const follow = async (): Promise<Ending | undefined> => {
+    await source.firstAnswer();
+    let found = await withNamespaceNotes(connection, [ref.namespace], firstLook).catch((error: unknown): Ending => {
+      // A script that asked for JSON gets JSON.
+      if (asText || !(error instanceof TrainwatchError)) throw error;
+      return { outcome: 'unknown', message: error.message };
+    });
+    while (!found && timeoutMs > 0) found = await sleep(TICK_MS).then(() => follower.look());
+    return found;
+  };
+  const ending = (await Promise.race([follow(), sleepUntil(deadline)])) ?? follower.ending;
 
   const { job } = follower;
   const sync = source.sync();
-  const says = sync.state === 'live' ? `The job says ${job?.phase ?? job?.state}.` : `Its state is not known. ${sync.problem}`;
+  const says =
+    sync.state === 'live' && job
+      ? `The job says ${job.phase ?? job.state}.`
+      : `Its state is not known. ${sync.problem ?? 'The cluster has not answered yet.'}`;
   const { outcome, message } = ending ?? { outcome: 'timeout', message: `Timed out. ${says}` };
   const details = job && outcome !== 'succeeded' ? explain(job, source.now(), clusterFlagsOf(flags)) : [];
   await print(asText ? [plain(message), ...details].join('\n') : asJson({ outcome, message, now: iso(source.now()), sync, job }));

@@ -3,7 +3,6 @@ import type { ClusterClock } from './clock';
 import type { HttpsClient } from './https-client';
 import { listAll, type RawObject } from './list';
 import { pathOf, type Collection } from './paths';
-import { SHORT_SECONDS } from './watch-length';
 
 /** How long after a watch should have ended its connection counts as dead. */
 export const SLACK_MS = 5000;
@@ -30,10 +29,7 @@ export function collectionReader(client: HttpsClient, collection: Collection): C
     list: (keep, signal) => listAll(client, collection, keep, { signal }),
     async *watch(resourceVersion, seconds, signal) {
       const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
-      // However long the watch, the server answers it at once.
-      const idleMs = Math.min(seconds, SHORT_SECONDS) * 1000 + SLACK_MS;
-      const response = await client.stream({ path: pathOf(collection), query, signal, idleMs });
-      response.setTimeout(seconds * 1000 + SLACK_MS);
+      const response = await client.stream({ path: pathOf(collection), query, signal, idleMs: seconds * 1000 + SLACK_MS });
       let rest = '';
       for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
         const lines = (rest + chunk).split('\n');

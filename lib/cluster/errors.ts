@@ -36,10 +36,6 @@ export function isStatus(error: unknown, ...statuses: number[]): error is ApiSer
   return error instanceof TrainwatchError && 'upstreamStatus' in error && statuses.includes(Number(error.upstreamStatus));
 }
 
-export function isTimeout({ cause }: TrainwatchError): boolean {
-  return cause instanceof Error && 'code' in cause && cause.code === 'ETIMEDOUT';
-}
-
 /** For `catch`: turns the named refusals into undefined. */
 export function unless(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {

@@ -12,9 +12,6 @@ const sleep = (ms, signal) =>
     setTimeout(resolve, ms);
     signal.onabort = resolve;
   });
-const TIMEOUT = Object.assign(new TrainwatchError('unreachable', 'It does not answer.', 503), {
-  cause: Object.assign(new Error(), { code: 'ETIMEDOUT' }),
-});
 const event = (type, resourceVersion, rest = {}) => ({ type, object: { metadata: { resourceVersion }, ...rest } });
 const RESET = new TrainwatchError('unreachable', 'The connection was reset.', 503);
 
@@ -32,17 +29,18 @@ function loopOn({ lists = [], watches = [], version = '10', options = {} } = {})
     },
     async *watch(from, seconds, signal) {
       calls.push(`watch ${from} for ${seconds}`);
-      const { events = [], error, lasts = seconds, endsIn } = watches.shift() ?? {};
+      const { events = [], error, lasts = seconds, tricklesEvery } = watches.shift() ?? {};
       if (events.length > 0) yield events;
       if (error) throw error;
+      while (tricklesEvery && !signal.aborted)
+        yield await sleep(tricklesEvery * 1000, signal).then(() => [event('BOOKMARK', '11')]);
       await sleep(lasts * 1000, signal);
       signal.throwIfAborted();
-      if (endsIn) throw endsIn;
     },
     presentVersion: async () => calls.push('version') && version,
   };
-  const sink = { keep: (raw) => raw, replace: vi.fn(), change: vi.fn(), rewound: vi.fn(), notify: vi.fn(), troubled: vi.fn() };
-  const loop = new ListWatch(reader, sink, { sleep, idleSeconds: 15, ...options });
+  const sink = { keep: (raw) => raw, replace: vi.fn(), change: vi.fn(), rewound: vi.fn(), notify: vi.fn() };
+  const loop = new ListWatch(reader, sink, { sleep, ...options });
   onTestFinished(() => loop.stop());
   return { loop, sink, calls, lists, watches };
 }
@@ -156,55 +154,8 @@ test('it makes no request after one list if told so, or after it is stopped', as
   expect([once.calls, stopped.calls]).toEqual([['list'], ['list', 'watch 10 for 15']]);
 });
 
-const IDLE = { idleSeconds: undefined };
-
-test('an idle loop makes one request in four minutes, and is not silent meanwhile', async () => {
-  const { loop, calls } = loopOn({ options: IDLE });
-  await pass(239);
-  expect(loop.isSilent).toBe(false);
-  await pass(2);
-  expect(calls).toEqual(['list', 'watch 10 for 240', 'watch 10 for 240']);
-});
-
-test('followed closely, it catches up at once, has short watches for a while, and is then idle again', async () => {
-  const { loop, calls } = loopOn({ options: IDLE });
-  await pass(100);
-  loop.followClosely();
-  await pass(0.5);
-  expect(loop.isSilent).toBe(false);
-  await pass(40);
-  expect(calls.flatMap((call) => /for (\d+)/.exec(call)?.[1] ?? []).map(Number)).toEqual([240, 1, 15, 15, 240]);
-});
-
-test('a long watch that is open seems current for as long as the server is alive, but confirms nothing', async () => {
-  const server = { aliveAt: 0 };
-  const startedAt = Date.now();
-  const { loop } = loopOn({ options: { ...IDLE, server } });
-  const short = loopOn({ options: { server }, watches: [{}, {}, { lasts: 600 }] });
-  await pass(100);
-  expect([loop.currentAt, loop.confirmedAt]).toEqual([startedAt + 30_000, startedAt]);
-  expect(short.loop.isSilent).toBe(true);
-});
-
-test.each([
-  ['closed', undefined],
-  ['reset', RESET],
-])('a quiet watch that a load balancer has %s is opened again for less time, with no alarm and no proof', async (_, endsIn) => {
-  const { loop, sink, calls } = loopOn({ options: IDLE, watches: [{ lasts: 50, endsIn }] });
-  const startedAt = Date.now();
-  await pass(51);
-  expect(calls).toEqual(['list', 'watch 10 for 240', 'version', 'watch 10 for 40']);
-  expect([loop.confirmedAt, loop.isSilent, sink.troubled.mock.calls.length]).toEqual([startedAt, false, 0]);
-});
-
-test.each([
-  ['is not answered', 20],
-  ['does not end', 245],
-])('a long watch that %s was not current meanwhile, and is reported once as trouble for all', async (_, lasts) => {
-  const watches = [{ lasts, endsIn: TIMEOUT }, ...Array(50).fill({ error: TIMEOUT })];
-  const startedAt = Date.now();
-  const { loop, sink } = loopOn({ options: { ...IDLE, server: { aliveAt: startedAt + 15_000 } }, watches });
-  await pass(lasts + 10);
-  expect([loop.behindSince, loop.currentAt]).toEqual([startedAt + lasts * 1000, startedAt]);
-  expect(sink.troubled).toHaveBeenCalledOnce();
+test('a watch that only trickles, and does not end, is silent after 25 s too', async () => {
+  const { loop } = loopOn({ watches: [{ lasts: 600, tricklesEvery: 5 }] });
+  await pass(26);
+  expect(loop.isSilent).toBe(true);
 });

@@ -3,11 +3,16 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { backoffMs } from '../backoff';
 import { TrainwatchError } from '../errors';
 import { SLACK_MS, type CollectionReader, type WatchEvent } from './collection-reader';
-import { ApiServerError, isStatus, isTimeout } from './errors';
+import { ApiServerError, isStatus } from './errors';
 import type { RawObject } from './list';
 import type { Collection } from './paths';
-import { CATCH_UP_SECONDS, IDLE_SECONDS, SHORT_SECONDS, WatchLength } from './watch-length';
 
+/** Only a watch that ends on time shows that it was alive, so its length sets how soon a stall shows. */
+const WATCH_SECONDS = 15;
+/** To confirm at once that nothing was missed. */
+const CATCH_UP_SECONDS = 1;
+/** Cutting a watch short costs a new connection, so they stay short for a while after that was last asked for. */
+const KEEP_CATCH_UP_MS = 3000;
 const BACKOFF = { firstMs: 200, maxMs: 8000 };
 const REFUSED_RETRY_MS = 60_000;
 const QUIET_PROBE_MS = 120_000;
@@ -23,17 +28,11 @@ export interface Sink<T> {
   rewound(): void;
   /** Its standing, or whether it is behind, has changed. */
   notify?(): void;
-  /** It was in order, and a request has now failed in a way that may affect other watches too. */
-  troubled?(): void;
 }
 
 export interface LoopOptions {
   /** It ends after the first list, or the first failure. */
   listsOnce?: boolean;
-  /** How long a watch lasts unless it is followed closely. */
-  idleSeconds?: number;
-  /** Shared by the loops on one server: when any of their watches last ended on time. */
-  server?: { aliveAt: number };
   /** Resolves when a refused list may be tried again. By default that is after a minute. */
   waitForRetry?(collection: Collection, lostAt: number | undefined, signal: AbortSignal): Promise<void>;
   /** Resolves after that time, or on abort. */
@@ -48,16 +47,17 @@ export class ListWatch<T> {
   standing: 'syncing' | 'listed' | 'forbidden' | 'failed' = 'syncing';
   /** All changes up to this time have been received. An event does not prove that, as it may have been delayed. */
   confirmedAt = 0;
+  /** When it last seemed current. */
+  currentAt = 0;
   behindSince?: number;
   error?: TrainwatchError;
 
   private resourceVersion?: string;
   private readonly life = new AbortController();
-  private readonly length: WatchLength;
+  private catchUpUntil = 0;
   private watch?: { stop: AbortController; seconds: number };
-  private seenCurrentAt = 0;
-  /** When the server last sent anything. */
-  private heardAt = 0;
+  /** When a list or a watch last came to its end. */
+  private endedAt = 0;
   private wantsCatchUp = false;
   private wantsList = false;
   /** While the link was broken, etcd may have been restored from a backup. */
@@ -74,24 +74,13 @@ export class ListWatch<T> {
     private readonly options: LoopOptions = {},
   ) {
     this.collection = reader.collection;
-    this.length = new WatchLength(options.idleSeconds ?? IDLE_SECONDS);
     void this.run();
   }
 
-  /** When it last seemed current. A long watch that is open seems so for as long as the server is alive. */
-  get currentAt(): number {
-    return Math.max(this.seenCurrentAt, (this.isWatchLong && this.options.server?.aliveAt) || 0);
-  }
-
-  /** No request has failed, yet none has been answered for longer than a watch lasts, as when several slow steps add up. */
+  /** No request has failed, yet no watch has ended on time, as when one stalls or only trickles. */
   get isSilent(): boolean {
-    const silentMs = this.reader.clock.latestPossible() - this.heardAt;
-    const seconds = Math.max(this.watch?.seconds ?? 0, SHORT_SECONDS);
-    return this.standing === 'listed' && !this.options.listsOnce && silentMs > seconds * 1000 + 2 * SLACK_MS;
-  }
-
-  private get isWatchLong(): boolean {
-    return (this.watch?.seconds ?? 0) > SHORT_SECONDS;
+    const silentMs = this.reader.clock.latestPossible() - this.endedAt;
+    return this.standing === 'listed' && !this.options.listsOnce && silentMs > WATCH_SECONDS * 1000 + 2 * SLACK_MS;
   }
 
   /** All of a loop's times are on the API server's clock, as are the times that jobs are judged at. */
@@ -106,26 +95,16 @@ export class ListWatch<T> {
 
   /** Swaps the watch for one of a second, whose end shows that nothing was missed. */
   confirm(): void {
-    this.length.wantCatchUp(this.now());
-    if (this.watch?.seconds !== CATCH_UP_SECONDS) this.catchUp();
-  }
-
-  /** Keeps its watches short for a while, so that a stall shows soon. */
-  followClosely(): void {
-    this.length.wantShort(this.now());
-    if (this.isWatchLong) this.catchUp();
+    this.catchUpUntil = this.now() + KEEP_CATCH_UP_MS;
+    if (!this.watch || this.watch.seconds === CATCH_UP_SECONDS || this.behindSince !== undefined) return;
+    this.wantsCatchUp = true;
+    // Hundreds of findings can ask at once, and each call to `abort` builds an error with a stack.
+    if (!this.watch.stop.signal.aborted) this.watch.stop.abort();
   }
 
   relist(): void {
     this.wantsList = true;
     this.watch?.stop.abort();
-  }
-
-  private catchUp(): void {
-    if (!this.watch || this.behindSince !== undefined) return;
-    this.wantsCatchUp = true;
-    // Hundreds of findings can ask at once, and each call to `abort` builds an error with a stack.
-    if (!this.watch.stop.signal.aborted) this.watch.stop.abort();
   }
 
   private async run(): Promise<void> {
@@ -155,47 +134,32 @@ export class ListWatch<T> {
     const { items, resourceVersion } = await this.reader.list((raw) => this.sink.keep(raw), this.life.signal);
     if (this.life.signal.aborted) return;
     this.resourceVersion = resourceVersion;
-    this.seenCurrentAt = this.confirmedAt = startedAt;
+    this.currentAt = this.confirmedAt = startedAt;
     this.probe = { at: startedAt };
     if (this.options.listsOnce) this.behindSince = this.error = undefined;
     this.wantsCatchUp = this.behindSince !== undefined;
-    this.heardAt = this.now();
+    this.endedAt = this.now();
     this.standing = 'listed';
     this.sink.replace(items);
     this.sink.notify?.();
     // Judging a large fleet takes long, and that is not the server's silence.
-    this.heardAt = this.now();
+    this.endedAt = this.now();
   }
 
   private async watchOnce(): Promise<void> {
     const startedAt = this.now();
     const timerAtStart = performance.now();
-    const seconds = this.wantsCatchUp ? CATCH_UP_SECONDS : this.length.secondsAt(startedAt);
+    const seconds = this.wantsCatchUp || startedAt < this.catchUpUntil ? CATCH_UP_SECONDS : WATCH_SECONDS;
     const stop = new AbortController();
     this.watch = { stop, seconds };
     const { received, failure } = await this.receive(seconds, stop.signal);
-    const hasStalled = failure !== undefined && isTimeout(failure);
-    if (this.isWatchLong && !hasStalled) {
-      this.seenCurrentAt = this.currentAt;
-      // Its silence was expected, and does not count against the next request.
-      this.heardAt = this.now();
-    }
     this.watch = undefined;
     if (stop.signal.aborted) return;
-
-    const lastedMs = performance.now() - timerAtStart;
-    const isEarly = lastedMs < seconds * 1000 - 100;
-    if (isEarly && lastedMs > SHORT_SECONDS * 1000 && (failure?.code ?? 'unreachable') === 'unreachable') {
-      this.length.noteCut(this.now(), lastedMs);
-      // A load balancer closes a connection that is quiet for long. That is no fault, but it confirms nothing.
-      this.isVersionInDoubt = true;
-      if (!hasStalled) return;
-    }
     if (failure) throw failure;
-    if (isEarly) throw new TrainwatchError('unreachable', 'The API server ended a watch early.', 503);
+    if (performance.now() - timerAtStart < seconds * 1000 - 100)
+      throw new TrainwatchError('unreachable', 'The API server ended a watch early.', 503);
     this.noteProgress(startedAt + seconds * 1000);
-    // Longer watches leave the check of the server's version to the shorter ones.
-    if (received === 0 && seconds > CATCH_UP_SECONDS && seconds * 1000 < QUIET_PROBE_MS) await this.checkSilence();
+    if (received === 0 && seconds > CATCH_UP_SECONDS) await this.checkSilence();
   }
 
   private async receive(seconds: number, signal: AbortSignal): Promise<{ received: number; failure?: TrainwatchError }> {
@@ -205,9 +169,8 @@ export class ListWatch<T> {
         if (this.life.signal.aborted) break;
         for (const event of events) this.apply(event);
         received += events.length;
-        this.heardAt = this.now();
         // While it catches up, what arrives is old.
-        if (seconds > CATCH_UP_SECONDS && events.length > 0) this.seenCurrentAt = this.now();
+        if (seconds > CATCH_UP_SECONDS && events.length > 0) this.currentAt = this.now();
       }
       return { received };
     } catch (error) {
@@ -244,11 +207,9 @@ export class ListWatch<T> {
 
   private noteProgress(at: number): void {
     const wasBehind = this.behindSince !== undefined;
-    const { server } = this.options;
-    if (server) server.aliveAt = Math.max(server.aliveAt, at);
-    this.seenCurrentAt = Math.max(this.seenCurrentAt, at);
+    this.currentAt = Math.max(this.currentAt, at);
     this.confirmedAt = at;
-    this.heardAt = this.now();
+    this.endedAt = this.now();
     this.wantsCatchUp = false;
     this.failures = 0;
     this.behindSince = undefined;
@@ -268,7 +229,6 @@ export class ListWatch<T> {
   }
 
   private noteFailure(error: TrainwatchError): void {
-    if (this.standing === 'listed' && this.behindSince === undefined && !isStatus(error, 410, 429)) this.sink.troubled?.();
     this.wantsCatchUp = this.isVersionInDoubt = true;
     if (isStatus(error, 403, 404, 410, 504)) this.resourceVersion = undefined;
     const isPassing = isStatus(error, 410, 429) && this.failures < 2;

@@ -12,14 +12,16 @@ function segment(value: string): string {
   return encodeURIComponent(value);
 }
 
+export function pathOfVersion(apiVersion: string): string {
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion.split('/').map(segment).join('/')}`;
+}
+
 export function pathOf({ apiVersion, resource, namespace }: Collection, name?: string, subresource?: string): string {
   const segments = [
-    ...(apiVersion.includes('/') ? ['apis'] : ['api']),
-    ...apiVersion.split('/'),
     ...(namespace === undefined ? [] : ['namespaces', namespace]),
     resource.split('.')[0] ?? '',
     ...(name === undefined ? [] : [name]),
     ...(subresource ? [subresource] : []),
   ];
-  return `/${segments.map(segment).join('/')}`;
+  return `${pathOfVersion(apiVersion)}/${segments.map(segment).join('/')}`;
 }

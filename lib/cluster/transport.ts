@@ -1,8 +1,9 @@
 // The connections to one server, with one set of certificates, directly or through a proxy.
+import { X509Certificate } from 'node:crypto';
 import http from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
-import { checkServerIdentity, createSecureContext } from 'node:tls';
+import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import { SocksProxyAgent } from 'socks-proxy-agent';
 import { hostOf, type Proxy } from './config/proxy';
@@ -37,6 +38,11 @@ function agentFor({ server, proxy }: Route, { ca }: Certificates): http.Agent {
   return new (isPlain ? HttpProxyAgent : HttpsProxyAgent)({ keepAlive: true, proxy: proxy.url, proxyRequestOptions });
 }
 
+/** Some releases of Node 22, 24 and 26 reject every IPv6 address in their own check. */
+function checkName(name: string, certificate: PeerCertificate): Error | undefined {
+  return isIP(name) && new X509Certificate(certificate.raw).checkIP(name) ? undefined : checkServerIdentity(name, certificate);
+}
+
 function tlsOptionsFor({ server, serverName, skipsVerification }: Route, { ca, cert, key }: Certificates): object {
   if (server.protocol === 'http:') return {};
   const name = serverName ?? hostOf(server);
@@ -44,7 +50,7 @@ function tlsOptionsFor({ server, serverName, skipsVerification }: Route, { ca, c
     // As in kubectl, the authority may be an intermediate one.
     secureContext: createSecureContext({ ca: ca ?? systemAuthorities(), cert, key, allowPartialTrustChain: true }),
     servername: isIP(name) ? '' : name,
-    checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
+    checkServerIdentity: (_host, certificate) => checkName(name, certificate),
     ...(skipsVerification && { rejectUnauthorized: false }),
   } satisfies https.AgentOptions;
 }

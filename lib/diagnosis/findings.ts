@@ -1,8 +1,8 @@
-// The findings that rest on logs and GPU samples. Each needs a fresh sample: a read that failed or was not made does not count as a pause.
+// The findings that rest on logs and GPU samples. Each needs a fresh sample to begin: a read that failed or was not made does not count as a pause.
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { formatDuration } from '@/lib/format';
-import type { Rule } from '@/lib/jobs/findings/candidate';
-import type { Ms } from '@/lib/jobs/objects/types';
+import type { Candidate, Rule } from '@/lib/jobs/findings/candidate';
+import type { Ms, Pod } from '@/lib/jobs/objects/types';
 import { isActive, isRunning, trainingContainer } from '@/lib/jobs/pods';
 import { freshValue } from '@/lib/jobs/signals';
 import type { Reading } from '@/lib/jobs/subject';
@@ -21,6 +21,18 @@ const LEAST_BAD_LOSSES = 5;
 export function isTraining({ live, seesPods, model, subject }: Reading): boolean {
   return live && seesPods && !model.outcome && subject.pods.some((pod) => isRunning(pod) && isActive(pod));
 }
+
+/** The runs of these pods' containers, or of one of them. A restart ends a run. */
+export function runsOf(pods: readonly Pod[], only?: string): string[] {
+  return pods.filter(isActive).flatMap(({ uid, containers, containerNames }) =>
+    containers.flatMap(({ name, state, restarts }) => {
+      const isMeant = only === undefined ? containerNames.includes(name) : name === only;
+      return isMeant && state === 'running' ? `${uid}/${name}/${restarts}` : [];
+    }),
+  );
+}
+
+const sampleOf = ({ pod, container, readAt }: PodLog): Candidate['sample'] => ({ at: readAt, runs: runsOf([pod], container) });
 
 /** The leading log, if it is fresh and its container still runs. */
 function liveLog(reading: Reading): { logs: JobLogs; log: PodLog } | undefined {
@@ -77,6 +89,7 @@ const trainingStalled: Rule = (reading) => {
       : 'A job is stalled when a rank has logged a fatal error, and ten minutes pass with no progress.',
     nextStep: `Read the diagnosis, then restart the job from its last checkpoint. If the pause is expected, set the annotation ${ANNOTATIONS.stallAfter}.`,
     command: tailCommand(log),
+    sample: sampleOf(log),
     idle: pods,
   };
 };
@@ -93,6 +106,7 @@ const lossNotFinite: Rule = (reading) => {
     rule: 'The last five losses or more are NaN or infinite. A run does not recover from that.',
     nextStep: 'Stop the job. Resume from a checkpoint from before this time, with a lower learning rate or gradient clipping.',
     command: tailCommand(log),
+    sample: sampleOf(log),
     idle: reading.subject.pods,
   };
 };
@@ -121,6 +135,7 @@ const gpusIdle: Rule = (reading) => {
     ],
     rule: 'A running job is idle when none of its GPUs passes 2% use in 30 minutes, and its log shows no progress.',
     nextStep: 'Check what the job waits for, or stop it to free its GPUs.',
+    sample: { at: gpuUse.checkedAt, runs: runsOf(pods.slice(0, 1)) },
     idle: pods,
   };
 };

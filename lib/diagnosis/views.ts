@@ -36,7 +36,8 @@ export function sampledDetail(
   hidden: readonly string[],
 ): Pick<JobDetail, 'lastLogLine' | 'logsUnread'> {
   if (!reading || !(diagnosis ?? isTraining(reading)) || hidden.includes(POD_LOGS)) return {};
-  const logs = reading.context.signals?.logs?.value;
+  const { logs: { value: logs } = {}, recorded } = reading.context.signals ?? {};
+  if (diagnosis && diagnosis === recorded?.value.diagnosis) return {};
   if (!logs) return { logsUnread: 'This server reads no logs in the background (--logs off).' };
   const [reporter] = isTraining(reading) && !leadingLog(logs) ? reportersIn(membersOf(reading)) : [];
   const log = [...logs.followed, ...logs.tails].find(({ pod }) => pod.uid === reporter?.pod.uid);

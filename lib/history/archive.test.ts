@@ -6,14 +6,14 @@ import { Viewer } from '../access/viewer';
 import { readDump } from '../snapshot/read';
 import { recordAsJson } from '../snapshot/record';
 import { Archive } from './archive';
+import { Folder } from './folder';
 import { History } from './history';
 import { recordOf, RULES } from './record.fixture';
-import { MemoryShelf } from './shelf';
 
 const DAY = 86_400_000;
 const NOW = Date.parse('2027-01-01T00:00:00Z');
 const SIZE = Buffer.byteLength(recordAsJson(recordOf('a', NOW)));
-const LIMITS = { days: 30, maxBytes: 1e9, maxRecords: Infinity };
+const LIMITS = { days: 30, maxBytes: 1e9 };
 const owner = new Viewer({ isInstalled: () => true });
 
 function newFolder() {
@@ -24,8 +24,9 @@ function newFolder() {
 
 async function opened(folder, limits = {}) {
   const told = [];
-  const archive = Archive.open(
-    { folder, ...LIMITS, ...limits },
+  const archive = new Archive(
+    new Folder(folder),
+    { ...LIMITS, ...limits },
     () => NOW,
     (problem) => told.push(problem),
   );
@@ -52,10 +53,26 @@ test('the oldest go first, by age and by size', async () => {
   expect([small.uids(), readdirSync(folder).length]).toEqual([['c', 'd', 'e'], 3]);
 });
 
-test('memory holds a bounded number', async () => {
-  const { archive, uids } = await opened(undefined);
-  for (let count = 0; count < 510; count++) await archive.write(recordOf(`run-${count}`, NOW + count * 1000));
-  expect([uids().length, archive.entries.has('run-9'), archive.entries.has('run-10')]).toEqual([500, false, true]);
+test('it finds the records that another process adds or changes, and never writes over such a change', async () => {
+  const folder = newFolder();
+  const [server, command] = [await opened(folder), await opened(folder)];
+  const history = new History({ archive: server.archive }, RULES);
+  const actingAs = (user) => (record) => ({
+    ...record,
+    evidence: { ...record.evidence, actions: [...record.evidence.actions, { ...record.evidence.actions[0], user }] },
+  });
+  await command.archive.write(recordOf('a', NOW));
+  expect((await history.list(owner, { namespaces: [], limit: 10 })).total).toBe(1);
+  await history.open(owner, 'a');
+  const [name] = readdirSync(folder);
+  await Promise.all([server.archive.update(name, actingAs('bob')), command.archive.update(name, actingAs('carol'))]);
+  await command.archive.update(name, actingAs('dana'));
+  expect((await history.open(owner, 'a')).job.actionHistory.map(({ user }) => user).sort()).toEqual([
+    'alice',
+    'bob',
+    'carol',
+    'dana',
+  ]);
 });
 
 test('a damaged or newer record is told once, is left alone, and stops nothing', async () => {
@@ -65,7 +82,7 @@ test('a damaged or newer record is told once, is left alone, and stops nothing',
   writeFileSync(join(folder, 'newer.json'), recordAsJson(recordOf('newer', 0)).replace('"format":1', '"format":2'));
   writeFileSync(join(folder, 'cut.json'), recordAsJson(recordOf('cut', NOW)).slice(0, -100));
   const { archive, told } = await opened(folder);
-  const history = new History(archive, RULES);
+  const history = new History({ archive }, RULES);
   for (let times = 0; times < 2; times++) await expect(history.open(owner, 'cut')).rejects.toThrow('cut.json is damaged');
   expect((await history.open(owner, 'good')).job.state).toBe('Failed');
   expect(told.toSorted()).toEqual(
@@ -96,27 +113,20 @@ test('what a kill left unfinished is no record, and is removed', async () => {
 });
 
 test('a full disk is told once, and the note goes when there is room', async () => {
-  const shelf = new MemoryShelf();
-  const told = [];
-  const archive = new Archive(
-    shelf,
-    LIMITS,
-    () => NOW,
-    (problem) => told.push(problem),
-  );
-  shelf.write = () => Promise.reject(Object.assign(new Error('no space'), { code: 'ENOSPC' }));
+  const { archive, told } = await opened(newFolder());
+  archive.folder.write = () => Promise.reject(Object.assign(new Error('no space'), { code: 'ENOSPC' }));
   for (const uid of ['a', 'b']) await expect(archive.write(recordOf(uid, NOW))).rejects.toThrow('the disk is full');
   expect([told.length, archive.notes, archive.entries.size]).toEqual([1, told, 0]);
-  delete shelf.write;
+  delete archive.folder.write;
   await archive.write(recordOf('a', NOW));
   expect(archive.notes).toEqual([]);
 });
 
 test('the list is paged, newest first, and searched as the list of jobs is', async () => {
-  const { archive } = await opened(undefined);
+  const { archive } = await opened(newFolder());
   for (const [index, uid] of [...'abcde'].entries())
     await archive.write(recordOf(uid, NOW + (index >> 1) * 1000, { name: `sweep-${uid}` }));
-  const list = (query) => new History(archive, RULES).list(owner, { namespaces: [], limit: 2, ...query });
+  const list = (query) => new History({ archive }, RULES).list(owner, { namespaces: [], limit: 2, ...query });
   const pages = [await list()];
   while (pages.at(-1).next) pages.push(await list({ after: pages.at(-1).next }));
   expect(pages.map(({ jobs }) => jobs.map(({ uid }) => uid).join(''))).toEqual(['ed', 'cb', 'a']);

@@ -1,4 +1,4 @@
-// The records on a shelf: their index, their limits, and what has gone wrong with them.
+// The records in a folder: their index, their limits, and what has gone wrong with them.
 import pLimit from 'p-limit';
 import { messageOf, TrainwatchError } from '@/lib/errors';
 import { plural } from '@/lib/format';
@@ -10,22 +10,17 @@ import {
   type JobRecord,
   type RecordHead,
 } from '@/lib/snapshot/record';
+import type { Folder, Version } from './folder';
 import type { HistorySettings } from './settings';
-import { FolderShelf, MemoryShelf, type Shelf } from './shelf';
-
-export interface Limits {
-  days: number;
-  maxBytes: number;
-  maxRecords: number;
-}
 
 export interface Entry {
   head: RecordHead;
   fileName: string;
   bytes: number;
+  /** Of the file, when `currentEntry` last looked. */
+  version?: Version;
 }
 
-const IN_MEMORY = { maxRecords: 500, maxBytes: 64 * 1024 * 1024 };
 const DAY_MS = 86_400_000;
 const READS_AT_ONCE = 8;
 /** Beyond this many, unreadable records are only counted. */
@@ -51,27 +46,18 @@ export class Archive {
 
   private bytes = 0;
   private loading?: Promise<void>;
+  private readonly fileNames = new Set<string>();
   private isLoaded = false;
   private readonly unreadable = new Set<string>();
   private writeProblem?: string;
 
   constructor(
-    private readonly shelf: Shelf,
-    private readonly limits: Limits,
+    readonly folder: Folder,
+    private readonly limits: Omit<HistorySettings, 'folder'>,
     private readonly now: () => number,
     /** Called once for each problem. */
     private readonly tell: (problem: string) => void,
   ) {}
-
-  static open({ folder, days, maxBytes }: HistorySettings, now: () => number, tell: (problem: string) => void): Archive {
-    return folder
-      ? new Archive(new FolderShelf(folder), { days, maxBytes, maxRecords: Infinity }, now, tell)
-      : new Archive(new MemoryShelf(), { days, ...IN_MEMORY }, now, tell);
-  }
-
-  get isLasting(): boolean {
-    return !(this.shelf instanceof MemoryShelf);
-  }
 
   /** They name no job and no path, so anyone may read them. */
   get notes(): string[] {
@@ -82,15 +68,40 @@ export class Archive {
     ];
   }
 
-  /** Reads the first line of each record, once. Neither the server's start nor a write waits for it. Never rejects. */
+  /** Reports at once a folder that cannot be written to. Never rejects. */
+  async prepare(): Promise<boolean> {
+    return this.folder.prepare().then(
+      () => true,
+      (error: unknown) => {
+        this.noteOnce(`No record can be kept, because ${causeOf(error)}. Give Trainwatch a folder with --history DIR.`);
+        return false;
+      },
+    );
+  }
+
+  /** Reads the first line of each record that is new to it, such as a command's. No write waits for it. Never rejects. */
   load(): Promise<void> {
-    return (this.loading ??= this.readHeads());
+    return (this.loading ??= this.readHeads().finally(() => (this.loading = undefined)));
+  }
+
+  /** Another process may have written the file since it was indexed. */
+  async currentEntry(uid: string): Promise<Entry | undefined> {
+    const known = this.entries.get(uid);
+    const version = known && (await this.folder.versionOf(known.fileName).catch(() => undefined));
+    if (!known || !version || version === known.version) return known;
+    const entry = await this.entryIn(known.fileName);
+    if (entry?.head.uid === uid && this.entries.get(uid) === known) this.put({ ...entry, version });
+    return this.entries.get(uid);
+  }
+
+  fileNameOf(named: Parameters<typeof recordFileName>[0]): string {
+    return this.entries.get(named.uid)?.fileName ?? recordFileName(named);
   }
 
   /** Throws for a record that is damaged or newer. */
   async read(fileName: string): Promise<JobRecord | undefined> {
     try {
-      const json = await this.shelf.read(fileName);
+      const json = await this.folder.read(fileName);
       return json === undefined ? undefined : parseRecord(json, fileName);
     } catch (error) {
       if (error instanceof TrainwatchError) this.noteUnreadable(fileName, error);
@@ -98,8 +109,58 @@ export class Archive {
     }
   }
 
+  /** Writes what `change` makes of the record, and starts again if another process wrote it meanwhile. */
+  async update<Result extends JobRecord | undefined>(
+    fileName: string,
+    change: (earlier: JobRecord | undefined) => Result | Promise<Result>,
+  ): Promise<Result> {
+    for (;;) {
+      const replaces = await this.folder
+        .versionOf(fileName)
+        .catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
+      const record = await change(await this.readToReplace(fileName));
+      if (!record || (await this.write(record, { replaces }, fileName))) return record;
+    }
+  }
+
+  /** As `Folder.write`. It throws `not-saved` if the folder fails, and `too-large` if only this record does. */
+  async write(
+    record: JobRecord,
+    options?: { replaces?: Version; flush?: boolean },
+    fileName = this.fileNameOf(record.trainwatch),
+  ): Promise<boolean> {
+    const json = recordAsJson(record);
+    const bytes = Buffer.byteLength(json);
+    if (bytes > this.limits.maxBytes) throw this.notSaved("it is larger than the history's size limit", 'too-large');
+    const isWritten = await this.folder
+      .write(fileName, json, options)
+      .catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
+    if (!isWritten) return false;
+    this.writeProblem = undefined;
+    this.unreadable.delete(fileName);
+    this.put({ head: record.trainwatch, fileName, bytes });
+    if (this.bytes > this.limits.maxBytes) await this.prune();
+    return true;
+  }
+
+  /** Removes the oldest records until the limits hold. A file that is not a readable record is never removed. */
+  async prune(): Promise<void> {
+    if (!this.isLoaded) return;
+    const { days, maxBytes } = this.limits;
+    const oldest = this.now() - days * DAY_MS;
+    const byAge = Array.from(this.entries.values(), (entry) => ({ entry, at: lastEventOf(entry) })).sort((a, b) => a.at - b.at);
+    for (const { entry, at } of byAge) {
+      if (at >= oldest && this.bytes <= maxBytes) return;
+      if (this.entries.get(entry.head.uid) !== entry) continue;
+      this.forget(entry.head.uid);
+      await this.folder
+        .remove(entry.fileName)
+        .catch((error: unknown) => this.noteOnce(`Old records are not deleted, because ${causeOf(error)}.`));
+    }
+  }
+
   /** A damaged record may be replaced. A newer one may not, nor one that cannot be read at the moment. */
-  async readToReplace(fileName: string): Promise<JobRecord | undefined> {
+  private async readToReplace(fileName: string): Promise<JobRecord | undefined> {
     return this.read(fileName).catch((error: unknown) => {
       if (!(error instanceof TrainwatchError)) throw this.notSaved(causeOf(error));
       if (error.code !== 'damaged-record') throw error;
@@ -107,61 +168,44 @@ export class Archive {
     });
   }
 
-  async write(record: JobRecord): Promise<void> {
-    const head = record.trainwatch;
-    const fileName = this.entries.get(head.uid)?.fileName ?? recordFileName(head);
-    const json = recordAsJson(record);
-    const bytes = Buffer.byteLength(json);
-    if (bytes > this.limits.maxBytes) throw this.notSaved("it is larger than the history's size limit");
-    await this.shelf.write(fileName, json).catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
-    this.writeProblem = undefined;
-    this.unreadable.delete(fileName);
-    this.put({ head, fileName, bytes });
-    if (this.bytes > this.limits.maxBytes || this.entries.size > this.limits.maxRecords) await this.prune();
-  }
-
-  /** Removes the oldest records until the limits hold. A file that is not a readable record is never removed. */
-  async prune(): Promise<void> {
-    if (this.isLasting && !this.isLoaded) return;
-    const { days, maxBytes, maxRecords } = this.limits;
-    const oldest = this.now() - days * DAY_MS;
-    const byAge = Array.from(this.entries.values(), (entry) => ({ entry, at: lastEventOf(entry) })).sort((a, b) => a.at - b.at);
-    for (const { entry, at } of byAge) {
-      if (at >= oldest && this.bytes <= maxBytes && this.entries.size <= maxRecords) return;
-      if (this.entries.get(entry.head.uid) !== entry) continue;
-      this.forget(entry.head.uid);
-      await this.shelf
-        .remove(entry.fileName)
-        .catch((error: unknown) => this.noteOnce(`Old records are not deleted, because ${causeOf(error)}.`));
-    }
-  }
-
   private async readHeads(): Promise<void> {
-    const names = await this.shelf.names().catch((error: unknown) => {
-      this.noteOnce(`The history could not be read, because ${causeOf(error)}.`);
+    const names = await this.folder.names().catch((error: unknown) => {
+      if (!this.writeProblem) this.noteOnce(`The history could not be read, because ${causeOf(error)}.`);
       return [];
     });
-    await pLimit(READS_AT_ONCE).map(names, async (fileName) => {
-      try {
-        const { firstLine, bytes } = await this.shelf.peek(fileName);
-        const head = headInFirstLine(firstLine, fileName) ?? (await this.read(fileName))?.trainwatch;
-        if (head && !this.entries.has(head.uid)) this.put({ head, fileName, bytes });
-      } catch (error) {
-        this.noteUnreadable(fileName, error);
-      }
+    const fresh = names.filter((name) => !this.fileNames.has(name));
+    await pLimit(READS_AT_ONCE).map(fresh, async (fileName) => {
+      this.fileNames.add(fileName);
+      const entry = await this.entryIn(fileName);
+      if (entry && !this.entries.has(entry.head.uid)) this.put(entry);
     });
     this.isLoaded = true;
-    await this.prune();
+    if (fresh.length > 0) await this.prune();
+  }
+
+  private async entryIn(fileName: string): Promise<Entry | undefined> {
+    try {
+      const { firstLine, bytes } = await this.folder.peek(fileName);
+      const head = headInFirstLine(firstLine, fileName) ?? (await this.read(fileName))?.trainwatch;
+      return head && { head, fileName, bytes };
+    } catch (error) {
+      // It may have been pruned since the folder was listed.
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') this.noteUnreadable(fileName, error);
+      return undefined;
+    }
   }
 
   private put(entry: Entry): void {
     this.forget(entry.head.uid);
     this.entries.set(entry.head.uid, entry);
+    this.fileNames.add(entry.fileName);
     this.bytes += entry.bytes;
   }
 
   private forget(uid: string): void {
-    this.bytes -= this.entries.get(uid)?.bytes ?? 0;
+    const { bytes = 0, fileName = '' } = this.entries.get(uid) ?? {};
+    this.bytes -= bytes;
+    this.fileNames.delete(fileName);
     this.entries.delete(uid);
   }
 
@@ -172,10 +216,10 @@ export class Archive {
     if (this.unreadable.size === MOST_NAMED + 1) this.tell('More records cannot be read. The page says how many.');
   }
 
-  private notSaved(cause: string): TrainwatchError {
-    const message = `A record could not be saved, because ${cause}.`;
+  private notSaved(cause: string, code = 'not-saved'): TrainwatchError {
+    const message = `A record could not be written, because ${cause}.`;
     this.noteOnce(message);
-    return new TrainwatchError('not-saved', message, 507);
+    return new TrainwatchError(code, message, 507);
   }
 
   private noteOnce(problem: string): void {

@@ -2,13 +2,14 @@
 import type { Diagnosis } from '@/lib/api/diagnosis';
 import type { FindingSpan, PastAction } from '@/lib/api/history';
 import type { JobSummary } from '@/lib/api/jobs';
-import { groupBy } from '@/lib/collections';
+import { distinct } from '@/lib/collections';
+import { bestDiagnosis } from '@/lib/diagnosis/best';
 import { resourcesBehind } from '@/lib/jobs/catalog';
 import { isFinished } from '@/lib/jobs/model';
 import { fields, text, type Fields } from '@/lib/jobs/objects/loose';
 import { trim, type TrimRules } from '@/lib/jobs/objects/trim';
 import { EVENTS } from '@/lib/jobs/objects/resources';
-import type { ClusterEvent, KubeObject, Member, Ms, Pod, Trimmed } from '@/lib/jobs/objects/types';
+import type { ClusterEvent, ClusterNode, KubeObject, Member, Ms, Pod, Trimmed } from '@/lib/jobs/objects/types';
 import { hasEnded } from '@/lib/jobs/pods';
 import { POD_LOGS } from '@/lib/jobs/signals';
 import type { Subject } from '@/lib/jobs/subject';
@@ -17,16 +18,15 @@ import { summaryOf } from '@/lib/jobs/views/summary';
 import { RECORD_FORMAT, UNNAMED_GPU, type JobRecord, type RecordedLog } from '@/lib/snapshot/record';
 import { resourcesIn } from '@/lib/store/verdicts';
 import { judgeRecord, type Rules } from './judge-record';
+import { mergeLogs, withQuotedLines } from './merge-logs';
 import { restore } from './restore';
-import { withoutEnv } from './without-env';
+import { withoutSecrets } from './without-secrets';
 
 /** A pod that was deleted within this time before the end counts as deleted with the job. */
 export const WENT_WITH_JOB_MS = MINUTE;
 const MAX_EVENTS = 2000;
 const MAX_EARLIER_PODS = 1024;
 const MAX_SPANS = 200;
-const MAX_LOG_BYTES = 16 * 1024 * 1024;
-const RUNS_OF_A_CONTAINER = 2;
 
 export interface Gone {
   member: Member;
@@ -49,6 +49,7 @@ export interface Notes {
   /** The job as the API server gave it, for its spec. */
   wholeJob?: Fields;
   goneAt?: Ms;
+  namespaceUid?: string;
 }
 
 export interface Setting extends Rules {
@@ -59,11 +60,6 @@ export interface Setting extends Rules {
 const metadataOf = (raw: Fields | undefined): Fields => fields(raw?.metadata);
 export const uidIn = (raw: Fields): string => text(metadataOf(raw).uid) ?? '';
 
-/** Of those with one key, the last. */
-const distinct = <T>(things: readonly T[], keyOf: (thing: T) => string): T[] => [
-  ...new Map(things.map((thing) => [keyOf(thing), thing])).values(),
-];
-
 export function trimmedFrom(raws: readonly Fields[], { catalog, accelerators }: Rules): Trimmed[] {
   const rules = catalog.trimRules([...accelerators, UNNAMED_GPU]);
   return raws.flatMap((raw) => {
@@ -71,19 +67,6 @@ export function trimmedFrom(raws: readonly Fields[], { catalog, accelerators }: 
     const type = catalog.watchedTypeOf({ apiVersion, kind: text(raw.kind) ?? '' });
     return type ? trim(raw, type, apiVersion, rules) : [];
   });
-}
-
-/** The newest logs that fit. */
-export function mergeLogs(logs: readonly RecordedLog[]): RecordedLog[] {
-  const runs = distinct(
-    logs.toSorted((a, b) => Number(a.ended) - Number(b.ended)),
-    ({ podUid, container, run }) => `${podUid}/${container}/${run}`,
-  );
-  let room = MAX_LOG_BYTES;
-  return [...groupBy(runs, ({ podUid, container }) => `${podUid}/${container}`).values()]
-    .flatMap((own) => own.sort((a, b) => b.run - a.run).slice(0, RUNS_OF_A_CONTAINER))
-    .sort((a, b) => Number(b.ended) - Number(a.ended) || b.readAt.localeCompare(a.readAt))
-    .filter((log) => (room -= log.text.length) >= 0);
 }
 
 export function mergeActions(actions: readonly PastAction[]): PastAction[] {
@@ -99,7 +82,7 @@ function mergeSpans(earlier: readonly FindingSpan[], spans: readonly FindingSpan
   return [...left, ...spans].slice(-MAX_SPANS);
 }
 
-/** The state as it was last seen, with the whole spec, labels and annotations where they are known. */
+/** The state as it was last seen, with the spec, labels and annotations where they are known. */
 function jobObject(job: KubeObject, candidates: (Fields | undefined)[], rules: TrimRules): Fields {
   const restored = restore(job, rules);
   const whole = candidates.find((raw) => raw && uidIn(raw) === job.uid);
@@ -142,14 +125,9 @@ function listedKinds({ subject: { kind }, lacking }: Notes, { catalog }: Setting
     }));
 }
 
-/** The saved logs may show more than the server had read by then, or less. Of equals, the first wins. */
-export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnosis | undefined {
-  const worthOf = ({ cause, evidence, pod }: Diagnosis): number =>
-    4 * Number(cause !== 'unknown') + 2 * Number(evidence.length > 0) + Number(pod !== undefined);
-  return candidates.filter((one) => one !== undefined).sort((a, b) => worthOf(b) - worthOf(a))[0];
-}
+type Contents = Pick<JobRecord, 'items'> & { asOf: Ms; evidence: Omit<JobRecord['evidence'], 'diagnosis'> };
 
-export async function assemble(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Promise<JobRecord> {
+function contentsOf(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Contents {
   const { subject, goneAt } = notes;
   const now = setting.now();
   const rules = setting.catalog.trimRules(setting.accelerators);
@@ -185,48 +163,87 @@ export async function assemble(uid: string, notes: Notes, earlier: JobRecord | u
   const earlierNodes = hasFinished ? before.filter((one) => one.is === 'node') : [];
   const nodes = distinct([...earlierNodes, ...(subject.unhealthyNodes ?? [])], ({ name }) => name);
   const earlierJob = earlier?.items.find((raw) => uidIn(raw) === uid);
-  const items = [
-    ...(subject.job ? [jobObject(subject.job, [notes.wholeJob, earlierJob], rules)] : []),
-    ...[...members, ...events, ...nodes].map((object) => restore(object, rules)),
-  ].map(withoutEnv);
+  const { job } = subject;
+  const itemOf = (object: Member | ClusterEvent | ClusterNode): Fields =>
+    object.is === 'object' ? withoutSecrets(restore(object, rules), {}, rules) : restore(object, rules);
+  return {
+    asOf,
+    items: [
+      ...(job ? [withoutSecrets(jobObject(job, [notes.wholeJob, earlierJob], rules), job.ownership, rules)] : []),
+      ...[...members, ...events, ...nodes].map(itemOf),
+    ],
+    evidence: {
+      listed: listedKinds(notes, setting),
+      findings: mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now),
+      actions: mergeActions([...(earlier?.evidence.actions ?? []), ...notes.actions]),
+      deleted: Object.fromEntries(gone.flatMap(({ member, at }) => (kept.has(member.uid) ? [[member.uid, iso(at)]] : []))),
+      earlierPods: earlierPods.map(itemOf),
+      logs: allLogs.filter(({ podUid }) => kept.has(podUid)),
+    },
+  };
+}
 
-  const logs = allLogs.filter(({ podUid }) => kept.has(podUid));
-  const listed = listedKinds(notes, setting);
-  const { verdict, options } = await judgeRecord(
-    { trainwatch: { uid, asOf: iso(asOf) }, evidence: { listed, logs }, items },
-    setting,
-  );
-  const diagnosis = bestDiagnosis(notes.diagnosis, verdict.diagnosis, hasFinished ? earlier?.evidence.diagnosis : undefined);
-  const findings = mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now);
-  const summary = summaryOf({ ...verdict, findings: [], diagnosis });
-  const restsOn = [...(earlier?.trainwatch.restsOn ?? []), ...notes.restsOn, ...resourcesIn(verdict.subject, options.signals)];
+interface Conclusions {
+  summary: JobSummary;
+  diagnosis?: Diagnosis;
+  restsOn: readonly string[];
+}
+
+function recordOf(
+  uid: string,
+  notes: Notes,
+  { asOf, items, evidence }: Contents,
+  concluded: Conclusions,
+  setting: Setting,
+): JobRecord {
+  const { summary, diagnosis, restsOn } = concluded;
   // Who did what is otherwise told by an Event, so it needs the same right.
-  if (notes.actions.length > 0) restsOn.push(EVENTS.resource);
+  const forActions = notes.actions.length > 0 ? [EVENTS.resource] : [];
   return {
     trainwatch: {
       format: RECORD_FORMAT,
       uid,
       cluster: setting.cluster,
-      savedAt: iso(now),
+      namespaceUid: notes.namespaceUid,
+      savedAt: iso(setting.now()),
       asOf: iso(asOf),
-      goneAt: iso(goneAt),
-      restsOn: [...new Set([...restsOn, POD_LOGS])],
+      goneAt: iso(notes.goneAt),
+      restsOn: [...new Set([...restsOn, ...notes.restsOn, ...forActions, POD_LOGS])],
       job: {
         ...summary,
+        beingFreed: undefined,
         progress: notes.summary.progress ?? summary.progress,
-        findings: distinct(findings, ({ code }) => code).map(({ endedAt, ...finding }) => finding),
+        findings: distinct(evidence.findings, ({ code }) => code).map(({ endedAt, ...finding }) => finding),
         actions: { complete: { offered: false }, cleanUp: { offered: false } },
       },
     },
-    evidence: {
-      listed,
-      diagnosis,
-      findings,
-      actions: mergeActions([...(earlier?.evidence.actions ?? []), ...notes.actions]),
-      deleted: Object.fromEntries(gone.flatMap(({ member, at }) => (kept.has(member.uid) ? [[member.uid, iso(at)]] : []))),
-      earlierPods: earlierPods.map((pod) => withoutEnv(restore(pod, rules))),
-      logs,
-    },
+    evidence: { ...evidence, diagnosis, logs: withQuotedLines(evidence.logs, diagnosis) },
     items,
   };
+}
+
+export async function assemble(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Promise<JobRecord> {
+  const contents = contentsOf(uid, notes, earlier, setting);
+  const { verdict, options } = await judgeRecord({ ...contents, trainwatch: { uid, asOf: iso(contents.asOf) } }, setting);
+  const before = isFinished(notes.summary.state) ? earlier?.evidence.diagnosis : undefined;
+  const diagnosis = bestDiagnosis(notes.diagnosis, verdict.diagnosis, before);
+  const concluded = {
+    summary: summaryOf({ ...verdict, findings: [], diagnosis }),
+    diagnosis,
+    restsOn: [...(earlier?.trainwatch.restsOn ?? []), ...resourcesIn(verdict.subject, options.signals)],
+  };
+  return recordOf(
+    uid,
+    { ...notes, namespaceUid: earlier?.trainwatch.namespaceUid ?? notes.namespaceUid },
+    contents,
+    concluded,
+    setting,
+  );
+}
+
+/** A job's first record, from what the server concluded. Judging it again would take most of the time. */
+export function assembleQuickly(uid: string, notes: Notes, setting: Setting): JobRecord {
+  const { reclaim, wastedSince, gpuUse, ...row } = notes.summary;
+  const concluded = { summary: { ...row, disagrees: false, gpusWasted: 0 }, diagnosis: notes.diagnosis, restsOn: [] };
+  return recordOf(uid, notes, contentsOf(uid, notes, undefined, setting), concluded, setting);
 }

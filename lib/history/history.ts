@@ -13,6 +13,8 @@ import { filterJobs } from '@/lib/triage/filters';
 import type { Archive } from './archive';
 import { recordWithout, summaryWithout } from './cut';
 import type { Rules } from './judge-record';
+import type { Losses } from './losses';
+import type { NamespaceUids } from './namespace-uids';
 import { openRecord, type OpenRecord } from './past-job';
 
 const PLACES_AT_ONCE = 8;
@@ -33,26 +35,34 @@ const noSuchRecord = (): TrainwatchError => new TrainwatchError('not-found', 'Th
 /** Text order is the order of deletion. */
 const cursorOf = ({ goneAt, job, uid }: RecordHead): string => `${goneAt}_${job.createdAt ?? ''}_${uid}`;
 
+export interface HistorySources {
+  /** Undefined with `--history off`, and for a snapshot. */
+  archive?: Archive;
+  losses?: Losses;
+  namespaceUids?: NamespaceUids;
+  /** Writes what has been seen, so that a job which has just gone is found. */
+  flush?(): Promise<void>;
+}
+
 export class History {
   private readonly opened = new LRUCache<string, { head: RecordHead; open: OpenRecord }>({ maxSize: OPEN_RECORDS_BYTES });
 
   constructor(
-    private readonly archive: Archive,
+    private readonly sources: HistorySources,
     /** `namespaces` are those that the server was given. Empty is all. */
     private readonly rules: Rules & { namespaces: readonly string[] },
-    /** Writes what has been seen, so that a job which has just gone is found. */
-    private readonly flush: () => Promise<void> = async () => {},
   ) {}
 
   async list(viewer: Viewer, { namespaces, search, job: id, limit, after }: HistoryQuery): Promise<HistoryPage> {
     await this.ready();
+    const { archive, losses } = this.sources;
     const isWanted = ({ goneAt, job }: RecordHead): boolean =>
       goneAt !== undefined &&
       (namespaces.length === 0 || namespaces.includes(job.namespace)) &&
       (id === undefined || [id, `${id}/orphans`].includes(job.id) || `${job.id}/orphans` === id);
-    const heads = Array.from(this.archive.entries.values(), ({ head }) => head).filter(isWanted);
+    const heads = Array.from(archive?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
     let isUnsure = false;
-    const places = groupBy(heads, ({ job }) => `${job.namespace}/${job.resource}`).values();
+    const places = groupBy(heads, ({ job, namespaceUid }) => `${job.namespace}/${job.resource}/${namespaceUid}`).values();
     const seen = await pLimit(PLACES_AT_ONCE).map(places, async (own) => {
       const hidden = await this.hiddenFrom(viewer, own);
       isUnsure ||= hidden === 'failed';
@@ -73,21 +83,26 @@ export class History {
       jobs: rest.slice(0, limit).map(({ head: { uid, asOf, goneAt }, job }): PastSummary => ({ ...job, uid, asOf, goneAt })),
       total: found.length,
       next: rest.length > limit ? rest[limit - 1]?.cursor : undefined,
-      keptIn: this.archive.isLasting ? 'folder' : 'memory',
-      notes: [...this.archive.notes, ...(isUnsure ? ['Your rights could not be checked, so jobs may be missing.'] : [])],
+      keptIn: archive ? 'folder' : 'nowhere',
+      notes: [
+        ...(archive?.notes ?? []),
+        losses?.note,
+        isUnsure ? 'Your rights could not be checked, so jobs may be missing.' : undefined,
+      ].filter((note) => note !== undefined),
     };
   }
 
   /** A record that the person may not read gets the same answer as one that does not exist. */
   async open(viewer: Viewer, uid: string): Promise<OpenRecord> {
-    if (!this.archive.entries.get(uid)?.head.goneAt) await this.ready();
-    const entry = this.archive.entries.get(uid);
+    const { archive } = this.sources;
+    if (!archive?.entries.get(uid)?.head.goneAt) await this.ready();
+    const entry = await archive?.currentEntry(uid);
     const hidden = entry && (await this.hiddenFrom(viewer, [entry.head]));
     if (!entry || !Array.isArray(hidden) || !isVisible(entry.head, hidden)) throw noSuchRecord();
     const key = `${uid} ${hidden}`;
     const known = this.opened.get(key);
     if (known?.head === entry.head) return known.open;
-    const record = await this.archive.read(entry.fileName);
+    const record = await archive?.read(entry.fileName);
     // It may have been written again meanwhile, with more in it than was reviewed.
     const open = await openRecord(await this.cut(viewer, record), hidden, this.rules);
     this.opened.set(key, { head: entry.head, open }, { size: 3 * entry.bytes });
@@ -101,8 +116,15 @@ export class History {
     return recordWithout(record, hidden, this.rules.catalog);
   }
 
+  /** Someone who has rights only in the namespace may not read the records of an earlier namespace of its name. */
+  private async isTheirNamespace(viewer: Viewer, { namespaceUid, job }: RecordHead): Promise<boolean> {
+    if (!namespaceUid || (await viewer.mayRead({ verb: 'list', resource: job.resource }, undefined)) === 'allowed') return true;
+    return (await this.sources.namespaceUids?.(job.namespace)) === namespaceUid;
+  }
+
   private async ready(): Promise<void> {
-    await Promise.all([this.archive.load(), this.flush()]);
+    const { archive, losses, flush } = this.sources;
+    await Promise.all([archive?.load(), losses?.load(), flush?.()]);
   }
 
   /** `heads` are of one kind in one namespace. Gives the resources in them that the person may not read. */
@@ -112,6 +134,7 @@ export class History {
     if (namespaces.length > 0 && !namespaces.includes(namespace)) return 'denied';
     const outcome = await viewer.mayRead({ verb: 'list', resource }, namespace);
     if (outcome !== 'allowed') return outcome;
+    if (heads[0] && !(await this.isTheirNamespace(viewer, heads[0]))) return 'denied';
     const resources = [...new Set(heads.flatMap(({ restsOn }) => restsOn))];
     const outcomes = await Promise.all(
       resources.map((one) => viewer.mayRead(one === POD_LOGS ? READ_LOGS : { verb: 'list', resource: one }, namespace)),

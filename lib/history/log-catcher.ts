@@ -6,9 +6,10 @@ import { isTerminating } from '@/lib/jobs/pods';
 import type { LogSampler } from '@/lib/signals/log-sampler';
 import type { ReadLog } from '@/lib/signals/read-log';
 import type { Board } from '@/lib/store/board';
-import { mergeLogs } from './assemble';
+import { mergeLogs } from './merge-logs';
 import type { Run } from './run';
-import { exitOf, keyOf, logsOf, logsThatMatter, LONG_TAIL, readTail, recorded, runOf } from './tails';
+import { SampledLogs } from './sampled-logs';
+import { endOf, exitOf, keyOf, logsOf, logsThatMatter, LONG_TAIL, readTail, recorded, runOf } from './tails';
 
 /** Of a job with no sign of trouble, only the logs that show its progress are kept. */
 const LOGS_WITHOUT_TROUBLE = 2;
@@ -38,6 +39,7 @@ function endingsOf({ subject: { pods }, isOver }: Run): string {
 
 export class LogCatcher {
   private readonly waiting = new Map<string, Want>();
+  private readonly sampled = new SampledLogs();
   private isReading = false;
 
   constructor(
@@ -47,7 +49,7 @@ export class LogCatcher {
     private readonly runOfPod: (pod: Pod) => Run | undefined,
     private readonly onCaught: (run: Run) => void,
   ) {
-    sampler.onTail = (target, text) => this.takeOver(target, text);
+    sampler.onTail = (target, text, isWhole) => this.takeOver(target, text, isWhole);
   }
 
   /** With `isOld`, what has ended did so before the server started. The sampler reads those failures in its own time. */
@@ -67,6 +69,18 @@ export class LogCatcher {
     if (!this.isReading) void this.readAll();
   }
 
+  /** Whether it has lines of a pod that the run has lost. */
+  hasLinesOfGonePod({ gone }: Run): boolean {
+    return gone.some(({ member }) => this.sampled.has(member));
+  }
+
+  /** Call it before the run is written: it adds what was read while the containers ran. */
+  handOver(run: Run): void {
+    const gone = run.gone.map(({ member }) => member);
+    run.logs = mergeLogs([...run.logs, ...this.sampled.take([...gone, ...run.subject.pods])]);
+    this.sampled.forget(run.goneAt === undefined ? gone : [...gone, ...run.subject.pods]);
+  }
+
   private async readAll(): Promise<void> {
     this.isReading = true;
     while (this.waiting.size > 0) {
@@ -83,13 +97,10 @@ export class LogCatcher {
   }
 
   /** What the sampler has read need not be read again. */
-  private takeOver(target: LogTarget, text: string): void {
+  private takeOver(target: LogTarget, text: string, isWhole: boolean): void {
     const run = this.runOfPod(target.pod);
-    if (!run || !(exitOf(target) ?? run.isOver)) return;
-    if (this.waiting.delete(keyOf(target)) || this.ask(run, target)) {
-      const start = text.length > LONG_TAIL.bytes ? text.indexOf('\n', text.length - LONG_TAIL.bytes) + 1 : 0;
-      this.keep(run, target, text.slice(start));
-    }
+    if (!run || !isWhole || !(exitOf(target) ?? run.isOver)) this.sampled.add(target, text, this.board.source.now());
+    else if (this.waiting.delete(keyOf(target)) || this.ask(run, target)) this.keep(run, target, endOf(text));
   }
 
   /** Makes one request at most. */

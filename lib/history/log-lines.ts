@@ -2,10 +2,11 @@
 import type { JobSummary } from '@/lib/api/jobs';
 import { isFinished } from '@/lib/jobs/model';
 import type { Log } from '@/lib/log';
+import type { Board } from '@/lib/store/board';
 import type { Transition } from '@/lib/store/transitions';
 
 /** They have no message text: a message can quote a log or an Event, which readers of the server's log may not be allowed to see. */
-export function logTransition(log: Log, cluster: string, { uid, before, after }: Transition, isFirst: boolean): void {
+function logTransition(log: Log, cluster: string, { uid, before, after }: Transition, isFirst: boolean): void {
   const job = after ?? before;
   if (!job) return;
   const about = { cluster, namespace: job.namespace, resource: job.resource, name: job.name, uid };
@@ -19,4 +20,13 @@ export function logTransition(log: Log, cluster: string, { uid, before, after }:
   }
   for (const { code, severity, since } of lacking(after, before))
     log('finding-began', { ...about, code, severity, since, gpusWasted: job.gpusWasted, atStart: isFirst || undefined });
+}
+
+export function logTransitions(board: Board, log: Log, cluster: string): void {
+  board.subscribe(({ transitions, isFirst }) => {
+    for (const transition of transitions) {
+      const { gone, uid, before } = transition;
+      if (!gone || (before && board.isDeleted(uid, before))) logTransition(log, cluster, transition, isFirst);
+    }
+  });
 }

@@ -81,6 +81,7 @@ export async function openRecord(record: JobRecord, hidden: string[], rules: Rul
     asOf: head.asOf,
     goneAt: head.goneAt,
     actions: head.job.actions,
+    beingFreed: undefined,
     progress: head.job.progress && { ...head.job.progress, secondsLeft: undefined },
     logsUnread: evidence.logs.length === 0 && detail.diagnosis ? 'No log of this job was saved.' : undefined,
     findingHistory: evidence.findings,

@@ -1,16 +1,20 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CASE_NAMES, scene, verdictsOn } from '../jobs/scene.fixture';
+import { detailOf } from '../jobs/views/detail';
 import { summaryOf } from '../jobs/views/summary';
 import { openDumpFiles } from '../server/origin';
 import { parseRecord, recordAsJson } from '../snapshot/record';
 import { judgeIn } from '../store/verdicts';
 import { assemble } from './assemble';
 import { recordWithout } from './cut';
+import { withQuotedLines } from './merge-logs';
 import { openRecord } from './past-job';
 import { FORMAT_1, recordOf, RULES } from './record.fixture';
 import { Run } from './run';
+import { SampledLogs } from './sampled-logs';
 import { logsOf, recorded } from './tails';
-import { withoutEnv } from './without-env';
+import { withoutSecrets } from './without-secrets';
 
 async function saved(run, now, earlier = undefined) {
   const setting = { ...RULES, cluster: 'test', now: () => now };
@@ -45,11 +49,19 @@ test.each(CASE_NAMES)('the record of %s is judged as the job was', async (name) 
   const verdict = one.verdict();
   const { items } = await saved(new Run(verdict), one.now);
   const again = verdictsOn(items, one.now).find(({ subject }) => subject.name === verdict.subject.name);
-  const essence = ({ state, replicas, gpusHeld, findings, diagnosis }) => ({ state, replicas, gpusHeld, findings, diagnosis });
+  const essence = ({ state, replicas, gpusHeld, findings, diagnosis, policy, note }) => ({
+    state,
+    replicas,
+    gpusHeld,
+    findings,
+    diagnosis,
+    policy,
+    note,
+  });
   // Orphans alone do not show a plain dump that their job is gone. The record's list of kinds does.
   const { job } = await openRecord(await saved(new Run(verdict), one.now), [], RULES);
   expect([job.state, job.pods.length]).toEqual([summaryOf(verdict).state, verdict.subject.pods.length]);
-  if (verdict.subject.job) expect(essence(summaryOf(again))).toEqual(essence(summaryOf(verdict)));
+  if (verdict.subject.job) expect(essence(detailOf(again, []))).toEqual(essence(detailOf(verdict, [])));
 });
 
 test('pods that go with the end of the job stay in its record, as they were before their deletion', async () => {
@@ -78,26 +90,69 @@ test('the log of a pod whose name was taken stays apart from the new pod', async
   expect(job.logs).toMatchObject([{ pod: `${pod.name}~${pod.uid.slice(0, 8)}`, lastLines: ['the first try'] }]);
 });
 
-describe('the values of environment variables', () => {
+test('reads that overlap are joined, and a line that the diagnosis quotes stays', () => {
+  const [pod] = scene('pytorchjob-healthy-running').verdict().subject.pods;
+  const [target] = logsOf(pod);
+  const line = (second) => `${new Date(second * 1000).toISOString()} step ${second}\n`;
+  const lines = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => line(from + index)).join('');
+  const sampled = new SampledLogs();
+  sampled.add(target, lines(1, 600), 0);
+  sampled.add(target, lines(599, 1200), 0);
+  const logs = sampled.take([pod]);
+  expect([logs[0].text, sampled.take([pod])]).toEqual([lines(201, 1200), []]);
+  const evidence = [5, 300].map((second) => ({
+    pod: pod.name,
+    container: target.container,
+    at: line(second).split(' ')[0],
+    line: `step ${second}`,
+  }));
+  expect(withQuotedLines(logs, { evidence })[0].text).toBe(line(5) + lines(201, 1200));
+});
+
+describe('a secret', () => {
+  const kept = (object, ownership = {}) => withoutSecrets(object, ownership, RULES.catalog.trimRules([]));
+  const inContainer = (container) => ({ spec: { template: { spec: { containers: [container], initContainers: [container] } } } });
   const env = [{ name: 'TOKEN', value: 'hunter2' }];
   test.each([
-    ['a template', { spec: { template: { spec: { containers: [{ env }], initContainers: [{ env }] } } } }],
-    ['a TrainJob', { spec: { trainer: { env }, podSpecOverrides: [{ containers: [{ env }] }] } }],
-    ['a RayJob', { spec: { runtimeEnvYAML: 'env_vars:\n  TOKEN: hunter2' } }],
-    ['a map', { spec: { env: { TOKEN: 'hunter2' } } }],
-    ['a wrapped Secret', { spec: { components: [{ template: { kind: 'Secret', stringData: { TOKEN: 'hunter2' } } }] } }],
-    ['kubectl apply', { metadata: { annotations: { 'kubectl.kubernetes.io/last-applied-configuration': 'hunter2' } } }],
-    ['another annotation', { metadata: { annotations: { copy: JSON.stringify({ env }) } } }],
-  ])('are left out of %s', (_, object) => {
-    expect(JSON.stringify(withoutEnv(object))).not.toContain('hunter2');
+    ['a variable', inContainer({ env })],
+    ['arguments', inContainer({ args: ['--hf-token=hunter2', '--api-key', 'hunter2'], command: ['sh', '-c', 'login hunter2'] })],
+    ['a probe', inContainer({ livenessProbe: { httpGet: { httpHeaders: [{ name: 'hunter2', value: 'hunter2' }] } } })],
+    ['a TrainJob', { spec: { trainer: { env, args: ['hunter2'] }, initializer: { model: { storageUri: 's3://a:hunter2@b' } } } }],
+    ['a RayJob', { spec: { runtimeEnvYAML: 'hunter2', entrypoint: 'hunter2', metadata: { key: 'hunter2' } } }],
+    ['a RayCluster', { spec: { gcsFaultToleranceOptions: { redisPassword: { value: 'hunter2' } } } }],
+    ["Ray's start", { spec: { headGroupSpec: { rayStartParams: { 'redis-password': 'hunter2', name: 'hunter2' } } } }],
+    ['a Volcano plugin', { spec: { plugins: { ssh: ['--ssh-private-key=hunter2'] } } }],
+    ['a wrapped Secret', { spec: { components: [{ template: { kind: 'Secret', stringData: { key: 'hunter2' } } }] } }],
+    [
+      'an annotation',
+      { metadata: { annotations: { note: 'hunter2' } }, spec: { template: { metadata: { annotations: { a: 'hunter2' } } } } },
+    ],
+  ])('is left out of %s', (_, object) => {
+    expect(JSON.stringify(kept(object))).not.toContain('hunter2');
   });
 
-  test('go, and their names and all else stay', () => {
-    const container = { image: 'train:1', env: [...env, { name: 'KEY', valueFrom: { secretKeyRef: { name: 'keys' } } }] };
+  test('is left out of any field that is not known, at any depth of any kind', () => {
+    const objectsIn = (value) => (typeof value === 'object' && value ? [value, ...Object.values(value).flatMap(objectsIn)] : []);
+    const jobs = CASE_NAMES.flatMap((name) => scene(name).job ?? []);
+    const property = fc.property(fc.constantFrom(...jobs), fc.stringMatching(/^x[a-z]{3,9}$/), (original, key) => {
+      const job = structuredClone(original);
+      const maps = objectsIn(job.spec).flatMap((one) => [one.limits, one.requests, one.nodeSelector, one.clusterSelector]);
+      for (const part of objectsIn(job.spec)) if (!Array.isArray(part) && !maps.includes(part)) part[key] = 'hunter2';
+      expect(JSON.stringify(kept(job))).not.toContain('hunter2');
+    });
+    fc.assert(property, { seed: 18, numRuns: 200 });
+  });
+
+  test('goes, and names, images, sizes and the owner stay', () => {
+    const valueFrom = { secretKeyRef: { name: 'keys', key: 'hf' } };
+    const container = { name: 'main', image: 'train:1', resources: { limits: { 'nvidia.com/gpu': 8 } } };
     const metadata = { labels: { env: 'prod' }, annotations: { owner: 'ana' } };
-    expect(withoutEnv({ metadata, container })).toEqual({
-      metadata,
-      container: { image: 'train:1', env: [{ name: 'TOKEN' }, container.env[1]] },
+    const links = [{ name: 'run', url: 'https://ana:hunter2@example.com/run/7?key=hunter2' }];
+    expect(
+      kept({ metadata, ...inContainer({ ...container, env: [...env, { name: 'KEY', valueFrom }] }) }, { owner: 'ana', links }),
+    ).toEqual({
+      metadata: { ...metadata, annotations: { owner: 'ana', 'trainwatch/link.run': 'https://example.com/run/7' } },
+      ...inContainer({ ...container, env: [{ name: 'TOKEN' }, { name: 'KEY', valueFrom }] }),
     });
   });
 });

@@ -1,5 +1,4 @@
-// Follows the board, and has a job's record written when it finishes, loses pods or is deleted.
-import { messageOf, TrainwatchError } from '@/lib/errors';
+// Follows the board, and has a job's record written when it finishes, hangs, loses pods or is deleted.
 import type { Verdict } from '@/lib/jobs/judge';
 import { idOf } from '@/lib/jobs/subject';
 import { MINUTE, SECOND } from '@/lib/jobs/time';
@@ -12,21 +11,21 @@ import { judgeIn } from '@/lib/store/verdicts';
 import { uidIn } from './assemble';
 import type { Keeper } from './keeper';
 import { LogCatcher } from './log-catcher';
-import { logTransition } from './log-lines';
+import type { Losses } from './losses';
+import { RecordedDiagnoses } from './recorded-diagnoses';
 import { Run } from './run';
+import { WriteQueue } from './write-queue';
 
-/** A job's pods end and go within moments of each other, and one write serves them all. */
-const GATHER_MS = SECOND / 2;
 /** Each write judges the record with all its logs. One for every log of a large job would hold up the reading of the rest. */
 const GATHER_LOGS_MS = SECOND;
-const RETRY_MS = 30 * SECOND;
 const TIDY_MS = 10 * MINUTE;
-/** While the disk is full, this many records of deleted jobs wait in memory. */
-const MAX_UNSAVED = 500;
 
 export interface RecorderOptions {
-  cluster: string;
+  /** Undefined if the folder has no other cluster's records. */
+  cluster?: string;
   log: Log;
+  losses: Losses;
+  onLoss(): void;
   /** Undefined with `--logs off`. */
   sampler?: LogSampler;
   readLog: ReadLog;
@@ -35,15 +34,12 @@ export interface RecorderOptions {
 export class Recorder {
   /** By the id of their row. */
   private readonly runs = new Map<string, Run>();
-  private readonly unsaved = new Set<Run>();
-  /** Finished before the server started, and not in the folder yet. They are written when nothing else waits. */
-  private backlog: Run[] = [];
+  private readonly queue: WriteQueue;
+  private readonly diagnoses: RecordedDiagnoses;
   private readonly catcher?: LogCatcher;
   private readonly tidying = setInterval(() => void this.tidy(), TIDY_MS).unref();
   private readonly unsubscribe: () => void;
   private readonly logTimers = new Map<Run, NodeJS.Timeout>();
-  private timer?: NodeJS.Timeout;
-  private writing?: Promise<void>;
   private isClosed = false;
   private hasCaughtUp = false;
 
@@ -54,6 +50,7 @@ export class Recorder {
   ) {
     const { store } = board;
     const { sampler, readLog } = options;
+    this.diagnoses = new RecordedDiagnoses(board, keeper.archive);
     this.catcher =
       sampler &&
       new LogCatcher(
@@ -63,7 +60,14 @@ export class Recorder {
         (pod) => this.runs.get(store.graph.keysTouchedBy(pod)[0] ?? ''),
         (run) => this.saveOnceLogsAreIn(run),
       );
-    keeper.runOf = (subject) => {
+    this.queue = new WriteQueue({
+      ...options,
+      keeper,
+      beforeWrite: (run) => this.catcher?.handOver(run),
+      // An open job then reads its record again.
+      afterWrite: (run) => run.gone.length > 0 && board.judgeAgain(run.summary.id),
+    });
+    keeper.maker.runOf = (subject) => {
       const run = this.runs.get(idOf(subject));
       // The watches may be behind what an action has read.
       const known = new Set(run?.subject.pods.map(({ uid }) => uid));
@@ -78,41 +82,37 @@ export class Recorder {
 
   /** Resolves when all that has been seen so far is written, or has failed to be. */
   async flush(): Promise<void> {
-    for (const run of this.logTimers.keys()) this.unsaved.add(run);
-    if (this.unsaved.size > 0) await this.write();
+    for (const run of this.logTimers.keys()) this.queue.add(run);
+    await this.queue.flush();
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     this.unsubscribe();
     clearInterval(this.tidying);
-    for (const run of this.logTimers.keys()) this.unsaved.add(run);
-    await this.write();
+    for (const run of this.logTimers.keys()) this.queue.add(run);
+    await this.queue.close();
   }
 
   private notice({ transitions, verdicts, isFirst }: Batch): void {
-    const { log, cluster } = this.options;
-    for (const transition of transitions) {
-      if (transition.gone && !this.noticeGone(transition)) continue;
-      logTransition(log, cluster, transition, isFirst);
-    }
+    for (const transition of transitions) if (transition.gone) this.noticeGone(transition);
+    this.queue.hurry();
     for (const [id, verdict] of verdicts) this.noticeJudged(id, verdict, isFirst);
     if (isFirst) void this.tidy();
   }
 
-  /** Returns whether it was deleted. A row also goes when the right to list it does. */
-  private noticeGone({ id }: Transition): boolean {
+  private noticeGone({ id }: Transition): void {
     const run = this.runs.get(id);
     this.runs.delete(id);
-    if (!run) return false;
+    if (!run) return;
+    this.diagnoses.forget(run);
     const { subject } = run;
-    if (!this.isDeleted(subject.job?.uid, subject.kind.resource, subject.namespace)) return false;
+    if (!this.board.isDeleted(subject.job?.uid, run.summary)) return;
     run.end(this.board.source.now());
     // Its pods outlive it by their shutdown period.
     if (subject.job) this.catcher?.notice(run, () => judgeIn(subject, { world: this.board.source, graceMs: this.board.graceMs }));
     if (subject.job || this.keeper.archive.entries.has(`orphans-${subject.pods[0]?.uid}`) || run.gone.length > 0)
-      this.saveSoon(run);
-    return true;
+      this.queue.add(run);
   }
 
   private noticeJudged(id: string, verdict: Verdict, isFirst: boolean): void {
@@ -121,84 +121,49 @@ export class Recorder {
     const known = this.runs.get(id);
     const run = known ?? new Run(verdict, row.summary, row.restsOn);
     this.runs.set(id, run);
+    // Now, because the namespace may be gone when the job is.
+    if (!known) void this.keeper.maker.namespaceUids(run.subject.namespace).then((uid) => (run.namespaceUid ??= uid));
     const signature = (): string =>
       `${run.isOver} ${run.summary.state} ${run.diagnosis?.cause} ${run.findings.map(({ endedAt }) => endedAt ?? 'open')}`;
     const before = known && signature();
     const hasLostMembers = known?.see(verdict, row.summary, row.restsOn, this.board.source.now());
     if (!verdict.subject.job) return;
     this.catcher?.notice(run, () => verdict, isFirst);
-    const hasRecord = run.logs.length > 0 || this.keeper.archive.entries.has(row.uid ?? '');
-    if (!isFirst && (run.isOver || hasRecord) && (hasLostMembers || before !== signature())) this.saveSoon(run);
-  }
-
-  private isDeleted(uid: string | undefined, resource: string, namespace: string): boolean {
-    return !this.board.source.isWithheld(resource, namespace) && !(uid && this.board.store.graph.get(uid));
-  }
-
-  private saveSoon(run: Run): void {
-    this.unsaved.add(run);
-    this.writeIn(GATHER_MS);
+    void this.diagnoses.notice(run);
+    if (isFirst || (!hasLostMembers && before === signature())) return;
+    const restsOnLogs = verdict.findings.some(({ sample }) => sample) || this.catcher?.hasLinesOfGonePod(run);
+    if (run.isOver || restsOnLogs || run.logs.length > 0 || this.keeper.archive.entries.has(row.uid ?? '')) this.queue.add(run);
   }
 
   private saveOnceLogsAreIn(run: Run): void {
     clearTimeout(this.logTimers.get(run));
     const save = (): void => {
       this.logTimers.delete(run);
-      this.saveSoon(run);
+      this.queue.add(run);
     };
     this.logTimers.set(run, setTimeout(save, GATHER_LOGS_MS).unref());
-  }
-
-  private writeIn(delayMs: number): void {
-    if (!this.isClosed) this.timer ??= setTimeout(() => void this.write(), delayMs).unref();
-  }
-
-  private async write(): Promise<void> {
-    while (this.writing) await this.writing;
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    await (this.writing = this.writeUnsaved().finally(() => (this.writing = undefined)));
-  }
-
-  private async writeUnsaved(): Promise<void> {
-    const old = this.unsaved.size === 0 && !this.isClosed ? this.backlog.splice(-5) : [];
-    let hasFailed = false;
-    for (const run of [...this.unsaved, ...old]) {
-      this.unsaved.delete(run);
-      try {
-        await this.keeper.save(run);
-        // An open job then reads its record again.
-        if (run.gone.length > 0) this.board.judgeAgain(run.summary.id);
-      } catch (error) {
-        if (!(error instanceof TrainwatchError)) this.options.log('error', { message: messageOf(error), job: run.summary.id });
-        else if (error.code === 'not-saved' && this.unsaved.size < MAX_UNSAVED) hasFailed = !!this.unsaved.add(run);
-      }
-      // In memory a write never waits, and many must not hold up the page.
-      await new Promise(setImmediate);
-    }
-    if (hasFailed || this.backlog.length > 0) this.writeIn(hasFailed ? RETRY_MS : GATHER_MS);
   }
 
   /** Prunes, and catches up with what happened while no server watched. */
   private async tidy(): Promise<void> {
     const { archive } = this.keeper;
-    const { source } = this.board;
+    const { cluster } = this.options;
     await archive.load();
     await archive.prune();
-    if (!archive.isLasting) return;
+    for (const run of [...this.runs.values()]) await this.diagnoses.notice(run);
     for (const { head, fileName } of [...archive.entries.values()]) {
       const { id, resource, namespace, state } = head.job;
       const run = this.runs.get(id);
       const isHere = run && (state === 'Deleted' || run.subject.job?.uid === head.uid);
-      if (this.isClosed || head.goneAt || isHere || head.cluster !== this.options.cluster) continue;
-      if (source.isListed(resource, namespace) && this.isDeleted(head.uid, resource, namespace))
+      if (this.isClosed || head.goneAt || isHere || (cluster ?? head.cluster) !== head.cluster) continue;
+      if (this.board.source.isListed(resource, namespace) && this.board.isDeleted(head.uid, head.job))
         await this.keeper.markGone(fileName).catch(() => {});
     }
     if (this.hasCaughtUp) return;
     this.hasCaughtUp = true;
-    this.backlog = [...this.runs.values()].filter(
+    this.queue.backlog = [...this.runs.values()].filter(
       ({ isOver, subject: { job }, summary }) => isOver && job && archive.entries.get(job.uid)?.head.job.state !== summary.state,
     );
-    this.writeIn(GATHER_MS);
+    this.queue.writeSoon();
   }
 }

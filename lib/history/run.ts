@@ -3,6 +3,7 @@ import type { Diagnosis } from '@/lib/api/diagnosis';
 import type { FindingSpan, PastAction } from '@/lib/api/history';
 import type { JobSummary } from '@/lib/api/jobs';
 import { groupBy } from '@/lib/collections';
+import { bestDiagnosis } from '@/lib/diagnosis/best';
 import { resourcesBehind } from '@/lib/jobs/catalog';
 import type { Verdict } from '@/lib/jobs/judge';
 import { isFinished } from '@/lib/jobs/model';
@@ -13,7 +14,7 @@ import { iso } from '@/lib/jobs/time';
 import { summaryOf } from '@/lib/jobs/views/summary';
 import type { RecordedLog } from '@/lib/snapshot/record';
 import { resourcesIn } from '@/lib/store/verdicts';
-import { bestDiagnosis, WENT_WITH_JOB_MS, type Gone, type Notes } from './assemble';
+import { WENT_WITH_JOB_MS, type Gone, type Notes } from './assemble';
 
 const MAX_SPANS = 200;
 
@@ -34,6 +35,7 @@ export class Run implements Notes {
   logs: RecordedLog[] = [];
   wholeJob?: Fields;
   goneAt?: Ms;
+  namespaceUid?: string;
   /** The keys of the logs that were asked for. */
   asked?: Set<string>;
   /** It changes when there may be more logs to ask for. */

@@ -56,6 +56,17 @@ export function recorded(target: LogTarget, text: string, readAt: Ms): RecordedL
   return { pod: pod.name, podUid: pod.uid, container, run: runOf(target), ended: !!exitOf(target), readAt: iso(readAt), text };
 }
 
+/** As much of its end as a record takes. */
+export function endOf(text: string): string {
+  const start = text.length > LONG_TAIL.bytes ? text.indexOf('\n', text.length - LONG_TAIL.bytes) + 1 : 0;
+  return text
+    .slice(start)
+    .split('\n')
+    .slice(-LONG_TAIL.lines - 1)
+    .join('\n')
+    .slice(-LONG_TAIL.bytes);
+}
+
 /** A reply that the limit on bytes has cut lacks the end, so fewer lines are asked for. */
 export async function readTail(readLog: ReadLog, target: LogTarget, range: Range): Promise<string> {
   const reply = await readLog(target, range);

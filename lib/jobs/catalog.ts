@@ -4,7 +4,7 @@ import { globPattern } from '@/lib/glob';
 import type { Claim, JobKind } from './model';
 import { ARGO_CD_TRACKING } from './objects/deployers';
 import { fields, text, type Fields } from './objects/loose';
-import { EVENTS, HARDWARE_TYPES, isOfType, KUEUE_QUEUE_LABEL, PODS, QUEUE_TYPES } from './objects/resources';
+import { EVENTS, HARDWARE_TYPES, isOfType, KUEUE_ELASTIC, KUEUE_QUEUE_LABEL, PODS, QUEUE_TYPES } from './objects/resources';
 import type { TrimRules } from './objects/trim';
 import type { Labels, Member, ResourceType } from './objects/types';
 import { DEFAULT_NAMING, type Naming } from './objects/ownership';
@@ -76,6 +76,7 @@ export class Catalog {
       annotationKeys: [
         ...Object.values(ANNOTATIONS),
         ARGO_CD_TRACKING,
+        KUEUE_ELASTIC,
         ...this.kinds.flatMap(({ annotationKeys = [] }) => annotationKeys),
       ],
       accelerators: globPattern(accelerators),

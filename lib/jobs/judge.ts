@@ -1,4 +1,5 @@
 import type { Diagnosis } from '@/lib/api/diagnosis';
+import { withRecorded } from '@/lib/diagnosis/best';
 import { diagnose } from '@/lib/diagnosis/diagnose';
 import { messageOf } from '@/lib/errors';
 import type { DatedFinding, Timing } from './findings';
@@ -24,7 +25,7 @@ export function judge(subject: Subject, context: Context, timing: Timing): Verdi
   try {
     const reading = readSubject(subject, context);
     const findings = findingsWithWrapped(reading, timing);
-    return { subject, reading, findings, diagnosis: diagnose(reading, findings) };
+    return { subject, reading, findings, diagnosis: withRecorded(diagnose(reading, findings), reading) };
   } catch (error) {
     return unjudged(subject, error);
   }

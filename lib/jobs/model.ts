@@ -2,6 +2,7 @@
 import type { Original } from './copy/manifest';
 import type { SpecCopier } from './copy/rules';
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
+import type { DatedFinding } from './findings';
 import type { ClusterEvent, KubeObject, Labels, Member, Ms, Pod, ResourceType } from './objects/types';
 import type { Consequences, Recipe, Refusal, Right } from './plans/steps';
 import type { Signals } from './signals';
@@ -32,6 +33,8 @@ export interface Context {
   serverMinor?: number;
   /** The job's recent pods that a live view has seen deleted. */
   gonePods?: readonly GonePod[];
+  /** The findings from logs and GPU samples that a live view showed last. */
+  shownBefore?: readonly DatedFinding[];
   /** Samples of its logs and GPUs. They may explain, and never justify a write. */
   signals?: Signals;
   /** The job as the API server has it, for Run Again. */

@@ -1,5 +1,6 @@
 // What is known about a job from outside its Kubernetes objects, such as samples of its log.
-import type { Reclaim } from '@/lib/api/jobs';
+import type { Diagnosis } from '@/lib/api/diagnosis';
+import type { Reclaim, Time } from '@/lib/api/jobs';
 import type { GpuSamples, JobLogs } from '@/lib/diagnosis/samples';
 import type { Ms } from './objects/types';
 import type { Clock } from './time';
@@ -17,6 +18,8 @@ export interface Signals {
   logs?: Signal<JobLogs>;
   gpuUse?: Signal<GpuSamples>;
   reclaim?: Signal<Reclaim>;
+  /** From the job's record: why it ended at that time. */
+  recorded?: Signal<{ diagnosis: Diagnosis; stateSince?: Time }>;
 }
 
 export const POD_LOGS = 'pods/log';
@@ -26,6 +29,7 @@ const READ_THROUGH: Record<keyof Signals, readonly string[]> = {
   logs: ['pods', POD_LOGS],
   gpuUse: ['pods'],
   reclaim: ['pods'],
+  recorded: ['pods', POD_LOGS, 'events'],
 };
 
 export function signalsWithout(signals: Signals, hidden: readonly string[]): Signals {

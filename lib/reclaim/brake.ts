@@ -1,10 +1,9 @@
-// What stops automatic clean-up: the hourly limit pauses it; repeated failures or recreated pods stop it until a restart.
+// What stops automatic clean-up until a restart: repeated failures, or recreated pods.
 import type { Verdict } from '@/lib/jobs/judge';
 import type { Ms } from '@/lib/jobs/objects/types';
 import { isActive } from '@/lib/jobs/pods';
-import { MINUTE } from '@/lib/jobs/time';
+import { HOUR } from './hourly-limit';
 
-export const HOUR = 60 * MINUTE;
 const MAX_FAILURES = 3;
 
 interface Run {
@@ -20,20 +19,12 @@ export class Brake {
   private readonly runs = new Map<string, Run>();
   private failures = 0;
 
-  constructor(private readonly maxJobsPerHour: number) {}
-
-  /** `claimed` are the jobs that any replica, or this one before a restart, has acted on within the hour. */
-  hasRoomFor(uid: string, claimed: readonly string[], now: Ms): boolean {
-    for (const [oldUid, { at }] of this.runs) if (at <= now - HOUR) this.runs.delete(oldUid);
-    const jobs = new Set([...claimed, ...this.runs.keys()]);
-    return jobs.has(uid) || jobs.size < this.maxJobsPerHour;
-  }
-
   hasRunOn(uid: string | undefined): boolean {
     return this.runs.has(uid ?? '');
   }
 
   noteRun({ subject: { job, pods } }: Verdict, now: Ms): void {
+    for (const [uid, { at }] of this.runs) if (at <= now - HOUR) this.runs.delete(uid);
     if (job) this.runs.set(job.uid, { at: now, pods: new Set(pods.map(({ uid }) => uid)) });
   }
 

@@ -4,7 +4,7 @@ import type { KubeClient } from '@/lib/cluster/client';
 import { unless } from '@/lib/cluster/errors';
 import { pathOf } from '@/lib/cluster/paths';
 import { EVENTS } from '@/lib/jobs/objects/resources';
-import type { KubeObject, Ms, Trimmed } from '@/lib/jobs/objects/types';
+import type { KubeObject } from '@/lib/jobs/objects/types';
 import { iso } from '@/lib/jobs/time';
 import type { Intent } from './select';
 
@@ -30,12 +30,4 @@ export async function claim(client: KubeClient, job: KubeObject, intent: Intent)
   };
   const path = pathOf({ apiVersion: 'v1', resource: EVENTS.resource, namespace });
   return (await client.json({ method: 'POST', path, body }).catch(unless(409))) !== undefined;
-}
-
-/** The uids of the jobs that any replica has claimed since then. */
-export function claimedSince(objects: Iterable<Trimmed>, since: Ms): string[] {
-  const uids: string[] = [];
-  for (const object of objects)
-    if (object.is === 'event' && object.reason === REASON && (object.lastAt ?? 0) > since) uids.push(object.about.uid);
-  return uids;
 }

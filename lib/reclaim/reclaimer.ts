@@ -5,7 +5,7 @@ import type { ActionRequest } from '@/lib/actions/planner';
 import type { Conclusion } from '@/lib/actions/runner';
 import { ACTIONS } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
-import type { KubeClient } from '@/lib/cluster/client';
+import type { HttpsClient } from '@/lib/cluster/https-client';
 import { messageOf } from '@/lib/errors';
 import type { Verdict } from '@/lib/jobs/judge';
 import type { KubeObject } from '@/lib/jobs/objects/types';
@@ -13,8 +13,9 @@ import { gpusHeldBy } from '@/lib/jobs/pods';
 import { MINUTE, SECOND } from '@/lib/jobs/time';
 import type { Log } from '@/lib/log';
 import type { Board } from '@/lib/store/board';
-import { Brake, HOUR } from './brake';
-import { claim, claimedSince, claimName } from './claim';
+import { Brake } from './brake';
+import { claim, claimName } from './claim';
+import { HOUR, HourlyLimit } from './hourly-limit';
 import { logStateOf } from './log-check';
 import { Schedule, type Entry } from './schedule';
 import { intentFor, isSameIntent } from './select';
@@ -29,7 +30,9 @@ const MAX_RETRY_MS = 5 * MINUTE;
 export interface ReclaimerParts {
   board: Board;
   actions: Actions;
-  client: KubeClient;
+  client: HttpsClient;
+  /** Where the hourly limit is counted. */
+  ownNamespace: string;
   /** Trainwatch's own account. */
   viewer: Viewer;
   log: Log;
@@ -41,7 +44,8 @@ export interface ReclaimerParts {
 
 export class Reclaimer {
   private readonly schedule: Schedule;
-  private readonly brake: Brake;
+  private readonly brake = new Brake();
+  private readonly limit: HourlyLimit;
   private readonly ownClaims = new Set<string>();
   private readonly timer: NodeJS.Timeout;
   private isWorking = false;
@@ -53,7 +57,7 @@ export class Reclaimer {
   ) {
     const { board } = parts;
     this.schedule = new Schedule(board, settings);
-    this.brake = new Brake(settings.maxJobsPerHour);
+    this.limit = new HourlyLimit(parts.client, parts.ownNamespace, settings);
     board.subscribe(({ transitions }) => {
       for (const { id, uid, gone } of transitions) {
         const ref = !gone && this.brake.hasRunOn(uid) ? parseJobId(id) : undefined;
@@ -106,8 +110,7 @@ export class Reclaimer {
     const job = verdict?.subject.job;
     if (!verdict || !job) return;
     const isOn = this.settings.mode === 'on';
-    if (isOn && !this.hasRoomFor(entry))
-      return this.hold(entry, `It has reached its limit of ${this.settings.maxJobsPerHour} jobs an hour.`);
+    if (isOn && this.limit.isKnownToExclude(entry.uid)) return this.holdForLimit(entry);
     const objection = await this.objectionFromLogs(entry, verdict);
     if (objection) return this.hold(entry, objection);
     // Reading the logs takes time.
@@ -117,9 +120,8 @@ export class Reclaimer {
     this.schedule.hold(entry, '', Infinity);
   }
 
-  private hasRoomFor({ uid }: Entry): boolean {
-    const { source, store } = this.parts.board;
-    return this.brake.hasRoomFor(uid, claimedSince(store.graph.all(), source.now() - HOUR), source.now());
+  private holdForLimit(entry: Entry): void {
+    this.hold(entry, `It has reached its limit of ${this.settings.maxJobsPerHour} jobs an hour.`);
   }
 
   /** What the job's own policy deletes would be deleted whatever the logs said, so only `kept` needs them to be readable. */
@@ -154,6 +156,7 @@ export class Reclaimer {
     const plan = await actions.preview(request);
     if (!plan.offered || plan.denied === NO_LONGER_APPLIES) return this.hold(entry, NO_LONGER_APPLIES);
     if (plan.denied) return this.fail(entry, plan.denied);
+    if (!(await this.limit.take(job))) return this.holdForLimit(entry);
     const name = claimName(entry.uid, entry.intent);
     const isOurs = (await claim(client, job, entry.intent)) || this.ownClaims.has(name);
     if (!isOurs) return this.hold(entry, 'Another Trainwatch server has taken this job.');

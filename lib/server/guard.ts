@@ -5,8 +5,9 @@ import { TrainwatchError } from '@/lib/errors';
 import { badRequest } from './replies';
 import { MAX_BODY_BYTES, tooLarge } from './requests';
 import type { ServerSettings } from './settings';
+import { requireToken } from './token';
 
-type GuardSettings = Pick<ServerSettings, 'host' | 'allowedHosts' | 'identity'>;
+type GuardSettings = Pick<ServerSettings, 'host' | 'allowedHosts' | 'identity' | 'token'>;
 
 const PROBE_PATH = /^\/(healthz|readyz)$/;
 const ACTION_PATH = /^\/api\/jobs\/[^/]+\/[^/]+\/[^/]+\/actions\/[^/]+$/;
@@ -77,6 +78,7 @@ export function guard(request: Request, settings: GuardSettings): void {
   if (PROBE_PATH.test(path) && isRead(request)) return;
   checkHostAndOrigin(request, settings);
   if (settings.identity) personFrom((name) => request.headers.get(name), settings.identity);
+  if (settings.token) requireToken(request, settings.token);
   if (!isRead(request)) checkWrite(request, path);
   checkEncoding(path);
 }

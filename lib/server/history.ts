@@ -1,9 +1,14 @@
 // Puts the history together for a server.
-import type { KubeClient } from '@/lib/cluster/client';
+import type { ClusterConnection } from '@/lib/cluster/connection';
 import { Archive } from '@/lib/history/archive';
+import { Folder } from '@/lib/history/folder';
 import { History } from '@/lib/history/history';
 import { Keeper } from '@/lib/history/keeper';
+import { logTransitions } from '@/lib/history/log-lines';
+import { Losses } from '@/lib/history/losses';
+import { RecordMaker } from '@/lib/history/record-maker';
 import { Recorder } from '@/lib/history/recorder';
+import { folderFor } from '@/lib/history/settings';
 import type { Log } from '@/lib/log';
 import type { LogSampler } from '@/lib/signals/log-sampler';
 import { logReader } from '@/lib/signals/read-log';
@@ -18,24 +23,58 @@ interface Surroundings {
   cluster: string;
   log: Log;
   /** Undefined for a snapshot, whose history is empty. */
-  client?: KubeClient;
+  connection?: ClusterConnection;
   sampler?: LogSampler;
+}
+
+export interface HistoryParts {
+  history: History;
+  maker?: RecordMaker;
+  /** These are undefined with `--history off` too. */
+  keeper?: Keeper;
+  recorder?: Recorder;
+  losses?: Losses;
+  /** Says where records are kept, or why they are not, and what was lost. */
+  announce?(): Promise<void>;
 }
 
 export function startHistory(
   { history: settings, accelerators, namespaces }: ServerSettings,
-  { board, cluster, log, client, sampler }: Surroundings,
-): { history: History; keeper?: Keeper; recorder?: Recorder } {
+  { board, cluster, log, connection, sampler }: Surroundings,
+): HistoryParts {
   const rules = { catalog: board.store.catalog, accelerators, namespaces };
+  if (!connection) return { history: new History({}, rules) };
+  const { client, config } = connection;
   const now = (): number => board.source.now();
-  const archive = Archive.open(settings, now, (problem) => {
+  const report = (problem: string | undefined): void => {
+    if (!problem) return;
     log('history-problem', { problem });
     tell(problem);
+  };
+  logTransitions(board, log, cluster);
+  const path = folderFor(settings.folder, config);
+  const archive = path === undefined ? undefined : new Archive(new Folder(path), settings, now, report);
+  const maker = new RecordMaker(client, { ...rules, cluster, now }, archive);
+  const { namespaceUids } = maker;
+  if (!archive) return { history: new History({ namespaceUids }, rules), maker };
+
+  const keeper = new Keeper(archive, maker);
+  const losses = new Losses(archive.folder.path, settings.days);
+  const recorder = new Recorder(board, keeper, {
+    cluster: settings.folder === undefined ? undefined : cluster,
+    log,
+    losses,
+    onLoss: () => report(losses.note),
+    sampler,
+    readLog: logReader(client),
   });
-  if (!client) return { history: new History(archive, rules) };
-  const keeper = new Keeper(archive, client, { ...rules, cluster, now });
-  const recorder = new Recorder(board, keeper, { cluster, log, sampler, readLog: logReader(client) });
-  return { history: new History(archive, rules, () => recorder.flush()), keeper, recorder };
+  const announce = async (): Promise<void> => {
+    if (await archive.prepare()) tell(`Records of finished and deleted jobs are kept in ${path}`);
+    await losses.load();
+    report(losses.note);
+  };
+  const history = new History({ archive, losses, namespaceUids, flush: () => recorder.flush() }, rules);
+  return { history, maker, keeper, recorder, losses, announce };
 }
 
 export function recordFile(record: JobRecord): Response {

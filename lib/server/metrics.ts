@@ -3,6 +3,8 @@ import type { ActionRequest } from '@/lib/actions/planner';
 import type { Conclusion } from '@/lib/actions/runner';
 import { ACTION_NAMES, ACTIONS } from '@/lib/api/actions';
 import { groupBy } from '@/lib/collections';
+import { PODS } from '@/lib/jobs/objects/resources';
+import type { Loop } from '@/lib/store/resource-loops';
 import { isBehind } from '@/lib/store/sync';
 import { Accounting } from './accounting';
 import type { Runtime } from './runtime';
@@ -23,6 +25,11 @@ export class Metrics {
   private readonly age = this.gauge('watch_age_seconds', 'Time since the watch on a resource last showed progress.', [
     'resource',
   ]);
+  private readonly forbidden = this.gauge('watch_forbidden', '1 while Trainwatch may not list a resource anywhere.', [
+    'resource',
+  ]);
+  private readonly recordsWaiting = this.gauge('history_records_waiting', 'Deleted jobs whose record is not written yet.', []);
+  private readonly recordsLost = this.gauge('history_records_lost', 'Deleted jobs whose record could not be written.', []);
   private readonly reclaimStopped = this.gauge('reclaim_stopped', '1 once automatic clean-up has stopped itself.', []);
   private readonly streams = this.gauge('streams', 'Open streams to viewers.', []);
   private readonly actions = new Counter({
@@ -54,21 +61,34 @@ export class Metrics {
       this.accounting.countFreed(ref.namespace, policy ? 'policy' : 'person', conclusion.result.gpusFreed);
   }
 
+  private measureWatches(everyLoop: Loop[]): void {
+    const { source, store } = this.runtime.board;
+    const isKind = (resource: string): boolean => store.catalog.kindOf(resource) !== undefined;
+    const seesJobs = everyLoop.some(({ collection, standing }) => isKind(collection.resource) && standing !== 'forbidden');
+    for (const [resource, all] of groupBy(everyLoop, ({ collection }) => collection.resource)) {
+      const isForbidden = all.every(({ standing }) => standing === 'forbidden');
+      this.forbidden.set({ resource }, Number(isForbidden));
+      const isNeeded = resource === PODS.resource || (isKind(resource) && !seesJobs);
+      if (isForbidden && !isNeeded) continue;
+      const loops = all.filter(({ standing }) => standing === 'listed');
+      this.healthy.set({ resource }, Number(loops.length > 0 && !all.some(isBehind)));
+      if (loops.length > 0)
+        this.age.set({ resource }, Math.max(0, source.now() - Math.min(...loops.map(({ currentAt }) => currentAt))) / 1000);
+    }
+  }
+
   async response(): Promise<Response> {
-    const { board, cluster, hub } = this.runtime;
-    for (const gauge of [this.findings, this.wasted, this.unjudged, this.healthy, this.age]) gauge.reset();
+    const { board, cluster, hub, records } = this.runtime;
+    for (const gauge of [this.findings, this.wasted, this.unjudged, this.healthy, this.age, this.forbidden]) gauge.reset();
     for (const { summary } of board.rows.values()) {
       const { namespace, kindLabel: kind } = summary;
       for (const { code } of summary.findings) this.findings.inc({ code, kind, namespace });
       this.wasted.inc({ namespace }, summary.gpusWasted);
       if (summary.error) this.unjudged.inc({ namespace });
     }
-    for (const [resource, all] of groupBy(cluster?.allLoops() ?? [], ({ collection }) => collection.resource)) {
-      const loops = all.filter(({ standing }) => standing === 'listed');
-      this.healthy.set({ resource }, Number(loops.length > 0 && !all.some(isBehind)));
-      if (loops.length > 0)
-        this.age.set({ resource }, Math.max(0, board.source.now() - Math.min(...loops.map(({ currentAt }) => currentAt))) / 1000);
-    }
+    this.measureWatches(cluster?.allLoops() ?? []);
+    this.recordsWaiting.set(records.losses?.waiting ?? 0);
+    this.recordsLost.set(records.losses?.count ?? 0);
     this.live.set(Number(board.source.sync().state === 'live'));
     this.reclaimStopped.set(Number(this.runtime.reclaimer?.stoppedBecause !== undefined));
     this.streams.set(hub.openStreams);

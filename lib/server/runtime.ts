@@ -10,8 +10,6 @@ import type { Session } from '@/lib/api/stream';
 import type { ClusterConnection } from '@/lib/cluster/connection';
 import { messageOf } from '@/lib/errors';
 import type { History } from '@/lib/history/history';
-import type { Keeper } from '@/lib/history/keeper';
-import type { Recorder } from '@/lib/history/recorder';
 import { CATALOG } from '@/lib/jobs/kinds/catalog';
 import { POD_LOGS } from '@/lib/jobs/signals';
 import type { Log } from '@/lib/log';
@@ -21,7 +19,7 @@ import { Board } from '@/lib/store/board';
 import { ClusterSource } from '@/lib/store/cluster-source';
 import { liveBoard } from '@/lib/store/live-board';
 import { Hub } from '@/lib/stream/hub';
-import { startHistory } from './history';
+import { startHistory, type HistoryParts } from './history';
 import { Metrics } from './metrics';
 import type { Origin } from './origin';
 import { startSamplers, type Samplers } from './samplers';
@@ -34,12 +32,11 @@ export class Runtime {
   readonly metrics: Metrics;
   readonly place: Place;
   readonly logBudget = createLogBudget();
-  readonly history: History;
+  readonly records: HistoryParts;
   /** These are undefined for a snapshot. */
   readonly connection?: ClusterConnection;
   readonly cluster?: ClusterSource;
   readonly actions?: Actions;
-  readonly keeper?: Keeper;
   readonly reclaimer?: Reclaimer;
 
   isClosed = false;
@@ -47,7 +44,6 @@ export class Runtime {
   private readonly policy: Policy;
   private readonly rbac?: RbacWatch;
   private readonly samplers?: Samplers;
-  private readonly recorder?: Recorder;
   private ownName = '';
 
   constructor(
@@ -84,22 +80,26 @@ export class Runtime {
     }
     this.projections = new Projections(this.board, 'logs' in origin && origin.logs.isEmpty ? [POD_LOGS] : []);
     const isOpen = (id: string): boolean => this.projections.isOpen(id);
-    this.samplers =
-      this.connection && startSamplers(settings, { board: this.board, client: this.connection.client, isOpen, log });
-    const { history, keeper, recorder } = startHistory(settings, {
+    const { board, connection, cluster } = this;
+    if (connection && cluster) {
+      const onGpuNote = (note: string | undefined): void => void (cluster.gpuNote = note);
+      this.samplers = startSamplers(settings, { board, client: connection.client, isOpen, log, onGpuNote });
+    }
+    this.records = startHistory(settings, {
       board: this.board,
       cluster: this.place.cluster,
-      client: this.connection?.client,
+      connection: this.connection,
       sampler: this.samplers?.logs,
       log,
     });
-    this.history = history;
-    this.keeper = keeper;
-    this.recorder = recorder;
-    this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, keeper);
+    this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, this.records.keeper);
     this.hub = new Hub(this.board, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();
+  }
+
+  get history(): History {
+    return this.records.history;
   }
 
   get readOnlyBecause(): string | undefined {
@@ -116,7 +116,7 @@ export class Runtime {
       cluster: this.place.cluster,
       source: this.origin.source,
       readOnly: this.readOnlyBecause !== undefined,
-      auth: person ? 'header' : 'none',
+      auth: person ? 'header' : this.settings.token ? 'token' : 'none',
       user: person?.user ?? this.ownName,
       links: this.settings.links,
       clusters: this.settings.clusters,
@@ -133,6 +133,7 @@ export class Runtime {
       actions,
       log,
       client: connection.client,
+      ownNamespace: connection.config.namespace ?? 'default',
       viewer: new Viewer(this.policy),
       logTurn: samplers.logTurn,
       onConclusion: (request, conclusion) => this.metrics.countAction(request, conclusion),
@@ -148,6 +149,6 @@ export class Runtime {
     this.cluster?.stop();
     this.rbac?.stop();
     await this.actions?.close();
-    await this.recorder?.close();
+    await this.records.recorder?.close();
   }
 }

@@ -13,6 +13,7 @@ interface Surroundings {
   client: KubeClient;
   isOpen(id: string): boolean;
   log: Log;
+  onGpuNote(note: string | undefined): void;
 }
 
 export interface Samplers {
@@ -26,10 +27,10 @@ export interface Samplers {
 /** With `--logs off` there is no budget, and this is the pause between two requests. */
 const PAUSE_MS = 200;
 
-export function startSamplers(settings: SignalSettings, { board, client, isOpen, log }: Surroundings): Samplers {
+export function startSamplers(settings: SignalSettings, { board, client, isOpen, log, onGpuNote }: Surroundings): Samplers {
   const { logRequestsPerSecond: requestsPerSecond, prometheus } = settings;
   const logs = requestsPerSecond ? new LogSampler(board, { readLog: logReader(client), requestsPerSecond, isOpen }) : undefined;
-  const gpus = prometheus && new GpuSampler(board, prometheus, log);
+  const gpus = prometheus && new GpuSampler(board, prometheus, log, onGpuNote);
   return {
     logs,
     logTurn: () => logs?.borrowTurn() ?? sleep(PAUSE_MS),

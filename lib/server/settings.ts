@@ -35,14 +35,16 @@ export interface ServerSettings extends ClusterScope, Address, SignalSettings {
   clusterName?: string;
   links?: Link[];
   clusters?: Link[];
-  /** Undefined is `--auth none`. */
+  /** For `--auth header`. */
   identity?: IdentityHeaders;
+  /** For `--auth token`. With neither, it is `--auth none`. */
+  token?: string;
   allowedHosts: readonly string[];
   frameAncestors: string;
   maxStreams: number;
   /** Undefined is `--reclaim off`. */
   reclaim?: ReclaimSettings;
-  /** Only with `--auth header`. */
+  /** With `--auth header` or `--metrics-port`. */
   metrics?: Address;
 }
 

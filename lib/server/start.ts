@@ -1,12 +1,13 @@
 // Starts the watches and all else that the routes need, and tells the person at the terminal.
 import { createServer } from 'node:http';
 import { jsonLog } from '@/lib/log';
-import { exitWithError, tell } from '@/lib/terminal';
+import { exitWithError, tell, tellLast } from '@/lib/terminal';
 import { listen, urlOf } from './listen';
 import { openOrigin, type Origin } from './origin';
 import { runningRuntime, setRunningRuntime } from './running';
 import { Runtime } from './runtime';
 import { serverSettings, type Address, type OriginChoice } from './settings';
+import { terminalLog } from './terminal-log';
 
 const SYNC_REPORT_MS = 500;
 
@@ -47,13 +48,14 @@ function reportSync({ board, log }: Runtime): void {
 async function start(): Promise<void> {
   const settings = serverSettings();
   const origin = await openOrigin(settings.origin, settings);
-  const runtime = new Runtime(origin, settings, jsonLog(process.stdout));
+  const runtime = new Runtime(origin, settings, process.stdout.isTTY ? terminalLog : jsonLog(process.stdout));
   const metrics = settings.metrics && (await serveMetrics(runtime, settings.metrics));
   setRunningRuntime(runtime);
 
   tell(`Showing ${describe(origin, settings.origin)}`);
-  tell(`Trainwatch is at ${urlOf(settings)}`);
+  await runtime.records.announce?.();
   if (metrics) tell(`Metrics are at ${urlOf(metrics)}metrics`);
+  tellLast(`Trainwatch is at ${urlOf(settings)}${settings.token ? `?${new URLSearchParams({ token: settings.token })}` : ''}`);
   reportSync(runtime);
 }
 

@@ -38,6 +38,8 @@ export interface Surroundings {
   freshForMs(): number;
   /** Read what is needed now, and nothing again. */
   isOnce?: boolean;
+  /** Of one job, in place of the usual number. */
+  mostPods?: number;
 }
 
 /** It changes when there is more to read. */
@@ -172,18 +174,18 @@ export class JobSampler {
       readAt >= pause.suspectAt && last < pause.suspectAt && readAt - this.lastPauseSurveyAt >= BETWEEN_EARLY_SURVEYS;
     if (!isOverdue && !isSuspect) return;
     this.lastPauseSurveyAt = readAt;
-    const requests = requestsFor(membersOf(reading, this.tails), reading, [oddPodOf(reading)?.name]);
+    const requests = requestsFor(membersOf(reading, this.tails), reading, [oddPodOf(reading)?.name], this.surroundings.mostPods);
     if (requests.length > 0) this.survey = new Survey(requests, this.surroundings.now());
   }
 
   private surveyFailure(reading: Reading, blamed: string | undefined): void {
-    const { now, isOnce } = this.surroundings;
+    const { now, isOnce, mostPods } = this.surroundings;
     // A failed job keeps its diagnosis when its pods are deleted. A live job's gone pods are an earlier attempt.
     if (reading.live) this.tails = this.tails.filter(({ pod }) => reading.subject.pods.some(({ uid }) => uid === pod.uid));
     const failedAt = reading.model.stateSince ?? 0;
     const read = new Set(this.tails.filter(({ readAt }) => isOnce || readAt >= failedAt).map(stateOf));
     const isWanted = (state: string): boolean => !read.has(state) && (this.tries?.get(state) ?? 0) < (isOnce ? 1 : MAX_TRIES);
-    const requests = requestsFor(membersOf(reading, this.tails), reading, [blamed]).filter(({ target }) =>
+    const requests = requestsFor(membersOf(reading, this.tails), reading, [blamed], mostPods).filter(({ target }) =>
       isWanted(stateOf(target)),
     );
     if (requests.length > 0) this.survey = new Survey(requests, now());

@@ -1,8 +1,9 @@
 // The sampler over hours of made-up time. Replies are cut and stamped by the stand-in kubelet's code.
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { PEER_CLOSED, raised, Run, START, TIMED_OUT } from '../diagnosis/run.fixture';
+import { at, PEER_CLOSED, raised, Run, START, TIMED_OUT } from '../diagnosis/run.fixture';
 import { LogCutter, LogPrinter } from '../sandbox/stand-ins/log-file';
 import { boardOn } from '../store/board.fixture';
+import { groupOf } from '../triage/groups';
 import { LogSampler } from './log-sampler';
 
 const MINUTE = 60;
@@ -16,9 +17,9 @@ function named(run, name) {
 
 /** `print` gives what a pod writes in one second. */
 function sampled(items, print, { isOpen = () => false, requestsPerSecond = 5 } = {}) {
-  const { board, world, put } = boardOn({ items, now: START });
+  const { board, world, put, remove } = boardOn({ items, now: START });
   const files = new Map();
-  const site = { requests: [], fault: undefined, put };
+  const site = { requests: [], fault: undefined, put, remove, board };
   const second = () => Math.floor((Date.now() - START) / 1000);
   const readLog = async ({ pod }, { lines, bytes, since }) => {
     site.requests.push({ pod: pod.name, at: second() });
@@ -85,15 +86,75 @@ test.each(['fail', 'empty'])('takes reads that %s for no silence', async (fault)
   expect(site.row().progress.step).toBeGreaterThan(30 * MINUTE);
 });
 
-test('takes a stall back when the log can no longer be read', async () => {
+const diverging = (name, second) =>
+  name.endsWith('master-0') ? `step ${second} loss=${second > 100 && second < 40 * MINUTE ? 'nan' : 2}\n` : '';
+
+test.each([
+  ['training-stalled', stepping('master-0', (second) => second <= 100 || second > 40 * MINUTE)],
+  ['loss-not-finite', diverging],
+])('keeps %s, with its age, while the log cannot be read, and ends it when the log shows the end', async (code, print) => {
+  const site = sampled(objectsOf(new Run()), print);
+  expect(await site.until(14 * MINUTE)).toEqual([code]);
+  const [{ since, lastSeenAt }] = site.row().findings;
+  expect(lastSeenAt).toBeUndefined();
+  site.fault = 'fail';
+  await site.until(45 * MINUTE);
+  expect(site.row()).toMatchObject({ gpusWasted: 4, findings: [{ code, since, lastSeenAt: site.row().progress.checkedAt }] });
+  site.fault = undefined;
+  await site.until(47 * MINUTE);
+  expect(site.row().findings).toEqual([]);
+});
+
+test.each([
+  ['its container restarts', ({ pods }) => (pods[0].status.containerStatuses[0].restartCount = 1)],
+  ['its owner allows the pause', ({ job }) => (job.metadata.annotations = { 'trainwatch/stall-after': 'never' })],
+])('ends a stall whose log cannot be read when %s', async (_, change) => {
+  const run = new Run();
   const site = sampled(
-    objectsOf(new Run()),
+    objectsOf(run),
     stepping('master-0', (second) => second <= 100),
   );
-  expect(await site.until(14 * MINUTE)).toEqual(['training-stalled']);
+  await site.until(14 * MINUTE);
   site.fault = 'fail';
   await site.until(16 * MINUTE);
+  objectsOf(run.with(change)).forEach(site.put);
+  await site.until(16 * MINUTE + 2);
+  expect(site.row().findings.map(({ code }) => code)).not.toContain('training-stalled');
+});
+
+test('keeps gpus-idle while Prometheus gives nothing, and ends it at a busy sample', async () => {
+  const run = new Run();
+  const site = sampled(objectsOf(run), (_, second) => (second === 0 ? 'starting\n' : ''));
+  let use = 0;
+  site.board.addSignalSource(() => {
+    const value = new Map(run.pods.map(({ metadata }) => [metadata.name, { now: [use], peak: use, sampledAt: Date.now() }]));
+    return use === undefined ? {} : { gpuUse: { value, checkedAt: Date.now(), freshUntil: Date.now() + 60_000 } };
+  });
+  expect(await site.until(33 * MINUTE)).toEqual(['gpus-idle']);
+  use = undefined;
+  await site.until(40 * MINUTE);
+  expect(site.row().findings).toMatchObject([{ code: 'gpus-idle', lastSeenAt: expect.any(String) }]);
+  use = 0.9;
+  await site.until(42 * MINUTE);
   expect(site.row().findings).toEqual([]);
+});
+
+test('a hung job is being freed from its deletion until its pods have gone', async () => {
+  const run = new Run();
+  for (const pod of run.pods) pod.metadata.labels['training.kubeflow.org/operator-name'] = 'pytorchjob-controller';
+  const site = sampled(
+    objectsOf(run),
+    stepping('master-0', (second) => second <= 100),
+  );
+  await site.until(14 * MINUTE);
+  site.remove(run.job);
+  for (const pod of run.pods) site.put({ ...pod, metadata: { ...pod.metadata, deletionTimestamp: at(15 * MINUTE) } });
+  await site.until(14 * MINUTE + 1);
+  expect(site.row()).toMatchObject({ state: 'Deleted', findings: [], gpusWasted: 4, beingFreed: { pods: 4, gpus: 4 } });
+  expect(groupOf(site.row())).toBe('notice');
+  run.pods.forEach(site.remove);
+  await site.until(14 * MINUTE + 2);
+  expect(site.board.rows.size).toBe(0);
 });
 
 test('finds the progress on the last rank, and stays with it', async () => {

@@ -48,8 +48,8 @@ export function needsOf({ state, replicas, diagnosis }: JobSummary): { isRunning
 }
 
 export class LogSampler {
-  /** Gets the end of each log that has been read. */
-  onTail: (target: LogTarget, text: string) => void = () => {};
+  /** Gets the end of each log that has been read. `isWhole`: it does not continue an earlier read. */
+  onTail: (target: LogTarget, text: string, isWhole: boolean) => void = () => {};
 
   private readonly entries = new Map<string, Entry>();
   private readonly surroundings: Surroundings;
@@ -66,7 +66,7 @@ export class LogSampler {
     const roundMs = (): number => Math.max(FOLLOW_EVERY, (this.entries.size * SECOND) / requestsPerSecond);
     const readAndShare: ReadLog = async (target, range) => {
       const reply = await readLog(target, range);
-      if (!reply.isCut && range.since === undefined) this.onTail(target, reply.text);
+      if (!reply.isCut) this.onTail(target, reply.text, range.since === undefined);
       return reply;
     };
     this.surroundings = { readLog: readAndShare, now: () => board.source.now(), freshForMs: () => FRESH_FOR_ROUNDS * roundMs() };

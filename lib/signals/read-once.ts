@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobLogs } from '@/lib/diagnosis/samples';
 import type { Verdict } from '@/lib/jobs/judge';
 import type { Ms } from '@/lib/jobs/objects/types';
+import { gpusHeldBy } from '@/lib/jobs/pods';
 import type { Signal } from '@/lib/jobs/signals';
 import type { Subject } from '@/lib/jobs/subject';
 import { SECOND } from '@/lib/jobs/time';
@@ -11,32 +12,57 @@ import { JobSampler } from './job-sampler';
 import { needsOf } from './log-sampler';
 import type { ReadLog } from './read-log';
 
+/** With a limit on time, one large job must not take all of it. */
+export const PODS_IN_A_HURRY = 12;
+
 export interface OnceOptions {
   readLog: ReadLog;
   requestsPerSecond: number;
+  /** Without it, every job is read. */
+  limitMs?: number;
   now(): Ms;
   judge(subject: Subject, logs: Signal<JobLogs>): Verdict;
 }
 
-export async function readLogsOnce(subjects: readonly Subject[], options: OnceOptions): Promise<Map<Subject, Signal<JobLogs>>> {
-  const { readLog, now, judge, requestsPerSecond } = options;
-  const surroundings = { readLog, now, freshForMs: () => Infinity, isOnce: true };
-  const samplers = subjects
+export interface LogsRead {
+  signals: Map<Subject, Signal<JobLogs>>;
+  /** The time was up before these were read, or while they were. */
+  unreached: Set<Subject>;
+}
+
+/** Running jobs go first, as only a log shows that one of those is wrong. Then the largest do. */
+export async function readLogsOnce(subjects: readonly Subject[], options: OnceOptions): Promise<LogsRead> {
+  const { readLog, now, judge, requestsPerSecond, limitMs } = options;
+  const surroundings = { readLog, now, freshForMs: () => Infinity, isOnce: true, mostPods: limitMs && PODS_IN_A_HURRY };
+  const jobs = subjects
     .map((subject) => {
       const verdict = (): Verdict => judge(subject, sampler.signal());
-      const notice = (): void => sampler.notice(needsOf(summaryOf(verdict())));
-      const sampler: JobSampler = new JobSampler(surroundings, verdict, notice);
-      notice();
-      return { subject, sampler };
+      const needs = (): ReturnType<typeof needsOf> => needsOf(summaryOf(verdict()));
+      const sampler: JobSampler = new JobSampler(surroundings, verdict, () => sampler.notice(needs()));
+      const first = needs();
+      sampler.notice(first);
+      return { subject, sampler, isRunning: Number(first.isRunning), gpus: gpusHeldBy(subject.pods) };
     })
-    .filter(({ sampler }) => sampler.dueAt < Infinity);
-  const underWay = new Set<Promise<unknown>>();
-  for (;;) {
-    const due = samplers.find(({ sampler }) => sampler.dueAt <= now());
-    if (!due && underWay.size === 0) return new Map(samplers.map(({ subject, sampler }) => [subject, sampler.signal()]));
+    .filter(({ sampler }) => sampler.dueAt < Infinity)
+    .sort((a, b) => b.isRunning - a.isRunning || b.gpus - a.gpus || b.subject.pods.length - a.subject.pods.length);
+
+  const underWay = new Map<Promise<unknown>, JobSampler>();
+  const deadline = performance.now() + (limitMs ?? Infinity);
+  const timeIsUp = limitMs === undefined ? [] : [sleep(limitMs, undefined, { ref: false })];
+  while (performance.now() < deadline) {
+    const due = jobs.find(({ sampler }) => sampler.dueAt <= now());
+    if (!due && underWay.size === 0) break;
     const request: Promise<unknown> | undefined = due?.sampler.take()?.finally(() => request && underWay.delete(request));
-    if (request) underWay.add(request);
+    if (due && request) underWay.set(request, due.sampler);
     if (request) await sleep(SECOND / requestsPerSecond);
-    else if (!due) await Promise.race(underWay);
+    else if (!due) await Promise.race([...underWay.keys(), ...timeIsUp]);
   }
+  const busy = new Set(underWay.values());
+  const unreached = jobs.filter(
+    ({ sampler, subject }) => subject.pods.length > 0 && (busy.has(sampler) || sampler.dueAt <= now()),
+  );
+  return {
+    signals: new Map(jobs.map(({ subject, sampler }) => [subject, sampler.signal()])),
+    unreached: new Set(unreached.map(({ subject }) => subject)),
+  };
 }

@@ -29,7 +29,12 @@ function likenessOf(member: Member): string {
  * The most relevant logs: the reporters, the pods that a log names or the diagnosis blames, and then each sort of pod in turn,
  * the rarest first. Within a sort the first and the last to end lead, as a rank that hangs ends last.
  */
-export function requestsFor(members: readonly Member[], reading: Reading, blamed: readonly (string | undefined)[]): Request[] {
+export function requestsFor(
+  members: readonly Member[],
+  reading: Reading,
+  blamed: readonly (string | undefined)[],
+  mostPods = MAX_PODS,
+): Request[] {
   const endOf = (member: Member): Ms => failureOf(member)?.at ?? 0;
   const places = [...groupBy(members, likenessOf).values()]
     .sort((a, b) => a.length - b.length)
@@ -43,7 +48,7 @@ export function requestsFor(members: readonly Member[], reading: Reading, blamed
   const ordered = new Set([
     ...reporters,
     ...members.filter(({ pod }) => blamed.includes(pod.name)),
-    ...[...new Set(named)].sort((a, b) => Number(a.log !== undefined) - Number(b.log !== undefined)).slice(0, MAX_PODS / 4),
+    ...[...new Set(named)].sort((a, b) => Number(a.log !== undefined) - Number(b.log !== undefined)).slice(0, mostPods / 4),
     ...places.sort((a, b) => a.place - b.place).map(({ member }) => member),
   ]);
   const present = new Set(reading.subject.pods);
@@ -52,7 +57,7 @@ export function requestsFor(members: readonly Member[], reading: Reading, blamed
       const target = present.has(member.pod) ? logTargetOf(member) : undefined;
       return target ? { target, range: reporters.includes(member) ? LONG_TAIL : TAIL } : [];
     })
-    .slice(0, MAX_PODS);
+    .slice(0, mostPods);
 }
 
 export class Survey {

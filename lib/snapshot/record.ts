@@ -16,6 +16,8 @@ export const UNNAMED_GPU = 'trainwatch/gpu';
 export interface RecordHead extends RecordTimes {
   format: number;
   cluster: string;
+  /** Absent where the namespace could not be read. */
+  namespaceUid?: string;
   savedAt: Time;
   /** The resources, besides the job's own, whose content may be in the record's sentences. */
   restsOn: string[];
@@ -63,6 +65,7 @@ const headShape = z.object({
   format: z.literal(RECORD_FORMAT),
   uid: text,
   cluster: text,
+  namespaceUid: text.optional(),
   savedAt: time,
   asOf: time,
   goneAt: time.optional(),

@@ -3,6 +3,7 @@ import type { FindingCode } from '@/lib/api/findings';
 import type { JobRef } from '@/lib/api/jobs';
 import { jobId, parseJobId } from '@/lib/api/paths';
 import { resourcesBehind } from '@/lib/jobs/catalog';
+import type { DatedFinding } from '@/lib/jobs/findings';
 import type { Verdict } from '@/lib/jobs/judge';
 import { NODES } from '@/lib/jobs/objects/resources';
 import type { Ms } from '@/lib/jobs/objects/types';
@@ -38,8 +39,6 @@ export type SignalSource = (subject: Subject) => Signals | undefined;
 export interface BoardOptions {
   /** Whether the watches on these resources have all moved past a time. Without it, the source is taken not to change. */
   confirm?: (resources: readonly string[], namespace: string, time: Ms) => boolean;
-  /** Called for each job that has changed, with the resources behind it. */
-  followClosely?: (resources: readonly string[], namespace: string) => void;
   /** For a dump whose time is a guess: the newest time that it shows itself. */
   confirmedAt?: Ms;
   /** What the first judgement finds is known to be old, as in the sandbox, and is dated from its own timestamps. */
@@ -56,6 +55,8 @@ interface Memory {
   /** Only while the job is live: a resume recreates every pod, which is normal. */
   pods?: PodHistory;
   waste?: Waste;
+  /** Those of the row's findings that came from logs and GPU samples. */
+  sampled?: DatedFinding[];
 }
 
 /** When to judge a job again. */
@@ -123,6 +124,11 @@ export class Board {
     return keys.size === limit;
   }
 
+  /** A row also goes when the right to list it does. */
+  isDeleted(uid: string | undefined, { resource, namespace }: Pick<JobRef, 'resource' | 'namespace'>): boolean {
+    return !this.source.isWithheld(resource, namespace) && !(uid && this.store.has(uid));
+  }
+
   /** The objects behind a row: the job of that name, else its orphans. */
   subjectOf(ref: JobRef): Subject | undefined {
     return this.store.graph
@@ -156,6 +162,7 @@ export class Board {
       confirmedAt,
       firstSight: confirm && ((code) => memory?.firstSight.get(code) ?? this.source.now()),
       gonePods: memory?.pods?.gone,
+      shownBefore: memory?.sampled,
       signals: this.signalSources.reduce<Signals>((signals, source) => ({ ...signals, ...source(subject) }), {}),
     };
   }
@@ -169,9 +176,11 @@ export class Board {
     const waits: Wait[] = [];
     const subjects = this.store.graph.subjectsAt(key);
     const [namespace = '', resource = '', ...name] = key.split('/');
-    for (const id of [false, true].map((orphans) => jobId({ namespace, resource, name: name.join('/'), orphans }))) {
+    const ids = [false, true].map((orphans) => jobId({ namespace, resource, name: name.join('/'), orphans }));
+    const { waste: wasteOfJob } = this.memories.get(ids[0] ?? '') ?? {};
+    for (const id of ids) {
       const subject = subjects.find((candidate) => idOf(candidate) === id);
-      const row = subject && this.judgeRow(subject, hasChanged, waits, batch);
+      const row = subject && this.judgeRow(subject, hasChanged, waits, batch, subject.job ? undefined : wasteOfJob);
       const old = this.rows.get(id);
       if (!subject) this.memories.delete(id);
       if (row || old) batch.judged.add(id);
@@ -187,11 +196,11 @@ export class Board {
     if (waits.length > 0) this.waits.set(key, waits);
   }
 
-  private judgeRow(subject: Subject, hasChanged: boolean, waits: Wait[], batch: Batch): BoardRow | undefined {
+  /** A deleted job's waste passes to the pods that it left. */
+  private judgeRow(subject: Subject, hasChanged: boolean, waits: Wait[], batch: Batch, inherited?: Waste): BoardRow | undefined {
     const clock = new Clock(this.source.now());
     const before = this.memoryOf(subject);
     const changedAt = hasChanged ? clock.now : (before?.changedAt ?? 0);
-    if (hasChanged && this.isReady) this.options.followClosely?.(watchedFor(subject), subject.namespace);
     const firstSight = new Map<FindingCode, Ms>();
     const noteSight = (code: FindingCode): Ms => {
       const oldSince = this.options.startsOld && !this.isReady ? newestTimeIn(subject, clock.now) : undefined;
@@ -211,8 +220,9 @@ export class Board {
     const haveWatchesPassed = this.watchesBehind(subject);
     const confirmation = this.confirm(verdict, before, { now: clock.now, changedAt, haveWatchesPassed });
     const shown = { ...verdict, findings: verdict.findings.filter(({ code }) => confirmation.isConfirmed(code)) };
-    const waste = wasteAfter(shown, before?.waste);
-    const hasRow = subject.job !== undefined || confirmation.isConfirmed('orphans-row');
+    const waste = wasteAfter(shown, before?.waste ?? inherited);
+    // Pods that were a fault a moment ago do not leave the list while their row is confirmed.
+    const hasRow = subject.job !== undefined || confirmation.isConfirmed('orphans-row') || waste !== undefined;
     const withWaste = { ...shown, wastedSince: waste?.since, wastedPods: waste?.pods };
     const summary = hasRow ? summaryOf(withWaste) : undefined;
 
@@ -222,7 +232,8 @@ export class Board {
     }
     const uid = subject.job?.uid;
     const livePods = verdict.reading?.live ? pods : undefined;
-    this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: livePods, waste });
+    const sampled = shown.findings.filter(({ sample }) => sample);
+    this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: livePods, waste, sampled });
     waits.push(...confirmation.dueTimes.map((at) => ({ at, haveWatchesPassed })));
     if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });
     return summary && { uid, summary, json: JSON.stringify(summary), restsOn: resourcesIn(subject, options.signals) };

@@ -6,10 +6,9 @@ import { discover, type Discovery } from '@/lib/cluster/discovery';
 import { isStatus } from '@/lib/cluster/errors';
 import { NamespaceSearch } from '@/lib/cluster/namespaces';
 import { RefusedLists, TURN_MS } from '@/lib/cluster/refused-lists';
-import { SHORT_SECONDS } from '@/lib/cluster/watch-length';
 import { messageOf } from '@/lib/errors';
 import type { Catalog } from '@/lib/jobs/catalog';
-import { EVENTS, NODES, PODS } from '@/lib/jobs/objects/resources';
+import { EVENTS, PODS } from '@/lib/jobs/objects/resources';
 import type { ResourceType } from '@/lib/jobs/objects/types';
 import { clockNote } from './clock-note';
 import { ResourceLoops, type Loop } from './resource-loops';
@@ -20,15 +19,6 @@ import { syncOf } from './sync';
 const REDISCOVER_MS = 20_000;
 const RETRY_DISCOVERY_MS = 2000;
 const RECHECK_NAMESPACES_MS = 30_000;
-
-const IDLE_SECONDS = new Map([
-  // It shows a freeze.
-  [PODS, SHORT_SECONDS],
-  // They get no bookmarks, so their version would expire under a long watch.
-  [EVENTS, 45],
-  // A node can fail while no job changes.
-  [NODES, 90],
-]);
 
 export interface ClusterScope extends Selection {
   /** Empty is all that may be read. */
@@ -44,6 +34,8 @@ export class ClusterSource implements Source {
   discoveryProblem?: string;
   /** Why automatic clean-up has stopped. Every viewer is told. */
   reclaimStopped?: string;
+  /** Why the use of GPUs is not known. Every viewer is told. */
+  gpuNote?: string;
   onChange = (): void => {};
 
   private readonly timerAtStart = performance.now();
@@ -59,7 +51,6 @@ export class ClusterSource implements Source {
   private hasCoverageChanged = false;
   /** Since when a watch may have lacked objects that Events were about. */
   private gapSince?: number;
-  private readonly server = { aliveAt: 0 };
 
   constructor(
     private readonly connection: ClusterConnection,
@@ -125,8 +116,8 @@ export class ClusterSource implements Source {
       type.isOptional ? all.filter(({ standing }) => standing !== 'forbidden') : all,
     );
     const sync = syncOf({ loops, catalog: store.catalog, isSettled, startedAt, problem, hidesNamespaces });
-    const note = clockNote(clock);
-    return { ...sync, notes: note ? [note, ...sync.notes] : sync.notes, reclaimStopped: this.reclaimStopped };
+    const notes = [clockNote(clock), ...sync.notes, this.gpuNote].filter((note) => note !== undefined);
+    return { ...sync, notes, reclaimStopped: this.reclaimStopped };
   }
 
   /** Whether each of these watches has shown progress past a time. Those that have not are asked to. */
@@ -134,11 +125,6 @@ export class ClusterSource implements Source {
     const lagging = resources.flatMap((resource) => this.resources.get(resource)?.lagging(namespace, time) ?? []);
     for (const loop of lagging) loop.confirm();
     return lagging.length === 0;
-  }
-
-  /** Something that these watches cover is changing, so one that stalls must be noticed soon. */
-  followClosely(resources: readonly string[], namespace: string): void {
-    for (const resource of resources) this.resources.get(resource)?.listedIn(namespace)?.followClosely();
   }
 
   private relist({ resource }: ResourceType): void {
@@ -200,8 +186,6 @@ export class ClusterSource implements Source {
       store: this.store,
       options: {
         listsOnce: this.scope.listsOnce,
-        idleSeconds: IDLE_SECONDS.get(type),
-        server: this.server,
         waitForRetry: (...args) => this.refused.waitForTurn(...args),
       },
       // The first wait lets all loops of one round be made.
@@ -213,7 +197,6 @@ export class ClusterSource implements Source {
         if (type === EVENTS) this.store.earlyEvents.droppedUntil = this.now();
         else if (isNew && this.isSettled && !type.isOptional) this.gapSince = -Infinity;
       },
-      troubled: () => this.allLoops().forEach((loop) => loop.followClosely()),
       rewound: () => this.allLoops().forEach((loop) => loop.relist()),
       notify: ({ standing, collection, error }, formerStanding) => {
         if (this.life.signal.aborted) return;

@@ -9,7 +9,6 @@ const TICK_MS = 250;
 export function liveBoard(source: ClusterSource, graceMs: number, { startsOld = false } = {}): Board {
   const board = new Board(source.store, source, graceMs, {
     confirm: source.confirm.bind(source),
-    followClosely: source.followClosely.bind(source),
     startsOld,
   });
   let batch: NodeJS.Timeout | undefined;

@@ -14,7 +14,7 @@ const LISTS_AT_ONCE = 8;
 
 export type Loop = ListWatch<Item>;
 
-export interface LoopHost extends Pick<Sink<Item>, 'ready' | 'rewound' | 'troubled'> {
+export interface LoopHost extends Pick<Sink<Item>, 'ready' | 'rewound'> {
   client: HttpsClient;
   store: Store;
   options: LoopOptions;
@@ -111,7 +111,6 @@ export class ResourceLoops {
         store.put(item);
       },
       rewound: host.rewound,
-      troubled: host.troubled,
       notify: () => {
         const former = standing;
         standing = loop.standing;

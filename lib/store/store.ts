@@ -15,6 +15,8 @@ export interface Selection {
   /** Gives a row to every job, also to a batch Job with no sign of training. */
   showsEveryJob: boolean;
   naming?: Naming;
+  /** Labels by which a deployment tool marks its own objects. A copy leaves them out. */
+  trackingLabels?: readonly string[];
 }
 
 /** A job that is not training. Its uid alone is kept, so that its pods can be dropped. */
@@ -82,6 +84,10 @@ export class Store {
   admitIfAboutKnown(raw: RawObject): Item | undefined {
     const namespace = text(fields(raw.metadata).namespace) ?? 'default';
     return this.graph.memberAbout({ about: reference(fields(raw.involvedObject)), namespace }) && this.admit(raw, EVENTS, 'v1');
+  }
+
+  has(uid: string): boolean {
+    return this.graph.get(uid) !== undefined || this.bystanders.has(uid);
   }
 
   put(item: Item): void {

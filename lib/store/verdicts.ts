@@ -22,6 +22,7 @@ export interface JudgeOptions {
   /** A live view dates an absence from first sight; without this, it is dated from the newest timestamp. */
   firstSight?: (code: FindingCode) => Ms;
   gonePods?: readonly GonePod[];
+  shownBefore?: readonly DatedFinding[];
   /** A finding that would not yet hold at this earlier time is marked unconfirmed. */
   confirmedAt?: Ms;
   signals?: Signals;
@@ -50,9 +51,9 @@ export function resourcesIn(subject: Subject, signals: Signals = {}): string[] {
   return [
     PODS.resource,
     ...new Set(subject.children.map(({ resource }) => resource)),
-    ...(subject.events.length > 0 ? [EVENTS.resource] : []),
+    ...(subject.events.length > 0 || signals.recorded ? [EVENTS.resource] : []),
     ...(restsOn(subject, NODES.resource) ? [NODES.resource] : []),
-    ...(signals.logs ? [POD_LOGS] : []),
+    ...(signals.logs || signals.recorded ? [POD_LOGS] : []),
   ];
 }
 
@@ -65,6 +66,7 @@ function judgeOnce(
     user = '',
     firstSight,
     gonePods,
+    shownBefore,
     signals = {},
     original,
     hidden = [],
@@ -75,6 +77,7 @@ function judgeOnce(
     user,
     original,
     gonePods: hidden.includes(PODS.resource) ? [] : gonePods,
+    shownBefore: hidden.includes(PODS.resource) || hidden.includes(POD_LOGS) ? [] : shownBefore,
     signals: signalsWithout(signals, hidden),
     serverMinor: world.serverMinor(),
     lacks: (resource) => hidden.includes(resource) || !world.isListed(resource, subject.namespace),
@@ -105,10 +108,11 @@ export function judgeIn(subject: Subject, options: JudgeOptions): Verdict {
  */
 export function redact(whole: Verdict, options: JudgeOptions & { hidden: readonly string[] }): Verdict {
   const partial = judgeIn(whole.subject, options);
-  const bare = ({ code, since, idle }: DatedFinding): DatedFinding => ({
+  const bare = ({ code, since, idle, lastSeenAt }: DatedFinding): DatedFinding => ({
     code,
     since,
     idle,
+    lastSeenAt,
     message: `${code.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase())}. The evidence is hidden from you.`,
     rule: `It depends on something that you may not read: ${joined([...options.hidden], 'or')}.`,
     nextStep: 'Ask an administrator to look, or to give you that right.',

@@ -2,7 +2,7 @@
 import type { DatedFinding } from '@/lib/jobs/findings';
 import type { Verdict } from '@/lib/jobs/judge';
 import type { Ms } from '@/lib/jobs/objects/types';
-import { gpusHeldBy, hasNotEnded } from '@/lib/jobs/pods';
+import { gpusHeldBy, hasNotEnded, isTerminating } from '@/lib/jobs/pods';
 import { earliest } from '@/lib/jobs/time';
 
 export interface Waste {
@@ -21,11 +21,17 @@ export function wasteAfter(shown: Verdict, before: Waste | undefined): Waste | u
   const { findings, reading, subject } = shown;
   const idle = findings.flatMap((finding) => finding.idle ?? []);
   if (idle.length === 0) {
-    // The pods of a live job may be back at work. Those of a job that has ended are not.
-    const areStillThere = before && !reading?.live && subject.pods.some((pod) => before.pods.has(pod.uid) && hasNotEnded(pod));
-    return areStillThere ? before : undefined;
+    // The pods of a live job may be back at work, unless they are stopping. Those of a job that has ended are not.
+    const left = subject.pods.filter(
+      (pod) => before?.pods.has(pod.uid) && hasNotEnded(pod) && (!reading?.live || isTerminating(pod)),
+    );
+    return left.length > 0 ? { ...before, pods: new Set(left.map(({ uid }) => uid)) } : undefined;
   }
   const dates = findings.filter((finding) => gpusHeldBy(finding.idle ?? []) > 0).map(({ since }) => since);
   const firstDate = findings.some((finding) => continuesWaste(finding, before)) ? before?.since : undefined;
-  return { pods: new Set(idle.map(({ uid }) => uid)), since: dates.length > 0 ? earliest([firstDate, ...dates]) : undefined };
+  const stopping = before ? subject.pods.filter((pod) => isTerminating(pod) && before.pods.has(pod.uid)) : [];
+  return {
+    pods: new Set([...idle, ...stopping].map(({ uid }) => uid)),
+    since: dates.length > 0 ? earliest([firstDate, ...dates]) : undefined,
+  };
 }

@@ -21,7 +21,7 @@ const QUIET_GROUPS: Record<JobState, Group> = {
 export function groupOf(job: JobSummary): Group {
   if (job.disagrees) return 'disagree';
   if (job.error) return 'unjudged';
-  if (job.findings.some((finding) => finding.severity === 'notice')) return 'notice';
+  if (job.beingFreed || job.findings.some((finding) => finding.severity === 'notice')) return 'notice';
   return QUIET_GROUPS[job.state];
 }
 

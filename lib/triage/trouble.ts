@@ -1,11 +1,18 @@
 import type { JobSummary } from '@/lib/api/jobs';
+import { plural } from '@/lib/format';
 import { isHungOrDiverged } from './progress';
 
 export interface TroubleLine {
-  source: 'error' | 'finding' | 'diagnosis';
+  source: 'error' | 'finding' | 'diagnosis' | 'freeing';
   text: string;
   /** It explains, and asks for no attention. */
   quiet?: boolean;
+}
+
+export function describeFreeing({ beingFreed }: JobSummary): string | undefined {
+  if (!beingFreed) return undefined;
+  const held = beingFreed.gpus > 0 ? `, with ${plural(beingFreed.gpus, 'GPU')}` : '';
+  return `Being freed: ${plural(beingFreed.pods, 'pod is', 'pods are')} still terminating${held}.`;
 }
 
 /** What a row has to say of a job's trouble, the most pressing first. */
@@ -22,5 +29,7 @@ export function troubleLines(job: JobSummary): TroubleLine[] {
     const place = job.disagrees || isHungOrDiverged(job) ? 1 : 0;
     lines.splice(place, 0, { source: 'diagnosis', text: diagnosis.message, quiet: isUnknown });
   }
+  const freeing = describeFreeing(job);
+  if (freeing) lines.splice(findings.length > 0 ? lines.length : 0, 0, { source: 'freeing', text: freeing });
   return error ? [{ source: 'error', text: `Not judged: ${error}` }, ...lines] : lines;
 }

@@ -30,14 +30,19 @@ interface PodState {
   run?: LogRun;
   /** A remark says already why the next line does not follow from the last. */
   isExplained?: boolean;
+  /** This run was read again after it had ended, so its last lines are here. */
+  wholeRun?: number;
 }
 
 /** What to say between the lines of two runs. Nothing if they are the same run. */
-function describeChange(before: LogRun, now: LogRun): string | undefined {
-  if (before.podCreatedAt !== now.podCreatedAt) return 'The pod was replaced. The lines below are from the new pod.';
+function describeChange(before: LogRun, now: LogRun, wholeRun: number | undefined): string | undefined {
+  if (before.podCreatedAt !== now.podCreatedAt)
+    return 'The pod was replaced. The lines below are from the new pod. The old pod’s last lines may be missing.';
   if (before.container !== now.container)
     return `The lines above are from container ${before.container}, and those below from ${now.container}.`;
-  return before.run === now.run ? undefined : `The container restarted. The lines below are from after restart ${now.run}.`;
+  if (before.run === now.run) return undefined;
+  const isWhole = wholeRun === before.run && now.run === before.run + 1;
+  return `The container restarted. The lines below are from after restart ${now.run}.${isWhole ? '' : ' Lines before this may be missing.'}`;
 }
 
 export const BUFFER_LIMITS = { lines: 20_000, characters: 8_000_000 };
@@ -69,6 +74,24 @@ export class LogBuffer {
     }
   }
 
+  /** Whether its container has restarted since the lines that are here, which may then lack the crash. */
+  lacksEndBefore({ pod, podCreatedAt, container, run }: LogRun): boolean {
+    const before = this.pods.get(pod)?.run;
+    return before !== undefined && before.podCreatedAt === podCreatedAt && before.container === container && before.run < run;
+  }
+
+  /** Takes the reply for the run before `next`. One that is incomplete, or is of another run, leaves a marked gap. */
+  takePrevious(next: LogRun, messages: LogMessage[]): void {
+    const pod = this.stateOf(next.pod);
+    const run = messages.find((message) => message.kind === 'run');
+    if (run?.run !== next.run - 1 || run.podCreatedAt !== next.podCreatedAt) return;
+    pod.repeats.reopen();
+    this.takeRun(run);
+    for (const message of messages) if (message.kind === 'line') this.takeLine(message);
+    pod.repeats.reopen();
+    if (messages.at(-1)?.kind === 'end' && !messages.some(({ kind }) => kind === 'problem')) pod.wholeRun = run.run;
+  }
+
   snapshot(): LogSnapshot {
     const problems = [...this.problems].map(([pod, message]) => ({ pod, message }));
     return { entries: [...this.entries], total: this.total, dropped: this.dropped, leftOut: this.leftOut, problems };
@@ -85,7 +108,7 @@ export class LogBuffer {
     const pod = this.stateOf(run.pod);
     const before = pod.run;
     pod.run = run;
-    const change = before && describeChange(before, run);
+    const change = before && describeChange(before, run, pod.wholeRun);
     const last = change && this.entries.findLast((entry) => entry.pod === run.pod);
     if (!last) return;
     this.remark(pod, last, change);

@@ -3,7 +3,7 @@ import { HEARTBEAT_MS } from '@/lib/api/stream';
 import { backoffMs } from '@/lib/backoff';
 import { RequestError } from '@/lib/browser/api';
 import { LogBuffer, type LogSnapshot } from './buffer';
-import { readLog } from './read';
+import { readLog, readPrevious } from './read';
 
 export interface LogState extends LogSnapshot {
   link: 'connecting' | 'open' | 'ended' | 'retrying' | 'refused';
@@ -48,7 +48,14 @@ function keepReading(url: string, buffer: LogBuffer, onChange: (state: LogState)
       for await (const messages of readLog(url, connection.signal)) {
         if (stopped) return;
         after(SILENCE_MS, () => connection.abort());
-        for (const message of messages) buffer.take(message);
+        for (const message of messages) {
+          if (message.kind === 'run' && buffer.lacksEndBefore(message)) {
+            const previous = await readPrevious(url, message, connection.signal);
+            if (stopped) return;
+            buffer.takePrevious(message, previous);
+          }
+          buffer.take(message);
+        }
         if (messages.at(-1)?.kind === 'end') {
           clearTimeout(timer);
           return report('ended');

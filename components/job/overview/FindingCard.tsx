@@ -45,6 +45,11 @@ export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boo
         {unconfirmed && (
           <Fact name="Caution">Unconfirmed: it had not lasted long enough at the newest timestamp in the dump.</Fact>
         )}
+        {finding.lastSeenAt && !isPast && (
+          <Fact name="Last seen">
+            <RelativeTime time={finding.lastSeenAt} ago />. Nothing that was read since then shows it, or shows that it has ended.
+          </Fact>
+        )}
         {evidence.length > 0 && (
           <Fact name="Evidence">
             {restatesEvidence ? (

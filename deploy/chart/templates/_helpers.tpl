@@ -35,3 +35,33 @@ capabilities:
 exec:
   command: [node, -e, 'http.get(`http://127.0.0.1:${process.env.TRAINWATCH_PORT}/{{ . }}`, (r) => process.exit(r.statusCode === 200 ? 0 : 1))']
 {{- end }}
+
+{{/* `helm upgrade --reuse-values` from an older chart has no `auth`. */}}
+{{- define "trainwatch.auth" -}}
+{{ or .Values.signIn.enabled .Values.kubeflow.enabled | ternary "header" ((.Values.auth).mode | default "token") }}
+{{- end }}
+
+{{/* The API server's rule for --oidc-username-prefix. */}}
+{{- define "trainwatch.userPrefix" -}}
+{{- if eq .userPrefix "-" }}
+{{- else if .userPrefix }}{{ .userPrefix }}
+{{- else if ne .userClaim "email" }}{{ .issuerUrl }}#
+{{- end }}
+{{- end }}
+
+{{/* Empty if the pod would wait for ever for its volume. `helm template` sees no cluster, and takes the volume to work. */}}
+{{- define "trainwatch.mountsHistory" -}}
+{{- with .Values.history }}
+{{- if .enabled }}
+{{- if or .existingClaim .storageClass (not (lookup "v1" "Namespace" "" "kube-system")) }}yes
+{{- else if ((lookup "v1" "PersistentVolumeClaim" $.Release.Namespace (include "trainwatch.name" $)).spec).volumeName }}yes
+{{- else }}
+{{- range (lookup "storage.k8s.io/v1" "StorageClass" "" "").items }}
+{{- range $key, $value := .metadata.annotations }}
+{{- if and (hasSuffix "kubernetes.io/is-default-class" $key) (eq $value "true") }}yes{{ end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -6,13 +6,16 @@ PORT: '3000'
 CLUSTER_NAME: {{ .clusterName | quote }}
 READ_ONLY: {{ not .actions.enabled | quote }}
 LOGS: {{ .logs.enabled | ternary "on" "off" | quote }}
+{{- if eq (include "trainwatch.auth" $) "none" }}
+AUTH: none
+{{- end }}
 {{- if .signIn.enabled }}
 AUTH: header
 ALLOWED_HOST: {{ include "trainwatch.host" $ | quote }}
 {{- /* oauth2-proxy overwrites both headers. It puts the claim of --oidc-email-claim into the first. */}}
 USERID_HEADER: x-forwarded-email
 GROUPS_HEADER: {{ if .signIn.groupsClaim }}x-forwarded-groups{{ end }}
-ADD_USER_PREFIX: {{ .signIn.userPrefix | quote }}
+ADD_USER_PREFIX: {{ include "trainwatch.userPrefix" .signIn | quote }}
 ADD_GROUP_PREFIX: {{ .signIn.groupsPrefix | quote }}
 {{- end }}
 {{- if .kubeflow.enabled }}
@@ -28,6 +31,8 @@ RUN_AGAIN_AS_SERVER: {{ if and .deleteAndRunAgain.enabled .deleteAndRunAgain.run
 HISTORY: /var/lib/trainwatch/history
 HISTORY_DAYS: {{ int .history.days | quote }}
 HISTORY_SIZE: {{ .history.maxSize | quote }}
+{{- else }}
+HISTORY: 'off'
 {{- end }}
 {{- if ne .reclaim.mode "off" }}
 RECLAIM: {{ .reclaim.mode | quote }}

@@ -1,10 +1,11 @@
+{{- $mountsHistory := include "trainwatch.mountsHistory" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "trainwatch.metadata" . | nindent 2 }}
 spec:
   replicas: 1
-  {{- /* Two pods at once would share one volume, and each would clean up within a limit of its own. */}}
+  {{- /* Two pods at once would share one volume. */}}
   strategy:
     type: Recreate
   selector:
@@ -33,7 +34,7 @@ spec:
       securityContext:
         {{- /* The images name their users. OpenShift chooses others, and refuses a pod that asks for one. */}}
         runAsNonRoot: true
-        {{- if and .Values.history.enabled (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+        {{- if and $mountsHistory (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
         fsGroup: 1000
         fsGroupChangePolicy: OnRootMismatch
         {{- end }}
@@ -50,6 +51,13 @@ spec:
             - name: TRAINWATCH_{{ $name }}
               value: {{ quote . }}
             {{- end }}
+            {{- end }}
+            {{- with (.Values.auth).tokenSecret }}
+            - name: TRAINWATCH_TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: {{ quote . }}
+                  key: token
             {{- end }}
           ports:
             {{- if .Values.kubeflow.enabled }}
@@ -70,7 +78,7 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 6
           volumeMounts:
-            {{- if .Values.history.enabled }}
+            {{- if $mountsHistory }}
             - name: history
               mountPath: /var/lib/trainwatch
             {{- end }}
@@ -90,7 +98,7 @@ spec:
         - {{ include "trainwatch.signInContainer" . | indent 10 | trim }}
         {{- end }}
       volumes:
-        {{- if .Values.history.enabled }}
+        {{- if $mountsHistory }}
         - name: history
           persistentVolumeClaim:
             claimName: {{ .Values.history.existingClaim | default (include "trainwatch.name" .) | quote }}

@@ -20,14 +20,21 @@
     {{- fail "With signIn, url must have no path. Give Trainwatch a host name of its own." }}
   {{- end }}
 {{- end }}
+{{- $harmless := list "allowed-group" "prompt" "approval-prompt" "acr-values" "provider-display-name" "use-system-trust-store" }}
+{{- $harmless = concat $harmless (list "cookie-name" "cookie-csrf-per-request" "cookie-csrf-expire" "whitelist-domain" "backend-logout-url") }}
+{{- $harmless = concat $harmless (list "request-logging" "auth-logging" "standard-logging" "exclude-logging-path" "errors-to-info-log") }}
+{{- $harmless = concat $harmless (list "request-logging-format" "auth-logging-format" "standard-logging-format" "banner" "footer" "flush-interval") }}
 {{- range .signIn.extraArgs }}
-  {{- if regexMatch "^--(skip-auth|trusted-ip|pass-user-headers|config|alpha-config|insecure-oidc)" . }}
-    {{- fail (print "signIn.extraArgs may not contain " . ". It could let people in without sign-in, or under another name.") }}
+  {{- if not (has (splitList "=" . | first | trimPrefix "--") $harmless) }}
+    {{- fail (print "signIn.extraArgs may not contain " . ". It could let people in without sign-in, or under another name. These are accepted: " (join ", " $harmless) ".") }}
   {{- end }}
 {{- end }}
 {{- range .extraArgs }}
   {{- if regexMatch "^--(host|port|auth|allow-unauthenticated-network-access|userid-header|groups-header|metrics-host|metrics-port)(=|$)" . }}
-    {{- fail (print "extraArgs may not contain " . ". The chart sets the ports and the sign-in: use signIn or kubeflow.") }}
+    {{- fail (print "extraArgs may not contain " . ". The chart sets the ports and the sign-in: use auth, signIn or kubeflow.") }}
+  {{- end }}
+  {{- if and $.Values.signIn.enabled (regexMatch "^--(userid-prefix|add-user-prefix|add-group-prefix)(=|$)" .) }}
+    {{- fail (print "extraArgs may not contain " . ". It would change people's names: use signIn.userPrefix and signIn.groupsPrefix.") }}
   {{- end }}
 {{- end }}
 {{- if and .deleteAndRunAgain.enabled (not .actions.enabled) }}

@@ -1,5 +1,6 @@
 # Opt-in: adds Trainwatch's roles to Kubeflow's own, in every profile.
-# Viewers then see every kind. Owners and contributors can run every action, which lets them write their jobs' status.
+# Viewers then see every kind. Owners and contributors can run the actions, which lets them write their jobs' status.
+# It leaves out Volcano's Commands, with which anyone could close any queue.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -6,6 +6,7 @@ import type { Refusal } from '../plans/steps';
 import { joined, named } from '../words';
 import { fieldsThatName, withHostsRenamed } from './hosts';
 import { ownMetadata } from './marks';
+import { describeReference, referencesIn } from './references';
 import { podGroupsIn } from './templates';
 
 /** What a copy needs that the trimmed objects lack. Only a fresh read for Run Again has it. */
@@ -16,6 +17,11 @@ export interface Original {
   takenNames: readonly string[];
   /** The names of this job's copies that exist. */
   copies: readonly string[];
+  /** Of the objects that its spec names, as in `Secret keys`: those that are deleted with the job, and those of which that is not known. */
+  owned?: readonly string[];
+  unread?: readonly string[];
+  /** From `--tracking-label`. */
+  trackingLabels?: readonly string[];
 }
 
 export interface Copy {
@@ -23,7 +29,8 @@ export interface Copy {
   warnings: string[];
 }
 
-export function copyOf({ job, workload }: Original, kind: JobKind, name: string): Copy | Refusal {
+export function copyOf(original: Original, kind: JobKind, name: string): Copy | Refusal {
+  const { job, workload, owned = [], unread = [], trackingLabels } = original;
   const metadata = fields(job.metadata);
   const names = { from: String(metadata.name), to: name };
   const copied = kind.copySpec(fields(job.spec), { ...names, podSets: list(fields(workload?.spec).podSets) });
@@ -32,8 +39,14 @@ export function copyOf({ job, workload }: Original, kind: JobKind, name: string)
   const { hosts = [] } = copied;
   const { renamed, ...rest } = withHostsRenamed(copied.spec, hosts, String(metadata.namespace));
   const spec = fields(rest.spec);
+  const used = referencesIn(spec).map(describeReference);
+  const [doomed = [], doubtful = []] = [owned, unread].map((some) => used.filter((one) => some.includes(one)));
+  if (doomed.length > 0)
+    return {
+      refusal: `The copy would use what this job owns, and what is deleted with it: ${joined(doomed)}. Remove the ownerReference there first.`,
+    };
   const runPolicy = spec.runPolicy && { ...fields(spec.runPolicy), suspend: undefined };
-  const { labels, annotations } = ownMetadata(metadata);
+  const { labels, annotations } = ownMetadata(metadata, trackingLabels);
   const manifest = {
     apiVersion: job.apiVersion,
     kind: job.kind,
@@ -48,6 +61,11 @@ export function copyOf({ job, workload }: Original, kind: JobKind, name: string)
   const oldHosts = named(renamed.map((host) => ({ name: host })));
   const warnings = [
     ...(copied.warnings ?? []),
+    ...(doubtful.length > 0
+      ? [
+          `Trainwatch cannot read who owns ${joined(doubtful)}. The copy needs what is named here, and loses whatever this job owns when the job is deleted.`,
+        ]
+      : []),
     ...(renamed.length > 0
       ? [`Its commands or variables name the old job's hosts ${oldHosts}. The copy has its own host names there.`]
       : []),

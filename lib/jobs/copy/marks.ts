@@ -37,6 +37,7 @@ export function metadataWithout(metadata: unknown, isMark: (key: string) => bool
 
 export const isControllerMark = (key: string): boolean => CONTROLLER_MARKS.some((mark) => mark.test(key));
 
-export function ownMetadata(metadata: unknown): Metadata {
-  return metadataWithout(metadata, (key) => isControllerMark(key) || TOOL_MARKS.some((mark) => mark.test(key)));
+export function ownMetadata(metadata: unknown, trackingLabels: readonly string[] = []): Metadata {
+  const isToolMark = (key: string): boolean => trackingLabels.includes(key) || TOOL_MARKS.some((mark) => mark.test(key));
+  return metadataWithout(metadata, (key) => isControllerMark(key) || isToolMark(key));
 }

@@ -1,6 +1,6 @@
 import type { FindingCode } from '@/lib/api/findings';
 import type { Observation } from '../model';
-import type { Pod } from '../objects/types';
+import type { Ms, Pod } from '../objects/types';
 import type { Reading } from '../subject';
 import { MINUTE } from '../time';
 import { kubectl } from '../words';
@@ -20,6 +20,10 @@ export interface Candidate extends Omit<Observation, 'what'> {
   nodes?: string[];
   /** It counts only after this long, where that is more than the grace period. */
   patienceMs?: number;
+  /** For a finding from logs or GPU samples: when they were read, and the containers' runs that they are about. */
+  sample?: { at: Ms; runs: readonly string[] };
+  /** Nothing shows it now, and nothing has shown its end. */
+  lastSeenAt?: Ms;
 }
 
 export type Rule = (reading: Reading) => Candidate | undefined;

@@ -1,5 +1,5 @@
 import { FINDING_CODES, severityOf, type FindingCode } from '@/lib/api/findings';
-import { SAMPLED_NOTICES } from '@/lib/diagnosis/findings';
+import { sampledNotices } from '@/lib/diagnosis/lasting';
 import type { Ms } from '../objects/types';
 import type { Reading } from '../subject';
 import type { Candidate, Rule } from './candidate';
@@ -34,7 +34,7 @@ function candidatesOf(reading: Reading): Candidate[] {
     ...(disagreements.length > 0 ? disagreements : apply([replicaCountsDiffer])),
     ...startingNotices(reading),
     ...apply([stuckInitializing, crashLooping, ...RUNNING_NOTICES, podChurn, nodeUnhealthy, ...LIFECYCLE_NOTICES, startStalled]),
-    ...apply(SAMPLED_NOTICES),
+    ...sampledNotices(reading),
   ];
 }
 

@@ -1,4 +1,5 @@
 // Warnings about pods that have started.
+import { KUEUE_ELASTIC } from '../objects/resources';
 import { adviceOnStuck } from '../plans/force-remove';
 import * as pod from '../pods';
 import { earliest, latest, MINUTE, SECOND } from '../time';
@@ -81,7 +82,7 @@ const nodeLost: Rule = ({ subject }) => {
   };
 };
 
-const replicaOutOfStep: Rule = ({ model, live }) => {
+const replicaOutOfStep: Rule = ({ model, live, subject }) => {
   if (!live || model.unknownOutcome) return undefined;
   if (model.leaderReplaced) {
     const { what, rule = '', nextStep = '' } = model.leaderReplaced;
@@ -93,6 +94,7 @@ const replicaOutOfStep: Rule = ({ model, live }) => {
       nextStep,
     };
   }
+  if (subject.job?.labels[KUEUE_ELASTIC] === 'true') return undefined;
   const trainers = model.replicas.flatMap((replica) =>
     replica.pods
       .filter(pod.isActive)

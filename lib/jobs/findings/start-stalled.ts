@@ -1,6 +1,6 @@
 // The fallback for all other rules: a job that has not started, for a cause that no rule knows.
 import type { Observation, Replica } from '../model';
-import { EVENTS, KUEUE_QUEUE_LABEL, WORKLOADS } from '../objects/resources';
+import { EVENTS, KUEUE_ELASTIC, KUEUE_QUEUE_LABEL, WORKLOADS } from '../objects/resources';
 import type { ClusterEvent, Pod } from '../objects/types';
 import { eventsAbout, hasSucceeded, isActive, isPending, isReady, newestTimeOn, occupiesNode, podCondition } from '../pods';
 import { podGroupOf } from '../queues/pod-group';
@@ -147,7 +147,10 @@ function stallOf(reading: Reading): Stall | undefined {
   }
   if (subject.pods.some((pod) => isActive(pod) && isPulling(pod, subject.events))) return undefined;
   const isInitAtWork = subject.pods.some((pod) => isActive(pod) && isInInitStep(pod));
-  const byPods = stalledPods(reading, model.replicas.flatMap(unstartedIn), isInitAtWork);
+  const mayScale = workload?.isScaling ?? reading.context.lacks(WORKLOADS.resource);
+  const isQueued = (pod: Pod): boolean => mayScale && pod.schedulingGates.includes(KUEUE_ELASTIC);
+  const unstarted = model.replicas.flatMap(unstartedIn).filter((pod) => !isQueued(pod));
+  const byPods = stalledPods(reading, unstarted, isInitAtWork);
   return byPods ?? (isInitAtWork ? undefined : (model.startsWhen ?? absentPods(reading)));
 }
 

@@ -13,7 +13,7 @@ const SAMPLED: readonly FindingCode[] = ['training-stalled', 'loss-not-finite', 
 function findingsOfWrapped(part: Subject, { subject, context }: Reading, timing: Timing): DatedFinding[] {
   const { label } = subject.kind;
   const nextStep = `The ${label} would run this job again or fail if the job were changed. If the work is done or lost, save the logs and delete the ${label}, which removes everything that it wraps.`;
-  return findingsOf(readSubject(part, { ...context, signals: undefined }), timing).map((finding) => ({
+  return findingsOf(readSubject(part, { ...context, signals: undefined, shownBefore: undefined }), timing).map((finding) => ({
     ...finding,
     message: `${part.kind.label} ${part.name}: ${finding.message}`,
     ...((severityOf(finding.code) === 'disagreement' || NOTICES_WITH_ACTIONS.includes(finding.code)) && { nextStep }),

@@ -30,6 +30,9 @@ export const QUEUE_TYPES = [WORKLOADS, POD_GROUPS];
 
 export const KUEUE_QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
 
+/** The annotation of a job that Kueue lets change its size, and the scheduling gate on its pods that wait for quota. */
+export const KUEUE_ELASTIC = 'kueue.x-k8s.io/elastic-job';
+
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 }

@@ -9,8 +9,10 @@ export function commandFor(step: Step, context: string | undefined): string {
     const dryRun = step.op === 'create' && step.isDryRun ? ['--dry-run=server'] : [];
     return step.body ? `printf '%s' ${shellWord(JSON.stringify(step.body))} | ${run('create', ...dryRun, '-f', '-')}` : '';
   }
-  if (step.op === 'delete')
-    return run('delete', `${resource}/${name}`, ...(step.force ? ['--force', '--grace-period=0'] : ['--wait=false']));
+  if (step.op === 'delete') {
+    const manner = step.force ? ['--force', '--grace-period=0'] : [step.isAwaited ? '--cascade=foreground' : '--wait=false'];
+    return run('delete', `${resource}/${name}`, ...manner);
+  }
   const subresource = step.subresource ? [`--subresource=${step.subresource}`] : [];
   return run(
     'patch',

@@ -1,6 +1,7 @@
 import { isFinished } from '../model';
 import { afterDeletion } from '../owner';
 import { hasNotEnded, isActive } from '../pods';
+import { whyNotOnWorker } from '../queues/multikueue';
 import type { Reading } from '../subject';
 import { joined, podsThat } from '../words';
 import { offer, refuse, type Decider } from './decision';
@@ -22,7 +23,9 @@ export const deleteJob: Decider = (reading) => {
   const unowned = pods.filter(({ owner }) => !owner);
   const steps = [deleteObject(job, ' and all that it owns'), ...deleteEach(unowned)];
   const holders = job.finalizers.filter((name) => name !== kind.finalizer);
+  const comesBack = isFinished(reading.model.state) ? undefined : whyNotOnWorker(reading.subject);
   const warnings = [
+    ...(comesBack ? [comesBack] : []),
     ...whatStops(reading),
     ...afterDeletion(job, isFinished(reading.model.state)),
     ...(holders.length > 0 ? [`The job and its pods stay until a controller removes the finalizer ${joined(holders)}.`] : []),

@@ -34,3 +34,25 @@ test('Run Again is refused while the owner would create the deleted job again', 
   expect(marked(TRIAL, live().end('').says('Failed')).plan('runAgain').warnings.join()).toContain('The copy has no owner');
   expect(marked(ownedBy('argoproj.io/v1alpha1', 'Workflow')).plan('runAgain').offered).toBe(true);
 });
+
+test('Run Again is refused beside pods that may still train, whatever the status says', () => {
+  expect(live().says('Succeeded').plan('runAgain')).toMatchObject({
+    offered: false,
+    reason: expect.stringContaining('beside them'),
+  });
+  expect(live().end('master').says('Succeeded').plan('runAgain').offered).toBe(true);
+});
+
+test('the pasted commands wait for the old pods too', () => {
+  expect(live().plan('runAgain').steps[1].command).toMatch(/ delete \S+ --cascade=foreground$/);
+});
+
+test('on a MultiKueue worker, a live job is not run again', () => {
+  const reason = expect.stringMatching(/MultiKueue.*manager cluster/);
+  expect(scene('job-multikueue-worker-copy').plan('runAgain')).toMatchObject({ offered: false, reason });
+});
+
+test('an elastic job runs while its scale-up waits, however long that takes', () => {
+  const job = scene('job-kueue-elastic-scale-up-waits').later(7200).detail();
+  expect(job).toMatchObject({ findings: [], note: expect.stringMatching(/Admitted by research.*scale-up waits.*2 more needed/) });
+});

@@ -4,11 +4,13 @@ import { isFinished } from '../model';
 import { KUEUE_QUEUE_LABEL } from '../objects/resources';
 import { whyNoCopy } from '../owner';
 import { isActive } from '../pods';
+import { whyNotOnWorker } from '../queues/multikueue';
 import type { Reading } from '../subject';
 import { joined, podsThat } from '../words';
 import { offer, refuse, type Decider } from './decision';
 import { deleteJob } from './delete-job';
 import { targetOf, type CreateStep } from './steps';
+import { whyOverrideNeeded } from './useful-work';
 
 function warningsForAnyCopy({ subject: { job }, context: { original } }: Reading): string[] {
   const lacksWorkload = original && !original.workload && job?.labels[KUEUE_QUEUE_LABEL] !== undefined;
@@ -28,7 +30,7 @@ export const runAgain: Decider = (reading) => {
   const { original } = context;
   if (!job) return refuse('The job is deleted, so there is no manifest to copy.');
   if (job.deletionAt !== undefined) return refuse('The job is being deleted.');
-  const refusal = whyNoCopy(subject, isFinished(model.state));
+  const refusal = whyNoCopy(subject, isFinished(model.state)) ?? (isFinished(model.state) ? undefined : whyNotOnWorker(subject));
   if (refusal) return refuse(refusal);
 
   const name = nameOfCopy(job, original?.takenNames ?? []);
@@ -43,6 +45,8 @@ export const runAgain: Decider = (reading) => {
   const warnings = [...warningsForAnyCopy(reading), ...(copy?.warnings ?? [])];
   if (isFinished(model.state)) {
     const running = pods.filter(isActive);
+    const doubt = running.length > 0 && whyOverrideNeeded(reading);
+    if (doubt) return refuse(`${doubt} A copy would train beside them. Remove them first, with Clean Up and an override.`);
     if (running.length > 0) warnings.push(`${podsThat(running, 'is', 'are')} still running, and will run beside the copy.`);
     return offer(reading, { steps: [create], warnings }, `This creates a copy, ${name}. The old job stays as it is.`);
   }
@@ -51,12 +55,12 @@ export const runAgain: Decider = (reading) => {
   if (!deletion.offered) return deletion;
   // The job is deleted only once the API server has said that it would accept the copy.
   const check: CreateStep = { ...create, isDryRun: true, description: `Check that ${job.kind} ${name} can be created` };
-  const overlap = pods.length > 0 ? ['The copy may start while the old pods are still terminating.'] : [];
+  const deletes = deletion.recipe.steps.map((step) => ({ ...step, isAwaited: true }));
   const recipe = {
-    steps: [check, ...deletion.recipe.steps, create],
-    warnings: [...deletion.recipe.warnings, ...warnings, ...overlap],
+    steps: [check, ...deletes, { ...create, onceJobIsGone: true }],
+    warnings: [...deletion.recipe.warnings, ...warnings],
     replacesPods: true,
   };
-  const reason = `The job has not finished. This deletes it, and creates a copy, ${name}.`;
+  const reason = `The job has not finished. This deletes it, waits until its pods have stopped, and creates a copy, ${name}.`;
   return offer(reading, recipe, reason, { pods: deletion.pods, isGrave: true });
 };

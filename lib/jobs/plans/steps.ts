@@ -32,6 +32,8 @@ export interface DeleteStep extends StepBase {
   op: 'delete';
   resourceVersion?: string;
   force?: boolean;
+  /** A later step needs it and its pods to have gone. */
+  isAwaited?: boolean;
 }
 
 /** Creates a request for a controller, which deletes it on receipt. One that nobody takes must be withdrawn. */
@@ -45,6 +47,8 @@ export interface CreateStep extends StepBase {
   /** Only a plan from a fresh read has it. */
   body?: Fields;
   isDryRun?: boolean;
+  /** It waits until a fresh read shows that the job and its pods have gone. */
+  onceJobIsGone?: boolean;
 }
 
 export type Step = PatchStep | DeleteStep | RequestStep | CreateStep;

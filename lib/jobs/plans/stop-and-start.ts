@@ -2,6 +2,7 @@
 import { isFinished, type Write } from '../model';
 import { KUEUE_QUEUE_LABEL } from '../objects/resources';
 import { hasNotEnded, hasSucceeded } from '../pods';
+import { whyNotOnWorker } from '../queues/multikueue';
 import type { Reading } from '../subject';
 import { podsThat } from '../words';
 import { offer, refuse, untried, whyNotLive, whyNotStartable, type Decider } from './decision';
@@ -40,6 +41,11 @@ function switchWrite({ workload, subject, model }: Reading, active: boolean): Wr
     if (isQueued) return () => ({ refusal: 'Kueue holds this job, and its Workload cannot be seen.' });
     return active ? model.writes.resume : model.writes.suspend;
   }
+  if (workload.isScaling)
+    return () => ({
+      refusal:
+        'This elastic job has two Workloads while it scales up, and Kueue would go on with the other. Wait for the scale-up, or undo it.',
+    });
   const refusal = workload.isFinished
     ? 'Kueue has finished with its Workload, and no longer acts on it.'
     : active && workload.whyStaysInactive;
@@ -60,6 +66,8 @@ export const suspend: Decider = (reading) => {
   const { model, workload, subject } = reading;
   const obstacle = workload?.waiting && !isFinished(model.state) ? undefined : whyNotLive(reading);
   if (obstacle || workload?.active === false) return refuse(obstacle ?? 'The job is suspended.');
+  const managedElsewhere = whyNotOnWorker(subject);
+  if (managedElsewhere) return refuse(managedElsewhere);
   // Where Complete is refused, Suspend is the one way left to free the GPUs of a success.
   const isLastResort = model.outcome?.result === 'success' && model.suspendKeepsProgress && 'refusal' in model.writes.complete();
   if (model.outcome && !isLastResort)

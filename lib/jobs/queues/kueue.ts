@@ -37,6 +37,8 @@ export interface Workload {
   object: KubeObject;
   active: boolean;
   isFinished?: boolean;
+  /** The job is elastic, and has another unfinished Workload for its new size. */
+  isScaling?: boolean;
   /** Why Kueue would deactivate it again at once. */
   whyStaysInactive?: string;
   /** Set while it is neither admitted nor finished. */
@@ -108,17 +110,23 @@ function retryDueOf(status: Status): Observation | undefined {
   };
 }
 
-/** An elastic job can have several: the newest that has not finished counts. */
+/** An elastic job can have several. The one that it runs under counts, else the newest that has not finished. */
 export function workloadOf({ children }: Members, now: Ms): Workload | undefined {
   const all = children
     .filter(({ resource }) => resource === WORKLOADS.resource)
     .map((object) => ({ object, status: readPart(object, 'status', workloadStatus) }))
     .sort((a, b) => (b.object.createdAt ?? 0) - (a.object.createdAt ?? 0));
-  const current = all.find(({ status }) => !trueCondition(status.conditions, 'Finished')) ?? all[0];
+  const unfinished = all.filter(({ status }) => !trueCondition(status.conditions, 'Finished'));
+  const current = unfinished.find(({ status }) => trueCondition(status.conditions, 'Admitted')) ?? unfinished[0] ?? all[0];
   if (!current) return undefined;
   const { object, status } = current;
   const spec = readPart(object, 'spec', workloadSpec);
-  const workload = { object, active: spec.active, whyStaysInactive: whyStaysInactive(spec, status) };
+  const workload = {
+    object,
+    active: spec.active,
+    isScaling: unfinished.length > 1,
+    whyStaysInactive: whyStaysInactive(spec, status),
+  };
   const finished = trueCondition(status.conditions, 'Finished');
   if (finished)
     return { ...workload, isFinished: true, note: `Kueue has finished with it (${finished.reason}): ${finished.message}` };
@@ -132,6 +140,8 @@ export function workloadOf({ children }: Members, now: Ms): Workload | undefined
     return { ...workload, stopping, note: waitingOf(object, spec, status, now).what };
   }
   const by = status.admission?.clusterQueue ?? 'Kueue';
-  const note = `Admitted by ${by}${status.clusterName ? `, runs on ${status.clusterName}` : ''}`;
+  const next = unfinished.find((one) => !trueCondition(one.status.conditions, 'Admitted'));
+  const scaleUp = next && waitingOf(next.object, readPart(next.object, 'spec', workloadSpec), next.status, now).what;
+  const note = `Admitted by ${by}${status.clusterName ? `, runs on ${status.clusterName}` : ''}${scaleUp ? `. A scale-up waits. ${scaleUp}` : ''}`;
   return { ...workload, admitted: { since: sinceOf(admitted), by }, note };
 }

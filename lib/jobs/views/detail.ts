@@ -23,7 +23,7 @@ import { findingSummary, replicasOf, summaryOf } from './summary';
 
 const MAX_EVENTS = 500;
 
-export type JobReport = JobSummary & Pick<JobDetail, 'findings' | 'diagnosis'>;
+export type JobReport = JobSummary & Pick<JobDetail, 'findings' | 'diagnosis' | 'logsUnread'>;
 
 function findingView(finding: DatedFinding): Finding {
   const { evidence = [], pods = [], restatesEvidence, rule, nextStep, command, upstream } = finding;

@@ -4,13 +4,15 @@ import { BEING_DELETED, type FindingSummary, type JobCondition, type JobSummary,
 import { groupBy } from '@/lib/collections';
 import { sampledSummary } from '@/lib/diagnosis/views';
 import type { DatedFinding } from '../findings';
+import { workEndedAt } from '../findings/waste-date';
 import { neverThrowing, type Verdict } from '../judge';
 import { isFinished, type Replica } from '../model';
+import type { Pod } from '../objects/types';
 import { rowOffersOf } from '../plans/offers';
-import { gpusHeldBy, hasEnded, isTerminating } from '../pods';
+import { gpusHeldBy, hasEnded, isTerminating, occupiesNode } from '../pods';
 import { roleByName } from '../roles';
 import { idOf } from '../subject';
-import { earliest, iso } from '../time';
+import { earliest, iso, MINUTE } from '../time';
 import { noteOf } from './note';
 
 const MAX_LINE_LENGTH = 300;
@@ -36,7 +38,7 @@ function replicaSummary({ type, wanted, pods }: Replica): ReplicaSummary {
   return { type, wanted, phases, terminating: pods.filter(isTerminating).length || undefined };
 }
 
-export function findingSummary({ code, since, message, nodes, unconfirmed }: DatedFinding): FindingSummary {
+export function findingSummary({ code, since, message, nodes, unconfirmed, lastSeenAt }: DatedFinding): FindingSummary {
   const line = message.replace(/\s+/g, ' ');
   return {
     code,
@@ -45,6 +47,7 @@ export function findingSummary({ code, since, message, nodes, unconfirmed }: Dat
     message: line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line,
     nodes: nodes?.length ? nodes : undefined,
     unconfirmed,
+    lastSeenAt: iso(lastSeenAt),
   };
 }
 
@@ -55,12 +58,23 @@ function nodesOf({ subject: { pods }, reading }: Verdict): Pick<JobSummary, 'nod
   return { nodes: nodes.length > 0 ? nodes : undefined, nodesLeft: left.length > 0 ? left : undefined };
 }
 
+/** The pods that did no work, have been told to stop, and have not stopped yet. */
+function podsBeingFreed({ subject, reading, wastedPods }: Verdict): Pod[] {
+  const stopping = subject.pods.filter((pod) => isTerminating(pod) && occupiesNode(pod));
+  // A single read has no memory of a finding, but the times show that the pods outlived their job.
+  const endedAt = stopping.length > 0 && reading && isFinished(reading.model.state) ? workEndedAt(reading) : undefined;
+  return stopping.filter(
+    ({ uid, deletionAskedAt = 0 }) => wastedPods?.has(uid) || deletionAskedAt - (endedAt ?? Infinity) > MINUTE,
+  );
+}
+
 export const summaryOf = neverThrowing((verdict): JobSummary => {
   const { subject, reading, findings, error } = verdict;
   const { kind, job, namespace, name, pods } = subject;
   const wasting = findings.filter(({ idle = [] }) => gpusHeldBy(idle) > 0);
   // After a Clean Up no finding is left, but the GPUs are held until the pods have stopped.
   const stopping = pods.filter((pod) => isTerminating(pod) && verdict.wastedPods?.has(pod.uid));
+  const beingFreed = podsBeingFreed(verdict);
   const gpusWasted = gpusHeldBy([...new Set([...stopping, ...wasting.flatMap(({ idle = [] }) => idle)])]);
   return {
     id: idOf(subject),
@@ -85,6 +99,7 @@ export const summaryOf = neverThrowing((verdict): JobSummary => {
     gpusHeld: gpusHeldBy(pods),
     gpusWasted,
     wastedSince: gpusWasted > 0 ? iso(earliest([verdict.wastedSince, ...wasting.map(({ since }) => since)])) : undefined,
+    beingFreed: beingFreed.length > 0 ? { pods: beingFreed.length, gpus: gpusHeldBy(beingFreed) } : undefined,
     replicas: replicasOf(verdict).map(replicaSummary),
     findings: findings.map(findingSummary),
     actions: rowOffersOf(verdict),

@@ -1,4 +1,4 @@
-# What the plans write. Bind it to people too, beside trainwatch-view, to let them run every action.
+# What the plans write. Bind it to people too, beside trainwatch-view, to let them run the actions.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -44,9 +44,6 @@ rules:
   - apiGroups: [batch.volcano.sh]
     resources: [jobs]
     verbs: [patch]
-  - apiGroups: [bus.volcano.sh]
-    resources: [commands]
-    verbs: [create, get, delete]
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [patch]
@@ -59,6 +56,30 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: trainwatch-edit
+subjects:
+  - kind: ServiceAccount
+    name: trainwatch
+    namespace: trainwatch
+---
+# For actions on Volcano jobs. Volcano obeys a Command on any queue from any namespace, so whoever has this can close every queue.
+# Trainwatch sends Commands only to jobs. Bind it only to people whom you trust with the queues.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trainwatch-volcano-commands
+rules:
+  - apiGroups: [bus.volcano.sh]
+    resources: [commands]
+    verbs: [create, get, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: trainwatch-volcano-commands
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: trainwatch-volcano-commands
 subjects:
   - kind: ServiceAccount
     name: trainwatch

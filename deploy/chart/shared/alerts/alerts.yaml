@@ -51,6 +51,14 @@ spec:
           annotations:
             summary: Automatic clean-up has stopped itself. The page and the log give the reason.
             dashboard_url: '{{ or $externalLabels.trainwatch_url "http://127.0.0.1:3000/" }}'
+        - alert: TrainwatchRecordsNotKept
+          expr: max(trainwatch_history_records_waiting) > 0 or max(delta(trainwatch_history_records_lost[1h])) > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: The records of deleted jobs cannot be written. Check the history's volume.
+            dashboard_url: '{{ or $externalLabels.trainwatch_url "http://127.0.0.1:3000/" }}?view=deleted'
         - alert: TrainwatchStale
           expr: trainwatch_watch_healthy == 0 or trainwatch_watch_age_seconds > 300
           for: 5m

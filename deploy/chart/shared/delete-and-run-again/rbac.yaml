@@ -4,6 +4,13 @@ kind: ClusterRole
 metadata:
   name: trainwatch-delete-and-run-again
 rules:
+  # Run Again checks that its copy needs nothing that is deleted with the old job. Secrets are left out on purpose.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims, configmaps, serviceaccounts]
+    verbs: [get]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaimtemplates]
+    verbs: [get]
   - apiGroups: [batch, batch.volcano.sh]
     resources: [jobs]
     verbs: [create, delete]

@@ -52,6 +52,10 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [list, watch]
+  # Optional: to keep a record from whoever later gets a namespace of the same name.
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get]
   # Optional: to show a waiting job's quota.
   - apiGroups: [kueue.x-k8s.io]
     resources: [localqueues, clusterqueues]

@@ -9,8 +9,9 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const ref = refOf(request, params);
   await viewer.require({ verb: 'get', resource: ref.resource }, ref.namespace);
   const { whole } = await runtime.projections.verdict(viewer, ref);
-  if (!runtime.keeper) throw new TrainwatchError('snapshot', 'This is a snapshot, and a record is made from a cluster.', 404);
+  const { maker } = runtime.records;
+  if (!maker) throw new TrainwatchError('snapshot', 'This is a snapshot, and a record is made from a cluster.', 404);
   const readsLogs = (await viewer.mayRead(READ_LOGS, ref.namespace)) === 'allowed';
-  const { record } = await runtime.keeper.recordNow(whole, { readsLogs });
+  const { record } = await maker.recordNow(whole, { readsLogs });
   return recordFile(await runtime.history.cut(viewer, record));
 });

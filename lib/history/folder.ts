@@ -1,0 +1,96 @@
+// The files of a history. A server and any number of commands may write to one folder at once.
+import { randomBytes } from 'node:crypto';
+import { renameSync, statSync, type Stats } from 'node:fs';
+import { access, constants, mkdir, open, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/** Tells one content of a file from the next. */
+export type Version = string;
+
+export const ABSENT: Version = '';
+
+const PEEK_BYTES = 8192;
+const UNFINISHED = /^\.trainwatch-[0-9a-f]+\.tmp$/;
+/** A younger one may belong to a command that is writing it now. */
+const ABANDONED_AFTER_MS = 60_000;
+
+const firstLineOf = (bytes: Buffer): string => bytes.toString('utf8', 0, Math.max(0, bytes.indexOf('\n')));
+
+const versionOf = (stats: Stats | undefined): Version => (stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : ABSENT);
+
+function unlessMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  return undefined;
+}
+
+export class Folder {
+  constructor(readonly path: string) {}
+
+  /** Throws if it cannot be written to. */
+  async prepare(): Promise<void> {
+    await mkdir(this.path, { recursive: true, mode: 0o700 });
+    await access(this.path, constants.R_OK | constants.W_OK | constants.X_OK);
+  }
+
+  /** It also removes what a killed process left unfinished. */
+  async names(): Promise<string[]> {
+    const names = (await readdir(this.path).catch(unlessMissing)) ?? [];
+    for (const name of names.filter((one) => UNFINISHED.test(one))) {
+      const stats = await stat(this.pathOf(name)).catch(unlessMissing);
+      if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await this.remove(name).catch(() => {});
+    }
+    return names.filter((name) => name.endsWith('.json') && !name.startsWith('.'));
+  }
+
+  /** The first line, if it is not very long, and the size of the whole. */
+  async peek(name: string): Promise<{ firstLine: string; bytes: number }> {
+    const file = await open(this.pathOf(name));
+    try {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(PEEK_BYTES), 0, PEEK_BYTES, 0);
+      const bytes = bytesRead < PEEK_BYTES ? bytesRead : (await file.stat()).size;
+      return { firstLine: firstLineOf(buffer.subarray(0, bytesRead)), bytes };
+    } finally {
+      await file.close();
+    }
+  }
+
+  async versionOf(name: string): Promise<Version> {
+    return versionOf(await stat(this.pathOf(name)).catch(unlessMissing));
+  }
+
+  read(name: string): Promise<string | undefined> {
+    return readFile(this.pathOf(name), 'utf8').catch(unlessMissing);
+  }
+
+  /**
+   * Whole or not at all. It returns false, and writes nothing, if the file is no longer the version that it `replaces`.
+   * Without `flush`, the file outlasts the process, but perhaps not a loss of power.
+   */
+  async write(
+    name: string,
+    json: string,
+    { replaces, flush = true }: { replaces?: Version; flush?: boolean } = {},
+  ): Promise<boolean> {
+    // The dump reader skips a name that starts with a dot.
+    const unfinished = `.trainwatch-${randomBytes(8).toString('hex')}.tmp`;
+    const writeDraft = (): Promise<void> => writeFile(this.pathOf(unfinished), json, { flag: 'wx', mode: 0o600, flush });
+    let isWritten = false;
+    try {
+      await writeDraft().catch((error: unknown) => unlessMissing(error) ?? this.prepare().then(writeDraft));
+      // In one go, so that another process has almost no time to come between the two.
+      if (replaces !== undefined && versionOf(statSync(this.pathOf(name), { throwIfNoEntry: false })) !== replaces) return false;
+      renameSync(this.pathOf(unfinished), this.pathOf(name));
+      return (isWritten = true);
+    } finally {
+      if (!isWritten) await this.remove(unfinished).catch(() => {});
+    }
+  }
+
+  remove(name: string): Promise<void> {
+    return rm(this.pathOf(name), { force: true });
+  }
+
+  private pathOf(name: string): string {
+    return join(this.path, name);
+  }
+}

@@ -1,0 +1,36 @@
+// Gives a finished job the diagnosis in its record, once the pod that showed it has gone and a restart has forgotten its log.
+import type { Signals } from '@/lib/jobs/signals';
+import type { Board } from '@/lib/store/board';
+import type { Archive } from './archive';
+import type { Run } from './run';
+
+export class RecordedDiagnoses {
+  /** By the job's uid. It is empty while the record is read. */
+  private readonly known = new Map<string, Signals>();
+
+  constructor(
+    private readonly board: Board,
+    private readonly archive: Archive,
+  ) {
+    board.addSignalSource(({ job }) => job && this.known.get(job.uid));
+  }
+
+  /** Never rejects. */
+  async notice({ subject: { job, pods }, summary, isOver }: Run): Promise<void> {
+    if (job && !isOver) this.known.delete(job.uid);
+    const entry = job && isOver && !this.known.has(job.uid) ? this.archive.entries.get(job.uid) : undefined;
+    const { diagnosis: brief, state, stateSince } = entry?.head.job ?? {};
+    const isSameEnd = state === summary.state && stateSince === summary.stateSince;
+    if (!entry || !brief || !isSameEnd || pods.some(({ name }) => name === brief.pod)) return;
+    const { uid, savedAt } = entry.head;
+    this.known.set(uid, {});
+    const diagnosis = (await this.archive.read(entry.fileName).catch(() => undefined))?.evidence.diagnosis;
+    if (!diagnosis || !this.known.has(uid)) return;
+    this.known.set(uid, { recorded: { value: { diagnosis, stateSince }, checkedAt: Date.parse(savedAt), freshUntil: Infinity } });
+    this.board.judgeAgain(summary.id);
+  }
+
+  forget({ subject: { job } }: Run): void {
+    if (job) this.known.delete(job.uid);
+  }
+}

@@ -1,0 +1,11 @@
+// The server's log for a person at a terminal: a sentence for each action and each error, in place of JSON lines.
+import type { Log } from '@/lib/log';
+import { tell } from '@/lib/terminal';
+
+const TOLD = /^(action|error|reclaim-.*)$/;
+
+export const terminalLog: Log = (event, { user, action, namespace, name, message } = {}) => {
+  if (!TOLD.test(event)) return;
+  const about = action ? ` ${action} of ${namespace}/${name}, by ${user}` : '';
+  tell(`${new Date().toTimeString().slice(0, 8)} ${event}${about}${message ? `: ${message}` : ''}`);
+};
