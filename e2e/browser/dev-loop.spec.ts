@@ -43,12 +43,13 @@ test('npm run dev works from a fresh clone, and reloads pages and routes with on
     if (dev.exitCode !== null) throw new Error(`npm run dev ended:\n${output}`);
     return /Trainwatch is at (\S+)/.exec(output)?.[1];
   };
-  const url = await waitFor('the development server', address, 600_000);
-  const read = async (path) => (await fetch(url + path)).text();
+  const url = new URL(await waitFor('the development server', address, 600_000));
+  const headers = { authorization: `Bearer ${url.searchParams.get('token')}` };
+  const read = async (path) => (await fetch(`${url.origin}/${path}`, { headers })).text();
 
   // The first request for each compiles it.
   for (const path of ['', 'api/session']) await read(path);
-  await openLive(page, url);
+  await openLive(page, url.href);
   await expect(row(page, 'dev/before')).toBeVisible();
   await page.evaluate(() => (window.wasNotReloaded = true));
   // A list of one only asks how current a watch is.
@@ -72,7 +73,7 @@ test('npm run dev works from a fresh clone, and reloads pages and routes with on
   await cluster.addPyTorchJob({ namespace: 'dev', name: 'after' });
   await expect(row(page, 'dev/after')).toBeVisible(SLOW);
   expect(podLists()).toBe(listsBefore);
-  expect(output.match(/Trainwatch is at/g)).toHaveLength(1);
+  expect(new Set(output.match(/Trainwatch is at \S+/g)).size).toBe(1);
   expect(['dist', 'AGENTS.md'].filter((name) => existsSync(join(clone, name)))).toEqual([]);
 
   const closed = once(dev, 'close');

@@ -3,7 +3,8 @@ import { expect, type Page } from '@playwright/test';
 import { traceback } from '../../lib/sandbox/stand-ins/training-log';
 import { expectAccessible } from '../support/browser';
 import { type Cluster, startCluster } from '../support/cluster';
-import { button, openLive, test } from '../support/dashboard';
+import { button, openLive, row, test } from '../support/dashboard';
+import { addFinishedJob } from '../support/finished-jobs';
 import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
 const namespace = 'night';
@@ -75,6 +76,42 @@ test("a deleted job's failure is read the next morning", async ({ page }) => {
   const download = page.waitForEvent('download');
   await button(page, 'Save record').click();
   expect(JSON.parse(readFileSync(await (await download).path(), 'utf8')).trainwatch.uid).toBe(job.metadata.uid);
+});
+
+test('an open record leaves the page when the right to see it is revoked', async ({ page }) => {
+  const { job } = await cluster.addPyTorchJob({ namespace, name: 'private' });
+  const revoke = await cluster.grant(
+    'alice',
+    [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] }],
+    namespace,
+  );
+  const shared = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--auth', 'header', '--metrics-port', '0']);
+  try {
+    await page.setExtraHTTPHeaders({ 'kubeflow-userid': 'alice' });
+    await openLive(page, shared.url);
+    await cluster.delete('pytorchjobs', namespace, 'private');
+    await deletePods('private');
+    await button(page, 'Recently deleted').click();
+    await page.getByRole('link', { name: /night\/private/ }).click();
+    await expect(panelOf(page)).toContainText('master-0');
+    expect(page.url()).toContain(job.metadata.uid);
+    await revoke();
+    await expect(panelOf(page).getByText('master-0')).toHaveCount(0, { timeout: 30_000 });
+    await expect(page.getByRole('link', { name: /night\/private/ })).toBeHidden();
+  } finally {
+    await shared.stop();
+  }
+});
+
+test('a job is being freed until its pods have gone', async ({ page }) => {
+  await addFinishedJob(cluster, { namespace, name: 'slow' });
+  await cluster.holdPod(namespace, 'slow-worker-1');
+  await openLive(page, `${server.url}?q=slow`);
+  await expect(row(page, 'night/slow')).toContainText('Clean Up');
+  for (const pod of ['slow-worker-0', 'slow-worker-1']) await cluster.delete('pods', namespace, pod);
+  await expect(row(page, 'night/slow')).toContainText('Being freed: 1 pod is still terminating, with 1 GPU.');
+  await cluster.holdPod(namespace, 'slow-worker-1', false);
+  await expect(row(page, 'night/slow')).not.toContainText('Being freed');
 });
 
 test('the open job follows its deletion', async ({ page }) => {

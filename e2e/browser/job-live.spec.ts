@@ -4,6 +4,7 @@ import { eventOn } from '../../lib/sandbox/objects';
 import { PIECE_BYTES } from '../../lib/sandbox/stand-ins/log-file';
 import { expectAccessible, watchForErrors } from '../support/browser';
 import { type Cluster, startCluster } from '../support/cluster';
+import { setHidden } from '../support/dashboard';
 import { startPrometheus } from '../support/prometheus';
 import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
@@ -101,17 +102,10 @@ test('a followed log stands still for its reader, stays bounded, and rests in a 
   await expect(page.getByRole('list', { name: 'Left out' })).toContainText(/The oldest [\d,]+ lines no longer fit/);
   expect(await log.locator('[data-index]').count()).toBeLessThan(100);
 
-  // Headless tabs are always visible.
-  const setVisibility = (value: string) =>
-    page.evaluate((value) => {
-      Object.defineProperty(document, 'visibilityState', { value, configurable: true });
-      Object.defineProperty(document, 'hidden', { value: value === 'hidden', configurable: true });
-      document.dispatchEvent(new Event('visibilitychange'));
-    }, value);
-  await setVisibility('hidden');
+  await setHidden(page, true);
   await expect.poll(() => cluster.logs.openStreams).toBe(0);
   write('while hidden\n');
-  await setVisibility('visible');
+  await setHidden(page, false);
   await expect(log).toContainText('line 30498.line 30499.while hidden');
 });
 
@@ -149,6 +143,7 @@ test('a restart is marked between the runs, and Previous moves on with each rest
   await open(page, 'again', 'tab=logs');
   const lines = page.getByRole('log').locator('[data-index]');
   await expect(lines).toHaveText(['first run']);
+  cluster.logs.set({ ...master, previous: true }, '');
   cluster.logs.set(master, '');
   await restart();
   await expect(lines).toHaveText(['first run', /The container restarted/]);
@@ -161,6 +156,36 @@ test('a restart is marked between the runs, and Previous moves on with each rest
   cluster.logs.set({ ...master, previous: true }, 'second run\n');
   await restart();
   await expect(lines).toHaveText(['second run']);
+});
+
+test('a crash in a hidden tab is fetched, or its gap is marked', async ({ page }) => {
+  const master = { namespace, pod: 'unseen-master-0' };
+  const line = (second: number, text: string) => ({ at: Date.now() - 60_000 + second * 1000, text: `${text}\n` });
+  const first = line(0, 'first run');
+  await addJob('unseen', '', 0);
+  cluster.logs.set(master, [first]);
+  await open(page, 'unseen', 'tab=logs');
+  const lines = page.getByRole('log').locator('[data-index]');
+  await expect(lines).toHaveText(['first run']);
+  const restartUnseen = async (next: ReturnType<typeof line>) => {
+    await setHidden(page, true);
+    await expect.poll(() => cluster.logs.openStreams).toBe(0);
+    cluster.logs.set(master, [next]);
+    const { status } = await cluster.endPod(namespace, master.pod, { exitCode: 1, restart: true });
+    const known = async () =>
+      (await (await fetch(`${server.url}api/jobs/ml/pytorchjobs.kubeflow.org/unseen`)).json()).pods[0].restarts;
+    await expect.poll(known).toBe(status.containerStatuses[0].restartCount);
+    await setHidden(page, false);
+  };
+
+  cluster.logs.set({ ...master, previous: true }, [first, line(1, 'the crash')]);
+  await restartUnseen(line(2, 'second run'));
+  await expect(lines).toHaveText(['first run', 'the crash', /restart 1\.$/, 'second run']);
+
+  cluster.logs.faultOf = ({ query }) => (query.get('previous') === 'true' ? 'fail' : undefined);
+  await restartUnseen(line(4, 'third run'));
+  await expect(lines.nth(4)).toContainText('Lines before this may be missing.');
+  cluster.logs.faultOf = () => undefined;
 });
 
 test('a link opens the pod that was chosen by default, and a failed download says why', async ({ page }) => {

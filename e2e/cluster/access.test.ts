@@ -176,6 +176,13 @@ describe('across namespaces', () => {
     expect(new Set(existing.map(([status]) => status))).toEqual(new Set([403]));
   });
 
+  test('someone who sees nothing is told which rights count', async () => {
+    for (const query of ['', '?namespace=secret-team'])
+      expect((await get('stranger', `api/jobs${query}`)).sync.notes.join()).toContain(
+        'Only RoleBindings and ClusterRoleBindings count',
+      );
+  });
+
   test('without an identity, only the probes answer', async () => {
     const open = (await walk(undefined, ours)).filter(({ status }) => status !== 401);
     expect(new Set(open.map(({ path }) => path))).toEqual(new Set(['healthz', 'readyz']));
@@ -342,6 +349,10 @@ test("with --auth none, the page follows the kubeconfig's own rights, and says w
         expect.stringMatching(/^Hidden outside secret-team: pytorchjobs/),
       ],
     });
+    // A refusal that it can do without must not fire TrainwatchStale.
+    const metrics = await (await fetch(`${server.url}metrics`)).text();
+    expect(metrics).toContain('trainwatch_watch_forbidden{resource="nodes"} 1');
+    expect(metrics.match(/^trainwatch_watch_healthy.* 0$/gm)).toBeNull();
   } finally {
     await server.stop();
   }

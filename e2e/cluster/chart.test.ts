@@ -47,8 +47,46 @@ test('by default it is read-only and closed, with the rights of the base', async
   expect(chart.env).toMatchObject(base.env);
   expect([chart.all('Service'), specsOf(chart, 'NetworkPolicy', 'ingress')]).toEqual([[], [null]]);
   await expectRestrictedToAdmit(chart);
-  const { url } = await serve(chart);
-  expect(await (await fetch(`${url}api/jobs`)).json()).toMatchObject({ jobs: [{ name: 'resnet' }], sync: { notes: [] } });
+  const { url, headers } = await serve(chart);
+  expect((await fetch(`${url}api/jobs`)).status).toBe(401);
+  const reply = await fetch(`${url}api/jobs`, { headers });
+  expect(await reply.json()).toMatchObject({ jobs: [{ name: 'resnet' }], sync: { notes: [] } });
+});
+
+test('the token can come from a Secret, or be turned off', async () => {
+  const { container } = await renderChart(cluster, { auth: { tokenSecret: 'own' } });
+  expect(container.env).toContainEqual({ name: 'TRAINWATCH_TOKEN', valueFrom: { secretKeyRef: { name: 'own', key: 'token' } } });
+  expect((await renderChart(cluster, { auth: { mode: 'none' } })).env.TRAINWATCH_AUTH).toBe('none');
+});
+
+test('records are on a volume that outlives the release, and the pod does not wait for one that cannot come', async () => {
+  const install = async (values) => {
+    const notes = await helm(cluster, ['upgrade', '--install'], values);
+    const { spec } = (await cluster.get('deployments', 'trainwatch', 'trainwatch')).spec.template;
+    return { notes, volumes: spec.volumes, env: spec.containers[0].env };
+  };
+  expect(await install()).toMatchObject({ notes: expect.stringContaining('no default StorageClass'), volumes: undefined });
+  const metadata = { name: 'standard', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } };
+  await cluster.admin.create({
+    apiVersion: 'storage.k8s.io/v1',
+    kind: 'StorageClass',
+    metadata,
+    provisioner: 'example.com/disk',
+  });
+  expect((await install()).volumes).toEqual([{ name: 'history', persistentVolumeClaim: { claimName: 'trainwatch' } }]);
+  const off = await install({ history: { enabled: false } });
+  expect([off.volumes, off.env]).toEqual([undefined, expect.arrayContaining([{ name: 'TRAINWATCH_HISTORY', value: 'off' }])]);
+  expect(await cluster.list('persistentvolumeclaims', 'trainwatch')).toHaveLength(1);
+});
+
+test.each([
+  [{}, undefined],
+  [{ userClaim: 'sub' }, 'https://login.example.com#'],
+  [{ userClaim: 'sub', userPrefix: '-' }, undefined],
+  [{ userClaim: 'sub', userPrefix: 'oidc:' }, 'oidc:'],
+])("with signIn %j, names get the API server's prefix, %s", async (names, prefix) => {
+  const { env } = await renderChart(cluster, { ...SIGN_IN, signIn: { ...SIGN_IN.signIn, ...names } });
+  expect(env.TRAINWATCH_ADD_USER_PREFIX).toBe(prefix);
 });
 
 test('for Kubeflow it grants, routes and admits what the overlay does', async () => {
@@ -80,13 +118,21 @@ test('with sign-in, every way in leads to the sidecar', async () => {
   expect(specsOf(chart, 'NetworkPolicy', 'ingress')).toEqual([[{ ports: [{ port: 4180 }] }]]);
   expect(specsOf(chart, 'HTTPRoute', 'hostnames')).toEqual([['trainwatch.example.com']]);
   expect(sidecar.args).toContain('--cookie-secure=true');
+  expect(sidecar.image).toMatch(/:v7\.15\.3$/);
 });
 
 test('with everything on, the API server takes the objects and Trainwatch takes the settings', async () => {
   await installAddOnCrds(cluster, 'monitoring');
   const chart = await installChart(cluster, {
     ...SIGN_IN,
-    signIn: { ...SIGN_IN.signIn, groupsClaim: 'groups', userPrefix: 'oidc:', groupsPrefix: 'oidc:', caConfigMap: 'login-ca' },
+    signIn: {
+      ...SIGN_IN.signIn,
+      groupsClaim: 'groups',
+      userPrefix: 'oidc:',
+      groupsPrefix: 'oidc:',
+      caConfigMap: 'login-ca',
+      extraArgs: ['--allowed-group=ml'],
+    },
     ingress: { ...on, className: 'nginx', tlsSecret: 'tls' },
     clusterName: 'west: "1"',
     actions: on,
@@ -136,7 +182,10 @@ test.each([
   [{ httpRoute: on, kubeflow: on }, 'needs signIn.enabled'],
   [{ extraArgs: ['--host=0.0.0.0'] }, 'may not contain --host'],
   [{ kubeflow: on, extraArgs: ['--auth=none'] }, 'may not contain --auth'],
-  [{ ...SIGN_IN, signIn: { ...SIGN_IN.signIn, extraArgs: ['--skip-auth-route=.*'] } }, 'without sign-in'],
+  ...['--skip-auth-route=.*', '--prefer-email-to-user', '--user-id-claim=sub', '--oidc-email-claim=name', '--new-flag'].map(
+    (flag) => [{ ...SIGN_IN, signIn: { ...SIGN_IN.signIn, extraArgs: [flag] } }, `may not contain ${flag}`],
+  ),
+  [{ ...SIGN_IN, extraArgs: ['--add-user-prefix=system:'] }, "change people's names"],
   [{ ...SIGN_IN, kubeflow: on }, 'Choose signIn or kubeflow'],
   [{ ...SIGN_IN, url: 'https://example.com/trainwatch/' }, 'no path'],
   [{ signIn: on }, 'signIn needs url'],

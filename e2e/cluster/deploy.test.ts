@@ -53,8 +53,8 @@ function expectAccountToHave({ all }, rights) {
   expect([...all('Role'), ...all('RoleBinding')]).toEqual([]);
 }
 
-function clientOf({ url }, user) {
-  const headers = { ...(user && { 'kubeflow-userid': user }) };
+function clientOf({ url, headers: withToken }, user) {
+  const headers = { ...withToken, ...(user && { 'kubeflow-userid': user }) };
   const get = (path) => fetch(url + path, { headers });
   const json = async (path) => (await get(path)).json();
   const act = async (job, slug) => {
@@ -112,7 +112,9 @@ describe('the base', () => {
 
   test('grants just what the views use', () => expectAccountToHave(base, VIEW));
 
-  test('is reached by port-forward alone', () => {
+  test('is reached by port-forward alone, with the token in its log', async () => {
+    expect((await fetch(`${server.url}api/jobs`)).status).toBe(401);
+    expect((await clientOf(server).get('api/jobs')).status).toBe(200);
     expect(base.env.TRAINWATCH_HOST).toBe('127.0.0.1');
     expect(base.all('Service')).toEqual([]);
     expect(base.all('NetworkPolicy').map(({ spec }) => [spec.policyTypes, spec.ingress])).toEqual([[['Ingress'], undefined]]);
@@ -246,12 +248,19 @@ describe('the Kubeflow overlay', () => {
     }
   });
 
-  test("adds to Kubeflow's roles only when asked, and then just what views and plans use", () => {
+  test("adds to Kubeflow's roles only when asked, and then what views and plans use, but no Command", () => {
     const addedTo = ({ all }, role) =>
       rightsIn(all('ClusterRole').filter(({ metadata }) => metadata.labels?.[aggregateLabel(role)]));
     expect(['view', 'edit', 'admin'].flatMap((role) => addedTo(plain, role))).toEqual([]);
     expect(addedTo(full, 'view')).toEqual([...new Set(VIEW)].sort());
-    expect(addedTo(full, 'edit')).toEqual([...new Set([...VIEW, ...EDIT])].sort());
+    expect(addedTo(full, 'edit')).toEqual([...new Set([...VIEW, ...EDIT])].filter((right) => !right.includes('commands')).sort());
+  });
+
+  test('keeps the records on a volume', () => {
+    const [{ mountPath, name }] = plain.container.volumeMounts;
+    expect(plain.env.TRAINWATCH_HISTORY).toMatch(new RegExp(`^${mountPath}/`));
+    const claimName = plain.all('PersistentVolumeClaim')[0].metadata.name;
+    expect(plain.template.spec.volumes).toEqual([{ name, persistentVolumeClaim: { claimName } }]);
   });
 
   test("serves each person within Kubeflow's roles, under its own token", async () => {

@@ -168,14 +168,24 @@ describe('a live server', () => {
 describe('check', () => {
   beforeAll(() => server.stop());
 
-  test('reads no log on a whole cluster, unless it is asked to', async () => {
+  test('reads no log with --logs off, and says so', async () => {
     requests.length = 0;
-    const { jobs } = await check();
+    const { jobs, sync } = await check('--logs', 'off');
     expect(requests).toEqual([]);
     expect(jobs.find(({ name }) => name === 'failed').diagnosis.cause).toBe('unknown');
+    expect(sync.notes).toContainEqual(expect.stringContaining('No log was read'));
+  });
 
+  test('says how many jobs it did not reach, and marks them', async () => {
+    cluster.logs.faultOf = () => 'hang';
+    const { jobs, sync } = await check('--log-rate', '1');
+    expect(jobs.filter(({ logsUnread }) => !logsUnread)).toEqual([]);
+    expect(sync.notes).toContainEqual(expect.stringMatching(/^The logs of \d+ jobs were not reached in time/));
+  });
+
+  test('reads the logs by default', async () => {
     cluster.logs.faultOf = ({ pod }) => (/^(hangs|fails|empty)/.test(pod) ? 'fail' : undefined);
-    const read = await check('--logs', 'on', '--log-rate', '50');
+    const read = await check();
     expect(
       read.jobs
         .filter((job) => job.findings.length > 0)
@@ -230,6 +240,18 @@ describe('check', () => {
     answers = false;
     expect(await check(...url, ...ca, ...token)).toMatchObject(unknown(/not that of Prometheus/));
   });
+});
+
+test('a Prometheus with no series for any pod is reported in the log, on the page and by check', async () => {
+  const args = ['-n', 'unscraped', '--prometheus-url', prometheus.url, '--logs', 'off'];
+  await cluster.addPyTorchJob({ namespace: 'unscraped', name: 'train', gpus: 1 });
+  const note = expect.stringContaining('Prometheus has no DCGM series');
+  const checked = await runTrainwatch(['check', '--kubeconfig', cluster.kubeconfig, '-o', 'json', ...args]);
+  expect(JSON.parse(checked.stdout).sync.notes).toContainEqual(note);
+  const blind = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, ...args]);
+  onTestFinished(() => blind.stop());
+  await expect.poll(async () => (await (await fetch(`${blind.url}api/jobs`)).json()).sync.notes).toContainEqual(note);
+  expect(blind.logs).toContainEqual(expect.objectContaining({ message: note }));
 });
 
 test('a folder from kubectl cluster-info dump is diagnosed, and serve --file shows its logs', async () => {

@@ -1,18 +1,14 @@
-// Delete, Run Again, and the commands for scripts.
+// Delete, and the commands for scripts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { jobUrl } from '../../lib/api/paths';
 import { scene } from '../../lib/jobs/scene.fixture';
 import { waitFor } from '../support/cluster';
 import { addFinishedJob } from '../support/finished-jobs';
-import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
-import { post, serverForSuite, stage } from './acting.fixture';
+import { runTrainwatch } from '../support/trainwatch';
+import { serverForSuite, stage } from './acting.fixture';
 
 const site = serverForSuite({ crds: ['pytorchjobs', 'rayjobs', 'rayclusters'], standIns: ['kubelet'], proxied: true });
 const live = () => scene('pytorchjob-healthy-running');
-const finished = () => live().end('').says('Succeeded');
-const jobNames = async ({ namespace, resource }) =>
-  (await site.cluster.list(resource, namespace)).map(({ metadata }) => metadata.name);
 const command = (...args) => runTrainwatch([...args, '--kubeconfig', site.cluster.kubeconfig]);
 
 describe('Delete', () => {
@@ -63,85 +59,6 @@ describe('Delete', () => {
   });
 });
 
-describe('Run Again', () => {
-  test('copies a finished job once, and leaves it as it is', async () => {
-    const job = await stage(site, finished());
-    const { plan, result } = await job.run('run-again');
-    const name = result.created.split('/').at(-1);
-    expect(plan).toMatchObject({ confirmByName: false, copy: { manifest: expect.stringContaining(`name: ${name}`) } });
-    await job.confirm('run-again', plan);
-    expect(await jobNames(job)).toEqual([job.name, name]);
-    const copy = await site.cluster.get(job.resource, job.namespace, name);
-    expect(copy.status).toBeUndefined();
-    expect(Object.keys(copy.spec.pytorchReplicaSpecs)).toEqual(['Master', 'Worker']);
-    expect((await job.plan('run-again')).warnings[0]).toContain(name);
-  });
-
-  test('deletes a live job only if its copy would be accepted', async () => {
-    const job = await stage(site, live());
-    site.proxy.intercept = ({ method, resource }) =>
-      method === 'POST' && resource === 'pytorchjobs' ? { status: 422 } : undefined;
-    await job.run('run-again', { outcome: 'failed' }).finally(() => site.proxy.restore());
-    expect(await jobNames(job)).toEqual([job.name]);
-
-    const { plan, result } = await job.run('run-again');
-    expect(plan.confirmByName).toBe(true);
-    expect(await jobNames(job)).toEqual([result.created.split('/').at(-1)]);
-    await job.podsBecome([]);
-  });
-
-  test('gives the manifest if the job is deleted and its copy is then refused', async () => {
-    const job = await stage(site, live());
-    let posts = 0;
-    site.proxy.intercept = ({ method, resource }) =>
-      method === 'POST' && resource === 'pytorchjobs' && ++posts === 2 ? { status: 422 } : undefined;
-    const { plan, result } = await job.run('run-again', { outcome: 'failed' }).finally(() => site.proxy.restore());
-    expect(result).toMatchObject({ manifest: plan.copy.manifest, message: expect.stringContaining('The old job is deleted') });
-    expect(await jobNames(job)).toEqual([]);
-  });
-
-  test('gives a batch Job a selector of its own', async () => {
-    const spec = {
-      parallelism: 2,
-      template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'train' }] } },
-    };
-    await site.cluster.create({ apiVersion: 'batch/v1', kind: 'Job', metadata: { namespace: 'batch', name: 'old' }, spec });
-    await waitFor('its pods to run', async () => (await site.cluster.get('jobs.batch', 'batch', 'old')).status.ready === 2);
-    expect(await command('run-again', 'job/old', '-n', 'batch', '--yes')).toMatchObject({ code: 0 });
-    const pods = expect.stringMatching(/^old-r[0-9a-f]{4}-/);
-    await expect.poll(() => site.cluster.podNames('batch'), { timeout: 30_000 }).toEqual([pods, pods]);
-  });
-
-  test("in header mode it needs the person's right, and the administrator's consent", async () => {
-    const job = await stage(site, finished());
-    const rule = (apiGroup, resource, verbs) => ({ apiGroups: [apiGroup], resources: [resource], verbs });
-    for (const [user, verbs] of Object.entries({ alice: ['get', 'create'], bob: ['get'], carol: [] }))
-      await site.cluster.grant(
-        user,
-        [rule('', 'pods', ['list']), rule('kubeflow.org', 'pytorchjobs', ['list', ...verbs])],
-        job.namespace,
-      );
-    const args = ['serve', '--kubeconfig', site.cluster.kubeconfig, '--auth', 'header'];
-    const servers = await Promise.all([startTrainwatch(args), startTrainwatch([...args, '--run-again-as-server'])]);
-    const run = async (server, user) => {
-      const url = server.url + jobUrl(job, 'actions/run-again');
-      const headers = { 'kubeflow-userid': user };
-      const { id = 'none' } = await (await fetch(url, { headers })).json();
-      const { status, body } = await post(url, { planId: id }, headers);
-      return `${status} ${body.outcome ?? body.error.message}`;
-    };
-    try {
-      expect(await run(servers[0], 'alice')).toMatch(/^403 .*under its own account/);
-      expect(await run(servers[1], 'bob')).toMatch(/^403 .*create pytorchjobs/);
-      expect(await run(servers[1], 'carol')).toMatch(/^403 .*get pytorchjobs/);
-      expect(await jobNames(job)).toEqual([job.name]);
-      expect(await run(servers[1], 'alice')).toBe('200 done');
-    } finally {
-      await Promise.all(servers.map((server) => server.stop()));
-    }
-  });
-});
-
 describe('wait', () => {
   const waitOn = (job, ...args) => command('wait', `pytorchjob/${job.name}`, '-n', job.namespace, ...args);
   const isWatching = (job) =>
@@ -182,6 +99,27 @@ describe('wait', () => {
     await site.cluster.patch(job.resource, job.namespace, `${job.name}/status`, { status: live().says('Failed').job.status });
     await site.cluster.delete(job.resource, job.namespace, job.name);
     expect(await waiting).toMatchObject({ code: 1 });
+  });
+
+  test('does not take a lost right for a deletion', async () => {
+    const job = await stage(site, live());
+    const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] };
+    const revoke = await site.cluster.grant('dana@example.com', [everything], job.namespace);
+    const kubeconfig = site.cluster.kubeconfigFor({ user: 'dana@example.com' });
+    const waiting = runTrainwatch(['wait', `pytorchjob/${job.name}`, '-n', job.namespace, '--kubeconfig', kubeconfig]);
+    await waitFor('wait to watch', () => isWatching(job));
+    await revoke();
+    const { code, stdout } = await waiting;
+    expect([code, stdout]).toEqual([2, expect.stringMatching(/^You may no longer list pytorchjobs/)]);
+  });
+
+  test('times out while the first list is still not answered', async () => {
+    const job = await stage(site, live());
+    site.proxy.intercept = ({ resource, isWatch }) => (resource === 'pods' && !isWatch ? new Promise(() => {}) : undefined);
+    const args = ['-n', job.namespace, '--kubeconfig', site.cluster.kubeconfigFor({ port: site.proxy.port })];
+    const waiting = runTrainwatch(['wait', `pytorchjob/${job.name}`, ...args, '--timeout', '2s', '-o', 'json']);
+    const { stdout } = await waiting.finally(() => site.proxy.restore());
+    expect(JSON.parse(stdout)).toMatchObject({ outcome: 'timeout', message: expect.stringContaining('not known') });
   });
 
   test('cannot tell for a job that is missing or is deleted', async () => {

@@ -177,17 +177,19 @@ const watchSeconds = (resource) =>
     one.isWatch && one.resource === resource ? Number(one.query.get('timeoutSeconds')) : [],
   );
 
-test('only the watch on pods is short while nothing changes, and a change shortens those behind its job', async () => {
-  await scene.addJobs(['stays']);
-  await scene.serve();
-  const resources = ['pods', 'events', 'pytorchjobs', 'statefulsets'];
-  await expect.poll(() => resources.map((resource) => watchSeconds(resource)[0])).toEqual([15, 45, 240, 240]);
-  await scene.addJobs(['comes']);
-  await waitFor('a short watch on the jobs', () => watchSeconds('pytorchjobs').includes(15));
-  expect(watchSeconds('statefulsets')).toEqual([240]);
-});
+test.each(['pytorchjobs', 'events', 'statefulsets'])(
+  'a quiet watch on %s that stalls makes the view stale within 30 s',
+  async (resource) => {
+    await scene.addJobs(['stays']);
+    await scene.serve();
+    await waitFor('the watch', () => scene.proxy.requests.some((one) => one.isWatch && one.resource === resource && one.status));
+    scene.proxy.stall(resource);
+    await scene.untilSync('stale', 30_000);
+    expect(scene.viewer.sync.problem).toContain(resource);
+  },
+);
 
-test('a long watch that is never answered makes the view stale', async () => {
+test('a watch that is never answered makes the view stale', async () => {
   scene.proxy.intercept = ({ resource, isWatch }) => void (resource === 'pytorchjobs' && isWatch && scene.proxy.stall(resource));
   await scene.serve();
   await scene.untilSync('stale', 30_000);

@@ -44,7 +44,11 @@ const fileOf = (uid, where = folder) =>
 async function addJob(name) {
   const { job, pods } = await cluster.addPyTorchJob({ namespace, name, workers: 2 });
   const { spec } = job;
-  spec.pytorchReplicaSpecs.Worker.template.spec.containers[0].env = [{ name: 'HF_TOKEN', value: SECRET }];
+  Object.assign(spec.pytorchReplicaSpecs.Worker.template.spec.containers[0], {
+    env: [{ name: 'HF_TOKEN', value: SECRET }],
+    command: ['sh', '-c', `login ${SECRET}`],
+    args: [`--hf-token=${SECRET}`, '--api-key', SECRET],
+  });
   const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify({ spec }) };
   await cluster.patch('pytorchjobs', namespace, name, { metadata: { annotations }, spec });
   for (const { metadata } of pods) cluster.logs.set({ namespace, pod: metadata.name }, `this is ${metadata.name}\n`);
@@ -118,12 +122,14 @@ test('Clean Up saves the last lines first, and the record has the action and the
   await expect.poll(() => lines().map(({ event }) => event)).toEqual(['finding-began', 'finding-ended']);
 });
 
-test('an action says which logs it could not save', async () => {
+test('with --history off, an action says that it kept no log', async () => {
   await addJob('lost');
   await cluster.endPod(namespace, 'lost-master-0', 0);
   await finish('lost', 'Succeeded');
   const args = ['clean-up', 'pytorchjob/lost', '-n', namespace, '--kubeconfig', cluster.kubeconfig, '--override', '--yes'];
-  expect((await runTrainwatch(args)).stdout).toContain('the logs of 2 pods were not saved. A command needs --history DIR');
+  const { stdout } = await runTrainwatch([...args, '--history', 'off']);
+  expect(stdout).toContain('the logs of 2 pods were not kept. The history is off.');
+  expect(stdout).not.toContain('saved');
 });
 
 test('save and the button give the same record of a running job', async () => {

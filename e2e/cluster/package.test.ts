@@ -39,31 +39,34 @@ async function serve(command, args, cwd = folder) {
   onTestFinished(stop);
   let stderr = '';
   child.stderr.on('data', (text) => (stderr += text));
-  const url = await waitFor(
+  const address = await waitFor(
     'the server to listen',
     () => {
       if (child.exitCode !== null) throw new Error(`${command} ended:\n${stderr}`);
-      return /http:\/\/127\.0\.0\.1:\d+\//.exec(stderr)?.[0];
+      return /Trainwatch is at (\S+)/.exec(stderr)?.[1];
     },
     170_000,
   );
-  const read = async (path) => (await fetch(url + path)).json();
+  const { origin, searchParams } = new URL(address);
+  const url = `${origin}/`;
+  const get = (path) => fetch(new URL(path, url), { headers: { authorization: `Bearer ${searchParams.get('token')}` } });
+  const read = async (path) => (await get(path)).json();
   const marked = () =>
     waitFor('the jobs', async () => {
       const { jobs, sync } = await read('api/jobs');
       return sync.state !== 'syncing' && jobs.flatMap((job) => (job.disagrees ? [job.name] : []));
     });
-  return { url, stop, stderr, read, marked };
+  return { url, stop, get, read, marked };
 }
 
 function itWorksFrom(bin) {
   test('serves a cluster, with the page and its assets', async () => {
-    const { url, marked } = await serve(join(bin, 'trainwatch'), ['serve', '--kubeconfig', 'kubeconfig']);
+    const { url, get, marked } = await serve(join(bin, 'trainwatch'), ['serve', '--kubeconfig', 'kubeconfig']);
     expect(await marked()).toEqual(['simple-trainer']);
-    const page = await (await fetch(url)).text();
+    const page = await (await get('')).text();
     const assets = [...page.matchAll(/(?:src|href)="([^"]+\.(?:js|css|svg))"/g)].map(([, path]) => new URL(path, url));
     expect(assets.length).toBeGreaterThan(2);
-    for (const asset of assets) expect((await fetch(asset)).status, asset.pathname).toBe(200);
+    for (const asset of assets) expect((await get(asset)).status, asset.pathname).toBe(200);
   });
 
   test.each(['trainwatch', 'kubectl trainwatch'])('checks a file as %s', async (command) => {

@@ -114,6 +114,25 @@ describe('automatic clean-up', () => {
     expect(await holding('pair')).toEqual(['c']);
   });
 
+  test('the hourly limit holds for replicas that start together, and after the cleaned jobs are deleted', async () => {
+    const names = [...'abcdefgh'];
+    for (const name of names) await finished('limited', name);
+    const start = () => reclaiming('limited', '--reclaim-max-jobs', '3');
+    const isAtLimit = ({ viewer }, waiting) =>
+      waiting.every((name) => viewer.job(name)?.reclaim?.heldBack?.includes('limit of 3'));
+    const pair = await Promise.all([start(), start()]);
+    await expect.poll(() => pair.flatMap((server) => server.lines('action'))).toHaveLength(3);
+    const cleaned = pair.flatMap((server) => server.lines('action')).map(({ name }) => name);
+    const waiting = names.filter((name) => !cleaned.includes(name));
+    await expect.poll(() => pair.every((server) => isAtLimit(server, waiting))).toBe(true);
+    await Promise.all(pair.map((server) => server.stop()));
+
+    for (const name of cleaned) await cluster.delete('pytorchjobs', 'limited', name);
+    const restarted = await start();
+    await expect.poll(() => isAtLimit(restarted, waiting)).toBe(true);
+    expect(await holding('limited')).toEqual(waiting);
+  });
+
   test('it plans nothing while the view is stale', async () => {
     await finished('stale', 'unseen');
     const { viewer } = await reclaiming('stale', '--grace', '8s');
@@ -202,5 +221,43 @@ test('clean-up --all shows its plans, filters, and deletes kept pods only when t
   expect(await cleanUp(['--finding', 'nonsense'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('is not a finding'),
+  });
+});
+
+describe('clean-up --all does no more than it was told to', () => {
+  const cleanUp = (args, namespace) =>
+    runTrainwatch(['clean-up', '--all', '--yes', '--kubeconfig', cluster.kubeconfigFor({ namespace }), ...args]);
+
+  test('every -l counts', async () => {
+    for (const [name, team, phase] of [
+      ['both', 'speech', 'test'],
+      ['other-team', 'vision', 'test'],
+      ['other-stage', 'speech', 'real'],
+    ]) {
+      await finished('teams', name);
+      await cluster.patch('pytorchjobs', 'teams', name, { metadata: { labels: { team, stage: phase } } });
+    }
+    expect(await cleanUp(['-n', 'teams', '-l', 'team=speech', '-l', 'stage=test'])).toMatchObject({ code: 0 });
+    await expect.poll(() => holding('teams')).toEqual(['other-stage', 'other-team']);
+  });
+
+  test("it stays in kubectl's namespace, unless it has -A", async () => {
+    const namespaces = ['default', 'of-context', 'further'];
+    for (const namespace of namespaces) await finished(namespace, 'due');
+    const left = async () => (await Promise.all(namespaces.map(holding))).map(({ length }) => length);
+    await cleanUp([]);
+    await expect.poll(left).toEqual([0, 1, 1]);
+    await cleanUp([], 'of-context');
+    await expect.poll(left).toEqual([0, 0, 1]);
+    await cleanUp(['-A']);
+    await expect.poll(left).toEqual([0, 0, 0]);
+  });
+
+  test.each([
+    [['--older-than', '1d', '--older-than', '1s'], '--older-than'],
+    [['-l', ''], '--selector'],
+    [['-n', 'teams', '-A'], 'not both'],
+  ])('%j is refused', async (args, cause) => {
+    expect(await cleanUp(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   });
 });

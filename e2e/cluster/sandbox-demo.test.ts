@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openStream, type Viewer } from '../support/stream';
-import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
+import { runTrainwatch, startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
 const TROUBLES = {
   'keras-mnist': 'status-missing',
@@ -60,6 +60,13 @@ test('the logs show the hung job, the diverged one, and why each of the others f
   await expect.poll(diagnoses, { timeout: 300_000 }).toEqual(expected);
   expect(viewer.job('world-model')).toMatchObject({ nodes: ['gpu-56', 'gpu-57'], progress: { total: 600_000 } });
 }, 420_000);
+
+test('check with no flags finds the hung job and the diverged one', async () => {
+  const kubeconfig = /KUBECONFIG=(\S+)/.exec(server.stderr())[1];
+  const { stdout } = await runTrainwatch(['check', '-n', 'llm', '-o', 'json'], { env: { KUBECONFIG: kubeconfig } });
+  const codes = Object.fromEntries(JSON.parse(stdout).jobs.map(({ name, findings }) => [name, findings[0]?.code]));
+  expect(codes).toMatchObject(FINDINGS_FROM_LOGS);
+});
 
 test('the rank that ran out of memory is the first failure', async () => {
   const job = await (await fetch(`${server.url}api/jobs/llm/pytorchjobs.kubeflow.org/pretrain-13b`)).json();

@@ -36,6 +36,7 @@ export function setHidden(page: Page, hidden: boolean): Promise<void> {
   return page.evaluate(
     (state) => {
       Object.defineProperty(document, 'visibilityState', { value: state, configurable: true });
+      Object.defineProperty(document, 'hidden', { value: state === 'hidden', configurable: true });
       document.dispatchEvent(new Event('visibilitychange'));
     },
     hidden ? 'hidden' : 'visible',

@@ -12,6 +12,8 @@ export interface Trainwatch {
   url: string;
   /** From the address that it printed. */
   token?: string;
+  /** With the token, if it has one. */
+  headers: Record<string, string>;
   pid: number;
   /** Its JSON log lines so far. */
   logs: Record<string, unknown>[];
@@ -95,6 +97,7 @@ export async function startTrainwatch(args: string[], env?: Env, bin?: string): 
     return {
       url,
       token,
+      headers: token ? { authorization: `Bearer ${token}` } : {},
       pid: child.pid ?? 0,
       logs,
       stdout: () => output.stdout,

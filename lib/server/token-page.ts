@@ -3,7 +3,7 @@
 const escaped = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 const STYLE = `
-:root { color-scheme: light dark; font: 14px/1.5 system-ui, sans-serif }
+:root { color-scheme: light dark; background: Canvas; color: CanvasText; font: 14px/1.5 system-ui, sans-serif }
 body { margin: 18vh auto 0; max-width: 26rem; padding: 0 1rem }
 h1 { font-size: 1.25rem }
 label { display: block; font-weight: 600; margin-bottom: 0.25rem }
