@@ -69,7 +69,7 @@ export function LogsFirst({ plans, onBusy }: Props): ReactNode {
       </a>
       <span aria-live="polite" className="text-muted">
         {download && `${formatCount(done)} of ${plural(pods.length, 'pod')} read. You can confirm when all are.`}
-        {!download && !missing && 'The history keeps only their last lines.'}
+        {!download && !missing && 'Trainwatch keeps no more than their last lines.'}
         {missing?.length === 0 && `The logs of ${plural(pods.length, 'pod')} are downloaded.`}
       </span>
       {download && (

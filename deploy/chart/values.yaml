@@ -30,10 +30,11 @@ deleteAndRunAgain:
   # With signIn or kubeflow, Run Again is refused unless it may create the job under Trainwatch's own account.
   runAgainAsServer: false
 
-# Keep the records of finished and deleted jobs on a volume. With false, nothing is kept.
-# In a cluster with no default StorageClass, name one or a claim. Until then Trainwatch starts without the volume, and says so.
+# Keep the records of finished and deleted jobs on a volume.
 history:
-  enabled: true
+  # null: on a volume if the cluster has a default StorageClass, or one is named below. Otherwise Trainwatch starts, and says that it
+  # keeps nothing. true: always on a volume. false: nothing is kept.
+  enabled: null
   days: 30
   # The maximum size of the records. Keep it below volumeSize.
   maxSize: 1GB

@@ -66,6 +66,8 @@ test('records are on a volume that outlives the release, and the pod does not wa
     return { notes, volumes: spec.volumes, env: spec.containers[0].env };
   };
   expect(await install()).toMatchObject({ notes: expect.stringContaining('no default StorageClass'), volumes: undefined });
+  expect(await cluster.list('persistentvolumeclaims', 'trainwatch')).toEqual([]);
+  expect((await install({ history: on })).volumes).toHaveLength(1);
   const metadata = { name: 'standard', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } };
   await cluster.admin.create({
     apiVersion: 'storage.k8s.io/v1',

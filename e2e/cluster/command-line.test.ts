@@ -72,6 +72,11 @@ describe('check', () => {
     });
   });
 
+  test('says that a dump without logs shows no hang', async () => {
+    const { stdout } = await run(['check', '--file', '-'], { input: dumpOf(scene('pytorchjob-healthy-running')) });
+    expect(stdout).toContain('Note: No log of 1 running job was read');
+  });
+
   test('one malformed job hides no other, and cluster text cannot steer the terminal', async () => {
     const broken = scene('vcjob-healthy-running').spec({ tasks: 7 });
     const noisy = scene('job-kueue-waiting-for-quota').with(

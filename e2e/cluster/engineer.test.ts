@@ -119,7 +119,7 @@ describe('wait', () => {
     const args = ['-n', job.namespace, '--kubeconfig', site.cluster.kubeconfigFor({ port: site.proxy.port })];
     const waiting = runTrainwatch(['wait', `pytorchjob/${job.name}`, ...args, '--timeout', '2s', '-o', 'json']);
     const { stdout } = await waiting.finally(() => site.proxy.restore());
-    expect(JSON.parse(stdout)).toMatchObject({ outcome: 'timeout', message: expect.stringContaining('not known') });
+    expect(JSON.parse(stdout)).toMatchObject({ outcome: 'timeout', message: expect.stringContaining('has not answered yet') });
   });
 
   test('cannot tell for a job that is missing or is deleted', async () => {

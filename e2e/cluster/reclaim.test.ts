@@ -170,6 +170,7 @@ describe('automatic clean-up', () => {
 
   test.each([
     [['--reclaim', 'on'], '--reclaim needs --reclaim-namespace'],
+    [['--reclaim', 'on', '--reclaim-namespace', 'a', '--context', 'test', '--context', 'real'], '--context'],
     [['--reclaim', 'on', '--reclaim-namespace', 'a', '--read-only'], 'cannot be used with --read-only'],
     [['--reclaim', 'on', '--reclaim-namespace', 'a', '--reclaim-also', 'orphans'], 'must be complete or kept'],
   ])('%j is refused', async (args, cause) => {
@@ -251,6 +252,13 @@ describe('clean-up --all does no more than it was told to', () => {
     await expect.poll(left).toEqual([0, 0, 1]);
     await cleanUp(['-A']);
     await expect.poll(left).toEqual([0, 0, 0]);
+  });
+
+  test('a grace period counts, also from its variable', async () => {
+    await finished('patient', 'due');
+    const args = ['clean-up', '--all', '--yes', '-n', 'patient', '--kubeconfig', cluster.kubeconfig];
+    expect(await runTrainwatch(args, { env: { TRAINWATCH_GRACE: '2h' } })).toMatchObject({ code: 0 });
+    expect(writesIn('patient')).toEqual([]);
   });
 
   test.each([

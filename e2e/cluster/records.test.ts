@@ -1,5 +1,5 @@
 // Where records are kept by default, whose they are, and what happens when they cannot be written.
-import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -25,8 +25,10 @@ afterAll(async () => {
   rmSync(scratch, { recursive: true });
 });
 
-async function serve(namespace, ...args) {
-  const server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '-n', namespace, '--grace', '1s', ...args], {
+const serve = (...args) => serveWith(cluster.kubeconfig, ...args);
+
+async function serveWith(kubeconfig, namespace, ...args) {
+  const server = await startTrainwatch(['serve', '--kubeconfig', kubeconfig, '-n', namespace, '--grace', '1s', ...args], {
     XDG_STATE_HOME: state,
   });
   servers.push(server);
@@ -54,6 +56,28 @@ test('a command keeps its record in a private folder of the cluster, where the s
   );
 });
 
+test("a kubeconfig with fewer rights does not get another's records from the cluster's folder", async () => {
+  const { job } = await addFinishedJob(cluster, { namespace: 'shared', name: 'done' });
+  const args = ['delete', 'pytorchjob/done', '-n', 'shared', '--yes', '--kubeconfig', cluster.kubeconfig];
+  await runTrainwatch(args, { env: { XDG_STATE_HOME: state } });
+  const user = 'dana@example.com';
+  const revoke = await cluster.grant(
+    user,
+    [
+      { apiGroups: ['', 'kubeflow.org'], resources: ['pods', 'pytorchjobs'], verbs: ['list', 'watch'] },
+      { apiGroups: [''], resources: ['namespaces'], verbs: ['get'] },
+    ],
+    'shared',
+  );
+  const server = await serveWith(cluster.kubeconfigFor({ user }), 'shared', '--read-only');
+  const path = `api/history/${job.metadata.uid}`;
+  expect(await server.until(path, ({ goneAt }) => goneAt)).toMatchObject({ name: 'done', logs: [] });
+  expect((await server.ask(`${path}/yaml`)).status).toBe(403);
+  await revoke();
+  await server.until('api/history', ({ jobs }) => jobs.length === 0);
+  expect((await server.ask(path)).status).toBe(404);
+});
+
 test('--history off keeps nothing', async () => {
   await cluster.addPyTorchJob({ namespace: 'off', name: 'train' });
   const server = await serve('off', '--history', 'off');
@@ -74,6 +98,12 @@ test('with no place to write it starts and says so, and writes what waited when 
   await expect.poll(async () => (await server.ask('metrics')).text()).toContain('trainwatch_history_records_waiting 1');
   rmSync(join(state, 'trainwatch'));
   await server.until('api/history', ({ jobs, notes }) => jobs[0]?.name === 'waits' && notes.length === 0);
+});
+
+test('it also starts with a --history that cannot be created, as on a read-only root', async () => {
+  symlinkSync(join(state, 'none'), join(state, 'link'));
+  const server = await serve('full', '--history', join(state, 'link/history'));
+  expect((await server.get('api/history')).notes).toEqual([expect.stringContaining('No record can be kept')]);
 });
 
 test('a kill just after many deletions loses no record in silence', async () => {
@@ -103,6 +133,28 @@ test('a running job that kubectl deletes keeps the log that was read', async () 
   const record = await server.until(path, ({ goneAt, logs }) => goneAt && logs.length > 0);
   expect(record.findingHistory.map(({ code }) => code)).toEqual(['loss-not-finite']);
   expect(await (await server.ask(`${path}/logs?pod=${progress.pod}`)).text()).toMatch(new RegExp(`${progress.step}\\b.*nan`));
+});
+
+test('after a restart, a fault stays while its log cannot be read, and ends when the log shows its end', async () => {
+  const [namespace, pods] = ['still', ['nan-master-0', 'nan-worker-0', 'nan-worker-1']];
+  for (const pod of pods) cluster.logs.set({ namespace, pod }, trainingLog({ divergesAt: Date.now() - 5 * MINUTE }));
+  await cluster.addPyTorchJob({ namespace, name: 'nan', ageMs: 60 * MINUTE });
+  const server = await serve(namespace);
+  const [{ since }] = (await server.until(jobPath(namespace, 'nan'), ({ findings }) => findings.length > 0)).findings;
+  await server.stop();
+
+  cluster.logs.faultOf = (asked) => (asked.namespace === namespace ? 'fail' : undefined);
+  const blind = await serve(namespace);
+  expect(await blind.until(jobPath(namespace, 'nan'), ({ findings }) => findings.length > 0)).toMatchObject({
+    findings: [{ code: 'loss-not-finite', since, lastSeenAt: expect.any(String) }],
+    gpusWasted: 3,
+  });
+  await blind.stop();
+
+  cluster.logs.faultOf = () => undefined;
+  for (const pod of pods) cluster.logs.set({ namespace, pod }, trainingLog({}));
+  const seeing = await serve(namespace);
+  await seeing.until(jobPath(namespace, 'nan'), ({ progress, findings }) => progress && findings.length === 0);
 });
 
 test('after a restart, a failed job whose pods are gone has the diagnosis of its record', async () => {

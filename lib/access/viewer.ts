@@ -50,9 +50,15 @@ export class Viewer {
   constructor(
     private readonly policy: Policy,
     readonly person?: Person,
+    private readonly isReviewed = person !== undefined,
   ) {
-    this.theirs = person && policy.reviewer?.rightsOf(person);
+    this.theirs = isReviewed ? policy.reviewer?.rightsOf(person) : undefined;
     this.ours = policy.readOnlyBecause ? undefined : policy.reviewer?.rightsOf(undefined);
+  }
+
+  /** A record may have been written under other credentials, so the kubeconfig's owner is reviewed too. */
+  get ofRecords(): Viewer {
+    return this.isReviewed || !this.policy.reviewer ? this : new Viewer(this.policy, undefined, true);
   }
 
   isInstalled(resource: string): boolean {
@@ -60,7 +66,7 @@ export class Viewer {
   }
 
   async mayRead(right: Right, namespace: string | undefined): Promise<Outcome> {
-    if (!this.person) return 'allowed';
+    if (!this.isReviewed) return 'allowed';
     return (await this.theirs?.check(right, scopeOf(right.resource, namespace))) ?? 'failed';
   }
 

@@ -22,11 +22,12 @@ export async function awaitDeparture(read: () => Promise<Remains>, waiter: Waite
   const progress = (): string => left.pods.map(({ uid, deletionAt }) => `${uid} ${deletionAt}`).join();
   let problem = await look().catch(() => 'It could not be read back.');
   let stillMs = 0;
-  for (let waitedMs = 0; problem && waitedMs < DEPARTURE_WAIT_MS; waitedMs += CONTROLLER_WAIT_MS) {
+  let shutdownMs = 0;
+  for (let waitedMs = 0; problem && waitedMs < DEPARTURE_WAIT_MS + shutdownMs; waitedMs += CONTROLLER_WAIT_MS) {
     const before = progress();
     problem = await waiter.until(CONTROLLER_WAIT_MS, look);
     stillMs = progress() === before ? stillMs + CONTROLLER_WAIT_MS : 0;
-    const shutdownMs = latest(left.pods.map(({ deletionAt = 0, deletionAskedAt = 0 }) => deletionAt - deletionAskedAt)) ?? 0;
+    shutdownMs = latest(left.pods.map(({ deletionAt = 0, deletionAskedAt = 0 }) => deletionAt - deletionAskedAt)) ?? 0;
     if (stillMs >= shutdownMs + CONTROLLER_WAIT_MS) break;
   }
   return problem;

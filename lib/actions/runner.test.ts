@@ -90,6 +90,11 @@ describe('done means that the effect was read back', () => {
     expect(result.elapsedMs).toBeGreaterThanOrEqual(33_000);
   });
 
+  test('a shutdown period of ten minutes is waited out too', async () => {
+    const slow = () => stopping().patch('Pod', '', { metadata: { deletionGracePeriodSeconds: 600 } });
+    expect((await run('runAgain', running(), { readBack: (ms) => (ms < 590_000 ? slow() : undefined) })).outcome).toBe('done');
+  });
+
   test('no copy is created beside pods that stay', async () => {
     const result = await run('runAgain', running(), { readBack: stopping });
     expect(result).toMatchObject({ outcome: 'failed', message: expect.stringMatching(/have not stopped.*from its manifest/) });

@@ -24,7 +24,7 @@ export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 /** These apply to healthy jobs too, so Trainwatch never suggests them. */
 export const ROUTINE_ACTIONS: readonly ActionName[] = ['suspend', 'resume', 'runAgain', 'delete'];
 
-/** The longest that Run Again waits for the old job's pods to stop. */
+/** The longest that Run Again waits for the old job's pods to stop, beyond their shutdown period. */
 export const DEPARTURE_WAIT_MS = 4 * 60_000;
 
 export function actionBySlug(slug: string): ActionName | undefined {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
+import { isTraining } from '@/lib/diagnosis/findings';
 import { TrainwatchError } from '@/lib/errors';
 import { CATALOG } from '@/lib/jobs/kinds/catalog';
 import type { Verdict } from '@/lib/jobs/judge';
@@ -8,6 +9,7 @@ import type { Signals } from '@/lib/jobs/signals';
 import type { Subject } from '@/lib/jobs/subject';
 import { Clock, iso } from '@/lib/jobs/time';
 import { reportOf } from '@/lib/jobs/views/detail';
+import { counted } from '@/lib/jobs/words';
 import { openCluster } from '@/lib/server/origin';
 import type { Source } from '@/lib/store/source';
 import type { Store } from '@/lib/store/store';
@@ -86,6 +88,8 @@ function subjectsIn(source: Objects, wanted: JobName | undefined, namespaces: re
   throw new TrainwatchError('not-found', `There is no ${wanted.resource} called ${wanted.name}${where}.`, 404);
 }
 
+const hasLines = ({ logs }: Signals = {}): boolean => Boolean(logs && logs.value.followed.length + logs.value.tails.length > 0);
+
 async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Look> {
   const graceMs = graceOf(flags);
   const given = nowOf(flags);
@@ -102,7 +106,18 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
     const verdicts = subjectsIn(world, wanted, scope.namespaces)
       .filter(isSelected)
       .map((subject) => judgeIn(subject, { world, graceMs, confirmedAt, signals: signalsOf(subject) }));
-    return { name, timeSource, now: world.now(), sync: world.sync(), verdicts };
+    const sync = world.sync();
+    const unread = verdicts.filter(
+      ({ subject, reading }) => reading && isTraining(reading) && !hasLines(signalsOf(subject)),
+    ).length;
+    const note = `No log of ${counted(unread, 'running job')} was read, so a hang or a NaN loss there is not shown.`;
+    return {
+      name,
+      timeSource,
+      now: world.now(),
+      sync: { ...sync, notes: [...sync.notes, ...(unread > 0 ? [note] : [])] },
+      verdicts,
+    };
   }
 
   const connection = await openCluster(choiceOf(flags));

@@ -57,7 +57,7 @@ function filterOf(flags: AllFlags): (verdict: Verdict, now: number) => boolean {
   if (unknown !== undefined) throw usageError(`"${unknown}" is not a finding. The codes are ${FINDING_CODES.join(', ')}.`);
   const ageMs = flags.text('older-than') === undefined ? undefined : flags.durationMs('older-than', '0');
   const hasLabels = selectorOf(flags);
-  const needsFinding = codes.length > 0 || ageMs !== undefined || flags.isGiven('grace');
+  const needsFinding = codes.length > 0 || ageMs !== undefined || flags.text('grace') !== undefined;
   const wanted = codes.length > 0 ? codes : ['pods-outlive-job', 'pods-kept-by-policy', 'stuck-transition', 'orphaned-pods'];
   return ({ subject: { job }, findings }, now) => {
     const hasFinding = findings.some(({ code, since }) => wanted.includes(code) && now - since >= (ageMs ?? 0));

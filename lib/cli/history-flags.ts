@@ -8,8 +8,8 @@ const MAX_DAYS = 36_500;
 const POWERS = ['', 'k', 'm', 'g', 't'];
 
 const DEFAULT_FOLDER = "Default: the cluster's folder in $XDG_STATE_HOME/trainwatch.";
-/** The path is right, and the place cannot be written to now. */
-const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES'];
+/** The place cannot be written to now. Node reports ENOENT for a folder whose parent cannot be made on a read-only disk. */
+const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES', 'ENOENT'];
 
 export const HISTORY_FLAGS = {
   history: { value: 'DIR|off', help: `Where the records of finished and deleted jobs are kept. ${DEFAULT_FOLDER}` },

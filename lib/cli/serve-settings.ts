@@ -1,7 +1,7 @@
 import type { ServerSettings } from '@/lib/server/settings';
 import { AUTH_FLAGS, authSettingsOf } from './auth-flags';
 import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf } from './common';
-import { usageError, type Flags } from './flags';
+import { strict, usageError, type Flags } from './flags';
 import { HISTORY_FLAGS, historySettingsOf } from './history-flags';
 import { LINK_FLAGS, linksOf } from './link-flags';
 import { RECLAIM_FLAGS, reclaimSettingsOf } from './reclaim-flags';
@@ -14,6 +14,7 @@ export const SERVE_FLAGS = {
   port: { value: 'PORT', help: 'Default: 3000. 0 picks a free port.' },
   'read-only': { help: 'Show plans, but do not run them.', isStrict: true },
   ...COMMON_FLAGS,
+  ...strict({ kubeconfig: COMMON_FLAGS.kubeconfig, context: COMMON_FLAGS.context }),
   ...SIGNAL_FLAGS,
   ...RECLAIM_FLAGS,
   ...HISTORY_FLAGS,

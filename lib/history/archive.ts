@@ -30,6 +30,7 @@ const WRITE_CAUSES: Partial<Record<string, string>> = {
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   EROFS: 'the folder is read-only',
+  ENOENT: 'the folder cannot be created',
   EACCES: 'permission to write to the folder was denied',
 };
 

@@ -15,7 +15,7 @@ import { POD_LOGS } from '@/lib/jobs/signals';
 import type { Subject } from '@/lib/jobs/subject';
 import { iso, latest, MINUTE } from '@/lib/jobs/time';
 import { summaryOf } from '@/lib/jobs/views/summary';
-import { RECORD_FORMAT, UNNAMED_GPU, type JobRecord, type RecordedLog } from '@/lib/snapshot/record';
+import { RECORD_FORMAT, UNNAMED_GPU, type JobRecord, type RecordedLog, type SampledFinding } from '@/lib/snapshot/record';
 import { resourcesIn } from '@/lib/store/verdicts';
 import { judgeRecord, type Rules } from './judge-record';
 import { mergeLogs, withQuotedLines } from './merge-logs';
@@ -44,6 +44,7 @@ export interface Notes {
   diagnosis?: Diagnosis;
   gone: Gone[];
   findings: FindingSpan[];
+  sampled?: SampledFinding[];
   actions: PastAction[];
   logs: RecordedLog[];
   /** The job as the API server gave it, for its spec. */
@@ -175,6 +176,7 @@ function contentsOf(uid: string, notes: Notes, earlier: JobRecord | undefined, s
     evidence: {
       listed: listedKinds(notes, setting),
       findings: mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now),
+      sampled: isOver ? undefined : notes.sampled,
       actions: mergeActions([...(earlier?.evidence.actions ?? []), ...notes.actions]),
       deleted: Object.fromEntries(gone.flatMap(({ member, at }) => (kept.has(member.uid) ? [[member.uid, iso(at)]] : []))),
       earlierPods: earlierPods.map(itemOf),

@@ -128,7 +128,7 @@ export class History {
   }
 
   /** `heads` are of one kind in one namespace. Gives the resources in them that the person may not read. */
-  private async hiddenFrom(viewer: Viewer, heads: RecordHead[]): Promise<string[] | 'denied' | 'failed'> {
+  private async hiddenFrom({ ofRecords: viewer }: Viewer, heads: RecordHead[]): Promise<string[] | 'denied' | 'failed'> {
     const { namespace = '', resource = '' } = heads[0]?.job ?? {};
     const { namespaces } = this.rules;
     if (namespaces.length > 0 && !namespaces.includes(namespace)) return 'denied';

@@ -144,6 +144,16 @@ export class Recorder {
     this.logTimers.set(run, setTimeout(save, GATHER_LOGS_MS).unref());
   }
 
+  /** A hang does not end because the server was restarted. */
+  private async restoreSampled({ subject, isOver }: Run): Promise<void> {
+    const { archive } = this.keeper;
+    const entry = isOver ? undefined : archive.entries.get(subject.job?.uid ?? '');
+    const sampled = entry && (await archive.read(entry.fileName).catch(() => undefined))?.evidence.sampled;
+    if (!sampled) return;
+    const findings = sampled.map((one) => ({ ...one, idle: subject.pods.filter(({ uid }) => one.idle.includes(uid)) }));
+    this.board.restoreSampled(subject, findings);
+  }
+
   /** Prunes, and catches up with what happened while no server watched. */
   private async tidy(): Promise<void> {
     const { archive } = this.keeper;
@@ -161,6 +171,7 @@ export class Recorder {
     }
     if (this.hasCaughtUp) return;
     this.hasCaughtUp = true;
+    if (this.options.sampler) for (const run of [...this.runs.values()]) await this.restoreSampled(run);
     this.queue.backlog = [...this.runs.values()].filter(
       ({ isOver, subject: { job }, summary }) => isOver && job && archive.entries.get(job.uid)?.head.job.state !== summary.state,
     );

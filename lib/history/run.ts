@@ -12,7 +12,7 @@ import type { Member, Ms } from '@/lib/jobs/objects/types';
 import type { Subject } from '@/lib/jobs/subject';
 import { iso } from '@/lib/jobs/time';
 import { summaryOf } from '@/lib/jobs/views/summary';
-import type { RecordedLog } from '@/lib/snapshot/record';
+import type { RecordedLog, SampledFinding } from '@/lib/snapshot/record';
 import { resourcesIn } from '@/lib/store/verdicts';
 import { WENT_WITH_JOB_MS, type Gone, type Notes } from './assemble';
 
@@ -25,12 +25,20 @@ const areSame = (old: readonly Member[], members: readonly Member[]): boolean =>
 const lackingIn = ({ subject: { kind }, reading }: Verdict): string[] =>
   resourcesBehind(kind).filter((resource) => resource !== kind.resource && (reading?.context.lacks(resource) ?? true));
 
+function sampledIn({ findings }: Verdict): SampledFinding[] | undefined {
+  const sampled = findings.flatMap(({ code, since, message, evidence = [], rule, nextStep, command, sample, idle = [] }) =>
+    sample ? { code, since, message, evidence, rule, nextStep, command, sample, idle: idle.map(({ uid }) => uid) } : [],
+  );
+  return sampled.length > 0 ? sampled : undefined;
+}
+
 export class Run implements Notes {
   subject: Subject;
   lacking: readonly string[];
   diagnosis?: Diagnosis;
   gone: Gone[] = [];
   findings: FindingSpan[];
+  sampled?: SampledFinding[];
   actions: PastAction[] = [];
   logs: RecordedLog[] = [];
   wholeJob?: Fields;
@@ -64,6 +72,7 @@ export class Run implements Notes {
     const { subject, diagnosis } = verdict;
     const before = this.subject;
     this.noteFindings(summary, now);
+    this.sampled = sampledIn(verdict);
     // The progress of a job that has ended is no longer followed.
     this.summary = summary.progress || !this.summary.progress ? summary : { ...summary, progress: this.summary.progress };
     this.subject = subject;

@@ -37,11 +37,26 @@ export interface RecordedLog {
   text: string;
 }
 
+/** A finding from logs or GPU samples that still held. Times are in milliseconds. */
+export interface SampledFinding {
+  code: FindingSpan['code'];
+  since: number;
+  message: string;
+  evidence: string[];
+  rule: string;
+  nextStep: string;
+  command?: string;
+  sample: { at: number; runs: readonly string[] };
+  /** The uids of the pods that do no work. */
+  idle: string[];
+}
+
 export interface Evidence {
   /** The kinds that were listed, so that an object which is not in the record did not exist. */
   listed: { apiVersion: string; kind: string }[];
   diagnosis?: Diagnosis;
   findings: FindingSpan[];
+  sampled?: SampledFinding[];
   actions: PastAction[];
   /** By uid: when an object of the record was seen to be deleted. */
   deleted: Record<string, Time>;
@@ -86,6 +101,15 @@ const bodyShape = z.object({
   evidence: z.object({
     listed: z.array(z.object({ apiVersion: text, kind: text })),
     findings: z.array(finding),
+    sampled: z
+      .array(
+        z.object({
+          ...{ code: text, since: z.number(), message: text, evidence: z.array(text), rule: text, nextStep: text },
+          sample: z.object({ at: z.number(), runs: z.array(text) }),
+          idle: z.array(text),
+        }),
+      )
+      .optional(),
     actions: z.array(z.object({ action: text, user: text, at: time, outcome: text, message: text })),
     deleted: z.record(text, time),
     earlierPods: objects,

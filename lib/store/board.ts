@@ -2,6 +2,7 @@
 import type { FindingCode } from '@/lib/api/findings';
 import type { JobRef } from '@/lib/api/jobs';
 import { jobId, parseJobId } from '@/lib/api/paths';
+import { distinct } from '@/lib/collections';
 import { resourcesBehind } from '@/lib/jobs/catalog';
 import type { DatedFinding } from '@/lib/jobs/findings';
 import type { Verdict } from '@/lib/jobs/judge';
@@ -103,6 +104,14 @@ export class Board {
   judgeAgain(id: string): void {
     const ref = parseJobId(id);
     if (ref && this.rows.has(id)) this.waits.set(keyOf(ref.namespace, ref), [{ at: 0 }]);
+  }
+
+  /** Gives a live job the findings from logs and GPU samples that an earlier server last showed. */
+  restoreSampled(subject: Subject, findings: DatedFinding[]): void {
+    const memory = this.memoryOf(subject);
+    if (!memory) return;
+    memory.sampled = distinct([...findings, ...(memory.sampled ?? [])], ({ code }) => code);
+    this.judgeAgain(idOf(subject));
   }
 
   /** Judges each job that changed or whose time has come, once. Returns whether some of the latter were left for the next call. */
@@ -232,7 +241,9 @@ export class Board {
     }
     const uid = subject.job?.uid;
     const livePods = verdict.reading?.live ? pods : undefined;
-    const sampled = shown.findings.filter(({ sample }) => sample);
+    const sampled = verdict.findings.filter(
+      ({ code, sample, lastSeenAt }) => sample && (lastSeenAt || confirmation.isConfirmed(code)),
+    );
     this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: livePods, waste, sampled });
     waits.push(...confirmation.dueTimes.map((at) => ({ at, haveWatchesPassed })));
     if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });

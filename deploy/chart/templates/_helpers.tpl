@@ -49,17 +49,16 @@ exec:
 {{- end }}
 {{- end }}
 
-{{/* Empty if the pod would wait for ever for its volume. `helm template` sees no cluster, and takes the volume to work. */}}
+{{/* Empty if the history is off, or the pod would wait for ever for a volume that nobody asked for. `helm template` sees no cluster. */}}
 {{- define "trainwatch.mountsHistory" -}}
 {{- with .Values.history }}
-{{- if .enabled }}
-{{- if or .existingClaim .storageClass (not (lookup "v1" "Namespace" "" "kube-system")) }}yes
+{{- if eq (toString .enabled) "false" }}
+{{- else if or .enabled .existingClaim .storageClass (not (lookup "v1" "Namespace" "" "kube-system")) }}yes
 {{- else if ((lookup "v1" "PersistentVolumeClaim" $.Release.Namespace (include "trainwatch.name" $)).spec).volumeName }}yes
 {{- else }}
 {{- range (lookup "storage.k8s.io/v1" "StorageClass" "" "").items }}
 {{- range $key, $value := .metadata.annotations }}
 {{- if and (hasSuffix "kubernetes.io/is-default-class" $key) (eq $value "true") }}yes{{ end }}
-{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

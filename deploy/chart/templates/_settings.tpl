@@ -26,7 +26,7 @@ GROUPS_HEADER: {{ .kubeflow.groupsHeader | quote }}
 METRICS_HOST: {{ .monitoring.enabled | ternary "0.0.0.0" "127.0.0.1" }}
 METRICS_PORT: {{ if .monitoring.enabled }}'9090'{{ end }}
 RUN_AGAIN_AS_SERVER: {{ if and .deleteAndRunAgain.enabled .deleteAndRunAgain.runAgainAsServer }}'true'{{ end }}
-{{- if .history.enabled }}
+{{- if ne (toString .history.enabled) "false" }}
 {{- /* A folder of its own: the top of a volume belongs to root, and holds lost+found. */}}
 HISTORY: /var/lib/trainwatch/history
 HISTORY_DAYS: {{ int .history.days | quote }}

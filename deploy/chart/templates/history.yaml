@@ -1,4 +1,4 @@
-{{- if and .Values.history.enabled (not .Values.history.existingClaim) }}
+{{- if and (include "trainwatch.mountsHistory" .) (not .Values.history.existingClaim) }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -24,6 +24,9 @@ function warningsForAnyCopy({ subject: { job }, context: { original } }: Reading
   ];
 }
 
+const KEEP_MANIFEST =
+  'No copy is created if the old pods do not stop, or if Trainwatch stops first. Keep its manifest until then.';
+
 export const runAgain: Decider = (reading) => {
   const { subject, context, model } = reading;
   const { job, kind, pods } = subject;
@@ -58,7 +61,7 @@ export const runAgain: Decider = (reading) => {
   const deletes = deletion.recipe.steps.map((step) => ({ ...step, isAwaited: true }));
   const recipe = {
     steps: [check, ...deletes, { ...create, onceJobIsGone: true }],
-    warnings: [...deletion.recipe.warnings, ...warnings],
+    warnings: [...deletion.recipe.warnings, ...warnings, KEEP_MANIFEST],
     replacesPods: true,
   };
   const reason = `The job has not finished. This deletes it, waits until its pods have stopped, and creates a copy, ${name}.`;

@@ -9,7 +9,7 @@ import { viewerRoute } from '@/lib/server/route';
 
 export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const { job, logs } = await runtime.history.open(viewer, params.uid ?? '');
-  await viewer.require(READ_LOGS, job.namespace);
+  await viewer.ofRecords.require(READ_LOGS, job.namespace);
   const query = queryOf(request);
   query.delete('follow');
   const asked = query.getAll('pod');

@@ -3,6 +3,6 @@ import { viewerRoute } from '@/lib/server/route';
 
 export const GET = viewerRoute(async ({ runtime, viewer, params }) => {
   const { job, record } = await runtime.history.open(viewer, params.uid ?? '');
-  await viewer.require({ verb: 'get', resource: job.resource }, job.namespace);
+  await viewer.ofRecords.require({ verb: 'get', resource: job.resource }, job.namespace);
   return recordFile(record);
 });

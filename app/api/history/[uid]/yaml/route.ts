@@ -10,7 +10,7 @@ import { toYaml } from '@/lib/yaml';
 export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const { job, record } = await runtime.history.open(viewer, params.uid ?? '');
   const pod = queryOf(request).get('pod');
-  await viewer.require({ verb: 'get', resource: pod ? PODS.resource : job.resource }, job.namespace);
+  await viewer.ofRecords.require({ verb: 'get', resource: pod ? PODS.resource : job.resource }, job.namespace);
   const object = record.items.find(({ kind, metadata }) =>
     pod ? kind === PODS.kind && fields(metadata).name === pod : fields(metadata).uid === job.uid,
   );
