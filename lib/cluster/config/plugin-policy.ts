@@ -41,7 +41,7 @@ function readPolicy(file: string): z.infer<typeof policyFields> {
 export function requireAllowed(path: string): void {
   const named = process.env.KUBERC;
   const file = named || join(homedir(), '.kube', 'kuberc');
-  if (named === 'off' || (!named && !existsSync(file))) return;
+  if (named === 'off' || (!named && !existsSync(/*turbopackIgnore: true*/ file))) return;
   const { credentialPluginPolicy: policy, credentialPluginAllowlist: allowlist } = readPolicy(file);
   const refusal = (cause: string): Error => new Error(`the plugin ${path} may not run, because ${file} ${cause}`);
   if (policy === 'DenyAll') throw refusal('has credentialPluginPolicy: DenyAll');
