@@ -1,5 +1,10 @@
 // Run Again, with Kubernetes' own garbage collector and Job controller.
+import { execFile } from 'node:child_process';
+import { delimiter, dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { asScript } from '../../components/actions/wording';
 import { jobUrl } from '../../lib/api/paths';
 import { scene } from '../../lib/jobs/scene.fixture';
 import { waitFor } from '../support/cluster';
@@ -156,16 +161,28 @@ describe('the copy never trains beside the old job', () => {
     expect(await batchJobsIn('held')).toEqual(['old']);
   });
 
-  test('it is created only when the last old pod has stopped', async () => {
-    await addBatchJob('slow');
-    const [pod] = await site.cluster.podNames('slow');
-    await site.cluster.holdPod('slow', pod);
-    const running = runAgain('slow');
-    await expect.poll(() => site.cluster.podNames('slow'), { timeout: 30_000 }).toEqual([pod]);
-    expect(await batchJobsIn('slow')).toEqual([]);
-    await site.cluster.holdPod('slow', pod, false);
+  async function pasteThePlan(namespace) {
+    const { steps } = JSON.parse((await runAgain(namespace, '--dry-run', '-o', 'json')).stdout);
+    const { kubectlPath, kubeconfig, plane } = site.cluster;
+    const env = { PATH: dirname(kubectlPath) + delimiter + process.env.PATH, KUBECONFIG: kubeconfig, HOME: plane.folder };
+    await promisify(execFile)('sh', ['-c', asScript(steps)], { env });
+    return { code: 0 };
+  }
+
+  test.each([
+    ['trainwatch', runAgain],
+    ['kubectl', pasteThePlan],
+  ])('%s creates it only when the last old pod has stopped', async (namespace, start) => {
+    await addBatchJob(namespace);
+    const [pod] = await site.cluster.podNames(namespace);
+    await site.cluster.holdPod(namespace, pod);
+    const running = start(namespace);
+    await expect.poll(() => site.cluster.podNames(namespace), { timeout: 30_000 }).toEqual([pod]);
+    await sleep(3000);
+    expect(await batchJobsIn(namespace)).toEqual([]);
+    await site.cluster.holdPod(namespace, pod, false);
     expect(await running).toMatchObject({ code: 0 });
-    expect(await batchJobsIn('slow')).toEqual([expect.stringMatching(/^old-r/)]);
+    expect(await batchJobsIn(namespace)).toEqual([expect.stringMatching(/^old-r/)]);
   });
 });
 

@@ -43,7 +43,7 @@ export async function runSteps(steps: Step[], { write, jobReaches, jobIs, whatSt
     if (hasStopped) return { description, outcome: 'skipped', detail: NOT_TRIED };
     if (step.op === 'patch' && step.unlessJobReaches && (await jobReaches(step.unlessJobReaches)))
       return { description, outcome: 'skipped', detail: 'Its controller did it.' };
-    const staying = step.op === 'create' && step.onceJobIsGone ? await whatStays() : undefined;
+    const staying = step.op === 'create' && step.onceGone ? await whatStays() : undefined;
     const result: StepResult = staying
       ? { description, outcome: 'failed', detail: `${staying} ${NOT_BESIDE}` }
       : await write(step);

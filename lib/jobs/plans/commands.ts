@@ -7,12 +7,13 @@ export function commandFor(step: Step, context: string | undefined): string {
   const run = (...words: string[]): string => kubectl(namespace, ...(context ? [`--context=${context}`] : []), ...words);
   if (step.op === 'request' || step.op === 'create') {
     const dryRun = step.op === 'create' && step.isDryRun ? ['--dry-run=server'] : [];
-    return step.body ? `printf '%s' ${shellWord(JSON.stringify(step.body))} | ${run('create', ...dryRun, '-f', '-')}` : '';
+    // Not `delete --cascade=foreground`: Trainer creates a JobSet again while its TrainJob is being deleted.
+    const wait =
+      step.op === 'create' && step.onceGone ? `${run('wait', '--for=delete', '--timeout=1h', ...step.onceGone)} && ` : '';
+    return step.body ? `${wait}printf '%s' ${shellWord(JSON.stringify(step.body))} | ${run('create', ...dryRun, '-f', '-')}` : '';
   }
-  if (step.op === 'delete') {
-    const manner = step.force ? ['--force', '--grace-period=0'] : [step.isAwaited ? '--cascade=foreground' : '--wait=false'];
-    return run('delete', `${resource}/${name}`, ...manner);
-  }
+  if (step.op === 'delete')
+    return run('delete', `${resource}/${name}`, ...(step.force ? ['--force', '--grace-period=0'] : ['--wait=false']));
   const subresource = step.subresource ? [`--subresource=${step.subresource}`] : [];
   return run(
     'patch',

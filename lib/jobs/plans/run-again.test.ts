@@ -43,8 +43,8 @@ test('Run Again is refused beside pods that may still train, whatever the status
   expect(live().end('master').says('Succeeded').plan('runAgain').offered).toBe(true);
 });
 
-test('the pasted commands wait for the old pods too', () => {
-  expect(live().plan('runAgain').steps[1].command).toMatch(/ delete \S+ --cascade=foreground$/);
+test('the pasted deletion is not in the foreground, where Trainer would create its JobSet again', () => {
+  expect(live().plan('runAgain').steps[1].command).toMatch(/ delete \S+ --wait=false$/);
 });
 
 test('on a MultiKueue worker, a live job is not run again', () => {

@@ -3,7 +3,7 @@ import { nameOfCopy } from '../copy/names';
 import { isFinished } from '../model';
 import { KUEUE_QUEUE_LABEL } from '../objects/resources';
 import { whyNoCopy } from '../owner';
-import { isActive } from '../pods';
+import { hasNotEnded, isActive } from '../pods';
 import { whyNotOnWorker } from '../queues/multikueue';
 import type { Reading } from '../subject';
 import { joined, podsThat } from '../words';
@@ -58,9 +58,9 @@ export const runAgain: Decider = (reading) => {
   if (!deletion.offered) return deletion;
   // The job is deleted only once the API server has said that it would accept the copy.
   const check: CreateStep = { ...create, isDryRun: true, description: `Check that ${job.kind} ${name} can be created` };
-  const deletes = deletion.recipe.steps.map((step) => ({ ...step, isAwaited: true }));
+  const onceGone = [job, ...pods.filter(hasNotEnded)].map((old) => `${old.resource}/${old.name}`);
   const recipe = {
-    steps: [check, ...deletes, { ...create, onceJobIsGone: true }],
+    steps: [check, ...deletion.recipe.steps, { ...create, onceGone }],
     warnings: [...deletion.recipe.warnings, ...warnings, KEEP_MANIFEST],
     replacesPods: true,
   };

@@ -32,8 +32,6 @@ export interface DeleteStep extends StepBase {
   op: 'delete';
   resourceVersion?: string;
   force?: boolean;
-  /** A later step needs it and its pods to have gone. */
-  isAwaited?: boolean;
 }
 
 /** Creates a request for a controller, which deletes it on receipt. One that nobody takes must be withdrawn. */
@@ -47,8 +45,8 @@ export interface CreateStep extends StepBase {
   /** Only a plan from a fresh read has it. */
   body?: Fields;
   isDryRun?: boolean;
-  /** It waits until a fresh read shows that the job and its pods have gone. */
-  onceJobIsGone?: boolean;
+  /** The old job and its pods, as `RESOURCE/NAME`. It waits until a fresh read shows that they have gone. */
+  onceGone?: string[];
 }
 
 export type Step = PatchStep | DeleteStep | RequestStep | CreateStep;
