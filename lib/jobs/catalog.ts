@@ -5,6 +5,7 @@ import type { Claim, JobKind } from './model';
 import { ARGO_CD_TRACKING } from './objects/deployers';
 import { fields, text, type Fields } from './objects/loose';
 import { EVENTS, HARDWARE_TYPES, isOfType, KUEUE_ELASTIC, KUEUE_QUEUE_LABEL, PODS, QUEUE_TYPES } from './objects/resources';
+import { safeNamesOf } from './objects/safe-fields';
 import type { TrimRules } from './objects/trim';
 import type { Labels, Member, ResourceType } from './objects/types';
 import { DEFAULT_NAMING, type Naming } from './objects/ownership';
@@ -79,6 +80,7 @@ export class Catalog {
         KUEUE_ELASTIC,
         ...this.kinds.flatMap(({ annotationKeys = [] }) => annotationKeys),
       ],
+      safeNames: safeNamesOf(this.kinds.map(({ safeFields }) => safeFields)),
       accelerators: globPattern(accelerators),
       naming,
     };

@@ -3,6 +3,7 @@ import type { Original } from './copy/manifest';
 import type { SpecCopier } from './copy/rules';
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
 import type { DatedFinding } from './findings';
+import type { SafeFields } from './objects/safe-fields';
 import type { ClusterEvent, KubeObject, Labels, Member, Ms, Pod, ResourceType } from './objects/types';
 import type { Consequences, Recipe, Refusal, Right } from './plans/steps';
 import type { Signals } from './signals';
@@ -242,6 +243,8 @@ export interface JobKind extends ResourceType {
   wrapperLabel?: string;
   labelKeys: string[];
   annotationKeys?: string[];
+  /** What a record keeps of its spec. It must have all that `read` reads. */
+  safeFields: SafeFields;
   /** Every right that its plans can use. */
   rights: Right[];
   claim(labels: Labels, containerNames: readonly string[], namespace: string): Claim | undefined;

@@ -6,6 +6,7 @@ import { reportsProblem } from './node-conditions';
 import { ownershipOf, type Naming } from './ownership';
 import { acceleratorsAllocatedTo, claimNamesOf } from './resource-claims';
 import { EVENTS, NODES, PODS, RESOURCE_CLAIMS } from './resources';
+import type { SafeNames } from './safe-fields';
 import type {
   ClusterEvent,
   ClusterNode,
@@ -24,6 +25,7 @@ import type {
 export interface TrimRules {
   labelKeys: ReadonlySet<string>;
   annotationKeys: readonly string[];
+  safeNames: SafeNames;
   accelerators: RegExp;
   naming: Naming;
 }

@@ -78,6 +78,7 @@ export function appWrapperAround(kinds: readonly JobKind[]): JobKind {
     childTypes: [...new Map(childTypes.map((type) => [type.resource, type])).values()],
     labelKeys: [WRAPPER_LABEL],
     annotationKeys: ANNOTATION_KEYS,
+    safeFields: { parts: 'components' },
     wrapperLabel: WRAPPER_LABEL,
     rights: [
       { verb: 'patch', resource: APP_WRAPPERS.resource },

@@ -171,6 +171,11 @@ export const BATCH_JOB: JobKind = {
   copySpec,
   childTypes: [],
   labelKeys: ['batch.kubernetes.io/job-name', 'job-name', 'controller-uid', COMPLETION_INDEX],
+  safeFields: {
+    parts: 'successPolicy podFailurePolicy rules onExitCodes onPodConditions',
+    values: `parallelism completions completionMode backoffLimitPerIndex maxFailedIndexes action operator values containerName
+      succeededIndexes succeededCount`,
+  },
   annotationKeys: [COMPLETION_INDEX],
   rights: [
     { verb: 'patch', resource: BATCH_JOBS.resource, subresource: 'status' },

@@ -70,6 +70,11 @@ export const JOB_SET: JobKind = {
   copySpec,
   childTypes: [BATCH_JOBS],
   labelKeys: Object.values(LABELS),
+  safeFields: {
+    parts: 'replicatedJobs dependsOn successPolicy failurePolicy startupPolicy rules',
+    values: `groupName action operator maxRestarts restartStrategy startupPolicyOrder targetReplicatedJobs onJobFailureReasons
+      onJobFailureMessagePatterns`,
+  },
   rights: [
     { verb: 'patch', resource: JOB_SETS.resource, subresource: 'status' },
     { verb: 'patch', resource: JOB_SETS.resource },

@@ -118,6 +118,11 @@ function kindFor(framework: Framework): JobKind {
     childTypes: [],
     companionTypes: [SERVICES],
     labelKeys: LABEL_KEYS,
+    safeFields: {
+      parts: 'runPolicy schedulingPolicy elasticPolicy',
+      partMaps: framework.specKey,
+      values: 'cleanPodPolicy successPolicy minAvailable maxRestarts nprocPerNode enableDynamicWorker jobMode',
+    },
     rights: [
       { verb: 'patch', resource, subresource: 'status' },
       { verb: 'patch', resource },

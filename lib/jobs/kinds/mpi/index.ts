@@ -219,6 +219,11 @@ export const MPI_JOB: JobKind = {
   copySpec,
   childTypes: [BATCH_JOBS, STATEFUL_SETS],
   labelKeys: LABEL_KEYS,
+  safeFields: {
+    parts: 'runPolicy schedulingPolicy',
+    partMaps: 'mpiReplicaSpecs',
+    values: 'cleanPodPolicy minAvailable slotsPerWorker launcherCreationPolicy runLauncherAsWorker mpiImplementation',
+  },
   rights: [
     { verb: 'patch', resource: MPI_JOBS.resource, subresource: 'status' },
     { verb: 'patch', resource: MPI_JOBS.resource },

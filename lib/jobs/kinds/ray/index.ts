@@ -205,6 +205,13 @@ export const RAY_JOB: JobKind = {
   },
   childTypes: [RAY_CLUSTERS, BATCH_JOBS],
   labelKeys: Object.values(LABELS),
+  safeFields: {
+    parts: `rayClusterSpec headGroupSpec workerGroupSpecs gcsFaultToleranceOptions submitterConfig submitterPodTemplate
+      deletionStrategy deletionRules onSuccess onFailure condition`,
+    values: `groupName numOfHosts rayVersion submissionMode shutdownAfterJobFinishes preRunningDeadlineSeconds ttlSeconds policy
+      jobStatus jobDeploymentStatus`,
+    maps: 'clusterSelector',
+  },
   annotationKeys: [FAULT_TOLERANCE],
   rights: [
     { verb: 'patch', resource: RAY_JOBS.resource, subresource: 'status' },

@@ -113,6 +113,7 @@ export const TRAIN_JOB: JobKind = {
   copySpec,
   childTypes: [JOB_SETS, BATCH_JOBS],
   labelKeys: [],
+  safeFields: { parts: 'runtimeRef trainer resourcesPerNode', values: 'numNodes numProcPerNode' },
   rights: [
     { verb: 'patch', resource: TRAIN_JOBS.resource, subresource: 'status' },
     { verb: 'patch', resource: TRAIN_JOBS.resource },

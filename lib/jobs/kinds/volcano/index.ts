@@ -48,6 +48,7 @@ import {
   triggersOf,
 } from './verdict';
 import { COMMANDS, writesFor } from './writes';
+import { SAFE_FIELDS } from './safe-fields';
 
 const VOLCANO_JOBS = resourceType('jobs', 'batch.volcano.sh', 'Job');
 const OPERATOR = 'volcano';
@@ -277,6 +278,7 @@ export const VOLCANO_JOB: JobKind = {
   copySpec,
   childTypes: [],
   labelKeys: [JOB_NAME, TASK, PARTITION],
+  safeFields: SAFE_FIELDS,
   annotationKeys: [TASK, JOB_VERSION, OUT_OF_SYNC],
   rights: [
     { verb: 'patch', resource: VOLCANO_JOBS.resource },
