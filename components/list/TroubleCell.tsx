@@ -40,7 +40,7 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
   const paired = isDiagnosed && !job.reclaim && !lastSeenAt ? next : undefined;
   const unchecked = lastSeenAt && (
     <>
-      Last seen <RelativeTime time={lastSeenAt} ago />, and not known to have ended.
+      Last seen <RelativeTime time={lastSeenAt} ago />. The problem may still be there.
     </>
   );
   const second = unchecked ?? paired?.text ?? (progress && <ProgressWords job={job} />);

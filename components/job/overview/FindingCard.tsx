@@ -47,7 +47,7 @@ export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boo
         )}
         {finding.lastSeenAt && !isPast && (
           <Fact name="Last seen">
-            <RelativeTime time={finding.lastSeenAt} ago />. Nothing that was read since then shows it, or shows that it has ended.
+            <RelativeTime time={finding.lastSeenAt} ago />. Newer data is missing or unclear, so the problem may still be there.
           </Fact>
         )}
         {evidence.length > 0 && (

@@ -25,7 +25,7 @@ function warningsForAnyCopy({ subject: { job }, context: { original } }: Reading
 }
 
 const KEEP_MANIFEST =
-  'No copy is created if the old pods do not stop, or if Trainwatch stops first. Keep its manifest until then.';
+  "Save the copy's YAML first. If the old pods do not stop, or Trainwatch stops, you must create the copy yourself.";
 
 export const runAgain: Decider = (reading) => {
   const { subject, context, model } = reading;
