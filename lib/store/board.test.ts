@@ -185,3 +185,18 @@ test('pods that went back to work start a new waste, which must be confirmed aga
   expect(after(1)).toContain('completion-not-recorded');
   expect(wastedSince()).toBe(one.ago(61));
 });
+
+test.each([
+  ['orphaned-pods', (one, { remove }) => remove(one.job)],
+  ['pod-stuck-terminating', (one, { put }) => one.terminating('worker', -30).all('Pod').forEach(put)],
+])('%s waits for the watches, also on pods that were wasted before', (code, change) => {
+  const one = scene('pytorchjob-healthy-running').end('master');
+  const board = boardOn(one);
+  expect(board.after(61)).toContain('completion-not-recorded');
+  change(one, board);
+  board.after(1);
+  board.world.watchesAt = board.world.time;
+  expect(board.after(900)).not.toContain(code);
+  board.world.watchesAt = Infinity;
+  expect(board.after(1)).toContain(code);
+});

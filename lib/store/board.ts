@@ -8,6 +8,7 @@ import type { DatedFinding } from '@/lib/jobs/findings';
 import type { Verdict } from '@/lib/jobs/judge';
 import { NODES } from '@/lib/jobs/objects/resources';
 import type { Ms } from '@/lib/jobs/objects/types';
+import { isTerminating } from '@/lib/jobs/pods';
 import type { Signals } from '@/lib/jobs/signals';
 import { idOf, newestTimeIn, restsOn, type Subject } from '@/lib/jobs/subject';
 import { Clock } from '@/lib/jobs/time';
@@ -265,7 +266,10 @@ export class Board {
     const isWasteShown = findings.some(
       (finding) => before?.confirmation.isConfirmed(finding.code) && continuesWaste(finding, before.waste),
     );
-    for (const finding of findings) add(finding.code, isWasteShown || !continuesWaste(finding, before?.waste));
+    // Orphans and terminating pods are about to go, and a stalled watch may hide that they have.
+    const takesOver = (finding: DatedFinding): boolean =>
+      subject.job !== undefined && !finding.idle?.every(isTerminating) && continuesWaste(finding, before?.waste);
+    for (const finding of findings) add(finding.code, isWasteShown || !takesOver(finding));
     if (!subject.job) add('orphans-row', true);
     return confirmation;
   }
