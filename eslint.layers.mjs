@@ -1,76 +1,34 @@
 // Which folders may import which. docs/architecture.md gives the reasons.
 
-/** Each folder of lib, and the others that it may import. All may import lib/api and the single files at the top of lib. */
-const LAYERS = {
-  api: [],
-  jobs: ['diagnosis'],
-  diagnosis: ['jobs'],
-  triage: [],
-  cluster: [],
-  snapshot: [],
-  logs: ['cluster'],
-  store: ['jobs', 'diagnosis', 'cluster'],
-  signals: ['jobs', 'diagnosis', 'cluster', 'logs', 'snapshot', 'store'],
-  access: ['jobs', 'diagnosis', 'cluster', 'store'],
-  stream: ['store', 'access'],
-  actions: ['jobs', 'cluster', 'logs', 'store', 'access'],
-  reclaim: ['jobs', 'cluster', 'store', 'signals', 'access', 'actions'],
-  history: ['jobs', 'diagnosis', 'triage', 'cluster', 'snapshot', 'logs', 'store', 'signals', 'access'],
-  server: [
-    'history',
-    'reclaim',
-    'jobs',
-    'diagnosis',
-    'cluster',
-    'snapshot',
-    'logs',
-    'store',
-    'signals',
-    'access',
-    'stream',
-    'actions',
-    'sandbox/recorded.ts',
-  ],
-  cli: [
-    'history',
-    'reclaim',
-    'jobs',
-    'diagnosis',
-    'triage',
-    'cluster',
-    'snapshot',
-    'logs',
-    'store',
-    'signals',
-    'access',
-    'actions',
-    'server',
-    'sandbox',
-  ],
-  // The stand-ins share no code with the rules that they are used to test.
-  sandbox: ['jobs/cases'],
-  browser: ['triage'],
-};
+/** The folders of lib. Each may import only from those before it. */
+const ORDER = ['api', 'util', 'model', 'judge', 'sources', 'access', 'fleet', 'history', 'actions', 'sandbox', 'server', 'cli'];
 
-const FOLDERS = Object.keys(LAYERS);
-const PURE = ['lib/{api,jobs,diagnosis,triage}/**'];
+const PURE = ['lib/{api,model,judge}/**'];
 const PAGE = ['components/**', 'lib/browser/**'];
 const TESTS = ['**/*.test.{ts,tsx}', '**/*.fixture.ts'];
 
-/** Keeps `target` out of every folder of lib but those allowed. An entry such as `jobs/cases` allows that part of a folder. */
+/** Keeps `target` out of every folder of lib but those allowed. An entry such as `judge/cases` allows that part of a folder. */
 function zonesFor(target, allowed) {
-  return FOLDERS.filter((folder) => folder !== 'api' && !allowed.includes(folder)).map((folder) => ({
-    target,
-    from: `lib/${folder}`,
-    except: allowed.filter((entry) => entry.startsWith(`${folder}/`)).map((entry) => `.${entry.slice(folder.length)}`),
-    message: 'See the layers in eslint.layers.mjs.',
-  }));
+  return [...ORDER, 'browser']
+    .filter((folder) => !allowed.includes(folder))
+    .map((folder) => ({
+      target,
+      from: `lib/${folder}`,
+      except: allowed.filter((entry) => entry.startsWith(`${folder}/`)).map((entry) => `.${entry.slice(folder.length)}`),
+      message: 'See the layers in docs/architecture.md.',
+    }));
 }
 
+const FOR_THE_PAGE = ['api', 'util', 'browser', 'judge/triage'];
+
 const zones = [
-  ...FOLDERS.flatMap((folder) => zonesFor(`lib/${folder}`, [folder, ...LAYERS[folder]])),
-  ...zonesFor('lib/*.ts', []),
-  ...zonesFor('components', ['browser', 'triage', 'logs/choose.ts', 'logs/repeats.ts']),
+  ...ORDER.flatMap((folder, index) => zonesFor(`lib/${folder}`, ORDER.slice(0, index + 1))),
+  // Reading knows no rule, and the stand-ins share no code with the rules that they are used to test.
+  ...zonesFor('lib/sources', ['api', 'util', 'model', 'sources']),
+  ...zonesFor('lib/sandbox', ['api', 'util', 'sandbox', 'judge/cases']),
+  ...zonesFor('lib/judge/triage', ['api', 'util', 'judge/triage']),
+  ...zonesFor('lib/browser', FOR_THE_PAGE),
+  ...zonesFor('components', FOR_THE_PAGE),
   { target: 'lib', from: ['app', 'components', 'e2e', 'scripts'] },
   { target: 'components', from: ['app', 'e2e', 'scripts'] },
 ];

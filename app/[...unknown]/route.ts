@@ -1,4 +1,4 @@
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { route } from '@/lib/server/route';
 
 export const GET = route(() => {

@@ -3,7 +3,7 @@ import { Button } from '@/components/ui/Button';
 import { Modal, ModalBody, ModalFooter } from '@/components/ui/Modal';
 import { Callout, ErrorState, Loading } from '@/components/ui/states';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
-import { plural, whoseJob } from '@/lib/format';
+import { plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 import { showJob } from '@/lib/browser/view';
 import { Choice } from './Choice';

@@ -3,7 +3,7 @@ import { Section } from '@/components/ui/Modal';
 import { ShowMore } from '@/components/ui/ShowMore';
 import { Callout } from '@/components/ui/states';
 import type { Plan } from '@/lib/api/actions';
-import { formatCount, plural } from '@/lib/format';
+import { formatCount, plural } from '@/lib/util/format';
 import { isDone } from './BulkRow';
 import { Figures, Warnings } from './PlanView';
 import type { BulkItem } from './useBulk';

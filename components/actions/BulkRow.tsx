@@ -2,7 +2,7 @@ import { memo, type ReactNode, useState } from 'react';
 import { Icon } from '@/components/ui/Icon';
 import type { Look } from '@/components/ui/marks';
 import { savedLogsInWords, type Plan } from '@/lib/api/actions';
-import { plural, whoseJob } from '@/lib/format';
+import { plural, whoseJob } from '@/lib/util/format';
 import { PlanDetails, Warnings } from './PlanView';
 import { OUTCOME_LOOKS, OutcomeWord, StepOutcomes } from './ResultView';
 import type { BulkItem } from './useBulk';

@@ -4,7 +4,7 @@ import { Icon } from '@/components/ui/Icon';
 import type { Plan } from '@/lib/api/actions';
 import { downloadText } from '@/lib/browser/download';
 import { useSession } from '@/lib/browser/session';
-import { formatCount, plural } from '@/lib/format';
+import { formatCount, plural } from '@/lib/util/format';
 import { fetchLogs, type MissingLog, podsToSave } from './logs-download';
 
 interface Props {

@@ -4,7 +4,7 @@ import { Icon } from '@/components/ui/Icon';
 import { Section } from '@/components/ui/Modal';
 import { ShowMore } from '@/components/ui/ShowMore';
 import type { Plan } from '@/lib/api/actions';
-import { formatCount } from '@/lib/format';
+import { formatCount } from '@/lib/util/format';
 import { asScript, type Figure, figuresOf } from './wording';
 
 export function Figures({ figures }: { figures: Figure[] }): ReactNode {

@@ -6,7 +6,7 @@ import type { JobRef } from '@/lib/api/jobs';
 import { LOG_IS_MISSING } from '@/lib/api/logs';
 import { parseJobId } from '@/lib/api/paths';
 import { apiFetch, RequestError } from '@/lib/browser/api';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 import { podsLost } from './wording';
 
 /** A browser has six connections to an origin, and the page needs two. */

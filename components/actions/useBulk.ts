@@ -3,9 +3,9 @@ import pLimit from 'p-limit';
 import { useEffect, useRef, useState } from 'react';
 import type { ActionName, Plan } from '@/lib/api/actions';
 import { type RunReply, fetchPlan, runPlan } from '@/lib/browser/actions';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 import { refreshJob } from '@/lib/browser/feed';
-import { whyPlanNotInBulk } from '@/lib/triage/offers';
+import { whyPlanNotInBulk } from '@/lib/judge/triage/offers';
 
 export interface BulkItem {
   id: string;

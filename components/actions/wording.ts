@@ -1,6 +1,6 @@
 import { ACTIONS, type ActionName, type Plan, type PlanStep } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
-import { plural } from '@/lib/format';
+import { plural } from '@/lib/util/format';
 
 /** These stop or remove something that may be wanted. */
 const DESTRUCTIVE: ReadonlySet<ActionName> = new Set([

@@ -11,7 +11,7 @@ import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { changedSearch, jobViewChange, setView, showJob, useViewParam, type ViewChange } from '@/lib/browser/view';
-import { formatCount, plural } from '@/lib/format';
+import { formatCount, plural } from '@/lib/util/format';
 import { RECHECK_MS } from './records';
 
 const COLUMNS =

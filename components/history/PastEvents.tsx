@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { FindingLink } from '@/components/ui/FindingLink';
 import { actionBySlug, ACTIONS } from '@/lib/api/actions';
 import type { PastJob } from '@/lib/api/history';
-import { formatDuration, formatExact } from '@/lib/format';
+import { formatDuration, formatExact } from '@/lib/util/format';
 
 /** The findings that a job had and the actions that were run on it, oldest first. */
 export function PastEvents({ job }: { job: PastJob }): ReactNode {

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { Callout } from '@/components/ui/states';
 import type { PastJob } from '@/lib/api/history';
-import { formatExact } from '@/lib/format';
+import { formatExact } from '@/lib/util/format';
 
 export function PastNotice({ job }: { job: PastJob }): ReactNode {
   return (

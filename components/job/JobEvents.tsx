@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { EventView, JobDetail } from '@/lib/api/jobs';
 import { setView, useViewParam } from '@/lib/browser/view';
-import { formatCount, plural } from '@/lib/format';
+import { formatCount, plural } from '@/lib/util/format';
 import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
 import { RelativeTime } from '../ui/RelativeTime';

@@ -3,7 +3,7 @@ import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import { now } from '@/lib/browser/clock';
-import { formatCount, plural, whoseJob } from '@/lib/format';
+import { formatCount, plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 import { SaveRecord } from '../history/SaveRecord';
 import { Button } from '../ui/Button';

@@ -7,7 +7,7 @@ import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { RequestError, getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
-import { describeFreeing } from '@/lib/triage/trouble';
+import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { PastNotice } from '../history/PastNotice';
 import { readLastRecord, readRecord, RECHECK_MS } from '../history/records';
 import { Button } from '../ui/Button';

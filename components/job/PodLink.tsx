@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { JobDetail, PodView } from '@/lib/api/jobs';
-import { defaultContainer, hasLog } from '@/lib/logs/choose';
+import { defaultContainer, hasLog } from '@/lib/api/log-choice';
 import { cx } from '../ui/cx';
 import { KeepEnd } from '../ui/KeepEnd';
 import { useLogAccess } from './logs/access';

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from 'react';
 import type { JobDetail } from '@/lib/api/jobs';
-import { formatCount } from '@/lib/format';
-import { byIndex } from '@/lib/logs/choose';
+import { formatCount } from '@/lib/util/format';
+import { byIndex } from '@/lib/api/log-choice';
 import { replicaTypes, shortName } from './pods';
 
 interface Props {

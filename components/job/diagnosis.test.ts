@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { OUT_OF_MEMORY, workers } from '@/lib/logs/pods.fixture';
+import { OUT_OF_MEMORY, workers } from '@/lib/sources/logs/pods.fixture';
 import { diagnosisMarkdown } from './diagnosis';
 import { finding, job, ms } from './jobs.fixture';
 

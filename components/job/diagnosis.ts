@@ -1,8 +1,8 @@
 import type { Diagnosis } from '@/lib/api/diagnosis';
 import type { Finding, JobDetail } from '@/lib/api/jobs';
-import { formatDuration, formatExact, plural } from '@/lib/format';
-import { groupAlike } from '@/lib/logs/choose';
-import { describeGpuUse, describeProgress } from '@/lib/triage/progress';
+import { formatDuration, formatExact, plural } from '@/lib/util/format';
+import { groupAlike } from '@/lib/api/log-choice';
+import { describeGpuUse, describeProgress } from '@/lib/judge/triage/progress';
 import { describeCause } from './causes';
 import { describeExit, describeSort, replicaTypes } from './pods';
 

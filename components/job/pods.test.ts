@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { OUT_OF_MEMORY, worker, workers } from '@/lib/logs/pods.fixture';
+import { OUT_OF_MEMORY, worker, workers } from '@/lib/sources/logs/pods.fixture';
 import { finding, job } from './jobs.fixture';
 import { describeSort, oddPods, replicaTypes, shortNode } from './pods';
 

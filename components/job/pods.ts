@@ -1,5 +1,5 @@
 import type { JobDetail, PodView } from '@/lib/api/jobs';
-import { groupAlike, oddOnesFirst } from '@/lib/logs/choose';
+import { groupAlike, oddOnesFirst } from '@/lib/api/log-choice';
 import type { MarkedPhase } from '../ui/marks';
 
 export interface ReplicaType {

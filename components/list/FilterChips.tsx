@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
 import { Icon } from '@/components/ui/Icon';
 import { setFilters } from '@/lib/browser/filters';
-import { COUNTS } from '@/lib/triage/counts';
-import type { Filters } from '@/lib/triage/filters';
+import { COUNTS } from '@/lib/judge/triage/counts';
+import type { Filters } from '@/lib/judge/triage/filters';
 
 const WITHOUT_MENU = ['owner', 'team', 'sweep', 'cause', 'show'] as const;
 const SHOWN_BY_A_BUTTON: readonly (string | undefined)[] = ['faults', ...COUNTS];

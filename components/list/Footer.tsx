@@ -9,10 +9,10 @@ import { now } from '@/lib/browser/clock';
 import { downloadText } from '@/lib/browser/download';
 import type { Fleet } from '@/lib/browser/feed';
 import { freshnessOf, outdatedSince } from '@/lib/browser/fleet';
-import { formatCount, plural } from '@/lib/format';
+import { formatCount, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
-import { jobsToCsv } from '@/lib/triage/csv';
-import { type BulkAction, whyNotInBulk } from '@/lib/triage/offers';
+import { jobsToCsv } from '@/lib/judge/triage/csv';
+import { type BulkAction, whyNotInBulk } from '@/lib/judge/triage/offers';
 import type { Selection } from './useSelection';
 
 const HINTS: [keys: string[], does: string][] = [

@@ -3,8 +3,8 @@ import { cx } from '@/components/ui/cx';
 import type { GpuUse } from '@/lib/api/diagnosis';
 import type { JobSummary } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { formatCount } from '@/lib/format';
-import { describeGpuUse, formatShare, isOutdated } from '@/lib/triage/progress';
+import { formatCount } from '@/lib/util/format';
+import { describeGpuUse, formatShare, isOutdated } from '@/lib/judge/triage/progress';
 
 function Use({ use }: { use: GpuUse }): ReactNode {
   const outdated = useClock((now) => isOutdated(use.checkedAt, now));

@@ -2,8 +2,8 @@ import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/rea
 import { type MouseEvent, type ReactNode, type Ref, useCallback, useEffect, useImperativeHandle, useRef } from 'react';
 import { cx } from '@/components/ui/cx';
 import { useMediaQuery } from '@/components/ui/useMediaQuery';
-import type { Row } from '@/lib/triage/arrange';
-import { isSweep } from '@/lib/triage/sweeps';
+import type { Row } from '@/lib/judge/triage/arrange';
+import { isSweep } from '@/lib/judge/triage/sweeps';
 import { COLUMNS, HEADER_HEIGHT, PHONE_ROW_HEIGHT, ROW_HEIGHT } from './columns';
 import { JobCells, type RowHandlers } from './JobRow';
 import { Paced } from './Paced';

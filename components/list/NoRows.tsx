@@ -4,8 +4,8 @@ import { Empty, Forbidden, Loading, Placeholder } from '@/components/ui/states';
 import type { Fleet } from '@/lib/browser/feed';
 import { clearFilters } from '@/lib/browser/filters';
 import { freshnessOf, isCurrent } from '@/lib/browser/fleet';
-import { plural } from '@/lib/format';
-import { type Filters, hasFilters } from '@/lib/triage/filters';
+import { plural } from '@/lib/util/format';
+import { type Filters, hasFilters } from '@/lib/judge/triage/filters';
 
 /** Says why the list is empty. Only a whole, current picture may say that nothing is wrong. */
 export function NoRows({

@@ -3,8 +3,8 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { type MarkedPhase, PHASE_LOOKS } from '@/components/ui/marks';
 import type { JobSummary } from '@/lib/api/jobs';
-import { formatCount } from '@/lib/format';
-import { describePods, hasPods, type Tally, tallyPods } from '@/lib/triage/replicas';
+import { formatCount } from '@/lib/util/format';
+import { describePods, hasPods, type Tally, tallyPods } from '@/lib/judge/triage/replicas';
 
 /** Past this many, a row of marks no longer reads at a glance, nor fits. */
 const MOST_MARKS = 8;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { JobSummary, Reclaim } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { formatDuration, formatExact, plural } from '@/lib/format';
+import { formatDuration, formatExact, plural } from '@/lib/util/format';
 
 function wordsFor({ mode, action, at, pods, gpus, heldBack }: Reclaim, now: number): string {
   if (heldBack) return `Automatic clean-up waits. ${heldBack}`;

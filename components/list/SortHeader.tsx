@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { setView, useViewParam } from '@/lib/browser/view';
-import type { SortColumn } from '@/lib/triage/sort';
+import type { SortColumn } from '@/lib/judge/triage/sort';
 
 interface Props {
   column: SortColumn;

@@ -3,8 +3,8 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { StateBadge } from '@/components/ui/marks';
 import { changedSearch } from '@/lib/browser/view';
-import { formatCount, plural } from '@/lib/format';
-import { sweepOf, type SweepRow } from '@/lib/triage/sweeps';
+import { formatCount, plural } from '@/lib/util/format';
+import { sweepOf, type SweepRow } from '@/lib/judge/triage/sweeps';
 import { COLUMNS } from './columns';
 import { JobName } from './JobName';
 

@@ -8,7 +8,7 @@ import { useSession } from '@/lib/browser/session';
 import { clearFilters, setFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { jobViewChange, setView } from '@/lib/browser/view';
-import { filterChoices, type Filters, hasFilters } from '@/lib/triage/filters';
+import { filterChoices, type Filters, hasFilters } from '@/lib/judge/triage/filters';
 import { Mine } from './Mine';
 import { SearchBox, type SearchHandlers } from './SearchBox';
 

@@ -3,7 +3,7 @@ import { cx } from '@/components/ui/cx';
 import { LastAdvance, ProgressMeter, ProgressWords } from '@/components/ui/progress';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { JobSummary } from '@/lib/api/jobs';
-import { troubleLines } from '@/lib/triage/trouble';
+import { troubleLines } from '@/lib/judge/triage/trouble';
 
 const LINES = 'min-w-0 leading-4.25 max-sm:text-xs max-sm:leading-4';
 

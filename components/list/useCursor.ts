@@ -1,8 +1,8 @@
 import { type RefObject, useEffect, useEffectEvent, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { showJob } from '@/lib/browser/view';
-import type { Row } from '@/lib/triage/arrange';
-import { sweepInId } from '@/lib/triage/sweeps';
+import type { Row } from '@/lib/judge/triage/arrange';
+import { sweepInId } from '@/lib/judge/triage/sweeps';
 import type { TableHandle } from './JobTable';
 
 export interface Cursor {

@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
-import type { Row } from '@/lib/triage/arrange';
+import type { Row } from '@/lib/judge/triage/arrange';
 
 export interface Selection {
   /** Only jobs that match the filters count: nobody should act on a row that they cannot see. */

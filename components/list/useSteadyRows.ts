@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { JobsById } from '@/lib/browser/jobs-cache';
-import { arrangeRows, type Hold, isInOrder, type Row } from '@/lib/triage/arrange';
+import { arrangeRows, type Hold, isInOrder, type Row } from '@/lib/judge/triage/arrange';
 
 /** After this long at rest, only the row under the pointer stays in place: a mouse at rest must not hide a new fault. */
 const CALM_MS = 5000;

@@ -6,9 +6,9 @@ import { RelativeTime } from '@/components/ui/RelativeTime';
 import { SHORT_SCREEN, useMediaQuery } from '@/components/ui/useMediaQuery';
 import { replaceFilters, toggleFilter } from '@/lib/browser/filters';
 import { viewParam } from '@/lib/browser/view';
-import { plural } from '@/lib/format';
-import type { Cause } from '@/lib/triage/causes';
-import { stillRunningFilter } from '@/lib/triage/filters';
+import { plural } from '@/lib/util/format';
+import type { Cause } from '@/lib/judge/triage/causes';
+import { stillRunningFilter } from '@/lib/judge/triage/filters';
 
 const LINE = 'flex min-h-8.5 items-center gap-2 pr-3 pl-4';
 

@@ -3,8 +3,8 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { type Look, SEVERITY_LOOKS } from '@/components/ui/marks';
 import { toggleFilter } from '@/lib/browser/filters';
-import { formatCount } from '@/lib/format';
-import { type Count, COUNTS } from '@/lib/triage/counts';
+import { formatCount } from '@/lib/util/format';
+import { type Count, COUNTS } from '@/lib/judge/triage/counts';
 
 const TILES: Record<Count, { label: string; meaning: string; look?: Look }> = {
   disagree: { label: 'Disagree', meaning: 'Status contradicts pods or policy', look: SEVERITY_LOOKS.disagreement },

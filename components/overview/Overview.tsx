@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
-import type { Cause } from '@/lib/triage/causes';
-import { countJobs } from '@/lib/triage/counts';
-import { filterJobs, type Filters } from '@/lib/triage/filters';
-import { totalWaste, wasteBy, type WasteGrouping } from '@/lib/triage/waste';
+import type { Cause } from '@/lib/judge/triage/causes';
+import { countJobs } from '@/lib/judge/triage/counts';
+import { filterJobs, type Filters } from '@/lib/judge/triage/filters';
+import { totalWaste, wasteBy, type WasteGrouping } from '@/lib/judge/triage/waste';
 import { Counts } from './Counts';
 import { WasteBars, WasteSentence, WasteTotal } from './WasteChart';
 

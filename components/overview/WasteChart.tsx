@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
 import { toggleFilter } from '@/lib/browser/filters';
-import { formatCount, formatHours, plural } from '@/lib/format';
-import { totalWaste, type Waste, type WasteGrouping, type WastePart } from '@/lib/triage/waste';
+import { formatCount, formatHours, plural } from '@/lib/util/format';
+import { totalWaste, type Waste, type WasteGrouping, type WastePart } from '@/lib/judge/triage/waste';
 
 const MOST_BARS = 6;
 

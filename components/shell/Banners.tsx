@@ -5,7 +5,7 @@ import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { Sync } from '@/lib/api/stream';
 import type { Fleet } from '@/lib/browser/feed';
 import { outdatedSince } from '@/lib/browser/fleet';
-import { formatExact, plural } from '@/lib/format';
+import { formatExact, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 
 const TONES = {

@@ -11,7 +11,7 @@ import { freshnessOf, isCurrent, useFleet } from '@/lib/browser/fleet';
 import { useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
-import type { BulkAction } from '@/lib/triage/offers';
+import type { BulkAction } from '@/lib/judge/triage/offers';
 import { Banners } from './Banners';
 import { ClusterName, Header, Tools } from './Header';
 import { loadOverlays, useOverlays } from './lazy-overlays';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useClock } from '@/lib/browser/clock';
-import { formatDuration, formatExact } from '@/lib/format';
+import { formatDuration, formatExact } from '@/lib/util/format';
 import { cx } from './cx';
 
 /** `5 min`, or with `ago`, `5 min ago` and `in 20 s`. The exact time shows on hover. */

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { formatCount } from '@/lib/format';
+import { formatCount } from '@/lib/util/format';
 
 const PAGE = 200;
 

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Progress } from '@/lib/api/diagnosis';
 import type { JobSummary } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { describeProgress, isOutdated, shareDone } from '@/lib/triage/progress';
+import { describeProgress, isOutdated, shareDone } from '@/lib/judge/triage/progress';
 import { RelativeTime } from './RelativeTime';
 
 export function ProgressWords({ job }: { job: JobSummary }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { RequestError } from '@/lib/browser/api';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 import { Button } from './Button';
 import { cx } from './cx';
 import { Icon, type IconName } from './Icon';

@@ -1,7 +1,7 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { createInterface } from 'node:readline';
 import { type Binaries, findBinaries } from '../../lib/sandbox/binaries';
-import { messageOf } from '../../lib/errors';
+import { messageOf } from '../../lib/util/errors';
 import { Churn } from './churn';
 import { Fleet, type FleetOptions } from './fleet';
 import { measureBrowser, measurePage } from './measure-browser';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSummary } from '../../lib/api/jobs';
-import { digestLog } from '../../lib/diagnosis/log/digest';
+import { digestLog } from '../../lib/judge/diagnosis/log/digest';
 import { failedJob, type KubeflowJob } from '../../lib/sandbox/kubeflow-jobs';
 import { timestamp } from '../../lib/sandbox/objects';
 import { endedStatus } from '../../lib/sandbox/pod-status';

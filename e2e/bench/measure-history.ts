@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { HistoryPage } from '../../lib/api/history';
-import { parseRecord, recordAsJson, recordFileName } from '../../lib/snapshot/record';
+import { parseRecord, recordAsJson, recordFileName } from '../../lib/sources/dumps/record';
 import type { Fleet } from './fleet';
 import type { Options } from './options';
 import { figure, limitRow, median, repeat, type Result } from './report';

@@ -1,6 +1,6 @@
 // What a server costs the API server while nothing changes.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { groupBy } from '../../lib/collections';
+import { groupBy } from '../../lib/util/collections';
 import { AuditLog } from '../support/audit';
 import type { Fleet } from './fleet';
 import { Viewer } from './listeners';

@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sync } from '../../lib/api/stream';
-import { HARDWARE_TYPES } from '../../lib/jobs/objects/resources';
+import { HARDWARE_TYPES } from '../../lib/model/objects/resources';
 import { AuditLog } from '../support/audit';
 import { type Fleet, LIMITED_USER } from './fleet';
 import type { Options } from './options';

@@ -1,7 +1,7 @@
 // What an idle person costs the API server, by its own audit log, and how soon a change of rights shows.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VIEW_RIGHTS } from '../../lib/access/needs';
-import { splitResource } from '../../lib/jobs/objects/resources';
+import { splitResource } from '../../lib/model/objects/resources';
 import { inParallel, waitFor } from '../../lib/sandbox/waiting';
 import { AuditLog } from '../support/audit';
 import type { Fleet } from './fleet';

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import xterm from '@xterm/headless';
-import { messageOf } from '../../lib/errors';
+import { messageOf } from '../../lib/util/errors';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { Fleet } from './fleet';
 import { peakMbOf } from './server';

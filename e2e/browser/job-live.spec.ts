@@ -295,7 +295,7 @@ test('the row shows the GPUs’ use, and the grid the one rank that is idle', as
 });
 
 test('a dump with logs shows its diagnosis, one click from the line', async ({ page }) => {
-  const dump = fileURLToPath(new URL('../../lib/diagnosis/runs/shm-too-small/dump', import.meta.url));
+  const dump = fileURLToPath(new URL('../../lib/judge/diagnosis/runs/shm-too-small/dump', import.meta.url));
   const snapshot = await startTrainwatch(['serve', '--file', dump]);
   try {
     await page.goto(snapshot.url);
@@ -310,7 +310,7 @@ test('a dump with logs shows its diagnosis, one click from the line', async ({ p
 });
 
 test('a snapshot has no logs', async ({ page }) => {
-  const file = fileURLToPath(new URL('../../lib/jobs/cases/vcjob-stuck-completing/objects.json', import.meta.url));
+  const file = fileURLToPath(new URL('../../lib/judge/cases/vcjob-stuck-completing/objects.json', import.meta.url));
   const snapshot = await startTrainwatch(['serve', '--file', file]);
   try {
     await page.goto(`${snapshot.url}?job=vision/jobs.batch.volcano.sh/resnet&tab=logs`);

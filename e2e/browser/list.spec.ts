@@ -257,9 +257,9 @@ test('a dump is called a dump: its ages stand still, and its actions say why the
   const dump = await startTrainwatch([
     'serve',
     '--file',
-    'lib/jobs/cases/vcjob-stuck-completing/objects.json',
+    'lib/judge/cases/vcjob-stuck-completing/objects.json',
     '--now',
-    JSON.parse(readFileSync('lib/jobs/cases/vcjob-stuck-completing/case.json', 'utf8')).now,
+    JSON.parse(readFileSync('lib/judge/cases/vcjob-stuck-completing/case.json', 'utf8')).now,
   ]);
   try {
     await page.clock.setFixedTime('2040-01-01');

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { ACTIONS } from '../../lib/api/actions';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { traceback, trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { ApiProxy } from '../support/api-proxy';
 import { waitFor } from '../support/cluster';

@@ -1,8 +1,8 @@
 // A cluster and a server on it, with the few moves that the tests of actions are made of.
 import { afterAll, beforeAll, expect } from 'vitest';
 import { jobUrl } from '../../lib/api/paths';
-import { CATALOG } from '../../lib/jobs/kinds/catalog';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { CATALOG } from '../../lib/model/kinds/catalog';
+import { scene } from '../../lib/judge/scene.fixture';
 import { keepAsRecorded, replay } from '../../lib/sandbox/recording';
 import { ApiProxy } from '../support/api-proxy';
 import { ADMIN_USER, MARKS, startCluster, waitFor } from '../support/cluster';

@@ -2,10 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
-import { commonCauses } from '../../lib/triage/causes';
-import { groupOf } from '../../lib/triage/groups';
-import { whyNotInBulk } from '../../lib/triage/offers';
+import { scene } from '../../lib/judge/scene.fixture';
+import { commonCauses } from '../../lib/judge/triage/causes';
+import { groupOf } from '../../lib/judge/triage/groups';
+import { whyNotInBulk } from '../../lib/judge/triage/offers';
 import { waitFor } from '../support/cluster';
 import { openStream } from '../support/stream';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';

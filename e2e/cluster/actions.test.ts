@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { timestamp } from '../../lib/sandbox/objects';
 import { waitFor } from '../support/cluster';
 import { FRAMEWORKS, running, stage, serverForSuite } from './acting.fixture';

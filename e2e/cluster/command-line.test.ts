@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { startCluster, waitFor } from '../support/cluster';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
 import { stage, serverForSuite } from './acting.fixture';

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ACTION_RIGHTS, AUDIT_RIGHT, REVIEW_RIGHTS, VIEW_RIGHTS } from '../../lib/access/needs';
 import { DISAGREEMENT_CODES } from '../../lib/api/findings';
 import { jobUrl } from '../../lib/api/paths';
-import { rightName } from '../../lib/jobs/plans/steps';
+import { rightName } from '../../lib/model/steps';
 import { freePort } from '../../lib/sandbox/control-plane';
 import { ROOT } from '../../scripts/fingerprint.mjs';
 import { startCluster, waitFor } from '../support/cluster';

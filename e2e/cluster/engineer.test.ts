@@ -1,7 +1,7 @@
 // Delete, and the commands for scripts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { waitFor } from '../support/cluster';
 import { addFinishedJob } from '../support/finished-jobs';
 import { runTrainwatch } from '../support/trainwatch';

@@ -1,7 +1,7 @@
 // Nodes, ResourceClaims and AppWrappers, as the real API server serves them.
 import { describe, expect, test } from 'vitest';
-import { wrapped } from '../../lib/jobs/kinds/appwrapper/appwrapper.fixture';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { wrapped } from '../../lib/model/kinds/appwrapper/appwrapper.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { waitFor } from '../support/cluster';
 import { openStream } from '../support/stream';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';

@@ -1,7 +1,7 @@
 // Each hazard in the operators' rules is refused or warned of, and nothing is written on the way.
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { ADMIN_USER } from '../support/cluster';
 import { startTrainwatch } from '../support/trainwatch';
 import { post, stage, serverForSuite } from './acting.fixture';

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { connect } from '../../lib/cluster/connection';
+import { connect } from '../../lib/sources/cluster/connection';
 import { ApiProxy } from '../support/api-proxy';
 import { contentsOf, makeCertificates, TEST_HOST } from '../support/certificates';
 import { ADMIN_USER, startCluster, waitFor } from '../support/cluster';

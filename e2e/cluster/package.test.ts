@@ -24,7 +24,7 @@ beforeAll(async () => {
   await cluster.loadCase(CASE);
   // Relative paths must work although Next changes the working directory.
   cpSync(cluster.kubeconfig, join(folder, 'kubeconfig'));
-  cpSync(join(ROOT, 'lib/jobs/cases', CASE, 'objects.json'), join(folder, 'dump.json'));
+  cpSync(join(ROOT, 'lib/judge/cases', CASE, 'objects.json'), join(folder, 'dump.json'));
 });
 
 afterAll(async () => {

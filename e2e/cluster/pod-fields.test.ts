@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { connect } from '../../lib/cluster/connection';
-import { listAll } from '../../lib/cluster/list';
-import { CATALOG } from '../../lib/jobs/kinds/catalog';
-import { DEFAULT_ACCELERATORS } from '../../lib/jobs/objects/accelerators';
-import { PODS } from '../../lib/jobs/objects/resources';
-import { trim } from '../../lib/jobs/objects/trim';
-import { CASE_NAMES, scene } from '../../lib/jobs/scene.fixture';
+import { connect } from '../../lib/sources/cluster/connection';
+import { listAll } from '../../lib/sources/cluster/list';
+import { CATALOG } from '../../lib/model/kinds/catalog';
+import { DEFAULT_ACCELERATORS } from '../../lib/model/objects/accelerators';
+import { PODS } from '../../lib/model/objects/resources';
+import { trim } from '../../lib/model/objects/trim';
+import { CASE_NAMES, scene } from '../../lib/judge/scene.fixture';
 import { replay } from '../../lib/sandbox/recording';
 import { startCluster } from '../support/cluster';
 

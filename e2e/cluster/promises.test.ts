@@ -1,7 +1,7 @@
 // Each plan's promise about pods and GPUs, against what the stand-in operators and the real Job controller then do.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { waitFor } from '../support/cluster';
 import { driven, FRAMEWORKS, running, serverForSuite, stage } from './acting.fixture';
 

@@ -1,7 +1,7 @@
 // Automatic clean-up, and the ways for a person to clean up many jobs. No operator is up, so every write is Trainwatch's.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { ApiProxy } from '../support/api-proxy';
 import { startCluster } from '../support/cluster';
 import { addFinishedJob } from '../support/finished-jobs';

@@ -10,7 +10,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startTrainwatch } from '../support/trainwatch';
 
 // Relative, as the server must find it although Next changes the working directory.
-const DUMP = 'lib/jobs/cases/vcjob-stuck-completing/objects.json';
+const DUMP = 'lib/judge/cases/vcjob-stuck-completing/objects.json';
 const JOB = '/api/jobs/vision/jobs.batch.volcano.sh/resnet';
 const ACTION = `${JOB}/actions/clean-up`;
 const JSON_BODY = { 'content-type': 'application/json' };

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { asScript } from '../../components/actions/wording';
 import { jobUrl } from '../../lib/api/paths';
-import { scene } from '../../lib/jobs/scene.fixture';
+import { scene } from '../../lib/judge/scene.fixture';
 import { waitFor } from '../support/cluster';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
 import { post, serverForSuite, stage } from './acting.fixture';

@@ -12,7 +12,7 @@ export interface Case {
   items: KubeObject[];
 }
 
-const FOLDER = fileURLToPath(new URL('../../lib/jobs/cases/', import.meta.url));
+const FOLDER = fileURLToPath(new URL('../../lib/judge/cases/', import.meta.url));
 
 export const FOUNDING_INCIDENTS = [
   'mpijob-succeeded-event-no-status',

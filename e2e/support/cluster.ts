@@ -116,7 +116,7 @@ export class Cluster {
   }
 
   /**
-   * Restores a case of lib/jobs/cases so that its `now` is the present, or `olderByMs` ago. Its stuck pods stay stuck. A case that
+   * Restores a case of lib/judge/cases so that its `now` is the present, or `olderByMs` ago. Its stuck pods stay stuck. A case that
    * shows Kubernetes' own Job controller lagging needs `controllers: false`.
    */
   async loadCase(

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from '../../lib/errors';
+import { messageOf } from '../../lib/util/errors';
 import { cacheOf, findProgram, pathIn, type Progress } from '../../lib/sandbox/conda';
 
 const run = promisify(execFile);

@@ -1,5 +1,5 @@
 // The real programs that the tests use beside the control plane.
-import { messageOf } from '../../lib/errors';
+import { messageOf } from '../../lib/util/errors';
 import { ensureInstalled, findProgram, pathIn, type ProgramSet, type Progress } from '../../lib/sandbox/conda';
 import { findPromtool } from './promtool';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Person } from '@/lib/cluster/reviews';
-import { TrainwatchError } from '@/lib/errors';
+import type { Person } from '@/lib/sources/cluster/reviews';
+import { TrainwatchError } from '@/lib/util/errors';
 
 export interface IdentityHeaders {
   user: string;

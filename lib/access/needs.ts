@@ -1,7 +1,7 @@
 // Every right that Trainwatch can use. The roles under deploy/ are tested against these.
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import { CLUSTER_QUEUES, EVENTS, LOCAL_QUEUES, PODS, WORKLOADS } from '@/lib/jobs/objects/resources';
-import { distinctRights, type Right } from '@/lib/jobs/plans/steps';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { CLUSTER_QUEUES, EVENTS, LOCAL_QUEUES, PODS, WORKLOADS } from '@/lib/model/objects/resources';
+import { distinctRights, type Right } from '@/lib/model/steps';
 
 export const READ_LOGS: Right = { verb: 'get', resource: PODS.resource, subresource: 'log' };
 

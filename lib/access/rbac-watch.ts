@@ -1,11 +1,11 @@
 // Follows roles and their bindings, to learn when and where to review a person's rights. It decides nothing: reviews do.
 import * as z from 'zod';
-import { collectionReader } from '@/lib/cluster/collection-reader';
-import type { HttpsClient } from '@/lib/cluster/https-client';
-import type { RawObject } from '@/lib/cluster/list';
-import { ListWatch } from '@/lib/cluster/list-watch';
-import type { Person } from '@/lib/cluster/reviews';
-import { MultiMap } from '@/lib/store/multi-map';
+import { collectionReader } from '@/lib/sources/cluster/collection-reader';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
+import type { RawObject } from '@/lib/sources/cluster/list';
+import { ListWatch } from '@/lib/sources/cluster/list-watch';
+import type { Person } from '@/lib/sources/cluster/reviews';
+import { MultiMap } from '@/lib/util/multi-map';
 import { RBAC_RESOURCES } from './needs';
 
 /** The rights of some users and groups may have changed. */

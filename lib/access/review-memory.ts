@@ -1,7 +1,7 @@
 // What is remembered of one access review, and for how long it may be used.
-import type { Question } from '@/lib/cluster/reviews';
-import type { Right } from '@/lib/jobs/plans/steps';
-import { MINUTE, SECOND } from '@/lib/jobs/time';
+import type { Question } from '@/lib/sources/cluster/reviews';
+import type { Right } from '@/lib/model/steps';
+import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Lane } from './review-queue';
 
 /** `failed`: the review request failed. It counts as a denial. */

@@ -1,6 +1,6 @@
 // Sends access reviews, so that a crowd that has just connected holds up neither a click nor the end of a right.
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Person, Question, ReviewResult } from '@/lib/cluster/reviews';
+import type { Person, Question, ReviewResult } from '@/lib/sources/cluster/reviews';
 
 /**
  * Each has its own queue. `request`: a reply waits for it. `renewal`: a stream must learn whether a right has ended.

@@ -1,5 +1,5 @@
 // One person's remembered reviews.
-import { rightName, type Right } from '@/lib/jobs/plans/steps';
+import { rightName, type Right } from '@/lib/model/steps';
 import { notYetAsked, type Remembered } from './review-memory';
 
 /** Far more than 1,000 namespaces need. It bounds the memory that requests for made-up names can take. */

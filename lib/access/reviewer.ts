@@ -1,7 +1,7 @@
 // Holds everyone's rights, and shares the budget for reviews among them.
 import { performance as processTimer } from 'node:perf_hooks';
-import type { KubeClient } from '@/lib/cluster/client';
-import { review, type Person } from '@/lib/cluster/reviews';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import { review, type Person } from '@/lib/sources/cluster/reviews';
 import type { RbacChange, RbacHints } from './rbac-watch';
 import { UNUSED_MS } from './review-memory';
 import { ReviewQueue, type SendReview } from './review-queue';

@@ -1,7 +1,7 @@
 // One person's rights, as access reviews found them. It keeps those that a list uses up to date.
-import { backoffMs } from '@/lib/backoff';
-import type { Person, ReviewResult } from '@/lib/cluster/reviews';
-import type { Right } from '@/lib/jobs/plans/steps';
+import { backoffMs } from '@/lib/util/backoff';
+import type { Person, ReviewResult } from '@/lib/sources/cluster/reviews';
+import type { Right } from '@/lib/model/steps';
 import { subjectsOf, type RbacChange, type RbacHints } from './rbac-watch';
 import {
   isDataGrant,

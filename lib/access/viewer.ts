@@ -1,12 +1,12 @@
 // What one person may see and do.
-import type { Person } from '@/lib/cluster/reviews';
-import { TrainwatchError } from '@/lib/errors';
-import { resourcesBehind } from '@/lib/jobs/catalog';
-import type { JobKind } from '@/lib/jobs/model';
-import { CLUSTER_QUEUES, NODES, RESOURCE_CLAIMS } from '@/lib/jobs/objects/resources';
-import { distinctRights, rightName, type Right } from '@/lib/jobs/plans/steps';
-import { POD_LOGS } from '@/lib/jobs/signals';
-import { joined } from '@/lib/jobs/words';
+import type { Person } from '@/lib/sources/cluster/reviews';
+import { TrainwatchError } from '@/lib/util/errors';
+import { resourcesBehind } from '@/lib/model/catalog';
+import type { JobKind } from '@/lib/model/job';
+import { CLUSTER_QUEUES, NODES, RESOURCE_CLAIMS } from '@/lib/model/objects/resources';
+import { distinctRights, rightName, type Right } from '@/lib/model/steps';
+import { POD_LOGS } from '@/lib/judge/signals';
+import { joined } from '@/lib/util/words';
 import { READ_LOGS } from './needs';
 import type { Outcome, Use } from './review-memory';
 import type { Reviewer } from './reviewer';

@@ -1,16 +1,16 @@
 // Plans and runs actions. The page, the bulk dialog and the command line all come through here.
 import { ACTIONS, type ActionResult, type Plan, type SavedLogs } from '@/lib/api/actions';
 import type { PastAction } from '@/lib/api/history';
-import type { ClusterConnection } from '@/lib/cluster/connection';
-import { TrainwatchError } from '@/lib/errors';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Pod } from '@/lib/jobs/objects/types';
-import type { Catalog } from '@/lib/jobs/catalog';
-import { isActive } from '@/lib/jobs/pods';
-import { iso } from '@/lib/jobs/time';
-import type { Log } from '@/lib/log';
-import { keyOf } from '@/lib/store/graph';
-import type { Selection } from '@/lib/store/store';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import { TrainwatchError } from '@/lib/util/errors';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Pod } from '@/lib/model/objects/types';
+import type { Catalog } from '@/lib/model/catalog';
+import { isActive } from '@/lib/model/pods';
+import { iso } from '@/lib/model/time';
+import type { Log } from '@/lib/util/log';
+import { keyOf } from '@/lib/fleet/store/graph';
+import type { Selection } from '@/lib/fleet/store/store';
 import { createEvent, gpusFreedBy, type ActionRecord, type Outcome } from './audit';
 import { Confirmations, type Asker, type Confirmation } from './confirmations';
 import { FreshReader } from './fresh-read';

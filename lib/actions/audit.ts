@@ -1,12 +1,12 @@
 // Says who did what: in the log, and in an Event on the job.
 import { ACTIONS, type ActionResult, type Plan } from '@/lib/api/actions';
-import type { KubeClient } from '@/lib/cluster/client';
-import { pathOf } from '@/lib/cluster/paths';
-import { messageOf } from '@/lib/errors';
-import { EVENTS } from '@/lib/jobs/objects/resources';
-import type { Subject } from '@/lib/jobs/subject';
-import { iso } from '@/lib/jobs/time';
-import type { Log } from '@/lib/log';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { messageOf } from '@/lib/util/errors';
+import { EVENTS } from '@/lib/model/objects/resources';
+import type { Subject } from '@/lib/model/subject';
+import { iso } from '@/lib/model/time';
+import type { Log } from '@/lib/util/log';
 
 const MAX_EVENT_LENGTH = 1024;
 /** The person waits for the result, so a silent connection must not hold it up for long. */

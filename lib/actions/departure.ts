@@ -1,8 +1,8 @@
 // Waits until a deleted job and its pods have gone, so that its copy never trains beside them.
 import { DEPARTURE_WAIT_MS } from '@/lib/api/actions';
-import { hasNotEnded } from '@/lib/jobs/pods';
-import { latest } from '@/lib/jobs/time';
-import { joined, named } from '@/lib/jobs/words';
+import { hasNotEnded } from '@/lib/model/pods';
+import { latest } from '@/lib/model/time';
+import { joined, named } from '@/lib/util/words';
 import type { Remains } from './fresh-read';
 import { CONTROLLER_WAIT_MS, type Waiter } from './waiter';
 

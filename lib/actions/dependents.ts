@@ -1,15 +1,15 @@
 // Finds which of the objects that a job names the garbage collector would delete with it. Only metadata is asked for.
 import pLimit from 'p-limit';
-import type { KubeClient } from '@/lib/cluster/client';
-import type { Discovery } from '@/lib/cluster/discovery';
-import { isStatus } from '@/lib/cluster/errors';
-import { pathOf, pathOfVersion } from '@/lib/cluster/paths';
-import type { Original } from '@/lib/jobs/copy/manifest';
-import { describeReference, type Reference } from '@/lib/jobs/copy/references';
-import { fields, list, text, type Fields } from '@/lib/jobs/objects/loose';
-import { reference } from '@/lib/jobs/objects/trim';
-import type { Owner } from '@/lib/jobs/objects/types';
-import type { Subject } from '@/lib/jobs/subject';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import type { Discovery } from '@/lib/sources/cluster/discovery';
+import { isStatus } from '@/lib/sources/cluster/errors';
+import { pathOf, pathOfVersion } from '@/lib/sources/cluster/paths';
+import type { Original } from '@/lib/model/copy/manifest';
+import { describeReference, type Reference } from '@/lib/model/copy/references';
+import { fields, list, text, type Fields } from '@/lib/model/objects/loose';
+import { reference } from '@/lib/model/objects/trim';
+import type { Owner } from '@/lib/model/objects/types';
+import type { Subject } from '@/lib/model/subject';
 
 const METADATA_ONLY = { Accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' };
 const READS_AT_ONCE = 8;

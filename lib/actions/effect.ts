@@ -1,13 +1,13 @@
 // Whether a job, as read after an action's writes, shows what the action was for.
 import type { ActionName } from '@/lib/api/actions';
-import type { Verdict } from '@/lib/jobs/judge';
-import { WORKLOADS } from '@/lib/jobs/objects/resources';
-import type { KubeObject, Pod } from '@/lib/jobs/objects/types';
-import type { Decision } from '@/lib/jobs/plans/decide';
-import { isKept } from '@/lib/jobs/plans/keep';
-import { hasNotEnded, isActive, isNotTerminating, isTerminating } from '@/lib/jobs/pods';
-import type { Reading, Subject } from '@/lib/jobs/subject';
-import { joined, named } from '@/lib/jobs/words';
+import type { Verdict } from '@/lib/judge/judge';
+import { WORKLOADS } from '@/lib/model/objects/resources';
+import type { KubeObject, Pod } from '@/lib/model/objects/types';
+import type { Decision } from '@/lib/judge/plans/decide';
+import { isKept } from '@/lib/judge/plans/keep';
+import { hasNotEnded, isActive, isNotTerminating, isTerminating } from '@/lib/model/pods';
+import type { Reading, Subject } from '@/lib/model/subject';
+import { joined, named } from '@/lib/util/words';
 
 export interface Expected {
   action: ActionName;

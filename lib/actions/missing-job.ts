@@ -1,9 +1,9 @@
 // The error for a named job that has no row.
-import { noSuchJob } from '@/lib/access/projection';
+import { noSuchJob } from '@/lib/server/seen/projection';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/errors';
-import type { KubeObject } from '@/lib/jobs/objects/types';
-import type { Graph } from '@/lib/store/graph';
+import { TrainwatchError } from '@/lib/util/errors';
+import type { KubeObject } from '@/lib/model/objects/types';
+import type { Graph } from '@/lib/fleet/store/graph';
 
 export function partNamed(graph: Graph, { resource, name }: Pick<JobRef, 'resource' | 'name'>): KubeObject | undefined {
   const parts = graph.keys().flatMap((key) => graph.subjectsAt(key).flatMap(({ children }) => children));

@@ -1,12 +1,12 @@
 // Reads what Run Again copies.
 import { ANNOTATIONS } from '@/lib/api/annotations';
-import type { HttpsClient } from '@/lib/cluster/https-client';
-import { unless } from '@/lib/cluster/errors';
-import { listAll } from '@/lib/cluster/list';
-import { pathOf } from '@/lib/cluster/paths';
-import type { Original } from '@/lib/jobs/copy/manifest';
-import { fields, type Fields } from '@/lib/jobs/objects/loose';
-import type { KubeObject } from '@/lib/jobs/objects/types';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
+import { unless } from '@/lib/sources/cluster/errors';
+import { listAll } from '@/lib/sources/cluster/list';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import type { Original } from '@/lib/model/copy/manifest';
+import { fields, type Fields } from '@/lib/model/objects/loose';
+import type { KubeObject } from '@/lib/model/objects/types';
 
 /** Undefined if the job has been deleted or replaced since it was read. */
 export async function readOriginal(

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { ActionName, Plan } from '@/lib/api/actions';
 import { jobId } from '@/lib/api/paths';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Decision } from '@/lib/jobs/plans/decide';
-import { decisionFor } from '@/lib/jobs/plans/decide';
-import { previewOf } from '@/lib/jobs/plans/preview';
-import { rightsOf, type Right } from '@/lib/jobs/plans/steps';
-import { idOf } from '@/lib/jobs/subject';
-import { toYaml } from '@/lib/yaml';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Decision } from '@/lib/judge/plans/decide';
+import { decisionFor } from '@/lib/judge/plans/decide';
+import { previewOf } from '@/lib/judge/plans/preview';
+import { rightsOf, type Right } from '@/lib/model/steps';
+import { idOf } from '@/lib/model/subject';
+import { toYaml } from '@/lib/util/yaml';
 
 export interface Place {
   cluster: string;

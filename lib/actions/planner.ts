@@ -1,18 +1,18 @@
 // Makes the plan that one person is shown or has confirmed, from a fresh read.
 import { LRUCache } from 'lru-cache';
-import { holdsAny, planWithoutHidden } from '@/lib/access/hidden-reasons';
+import { holdsAny, planWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
 import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import type { ActionName, Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/errors';
-import type { Verdict } from '@/lib/jobs/judge';
-import { PODS } from '@/lib/jobs/objects/resources';
-import { decisionFor } from '@/lib/jobs/plans/decide';
-import { POD_LOGS } from '@/lib/jobs/signals';
-import type { Subject } from '@/lib/jobs/subject';
-import { joined } from '@/lib/jobs/words';
-import { judgeIn } from '@/lib/store/verdicts';
+import { TrainwatchError } from '@/lib/util/errors';
+import type { Verdict } from '@/lib/judge/judge';
+import { PODS } from '@/lib/model/objects/resources';
+import { decisionFor } from '@/lib/judge/plans/decide';
+import { POD_LOGS } from '@/lib/judge/signals';
+import type { Subject } from '@/lib/model/subject';
+import { joined } from '@/lib/util/words';
+import { judgeIn } from '@/lib/fleet/verdicts';
 import type { FreshRead, FreshReader } from './fresh-read';
 import { planFor, type Place } from './plan';
 import type { FreshPlan } from './runner';

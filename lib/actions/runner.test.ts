@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { TrainwatchError } from '../errors';
-import { wrapped } from '../jobs/kinds/appwrapper/appwrapper.fixture';
-import { scene } from '../jobs/scene.fixture';
+import { TrainwatchError } from '@/lib/util/errors';
+import { wrapped } from '@/lib/model/kinds/appwrapper/appwrapper.fixture';
+import { scene } from '@/lib/judge/scene.fixture';
 import { planFor } from './plan';
 import { runConfirmed } from './runner';
 import { Waiter } from './waiter';

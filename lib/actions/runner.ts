@@ -1,12 +1,12 @@
 // Takes one confirmed plan through its run: compare, save the logs, write, read back, record. All contact with the cluster is passed in.
 import { ACTIONS, type ActionResult, type Plan, type SavedLogs, type StepOutcome } from '@/lib/api/actions';
 import type { JobState } from '@/lib/api/jobs';
-import { messageOf, TrainwatchError } from '@/lib/errors';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Pod } from '@/lib/jobs/objects/types';
-import type { Step } from '@/lib/jobs/plans/steps';
-import { counted } from '@/lib/jobs/words';
-import type { Log } from '@/lib/log';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Pod } from '@/lib/model/objects/types';
+import type { Step } from '@/lib/model/steps';
+import { counted } from '@/lib/util/words';
+import type { Log } from '@/lib/util/log';
 import { logEnd, logStart, type ActionRecord, type Actor, type Outcome } from './audit';
 import { awaitDeparture } from './departure';
 import { missingEffect, podsMadeAgain, showsInJobAlone, type Expected } from './effect';

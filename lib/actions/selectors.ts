@@ -1,8 +1,8 @@
 // Finds one job's objects by their labels and names, so that a read does not grow with the namespace.
-import { tableOf } from '@/lib/collections';
-import type { Verdict } from '@/lib/jobs/judge';
-import { BATCH_JOBS, PODS, POD_GROUPS, RESOURCE_CLAIMS, SERVICES, STATEFUL_SETS, WORKLOADS } from '@/lib/jobs/objects/resources';
-import type { KubeObject, Member } from '@/lib/jobs/objects/types';
+import { tableOf } from '@/lib/util/collections';
+import type { Verdict } from '@/lib/judge/judge';
+import { BATCH_JOBS, PODS, POD_GROUPS, RESOURCE_CLAIMS, SERVICES, STATEFUL_SETS, WORKLOADS } from '@/lib/model/objects/resources';
+import type { KubeObject, Member } from '@/lib/model/objects/types';
 
 export type Selector = { labelSelector: string } | { fieldSelector: string };
 

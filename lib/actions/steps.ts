@@ -1,7 +1,7 @@
 // Runs a plan's steps in order.
 import pLimit from 'p-limit';
 import type { JobState } from '@/lib/api/jobs';
-import type { Step } from '@/lib/jobs/plans/steps';
+import type { Step } from '@/lib/model/steps';
 import type { StepResult } from './write';
 
 const DELETES_AT_ONCE = 8;

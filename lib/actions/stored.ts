@@ -1,6 +1,6 @@
 // Whether an object shows a step's write.
-import { fields, isFields, list } from '@/lib/jobs/objects/loose';
-import type { CreateStep, DeleteStep, PatchStep } from '@/lib/jobs/plans/steps';
+import { fields, isFields, list } from '@/lib/model/objects/loose';
+import type { CreateStep, DeleteStep, PatchStep } from '@/lib/model/steps';
 
 /** The API server leaves out zeros and may rewrite a condition's times. A controller may add conditions of its own. */
 function holds(stored: unknown, wanted: unknown): boolean {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 
 /** How long a controller gets to answer a write. */
 export const CONTROLLER_WAIT_MS = 10_000;

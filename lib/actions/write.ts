@@ -1,12 +1,12 @@
 // Carries out one step.
 import type { StepOutcome } from '@/lib/api/actions';
-import type { KubeClient } from '@/lib/cluster/client';
-import { isStatus, unless } from '@/lib/cluster/errors';
-import { mayHaveBeenApplied } from '@/lib/cluster/lost-reply';
-import { pathOf } from '@/lib/cluster/paths';
-import { messageOf } from '@/lib/errors';
-import { fields, list } from '@/lib/jobs/objects/loose';
-import type { CreateStep, DeleteStep, PatchStep, RequestStep, Step } from '@/lib/jobs/plans/steps';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import { isStatus, unless } from '@/lib/sources/cluster/errors';
+import { mayHaveBeenApplied } from '@/lib/sources/cluster/lost-reply';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { messageOf } from '@/lib/util/errors';
+import { fields, list } from '@/lib/model/objects/loose';
+import type { CreateStep, DeleteStep, PatchStep, RequestStep, Step } from '@/lib/model/steps';
 import { hasPatchedFields, showsStep } from './stored';
 import { CONTROLLER_WAIT_MS, type Waiter } from './waiter';
 

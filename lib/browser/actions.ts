@@ -1,6 +1,6 @@
 import { ACTIONS, DEPARTURE_WAIT_MS, type ActionName, type ActionResult, type Plan } from '@/lib/api/actions';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 import { RequestError, apiFetch, getJson } from './api';
 
 /** The result of confirming a plan. */

@@ -1,6 +1,6 @@
 import { QueryClient, QueryObserver } from '@tanstack/react-query';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { job } from '@/lib/triage/job.fixture';
+import { job } from '@/lib/judge/triage/job.fixture';
 import { getJson } from './api';
 import { now } from './clock';
 import { fleetKey, startFeed } from './feed';

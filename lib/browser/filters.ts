@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import { FILTER_NAMES, type Filters } from '@/lib/triage/filters';
+import { FILTER_NAMES, type Filters } from '@/lib/judge/triage/filters';
 import { setView, subscribeToView, viewParam } from './view';
 
 function filtersAsText(draft: string | undefined): string {

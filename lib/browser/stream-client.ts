@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import { HEARTBEAT_MS, type StreamEvents } from '@/lib/api/stream';
-import { backoffMs } from '@/lib/backoff';
-import { messageOf } from '@/lib/errors';
+import { backoffMs } from '@/lib/util/backoff';
+import { messageOf } from '@/lib/util/errors';
 import { RequestError, apiFetch } from './api';
 import { now } from './clock';
 

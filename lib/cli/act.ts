@@ -1,11 +1,11 @@
-import { noSuchJob } from '@/lib/access/projection';
+import { noSuchJob } from '@/lib/server/seen/projection';
 import { planFor } from '@/lib/actions/plan';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { clockNote } from '@/lib/store/clock-note';
+import { clockNote } from '@/lib/fleet/store/clock-note';
 import { openCluster, type DumpOrigin } from '@/lib/server/origin';
-import { keyOf } from '@/lib/store/graph';
-import { judgeIn } from '@/lib/store/verdicts';
+import { keyOf } from '@/lib/fleet/store/graph';
+import { judgeIn } from '@/lib/fleet/verdicts';
 import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
 import { withNamespaceNotes } from './check-cluster';
 import { choiceOf, clusterFlagsOf, COMMON_FLAGS, jobRefIn, openDump, scopeForOneJob } from './common';
@@ -13,7 +13,7 @@ import { strict, usageError, type Flags } from './flags';
 import { SAVE_LOGS_FLAGS } from './history-flags';
 import { describePlan, describeResult } from './plan-text';
 import type { Command } from './program';
-import { asJson, print, tell } from '@/lib/terminal';
+import { asJson, print, tell } from '@/lib/util/terminal';
 
 export const ACTION_FLAGS = strict({
   'dry-run': { help: 'Show the plan and write nothing.', alsoOn: ['client', 'server'] },

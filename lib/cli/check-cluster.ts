@@ -1,19 +1,19 @@
 // One read of a cluster for `check`: its objects, and then the logs and the GPU use that were asked for.
-import type { ClusterConnection } from '@/lib/cluster/connection';
-import { isStatus } from '@/lib/cluster/errors';
-import { pathOf } from '@/lib/cluster/paths';
-import { messageOf, TrainwatchError } from '@/lib/errors';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import type { Signals } from '@/lib/jobs/signals';
-import type { Subject } from '@/lib/jobs/subject';
-import { counted } from '@/lib/jobs/words';
-import { gpuSignalOf, whyNoUseIsKnown, type GpuReading } from '@/lib/signals/gpu-sampler';
-import { readGpuUse } from '@/lib/signals/prometheus';
-import { logReader } from '@/lib/signals/read-log';
-import { PODS_IN_A_HURRY, readLogsOnce, type LogsRead } from '@/lib/signals/read-once';
-import type { SignalSettings } from '@/lib/signals/settings';
-import { ClusterSource, type ClusterScope } from '@/lib/store/cluster-source';
-import type { Verdict } from '@/lib/jobs/judge';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import { isStatus } from '@/lib/sources/cluster/errors';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import type { Signals } from '@/lib/judge/signals';
+import type { Subject } from '@/lib/model/subject';
+import { counted } from '@/lib/util/words';
+import { gpuSignalOf, whyNoUseIsKnown, type GpuReading } from '@/lib/fleet/samples/gpu-sampler';
+import { readGpuUse } from '@/lib/sources/prometheus';
+import { logReader } from '@/lib/sources/logs/read-log';
+import { PODS_IN_A_HURRY, readLogsOnce, type LogsRead } from '@/lib/fleet/samples/read-once';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
+import { ClusterSource, type ClusterScope } from '@/lib/fleet/store/cluster-source';
+import type { Verdict } from '@/lib/judge/judge';
 
 export async function listCluster(connection: ClusterConnection, scope: ClusterScope): Promise<ClusterSource> {
   const source = new ClusterSource(connection, { ...scope, listsOnce: true }, CATALOG);

@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
-import { isTraining } from '@/lib/diagnosis/findings';
-import { TrainwatchError } from '@/lib/errors';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Signals } from '@/lib/jobs/signals';
-import type { Subject } from '@/lib/jobs/subject';
-import { Clock, iso } from '@/lib/jobs/time';
-import { reportOf } from '@/lib/jobs/views/detail';
-import { counted } from '@/lib/jobs/words';
+import { isTraining } from '@/lib/judge/diagnosis/findings';
+import { TrainwatchError } from '@/lib/util/errors';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Signals } from '@/lib/judge/signals';
+import type { Subject } from '@/lib/model/subject';
+import { Clock, iso } from '@/lib/model/time';
+import { reportOf } from '@/lib/judge/views/detail';
+import { counted } from '@/lib/util/words';
 import { openCluster } from '@/lib/server/origin';
-import type { Source } from '@/lib/store/source';
-import type { Store } from '@/lib/store/store';
-import { judgeIn } from '@/lib/store/verdicts';
-import { asJson, plain, print, tell } from '@/lib/terminal';
-import { rankJobs } from '@/lib/triage/rank';
+import type { Source } from '@/lib/fleet/store/source';
+import type { Store } from '@/lib/fleet/store/store';
+import { judgeIn } from '@/lib/fleet/verdicts';
+import { asJson, plain, print, tell } from '@/lib/util/terminal';
+import { rankJobs } from '@/lib/judge/triage/rank';
 import { listCluster, notesOnMissing, sampleCluster, withNamespaceNotes, type Sampled } from './check-cluster';
 import {
   choiceOf,

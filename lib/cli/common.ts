@@ -1,12 +1,12 @@
 // The flags that all commands share, and how they are read.
 import type { JobRef } from '@/lib/api/jobs';
-import type { ConfigChoice } from '@/lib/cluster/kubeconfig';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import { DEFAULT_ACCELERATORS } from '@/lib/jobs/objects/accelerators';
-import { DEFAULT_NAMING } from '@/lib/jobs/objects/ownership';
-import { parseLabelSelector, type LabelTest } from '@/lib/label-selector';
+import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
+import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
+import { parseLabelSelector, type LabelTest } from '@/lib/util/label-selector';
 import { openDumpFiles, type DumpOrigin } from '@/lib/server/origin';
-import type { ClusterScope } from '@/lib/store/cluster-source';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { usageError, type Flags, type FlagTable } from './flags';
 
 export const COMMON_FLAGS = {

@@ -1,6 +1,6 @@
 // `npm run dev`: the serving commands, with `next dev` in place of the built server.
 import { settingsAsVariable } from '@/lib/server/settings';
-import { exitWithError } from '@/lib/terminal';
+import { exitWithError } from '@/lib/util/terminal';
 import { indexOfCommand } from './kubectl-style';
 import { runCommand } from './program';
 import { servingCommands } from './serve';

@@ -1,7 +1,7 @@
 // A job's diagnosis, progress and GPU use, as lines of `check`.
 import type { Diagnosis, GpuUse, Progress } from '@/lib/api/diagnosis';
-import { formatDuration } from '@/lib/format';
-import type { JobReport } from '@/lib/jobs/views/detail';
+import { formatDuration } from '@/lib/util/format';
+import type { JobReport } from '@/lib/judge/views/detail';
 
 function diagnosisLines({ cause, certainty, message, pod, node, evidence, nextStep }: Diagnosis): string[] {
   return [

@@ -1,7 +1,7 @@
 // `--fail-on`, for `check` and `wait`.
 import { FINDING_CODES, type FindingCode } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
-import type { SignalSettings } from '@/lib/signals/settings';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import { usageError } from './flags';
 
 export type JobTest = (job: JobSummary) => boolean;

@@ -1,6 +1,6 @@
 // A command lists its flags in a table. One entry gives a flag its parsing, its help and its variable.
-import { TrainwatchError } from '@/lib/errors';
-import { parseDuration } from '@/lib/jobs/time';
+import { TrainwatchError } from '@/lib/util/errors';
+import { parseDuration } from '@/lib/model/time';
 
 export interface Flag {
   /** The name of its value in the help. Without one it is a switch. */

@@ -1,18 +1,18 @@
 // Follows one job for `wait`, until it has an outcome.
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { JobRef } from '@/lib/api/jobs';
-import type { ClusterConnection } from '@/lib/cluster/connection';
-import { TrainwatchError } from '@/lib/errors';
-import type { Verdict } from '@/lib/jobs/judge';
-import { isSuccessPremature } from '@/lib/jobs/plans/useful-work';
-import type { Signals } from '@/lib/jobs/signals';
-import { idOf, type Subject } from '@/lib/jobs/subject';
-import { SECOND } from '@/lib/jobs/time';
-import { reportOf, type JobReport } from '@/lib/jobs/views/detail';
-import type { SignalSettings } from '@/lib/signals/settings';
-import type { Board } from '@/lib/store/board';
-import { judgeIn } from '@/lib/store/verdicts';
-import { tell } from '@/lib/terminal';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import { TrainwatchError } from '@/lib/util/errors';
+import type { Verdict } from '@/lib/judge/judge';
+import { isSuccessPremature } from '@/lib/judge/plans/useful-work';
+import type { Signals } from '@/lib/judge/signals';
+import { idOf, type Subject } from '@/lib/model/subject';
+import { SECOND } from '@/lib/model/time';
+import { reportOf, type JobReport } from '@/lib/judge/views/detail';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
+import type { Board } from '@/lib/fleet/board/board';
+import { judgeIn } from '@/lib/fleet/verdicts';
+import { tell } from '@/lib/util/terminal';
 import { sampleCluster } from './check-cluster';
 import type { JobTest } from './fail-on';
 

@@ -1,6 +1,6 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 import { OFF, type HistorySettings } from '@/lib/history/settings';
 import { usageError, type Flags, type FlagTable } from './flags';
 

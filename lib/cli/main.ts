@@ -7,7 +7,7 @@ import { save } from './save';
 import { servingCommands } from './serve';
 import { launchStandalone } from './standalone';
 import { wait } from './wait';
-import { exitWithError } from '@/lib/terminal';
+import { exitWithError } from '@/lib/util/terminal';
 
 const COMMANDS = new Map<string, Command>([
   ...servingCommands(launchStandalone),

@@ -1,10 +1,10 @@
 // Plans and results as text.
 import { ACTIONS, savedLogsInWords, type ActionResult, type Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { groupBy } from '@/lib/collections';
-import { whoseJob } from '@/lib/format';
-import { counted, shellWord } from '@/lib/jobs/words';
-import { paint, plain } from '@/lib/terminal';
+import { groupBy } from '@/lib/util/collections';
+import { whoseJob } from '@/lib/util/format';
+import { counted, shellWord } from '@/lib/util/words';
+import { paint, plain } from '@/lib/util/terminal';
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', paint('bold', title), ...lines.map((line) => `  ${plain(line)}`)] : [];

@@ -3,7 +3,7 @@ import { CommanderError, Option, Command as Parser } from 'commander';
 import { version } from '@/package.json';
 import { Flags, usageError, type Flag, type FlagTable, type FlagValues } from './flags';
 import { indexOfCommand, rewriteFlags } from './kubectl-style';
-import { print } from '@/lib/terminal';
+import { print } from '@/lib/util/terminal';
 
 /** Undefined is for a server, which keeps running. */
 type ExitCode = number | undefined;

@@ -1,4 +1,4 @@
-import type { ReclaimSettings } from '@/lib/reclaim/settings';
+import type { ReclaimSettings } from '@/lib/actions/reclaim/settings';
 import { strict, usageError, type Flags } from './flags';
 
 export const RECLAIM_FLAGS = strict({

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { noSuchJob } from '@/lib/access/projection';
+import { noSuchJob } from '@/lib/server/seen/projection';
 import { openCluster } from '@/lib/server/origin';
-import { recordFileName } from '@/lib/snapshot/record';
-import { keyOf } from '@/lib/store/graph';
-import { judgeIn } from '@/lib/store/verdicts';
-import { plain, print, tell } from '@/lib/terminal';
+import { recordFileName } from '@/lib/sources/dumps/record';
+import { keyOf } from '@/lib/fleet/store/graph';
+import { judgeIn } from '@/lib/fleet/verdicts';
+import { plain, print, tell } from '@/lib/util/terminal';
 import { keeperIn } from './acting';
 import { listCluster } from './check-cluster';
 import { choiceOf, CLUSTER_FLAGS, graceOf, jobNamedIn, scopeOf } from './common';

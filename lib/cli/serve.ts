@@ -1,10 +1,10 @@
 // The commands that serve the dashboard. They choose the port and where the jobs come from, and then start Next.
 import { createServer } from 'node:net';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { listen } from '@/lib/server/listen';
 import type { OriginChoice, ServerSettings } from '@/lib/server/settings';
-import { tell } from '@/lib/terminal';
+import { tell } from '@/lib/util/terminal';
 import { choiceOf, nowOf } from './common';
 import { usageError } from './flags';
 import type { Command } from './program';
@@ -46,7 +46,8 @@ async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
 }
 
 async function firstAvailable(flags: ServeFlags): Promise<Choose> {
-  const isConfigured = flags.list('file').length > 0 || (await import('@/lib/cluster/kubeconfig')).findCluster(choiceOf(flags));
+  const isConfigured =
+    flags.list('file').length > 0 || (await import('@/lib/sources/cluster/kubeconfig')).findCluster(choiceOf(flags));
   return isConfigured ? configured : sandboxOrRecording;
 }
 

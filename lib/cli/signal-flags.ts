@@ -1,8 +1,8 @@
 // The flags for logs and GPU use, which `serve` and `check` share.
 import { accessSync, constants } from 'node:fs';
 import { resolve } from 'node:path';
-import type { PrometheusSettings } from '@/lib/signals/prometheus';
-import type { SignalSettings } from '@/lib/signals/settings';
+import type { PrometheusSettings } from '@/lib/sources/prometheus';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import { usageError, type Flags, type FlagTable } from './flags';
 
 const MAX_LOG_RATE = 200;

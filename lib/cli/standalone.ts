@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { Server, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { runningRuntime } from '@/lib/server/running';
 import { settingsAsVariable } from '@/lib/server/settings';
 import type { Launch } from './serve';

@@ -1,13 +1,13 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
 import { ACTION_NAMES, ACTIONS, ROUTINE_ACTIONS } from '@/lib/api/actions';
 import type { ReplicaSummary } from '@/lib/api/jobs';
-import { formatDuration, whoseJob } from '@/lib/format';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import type { JobReport } from '@/lib/jobs/views/detail';
-import { counted, shellWord } from '@/lib/jobs/words';
-import { columns, paint, plain } from '@/lib/terminal';
-import { groupOf, isFault, type Group } from '@/lib/triage/groups';
-import { describeFreeing } from '@/lib/triage/trouble';
+import { formatDuration, whoseJob } from '@/lib/util/format';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import type { JobReport } from '@/lib/judge/views/detail';
+import { counted, shellWord } from '@/lib/util/words';
+import { columns, paint, plain } from '@/lib/util/terminal';
+import { groupOf, isFault, type Group } from '@/lib/judge/triage/groups';
+import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { sampledLines } from './explain-samples';
 
 const MARKS: Partial<Record<Group, string>> = { disagree: '!!', unjudged: '??', notice: '!' };

@@ -1,12 +1,12 @@
 // `trainwatch wait KIND/NAME`
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TrainwatchError } from '@/lib/errors';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import { iso } from '@/lib/jobs/time';
+import { TrainwatchError } from '@/lib/util/errors';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { iso } from '@/lib/model/time';
 import { openCluster } from '@/lib/server/origin';
-import { ClusterSource } from '@/lib/store/cluster-source';
-import { liveBoard } from '@/lib/store/live-board';
-import { asJson, plain, print } from '@/lib/terminal';
+import { ClusterSource } from '@/lib/fleet/store/cluster-source';
+import { liveBoard } from '@/lib/fleet/board/live-board';
+import { asJson, plain, print } from '@/lib/util/terminal';
 import { withNamespaceNotes } from './check-cluster';
 import { choiceOf, CLUSTER_FLAGS, clusterFlagsOf, graceOf, jobRefIn, scopeForOneJob } from './common';
 import { failOn, failOnFlag, refuseUnseenFindings, valuesOf } from './fail-on';

@@ -1,7 +1,7 @@
 // The records in a folder: their index, their limits, and what has gone wrong with them.
 import pLimit from 'p-limit';
-import { messageOf, TrainwatchError } from '@/lib/errors';
-import { plural } from '@/lib/format';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import { plural } from '@/lib/util/format';
 import {
   headInFirstLine,
   parseRecord,
@@ -9,7 +9,7 @@ import {
   recordFileName,
   type JobRecord,
   type RecordHead,
-} from '@/lib/snapshot/record';
+} from '@/lib/sources/dumps/record';
 import type { Folder, Version } from './folder';
 import type { HistorySettings } from './settings';
 

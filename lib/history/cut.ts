@@ -1,10 +1,10 @@
 // A record without what one person may not read.
 import type { FindingSummary, JobSummary } from '@/lib/api/jobs';
-import type { Catalog } from '@/lib/jobs/catalog';
-import { fields, text } from '@/lib/jobs/objects/loose';
-import { PODS } from '@/lib/jobs/objects/resources';
-import { POD_LOGS } from '@/lib/jobs/signals';
-import type { JobRecord, RecordHead } from '@/lib/snapshot/record';
+import type { Catalog } from '@/lib/model/catalog';
+import { fields, text } from '@/lib/model/objects/loose';
+import { PODS } from '@/lib/model/objects/resources';
+import { POD_LOGS } from '@/lib/judge/signals';
+import type { JobRecord, RecordHead } from '@/lib/sources/dumps/record';
 
 const HIDDEN = 'The evidence is hidden from you.';
 

@@ -1,12 +1,12 @@
 // Judges a record as `check --file` would.
-import type { Catalog } from '@/lib/jobs/catalog';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Subject } from '@/lib/jobs/subject';
-import { signalsInDump } from '@/lib/signals/dump-logs';
-import { DumpLogs } from '@/lib/snapshot/logs';
-import { damagedRecord, UNNAMED_GPU, type Evidence, type JobRecord } from '@/lib/snapshot/record';
-import { DumpSource } from '@/lib/store/dump-source';
-import { judgeIn, type JudgeOptions } from '@/lib/store/verdicts';
+import type { Catalog } from '@/lib/model/catalog';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Subject } from '@/lib/model/subject';
+import { signalsInDump } from '@/lib/fleet/samples/dump-logs';
+import { DumpLogs } from '@/lib/sources/dumps/logs';
+import { damagedRecord, UNNAMED_GPU, type Evidence, type JobRecord } from '@/lib/sources/dumps/record';
+import { DumpSource } from '@/lib/fleet/store/dump-source';
+import { judgeIn, type JudgeOptions } from '@/lib/fleet/verdicts';
 
 export interface Rules {
   catalog: Catalog;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scene } from '../jobs/scene.fixture';
+import { scene } from '@/lib/judge/scene.fixture';
 import { newKeeper } from './keeper.fixture';
 import { Run } from './run';
 

@@ -2,11 +2,11 @@
 import pLimit from 'p-limit';
 import type { SavedLogs } from '@/lib/api/actions';
 import type { PastAction } from '@/lib/api/history';
-import { messageOf } from '@/lib/errors';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Pod } from '@/lib/jobs/objects/types';
-import { iso } from '@/lib/jobs/time';
-import type { JobRecord, RecordedLog } from '@/lib/snapshot/record';
+import { messageOf } from '@/lib/util/errors';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Pod } from '@/lib/model/objects/types';
+import { iso } from '@/lib/model/time';
+import type { JobRecord, RecordedLog } from '@/lib/sources/dumps/record';
 import type { Archive } from './archive';
 import { assembleQuickly, type Notes } from './assemble';
 import { ABSENT } from './folder';

@@ -1,11 +1,11 @@
 // Takes the last lines of a log when its container ends, as the operator may delete the pod seconds later.
-import type { LogTarget } from '@/lib/diagnosis/samples';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Pod } from '@/lib/jobs/objects/types';
-import { isTerminating } from '@/lib/jobs/pods';
-import type { LogSampler } from '@/lib/signals/log-sampler';
-import type { ReadLog } from '@/lib/signals/read-log';
-import type { Board } from '@/lib/store/board';
+import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Pod } from '@/lib/model/objects/types';
+import { isTerminating } from '@/lib/model/pods';
+import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
+import type { ReadLog } from '@/lib/sources/logs/read-log';
+import type { Board } from '@/lib/fleet/board/board';
 import { mergeLogs } from './merge-logs';
 import type { Run } from './run';
 import { SampledLogs } from './sampled-logs';

@@ -1,9 +1,9 @@
 // One JSON line when a job finishes, and when a finding begins or ends, for those who keep their history in a log store.
 import type { JobSummary } from '@/lib/api/jobs';
-import { isFinished } from '@/lib/jobs/model';
-import type { Log } from '@/lib/log';
-import type { Board } from '@/lib/store/board';
-import type { Transition } from '@/lib/store/transitions';
+import { isFinished } from '@/lib/model/job';
+import type { Log } from '@/lib/util/log';
+import type { Board } from '@/lib/fleet/board/board';
+import type { Transition } from '@/lib/fleet/board/transitions';
 
 /** They have no message text: a message can quote a log or an Event, which readers of the server's log may not be allowed to see. */
 function logTransition(log: Log, cluster: string, { uid, before, after }: Transition, isFirst: boolean): void {

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { plural } from '@/lib/format';
+import { plural } from '@/lib/util/format';
 
 const TALLY = /^\.unsaved-([0-9a-f]+)-(\d+)$/;
 const DAY_MS = 86_400_000;

@@ -1,7 +1,7 @@
 // Which of the logs that were read of a run go into its record.
 import type { Diagnosis } from '@/lib/api/diagnosis';
-import { distinct, groupBy } from '@/lib/collections';
-import type { RecordedLog } from '@/lib/snapshot/record';
+import { distinct, groupBy } from '@/lib/util/collections';
+import type { RecordedLog } from '@/lib/sources/dumps/record';
 
 const MAX_LOG_BYTES = 16 * 1024 * 1024;
 const RUNS_OF_A_CONTAINER = 2;

@@ -1,11 +1,11 @@
 // A namespace's name can be used again by other people. Its uid says whose a record is.
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { KubeClient } from '@/lib/cluster/client';
-import { isStatus } from '@/lib/cluster/errors';
-import { pathOf } from '@/lib/cluster/paths';
-import { fields, text } from '@/lib/jobs/objects/loose';
-import { MINUTE, SECOND } from '@/lib/jobs/time';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import { isStatus } from '@/lib/sources/cluster/errors';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { fields, text } from '@/lib/model/objects/loose';
+import { MINUTE, SECOND } from '@/lib/model/time';
 
 /** Deleting a namespace takes longer than this. */
 const FRESH_MS = 2 * SECOND;

@@ -1,11 +1,11 @@
 // A record as the job's own view.
 import type { PastJob } from '@/lib/api/history';
-import { groupBy } from '@/lib/collections';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Pod } from '@/lib/jobs/objects/types';
-import { detailOf, podViewsOf } from '@/lib/jobs/views/detail';
-import { LineSplitter } from '@/lib/logs/lines';
-import type { JobRecord, RecordedLog } from '@/lib/snapshot/record';
+import { groupBy } from '@/lib/util/collections';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Pod } from '@/lib/model/objects/types';
+import { detailOf, podViewsOf } from '@/lib/judge/views/detail';
+import { LineSplitter } from '@/lib/sources/logs/lines';
+import type { JobRecord, RecordedLog } from '@/lib/sources/dumps/record';
 import { trimmedFrom } from './assemble';
 import { judgeRecord, type Rules } from './judge-record';
 

@@ -1,14 +1,14 @@
 // Makes a job's record from what is known of its run, what the cluster says now, and the record that it had.
-import type { KubeClient } from '@/lib/cluster/client';
-import { pathOf } from '@/lib/cluster/paths';
-import type { LogTarget } from '@/lib/diagnosis/samples';
-import type { Verdict } from '@/lib/jobs/judge';
-import { fields, type Fields } from '@/lib/jobs/objects/loose';
-import { EVENTS } from '@/lib/jobs/objects/resources';
-import type { Subject } from '@/lib/jobs/subject';
-import { SECOND } from '@/lib/jobs/time';
-import { logReader } from '@/lib/signals/read-log';
-import type { JobRecord } from '@/lib/snapshot/record';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { Verdict } from '@/lib/judge/judge';
+import { fields, type Fields } from '@/lib/model/objects/loose';
+import { EVENTS } from '@/lib/model/objects/resources';
+import type { Subject } from '@/lib/model/subject';
+import { SECOND } from '@/lib/model/time';
+import { logReader } from '@/lib/sources/logs/read-log';
+import type { JobRecord } from '@/lib/sources/dumps/record';
 import type { Archive } from './archive';
 import { assemble, mergeActions, uidIn, type Notes, type Setting } from './assemble';
 import { mergeLogs } from './merge-logs';

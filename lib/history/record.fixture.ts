@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { CATALOG } from '../jobs/kinds/catalog';
-import { DEFAULT_ACCELERATORS } from '../jobs/objects/accelerators';
-import { parseRecord } from '../snapshot/record';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
+import { parseRecord } from '@/lib/sources/dumps/record';
 
 /** Never change this file: it stands for the records that people have on disk. */
 export const FORMAT_1 = fileURLToPath(new URL('./formats/format-1.json', import.meta.url));

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CASE_NAMES, scene, verdictsOn } from '../jobs/scene.fixture';
-import { detailOf } from '../jobs/views/detail';
-import { summaryOf } from '../jobs/views/summary';
+import { CASE_NAMES, scene, verdictsOn } from '@/lib/judge/scene.fixture';
+import { detailOf } from '@/lib/judge/views/detail';
+import { summaryOf } from '@/lib/judge/views/summary';
 import { openDumpFiles } from '../server/origin';
-import { parseRecord, recordAsJson } from '../snapshot/record';
-import { judgeIn } from '../store/verdicts';
+import { parseRecord, recordAsJson } from '@/lib/sources/dumps/record';
+import { judgeIn } from '@/lib/fleet/verdicts';
 import { assemble } from './assemble';
 import { recordWithout } from './cut';
 import { withQuotedLines } from './merge-logs';

@@ -1,6 +1,6 @@
 // Gives a finished job the diagnosis in its record, once the pod that showed it has gone and a restart has forgotten its log.
-import type { Signals } from '@/lib/jobs/signals';
-import type { Board } from '@/lib/store/board';
+import type { Signals } from '@/lib/judge/signals';
+import type { Board } from '@/lib/fleet/board/board';
 import type { Archive } from './archive';
 import type { Run } from './run';
 

@@ -1,13 +1,13 @@
 // Follows the board, and has a job's record written when it finishes, hangs, loses pods or is deleted.
-import type { Verdict } from '@/lib/jobs/judge';
-import { idOf } from '@/lib/jobs/subject';
-import { MINUTE, SECOND } from '@/lib/jobs/time';
-import type { Log } from '@/lib/log';
-import type { LogSampler } from '@/lib/signals/log-sampler';
-import type { ReadLog } from '@/lib/signals/read-log';
-import type { Batch, Board } from '@/lib/store/board';
-import type { Transition } from '@/lib/store/transitions';
-import { judgeIn } from '@/lib/store/verdicts';
+import type { Verdict } from '@/lib/judge/judge';
+import { idOf } from '@/lib/model/subject';
+import { MINUTE, SECOND } from '@/lib/model/time';
+import type { Log } from '@/lib/util/log';
+import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
+import type { ReadLog } from '@/lib/sources/logs/read-log';
+import type { Batch, Board } from '@/lib/fleet/board/board';
+import type { Transition } from '@/lib/fleet/board/transitions';
+import { judgeIn } from '@/lib/fleet/verdicts';
 import { uidIn } from './assemble';
 import type { Keeper } from './keeper';
 import { LogCatcher } from './log-catcher';

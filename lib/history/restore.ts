@@ -1,9 +1,9 @@
 // Turns trimmed objects back into Kubernetes objects. They hold what Trainwatch reads and nothing else, and trim to the same again.
-import { isFields, type Fields } from '@/lib/jobs/objects/loose';
-import type { TrimRules } from '@/lib/jobs/objects/trim';
-import type { ClusterEvent, ClusterNode, Container, Exit, KubeObject, Labels, Meta, Pod } from '@/lib/jobs/objects/types';
-import { iso, SECOND } from '@/lib/jobs/time';
-import { UNNAMED_GPU } from '@/lib/snapshot/record';
+import { isFields, type Fields } from '@/lib/model/objects/loose';
+import type { TrimRules } from '@/lib/model/objects/trim';
+import type { ClusterEvent, ClusterNode, Container, Exit, KubeObject, Labels, Meta, Pod } from '@/lib/model/objects/types';
+import { iso, SECOND } from '@/lib/model/time';
+import { UNNAMED_GPU } from '@/lib/sources/dumps/record';
 
 const unlessEmpty = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
 

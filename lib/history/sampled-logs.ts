@@ -1,9 +1,9 @@
 // The last lines that the sampler has read of running containers. They are all that is left of a pod that goes at once.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import type { LogTarget } from '@/lib/diagnosis/samples';
-import type { Ms } from '@/lib/jobs/objects/types';
-import type { RecordedLog } from '@/lib/snapshot/record';
+import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { Ms } from '@/lib/model/objects/types';
+import type { RecordedLog } from '@/lib/sources/dumps/record';
 import { endOf, recorded } from './tails';
 
 const MAX_BYTES = 64 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import type { ClusterConfig } from '@/lib/cluster/kubeconfig';
+import type { ClusterConfig } from '@/lib/sources/cluster/kubeconfig';
 
 export interface HistorySettings {
   /** `off`, or an absolute path. Without it, the cluster's own folder is used. */

@@ -1,15 +1,15 @@
 // Which logs a record should hold, and the reading of their last lines.
 import pLimit from 'p-limit';
-import { membersOf } from '@/lib/diagnosis/members';
-import type { LogTarget } from '@/lib/diagnosis/samples';
-import { messageOf } from '@/lib/errors';
-import type { Verdict } from '@/lib/jobs/judge';
-import type { Container, Exit, Ms, Pod } from '@/lib/jobs/objects/types';
-import { iso, SECOND } from '@/lib/jobs/time';
-import { runNumber } from '@/lib/logs/choose';
-import { narrower, type Range, type ReadLog } from '@/lib/signals/read-log';
-import { requestsFor } from '@/lib/signals/survey';
-import type { RecordedLog } from '@/lib/snapshot/record';
+import { membersOf } from '@/lib/judge/diagnosis/members';
+import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import { messageOf } from '@/lib/util/errors';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Container, Exit, Ms, Pod } from '@/lib/model/objects/types';
+import { iso, SECOND } from '@/lib/model/time';
+import { runNumber } from '@/lib/api/log-choice';
+import { narrower, type Range, type ReadLog } from '@/lib/sources/logs/read-log';
+import { requestsFor } from '@/lib/fleet/samples/survey';
+import type { RecordedLog } from '@/lib/sources/dumps/record';
 
 export const LONG_TAIL: Range = { lines: 1000, bytes: 256 * 1024 };
 const SHORT_TAIL: Range = { lines: 200, bytes: 64 * 1024 };

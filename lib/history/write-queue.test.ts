@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { scene } from '../jobs/scene.fixture';
+import { scene } from '@/lib/judge/scene.fixture';
 import { newKeeper } from './keeper.fixture';
 import { Losses } from './losses';
 import { Run } from './run';

@@ -1,7 +1,7 @@
 // The runs whose records wait to be written. A deleted job that has no record yet goes before all others.
-import { messageOf, TrainwatchError } from '@/lib/errors';
-import { SECOND } from '@/lib/jobs/time';
-import type { Log } from '@/lib/log';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import { SECOND } from '@/lib/model/time';
+import type { Log } from '@/lib/util/log';
 import type { Keeper } from './keeper';
 import type { Losses } from './losses';
 import type { Run } from './run';

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { TrainwatchError } from '../errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import type { KubeObject, Metadata } from './objects';
 
 export interface Resource {

@@ -1,4 +1,4 @@
-import { messageOf, TrainwatchError } from '../errors';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { cacheOf, ensureInstalled, findProgram, pathIn, type Env, type ProgramSet, type Progress } from './conda';
 
 export type { Progress };

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { messageOf } from '../errors';
+import { messageOf } from '@/lib/util/errors';
 import { Keeper } from './keeper';
 
 export type Progress = (line: string) => void;

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { TrainwatchError } from '../errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { Admin } from './admin';
 import type { Binaries } from './binaries';
 import { Keeper, type Program } from './keeper';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { annotate, isPod, type KubeObject, MARKS, timestamp } from './objects';
 
-/** The objects of a case under lib/jobs/cases, and the time at which they were so. */
+/** The objects of a case under lib/judge/cases, and the time at which they were so. */
 export interface Recording {
   now: string;
   items: unknown[];

@@ -1,4 +1,4 @@
-import { TrainwatchError } from '../errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import type { ControlPlane } from './control-plane';
 import type { KubeObject } from './objects';
 import { inParallel } from './waiting';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { TrainwatchError } from '../errors';
+import { TrainwatchError } from '@/lib/util/errors';
 
 /** Asks until the answer is truthy, and returns it. */
 export async function waitFor<T>(what: string, ask: () => T | Promise<T>, timeoutMs = 90_000): Promise<NonNullable<T>> {

@@ -1,7 +1,7 @@
 // The counters for a report: GPU time that was wasted, and GPUs that were freed.
 import { Counter, type Registry } from 'prom-client';
 import type { Actor } from '@/lib/actions/audit';
-import type { Board } from '@/lib/store/board';
+import type { Board } from '@/lib/fleet/board/board';
 
 const TICK_MS = 1000;
 const ACTORS: Actor[] = ['person', 'policy'];

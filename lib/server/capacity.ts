@@ -2,18 +2,18 @@
 import { CAPACITY_RIGHTS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import type { Capacity, GpuDemand, KueueQuota } from '@/lib/api/capacity';
-import { isStatus } from '@/lib/cluster/errors';
-import type { HttpsClient } from '@/lib/cluster/https-client';
-import { listAll } from '@/lib/cluster/list';
-import { pathOf } from '@/lib/cluster/paths';
-import { fields, text } from '@/lib/jobs/objects/loose';
-import { CLUSTER_QUEUES, LOCAL_QUEUES, NODES, PODS, WORKLOADS } from '@/lib/jobs/objects/resources';
-import { trim, type TrimRules } from '@/lib/jobs/objects/trim';
-import type { ClusterNode, KubeObject, Ms, Pod } from '@/lib/jobs/objects/types';
-import { demandOf, holderOf, quotaOf, supplyOf } from '@/lib/jobs/queues/capacity';
-import type { Reading } from '@/lib/jobs/subject';
-import { iso } from '@/lib/jobs/time';
-import type { Store } from '@/lib/store/store';
+import { isStatus } from '@/lib/sources/cluster/errors';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
+import { listAll } from '@/lib/sources/cluster/list';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { fields, text } from '@/lib/model/objects/loose';
+import { CLUSTER_QUEUES, LOCAL_QUEUES, NODES, PODS, WORKLOADS } from '@/lib/model/objects/resources';
+import { trim, type TrimRules } from '@/lib/model/objects/trim';
+import type { ClusterNode, KubeObject, Ms, Pod } from '@/lib/model/objects/types';
+import { demandOf, holderOf, quotaOf, supplyOf } from '@/lib/model/queues/capacity';
+import type { Reading } from '@/lib/model/subject';
+import { iso } from '@/lib/model/time';
+import type { Store } from '@/lib/fleet/store/store';
 
 /** All viewers share one list of the cluster's pods for this long. */
 const CENSUS_KEPT_MS = 30_000;

@@ -1,7 +1,7 @@
 // What every request must pass before it reaches a page or a route.
 import { isIP } from 'node:net';
 import { personFrom } from '@/lib/access/identity';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { badRequest } from './replies';
 import { MAX_BODY_BYTES, tooLarge } from './requests';
 import type { ServerSettings } from './settings';

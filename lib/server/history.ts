@@ -1,5 +1,5 @@
 // Puts the history together for a server.
-import type { ClusterConnection } from '@/lib/cluster/connection';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { Archive } from '@/lib/history/archive';
 import { Folder } from '@/lib/history/folder';
 import { History } from '@/lib/history/history';
@@ -9,12 +9,12 @@ import { Losses } from '@/lib/history/losses';
 import { RecordMaker } from '@/lib/history/record-maker';
 import { Recorder } from '@/lib/history/recorder';
 import { folderFor } from '@/lib/history/settings';
-import type { Log } from '@/lib/log';
-import type { LogSampler } from '@/lib/signals/log-sampler';
-import { logReader } from '@/lib/signals/read-log';
-import { recordAsJson, recordFileName, type JobRecord } from '@/lib/snapshot/record';
-import type { Board } from '@/lib/store/board';
-import { tell } from '@/lib/terminal';
+import type { Log } from '@/lib/util/log';
+import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
+import { logReader } from '@/lib/sources/logs/read-log';
+import { recordAsJson, recordFileName, type JobRecord } from '@/lib/sources/dumps/record';
+import type { Board } from '@/lib/fleet/board/board';
+import { tell } from '@/lib/util/terminal';
 import { rawJson, withHeaders } from './replies';
 import type { ServerSettings } from './settings';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import type { Address } from './settings';
 
 /** Returns the address, with the port that was chosen for port 0. `flag` is named in errors. */

@@ -2,10 +2,10 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import type { ActionRequest } from '@/lib/actions/planner';
 import type { Conclusion } from '@/lib/actions/runner';
 import { ACTION_NAMES, ACTIONS } from '@/lib/api/actions';
-import { groupBy } from '@/lib/collections';
-import { PODS } from '@/lib/jobs/objects/resources';
-import type { Loop } from '@/lib/store/resource-loops';
-import { isBehind } from '@/lib/store/sync';
+import { groupBy } from '@/lib/util/collections';
+import { PODS } from '@/lib/model/objects/resources';
+import type { Loop } from '@/lib/fleet/store/resource-loops';
+import { isBehind } from '@/lib/fleet/store/sync';
 import { Accounting } from './accounting';
 import type { Runtime } from './runtime';
 

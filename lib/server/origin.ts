@@ -1,15 +1,15 @@
 // Opens the place that the jobs come from. Large modules are loaded only when they are needed.
 import { basename } from 'node:path';
-import type { ClusterConnection } from '@/lib/cluster/connection';
-import type { ConfigChoice } from '@/lib/cluster/kubeconfig';
-import type { RawObject } from '@/lib/cluster/list';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
-import { iso } from '@/lib/jobs/time';
-import { signalsInDump } from '@/lib/signals/dump-logs';
-import type { StoredLogs } from '@/lib/snapshot/logs';
-import type { SignalSource } from '@/lib/store/board';
-import type { ClusterScope } from '@/lib/store/cluster-source';
-import { DumpSource } from '@/lib/store/dump-source';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
+import type { RawObject } from '@/lib/sources/cluster/list';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { iso } from '@/lib/model/time';
+import { signalsInDump } from '@/lib/fleet/samples/dump-logs';
+import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import type { SignalSource } from '@/lib/fleet/board/board';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
+import { DumpSource } from '@/lib/fleet/store/dump-source';
 import type { DumpChoice, OriginChoice } from './settings';
 
 export interface ClusterOrigin {
@@ -32,11 +32,11 @@ export interface DumpOrigin {
 export type Origin = ClusterOrigin | DumpOrigin;
 
 export async function openCluster(choice: ConfigChoice): Promise<ClusterConnection> {
-  return (await import('@/lib/cluster/connection')).connect(choice);
+  return (await import('@/lib/sources/cluster/connection')).connect(choice);
 }
 
 export async function openDumpFiles({ files, now: given }: DumpChoice, scope: ClusterScope): Promise<DumpOrigin> {
-  const contents = await (await import('@/lib/snapshot/read')).readDump(files);
+  const contents = await (await import('@/lib/sources/dumps/read')).readDump(files);
   const now = given ?? contents.takenAt;
   const isRecord = contents.timeSource === 'record';
   const confirmedAt = given === undefined && !isRecord ? contents.newestTimestamp(now) : undefined;

@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { ACTION_NAMES, actionBySlug, ACTIONS, type ActionName } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/errors';
-import { CATALOG } from '@/lib/jobs/kinds/catalog';
+import { TrainwatchError } from '@/lib/util/errors';
+import { CATALOG } from '@/lib/model/kinds/catalog';
 import { badRequest } from './replies';
 
 export type Params = Partial<Record<string, string>>;

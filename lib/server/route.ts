@@ -1,6 +1,6 @@
 // What the handlers under app/ share: the guard, the runtime, the viewer, and errors as JSON.
 import type { Viewer } from '@/lib/access/viewer';
-import { messageOf, TrainwatchError } from '@/lib/errors';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { guard } from './guard';
 import { errorReply, withHeaders } from './replies';
 import type { Params } from './requests';

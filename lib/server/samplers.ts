@@ -1,12 +1,12 @@
 // Starts the readers of logs and GPU use that the settings ask for.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeClient } from '@/lib/cluster/client';
-import type { Log } from '@/lib/log';
-import { GpuSampler } from '@/lib/signals/gpu-sampler';
-import { LogSampler } from '@/lib/signals/log-sampler';
-import { logReader } from '@/lib/signals/read-log';
-import type { SignalSettings } from '@/lib/signals/settings';
-import type { Board } from '@/lib/store/board';
+import type { KubeClient } from '@/lib/sources/cluster/client';
+import type { Log } from '@/lib/util/log';
+import { GpuSampler } from '@/lib/fleet/samples/gpu-sampler';
+import { LogSampler } from '@/lib/fleet/samples/log-sampler';
+import { logReader } from '@/lib/sources/logs/read-log';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
+import type { Board } from '@/lib/fleet/board/board';
 
 interface Surroundings {
   board: Board;

@@ -1,11 +1,11 @@
 // The command line checks the flags, and passes the result to Next's process as JSON in one variable.
 import type { IdentityHeaders } from '@/lib/access/identity';
-import type { ConfigChoice } from '@/lib/cluster/kubeconfig';
-import { TrainwatchError } from '@/lib/errors';
+import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
+import { TrainwatchError } from '@/lib/util/errors';
 import type { HistorySettings } from '@/lib/history/settings';
-import type { ReclaimSettings } from '@/lib/reclaim/settings';
-import type { SignalSettings } from '@/lib/signals/settings';
-import type { ClusterScope } from '@/lib/store/cluster-source';
+import type { ReclaimSettings } from '@/lib/actions/reclaim/settings';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import type { Link } from '@/lib/api/links';
 
 const VARIABLE = 'TRAINWATCH_SERVER_SETTINGS';

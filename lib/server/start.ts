@@ -1,7 +1,7 @@
 // Starts the watches and all else that the routes need, and tells the person at the terminal.
 import { createServer } from 'node:http';
-import { jsonLog } from '@/lib/log';
-import { exitWithError, tell, tellLast } from '@/lib/terminal';
+import { jsonLog } from '@/lib/util/log';
+import { exitWithError, tell, tellLast } from '@/lib/util/terminal';
 import { listen, urlOf } from './listen';
 import { openOrigin, type Origin } from './origin';
 import { runningRuntime, setRunningRuntime } from './running';

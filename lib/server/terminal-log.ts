@@ -1,6 +1,6 @@
 // The server's log for a person at a terminal: a sentence for each action and each error, in place of JSON lines.
-import type { Log } from '@/lib/log';
-import { tell } from '@/lib/terminal';
+import type { Log } from '@/lib/util/log';
+import { tell } from '@/lib/util/terminal';
 
 const TOLD = /^(action|error|reclaim-.*)$/;
 

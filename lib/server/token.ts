@@ -1,6 +1,6 @@
 // `--auth token`: a script sends the token as a bearer, and a browser exchanges it for a cookie.
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 
 const COOKIE_SECONDS = 30 * 86_400;
 

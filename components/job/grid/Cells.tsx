@@ -1,6 +1,6 @@
 import { type CSSProperties, type KeyboardEvent, memo, type ReactNode } from 'react';
 import type { PodView } from '@/lib/api/jobs';
-import { formatShare } from '@/lib/triage/progress';
+import { formatShare } from '@/lib/judge/triage/progress';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';
 import { KeepEnd } from '../../ui/KeepEnd';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ContainerView, JobDetail, PodView } from '@/lib/api/jobs';
-import { plural } from '@/lib/format';
-import { formatShare } from '@/lib/triage/progress';
+import { plural } from '@/lib/util/format';
+import { formatShare } from '@/lib/judge/triage/progress';
 import { Button } from '../../ui/Button';
 import { PhaseMark } from '../../ui/marks';
 import { RelativeTime } from '../../ui/RelativeTime';

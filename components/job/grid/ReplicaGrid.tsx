@@ -1,9 +1,9 @@
 import { type ReactNode, useEffect, useMemo } from 'react';
 import type { JobDetail, PodView } from '@/lib/api/jobs';
-import { formatCount } from '@/lib/format';
+import { formatCount } from '@/lib/util/format';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { setView, useViewParam } from '@/lib/browser/view';
-import { groupAlike, likenessOf } from '@/lib/logs/choose';
+import { groupAlike, likenessOf } from '@/lib/api/log-choice';
 import { Button } from '../../ui/Button';
 import { Kbd } from '../../ui/Kbd';
 import { useLogAccess } from '../logs/access';

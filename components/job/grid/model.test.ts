@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { worker, workers } from '@/lib/logs/pods.fixture';
+import { worker, workers } from '@/lib/sources/logs/pods.fixture';
 import { podAfterKey, rowsByIndex, rowsByNode } from './model';
 
 const shape = (rows) => rows.map(({ cells }) => cells.map((pod) => pod?.index ?? '-').join(' '));

@@ -1,5 +1,5 @@
 import type { PodView } from '@/lib/api/jobs';
-import { byIndex } from '@/lib/logs/choose';
+import { byIndex } from '@/lib/api/log-choice';
 import type { ReplicaType } from '../pods';
 
 export interface GridRow {

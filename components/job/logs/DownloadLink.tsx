@@ -1,6 +1,6 @@
 import { type MouseEvent, type ReactNode, useState } from 'react';
 import { apiFetch } from '@/lib/browser/api';
-import { messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/util/errors';
 
 /** A browser tells the page nothing of a download that fails. So the page asks first, and then leaves the file to the browser. */
 async function download(url: string): Promise<void> {

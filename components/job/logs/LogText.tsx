@@ -1,5 +1,5 @@
 import { type CSSProperties, memo, type ReactNode } from 'react';
-import { plural } from '@/lib/format';
+import { plural } from '@/lib/util/format';
 import { type Hue, PALETTE, PLAIN, type Style } from './ansi';
 import type { LogEntry } from './buffer';
 import { piecesOf } from './search';

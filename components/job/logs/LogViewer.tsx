@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { RequestError } from '@/lib/browser/api';
-import { messageOf } from '@/lib/errors';
-import { formatCount, plural } from '@/lib/format';
+import { messageOf } from '@/lib/util/errors';
+import { formatCount, plural } from '@/lib/util/format';
 import { useViewParam } from '@/lib/browser/view';
 import { Button, buttonClass } from '../../ui/Button';
 import { cx } from '../../ui/cx';

@@ -1,5 +1,5 @@
 import type { LogLine, LogMessage, LogRun } from '@/lib/api/logs';
-import { Repeats } from '@/lib/logs/repeats';
+import { Repeats } from '@/lib/api/log-repeats';
 import { parseAnsi, PLAIN, type Run, type Style } from './ansi';
 
 export interface LogEntry {

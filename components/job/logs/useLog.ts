@@ -1,6 +1,6 @@
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { HEARTBEAT_MS } from '@/lib/api/stream';
-import { backoffMs } from '@/lib/backoff';
+import { backoffMs } from '@/lib/util/backoff';
 import { RequestError } from '@/lib/browser/api';
 import { LogBuffer, type LogSnapshot } from './buffer';
 import { readLog, readPrevious } from './read';

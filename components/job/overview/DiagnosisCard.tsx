@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Diagnosis } from '@/lib/api/diagnosis';
 import type { JobDetail } from '@/lib/api/jobs';
-import { plural } from '@/lib/format';
+import { plural } from '@/lib/util/format';
 import { Button } from '../../ui/Button';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';

@@ -1,8 +1,8 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useMemo, useRef, useState } from 'react';
 import type { JobDetail, PodView } from '@/lib/api/jobs';
-import { formatCount } from '@/lib/format';
-import { byIndex } from '@/lib/logs/choose';
+import { formatCount } from '@/lib/util/format';
+import { byIndex } from '@/lib/api/log-choice';
 import { Button } from '../../ui/Button';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { GpuUse } from '@/lib/api/diagnosis';
 import type { JobDetail, Time } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { describeGpuUse, isOutdated } from '@/lib/triage/progress';
+import { describeGpuUse, isOutdated } from '@/lib/judge/triage/progress';
 import { cx } from '../../ui/cx';
 import { LastAdvance, ProgressMeter, ProgressWords } from '../../ui/progress';
 import { RelativeTime } from '../../ui/RelativeTime';

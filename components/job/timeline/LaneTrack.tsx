@@ -1,5 +1,5 @@
 import type { CSSProperties, ReactNode } from 'react';
-import { formatExact } from '@/lib/format';
+import { formatExact } from '@/lib/util/format';
 import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';
 import type { Axis } from './axis';

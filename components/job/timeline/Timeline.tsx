@@ -2,7 +2,7 @@ import { type ReactNode, useMemo } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { useNow } from '@/lib/browser/clock';
-import { formatDuration, formatExact } from '@/lib/format';
+import { formatDuration, formatExact } from '@/lib/util/format';
 import { cx } from '../../ui/cx';
 import { SeverityMark } from '../../ui/marks';
 import { RelativeTime } from '../../ui/RelativeTime';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { OUT_OF_MEMORY, workers } from '@/lib/logs/pods.fixture';
+import { OUT_OF_MEMORY, workers } from '@/lib/sources/logs/pods.fixture';
 import { at, finding, job, ms } from '../jobs.fixture';
 import { eventLanes, jobLane, podLanes } from './lanes';
 

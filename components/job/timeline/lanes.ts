@@ -1,6 +1,6 @@
 import { type EventView, JOB_STATES, type JobDetail, type PodView } from '@/lib/api/jobs';
-import { formatCount, plural } from '@/lib/format';
-import { byIndex, groupAlike } from '@/lib/logs/choose';
+import { formatCount, plural } from '@/lib/util/format';
+import { byIndex, groupAlike } from '@/lib/api/log-choice';
 import { type Look, PHASE_LOOKS, SEVERITY_LOOKS, STATE_LOOKS } from '../../ui/marks';
 import { describeSort, markedFirst, markOf, oddPods, replicaTypes, shortName, standouts } from '../pods';
 

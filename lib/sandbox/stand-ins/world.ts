@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../errors';
+import { messageOf } from '@/lib/util/errors';
 import { type Admin, statusOf } from '../admin';
 import type { KubeObject, Pod } from '../objects';
 import { inParallel } from '../waiting';

@@ -1,9 +1,9 @@
 // The logs in a record. It takes the same query as a job's logs.
 import { READ_LOGS } from '@/lib/access/needs';
-import { TrainwatchError } from '@/lib/errors';
-import { logAsStream } from '@/lib/logs/from-dump';
-import { logsResponse } from '@/lib/logs/respond';
-import type { OpenLog } from '@/lib/logs/upstream';
+import { TrainwatchError } from '@/lib/util/errors';
+import { logAsStream } from '@/lib/sources/logs/from-dump';
+import { logsResponse } from '@/lib/sources/logs/respond';
+import type { OpenLog } from '@/lib/sources/logs/upstream';
 import { queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
 

@@ -1,11 +1,11 @@
 // The YAML of the job in a record, or of one of its pods.
-import { TrainwatchError } from '@/lib/errors';
-import { fields } from '@/lib/jobs/objects/loose';
-import { PODS } from '@/lib/jobs/objects/resources';
+import { TrainwatchError } from '@/lib/util/errors';
+import { fields } from '@/lib/model/objects/loose';
+import { PODS } from '@/lib/model/objects/resources';
 import { plainText } from '@/lib/server/replies';
 import { queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
-import { toYaml } from '@/lib/yaml';
+import { toYaml } from '@/lib/util/yaml';
 
 export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const { job, record } = await runtime.history.open(viewer, params.uid ?? '');

@@ -1,11 +1,11 @@
 // A job's logs. They are read from the cluster or the dump on request, for as long as the person keeps the right to read them.
 import { READ_LOGS } from '@/lib/access/needs';
-import { TrainwatchError } from '@/lib/errors';
-import { PODS } from '@/lib/jobs/objects/resources';
-import { podViewsOf } from '@/lib/jobs/views/detail';
-import { savedLogOpener } from '@/lib/logs/from-dump';
-import { logsResponse } from '@/lib/logs/respond';
-import { logOpener } from '@/lib/logs/upstream';
+import { TrainwatchError } from '@/lib/util/errors';
+import { PODS } from '@/lib/model/objects/resources';
+import { podViewsOf } from '@/lib/judge/views/detail';
+import { savedLogOpener } from '@/lib/sources/logs/from-dump';
+import { logsResponse } from '@/lib/sources/logs/respond';
+import { logOpener } from '@/lib/sources/logs/upstream';
 import { queryOf, refOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
 

@@ -1,6 +1,6 @@
 // The record of a job that is still there, as a file for a ticket. Nothing is stored.
 import { READ_LOGS } from '@/lib/access/needs';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { recordFile } from '@/lib/server/history';
 import { refOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';

@@ -1,15 +1,15 @@
 // The YAML of a job or of one of its pods. It is read from the cluster on request.
-import { pathOf } from '@/lib/cluster/paths';
-import { TrainwatchError } from '@/lib/errors';
-import { fields } from '@/lib/jobs/objects/loose';
-import { PODS } from '@/lib/jobs/objects/resources';
-import { uidOf } from '@/lib/jobs/objects/trim';
-import type { Meta } from '@/lib/jobs/objects/types';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { TrainwatchError } from '@/lib/util/errors';
+import { fields } from '@/lib/model/objects/loose';
+import { PODS } from '@/lib/model/objects/resources';
+import { uidOf } from '@/lib/model/objects/trim';
+import type { Meta } from '@/lib/model/objects/types';
 import { plainText } from '@/lib/server/replies';
 import { queryOf, refOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
 import type { Runtime } from '@/lib/server/runtime';
-import { toYaml } from '@/lib/yaml';
+import { toYaml } from '@/lib/util/yaml';
 
 async function wholeObject({ origin }: Runtime, object: Meta): Promise<unknown> {
   if ('connection' in origin) return origin.connection.client.json({ path: pathOf(object, object.name) });

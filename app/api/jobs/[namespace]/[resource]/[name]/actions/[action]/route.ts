@@ -1,13 +1,13 @@
-import { noSuchJob } from '@/lib/access/projection';
+import { noSuchJob } from '@/lib/server/seen/projection';
 import { planFor } from '@/lib/actions/plan';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/errors';
+import { TrainwatchError } from '@/lib/util/errors';
 import { wrongMethod } from '@/lib/server/guard';
 import { json } from '@/lib/server/replies';
 import { actionOf, confirmationOf, isSet, queryOf, refOf, type Params } from '@/lib/server/requests';
 import { route, viewerRoute } from '@/lib/server/route';
 import type { Runtime } from '@/lib/server/runtime';
-import { judgeIn } from '@/lib/store/verdicts';
+import { judgeIn } from '@/lib/fleet/verdicts';
 
 const REFUSALS = {
   changed: { status: 409, code: 'plan-changed' },

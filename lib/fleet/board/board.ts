@@ -1,0 +1,282 @@
+// The judged rows. A job is judged again only when it changes, a signal asks for it, or a time that its verdict waits for has come.
+import type { FindingCode } from '@/lib/api/findings';
+import type { JobRef } from '@/lib/api/jobs';
+import { jobId, parseJobId } from '@/lib/api/paths';
+import { distinct } from '@/lib/util/collections';
+import { resourcesBehind } from '@/lib/model/catalog';
+import type { DatedFinding } from '@/lib/judge/findings';
+import type { Verdict } from '@/lib/judge/judge';
+import { NODES } from '@/lib/model/objects/resources';
+import type { Ms } from '@/lib/model/objects/types';
+import { isTerminating } from '@/lib/model/pods';
+import type { Signals } from '@/lib/judge/signals';
+import { idOf, newestTimeIn, restsOn, type Subject } from '@/lib/model/subject';
+import { Clock } from '@/lib/model/time';
+import { summaryOf } from '@/lib/judge/views/summary';
+import { Confirmation, type Alarm, type Progress } from './confirmation';
+import { keyOf, type Key } from '../store/graph';
+import { historyWith, type PodHistory } from './pod-history';
+import type { Source } from '../store/source';
+import type { Store } from '../store/store';
+import { transitionsBetween, type BoardRow, type Transition } from './transitions';
+import { judgeIn, resourcesIn, type JudgeOptions } from '../verdicts';
+import { continuesWaste, wasteAfter, type Waste } from './waste';
+
+/** Hundreds of findings can become due at the same moment. Judged and sent all at once, they would hold up the changes behind them. */
+const MAX_DUE_AT_ONCE = 30;
+
+export interface Batch {
+  /** Of the rows that changed, came or went. */
+  transitions: Transition[];
+  /** The ids of all rows that were judged again; a detail of any may have changed. */
+  judged: Set<string>;
+  /** By id, of those that are still there. They may have findings that their rows do not show yet. */
+  verdicts: Map<string, Verdict>;
+  /** The first judgement. Its rows are new to the board, not to the cluster. */
+  isFirst: boolean;
+}
+
+export type SignalSource = (subject: Subject) => Signals | undefined;
+
+export interface BoardOptions {
+  /** Whether the watches on these resources have all moved past a time. Without it, the source is taken not to change. */
+  confirm?: (resources: readonly string[], namespace: string, time: Ms) => boolean;
+  /** For a dump whose time is a guess: the newest time that it shows itself. */
+  confirmedAt?: Ms;
+  /** What the first judgement finds is known to be old, as in the sandbox, and is dated from its own timestamps. */
+  startsOld?: boolean;
+}
+
+/** All that a restart forgets about a row. */
+interface Memory {
+  /** The job's own: a later job of its name inherits nothing. */
+  uid?: string;
+  changedAt: Ms;
+  firstSight: Map<FindingCode, Ms>;
+  confirmation: Confirmation;
+  /** Only while the job is live: a resume recreates every pod, which is normal. */
+  pods?: PodHistory;
+  waste?: Waste;
+  /** Those of the row's findings that came from logs and GPU samples. */
+  sampled?: DatedFinding[];
+}
+
+/** When to judge a job again. */
+interface Wait {
+  at: Ms;
+  /** If set, the watches must also have moved past that time. */
+  haveWatchesPassed?: Progress['haveWatchesPassed'];
+}
+
+function watchedFor(subject: Subject): string[] {
+  return [...resourcesBehind(subject.kind), ...(restsOn(subject, NODES.resource) ? [NODES.resource] : [])];
+}
+
+export class Board {
+  readonly rows = new Map<string, BoardRow>();
+  /** The first judgement has been made. */
+  isReady = false;
+
+  private readonly memories = new Map<string, Memory>();
+  private readonly waits = new Map<Key, Wait[]>();
+  private readonly listeners = new Set<(batch: Batch) => void>();
+  private readonly signalSources: SignalSource[] = [];
+  /** By id, while listeners take a batch: it saves them judging the same jobs again. */
+  private readonly justJudged = new Map<string, Verdict>();
+
+  constructor(
+    readonly store: Store,
+    readonly source: Source,
+    readonly graceMs: number,
+    private readonly options: BoardOptions = {},
+  ) {}
+
+  subscribe(listener: (batch: Batch) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** The source is asked in every judgement, so it must answer from memory. */
+  addSignalSource(source: SignalSource): void {
+    this.signalSources.push(source);
+  }
+
+  /** For a signal source that has news about a row. The next `update` judges it. */
+  judgeAgain(id: string): void {
+    const ref = parseJobId(id);
+    if (ref && this.rows.has(id)) this.waits.set(keyOf(ref.namespace, ref), [{ at: 0 }]);
+  }
+
+  /** Gives a live job the findings from logs and GPU samples that an earlier server last showed. */
+  restoreSampled(subject: Subject, findings: DatedFinding[]): void {
+    const memory = this.memoryOf(subject);
+    if (!memory) return;
+    memory.sampled = distinct([...findings, ...(memory.sampled ?? [])], ({ code }) => code);
+    this.judgeAgain(idOf(subject));
+  }
+
+  /** Judges each job that changed or whose time has come, once. Returns whether some of the latter were left for the next call. */
+  update(): boolean {
+    const touched = this.store.takeTouched();
+    const keys = new Set(touched);
+    const now = this.source.now();
+    const isOver = ({ at, haveWatchesPassed }: Wait): boolean => at <= now && (haveWatchesPassed?.(at) ?? true);
+    const limit = touched.size + MAX_DUE_AT_ONCE;
+    for (const [key, waits] of this.waits) {
+      if (keys.size === limit) break;
+      if (waits.some(isOver)) keys.add(key);
+    }
+    const batch: Batch = { transitions: [], judged: new Set(), verdicts: new Map(), isFirst: !this.isReady };
+    for (const key of keys) this.judgeKey(key, touched.has(key), batch);
+    this.isReady = true;
+    if (batch.judged.size > 0 || batch.isFirst) for (const listener of this.listeners) listener(batch);
+    this.justJudged.clear();
+    return keys.size === limit;
+  }
+
+  /** A row also goes when the right to list it does. */
+  isDeleted(uid: string | undefined, { resource, namespace }: Pick<JobRef, 'resource' | 'namespace'>): boolean {
+    return !this.source.isWithheld(resource, namespace) && !(uid && this.store.has(uid));
+  }
+
+  /** The objects behind a row: the job of that name, else its orphans. */
+  subjectOf(ref: JobRef): Subject | undefined {
+    return this.store.graph
+      .subjectsAt(keyOf(ref.namespace, ref))
+      .find((candidate) => this.rows.has(idOf(candidate)) && !(ref.orphans && candidate.job));
+  }
+
+  /** It has the findings that its row shows. */
+  verdictOf(ref: JobRef): Verdict | undefined {
+    const known = this.justJudged.get(jobId(ref));
+    if (known) return known;
+    const subject = this.subjectOf(ref);
+    if (!subject) return undefined;
+    const id = idOf(subject);
+    const shown = this.rows.get(id)?.summary.findings ?? [];
+    const verdict = judgeIn(subject, this.judgeOptionsFor(subject));
+    return {
+      ...verdict,
+      findings: verdict.findings.filter((finding) => shown.some(({ code }) => code === finding.code)),
+      wastedSince: this.memoryOf(subject)?.waste?.since,
+      wastedPods: this.memoryOf(subject)?.waste?.pods,
+    };
+  }
+
+  judgeOptionsFor(subject: Subject): JudgeOptions {
+    const memory = this.memoryOf(subject);
+    const { confirm, confirmedAt } = this.options;
+    return {
+      world: this.source,
+      graceMs: this.graceMs,
+      confirmedAt,
+      firstSight: confirm && ((code) => memory?.firstSight.get(code) ?? this.source.now()),
+      gonePods: memory?.pods?.gone,
+      shownBefore: memory?.sampled,
+      signals: this.signalSources.reduce<Signals>((signals, source) => ({ ...signals, ...source(subject) }), {}),
+    };
+  }
+
+  private memoryOf(subject: Subject): Memory | undefined {
+    const memory = this.memories.get(idOf(subject));
+    return memory?.uid === subject.job?.uid ? memory : undefined;
+  }
+
+  private judgeKey(key: Key, hasChanged: boolean, batch: Batch): void {
+    const waits: Wait[] = [];
+    const subjects = this.store.graph.subjectsAt(key);
+    const [namespace = '', resource = '', ...name] = key.split('/');
+    const ids = [false, true].map((orphans) => jobId({ namespace, resource, name: name.join('/'), orphans }));
+    const { waste: wasteOfJob } = this.memories.get(ids[0] ?? '') ?? {};
+    for (const id of ids) {
+      const subject = subjects.find((candidate) => idOf(candidate) === id);
+      const row = subject && this.judgeRow(subject, hasChanged, waits, batch, subject.job ? undefined : wasteOfJob);
+      const old = this.rows.get(id);
+      if (!subject) this.memories.delete(id);
+      if (row || old) batch.judged.add(id);
+      const transitions = transitionsBetween(id, old, row);
+      if (old && row) old.restsOn = row.restsOn;
+      if (transitions.length === 0) continue;
+      if (row) this.rows.set(id, row);
+      else this.rows.delete(id);
+      batch.transitions.push(...transitions);
+    }
+    // It goes to the back, so that jobs whose signals ask often cannot keep the others waiting.
+    this.waits.delete(key);
+    if (waits.length > 0) this.waits.set(key, waits);
+  }
+
+  /** A deleted job's waste passes to the pods that it left. */
+  private judgeRow(subject: Subject, hasChanged: boolean, waits: Wait[], batch: Batch, inherited?: Waste): BoardRow | undefined {
+    const clock = new Clock(this.source.now());
+    const before = this.memoryOf(subject);
+    const changedAt = hasChanged ? clock.now : (before?.changedAt ?? 0);
+    const firstSight = new Map<FindingCode, Ms>();
+    const noteSight = (code: FindingCode): Ms => {
+      const oldSince = this.options.startsOld && !this.isReady ? newestTimeIn(subject, clock.now) : undefined;
+      const at = before?.firstSight.get(code) ?? oldSince ?? clock.now;
+      firstSight.set(code, at);
+      return at;
+    };
+    const pods = historyWith(subject.pods, before?.pods, clock.now);
+    const options = this.judgeOptionsFor(subject);
+    const verdict = judgeIn(subject, {
+      ...options,
+      clock,
+      firstSight: this.options.confirm && noteSight,
+      gonePods: pods.gone,
+    });
+
+    const haveWatchesPassed = this.watchesBehind(subject);
+    const confirmation = this.confirm(verdict, before, { now: clock.now, changedAt, haveWatchesPassed });
+    const shown = { ...verdict, findings: verdict.findings.filter(({ code }) => confirmation.isConfirmed(code)) };
+    const waste = wasteAfter(shown, before?.waste ?? inherited);
+    // Pods that were a fault a moment ago do not leave the list while their row is confirmed.
+    const hasRow = subject.job !== undefined || confirmation.isConfirmed('orphans-row') || waste !== undefined;
+    const withWaste = { ...shown, wastedSince: waste?.since, wastedPods: waste?.pods };
+    const summary = hasRow ? summaryOf(withWaste) : undefined;
+
+    if (summary) {
+      batch.verdicts.set(summary.id, verdict);
+      this.justJudged.set(summary.id, withWaste);
+    }
+    const uid = subject.job?.uid;
+    const livePods = verdict.reading?.live ? pods : undefined;
+    const sampled = verdict.findings.filter(
+      ({ code, sample, lastSeenAt }) => sample && (lastSeenAt || confirmation.isConfirmed(code)),
+    );
+    this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: livePods, waste, sampled });
+    waits.push(...confirmation.dueTimes.map((at) => ({ at, haveWatchesPassed })));
+    if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });
+    return summary && { uid, summary, json: JSON.stringify(summary), restsOn: resourcesIn(subject, options.signals) };
+  }
+
+  private watchesBehind(subject: Subject): Progress['haveWatchesPassed'] {
+    const [resources, { namespace }] = [watchedFor(subject), subject];
+    return (time) => this.options.confirm?.(resources, namespace, time) ?? true;
+  }
+
+  private confirm({ findings, subject }: Verdict, before: Memory | undefined, progress: Progress): Confirmation {
+    const confirmation = new Confirmation();
+    // The first judgement rests on fresh lists, and a dump has no watches.
+    const isWatched = this.isReady && this.options.confirm !== undefined;
+    const add = (alarm: Alarm, isNews: boolean): void =>
+      isWatched && isNews ? confirmation.raise(alarm, before?.confirmation, progress) : confirmation.accept(alarm);
+    // If it took over from a finding that has gone and had to wait, the row would look healthy meanwhile.
+    const isWasteShown = findings.some(
+      (finding) => before?.confirmation.isConfirmed(finding.code) && continuesWaste(finding, before.waste),
+    );
+    // Orphans and terminating pods are about to go, and a stalled watch may hide that they have.
+    const takesOver = (finding: DatedFinding): boolean =>
+      subject.job !== undefined && !finding.idle?.every(isTerminating) && continuesWaste(finding, before?.waste);
+    for (const finding of findings) add(finding.code, isWasteShown || !takesOver(finding));
+    if (!subject.job) add('orphans-row', true);
+    return confirmation;
+  }
+
+  private remember(id: string, memory: Memory): void {
+    const isEmpty = !memory.pods && !memory.waste && memory.firstSight.size === 0 && memory.confirmation.isEmpty;
+    if (isEmpty) this.memories.delete(id);
+    else this.memories.set(id, memory);
+  }
+}

@@ -1,0 +1,24 @@
+// The pods that a live view has seen come and go. Few operators send an Event for each, and those that do drop most of a large job's.
+import type { GonePod } from '@/lib/model/job';
+import type { Ms, Pod } from '@/lib/model/objects/types';
+import { MINUTE } from '@/lib/model/time';
+
+/** As long as an Event lasts by default. */
+const REMEMBERED = 60 * MINUTE;
+
+export interface PodHistory {
+  present: readonly Pod[];
+  gone: readonly GonePod[];
+}
+
+export function historyWith(present: readonly Pod[], before: PodHistory | undefined, now: Ms): PodHistory {
+  const uids = new Set(present.map(({ uid }) => uid));
+  const left = (before?.present ?? [])
+    .filter(({ uid }) => !uids.has(uid))
+    .map(({ uid, name, createdAt }) => ({ uid, name, createdAt }));
+  // A pod can leave a row and come back, as when it is orphaned and adopted.
+  const gone = [...(before?.gone ?? []), ...left].filter(
+    ({ uid, createdAt = 0 }) => !uids.has(uid) && createdAt > now - REMEMBERED,
+  );
+  return { present, gone };
+}

@@ -1,0 +1,54 @@
+// Reads the logs of every job in a dump, once.
+import { digestLog } from '@/lib/judge/diagnosis/log/digest';
+import { patternOf } from '@/lib/judge/diagnosis/log/user-pattern';
+import { logTargetOf, membersOf } from '@/lib/judge/diagnosis/members';
+import type { JobLogs, PodLog } from '@/lib/judge/diagnosis/samples';
+import { messageOf } from '@/lib/util/errors';
+import type { Reading } from '@/lib/model/subject';
+import { idOf } from '@/lib/model/subject';
+import { runNumber } from '@/lib/api/log-choice';
+import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import type { SignalSource } from '../board/board';
+import type { DumpSource } from '../store/dump-source';
+import { judgeIn } from '../verdicts';
+
+/** Of a longer log, only the end is read. */
+const MAX_BYTES = 8 * 1024 * 1024;
+
+async function readJob(reading: Reading, files: StoredLogs, readAt: number): Promise<JobLogs> {
+  const { pattern, patternProblem } = patternOf(reading.subject.job);
+  const tails: PodLog[] = [];
+  let problem: string | undefined;
+  for (const member of membersOf(reading)) {
+    const { pod } = member;
+    const { container = member.container, previous = false } = logTargetOf(member) ?? {};
+    const status = pod.containers.find(({ name }) => name === container);
+    try {
+      const bytes = await files.read(
+        pod.namespace,
+        pod.name,
+        container,
+        container === member.container,
+        status && runNumber(status, previous),
+      );
+      const text = bytes?.subarray(-MAX_BYTES).toString();
+      if (text !== undefined) tails.push({ pod, container, previous: false, readAt, ...digestLog(text, { readAt, pattern }) });
+    } catch (error) {
+      problem = `The log of ${pod.name} could not be read: ${messageOf(error)}`;
+    }
+  }
+  problem ??= tails.length === 0 ? 'The dump has no log of this job.' : undefined;
+  return { followed: [], tails, tailsAt: readAt, problem, patternProblem };
+}
+
+export async function signalsInDump(dump: DumpSource, files: StoredLogs): Promise<SignalSource> {
+  const checkedAt = dump.now();
+  const { graph } = dump.store;
+  const byJob = new Map<string, JobLogs>();
+  for (const subject of files.isEmpty ? [] : graph.keys().flatMap((key) => graph.subjectsAt(key))) {
+    const { reading } = judgeIn(subject, { world: dump, graceMs: 0 });
+    if (reading) byJob.set(idOf(subject), await readJob(reading, files, checkedAt));
+  }
+  const none: JobLogs = { followed: [], tails: [], problem: 'The dump has no logs.' };
+  return (subject) => ({ logs: { value: byJob.get(idOf(subject)) ?? none, checkedAt, freshUntil: Infinity } });
+}

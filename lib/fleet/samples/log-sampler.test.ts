@@ -1,0 +1,208 @@
+// The sampler over hours of made-up time. Replies are cut and stamped by the stand-in kubelet's code.
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { at, PEER_CLOSED, raised, Run, START, TIMED_OUT } from '@/lib/judge/diagnosis/run.fixture';
+import { LogCutter, LogPrinter } from '@/lib/sandbox/stand-ins/log-file';
+import { boardOn } from '../board/board.fixture';
+import { groupOf } from '@/lib/judge/triage/groups';
+import { LogSampler } from './log-sampler';
+
+const MINUTE = 60;
+
+beforeEach(() => vi.useFakeTimers({ now: START }));
+afterEach(() => vi.useRealTimers());
+
+function named(run, name) {
+  return JSON.parse(JSON.stringify([run.job, ...run.pods]).replace(/"(train|job|pod)(?=["-])/g, `"${name}-$1`));
+}
+
+/** `print` gives what a pod writes in one second. */
+function sampled(items, print, { isOpen = () => false, requestsPerSecond = 5 } = {}) {
+  const { board, world, put, remove } = boardOn({ items, now: START });
+  const files = new Map();
+  const site = { requests: [], fault: undefined, put, remove, board };
+  const second = () => Math.floor((Date.now() - START) / 1000);
+  const readLog = async ({ pod }, { lines, bytes, since }) => {
+    site.requests.push({ pod: pod.name, at: second() });
+    if (site.fault === 'fail') throw new Error('the node is down');
+    const file = files.get(pod.name) ?? { cutter: new LogCutter(), entries: [], until: 0 };
+    files.set(pod.name, file);
+    for (; file.until <= second(); file.until++) {
+      const text = print(pod.name, file.until);
+      if (text) file.entries.push(...file.cutter.write({ at: START + file.until * 1000, text }));
+    }
+    const query = new URLSearchParams({ timestamps: 'true', tailLines: lines, limitBytes: bytes, sinceTime: since ?? '' });
+    const reply = site.fault === 'empty' ? Buffer.alloc(0) : new LogPrinter(query, Date.now()).printBacklog(file.entries);
+    return { text: reply.toString(), lines: reply.toString().split('\n').length - 1, isCut: reply.length >= bytes };
+  };
+  new LogSampler(board, { readLog, requestsPerSecond, isOpen });
+  items.forEach(put);
+  site.row = (name = 'train') => [...board.rows.values()].find(({ summary }) => summary.name === name).summary;
+  /** Runs on to that second, and returns every finding that showed on the way. */
+  site.until = async (seconds) => {
+    const shown = new Set();
+    while (second() < seconds) {
+      world.time = Date.now();
+      board.update();
+      for (const { summary } of board.rows.values()) for (const { code } of summary.findings) shown.add(code);
+      await vi.advanceTimersByTimeAsync(1000);
+    }
+    return [...shown];
+  };
+  return site;
+}
+
+const objectsOf = ({ job, pods }) => [job, ...pods];
+const stepping = (pod, isWorking) => (name, second) =>
+  name.endsWith(pod) && isWorking(second) ? `step ${second}/90000 loss=2\n` : '';
+
+test('reads one log a minute, raises a stall after reading them all, and clears it when the job goes on', async () => {
+  const steps = stepping('master-0', (second) => second <= 300 || second > 40 * MINUTE);
+  const timeouts = (name, second) => (second === 300 + 15 * MINUTE && !name.endsWith('worker-1') ? `${TIMED_OUT}\n` : '');
+  const site = sampled(objectsOf(new Run()), (name, second) => steps(name, second) + timeouts(name, second));
+  expect(await site.until(300 + 9.5 * MINUTE)).toEqual([]);
+  expect(site.requests.filter(({ at }) => at > 70).map(({ pod }) => pod)).toEqual(Array(13).fill('train-master-0'));
+
+  expect(await site.until(300 + 12 * MINUTE)).toEqual(['training-stalled']);
+  expect(site.row()).toMatchObject({ progress: { step: 300 }, diagnosis: { cause: 'unknown' }, gpusWasted: 4 });
+  await site.until(300 + 24 * MINUTE);
+  expect(site.row().diagnosis).toMatchObject({ cause: 'rank-stalled', pod: 'train-worker-1' });
+
+  await site.until(42 * MINUTE);
+  expect(site.row()).toMatchObject({ findings: [], diagnosis: undefined });
+});
+
+test.each(['fail', 'empty'])('takes reads that %s for no silence', async (fault) => {
+  const site = sampled(
+    objectsOf(new Run()),
+    stepping('master-0', () => true),
+  );
+  await site.until(200);
+  const { checkedAt } = site.row().progress;
+  site.fault = fault;
+  expect(await site.until(30 * MINUTE)).toEqual([]);
+  expect(site.row().progress.checkedAt).toBe(checkedAt);
+  site.fault = undefined;
+  expect(await site.until(32 * MINUTE)).toEqual([]);
+  expect(site.row().progress.step).toBeGreaterThan(30 * MINUTE);
+});
+
+const diverging = (name, second) =>
+  name.endsWith('master-0') ? `step ${second} loss=${second > 100 && second < 40 * MINUTE ? 'nan' : 2}\n` : '';
+
+test.each([
+  ['training-stalled', stepping('master-0', (second) => second <= 100 || second > 40 * MINUTE)],
+  ['loss-not-finite', diverging],
+])('keeps %s, with its age, while the log cannot be read, and ends it when the log shows the end', async (code, print) => {
+  const site = sampled(objectsOf(new Run()), print);
+  expect(await site.until(14 * MINUTE)).toEqual([code]);
+  const [{ since, lastSeenAt }] = site.row().findings;
+  expect(lastSeenAt).toBeUndefined();
+  site.fault = 'fail';
+  await site.until(45 * MINUTE);
+  expect(site.row()).toMatchObject({ gpusWasted: 4, findings: [{ code, since, lastSeenAt: site.row().progress.checkedAt }] });
+  site.fault = undefined;
+  await site.until(47 * MINUTE);
+  expect(site.row().findings).toEqual([]);
+});
+
+test.each([
+  ['its container restarts', ({ pods }) => (pods[0].status.containerStatuses[0].restartCount = 1)],
+  ['its owner allows the pause', ({ job }) => (job.metadata.annotations = { 'trainwatch/stall-after': 'never' })],
+])('ends a stall whose log cannot be read when %s', async (_, change) => {
+  const run = new Run();
+  const site = sampled(
+    objectsOf(run),
+    stepping('master-0', (second) => second <= 100),
+  );
+  await site.until(14 * MINUTE);
+  site.fault = 'fail';
+  await site.until(16 * MINUTE);
+  objectsOf(run.with(change)).forEach(site.put);
+  await site.until(16 * MINUTE + 2);
+  expect(site.row().findings.map(({ code }) => code)).not.toContain('training-stalled');
+});
+
+test('keeps gpus-idle while Prometheus gives nothing, and ends it at a busy sample', async () => {
+  const run = new Run();
+  const site = sampled(objectsOf(run), (_, second) => (second === 0 ? 'starting\n' : ''));
+  let use = 0;
+  site.board.addSignalSource(() => {
+    const value = new Map(run.pods.map(({ metadata }) => [metadata.name, { now: [use], peak: use, sampledAt: Date.now() }]));
+    return use === undefined ? {} : { gpuUse: { value, checkedAt: Date.now(), freshUntil: Date.now() + 60_000 } };
+  });
+  expect(await site.until(33 * MINUTE)).toEqual(['gpus-idle']);
+  use = undefined;
+  await site.until(40 * MINUTE);
+  expect(site.row().findings).toMatchObject([{ code: 'gpus-idle', lastSeenAt: expect.any(String) }]);
+  use = 0.9;
+  await site.until(42 * MINUTE);
+  expect(site.row().findings).toEqual([]);
+});
+
+test('a hung job is being freed from its deletion until its pods have gone', async () => {
+  const run = new Run();
+  for (const pod of run.pods) pod.metadata.labels['training.kubeflow.org/operator-name'] = 'pytorchjob-controller';
+  const site = sampled(
+    objectsOf(run),
+    stepping('master-0', (second) => second <= 100),
+  );
+  await site.until(14 * MINUTE);
+  site.remove(run.job);
+  for (const pod of run.pods) site.put({ ...pod, metadata: { ...pod.metadata, deletionTimestamp: at(15 * MINUTE) } });
+  await site.until(14 * MINUTE + 1);
+  expect(site.row()).toMatchObject({ state: 'Deleted', findings: [], gpusWasted: 4, beingFreed: { pods: 4, gpus: 4 } });
+  expect(groupOf(site.row())).toBe('notice');
+  run.pods.forEach(site.remove);
+  await site.until(14 * MINUTE + 2);
+  expect(site.board.rows.size).toBe(0);
+});
+
+test('finds the progress on the last rank, and stays with it', async () => {
+  const site = sampled(
+    objectsOf(new Run()),
+    stepping('worker-2', () => true),
+  );
+  await site.until(5 * MINUTE);
+  expect(site.row().progress.pod).toBe('train-worker-2');
+  expect(new Set(site.requests.slice(2).map(({ pod }) => pod))).toEqual(new Set(['train-worker-2']));
+});
+
+test('follows a bar that comes in pieces twenty minutes apart, and finds its end', async () => {
+  const clock = (seconds) => new Date(seconds * 1000).toISOString().slice(11, 19);
+  const bar = (name, second) =>
+    name.endsWith('master-0') && second % 4 === 0 && second < 100 * MINUTE
+      ? `\r 10%|█         | ${second / 4}/9000 [${clock(second)}<${clock(36_000 - second)},  4.00s/it]`
+      : '';
+  const site = sampled(objectsOf(new Run()), bar, { requestsPerSecond: 1 });
+  expect(await site.until(100 * MINUTE)).toEqual([]);
+  expect(site.row().progress.step).toBeGreaterThan(1200);
+  expect(await site.until(132 * MINUTE)).toEqual(['training-stalled']);
+});
+
+test('takes no stall from progress that a flood of other lines hides', async () => {
+  const flood = (name, second) => (name.endsWith('master-0') ? 'NCCL INFO noise\n'.repeat(second > 100 ? 40 : 0) : '');
+  const steps = stepping('master-0', (second) => second <= 100 || second % 60 === 10);
+  const site = sampled(objectsOf(new Run()), (name, second) => steps(name, second) + flood(name, second));
+  expect(await site.until(15 * MINUTE)).toEqual([]);
+});
+
+test('keeps to its budget, and reads a new failure and an open job before the rest', async () => {
+  const fleet = Array.from({ length: 200 }, (_, index) => named(new Run({ size: 2 }), `j${index}`)).flat();
+  const large = new Run({ size: 257 });
+  const errorOf = (name) => `${raised(1, name === 'train-worker-200' ? 'KeyError: 1' : PEER_CLOSED)}\n`;
+  const print = (name, second) =>
+    name.startsWith('train') && second === 10 ? errorOf(name) : second < 10 ? `step ${second} loss=1\n` : '';
+  const site = sampled([...fleet, ...objectsOf(large)], print, { isOpen: (id) => id.endsWith('/j199-train') });
+  await site.until(12);
+  expect(site.requests[0].pod).toBe('j199-train-master-0');
+
+  large.pods.forEach((_, place) => large.ends(place, place === 201 ? 11 : 12));
+  objectsOf(large).forEach(site.put);
+  await site.until(12 + 16);
+  expect(site.row().diagnosis).toMatchObject({ cause: 'program-error', pod: 'train-worker-200', followers: 256 });
+  await site.until(5 * MINUTE);
+  expect(site.requests.filter(({ pod, at }) => pod.startsWith('train') && at >= 12).length).toBeLessThanOrEqual(66);
+  const perSecond = new Map();
+  for (const { at } of site.requests) perSecond.set(at, (perSecond.get(at) ?? 0) + 1);
+  expect(Math.max(...perSecond.values())).toBe(5);
+});

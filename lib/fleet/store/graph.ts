@@ -1,0 +1,276 @@
+// Trimmed objects, indexed so that a job's family is found in time proportional to its size.
+import type { Catalog } from '@/lib/model/catalog';
+import type { Claim, Family, JobKind, Members } from '@/lib/model/job';
+import { PODS, QUEUE_TYPES } from '@/lib/model/objects/resources';
+import type { ClusterEvent, KubeObject, Member, Trimmed } from '@/lib/model/objects/types';
+import { hasNotEnded } from '@/lib/model/pods';
+import type { Subject } from '@/lib/model/subject';
+import { byName } from '@/lib/util/words';
+import { Hardware } from './hardware';
+import { MultiMap } from '@/lib/util/multi-map';
+
+/** `NAMESPACE/RESOURCE/NAME`. It stands for up to two rows: the job of that name, and the orphans of an earlier one. */
+export type Key = string;
+
+export type IsListed = (resource: string, namespace: string) => boolean;
+
+type Placement = { adopter: KubeObject } | { orphanOf: Key } | { ownRow: Key } | { unseenOwner: string } | undefined;
+
+type Gathered = Members & Pick<Subject, 'unhealthyNodes'>;
+
+const MAX_DEPTH = 8;
+
+export const keyOf = (namespace: string, { resource, name }: Claim): Key => `${namespace}/${resource}/${name}`;
+
+export class Graph {
+  private readonly byUid = new Map<string, Trimmed>();
+  private readonly byOwner = new MultiMap<Member>();
+  private readonly byClaim = new MultiMap<Member>();
+  /** By uid, and those about a job also by its key. */
+  private readonly eventsAbout = new MultiMap<ClusterEvent>();
+  /** Jobs, under their own keys and their aliases. */
+  private readonly jobs = new MultiMap<KubeObject>();
+  private readonly hardware = new Hardware();
+
+  constructor(
+    private readonly isListed: IsListed,
+    private readonly showsEveryJob: boolean,
+    private readonly catalog: Catalog,
+  ) {}
+
+  get(uid: string): Trimmed | undefined {
+    return this.byUid.get(uid);
+  }
+
+  all(): IterableIterator<Trimmed> {
+    return this.byUid.values();
+  }
+
+  childrenOf(uid: string): Member[] {
+    return [...this.byOwner.get(uid)];
+  }
+
+  /** The member whose row an Event belongs in. One about a child that is gone belongs to the job that goes by the child's name. */
+  memberAbout(event: Pick<ClusterEvent, 'about' | 'namespace'>): Member | undefined {
+    const about = this.byUid.get(event.about.uid);
+    if (about) return about.is === 'pod' || about.is === 'object' ? about : undefined;
+    const key = this.keyAbout(event);
+    return key ? this.jobAt(key, (job) => keyOf(job.namespace, job) !== key) : undefined;
+  }
+
+  put(object: Trimmed): void {
+    this.remove(object.uid);
+    this.byUid.set(object.uid, object);
+    this.index(object, 'add');
+  }
+
+  remove(uid: string): void {
+    const old = this.byUid.get(uid);
+    if (!old) return;
+    this.byUid.delete(uid);
+    this.index(old, 'delete');
+  }
+
+  private index(object: Trimmed, change: 'add' | 'delete'): void {
+    if (object.is === 'event') {
+      this.eventsAbout[change](object.about.uid, object);
+      const key = this.keyAbout(object);
+      if (key) this.eventsAbout[change](key, object);
+      return;
+    }
+    if (object.is !== 'object') this.hardware.index(object, change);
+    if (object.is === 'node' || object.is === 'claim') return;
+    if (object.owner) this.byOwner[change](object.owner.uid, object);
+    for (const claim of [this.catalog.claimOf(object), this.catalog.wrapperOf(object)])
+      if (claim) this.byClaim[change](keyOf(object.namespace, claim), object);
+    if (object.is === 'object') for (const key of this.namesOf(object)) this.jobs[change](key, object);
+  }
+
+  private keyAbout({ about, namespace }: Pick<ClusterEvent, 'about' | 'namespace'>): Key | undefined {
+    const resource = about.kind === PODS.kind ? undefined : this.catalog.resourceOfOwner(about);
+    return resource && this.catalog.kindOf(resource) && keyOf(namespace, { resource, name: about.name });
+  }
+
+  private eventsOf(member: Member): ClusterEvent[] {
+    const own = [...this.eventsAbout.get(member.uid)].filter(({ namespace }) => namespace === member.namespace);
+    if (member.is === 'pod') return own;
+    const ofGoneChildren = [...new Set(this.namesOf(member).flatMap((key) => [...this.eventsAbout.get(key)]))].filter(
+      (event) =>
+        event.about.uid !== member.uid && this.memberAbout(event) === member && (event.lastAt ?? 0) >= (member.createdAt ?? 0),
+    );
+    return [...own, ...ofGoneChildren];
+  }
+
+  private namesOf(object: KubeObject): Key[] {
+    const kind = this.catalog.kindOf(object.resource);
+    return kind ? [object, ...(kind.aliases?.(object) ?? [])].map((claim) => keyOf(object.namespace, claim)) : [];
+  }
+
+  /** The job of that very name before one that only goes by it; of two with one name, as in merged dumps, the newer. */
+  private jobAt(key: Key, isEligible: (job: KubeObject) => boolean = () => true): KubeObject | undefined {
+    const isAlias = (job: KubeObject): number => Number(keyOf(job.namespace, job) !== key);
+    return [...this.jobs.get(key)]
+      .filter(isEligible)
+      .sort((a, b) => isAlias(a) - isAlias(b) || (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.uid < b.uid ? -1 : 1))[0];
+  }
+
+  /** Only an owner whose row the member is part of. No kind is its own child, so these links form no cycle. */
+  private ownerOf({ owner, namespace, resource }: Member): KubeObject | undefined {
+    const found = owner && this.byUid.get(owner.uid);
+    const isHere = found?.is === 'object' && found.namespace === namespace;
+    return isHere && this.catalog.isPartOf(found.resource, resource) ? found : undefined;
+  }
+
+  /** Where an object belongs whose owner, if it has one, is not here. */
+  private place(top: Member): Placement {
+    const placement = this.placeByClaim(top);
+    if (placement && ('adopter' in placement || 'ownRow' in placement)) return placement;
+    // A wrapper's row has every pod with its label, also when the job between them is gone or of a kind that is not watched.
+    const claim = this.catalog.wrapperOf(top);
+    const wrapper = claim && this.jobAt(keyOf(top.namespace, claim));
+    return wrapper && (top.createdAt ?? Infinity) >= (wrapper.createdAt ?? 0) ? { adopter: wrapper } : placement;
+  }
+
+  private placeByClaim(top: Member): Placement {
+    const { namespace, owner } = top;
+    const claim = this.catalog.claimOf(top);
+    if (!claim) {
+      const kind = top.is === 'object' ? this.catalog.kindOf(top.resource) : undefined;
+      return top.is === 'object' && kind && (this.showsEveryJob || (kind.isTraining?.(top) ?? true))
+        ? { ownRow: keyOf(namespace, top) }
+        : undefined;
+    }
+    const key = keyOf(namespace, claim);
+    const orphan = this.catalog.kindOf(claim.resource) && { orphanOf: key };
+    const job = this.jobAt(key, (candidate) => this.catalog.kindOf(candidate.resource)?.adopts?.(candidate, top) ?? true);
+    // Where the labels name only a child, the job that names that child is all that is left to show the pod.
+    if (!owner) return orphan ?? (job && { adopter: job });
+    const ownerResource = this.catalog.resourceOfOwner(owner);
+    if (!ownerResource) return undefined;
+    // The link between a job and its pod is gone or unseen. The labels bridge it, unless the pod is older than the job.
+    if (job && this.catalog.hasChildType(job.resource, ownerResource) && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0))
+      return { adopter: job };
+    // Labels get copied. An owner that is neither the job that they name nor a child of such a job is another's.
+    const isClaimed = ownerResource === claim.resource && owner.name === claim.name;
+    if (!isClaimed && !this.catalog.hasChildType(claim.resource, ownerResource)) return undefined;
+    const isGone = this.isListed(ownerResource, namespace) || this.isListed(claim.resource, namespace);
+    return isGone ? orphan : orphan && { unseenOwner: claim.resource };
+  }
+
+  private homeOf(member: Member, depth = 0): Placement {
+    if (depth > MAX_DEPTH) return undefined;
+    const owner = this.ownerOf(member);
+    const placement = owner ? { adopter: owner } : this.place(member);
+    return placement && 'adopter' in placement ? this.homeOf(placement.adopter, depth + 1) : placement;
+  }
+
+  private homeKeyOf(member: Member): Key[] {
+    const home = this.homeOf(member);
+    if (home && 'ownRow' in home) return [home.ownRow];
+    return home && 'orphanOf' in home ? [home.orphanOf] : [];
+  }
+
+  /** The keys whose rows may change when this object does. Ask both before and after the change. */
+  keysTouchedBy(object: Trimmed): Key[] {
+    if (object.is === 'event') {
+      const about = this.memberAbout(object);
+      return about ? this.homeKeyOf(about) : [];
+    }
+    if (object.is !== 'object') {
+      const pods = [...(object.is === 'pod' ? [object] : []), ...this.hardware.podsAffectedBy(object)];
+      return pods.flatMap((pod) => this.homeKeyOf(pod));
+    }
+    const labelled = this.catalog.kindOf(object.resource)?.wrapperLabel
+      ? this.topsClaimedBy(keyOf(object.namespace, object))
+      : [];
+    const below = [...this.childrenOf(object.uid), ...labelled].flatMap((child) => {
+      const claim = this.catalog.claimOf(child) ?? (this.catalog.kindOf(child.resource) && child);
+      return claim ? [keyOf(child.namespace, claim)] : [];
+    });
+    return [...this.homeKeyOf(object), ...this.namesOf(object), ...below];
+  }
+
+  keys(): Key[] {
+    return [...new Set([...this.jobs.keys(), ...this.byClaim.keys()])];
+  }
+
+  /** What points to a job of a kind that was not listed, and so has no row. */
+  unplaced(): { member: Member; jobResource: string }[] {
+    return [...this.byClaim.keys()]
+      .flatMap((key) => this.topsClaimedBy(key))
+      .flatMap((member) => {
+        const home = this.place(member);
+        return home && 'unseenOwner' in home ? [{ member, jobResource: home.unseenOwner }] : [];
+      });
+  }
+
+  private topsClaimedBy(key: Key): Member[] {
+    return [...this.byClaim.get(key)].filter((member) => !this.ownerOf(member));
+  }
+
+  private gather(tops: Member[], job?: KubeObject): Gathered {
+    const found = new Set<Member>(tops);
+    for (const member of found) {
+      if (member.is === 'pod') continue;
+      for (const child of this.byOwner.get(member.uid)) if (this.ownerOf(child) === member) found.add(child);
+      for (const top of this.namesOf(member).flatMap((key) => this.topsClaimedBy(key))) {
+        const placement = this.place(top);
+        if (placement && 'adopter' in placement && placement.adopter === member) found.add(top);
+      }
+    }
+    const members = [...found].sort((a, b) => byName(a, b) || (a.uid < b.uid ? -1 : 1));
+    const events = members.flatMap((member) => this.eventsOf(member));
+    const pods = members.filter((member) => member.is === 'pod').map((pod) => this.hardware.withClaims(pod));
+    return {
+      children: members.filter((member): member is KubeObject => member.is === 'object' && member !== job),
+      pods,
+      unhealthyNodes: this.hardware.unhealthyNodesUnder(pods),
+      events: events.sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0) || (a.name < b.name ? -1 : 1)),
+    };
+  }
+
+  subjectsAt(key: Key): Subject[] {
+    const [namespace = '', resource = '', ...rest] = key.split('/');
+    const kind = this.catalog.kindOf(resource);
+    if (!kind) return [];
+    const name = rest.join('/');
+    const job = this.jobAt(key);
+    const placement = job && !this.ownerOf(job) ? this.place(job) : undefined;
+    const own = job && placement && 'ownRow' in placement && placement.ownRow === key ? [this.subjectOf(job, kind)] : [];
+    const orphans = this.orphansAt(key, kind);
+    const namesakeKind = job && this.catalog.kindOf(job.resource);
+    return orphans ? [...own, { kind, namespace, name, namesake: job, namesakeKind, ...orphans }] : own;
+  }
+
+  private subjectOf(job: KubeObject, kind: JobKind): Subject & Family {
+    const { catalog } = this;
+    const ownerKind = job.owner && catalog.kindOf(catalog.resourceOfOwner(job.owner) ?? '');
+    const subject = { kind, namespace: job.namespace, name: job.name, job, ownerKind, ...this.gather([job], job) };
+    if (!kind.wrapperLabel) return subject;
+    const wrapped = subject.children.flatMap((child) => {
+      const childKind = child.owner?.uid === job.uid ? catalog.kindOf(child.resource) : undefined;
+      if (!childKind) return [];
+      const part = this.subjectOf(child, childKind);
+      // Rules tell pods apart by identity, so these must be the wrapper's own copies.
+      const uids = new Set(part.pods.map(({ uid }) => uid));
+      return [{ ...part, pods: subject.pods.filter(({ uid }) => uids.has(uid)) }];
+    });
+    return { ...subject, wrapped };
+  }
+
+  private orphansAt(key: Key, kind: JobKind): Gathered | undefined {
+    const tops = this.topsClaimedBy(key).filter((top) => {
+      const placement = this.place(top);
+      return (
+        placement &&
+        'orphanOf' in placement &&
+        placement.orphanOf === key &&
+        !QUEUE_TYPES.some(({ resource }) => resource === top.resource)
+      );
+    });
+    if (tops.length === 0) return undefined;
+    const members = this.gather(tops);
+    const isWorthShowing = members.pods.some((pod) => hasNotEnded(pod) && (kind.isOrphanWorthShowing?.(pod) ?? true));
+    return isWorthShowing ? members : undefined;
+  }
+}

@@ -1,0 +1,214 @@
+// Collects what one log says about trouble. It follows each process's Python tracebacks, to tell a caught error from a fatal one.
+import type { Cause } from '@/lib/api/diagnosis';
+import type { Ms } from '@/lib/model/objects/types';
+import { MINUTE, SECOND } from '@/lib/model/time';
+import type { FollowerRole, Groups, Role, Signature } from '../../programs/program';
+import type { Quote } from './lines';
+import { definedIn, signatureOf, type Speaker } from './match';
+
+export interface Clue {
+  role: FollowerRole | 'root' | 'exit' | 'bystander';
+  cause?: Cause;
+  /** The process cannot have continued. */
+  isFatal: boolean;
+  /** No table knows the line. It only has the form of an error. */
+  isUnlisted: boolean;
+  isException: boolean;
+  /** Its prefixes and its pattern's groups. */
+  facts: Groups;
+  at?: Ms;
+  quote: Quote;
+  /** How often it was printed. */
+  times: number;
+  /** How many steps the log had shown before it. */
+  stepsBefore: number;
+}
+
+export type Place = Pick<Clue, 'at' | 'stepsBefore'> & { quote(): Quote };
+
+interface Traceback {
+  isUncaught?: boolean;
+  isCaught: boolean;
+  usesSharedMemory?: boolean;
+}
+
+interface Process {
+  traceback?: Traceback;
+  lastException?: Clue;
+  /** The next exception came out of the last one. */
+  isChained?: boolean;
+  /** The number of the last line that said that an error is handled. */
+  handledAt?: number;
+}
+
+const TRACEBACK = /Traceback \(most recent call last\):$/;
+const FRAME = /^ {2}File "(?<file>[^"]*)", line \d+, in (?<name>\S+)/;
+const SOURCE_LINE = /^ {4,}\S/;
+const OUTERMOST_FRAMES = ['<module>', '_run_module_as_main'];
+const SHARED_MEMORY_FILE = /multiprocessing\/(?:synchronize|shared_memory|heap)\.py$/;
+const CHAIN = /^(?:During handling of the above exception|The above exception was the direct cause)/;
+const EXCEPTION = /^(?:[\w.<>]{1,200}\.)?_?(?![A-Z]+\b)(?:[A-Z]\w{0,100}|(?<=\.)[a-z]\w{0,100}(?=: ))(?:\(\w+\))?(?:: |:?$)/;
+const NAMED_AS_ERROR = /^[\w.]{0,200}(?:Error|Exception)(?:: |$)/;
+const ERROR_LEVEL = /^.{0,60}\b(?:ERROR|FATAL|CRITICAL)\b|^(?:[Ee]rror|[Ff]atal): |: command not found$/;
+const HANDLED = /\b[Rr]etrying\b|\bwill retry\b|^Exception ignored|^--- Logging error/;
+const ABORTS = /what\(\): |terminated with exception/;
+
+/** How many lines a message of several lines may take. */
+const MESSAGE_LINES = 12;
+const QUOTED_LINES = 200;
+const HANDLED_WITHIN_MS = 5 * SECOND;
+/** For each of roots and the rest, so that a flood of followers cannot push a root out. */
+const MAX_CLUES = 500;
+const MAX_PROCESSES = 4096;
+
+const isListedRoot = ({ role, isUnlisted }: Clue): boolean => role === 'root' && !isUnlisted;
+const keyOf = ({ rank, host, pid }: Speaker): string => `${rank}/${host}/${pid}`;
+
+export class ClueReader {
+  /** The host of each rank, where a line names both. */
+  readonly hosts = new Map<string, string>();
+  private roots: Clue[] = [];
+  private others: Clue[] = [];
+  private readonly processes = new Map<string, Process>();
+  private readonly stopped = new Set<string>();
+  private lineNumber = 0;
+  private unfinished?: { clue: Clue; continues: RegExp; until: number };
+  private quoted?: { speaker: Speaker; until: number };
+  private readonly recent = new Map<string, Clue>();
+
+  clues(): Clue[] {
+    const told = this.others.filter(({ role, facts }) => role !== 'exit' || !this.stopped.has(facts.pid ?? ''));
+    return [...this.roots.slice(-MAX_CLUES), ...told.slice(-MAX_CLUES)];
+  }
+
+  /** Returns whether the line is about trouble, and so is no progress line. */
+  read(prefixes: Speaker, text: string, place: Place): boolean {
+    this.lineNumber += 1;
+    const isQuoted = this.quoted && this.lineNumber <= this.quoted.until && !prefixes.host;
+    const speaker = isQuoted ? { ...prefixes, ...this.quoted?.speaker } : prefixes;
+    this.place(speaker);
+    if (text === '') return false;
+    const process = this.processOf(speaker);
+    if (this.followTraceback(process, speaker, text)) return true;
+    this.continueMessage(text);
+
+    const { signature, groups = {} } = signatureOf(text) ?? {};
+    const traceback = process.traceback && EXCEPTION.test(text) ? process.traceback : undefined;
+    if (traceback) process.traceback = undefined;
+    const isException = traceback !== undefined || NAMED_AS_ERROR.test(text);
+    const isHandled = signature?.role === 'caught' || (!isException && HANDLED.test(text));
+    if (isHandled) this.withdraw(process, speaker, place.at);
+
+    const role = signature?.role ?? (isException || ERROR_LEVEL.test(text) ? 'root' : 'harmless');
+    if (!this.isClue(role, groups) || isHandled) return signature !== undefined;
+    const isUncaught = traceback?.isUncaught === true && !traceback.isCaught;
+    const cause = signature ? signature.cause : 'program-error';
+    const clue: Clue = {
+      role,
+      cause: cause === 'disk-full' && traceback?.usesSharedMemory ? 'shared-memory' : cause,
+      isFatal: signature?.isFatal ?? (isUncaught || isQuoted === true || ABORTS.test(text)),
+      isUnlisted: !signature,
+      isException,
+      facts: { ...speaker, ...groups },
+      at: place.at,
+      quote: place.quote(),
+      times: 1,
+      stepsBefore: place.stepsBefore,
+    };
+    this.add(clue, process, signature);
+    if (signature?.continues) this.continueMessage(text);
+    return signature !== undefined || isException;
+  }
+
+  private processOf(speaker: Speaker): Process {
+    const key = keyOf(speaker);
+    const process = this.processes.get(key) ?? {};
+    if (this.processes.size < MAX_PROCESSES) this.processes.set(key, process);
+    return process;
+  }
+
+  private place({ rank, host }: Groups | Speaker): void {
+    if (rank && host && this.hosts.size < MAX_PROCESSES) this.hosts.set(rank, host);
+  }
+
+  private followTraceback(process: Process, speaker: Speaker, text: string): boolean {
+    const open = (): Traceback => ({ isCaught: this.lineNumber - (process.handledAt ?? -Infinity) <= 2 });
+    const frame = FRAME.exec(text)?.groups;
+    if (frame) {
+      process.traceback ??= open();
+      // A caught exception's traceback starts at the function that caught it.
+      process.traceback.isUncaught ??= OUTERMOST_FRAMES.includes(frame.name ?? '');
+      process.traceback.usesSharedMemory = SHARED_MEMORY_FILE.test(frame.file ?? '');
+    } else if (TRACEBACK.test(text)) {
+      // A data loader's worker is quoted inside the exception that ends the rank.
+      const isUncaught = text.startsWith('Original') || (speaker.rank !== undefined && !speaker.host) || undefined;
+      process.traceback = { ...open(), isUncaught };
+    } else if (CHAIN.test(text)) process.isChained = true;
+    else return SOURCE_LINE.test(text) && (process.traceback !== undefined || text.includes('raise '));
+    return true;
+  }
+
+  private continueMessage(text: string): void {
+    if (!this.unfinished || this.lineNumber > this.unfinished.until) return;
+    const { clue, continues } = this.unfinished;
+    const groups = continues.exec(text)?.groups;
+    if (!groups) return;
+    Object.assign(clue.facts, definedIn(groups));
+    this.unfinished = undefined;
+  }
+
+  private withdraw(process: Process, speaker: Speaker, at: Ms | undefined): void {
+    process.handledAt = this.lineNumber;
+    const last = this.roots.at(-1);
+    const isOwn = last && (speaker.rank === undefined || last.facts.rank === speaker.rank);
+    if (isOwn && !last.isFatal && (at ?? 0) - (last.at ?? 0) <= HANDLED_WITHIN_MS) this.roots.pop();
+  }
+
+  /** Takes note of the roles that only say how to read other lines. */
+  private isClue(role: Role, groups: Groups): role is Clue['role'] {
+    this.place(groups);
+    if (role === 'stopping' && groups.pid && this.stopped.size < MAX_PROCESSES) this.stopped.add(groups.pid);
+    if (role === 'quote') this.quoted = { speaker: groups, until: this.lineNumber + QUOTED_LINES };
+    return !['stopping', 'placement', 'quote', 'wrapper', 'caught', 'harmless'].includes(role);
+  }
+
+  private add(clue: Clue, process: Process, signature: Signature | undefined): void {
+    const earlier = process.lastException;
+    // TensorFlow's exception ends in a colon, and says what happened further down.
+    const goesOn = earlier?.isUnlisted && earlier.quote.text.endsWith(':') && (clue.at ?? 0) - (earlier.at ?? 0) < SECOND;
+    const explains = goesOn && signature && clue.role !== 'exit';
+    const isSameError = earlier && ((clue.isException && process.isChained) || explains);
+    if (clue.isException) process.isChained = false;
+    if (isSameError) {
+      clue.isFatal = earlier.isFatal ||= clue.isFatal;
+      clue.isException = true;
+      // Of one chain, a known cause counts before a follower's line, and that before an exception that no table knows.
+      if (isListedRoot(earlier) || (clue.isUnlisted && !earlier.isUnlisted)) return;
+      if (earlier.isUnlisted && (clue.role === 'root' || explains)) this.roots = this.roots.filter((root) => root !== earlier);
+      else earlier.isFatal = false;
+    }
+    const kept = signature?.continues || isSameError ? this.keep(clue) : this.keepUnlessRepeated(clue);
+    if (clue.isException) process.lastException = kept;
+    if (signature?.continues) this.unfinished = { clue, continues: signature.continues, until: this.lineNumber + MESSAGE_LINES };
+  }
+
+  private keepUnlessRepeated(clue: Clue): Clue {
+    const wording = clue.role === 'root' && clue.quote.text.replace(/\d+/g, '');
+    const key = JSON.stringify([clue.role, clue.isFatal, clue.stepsBefore, wording, clue.facts]);
+    const first = this.recent.get(key);
+    const isKept = first && (first.role !== 'root' || this.roots.includes(first));
+    if (isKept && (clue.at ?? 0) - (first.at ?? 0) < MINUTE) {
+      first.times += 1;
+      return first;
+    }
+    if (this.recent.size >= MAX_CLUES) this.recent.clear();
+    this.recent.set(key, clue);
+    return this.keep(clue);
+  }
+
+  private keep(clue: Clue): Clue {
+    const list = clue.role === 'root' ? 'roots' : 'others';
+    if (this[list].push(clue) >= 2 * MAX_CLUES) this[list] = this[list].slice(-MAX_CLUES);
+    return clue;
+  }
+}

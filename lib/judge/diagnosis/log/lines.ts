@@ -1,0 +1,63 @@
+// Cuts a log into lines and each line into what its carriage returns redraw.
+import type { Ms } from '@/lib/model/objects/types';
+
+/** The container runtime writes a log entry at a newline, or when this much has gathered. */
+export const PIECE_BYTES = 16 * 1024;
+
+const STAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)(?: |$)/;
+const INVISIBLE = /\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]/g;
+const CURSOR_UP = '\x1b[A';
+/** Of a longer part, only this much of its start and of its end is read. */
+const MAX_PART_LENGTH = 1500;
+const MAX_QUOTE_LENGTH = 500;
+
+export interface Part {
+  text: string;
+  bytes: number;
+  /** It is drawn below another bar. */
+  isNested: boolean;
+}
+
+export interface Line {
+  /** In UTC with nine decimals, so that text order is time order. */
+  stamp?: string;
+  at?: Ms;
+  parts: Part[];
+}
+
+/** A line as it is shown to a person. */
+export interface Quote {
+  stamp?: string;
+  text: string;
+}
+
+export function quoteOf({ stamp }: Line, text: string): Quote {
+  const trimmed = text.trim();
+  return { stamp, text: trimmed.length > MAX_QUOTE_LENGTH ? `${trimmed.slice(0, MAX_QUOTE_LENGTH - 1)}…` : trimmed };
+}
+
+function partsOf(body: string): Part[] {
+  return body.split('\r').flatMap((raw) => {
+    if (raw === '') return [];
+    const ends = raw.length > 2 * MAX_PART_LENGTH ? [raw.slice(0, MAX_PART_LENGTH), raw.slice(-MAX_PART_LENGTH)] : [raw];
+    const bytes = (Buffer.byteLength(raw) + 1) / ends.length;
+    return ends.map((end) => ({ text: end.replace(INVISIBLE, '').trimEnd(), bytes, isNested: end.endsWith(CURSOR_UP) }));
+  });
+}
+
+/** A stamp after `readAt` counts as `readAt`, so a forged one cannot hide the lines after it. */
+export function* linesOf(log: string, readAt: Ms): Generator<Line> {
+  let previous: Pick<Line, 'stamp' | 'at'> = {};
+  for (let start = 0, end = 0; start < log.length; start = end + 1) {
+    end = log.indexOf('\n', start);
+    if (end < 0) end = log.length;
+    const raw = log.slice(start, end);
+    const [head = '', seconds, fraction = '', zone] = STAMP.exec(raw) ?? [];
+    const whole = head ? Date.parse(`${seconds}${zone}`) : NaN;
+    if (!Number.isNaN(whole)) {
+      const utc = zone === 'Z' ? seconds : new Date(whole).toISOString().slice(0, 19);
+      previous = { stamp: `${utc}.${fraction.padEnd(9, '0')}Z`, at: Math.min(readAt, whole + Number(`0.${fraction}`) * 1000) };
+    }
+    yield { ...previous, parts: partsOf(raw.slice(head.length)) };
+  }
+}

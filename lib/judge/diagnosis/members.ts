@@ -1,0 +1,89 @@
+// The job's replicas, one pod for each, with what is known of how it failed and what it logged.
+import { groupBy } from '@/lib/util/collections';
+import type { Replica, Role } from '@/lib/model/job';
+import type { Ms, Pod } from '@/lib/model/objects/types';
+import { endOf, hasEnded, hasSucceeded, trainingContainer } from '@/lib/model/pods';
+import type { Reading } from '@/lib/model/subject';
+import { byName } from '@/lib/util/words';
+import { failuresOf, hasLasted, type Failure } from './failures';
+import type { LogTarget, PodLog } from './samples';
+
+export interface Member {
+  pod: Pod;
+  type: string;
+  role: Role;
+  index?: number;
+  /** The training container. */
+  container: string;
+  /** Oldest first. */
+  failures: Failure[];
+  log?: PodLog;
+}
+
+const ROLE_ORDER: Role[] = ['launcher', 'leader', 'worker', 'support'];
+
+export const failureOf = ({ failures }: Member): Failure | undefined => failures.at(-1);
+
+/** Retries of one index are one replica. Its newest pod stands for it, unless that is the young replacement of a failed one. */
+function representative(tries: Member[], reading: Reading): Member[] {
+  const newestFirst = tries.toSorted((a, b) => (b.pod.createdAt ?? 0) - (a.pod.createdAt ?? 0) || byName(b.pod, a.pod));
+  const [newest, before] = newestFirst;
+  if (!newest || !before || newest.failures.length > 0 || hasSucceeded(newest.pod)) return newestFirst.slice(0, 1);
+  const endedAt = hasEnded(newest.pod) ? endOf(newest.pod, []) : undefined;
+  return [before.failures.length > 0 && !hasLasted(reading, newest.pod.startedAt, endedAt) ? before : newest];
+}
+
+/**
+ * In the order of their ranks. A pod that has gone since its log was read still counts.
+ * Failures after `since` count even if the container has run well since.
+ */
+export function membersOf(reading: Reading, tails: readonly PodLog[] = [], since?: Ms): Member[] {
+  const { model, subject } = reading;
+  const logs = new Map(tails.map((log) => [log.pod.uid, log]));
+  const present = new Set(subject.pods.map(({ uid }) => uid));
+  const gone = groupBy(
+    tails.flatMap(({ pod }) => (present.has(pod.uid) ? [] : pod)),
+    (pod) => subject.kind.replicaTypeOf(pod).toLowerCase(),
+  );
+  const ofReplica = ({ type, role, wanted, pods, container }: Replica): Member[] => {
+    const all = [...pods, ...(gone.get(type.toLowerCase()) ?? [])].map((pod): Member => ({
+      pod,
+      type,
+      role,
+      index: model.indexOf(pod),
+      container: trainingContainer(pod, container)?.name ?? pod.containerNames[0] ?? '',
+      failures: failuresOf(pod, container, reading, since),
+      log: logs.get(pod.uid),
+    }));
+    // A JobSet's indexes start again in each of its Jobs.
+    const slots = groupBy(all, ({ pod, index }) =>
+      wanted === 1 ? '' : index === undefined ? pod.name : `${pod.owner?.name}/${index}`,
+    );
+    return [...slots.values()]
+      .flatMap((tries) => representative(tries, reading))
+      .sort((a, b) => (a.index ?? 0) - (b.index ?? 0) || byName(a.pod, b.pod));
+  };
+  return model.replicas.toSorted((a, b) => ROLE_ORDER.indexOf(a.role) - ROLE_ORDER.indexOf(b.role)).flatMap(ofReplica);
+}
+
+/** Those that take part in the collectives. A Ray head with no GPU does not. */
+export function trainersIn(members: readonly Member[]): Member[] {
+  const trainers = members.filter(({ role }) => role === 'leader' || role === 'worker');
+  return trainers.some(({ pod }) => pod.gpus > 0) ? trainers.filter(({ pod }) => pod.gpus > 0) : trainers;
+}
+
+/** The log that shows its failure, else its training container's. None if that container has never run. */
+export function logTargetOf(member: Member): LogTarget | undefined {
+  const { pod } = member;
+  const failure = failureOf(member);
+  if (failure?.container) return { pod, container: failure.container.name, previous: failure.isPrevious };
+  const state = trainingContainer(pod, member.container)?.state;
+  return state === 'running' || state === 'terminated' ? { pod, container: member.container, previous: false } : undefined;
+}
+
+/** Where progress is printed, likeliest first: the launcher, else rank 0, else the last rank, as Megatron does. */
+export function reportersIn(members: readonly Member[]): Member[] {
+  const launcher = members.find(({ role }) => role === 'launcher');
+  const trainers = members.filter(({ role }) => role === 'leader' || role === 'worker');
+  return launcher ? [launcher] : trainers.filter((_, place) => place === 0 || place === trainers.length - 1);
+}

@@ -1,0 +1,53 @@
+// What logs and GPU samples add to a job's row and to its own view.
+import type { Diagnosis, DiagnosisSummary } from '@/lib/api/diagnosis';
+import type { JobDetail, JobSummary, PodView } from '@/lib/api/jobs';
+import { POD_LOGS } from '../signals';
+import type { Reading } from '@/lib/model/subject';
+import { iso } from '@/lib/model/time';
+import { evidenceOf } from './diagnose';
+import { isTraining } from './findings';
+import { gpuUseByPod, gpuUseOf, meanOf } from './gpu-use';
+import { membersOf, reportersIn } from './members';
+import { leadingLog, progressOf } from './progress';
+
+interface Judged {
+  reading?: Reading;
+  diagnosis?: Diagnosis;
+}
+
+function briefOf({ evidence, nextStep, ...brief }: Diagnosis): DiagnosisSummary {
+  return brief;
+}
+
+export function sampledSummary({ reading, diagnosis }: Judged): Pick<JobSummary, 'diagnosis' | 'progress' | 'gpuUse'> {
+  if (!reading) return {};
+  const progress = progressOf(reading);
+  // A job that has failed or stalled will not end at its earlier pace.
+  const isOnItsWay = reading.live && !diagnosis;
+  return {
+    diagnosis: diagnosis && briefOf(diagnosis),
+    progress: progress && !isOnItsWay ? { ...progress, secondsLeft: undefined } : progress,
+    gpuUse: gpuUseOf(reading),
+  };
+}
+
+export function sampledDetail(
+  { reading, diagnosis }: Judged,
+  hidden: readonly string[],
+): Pick<JobDetail, 'lastLogLine' | 'logsUnread'> {
+  if (!reading || !(diagnosis ?? isTraining(reading)) || hidden.includes(POD_LOGS)) return {};
+  const { logs: { value: logs } = {}, recorded } = reading.context.signals ?? {};
+  if (diagnosis && diagnosis === recorded?.value.diagnosis) return {};
+  if (!logs) return { logsUnread: 'This server reads no logs in the background (--logs off).' };
+  const [reporter] = isTraining(reading) && !leadingLog(logs) ? reportersIn(membersOf(reading)) : [];
+  const log = [...logs.followed, ...logs.tails].find(({ pod }) => pod.uid === reporter?.pod.uid);
+  return {
+    lastLogLine: log?.lastLine && { ...evidenceOf(log, log.lastLine), checkedAt: iso(log.readAt) },
+    logsUnread: logs.problem ?? logs.patternProblem,
+  };
+}
+
+export function withGpuUse(pods: PodView[], { reading }: Judged): PodView[] {
+  const uses = new Map([...(reading ? gpuUseByPod(reading) : [])].map(([pod, { now }]) => [pod.name, meanOf(now)]));
+  return uses.size === 0 ? pods : pods.map((pod) => ({ ...pod, gpuUse: uses.get(pod.name) }));
+}

@@ -1,0 +1,45 @@
+import type { FindingCode } from '@/lib/api/findings';
+import type { Observation } from '@/lib/model/job';
+import type { Ms, Pod } from '@/lib/model/objects/types';
+import type { Reading } from '@/lib/model/subject';
+import { MINUTE } from '@/lib/model/time';
+import { kubectl } from '@/lib/util/words';
+
+/** Something counts as a loop if it happened this often, and the last time was this recent. */
+export const REPEATS = 3;
+export const RECENTLY = 10 * MINUTE;
+
+/** A finding whose condition holds now. It counts once it has lasted past the grace period. */
+export interface Candidate extends Omit<Observation, 'what'> {
+  code: FindingCode;
+  message: string;
+  rule: string;
+  nextStep: string;
+  /** The pods that, by this finding, do no work. */
+  idle?: Pod[];
+  nodes?: string[];
+  /** It counts only after this long, where that is more than the grace period. */
+  patienceMs?: number;
+  /** For a finding from logs or GPU samples: when they were read, and the containers' runs that they are about. */
+  sample?: { at: Ms; runs: readonly string[] };
+  /** Nothing shows it now, and nothing has shown its end. */
+  lastSeenAt?: Ms;
+}
+
+export type Rule = (reading: Reading) => Candidate | undefined;
+
+export function saidState({ model }: Reading): string {
+  return model.phase ?? model.state;
+}
+
+export function describeJob({ subject }: Reading): string {
+  return kubectl(subject.namespace, 'describe', subject.kind.resource, subject.name);
+}
+
+export function aboutPod(verb: string, pods: readonly Pod[], ...flags: string[]): string | undefined {
+  return pods[0] && kubectl(pods[0].namespace, verb, `pod/${pods[0].name}`, ...flags);
+}
+
+export function nodesOf(pods: readonly Pod[]): string[] {
+  return [...new Set(pods.flatMap(({ node }) => node ?? []))].sort();
+}

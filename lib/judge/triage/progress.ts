@@ -1,0 +1,56 @@
+// A job's progress and GPU use, in words.
+import type { GpuUse, Progress } from '@/lib/api/diagnosis';
+import type { JobSummary, Time } from '@/lib/api/jobs';
+import { formatCount, formatDuration, plural } from '@/lib/util/format';
+
+/** On a large cluster, one round of log reads takes several minutes. */
+const OUTDATED_MS = 10 * 60_000;
+
+const losses = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 4 });
+
+export function isOutdated(checkedAt: Time | undefined, now: number): boolean {
+  return now - Date.parse(checkedAt ?? '') > OUTDATED_MS;
+}
+
+/** It runs, and its training has hung or diverged. */
+export function isHungOrDiverged({ findings }: JobSummary): boolean {
+  return findings.some(({ code }) => code === 'training-stalled' || code === 'loss-not-finite');
+}
+
+export function formatShare(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
+/** From 0 to 1. Steps within one epoch say nothing of the whole run. */
+export function shareDone({ step, total, percent, epoch }: Progress): number | undefined {
+  if (percent !== undefined) return percent / 100;
+  return step !== undefined && total && epoch === undefined ? Math.min(1, step / total) : undefined;
+}
+
+function describeStep({ step, total, percent, epoch }: Progress): string | undefined {
+  const steps = step === undefined ? undefined : `step ${formatCount(step)}${total ? ` of ${formatCount(total)}` : ''}`;
+  const words = [epoch !== undefined && `epoch ${epoch}`, steps ?? (percent !== undefined && `${Math.floor(percent)}% done`)];
+  const text = words.filter(Boolean).join(', ');
+  return text ? text.charAt(0).toUpperCase() + text.slice(1) : undefined;
+}
+
+function describeLoss({ loss, lossNotFinite }: Progress): string | undefined {
+  if (lossNotFinite) return `loss ${lossNotFinite}`;
+  if (loss === undefined) return undefined;
+  const isExtreme = Math.abs(loss) >= 1e6 || (loss !== 0 && Math.abs(loss) < 1e-4);
+  return `loss ${isExtreme ? loss.toExponential(2) : losses.format(loss)}`;
+}
+
+/** `Step 417 of 3,600 · 2 h left · loss 1.23`. The time left is given only while the job is known to advance. */
+export function describeProgress(job: JobSummary, now: number): string | undefined {
+  const { progress } = job;
+  if (!progress) return undefined;
+  const isOnItsWay = job.state === 'Running' && !isHungOrDiverged(job) && !isOutdated(progress.checkedAt, now);
+  const left = isOnItsWay && progress.secondsLeft && `${formatDuration(progress.secondsLeft * 1000)} left`;
+  return [describeStep(progress), left, describeLoss(progress)].filter(Boolean).join(' · ') || undefined;
+}
+
+/** `93% in use; 1 GPU is idle` */
+export function describeGpuUse({ mean, idle }: GpuUse): string {
+  return `${formatShare(mean)} in use${idle > 0 ? `; ${plural(idle, 'GPU is', 'GPUs are')} idle` : ''}`;
+}

@@ -1,0 +1,244 @@
+import * as z from 'zod';
+import type { JobCondition, JobState } from '@/lib/api/jobs';
+import {
+  isFinished,
+  type Claim,
+  type Context,
+  type Family,
+  type JobKind,
+  type JobModel,
+  type Observation,
+  type Replica,
+  type Role,
+} from '../../job';
+import { fields, isBlank, text } from '../../objects/loose';
+import { BATCH_JOBS, PODS, resourceType } from '../../objects/resources';
+import { conditionList, readPart, trueCondition } from '../../objects/schema';
+import { COMPLETED_REASON } from '../../steps';
+import { hasNotEnded, isNotTerminating, isReady, newestTimeOn } from '../../pods';
+import { iso, latest, SECOND } from '../../time';
+import { podsThat } from '@/lib/util/words';
+import { absentReplicas, allPodsRun, deadlineLine, foreignManager, noPodLeft, ruleLines } from '../shared';
+import { copySpec } from './copy';
+import { clusterNameOf, FAULT_TOLERANCE, LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
+import { policyAtFinish, removalOf, writesFor } from './lifecycle';
+import { missedSuccessOf, PATIENCE_SECONDS, replacedHeadOf, verdictOf } from './verdict';
+
+const RAY_JOBS = resourceType('rayjobs', 'ray.io', 'RayJob');
+const OPERATOR = 'kuberay';
+
+const STATES = new Map<string, JobState>([
+  ['Running', 'Running'],
+  ['Retrying', 'Restarting'],
+  ['Suspending', 'Suspended'],
+  ['Suspended', 'Suspended'],
+  ['Complete', 'Succeeded'],
+  ['Failed', 'Failed'],
+  ['ValidationFailed', 'Failed'],
+]);
+
+const clusterStatus = z.object({ conditions: conditionList });
+
+const RULES = {
+  successRule:
+    'Ray reports SUCCEEDED, and the submitter has exited or five minutes have passed. Head and workers never end by themselves.',
+  failureRule: 'Ray reports a failure or the submitter fails, with no retry left; or a deadline passes.',
+};
+
+function replicasOf({ layout, submitterPods, submitterContainer, clusterPods, spec, status, borrowsCluster }: RayJob): Replica[] {
+  const pods = [...submitterPods, ...clusterPods];
+  const replica = (type: string, role: Role, wanted: number, container?: string): Replica => {
+    const own = pods.filter((pod) => replicaTypeOf(pod) === type);
+    const present = type === SUBMITTER ? own.length : own.filter(hasNotEnded).length;
+    // The submitter is made only once the cluster is up.
+    const isDue = type !== SUBMITTER || status.jobDeploymentStatus === 'Running';
+    return {
+      type,
+      role,
+      wanted,
+      pods: own,
+      container,
+      absent: isDue ? Math.max(0, wanted - present) : 0,
+      startsFreely: true,
+      enough: role === 'worker' && status.jobDeploymentStatus === 'Running' ? 0 : undefined,
+    };
+  };
+  const workers = layout.workerGroupSpecs.map((group) => {
+    const replicas = Math.min(Math.max(group.replicas, group.minReplicas), group.maxReplicas ?? Infinity);
+    return replica(group.groupName, 'worker', group.suspend ? 0 : replicas * group.numOfHosts, group.template.containerNames[0]);
+  });
+  return [
+    ...(spec.submissionMode === 'K8sJobMode' ? [replica(SUBMITTER, 'launcher', 1, submitterContainer)] : []),
+    ...(borrowsCluster ? [] : [replica('head', 'leader', 1, layout.headGroupSpec.template.containerNames[0]), ...workers]),
+  ];
+}
+
+function transitionOf({ status, pods, children, submitted, layout }: RayJob): Observation | undefined {
+  if (status.jobDeploymentStatus !== 'Retrying' && status.jobDeploymentStatus !== 'Suspending') return undefined;
+  const left = pods.filter(hasNotEnded);
+  const since = latest([...children, ...pods].map(({ deletionAt }) => deletionAt)) ?? submitted?.since;
+  if (left.length > 0) return { what: `${podsThat(left, 'is', 'are')} still there`, since, pods: left };
+  return noPodLeft(
+    since,
+    [layout.headGroupSpec, ...layout.workerGroupSpecs].map(({ template }) => template),
+  );
+}
+
+function startConditionOf({ status, clusterPods, cluster, borrowsCluster }: RayJob): Observation | undefined {
+  const since = latest([status.startTime, ...clusterPods.map(newestTimeOn)]);
+  if (status.jobDeploymentStatus === 'Waiting') {
+    return {
+      what: 'it waits for someone to submit a job to its cluster',
+      since,
+      pods: clusterPods,
+      rule: 'In InteractiveMode a RayJob waits for spec.jobId, and never ends by itself.',
+      nextStep: 'Submit a job with `ray job submit` and set spec.jobId, or delete the RayJob to free its GPUs.',
+    };
+  }
+  if (status.jobDeploymentStatus !== 'Initializing') return undefined;
+  const failure = trueCondition(cluster ? readPart(cluster, 'status', clusterStatus).conditions : [], 'ReplicaFailure');
+  if (failure?.message)
+    return { what: `its RayCluster reports: ${failure.message}`, since, nextStep: 'Fix what the message names.' };
+  return borrowsCluster
+    ? {
+        what: 'it waits for the shared RayCluster to be ready',
+        since,
+        nextStep: 'Check the RayCluster that clusterSelector names.',
+      }
+    : undefined;
+}
+
+function conditionsOf({ status }: RayJob, state: JobState): JobCondition[] {
+  const { jobDeploymentStatus, jobStatus, reason, message } = status;
+  if (!jobDeploymentStatus) return [];
+  const since = iso(isFinished(state) ? status.endTime : status.startTime);
+  return [
+    {
+      type: jobDeploymentStatus,
+      status: 'True',
+      reason: [reason, jobStatus && `Ray says ${jobStatus}`].filter(Boolean).join('; '),
+      message,
+      since,
+    },
+  ];
+}
+
+function read(family: Family, context: Context): JobModel {
+  const ray = readRayJob(family, context);
+  const { spec, status, submitted } = ray;
+  const hasStatus = !isBlank(ray.job.status);
+  // KubeRay v1.0 writes Complete whatever the result.
+  const isFailed = status.jobDeploymentStatus === 'Complete' && status.jobStatus === 'FAILED';
+  const state = isFailed ? 'Failed' : (STATES.get(status.jobDeploymentStatus) ?? (hasStatus ? 'Pending' : 'Unknown'));
+  const word = state === 'Succeeded' && status.jobStatus === 'STOPPED' ? 'Stopped' : status.jobDeploymentStatus;
+  const replicas = replicasOf(ray);
+  const isClusterUp =
+    spec.submissionMode !== 'InteractiveMode' && status.jobDeploymentStatus !== 'Waiting' && ray.clusterPods.every(isReady);
+  const gaveUpOnSubmitter = (status.endTime ?? 0) - (status.rayJobInfo.endTime ?? Infinity) >= PATIENCE_SECONDS * SECOND;
+  return {
+    ...RULES,
+    ...verdictOf(ray, state, context),
+    operator: OPERATOR,
+    state,
+    phase: word && word !== state && !isFailed ? word : undefined,
+    stateSince: isFinished(state) ? ray.endedAt : state === 'Running' || state === 'Pending' ? status.startTime : undefined,
+    hasStatus,
+    conditions: conditionsOf(ray, state),
+    suspendAsked: spec.suspend,
+    managedBy: foreignManager(spec.managedBy, 'ray.io/kuberay-operator'),
+    completedByHand: status.message?.includes(COMPLETED_REASON),
+    replicas,
+    superseded: ray.supersededPods,
+    indexOf: () => undefined,
+    deciders: ray.submitterPods,
+    policy: [
+      ...ruleLines(RULES),
+      {
+        topic: 'Retries',
+        text: `${Math.min(status.failed, spec.backoffLimit)} of ${spec.backoffLimit} used, each on a new cluster.`,
+        isDefault: spec.backoffLimit === 0,
+      },
+      deadlineLine(spec.activeDeadlineSeconds),
+      {
+        topic: 'At the finish',
+        text: `${policyAtFinish(ray, state).replace(/^./, (first) => first.toUpperCase())}. The submitter always stays.`,
+        isDefault: !spec.shutdownAfterJobFinishes && !spec.deletionStrategy,
+      },
+    ],
+    removal: removalOf(ray, state, context),
+    notRunning: absentReplicas(replicas.filter(({ type }) => type === 'head')),
+    notPending: isClusterUp ? allPodsRun(replicas.filter(({ type }) => type !== SUBMITTER)) : undefined,
+    inTransition: transitionOf(ray),
+    unfinishedDeciders: submitted?.result === 'success' || gaveUpOnSubmitter ? [] : ray.submitterPods.filter(isNotTerminating),
+    successMissed: missedSuccessOf(ray),
+    leaderReplaced: state === 'Running' ? replacedHeadOf(ray) : undefined,
+    startsWhen: startConditionOf(ray),
+    counts: [],
+    writes: writesFor(ray, state, context),
+  };
+}
+
+/** Each attempt's cluster is named after the job, with five characters of Kubernetes' random alphabet. */
+const GENERATED_SUFFIX = /(-raycluster)?-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
+
+const clusterClaim = (cluster: string): Claim => ({
+  resource: RAY_CLUSTERS.resource,
+  name: cluster.replace(GENERATED_SUFFIX, ''),
+});
+
+export const RAY_JOB: JobKind = {
+  ...RAY_JOBS,
+  label: 'RayJob',
+  apiVersion: 'ray.io/v1',
+  operator: OPERATOR,
+  shortNames: [],
+  copySpec,
+  finalizer: 'ray.io/rayjob-finalizer',
+  sharing: {
+    hostOf: (pod) => pod.labels[LABELS.cluster],
+    hostUsedBy: ({ spec, status, deletionAt }) => {
+      const state = STATES.get(text(fields(status).jobDeploymentStatus) ?? '') ?? 'Pending';
+      return isFinished(state) || deletionAt !== undefined
+        ? undefined
+        : text(fields(fields(spec).clusterSelector)[LABELS.cluster]);
+    },
+  },
+  childTypes: [RAY_CLUSTERS, BATCH_JOBS],
+  labelKeys: Object.values(LABELS),
+  safeFields: {
+    parts: `rayClusterSpec headGroupSpec workerGroupSpecs gcsFaultToleranceOptions submitterConfig submitterPodTemplate
+      deletionStrategy deletionRules onSuccess onFailure condition`,
+    values: `groupName numOfHosts rayVersion submissionMode shutdownAfterJobFinishes preRunningDeadlineSeconds ttlSeconds policy
+      jobStatus jobDeploymentStatus`,
+    maps: 'clusterSelector',
+  },
+  annotationKeys: [FAULT_TOLERANCE],
+  rights: [
+    { verb: 'patch', resource: RAY_JOBS.resource, subresource: 'status' },
+    { verb: 'patch', resource: RAY_JOBS.resource },
+    { verb: 'patch', resource: RAY_CLUSTERS.resource },
+    { verb: 'delete', resource: RAY_CLUSTERS.resource },
+    { verb: 'delete', resource: BATCH_JOBS.resource },
+    { verb: 'delete', resource: PODS.resource },
+  ],
+  claim: (labels) => {
+    const origin = labels[LABELS.originKind] === RAY_JOBS.kind ? labels[LABELS.originName] : undefined;
+    if (origin) return { resource: RAY_JOBS.resource, name: origin };
+    const cluster = labels[LABELS.cluster];
+    return cluster ? clusterClaim(cluster) : undefined;
+  },
+  aliases: (job) => {
+    const current = clusterNameOf(job);
+    const claims = [{ resource: RAY_CLUSTERS.resource, name: job.name }, ...(current ? [clusterClaim(current)] : [])];
+    return isBlank(fields(job.spec).clusterSelector) ? claims : [];
+  },
+  // A name alone is weak evidence, so it brings in only pods that are already terminating, which Clean Up never touches.
+  adopts: (job, { labels, deletionAt }) => {
+    const cluster = labels[LABELS.cluster];
+    if (cluster === undefined || labels[LABELS.originKind] === RAY_JOBS.kind) return true;
+    return cluster === clusterNameOf(job) || (deletionAt !== undefined && GENERATED_SUFFIX.test(cluster));
+  },
+  replicaTypeOf,
+  isCreationFailure: ({ reason }) => reason === 'FailedCreate' || reason.startsWith('FailedToCreate'),
+  read,
+};

@@ -1,0 +1,170 @@
+// The board as each person may see it. Every reply and every stream takes its jobs from here.
+import type { Offers } from '@/lib/api/actions';
+import type { JobDetail, JobRef } from '@/lib/api/jobs';
+import { jobId } from '@/lib/api/paths';
+import type { Sync } from '@/lib/api/stream';
+import { TrainwatchError } from '@/lib/util/errors';
+import { resourcesBehind } from '@/lib/model/catalog';
+import type { Verdict } from '@/lib/judge/judge';
+import { NODES, PODS } from '@/lib/model/objects/resources';
+import { restsOn } from '@/lib/model/subject';
+import { detailOf, reportOf } from '@/lib/judge/views/detail';
+import type { Board } from '@/lib/fleet/board/board';
+import { redact } from '@/lib/fleet/verdicts';
+import { withCaveats } from './caveats';
+import { holdsAny, offersWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
+import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
+import { RowVariants } from './row-variants';
+import type { Viewer } from '@/lib/access/viewer';
+import { VisibleList, type ListListener } from './visible-list';
+
+/** A job counts as open for this long after someone read it. */
+const OPEN_MS = 60_000;
+const MAX_OPEN_JOBS = 200;
+
+/** One judgement of a job, as it looks without certain resources. */
+interface Cut {
+  seen: Verdict;
+  detail?: { job: JobDetail; offers: Offers; rights: OfferRights };
+  /** Keyed by the denials. */
+  json: Map<string, Uint8Array<ArrayBuffer>>;
+}
+
+interface OpenJob {
+  readAt: number;
+  /** Until the job is judged again. `cuts` is by hidden resources. */
+  judged?: { whole: Verdict; cuts: Map<string, Cut> };
+}
+
+export class Projections {
+  private readonly variants: RowVariants;
+  /** By the id that was asked for, least recently read first. */
+  private readonly openJobs = new Map<string, OpenJob>();
+
+  constructor(
+    private readonly board: Board,
+    /** Resources that nobody can read here, such as the logs of a dump that has none. */
+    private readonly absent: readonly string[] = [],
+  ) {
+    this.variants = new RowVariants(board);
+    board.subscribe(({ judged }) => {
+      this.forgetOldJobs();
+      // A job's id also stands for its orphans, while there is no such job.
+      for (const [id, open] of this.openJobs) if (judged.has(id) || judged.has(`${id}/orphans`)) open.judged = undefined;
+    });
+  }
+
+  /** Whether anyone has read this job lately. */
+  isOpen(id: string): boolean {
+    return this.board.source.now() - (this.openJobs.get(id)?.readAt ?? -Infinity) < OPEN_MS;
+  }
+
+  /** The list must be closed after use. */
+  openList(viewer: Viewer, namespaces: readonly string[], listener: ListListener): VisibleList {
+    return new VisibleList(this.variants, viewer, namespaces, listener);
+  }
+
+  /** `{ jobs, sync }` */
+  async jobsJson(viewer: Viewer, namespaces: readonly string[]): Promise<string> {
+    const { board } = this;
+    const syncNow = (): Sync => board.source.sync(viewer.person !== undefined);
+    const before = syncNow();
+    let wake = (): void => {};
+    viewer.retryDenials(namespaces);
+    const list = this.openList(viewer, namespaces, { onRights: () => wake() });
+    const judged = new Set<string>();
+    const unsubscribe = board.subscribe((batch) => batch.judged.forEach((id) => judged.add(id)));
+    try {
+      for (list.update(); list.isWaiting; judged.clear()) {
+        await new Promise<void>((resolve) => (wake = resolve));
+        // Answers come in bursts, and one pass serves them all.
+        await new Promise(setImmediate);
+        list.update(judged);
+      }
+      // Reviews take time. The rows are live only if they were so both before and after.
+      const sync = withCaveats(before.state === 'live' ? syncNow() : before, list.caveats);
+      return `{"jobs":[${Array.from(list.rows.values(), ({ json }) => json).join(',')}],"sync":${JSON.stringify(sync)}}`;
+    } finally {
+      unsubscribe();
+      list.close();
+    }
+  }
+
+  /** Throws 403 before it looks, so that nobody learns whether a job exists where they may not list. */
+  async verdict(viewer: Viewer, ref: JobRef): Promise<{ whole: Verdict; seen: Verdict }> {
+    const { whole, cut } = await this.cutFor(viewer, ref);
+    return { whole, seen: cut.seen };
+  }
+
+  /** A `JobDetail`. People with the same rights get the same bytes. */
+  async detailJson(viewer: Viewer, ref: JobRef): Promise<Uint8Array<ArrayBuffer>> {
+    const { whole, cut, hidden } = await this.cutFor(viewer, ref);
+    const { job, offers, rights } = (cut.detail ??= this.detailOf(whole, cut.seen, hidden));
+    const reasons = await Promise.all(rights.map(([, needed]) => viewer.denial(needed, ref.namespace)));
+    const denials = rights.flatMap(([action], index): Denials => (reasons[index] ? [[action, reasons[index]]] : []));
+    const key = JSON.stringify(denials);
+    const json = cut.json.get(key) ?? Buffer.from(JSON.stringify({ ...job, actions: withDenials(offers, denials) }));
+    cut.json.set(key, json);
+    return json;
+  }
+
+  private detailOf(whole: Verdict, seen: Verdict, hidden: string[]): NonNullable<Cut['detail']> {
+    const { kind, namespace } = whole.subject;
+    const withheld = [...resourcesBehind(kind), NODES.resource].filter((resource) =>
+      this.board.source.isWithheld(resource, namespace),
+    );
+    const job = detailOf(seen, [...new Set([...withheld, ...this.absent, ...hidden])]);
+    if (hidden.includes(PODS.resource)) return { job, offers: job.actions, rights: [] };
+    // Actions are decided from all objects, also those that this person may not see.
+    const offers = holdsAny(whole.subject, hidden) ? offersWithoutHidden(reportOf(whole).actions, job.actions) : job.actions;
+    return { job, offers, rights: rightsFor(offers, whole) };
+  }
+
+  private async cutFor(viewer: Viewer, ref: JobRef): Promise<{ whole: Verdict; cut: Cut; hidden: string[] }> {
+    await viewer.require({ verb: 'list', resource: ref.resource }, ref.namespace);
+    const kind = this.board.store.catalog.kindOf(ref.resource);
+    const hidden = kind ? await viewer.hiddenFor(kind, ref.namespace) : [];
+    if (!this.board.isReady) throw new TrainwatchError('syncing', 'Trainwatch has not read the cluster yet.', 503);
+    const judged = this.read(ref);
+    if (!judged || (!judged.whole.subject.job && hidden.includes(PODS.resource))) throw noSuchJob(ref);
+    const { whole, cuts } = judged;
+    const cut = cuts.get(hidden.join()) ?? { seen: this.without(whole, hidden), json: new Map() };
+    cuts.set(hidden.join(), cut);
+    return { whole, cut, hidden };
+  }
+
+  private without(whole: Verdict, hidden: readonly string[]): Verdict {
+    // Few people may list Nodes, and few jobs have one that is unhealthy.
+    const matters = hidden.some((resource) => resource !== NODES.resource || restsOn(whole.subject, resource));
+    return matters ? redact(whole, { ...this.board.judgeOptionsFor(whole.subject), hidden }) : whole;
+  }
+
+  private read(ref: JobRef): OpenJob['judged'] {
+    const id = jobId(ref);
+    let judged = this.openJobs.get(id)?.judged;
+    if (!judged) {
+      const whole = this.board.verdictOf(ref);
+      if (!whole) return undefined;
+      judged = { whole, cuts: new Map() };
+    }
+    this.openJobs.delete(id);
+    this.openJobs.set(id, { readAt: this.board.source.now(), judged });
+    this.forgetOldJobs();
+    return judged;
+  }
+
+  private forgetOldJobs(): void {
+    for (const id of this.openJobs.keys()) {
+      if (this.openJobs.size <= MAX_OPEN_JOBS && this.isOpen(id)) return;
+      this.openJobs.delete(id);
+    }
+  }
+}
+
+export function noSuchJob({ resource, name }: JobRef): TrainwatchError {
+  return new TrainwatchError(
+    'not-found',
+    `This namespace has no ${resource} called ${name}, and no pods that one left behind.`,
+    404,
+  );
+}

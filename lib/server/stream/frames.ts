@@ -1,0 +1,31 @@
+// The bytes of the stream's events.
+import type { StreamEvents } from '@/lib/api/stream';
+import type { BoardRow } from '@/lib/fleet/board/transitions';
+import type { Wishes } from './outlet';
+
+export function frame(name: keyof StreamEvents, json: string): Uint8Array {
+  return Buffer.from(`event: ${name}\ndata: ${json}\n\n`);
+}
+
+export function changesFrame(updated: readonly BoardRow[], removed: readonly string[]): Uint8Array {
+  return frame('changes', `{"updated":[${updated.map(({ json }) => json).join(',')}],"removed":${JSON.stringify(removed)}}`);
+}
+
+export function touchedFrame(ids: readonly string[]): Uint8Array {
+  return frame('touched', JSON.stringify({ ids }));
+}
+
+/** Stands for all events about these jobs that a viewer missed. */
+export function missedFrames(
+  ids: readonly string[],
+  rows: ReadonlyMap<string, BoardRow>,
+  { touched, focus }: Wishes,
+): Uint8Array {
+  const updated = ids.flatMap((id) => rows.get(id) ?? []);
+  const removed = ids.filter((id) => !rows.has(id));
+  return Buffer.concat([
+    changesFrame(updated, removed),
+    ...(touched ? [touchedFrame(ids)] : []),
+    ...(focus !== undefined && ids.includes(focus) ? [frame('job', JSON.stringify({ id: focus }))] : []),
+  ]);
+}

@@ -1,7 +1,0 @@
-import type { PrometheusSettings } from './prometheus';
-
-export interface SignalSettings {
-  /** The budget for reading logs in the background. Undefined is `--logs off`. */
-  logRequestsPerSecond?: number;
-  prometheus?: PrometheusSettings;
-}

@@ -1,0 +1,119 @@
+// `auth-provider: oidc`: an expired ID token is renewed with the refresh token.
+import { once } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { messageOf } from '@/lib/util/errors';
+import { tell } from '@/lib/util/terminal';
+import { Transport } from '../transport';
+import { pemIn, userFields, type UserFields } from './entries';
+import { fieldsOf, readKubeconfig, type Entry } from './files';
+import { proxyFromEnvironment } from './proxy';
+import type { OidcTokens } from './save-tokens';
+
+type Settings = NonNullable<NonNullable<UserFields['auth-provider']>['config']>;
+
+const EXPIRY_MARGIN_MS = 10_000;
+const PATIENCE_MS = 20_000;
+const SAVE_TRIES = 5;
+const SAVE_PAUSE_MS = 100;
+
+const text = z.string().optional();
+const providerReply = z.object({
+  token_endpoint: text,
+  id_token: text,
+  refresh_token: text,
+  error: text,
+  error_description: text,
+});
+
+/** Tokens that could not be written to the kubeconfig, by the refresh token that is still there. */
+const unsaved = new Map<string, OidcTokens>();
+
+export function expiryOf(token: string): number {
+  try {
+    const claims: unknown = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+    return z.object({ exp: z.number() }).parse(claims).exp * 1000;
+  } catch {
+    return 0;
+  }
+}
+
+async function ask(
+  address: string,
+  ca?: string,
+  form?: Record<string, string>,
+  auth?: string,
+): Promise<z.infer<typeof providerReply>> {
+  const server = new URL(address);
+  const transport = new Transport({ server, proxy: proxyFromEnvironment(server) }, { ca });
+  const headers = { Accept: 'application/json', ...(form && { 'Content-Type': 'application/x-www-form-urlencoded' }) };
+  try {
+    const request = transport.request(server, {
+      method: form ? 'POST' : 'GET',
+      headers,
+      auth,
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    request.on('error', () => {}).end(form && String(new URLSearchParams(form)));
+    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    return providerReply.safeParse(await json(response).catch(() => null)).data ?? { error: `HTTP ${response.statusCode}` };
+  } catch (error) {
+    throw new Error(`the OIDC provider at ${server.host} cannot be reached: ${messageOf(error)}`);
+  } finally {
+    transport.close();
+  }
+}
+
+async function refresh(entry: Entry, settings: Settings, refreshToken: string): Promise<OidcTokens> {
+  const [issuer, id, secret] = [settings['idp-issuer-url'], settings['client-id'], settings['client-secret'] ?? ''];
+  if (!issuer || !id || !refreshToken)
+    throw new Error('its id-token has expired, and renewing it needs idp-issuer-url, client-id and refresh-token');
+  const ca = pemIn(entry, settings, 'idp-certificate-authority');
+  const { token_endpoint: endpoint } = await ask(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, ca);
+  if (!endpoint) throw new Error(`${issuer} does not answer like an OIDC provider`);
+  const grant = { grant_type: 'refresh_token', refresh_token: refreshToken };
+  // Providers take the client's name in a header or in the form. kubectl tries them in this order.
+  let reply = await ask(endpoint, ca, grant, [id, secret].map(encodeURIComponent).join(':'));
+  if (reply.error) reply = await ask(endpoint, ca, { ...grant, client_id: id, ...(secret && { client_secret: secret }) });
+  if (!reply.id_token)
+    throw new Error(
+      `the OIDC provider did not renew the token: ${reply.error_description ?? reply.error ?? 'it gave no id_token'}`,
+    );
+  return { 'id-token': reply.id_token, 'refresh-token': reply.refresh_token || refreshToken };
+}
+
+/** Another program holds the file for only a moment, and a short command gets no later chance. */
+async function save(file: string, usedToken: string, tokens: OidcTokens): Promise<void> {
+  const { saveTokens } = await import('./save-tokens');
+  for (let tries = 1; ; tries++) {
+    try {
+      return saveTokens(file, usedToken, tokens);
+    } catch (error) {
+      if (tries === SAVE_TRIES) throw error;
+      await sleep(SAVE_PAUSE_MS);
+    }
+  }
+}
+
+export async function oidcToken(entry: Entry): Promise<string> {
+  // From the file as it is now: kubectl may have used the refresh token since, and many providers take each only once.
+  const present = readKubeconfig([entry.file]).user.get(entry.name) ?? entry;
+  const settings = fieldsOf(present, userFields)['auth-provider']?.config ?? {};
+  const stored = { 'id-token': settings['id-token'] ?? '', 'refresh-token': settings['refresh-token'] ?? '' };
+  const key = stored['refresh-token'];
+  let tokens = unsaved.get(key) ?? stored;
+  if (expiryOf(tokens['id-token']) < Date.now() + EXPIRY_MARGIN_MS)
+    tokens = await refresh(entry, settings, tokens['refresh-token']);
+  if (tokens === stored) return tokens['id-token'];
+  try {
+    await save(entry.file, key, tokens);
+    unsaved.delete(key);
+  } catch (error) {
+    if (!unsaved.has(key))
+      tell(`The renewed token was not saved in ${entry.file}, so kubectl may need a new login: ${messageOf(error)}`);
+    unsaved.set(key, tokens);
+  }
+  return tokens['id-token'];
+}

@@ -1,0 +1,180 @@
+// A job's record: a Kubernetes List with two more keys. docs/history.md defines it, and every later release must read format 1.
+import * as z from 'zod';
+import type { Diagnosis } from '@/lib/api/diagnosis';
+import type { FindingSpan, PastAction, RecordTimes } from '@/lib/api/history';
+import type { JobSummary, Time } from '@/lib/api/jobs';
+import { TrainwatchError } from '@/lib/util/errors';
+import { fieldsOf, type Fields } from './fields';
+
+/** A new optional field does not change it. A change that an older reader would misread does. */
+export const RECORD_FORMAT = 1;
+
+/** Stands for accelerators whose resource name was not kept. */
+export const UNNAMED_GPU = 'trainwatch/gpu';
+
+/** All that a list needs. It is the file's first line. */
+export interface RecordHead extends RecordTimes {
+  format: number;
+  cluster: string;
+  /** Absent where the namespace could not be read. */
+  namespaceUid?: string;
+  savedAt: Time;
+  /** The resources, besides the job's own, whose content may be in the record's sentences. */
+  restsOn: string[];
+  job: JobSummary;
+}
+
+export interface RecordedLog {
+  pod: string;
+  podUid: string;
+  container: string;
+  /** How many restarts came before this run. */
+  run: number;
+  /** The run had ended, so these are its very last lines. */
+  ended: boolean;
+  readAt: Time;
+  /** With the kubelet's timestamps. */
+  text: string;
+}
+
+/** A finding from logs or GPU samples that still held. Times are in milliseconds. */
+export interface SampledFinding {
+  code: FindingSpan['code'];
+  since: number;
+  message: string;
+  evidence: string[];
+  rule: string;
+  nextStep: string;
+  command?: string;
+  sample: { at: number; runs: readonly string[] };
+  /** The uids of the pods that do no work. */
+  idle: string[];
+}
+
+export interface Evidence {
+  /** The kinds that were listed, so that an object which is not in the record did not exist. */
+  listed: { apiVersion: string; kind: string }[];
+  diagnosis?: Diagnosis;
+  findings: FindingSpan[];
+  sampled?: SampledFinding[];
+  actions: PastAction[];
+  /** By uid: when an object of the record was seen to be deleted. */
+  deleted: Record<string, Time>;
+  /** Pods that were deleted long before `asOf`, or whose name a later pod took. They are kept for their logs, and are not judged. */
+  earlierPods: Fields[];
+  logs: RecordedLog[];
+}
+
+export interface JobRecord {
+  trainwatch: RecordHead;
+  evidence: Evidence;
+  items: Fields[];
+}
+
+const text = z.string();
+const time = text.refine((value) => !Number.isNaN(Date.parse(value)));
+const finding = z.object({ code: text, severity: text, since: time, message: text });
+const objects = z.array(z.object({ apiVersion: text, kind: text, metadata: z.object({ name: text, uid: text }) }));
+
+const headShape = z.object({
+  format: z.literal(RECORD_FORMAT),
+  uid: text,
+  cluster: text,
+  namespaceUid: text.optional(),
+  savedAt: time,
+  asOf: time,
+  goneAt: time.optional(),
+  restsOn: z.array(text),
+  job: z.object({
+    id: text,
+    namespace: text,
+    resource: text,
+    name: text,
+    state: text,
+    replicas: z.array(z.object({ type: text })),
+    findings: z.array(finding),
+  }),
+});
+
+const bodyShape = z.object({
+  items: objects,
+  evidence: z.object({
+    listed: z.array(z.object({ apiVersion: text, kind: text })),
+    findings: z.array(finding),
+    sampled: z
+      .array(
+        z.object({
+          ...{ code: text, since: z.number(), message: text, evidence: z.array(text), rule: text, nextStep: text },
+          sample: z.object({ at: z.number(), runs: z.array(text) }),
+          idle: z.array(text),
+        }),
+      )
+      .optional(),
+    actions: z.array(z.object({ action: text, user: text, at: time, outcome: text, message: text })),
+    deleted: z.record(text, time),
+    earlierPods: objects,
+    logs: z.array(z.object({ pod: text, podUid: text, container: text, run: z.number(), readAt: time, text })),
+  }),
+});
+
+export function damagedRecord(name: string, cause: string): TrainwatchError {
+  return new TrainwatchError('damaged-record', `The record ${name} is damaged: ${cause}.`, 422);
+}
+
+function check(shape: z.ZodType, value: unknown, name: string): void {
+  const [issue] = shape.safeParse(value).error?.issues ?? [];
+  if (issue) throw damagedRecord(name, `its field ${issue.path.join('.') || 'trainwatch'} is missing or wrong`);
+}
+
+export const isRecord = (document: unknown): boolean => 'trainwatch' in fieldsOf(document);
+
+export function headIn(document: unknown, name: string): RecordHead {
+  const head = fieldsOf(document).trainwatch;
+  const { format } = fieldsOf(head);
+  if (typeof format === 'number' && format > RECORD_FORMAT) {
+    const message = `The record ${name} has format ${format}, and this Trainwatch reads format ${RECORD_FORMAT}. Open it with a newer Trainwatch.`;
+    throw new TrainwatchError('newer-record', message, 422);
+  }
+  check(headShape, head, name);
+  return head as RecordHead;
+}
+
+export function recordIn(document: unknown, name: string): JobRecord {
+  headIn(document, name);
+  check(bodyShape, document, name);
+  return document as JobRecord;
+}
+
+export function parseRecord(json: string, name: string): JobRecord {
+  let document: unknown;
+  try {
+    document = JSON.parse(json);
+  } catch {
+    throw damagedRecord(name, 'it is cut off, or is not JSON');
+  }
+  return recordIn(document, name);
+}
+
+export function recordAsJson({ trainwatch, evidence, items }: JobRecord): string {
+  return [
+    `{"apiVersion":"v1","kind":"List","trainwatch":${JSON.stringify(trainwatch)},`,
+    `"evidence":${JSON.stringify(evidence)},`,
+    `"items":[\n${items.map((item) => JSON.stringify(item)).join(',\n')}\n]}\n`,
+  ].join('\n');
+}
+
+/** Undefined if a tool such as jq has laid the file out in another way. */
+export function headInFirstLine(line: string, name: string): RecordHead | undefined {
+  let document: unknown;
+  try {
+    document = JSON.parse(line.replace(/,\s*$/, '}'));
+  } catch {
+    return undefined;
+  }
+  return headIn(document, name);
+}
+
+/** Safe in a header and on any file system. */
+export function recordFileName({ uid, job }: { uid: string; job: { namespace: string; name: string } }): string {
+  return `${[job.namespace, job.name, uid].map((part) => part.replace(/[^a-zA-Z0-9.-]/g, '-').slice(0, 63)).join('_')}.json`;
+}

@@ -1,0 +1,60 @@
+import type { PodView } from '@/lib/api/jobs';
+import { LOG_LIMITS } from '@/lib/api/logs';
+import { HEARTBEAT_MS } from '@/lib/api/stream';
+import { pulledBody } from './body';
+import type { LogBudget } from './budget';
+import { downloadName, openDownload } from './download';
+import { parseLogQuery } from './query';
+import type { OpenLog } from './upstream';
+import { openView, viewTargets } from './view';
+
+export interface LogsRequest {
+  /** The signal ends every log that it has opened. */
+  opener(signal: AbortSignal): OpenLog;
+  jobName: string;
+  /** The job's pods. No other pod is ever read. */
+  pods: PodView[];
+  /** The same, as they are later: a followed log outlasts `pods`. */
+  currentPods(): Promise<PodView[]>;
+  /** As `lib/api/logs.ts` describes it. */
+  query: URLSearchParams;
+  /** Ends the reply and every stream behind it. */
+  signal: AbortSignal;
+  budget: LogBudget;
+}
+
+const HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff', 'X-Accel-Buffering': 'no' };
+
+export async function logsResponse({
+  opener,
+  jobName,
+  pods,
+  currentPods,
+  query: search,
+  signal,
+  budget,
+}: LogsRequest): Promise<Response> {
+  signal.throwIfAborted();
+  const query = parseLogQuery(search, pods);
+  const targets = query.download ? [] : viewTargets(query);
+  const lease = budget.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest));
+
+  const life = new AbortController();
+  life.signal.addEventListener('abort', lease.release, { once: true });
+  signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
+  const open = opener(life.signal);
+
+  try {
+    if (query.download) {
+      const disposition = `attachment; filename="${downloadName(jobName, query)}"`;
+      const headers = { ...HEADERS, 'Content-Type': 'text/plain; charset=utf-8', 'Content-Disposition': disposition };
+      return new Response(pulledBody(await openDownload(open, query), life), { headers });
+    }
+    const view = await openView(open, query, targets, { streams: lease.streams, currentPods, signal: life.signal });
+    const body = pulledBody(view, life, HEARTBEAT_MS);
+    return new Response(body, { headers: { ...HEADERS, 'Content-Type': 'application/x-ndjson; charset=utf-8' } });
+  } catch (error) {
+    life.abort();
+    throw error;
+  }
+}
