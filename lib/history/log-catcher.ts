@@ -1,5 +1,5 @@
 // Takes the last lines of a log when its container ends, as the operator may delete the pod seconds later.
-import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { LogTarget } from '@/lib/model/samples';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Pod } from '@/lib/model/objects/types';
 import { isTerminating } from '@/lib/model/pods';

@@ -1,7 +1,7 @@
 // Makes a job's record from what is known of its run, what the cluster says now, and the record that it had.
 import type { KubeClient } from '@/lib/sources/cluster/client';
 import { pathOf } from '@/lib/sources/cluster/paths';
-import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { LogTarget } from '@/lib/model/samples';
 import type { Verdict } from '@/lib/judge/judge';
 import { fields, type Fields } from '@/lib/model/objects/loose';
 import { EVENTS } from '@/lib/model/objects/resources';

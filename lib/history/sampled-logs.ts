@@ -1,7 +1,7 @@
 // The last lines that the sampler has read of running containers. They are all that is left of a pod that goes at once.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
-import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { LogTarget } from '@/lib/model/samples';
 import type { Ms } from '@/lib/model/objects/types';
 import type { RecordedLog } from '@/lib/sources/dumps/record';
 import { endOf, recorded } from './tails';

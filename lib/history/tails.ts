@@ -1,7 +1,7 @@
 // Which logs a record should hold, and the reading of their last lines.
 import pLimit from 'p-limit';
 import { membersOf } from '@/lib/judge/diagnosis/members';
-import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { LogTarget } from '@/lib/model/samples';
 import { messageOf } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Container, Exit, Ms, Pod } from '@/lib/model/objects/types';

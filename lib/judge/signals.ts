@@ -1,7 +1,8 @@
 // What is known about a job from outside its Kubernetes objects, such as samples of its log.
 import type { Diagnosis } from '@/lib/api/diagnosis';
 import type { Reclaim, Time } from '@/lib/api/jobs';
-import type { GpuSamples, JobLogs } from './diagnosis/samples';
+import type { JobLogs } from './diagnosis/samples';
+import type { GpuSamples } from '@/lib/model/samples';
 import type { Ms } from '@/lib/model/objects/types';
 import type { Clock } from '@/lib/model/time';
 

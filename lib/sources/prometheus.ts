@@ -3,8 +3,7 @@ import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { z } from 'zod';
-import { IDLE_FOR } from '@/lib/judge/diagnosis/gpu-use';
-import type { GpuSamples, PodGpuUse } from '@/lib/judge/diagnosis/samples';
+import { IDLE_FOR, type GpuSamples, type PodGpuUse } from '@/lib/model/samples';
 import { messageOf } from '@/lib/util/errors';
 import { SECOND } from '@/lib/model/time';
 

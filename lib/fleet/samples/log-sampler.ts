@@ -1,7 +1,7 @@
 // Reads the logs of all jobs under one budget, however many people are looking.
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
-import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import type { LogTarget } from '@/lib/model/samples';
 import type { Verdict } from '@/lib/judge/judge';
 import { isLive } from '@/lib/model/job';
 import type { Ms } from '@/lib/model/objects/types';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { PIECE_BYTES } from './log/lines';
+import { PIECE_BYTES } from '@/lib/model/samples';
 import { at, raised, Run, stamped, START, steps, traceback } from './run.fixture';
 
 const MINUTE = 60;

@@ -4,11 +4,10 @@ import type { Pod } from '@/lib/model/objects/types';
 import { isRunning } from '@/lib/model/pods';
 import { freshValue } from '../signals';
 import type { Reading } from '@/lib/model/subject';
-import { iso, MINUTE } from '@/lib/model/time';
-import type { PodGpuUse } from './samples';
+import { iso } from '@/lib/model/time';
+import type { PodGpuUse } from '@/lib/model/samples';
 
 export const IDLE_USE = 0.02;
-export const IDLE_FOR = 30 * MINUTE;
 const BUSY_USE = 0.5;
 
 export const meanOf = (uses: readonly number[]): number =>

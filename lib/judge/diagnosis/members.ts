@@ -6,7 +6,8 @@ import { endOf, hasEnded, hasSucceeded, trainingContainer } from '@/lib/model/po
 import type { Reading } from '@/lib/model/subject';
 import { byName } from '@/lib/util/words';
 import { failuresOf, hasLasted, type Failure } from './failures';
-import type { LogTarget, PodLog } from './samples';
+import type { PodLog } from './samples';
+import type { LogTarget } from '@/lib/model/samples';
 
 export interface Member {
   pod: Pod;

@@ -1,13 +1,7 @@
-// What the readers of logs and of GPU metrics hand to the judge.
-import type { Ms, Pod } from '@/lib/model/objects/types';
+// What the readers of logs hand to the judge.
+import type { Ms } from '@/lib/model/objects/types';
+import type { LogTarget } from '@/lib/model/samples';
 import type { Digest } from './log/digest';
-
-export interface LogTarget {
-  pod: Pod;
-  container: string;
-  /** The container's run before its last restart. */
-  previous: boolean;
-}
 
 export interface PodLog extends LogTarget, Digest {
   readAt: Ms;
@@ -25,15 +19,3 @@ export interface JobLogs {
   /** Why a log that is needed has not been read, as a sentence. */
   problem?: string;
 }
-
-export interface PodGpuUse {
-  /** Of each GPU now, 0 to 1. */
-  now: readonly number[];
-  /** The highest use of any of them in the last 30 minutes. Absent unless there are samples from that long ago. */
-  peak?: number;
-  /** When the oldest of the present samples was taken. */
-  sampledAt: Ms;
-}
-
-/** By pod name. */
-export type GpuSamples = ReadonlyMap<string, PodGpuUse>;

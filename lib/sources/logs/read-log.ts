@@ -1,8 +1,7 @@
 // One bounded request for the end of a log.
 import type { KubeClient } from '../cluster/client';
 import { isStatus } from '../cluster/errors';
-import { PIECE_BYTES } from '@/lib/judge/diagnosis/log/lines';
-import type { LogTarget } from '@/lib/judge/diagnosis/samples';
+import { PIECE_BYTES, type LogTarget } from '@/lib/model/samples';
 import { MINUTE, SECOND } from '@/lib/model/time';
 
 const TIMEOUT_MS = 10 * SECOND;

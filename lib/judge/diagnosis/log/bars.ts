@@ -2,7 +2,7 @@
 import type { Ms } from '@/lib/model/objects/types';
 import { SECOND } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
-import { PIECE_BYTES } from './lines';
+import { PIECE_BYTES } from '@/lib/model/samples';
 
 export interface Draw {
   advance: Advance;

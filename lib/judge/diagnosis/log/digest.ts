@@ -30,6 +30,7 @@ export interface DigestOptions {
 /** A bar's elapsed time is in whole seconds, so a piece that is read twice can get two dates this far apart. */
 const ROUNDING_MS = 2 * SECOND;
 const STEPS_THAT_SHOW_RECOVERY = 3;
+const LINES_IN_A_SLICE = 100;
 const NO_HOSTS: ReadonlyMap<string, string> = new Map();
 
 interface Parsed {
@@ -118,14 +119,17 @@ function isOver(clue: Clue, track: Track, clues: readonly Clue[]): boolean {
   return clue.role !== 'exit' && steps - clue.stepsBefore >= STEPS_THAT_SHOW_RECOVERY;
 }
 
-export function digestLog(log: string, options: DigestOptions): Digest {
+/** Yields after each bounded amount of work, so that a caller can let other work run. */
+export function* digestInSlices(log: string, options: DigestOptions): Generator<void, Digest> {
   const { readAt, pattern, before } = options;
   const reader = new LogReader(options);
   const seen = before?.lastLine?.stamp;
   const cut = pattern && log.length > pattern.reach ? log.indexOf('\n', log.length - pattern.reach) + 1 || log.length : 0;
   let wholeSince = before?.wholeSince;
+  let lines = 0;
   for (const [text, usable] of [[log.slice(0, cut)], [log.slice(cut), pattern]] as const) {
     for (const line of linesOf(text, readAt)) {
+      if (++lines % LINES_IN_A_SLICE === 0) yield;
       if (seen !== undefined && (line.stamp === undefined || line.stamp < seen)) continue;
       if (seen === undefined || line.stamp !== seen || line.parts.length > 1)
         reader.read(line, !seen || line.stamp !== seen, usable);
@@ -142,4 +146,12 @@ export function digestLog(log: string, options: DigestOptions): Digest {
     wholeSince,
   });
   return { ...digest, hosts: reader.clues.hosts.size > 0 ? structuredClone(reader.clues.hosts) : NO_HOSTS };
+}
+
+export function digestLog(log: string, options: DigestOptions): Digest {
+  const slices = digestInSlices(log, options);
+  for (;;) {
+    const slice = slices.next();
+    if (slice.done) return slice.value;
+  }
 }

@@ -1,9 +1,6 @@
 // Cuts a log into lines and each line into what its carriage returns redraw.
 import type { Ms } from '@/lib/model/objects/types';
 
-/** The container runtime writes a log entry at a newline, or when this much has gathered. */
-export const PIECE_BYTES = 16 * 1024;
-
 const STAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)(?: |$)/;
 const INVISIBLE = /\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]/g;
 const CURSOR_UP = '\x1b[A';
