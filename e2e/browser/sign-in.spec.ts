@@ -2,7 +2,7 @@
 import { tmpdir } from 'node:os';
 import { expect } from '@playwright/test';
 import { freePort } from '../../lib/sandbox/control-plane';
-import { Keeper } from '../../lib/sandbox/keeper';
+import { Workspace } from '../../lib/sandbox/workspace';
 import { startCluster, waitFor } from '../support/cluster';
 import { button, freshness, row, rowNames, rows, test } from '../support/dashboard';
 import { installChart, renderChart, startContainer } from '../support/deploy';
@@ -10,7 +10,7 @@ import { CLIENT, OidcProvider } from '../support/oidc-provider';
 import { findTools } from '../support/tools';
 
 const EVERYTHING = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
-let cluster, provider, keeper, server, sidecar, url, values;
+let cluster, provider, workspace, server, sidecar, url, values;
 
 async function startSidecar(loginLifetime) {
   await sidecar?.kill();
@@ -21,7 +21,7 @@ async function startSidecar(loginLifetime) {
   const onLoopback = args.map((arg) =>
     arg.replace('0.0.0.0:4180', new URL(url).host).replace('http://127.0.0.1:3000/', server.url),
   );
-  sidecar = keeper.run((await findTools())['oauth2-proxy'], onLoopback, { env });
+  sidecar = workspace.run((await findTools())['oauth2-proxy'], onLoopback, { env });
   await waitFor('oauth2-proxy', () => {
     if (!sidecar.isAlive()) throw new Error(sidecar.lastOutput());
     return fetch(`${url}ping`).catch(() => false);
@@ -36,7 +36,7 @@ async function signIn(page, email, groups = '') {
 }
 
 test.beforeAll(async () => {
-  keeper = new Keeper(tmpdir(), 'trainwatch-sign-in-');
+  workspace = new Workspace(tmpdir(), 'trainwatch-sign-in-');
   provider = await OidcProvider.start();
   cluster = await startCluster({ crds: ['pytorchjobs'], controllers: false });
   for (const [namespace, name] of Object.entries({ vision: 'resnet', speech: 'wav', secret: 'hidden' }))
@@ -62,7 +62,7 @@ test.beforeAll(async () => {
 });
 
 test.afterAll(async () => {
-  await keeper?.close();
+  await workspace?.close();
   await server?.stop();
   await cluster?.stop();
   provider?.close();

@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '../../lib/sandbox/control-plane';
-import { Keeper } from '../../lib/sandbox/keeper';
+import { Workspace } from '../../lib/sandbox/workspace';
 import { MINUTE } from '../../lib/sandbox/objects';
 import { waitFor } from '../../lib/sandbox/waiting';
 import { findTools } from './tools';
@@ -52,12 +52,12 @@ export async function startPrometheus(gpus: StandInGpu[]): Promise<{ url: string
     ],
   };
   const { prometheus } = await findTools();
-  const keeper = new Keeper(tmpdir(), 'trainwatch-prometheus-');
+  const workspace = new Workspace(tmpdir(), 'trainwatch-prometheus-');
   const address = `127.0.0.1:${await freePort()}`;
-  writeFileSync(join(keeper.folder, 'prometheus.yml'), JSON.stringify(config));
-  const program = keeper.run(prometheus, [`--web.listen-address=${address}`]);
+  writeFileSync(join(workspace.folder, 'prometheus.yml'), JSON.stringify(config));
+  const program = workspace.run(prometheus, [`--web.listen-address=${address}`]);
   const stop = async (): Promise<void> => {
-    await keeper.close();
+    await workspace.close();
     exporter.close().closeAllConnections();
   };
   await waitFor(

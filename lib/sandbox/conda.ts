@@ -4,7 +4,7 @@ import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { messageOf } from '@/lib/util/errors';
-import { Keeper } from './keeper';
+import { Workspace } from './workspace';
 
 export type Progress = (line: string) => void;
 export type Env = Record<string, string | undefined>;
@@ -67,17 +67,17 @@ function findInstallers(path: string[], env: Env): string[] {
 /** Works in a folder of its own and ends with one rename, so neither an interruption nor a second installer leaves half an install. */
 async function install(installer: string, set: ProgramSet, target: string, progress: Progress): Promise<void> {
   progress(`Installing ${set.title} from conda-forge with ${basename(installer)}, once, into ${target}`);
-  const keeper = new Keeper(dirname(target), STAGING);
+  const workspace = new Workspace(dirname(target), STAGING);
   const startedAt = Date.now();
   const ticker = setInterval(() => progress(`Still installing (${Math.round((Date.now() - startedAt) / 1000)} s)`), 5000);
   try {
     await removeAbandoned(dirname(target));
-    const { args, bin } = await prepare(installer, set, keeper.folder);
-    const downloads = join(keeper.folder, 'downloads');
-    const program = keeper.run(installer, args, { env: { CONDA_PKGS_DIRS: downloads, PIXI_CACHE_DIR: downloads } });
+    const { args, bin } = await prepare(installer, set, workspace.folder);
+    const downloads = join(workspace.folder, 'downloads');
+    const program = workspace.run(installer, args, { env: { CONDA_PKGS_DIRS: downloads, PIXI_CACHE_DIR: downloads } });
     if ((await program.exited) !== 0) throw new Error(program.lastOutput().split('\n').slice(-6).join('\n'));
 
-    const staged = join(keeper.folder, 'staged');
+    const staged = join(workspace.folder, 'staged');
     await mkdir(staged);
     for (const name of set.programs) await rename(join(bin, name), join(staged, name));
     if (existsSync(target) && !hasAll(set, target)) await rm(target, { recursive: true, force: true });
@@ -87,7 +87,7 @@ async function install(installer: string, set: ProgramSet, target: string, progr
     progress(`Installed in ${Math.round((Date.now() - startedAt) / 1000)} s`);
   } finally {
     clearInterval(ticker);
-    await keeper.close();
+    await workspace.close();
   }
 }
 
@@ -112,7 +112,7 @@ async function prepare(installer: string, set: ProgramSet, folder: string): Prom
   return { args: ['install', '--manifest-path', join(folder, 'pixi.toml')], bin: join(folder, '.pixi/envs/default/bin') };
 }
 
-/** Leftovers of a power cut: any other interruption is cleared by the keeper. */
+/** Leftovers of a power cut: any other interruption is cleared by the workspace. */
 async function removeAbandoned(cache: string): Promise<void> {
   for (const name of await readdir(cache)) {
     const folder = join(cache, name);

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { TrainwatchError } from '@/lib/util/errors';
 import { Admin } from './admin';
 import type { Binaries } from './binaries';
-import { Keeper, type Program } from './keeper';
+import { Workspace, type Program } from './workspace';
 import { waitFor } from './waiting';
 
 export interface ControlPlaneOptions {
@@ -53,11 +53,11 @@ export class ControlPlane {
   etcd?: Program;
   apiServer?: Program;
   controllers?: Program;
-  private readonly keeper = new Keeper(tmpdir(), 'trainwatch-sandbox-');
+  private readonly workspace = new Workspace(tmpdir(), 'trainwatch-sandbox-');
   private readonly tokens = new Map<string, string>();
   private kubeconfigs = 0;
 
-  readonly folder = this.keeper.folder;
+  readonly folder = this.workspace.folder;
   readonly etcdFolder = this.file('etcd');
   readonly auditLog = this.file('audit.log');
   readonly certificateFile = this.file('apiserver.crt');
@@ -116,7 +116,7 @@ export class ControlPlane {
           `--audit-log-path=${this.auditLog}`,
         ]
       : [];
-    const server = this.keeper.run(this.binaries.apiServer, [
+    const server = this.workspace.run(this.binaries.apiServer, [
       `--etcd-servers=${this.etcdUrl}`,
       `--secure-port=${this.port}`,
       `--cert-dir=${this.folder}`,
@@ -148,7 +148,7 @@ export class ControlPlane {
   /** Returns at once; the controllers catch up with whatever happened before they were ready. */
   startControllers(): void {
     if (this.controllers?.isAlive()) return;
-    this.controllers = this.keeper.run(this.binaries.controllerManager, [
+    this.controllers = this.workspace.run(this.binaries.controllerManager, [
       `--kubeconfig=${this.writeKubeconfig({ token: this.tokenOf(OWN_USER) })}`,
       `--controllers=${CONTROLLERS.map((name) => `${name}-controller`).join(',')}`,
       '--leader-elect=false',
@@ -160,14 +160,14 @@ export class ControlPlane {
 
   async stop(): Promise<void> {
     this.admin?.disconnect();
-    await this.keeper.close();
+    await this.workspace.close();
   }
 
   /** Also after a kill, with the data in `etcdFolder`. The API server must then be restarted, as the port is another. */
   async startEtcd(): Promise<void> {
     this.etcdUrl = `http://127.0.0.1:${await freePort()}`;
     const peer = `http://127.0.0.1:${await freePort()}`;
-    const etcd = this.keeper.run(this.binaries.etcd, [
+    const etcd = this.workspace.run(this.binaries.etcd, [
       `--data-dir=${this.etcdFolder}`,
       `--listen-client-urls=${this.etcdUrl}`,
       `--advertise-client-urls=${this.etcdUrl}`,
@@ -192,7 +192,7 @@ export class ControlPlane {
   }
 
   private file(name: string): string {
-    return join(this.keeper.folder, name);
+    return join(this.workspace.folder, name);
   }
 
   private write(name: string, content: string): string {

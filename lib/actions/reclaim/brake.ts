@@ -6,7 +6,7 @@ import { HOUR } from './hourly-limit';
 
 const MAX_FAILURES = 3;
 
-interface Run {
+interface PastCleanUp {
   at: Ms;
   /** The uids of the pods that the job had then. */
   pods: ReadonlySet<string>;
@@ -16,7 +16,7 @@ export class Brake {
   /** It names no job, because every viewer is told. */
   stoppedBecause?: string;
   /** By the job's uid. */
-  private readonly runs = new Map<string, Run>();
+  private readonly runs = new Map<string, PastCleanUp>();
   private failures = 0;
 
   hasRunOn(uid: string | undefined): boolean {

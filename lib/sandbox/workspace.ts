@@ -4,13 +4,13 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 // Each line on its input names the process groups that are alive. The input ends when we do, however we die.
-const KEEPER = `
+const CLEANER = `
 while read -r line; do groups=$line; done
 for group in $groups; do kill -s KILL -- "-$group"; done
 rm -rf -- "$1"
 if [ -n "$groups" ]; then sleep 1; rm -rf -- "$1"; fi`;
 
-// The program starts only once the keeper knows of it, so there is no moment at which it could be left behind.
+// The program starts only once the cleaner knows of it, so there is no moment at which it could be left behind.
 const GATE = 'read -r go && exec "$@"';
 
 const OUTPUT_KEPT = 4000;
@@ -30,7 +30,7 @@ const exitOf = (child: ChildProcess): Promise<number | null> =>
   new Promise((resolve) => child.on('exit', resolve).on('error', () => resolve(null)));
 
 /** A private folder and programs that all go when this process does, even by SIGKILL. */
-export class Keeper {
+export class Workspace {
   readonly folder: string;
   private readonly shell: ChildProcess;
   private readonly shellExited: Promise<unknown>;
@@ -38,8 +38,8 @@ export class Keeper {
 
   constructor(parent: string, prefix: string) {
     this.folder = join(parent, prefix + randomBytes(6).toString('hex'));
-    // Detached, so that a signal to our process group leaves the keeper to do its work.
-    this.shell = spawn('/bin/sh', ['-c', KEEPER, 'trainwatch-keeper', this.folder], {
+    // Detached, so that a signal to our process group leaves the cleaner to do its work.
+    this.shell = spawn('/bin/sh', ['-c', CLEANER, 'trainwatch-cleaner', this.folder], {
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
       env: { ...process.env, PATH: `${process.env.PATH}:/usr/bin:/bin` },
@@ -76,7 +76,7 @@ export class Keeper {
       pid: child.pid ?? 0,
       exited: exitOf(child).finally(() => {
         this.programs.delete(program);
-        this.tellKeeper();
+        this.tellCleaner();
       }),
       isAlive: () => this.programs.has(program),
       lastOutput: () => output.trim(),
@@ -88,7 +88,7 @@ export class Keeper {
     };
     this.programs.add(program);
     child.stdin.on('error', () => {});
-    this.tellKeeper(() => child.stdin.end('\n'));
+    this.tellCleaner(() => child.stdin.end('\n'));
     return program;
   }
 
@@ -98,7 +98,7 @@ export class Keeper {
     await this.shellExited;
   }
 
-  private tellKeeper(then?: () => void): void {
+  private tellCleaner(then?: () => void): void {
     const groups = [...this.programs].map(({ pid }) => pid).filter((pid) => pid > 0);
     this.shell.stdin?.write(`${groups.join(' ')}\n`, then);
   }
