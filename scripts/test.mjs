@@ -6,7 +6,7 @@ import { describeFailures } from './failures.mjs';
 import { ROOT } from './fingerprint.mjs';
 import { ISOLATED } from './isolated.mjs';
 import { fail, run } from './run.mjs';
-import { importSource, setUp } from './setup.mjs';
+import { importSource, install, setUp } from './setup.mjs';
 import { summary, tally } from './tally.mjs';
 
 const REPORT = join(ROOT, 'node_modules/.cache/trainwatch', `report-${process.pid}.json`);
@@ -28,8 +28,9 @@ if (unknown) fail(`There is no stage "${unknown}". The stages are ${Object.keys(
 /** @param {string} name */
 const isWanted = (name) => asked.length === 0 || asked.includes(name);
 
-await setUp();
+await install();
 if (isWanted('cluster') || isWanted('browser')) {
+  await setUp();
   const { findBinaries } = /** @type {typeof import('../lib/sandbox/binaries')} */ (
     await importSource('lib/sandbox/binaries.ts')
   );
