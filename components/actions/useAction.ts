@@ -1,8 +1,9 @@
 import { useQueryClient } from '@tanstack/react-query';
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { ActionName, ActionResult, Plan } from '@/lib/api/actions';
 import { fetchPlan, runPlan, type RunReply } from '@/lib/browser/actions';
 import { refreshJob } from '@/lib/browser/feed';
+import { useWrite } from './useWrite';
 
 export interface PlanRequest {
   action: ActionName;
@@ -20,41 +21,44 @@ export interface Action {
   request: PlanRequest;
   stage: Stage;
   plan(request: PlanRequest): void;
-  confirm(): Promise<void>;
+  confirm(): void;
+}
+
+type Confirmed = { plan: Plan; mayHaveRun?: boolean };
+
+function stageAfter({ plan, mayHaveRun }: Confirmed, reply: RunReply | undefined): Stage {
+  if (reply?.kind === 'ran') return { name: 'result', result: reply.result };
+  return {
+    name: 'review',
+    plan: reply?.kind === 'replanned' ? reply.plan : plan,
+    running: !reply,
+    mayHaveRun: mayHaveRun || reply?.kind === 'unknown',
+    setback: reply,
+  };
 }
 
 /** A plan is read once and not kept fresh: what the person confirms is what they read. */
 export function useAction(id: string, first: PlanRequest): Action {
   const client = useQueryClient();
   const [request, setRequest] = useState(first);
-  const [stage, setStage] = useState<Stage>({ name: 'planning' });
-  const running = useRef(false);
+  const [preview, setPreview] = useState<Stage>({ name: 'planning' });
+  const run = useWrite(({ plan }: Confirmed) => runPlan(plan).finally(() => refreshJob(client, id)));
+  const stage = run.isIdle ? preview : stageAfter(run.variables, run.data);
 
   useEffect(() => {
     const controller = new AbortController();
     fetchPlan(id, request.action, request.override, controller.signal).then(
-      (plan) => controller.signal.aborted || setStage({ name: 'review', plan }),
-      (error: unknown) => controller.signal.aborted || setStage({ name: 'no-plan', error }),
+      (plan) => controller.signal.aborted || setPreview({ name: 'review', plan }),
+      (error: unknown) => controller.signal.aborted || setPreview({ name: 'no-plan', error }),
     );
     return () => controller.abort();
   }, [id, request]);
 
   function plan(next: PlanRequest): void {
-    setStage({ name: 'planning' });
+    run.reset();
+    setPreview({ name: 'planning' });
     setRequest({ ...next });
   }
 
-  async function confirm(): Promise<void> {
-    if (stage.name !== 'review' || running.current) return;
-    running.current = true;
-    setStage({ name: 'review', plan: stage.plan, running: true, mayHaveRun: stage.mayHaveRun });
-    const reply = await runPlan(stage.plan);
-    running.current = false;
-    refreshJob(client, id);
-    if (reply.kind === 'ran') return setStage({ name: 'result', result: reply.result });
-    const mayHaveRun = stage.mayHaveRun || reply.kind === 'unknown';
-    setStage({ name: 'review', plan: reply.kind === 'replanned' ? reply.plan : stage.plan, setback: reply, mayHaveRun });
-  }
-
-  return { request, stage, plan, confirm };
+  return { request, stage, plan, confirm: () => stage.name === 'review' && run.start(stage) };
 }

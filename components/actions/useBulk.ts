@@ -6,6 +6,7 @@ import { type RunReply, fetchPlan, runPlan } from '@/lib/browser/actions';
 import { messageOf } from '@/lib/util/errors';
 import { refreshJob } from '@/lib/browser/feed';
 import { whyPlanNotInBulk } from '@/lib/judge/triage/offers';
+import { useWrite } from './useWrite';
 
 export interface BulkItem {
   id: string;
@@ -27,7 +28,7 @@ export interface Bulk {
   stage: 'planning' | 'review' | 'running' | 'stopping' | 'finished';
   items: BulkItem[];
   /** Runs the plans that have no answer yet: at first all, and later those that were stopped or got none. */
-  run(): Promise<void>;
+  run(): void;
   stop(): void;
 }
 
@@ -41,8 +42,17 @@ export function isUnanswered({ plan, reply }: BulkItem): boolean {
 export function useBulk(action: ActionName, candidates: BulkItem[]): Bulk {
   const client = useQueryClient();
   const [items, setItems] = useState(candidates);
-  const [stage, setStage] = useState<Bulk['stage']>('planning');
+  const [isStopping, setIsStopping] = useState(false);
   const running = useRef<AbortController>(undefined);
+  const batch = useWrite(runUnanswered);
+  const isPlanned = items.every(({ plan, leftOut }) => plan !== undefined || leftOut !== undefined);
+  const stages = {
+    idle: isPlanned ? 'review' : 'planning',
+    pending: isStopping ? 'stopping' : 'running',
+    success: 'finished',
+    error: 'finished',
+  } as const;
+  const stage = stages[batch.status];
 
   function update(id: string, change: Partial<BulkItem>): void {
     setItems((before) => before.map((item) => (item.id === id ? { ...item, ...change } : item)));
@@ -52,18 +62,16 @@ export function useBulk(action: ActionName, candidates: BulkItem[]): Bulk {
     const controller = new AbortController();
     const { signal } = controller;
     const eligible = candidates.filter(({ leftOut }) => !leftOut);
-    void pLimit(AT_ONCE)
-      .map(eligible, async ({ id, override = false }) => {
-        if (signal.aborted) return;
-        try {
-          const plan = await fetchPlan(id, action, override, signal);
-          const leftOut = whyPlanNotInBulk(plan);
-          update(id, leftOut === undefined ? { plan } : { leftOut });
-        } catch (error) {
-          if (!signal.aborted) update(id, { leftOut: `No plan could be made. ${messageOf(error)}`, hasNoPlan: true });
-        }
-      })
-      .then(() => signal.aborted || setStage('review'));
+    void pLimit(AT_ONCE).map(eligible, async ({ id, override = false }) => {
+      if (signal.aborted) return;
+      try {
+        const plan = await fetchPlan(id, action, override, signal);
+        const leftOut = whyPlanNotInBulk(plan);
+        update(id, leftOut === undefined ? { plan } : { leftOut });
+      } catch (error) {
+        if (!signal.aborted) update(id, { leftOut: `No plan could be made. ${messageOf(error)}`, hasNoPlan: true });
+      }
+    });
     return () => {
       controller.abort();
       running.current?.abort();
@@ -79,14 +87,13 @@ export function useBulk(action: ActionName, candidates: BulkItem[]): Bulk {
 
   function stop(): void {
     running.current?.abort();
-    setStage('stopping');
+    setIsStopping(true);
   }
 
-  async function run(): Promise<void> {
-    if (running.current) return;
+  async function runUnanswered(): Promise<void> {
     const { signal } = (running.current = new AbortController());
     const due = items.filter(isUnanswered);
-    setStage('running');
+    setIsStopping(false);
     for (const { id, reply } of due) update(id, { started: false, reply: undefined, mayHaveRun: reply && true });
     await pLimit(AT_ONCE).map(due, async ({ id, plan, reply: earlier }) => {
       if (!plan || signal.aborted) return update(id, { reply: earlier });
@@ -97,9 +104,7 @@ export function useBulk(action: ActionName, candidates: BulkItem[]): Bulk {
       // Without answers, going on would only add jobs whose outcome is not known.
       if (reply.kind === 'unknown') stop();
     });
-    running.current = undefined;
-    setStage('finished');
   }
 
-  return { stage, items, run, stop };
+  return { stage, items, run: () => batch.start(), stop };
 }

@@ -1,5 +1,6 @@
+import { MutationObserver, onlineManager, QueryClient } from '@tanstack/react-query';
 import { afterEach, expect, test, vi } from 'vitest';
-import { fetchPlan, replyOfError, runPlan } from './actions';
+import { fetchPlan, replyOfError, runPlan, WRITE_OPTIONS } from './actions';
 import { RequestError } from './api';
 
 const body = { error: { code: 'x', message: 'why' } };
@@ -34,6 +35,16 @@ test('a silent connection times out, for a run as not known', async () => {
   await vi.advanceTimersByTimeAsync(30_000);
   const message = 'The Trainwatch server did not answer within 30 seconds.';
   expect([await run, await preview]).toEqual([{ kind: 'unknown', message }, message]);
+});
+
+test('a write is sent at once while the browser is offline, and is not sent again', async () => {
+  const client = new QueryClient({ defaultOptions: { mutations: { retry: 3 } } });
+  const mutationFn = vi.fn().mockRejectedValue(new Error('cut'));
+  onlineManager.setOnline(false);
+  await expect(new MutationObserver(client, { ...WRITE_OPTIONS, mutationFn }).mutate()).rejects.toThrow('cut');
+  onlineManager.setOnline(true);
+  await client.resumePausedMutations();
+  expect(mutationFn).toHaveBeenCalledOnce();
 });
 
 test('one showing of a plan keeps its confirmation id, and another showing has its own', async () => {

@@ -15,6 +15,9 @@ export type RunReply =
   /** No answer from Trainwatch itself: the plan may have run. */
   | { kind: 'unknown'; message: string };
 
+/** A write is sent when the person confirms it or not at all: it is never retried, and never held back until the network returns. */
+export const WRITE_OPTIONS = { retry: false, networkMode: 'always' } as const;
+
 /** Longer than the server takes when it waits for a controller twice, or for a silent API server once. */
 const TIMEOUT_MS = 30_000;
 const TIMEOUT_PER_STEP_MS = 50;
