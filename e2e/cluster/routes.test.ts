@@ -2,9 +2,11 @@
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startTrainwatch } from '../support/trainwatch';
@@ -33,19 +35,16 @@ test.each([
   ['GET', '/nothing/at/all/', {}, 404, 'not-found'],
   ['GET', `${JOB}/nothing`, {}, 404, 'not-found'],
   ['GET', `${JOB}/actions/nothing`, {}, 404, 'not-found'],
-  ['GET', '/api//jobs', {}, 404, 'not-found'],
-  ['GET', '//api/jobs', {}, 404, 'not-found'],
-  ['GET', '/api\\jobs', {}, 404, 'not-found'],
   ['GET', '/api/jobs/vision/jobs.batch.volcano.sh/%ff', {}, 400, 'bad-request'],
   ['GET', '/api/jobs/%/jobs.batch.volcano.sh/resnet/actions/clean-up', {}, 400, 'bad-request'],
   ['GET', '/%ff', {}, 400, 'bad-request'],
   ['POST', '/api/jobs', JSON_BODY, 405, 'wrong-method'],
   ['POST', '/', JSON_BODY, 405, 'wrong-method'],
   ['POST', '/healthz', JSON_BODY, 405, 'wrong-method'],
-  ['TRACE', JOB, {}, 405, 'wrong-method'],
+  ['PROPFIND', JOB, {}, 405, 'wrong-method'],
   ['DELETE', JOB, {}, 405, 'wrong-method'],
   ['OPTIONS', '/api/stream', {}, 405, 'wrong-method'],
-  ...['PUT', 'PATCH', 'DELETE', 'OPTIONS', 'TRACE', 'PROPFIND'].map((method) => [method, ACTION, JSON_BODY, 405, 'wrong-method']),
+  ...['PUT', 'PATCH', 'DELETE', 'OPTIONS'].map((method) => [method, ACTION, JSON_BODY, 405, 'wrong-method']),
   ['POST', ACTION, { 'content-type': 'text/plain' }, 415, 'not-json'],
   ['POST', ACTION, JSON_BODY, 403, 'read-only'],
   // The body is never sent, so this passes only if the server does not wait for it.
@@ -74,14 +73,49 @@ test.each([
   [ACTION, {}],
   ['/findings.html', {}],
   ['/', { rsc: '1' }],
-  ['http://localhost/api/jobs', {}],
   ['/healthz', { host: 'other.example' }],
   ['/readyz', { host: 'other.example' }],
-  ['/api/jobs', { connection: 'Upgrade, HTTP2-Settings', upgrade: 'h2c', 'http2-settings': '' }],
 ])('GET %s with %j is answered, with no redirect and one security policy', async (path, headers) => {
   const response = await open('GET', path, headers);
   expect(response.statusCode).toBe(200);
   expect(response.headersDistinct['content-security-policy']).toEqual([expect.stringContaining("frame-ancestors 'self'")]);
+});
+
+test.each([
+  ['GET', '/api//jobs', '/api/jobs'],
+  ['GET', '//api/jobs', '/api/jobs'],
+  ['GET', '/api\\jobs', '/api/jobs'],
+  ['GET', '//other.example/', '/other.example/'],
+  ['GET', 'http://localhost/api/jobs', 'http://localhost/api/jobs'],
+  ['POST', `/${ACTION}`, ACTION],
+])('Next redirects %s %s with no data, and the guard stands at its target', async (method, path, location) => {
+  const headers = { ...JSON_BODY, host: 'other.example' };
+  const response = await open(method, path, headers);
+  expect([response.statusCode, response.headers.location, await text(response)]).toEqual([308, location, location]);
+  expect((await open(method, new URL(location, server.url).pathname, headers)).statusCode).toBe(403);
+});
+
+test.each([
+  ['TRACE', JOB, 500, 'Internal Server Error'],
+  ['TRACE', ACTION, 500, 'Internal Server Error'],
+  ['PROPFIND', ACTION, 400, ''],
+])('Next refuses %s %s itself, with no data', async (method, path, status, body) => {
+  const response = await open(method, path, JSON_BODY);
+  expect([response.statusCode, await text(response)]).toEqual([status, body]);
+});
+
+test.each([
+  ['GET', '/api/jobs'],
+  ['GET', ACTION],
+  ['POST', ACTION],
+])('Next does not answer %s %s with an offer to change the protocol, and goes on serving', async (method, path) => {
+  const { hostname, port } = new URL(server.url);
+  let received = '';
+  const socket = connect(Number(port), hostname).on('data', (chunk) => (received += chunk));
+  onTestFinished(() => void socket.destroy());
+  socket.write(`${method} ${path} HTTP/1.1\r\nHost: other.example\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n`);
+  await Promise.race([once(socket, 'close'), sleep(2000)]);
+  expect([received, (await open('GET', '/api/jobs')).statusCode]).toEqual(['', 200]);
 });
 
 test("each of the page's scripts has the nonce of the policy, which is new for each request", async () => {

@@ -1,8 +1,5 @@
 // Runs Next's standalone server, dist/server.js, in this process.
-import { subscribe } from 'node:diagnostics_channel';
 import { existsSync } from 'node:fs';
-import { Server, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TrainwatchError } from '@/lib/util/errors';
 import { runningRuntime } from '@/lib/server/running';
@@ -13,33 +10,8 @@ import type { Launch } from './serve';
 const SERVER = new URL('../server.js', import.meta.url);
 /** Longer than a load balancer's usual 60 s, so that the load balancer is the one to close. */
 const KEEP_ALIVE_MS = 75_000;
-/** Heartbeats keep a stream busy, so this ends only the connection of a viewer that has stopped reading. */
-const IDLE_MS = 120_000;
 const CLOSE_TIMEOUT_MS = 3000;
 const LAST_REPLIES_MS = 50;
-const NEXT_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
-
-/** Next answers some requests itself, before the guard and not in JSON. This turns each into one that reaches the guard. */
-function normalize(request: IncomingMessage): void {
-  // An unknown method, such as TRACE, becomes another that is refused.
-  if (!NEXT_METHODS.includes(request.method ?? '')) request.method = 'PUT';
-  // Next redirects an address with `//` or `\` to one that starts at the root, outside our prefix. Escaped, it is an unknown route.
-  request.url = request.url
-    ?.replace(/^https?:\/\/[^/]*(?=\/)/i, '')
-    .replace(/^\/[^?]*/, (path) => path.replace(/(?<=\/)\/|\\/g, encodeURIComponent));
-}
-
-/** Three settings of Node's HTTP server, for which Next has no option. */
-function configureWhenListening(port: number): void {
-  subscribe('tracing:net.server.listen:asyncEnd', (message) => {
-    const { server } = message as { server: unknown };
-    if (!(server instanceof Server) || (server.address() as AddressInfo).port !== port) return;
-    server.setTimeout(IDLE_MS);
-    server.prependListener('request', normalize);
-    // Next hangs up on a client that offers HTTP/2, as Java's does. With no listener, Node answers in HTTP/1.1.
-    server.removeAllListeners('upgrade');
-  });
-}
 
 function exitOnSignals(stopSandbox: () => Promise<void>): void {
   const close = async (): Promise<void> => {
@@ -63,7 +35,6 @@ export const launchStandalone: Launch = async (settings, stopSandbox) => {
   });
   // Next prints its banner with console.log, and standard output is for JSON lines only.
   console.log = (): void => {};
-  configureWhenListening(settings.port);
   exitOnSignals(stopSandbox);
   await import(SERVER.href);
   // Next has renamed the process.
