@@ -2,5 +2,5 @@ import { plainText } from '@/lib/server/replies';
 import { route } from '@/lib/server/route';
 
 export const GET = route(({ runtime }) =>
-  runtime.board.isReady ? plainText('ok\n') : plainText('The first sync has not finished.\n', 503),
+  runtime.fleet.isReady ? plainText('ok\n') : plainText('The first sync has not finished.\n', 503),
 );

@@ -1,5 +1,6 @@
 // Reads one job and all that belongs to it straight from the API server. No plan that is run rests on the watches.
-import { noSuchJob } from '@/lib/server/seen/projection';
+import { Fleet } from '@/lib/fleet/fleet';
+import { missingJob, noSuchJob } from './missing-job';
 import type { JobRef } from '@/lib/api/jobs';
 import { discover, type Discovery } from '@/lib/sources/cluster/discovery';
 import { isStatus, unless } from '@/lib/sources/cluster/errors';
@@ -14,11 +15,9 @@ import { referencesIn } from '@/lib/model/copy/references';
 import { trim, type TrimRules } from '@/lib/model/objects/trim';
 import type { KubeObject, Member, Pod, ResourceType, Trimmed } from '@/lib/model/objects/types';
 import type { Subject } from '@/lib/model/subject';
-import { Graph, keyOf } from '@/lib/fleet/store/graph';
-import type { Selection } from '@/lib/fleet/store/store';
+import { Store, type Selection } from '@/lib/fleet/store/store';
 import type { World } from '@/lib/fleet/verdicts';
 import { findDependents } from './dependents';
-import { missingJob } from './missing-job';
 import { readOriginal } from './original';
 import { selectorsFor, type Selector } from './selectors';
 
@@ -35,7 +34,8 @@ export interface FreshRead {
   /** With the job as it was before its pods were read, and after. A plan must hold for both. */
   before: Subject;
   after: Subject;
-  world: World;
+  /** It holds `after`, and judges either. */
+  fleet: Fleet;
   discovery: Discovery;
   /** A selective search needs a job to select by. Without one, the namespace is listed. */
   search: Search;
@@ -124,7 +124,8 @@ export class FreshReader {
     const second = await requests.get(kind);
 
     const world = this.worldOf(discovery, kind, requests.listed);
-    const [before, after] = [first, second].map((job) => this.subjectIn(world, requests.objects, job, ref));
+    const fleet = this.fleetOf(world, requests.objects, second);
+    const [before, after] = [this.fleetOf(world, requests.objects, first), fleet].map((one) => one.subjectOf(ref));
     if (!before || !after) throw missingJob(ref, first && second);
     const again = async (part: 'job' | 'all'): Promise<Subject | undefined> => {
       const later = new Requests(this.client, discovery, this.rules, ref);
@@ -132,12 +133,12 @@ export class FreshReader {
       if (part === 'all') await this.listFamily(later, kind, searchFor, after.children);
       const job = await later.get(kind);
       if (part === 'job') return job && job.uid === after.job?.uid ? { ...after, job } : undefined;
-      return this.subjectIn(world, later.objects, job, { ...ref, orphans: !after.job });
+      return this.fleetOf(world, later.objects, job).subjectOf({ ...ref, orphans: !after.job });
     };
     return {
       before: this.withGuests(before, guests),
       after: this.withGuests(after, guests),
-      world,
+      fleet,
       discovery,
       search: searchFor ? 'selective' : 'namespace',
       refused: requests.refused,
@@ -219,9 +220,9 @@ export class FreshReader {
     };
   }
 
-  private subjectIn(world: World, objects: Trimmed[], job: KubeObject | undefined, ref: JobRef): Subject | undefined {
-    const graph = new Graph(world.isListed, this.selection.showsEveryJob, this.catalog);
-    for (const object of job ? [...objects, job] : objects) graph.put(object);
-    return graph.subjectsAt(keyOf(ref.namespace, ref)).find((candidate) => !(ref.orphans && candidate.job));
+  private fleetOf(world: World, objects: Trimmed[], job: KubeObject | undefined): Fleet {
+    const store = new Store(world.isListed, this.selection, this.catalog);
+    for (const object of job ? [...objects, job] : objects) store.graph.put(object);
+    return new Fleet({ ...world, store, sync: () => ({ state: 'live', notes: [] }) }, { graceMs: 0 });
   }
 }

@@ -1,12 +1,19 @@
 // The error for a named job that has no row.
-import { noSuchJob } from '@/lib/server/seen/projection';
+import type { Fleet } from '@/lib/fleet/fleet';
 import type { JobRef } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { KubeObject } from '@/lib/model/objects/types';
-import type { Graph } from '@/lib/fleet/store/graph';
 
-export function partNamed(graph: Graph, { resource, name }: Pick<JobRef, 'resource' | 'name'>): KubeObject | undefined {
-  const parts = graph.keys().flatMap((key) => graph.subjectsAt(key).flatMap(({ children }) => children));
+export function noSuchJob({ resource, name }: JobRef): TrainwatchError {
+  return new TrainwatchError(
+    'not-found',
+    `This namespace has no ${resource} called ${name}, and no pods that one left behind.`,
+    404,
+  );
+}
+
+export function partNamed(fleet: Fleet, { resource, name }: Pick<JobRef, 'resource' | 'name'>): KubeObject | undefined {
+  const parts = fleet.subjects().flatMap(({ children }) => children);
   return parts.find((part) => part.resource === resource && part.name === name);
 }
 

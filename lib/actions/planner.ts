@@ -12,7 +12,6 @@ import { decisionFor } from '@/lib/judge/plans/decide';
 import { POD_LOGS } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
 import { joined } from '@/lib/util/words';
-import { judgeIn } from '@/lib/fleet/verdicts';
 import type { FreshRead, FreshReader } from './fresh-read';
 import { planFor, type Place } from './plan';
 import type { FreshPlan } from './runner';
@@ -52,8 +51,7 @@ export class Planner {
       const needsOriginal = action === 'runAgain' && read.after.job !== undefined;
       const original = needsOriginal ? await this.reader.originalOf(read) : undefined;
       if (needsOriginal && !original) continue;
-      const judge = (subject: Subject, hidden?: string[]): Verdict =>
-        judgeIn(subject, { world: read.world, graceMs: 0, user, hidden, original });
+      const judge = (subject: Subject, hidden?: string[]): Verdict => read.fleet.judge(subject, { user, hidden, original });
       const planned = planFor(action, judge(read.after), override, this.place);
       if (planFor(action, judge(read.before), override, this.place).plan.id !== planned.plan.id) continue;
 
@@ -85,7 +83,7 @@ export class Planner {
   private async read({ ref, action }: ActionRequest): Promise<FreshRead> {
     if (action === 'cleanUp') {
       const read = await this.reader.read(ref, 'selective');
-      if (read.search === 'namespace' || isEveryPodFound(judgeIn(read.after, { world: read.world, graceMs: 0 }))) return read;
+      if (read.search === 'namespace' || isEveryPodFound(read.fleet.judge(read.after))) return read;
     }
     return this.reader.read(ref, 'namespace');
   }

@@ -1,11 +1,10 @@
-import { noSuchJob } from '@/lib/server/seen/projection';
+import type { DumpFleet } from '@/lib/fleet/dump-fleet';
+import { noSuchJob } from '@/lib/actions/missing-job';
 import { planFor } from '@/lib/actions/plan';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
 import { clockNote } from '@/lib/fleet/store/clock-note';
-import { openCluster, type DumpOrigin } from '@/lib/server/origin';
-import { keyOf } from '@/lib/fleet/store/graph';
-import { judgeIn } from '@/lib/fleet/verdicts';
+import { openCluster } from '@/lib/server/origin';
 import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
 import { withNamespaceNotes } from './check-cluster';
 import { choiceOf, clusterFlagsOf, COMMON_FLAGS, jobRefIn, openDump, scopeForOneJob } from './common';
@@ -51,15 +50,13 @@ const refOf = (flags: ActFlags, defaultNamespace: string | undefined): JobRef =>
   orphans: flags.isOn('orphans'),
 });
 
-function planInDump(action: ActionName, flags: ActFlags, { dump, name }: DumpOrigin): Plan {
+function planInDump(action: ActionName, flags: ActFlags, dump: DumpFleet): Plan {
   if (!flags.isOn('dry-run')) throw usageError('A dump cannot be written to. Add --dry-run to see the plan.');
   if (action === 'runAgain') throw usageError('run-again reads the manifest from the cluster, so it cannot be used with --file.');
   const ref = refOf(flags, undefined);
-  const subject = dump.store.graph.subjectsAt(keyOf(ref.namespace, ref)).find(({ job }) => !(ref.orphans && job));
+  const subject = dump.subjectOf(ref);
   if (!subject) throw noSuchJob(ref);
-  return planFor(action, judgeIn(subject, { world: dump, graceMs: 0, user: 'a person' }), flags.isOn('override'), {
-    cluster: name,
-  }).plan;
+  return planFor(action, dump.judge(subject, { user: 'a person' }), flags.isOn('override'), { cluster: dump.name }).plan;
 }
 
 /** Returns whether the plan can be run. */
@@ -83,7 +80,7 @@ async function run(action: ActionName, flags: ActFlags): Promise<number> {
   if (flags.isGiven('grace')) tell('Note: --grace changes nothing here. An action on one job waits for no grace period.');
   if (!asText && !isDryRun && !flags.isOn('yes'))
     throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
-  const dump = await openDump(flags, scopeForOneJob(flags));
+  const dump = await openDump(flags, scopeForOneJob(flags), 0);
   if (dump) return Number(!(await show(planInDump(action, flags, dump), asText, true)));
 
   const connection = await openCluster(choiceOf(flags));

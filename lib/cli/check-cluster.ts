@@ -1,9 +1,9 @@
 // One read of a cluster for `check`: its objects, and then the logs and the GPU use that were asked for.
+import type { Fleet } from '@/lib/fleet/fleet';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { isStatus } from '@/lib/sources/cluster/errors';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
-import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Signals } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
 import { counted } from '@/lib/util/words';
@@ -12,17 +12,6 @@ import { readGpuUse } from '@/lib/sources/prometheus';
 import { logReader } from '@/lib/sources/logs/read-log';
 import { PODS_IN_A_HURRY, readLogsOnce, type LogsRead } from '@/lib/fleet/samples/read-once';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
-import { ClusterSource, type ClusterScope } from '@/lib/fleet/store/cluster-source';
-import type { Verdict } from '@/lib/judge/judge';
-
-export async function listCluster(connection: ClusterConnection, scope: ClusterScope): Promise<ClusterSource> {
-  const source = new ClusterSource(connection, { ...scope, listsOnce: true }, CATALOG);
-  await source.firstAnswer();
-  source.stop();
-  const problem = source.isSettled ? undefined : source.discoveryProblem;
-  if (problem) throw new TrainwatchError('no-answer', problem);
-  return source;
-}
 
 /** A list in a namespace that does not exist succeeds, and is empty. */
 export async function notesOnMissing({ client }: ClusterConnection, namespaces: readonly string[]): Promise<string[]> {
@@ -82,8 +71,10 @@ export async function sampleCluster(
   { client }: ClusterConnection,
   { logRequestsPerSecond: requestsPerSecond, prometheus }: SignalSettings,
   subjects: readonly Subject[],
-  { now, judge, limitMs }: { now(): number; judge(subject: Subject, signals: Signals): Verdict; limitMs?: number },
+  fleet: Fleet,
+  limitMs?: number,
 ): Promise<Sampled> {
+  const now = (): number => fleet.source.now();
   let gpus: GpuReading | undefined;
   let gpuProblem: string | undefined;
   try {
@@ -103,7 +94,7 @@ export async function sampleCluster(
         requestsPerSecond,
         limitMs,
         now,
-        judge: (subject, signal) => judge(subject, { ...gpuSignalOf(gpus, subject), logs: signal }),
+        judge: (subject, signal) => fleet.judge(subject, { signals: { ...gpuSignalOf(gpus, subject), logs: signal } }),
       })
     : undefined;
   const problems = [...(logs?.signals.values() ?? [])].flatMap(({ value }) => value.problem ?? []);

@@ -1,3 +1,5 @@
+import type { Fleet } from '@/lib/fleet/fleet';
+import { listCluster } from '@/lib/fleet/listed-fleet';
 import { existsSync } from 'node:fs';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
@@ -7,16 +9,13 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Signals } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
-import { Clock, iso } from '@/lib/model/time';
+import { iso } from '@/lib/model/time';
 import { reportOf } from '@/lib/judge/views/detail';
 import { counted } from '@/lib/util/words';
 import { openCluster } from '@/lib/server/origin';
-import type { Source } from '@/lib/fleet/store/source';
-import type { Store } from '@/lib/fleet/store/store';
-import { judgeIn } from '@/lib/fleet/verdicts';
 import { asJson, plain, print, tell } from '@/lib/util/terminal';
 import { rankJobs } from '@/lib/judge/triage/rank';
-import { listCluster, notesOnMissing, sampleCluster, withNamespaceNotes, type Sampled } from './check-cluster';
+import { notesOnMissing, sampleCluster, withNamespaceNotes, type Sampled } from './check-cluster';
 import {
   choiceOf,
   clusterFlagsOf,
@@ -54,7 +53,6 @@ const FLAGS = {
 
 type CheckFlags = Flags<keyof typeof FLAGS>;
 type JobName = ReturnType<typeof jobNamedIn>;
-type Objects = Source & { store: Store };
 
 interface Look {
   name: string;
@@ -76,13 +74,12 @@ function wantedJob(flags: CheckFlags): JobName | undefined {
   return jobNamedIn(flags);
 }
 
-function subjectsIn(source: Objects, wanted: JobName | undefined, namespaces: readonly string[]): Subject[] {
-  const { graph } = source.store;
-  const all = graph.keys().flatMap((key) => graph.subjectsAt(key));
+function subjectsIn(fleet: Fleet, wanted: JobName | undefined, namespaces: readonly string[]): Subject[] {
+  const all = fleet.subjects();
   if (!wanted) return all;
   const found = all.filter(({ kind, name }) => kind.resource === wanted.resource && name === wanted.name);
-  if (found.length > 0 || source.sync().problem) return found;
-  const part = partNamed(graph, wanted);
+  if (found.length > 0 || fleet.sync().problem) return found;
+  const part = partNamed(fleet, wanted);
   if (part) throw missingJob({ ...wanted, namespace: part.namespace }, part);
   const where = namespaces.length > 0 ? ` in ${namespaces.join(', ')}` : '';
   throw new TrainwatchError('not-found', `There is no ${wanted.resource} called ${wanted.name}${where}.`, 404);
@@ -101,20 +98,18 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
   refuseUnseenFindings(flags.list('fail-on'), settings);
   const dump = await openDump(flags, scope);
   if (dump) {
-    const { name, timeSource, dump: world, confirmedAt } = dump;
-    const signalsOf: Sampled['signalsOf'] = settings.logRequestsPerSecond ? dump.signalsOf : () => undefined;
-    const verdicts = subjectsIn(world, wanted, scope.namespaces)
+    const { name, timeSource } = dump;
+    if (settings.logRequestsPerSecond) await dump.readLogs();
+    const verdicts = subjectsIn(dump, wanted, scope.namespaces)
       .filter(isSelected)
-      .map((subject) => judgeIn(subject, { world, graceMs, confirmedAt, signals: signalsOf(subject) }));
-    const sync = world.sync();
-    const unread = verdicts.filter(
-      ({ subject, reading }) => reading && isTraining(reading) && !hasLines(signalsOf(subject)),
-    ).length;
+      .map((subject) => dump.judge(subject));
+    const sync = dump.sync();
+    const unread = verdicts.filter(({ reading }) => reading && isTraining(reading) && !hasLines(reading.context.signals)).length;
     const note = `No log of ${counted(unread, 'running job')} was read, so a hang or a NaN loss there is not shown.`;
     return {
       name,
       timeSource,
-      now: world.now(),
+      now: dump.now(),
       sync: { ...sync, notes: [...sync.notes, ...(unread > 0 ? [note] : [])] },
       verdicts,
     };
@@ -124,24 +119,20 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
   try {
     const isInOwnNamespace = wanted && scope.namespaces.length === 0 && !flags.isOn('all-namespaces');
     const namespaces = isInOwnNamespace ? [connection.config.namespace ?? 'default'] : scope.namespaces;
-    const world = await listCluster(connection, { ...scope, namespaces });
-    // The objects are judged at the time of their listing, however long the logs take.
-    const now = given ?? world.now();
-    const sync = world.sync();
-    const judge = (subject: Subject, signals?: Signals): Verdict =>
-      judgeIn(subject, { world, graceMs, clock: new Clock(now), signals });
+    const fleet = await listCluster(connection, { ...scope, namespaces, graceMs, now: given });
+    const sync = fleet.sync();
     const subjects = await withNamespaceNotes(connection, namespaces, () =>
-      subjectsIn(world, wanted, namespaces).filter(isSelected),
+      subjectsIn(fleet, wanted, namespaces).filter(isSelected),
     );
     const empty = namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
-    const sampling = { now: () => world.now(), judge, limitMs: readsAllLogs ? undefined : LOGS_LIMIT_MS };
-    const { signalsOf, logsUnreadOf, notes, failed } = await sampleCluster(connection, settings, subjects, sampling);
+    const limitMs = readsAllLogs ? undefined : LOGS_LIMIT_MS;
+    const { signalsOf, logsUnreadOf, notes, failed } = await sampleCluster(connection, settings, subjects, fleet, limitMs);
     return {
       name: connection.config.name,
       timeSource: given === undefined ? 'the current time' : 'given by --now',
-      now,
+      now: fleet.now(),
       sync: { ...sync, notes: [...sync.notes, ...(await notesOnMissing(connection, empty)), ...notes] },
-      verdicts: subjects.map((subject) => judge(subject, signalsOf(subject))),
+      verdicts: subjects.map((subject) => fleet.judge(subject, { signals: signalsOf(subject) })),
       logsUnreadOf,
       isIncomplete: namesUnreadSource(flags.list('fail-on'), failed),
     };

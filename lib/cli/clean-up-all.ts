@@ -1,4 +1,6 @@
 // `trainwatch clean-up --all`
+import type { Fleet } from '@/lib/fleet/fleet';
+import { listCluster } from '@/lib/fleet/listed-fleet';
 import pLimit from 'p-limit';
 import { planFor } from '@/lib/actions/plan';
 import type { ActionRequest } from '@/lib/actions/planner';
@@ -13,14 +15,11 @@ import { hasNotEnded } from '@/lib/model/pods';
 import { idOf, type Subject } from '@/lib/model/subject';
 import { counted } from '@/lib/util/words';
 import { openCluster } from '@/lib/server/origin';
-import type { Source } from '@/lib/fleet/store/source';
-import type { Store } from '@/lib/fleet/store/store';
-import { judgeIn } from '@/lib/fleet/verdicts';
 import { asJson, paint, plain, print, tell } from '@/lib/util/terminal';
 import { BEYOND_POLICY, whyPlanNotInBulk } from '@/lib/judge/triage/offers';
 import { ACTION_FLAGS, actionCommand } from './act';
 import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
-import { listCluster, notesOnMissing } from './check-cluster';
+import { notesOnMissing } from './check-cluster';
 import { choiceOf, graceOf, openDump, scopeOf, selectorOf } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { describePlan } from './plan-text';
@@ -89,18 +88,13 @@ function whyLeftOut(verdict: Verdict, override: boolean): string | undefined {
 }
 
 /** The jobs that Clean Up has work in, and whether each plan is an override. */
-function candidatesIn(
-  world: Source & { store: Store },
-  flags: AllFlags,
-): { verdict: Verdict; override: boolean; leftOut?: string }[] {
-  const { graph } = world.store;
+function candidatesIn(fleet: Fleet, flags: AllFlags): { verdict: Verdict; override: boolean; leftOut?: string }[] {
   const matches = filterOf(flags);
-  return graph
-    .keys()
-    .sort()
-    .flatMap((key) => graph.subjectsAt(key))
-    .map((subject) => judgeIn(subject, { world, graceMs: graceOf(flags), user: 'a person' }))
-    .filter((verdict) => matches(verdict, world.now()))
+  return fleet
+    .subjects()
+    .sort((a, b) => (idOf(a) < idOf(b) ? -1 : 1))
+    .map((subject) => fleet.judge(subject, { user: 'a person' }))
+    .filter((verdict) => matches(verdict, fleet.now()))
     .flatMap((verdict) => {
       const forced = decisionFor('cleanUp', verdict, true);
       const hasWork = decisionFor('cleanUp', verdict).offered || (forced.offered && forced.pods.some(hasNotEnded));
@@ -143,7 +137,7 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
   const dump = await openDump(flags);
   if (dump) {
     if (!isDryRun) throw usageError('A dump cannot be written to. Add --dry-run to see the plans.');
-    const entries = candidatesIn(dump.dump, flags).map(({ verdict, override, leftOut }): Entry => {
+    const entries = candidatesIn(dump, flags).map(({ verdict, override, leftOut }): Entry => {
       const plan = leftOut ? undefined : planFor('cleanUp', verdict, override, { cluster: dump.name }).plan;
       return { job: idOf(verdict.subject), plan, leftOut };
     });
@@ -155,13 +149,13 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
   const scope = scopeOf(flags);
   const isInOwnNamespace = scope.namespaces.length === 0 && !flags.isOn('all-namespaces');
   const namespaces = isInOwnNamespace ? [connection.config.namespace ?? 'default'] : scope.namespaces;
-  const world = await listCluster(connection, { ...scope, namespaces });
-  const { problem, notes } = world.sync();
+  const fleet = await listCluster(connection, { ...scope, namespaces, graceMs: graceOf(flags) });
+  const { problem, notes } = fleet.sync();
   if (problem) throw new TrainwatchError('no-answer', `${problem} Nothing was written.`);
   for (const note of [...notes, ...(await notesOnMissing(connection, namespaces))]) tell(`Note: ${note}`);
 
   const { actions, viewer } = actionsOn(connection, flags);
-  const planned = await pLimit(AT_ONCE).map(candidatesIn(world, flags), async ({ verdict: { subject }, override, leftOut }) => {
+  const planned = await pLimit(AT_ONCE).map(candidatesIn(fleet, flags), async ({ verdict: { subject }, override, leftOut }) => {
     const ref = { namespace: subject.namespace, resource: subject.kind.resource, name: subject.name, orphans: !subject.job };
     const request = { ref, action: 'cleanUp', override, viewer, objection: objectionTo(subject, flags) } as const;
     const entry: Entry = { job: jobId(ref), leftOut };

@@ -1,11 +1,11 @@
 // The flags that all commands share, and how they are read.
+import { openDumpFiles, type DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { JobRef } from '@/lib/api/jobs';
 import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
 import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
 import { parseLabelSelector, type LabelTest } from '@/lib/util/label-selector';
-import { openDumpFiles, type DumpOrigin } from '@/lib/server/origin';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { usageError, type Flags, type FlagTable } from './flags';
 
@@ -116,7 +116,11 @@ export function clusterFlagsOf(flags: CommonFlags): string[] {
 }
 
 /** Undefined without `--file`. */
-export async function openDump(flags: CommonFlags, scope = scopeOf(flags)): Promise<DumpOrigin | undefined> {
+export async function openDump(
+  flags: CommonFlags,
+  scope = scopeOf(flags),
+  graceMs = graceOf(flags),
+): Promise<DumpFleet | undefined> {
   const files = flags.list('file');
-  return files.length > 0 ? openDumpFiles({ files, now: nowOf(flags) }, scope) : undefined;
+  return files.length > 0 ? openDumpFiles({ files, now: nowOf(flags) }, { ...scope, graceMs }) : undefined;
 }

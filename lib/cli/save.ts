@@ -1,12 +1,10 @@
+import { listCluster } from '@/lib/fleet/listed-fleet';
 import { join } from 'node:path';
-import { noSuchJob } from '@/lib/server/seen/projection';
+import { noSuchJob } from '@/lib/actions/missing-job';
 import { openCluster } from '@/lib/server/origin';
 import { recordFileName } from '@/lib/sources/dumps/record';
-import { keyOf } from '@/lib/fleet/store/graph';
-import { judgeIn } from '@/lib/fleet/verdicts';
 import { plain, print, tell } from '@/lib/util/terminal';
 import { keeperIn } from './acting';
-import { listCluster } from './check-cluster';
 import { choiceOf, CLUSTER_FLAGS, graceOf, jobNamedIn, scopeOf } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
@@ -27,14 +25,19 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   const folder = writableFolder('to', flags.text('to') ?? '.');
   const connection = await openCluster(choiceOf(flags));
   const ref = { ...named, namespace: scope.namespaces[0] ?? connection.config.namespace ?? 'default' };
-  const world = await listCluster(connection, { ...scope, namespaces: [ref.namespace], showsEveryJob: true });
-  const { problem: unlisted } = world.sync();
+  const fleet = await listCluster(connection, {
+    ...scope,
+    namespaces: [ref.namespace],
+    showsEveryJob: true,
+    graceMs: graceOf(flags),
+  });
+  const { problem: unlisted } = fleet.sync();
   if (unlisted) tell(`trainwatch: ${unlisted}`);
-  const [subject] = world.store.graph.subjectsAt(keyOf(ref.namespace, ref));
+  const subject = fleet.subjectOf(ref);
   if (!subject) throw noSuchJob(ref);
 
   const keeper = keeperIn(folder, connection, flags);
-  const { record, problem } = await keeper.maker.recordNow(judgeIn(subject, { world, graceMs: graceOf(flags) }));
+  const { record, problem } = await keeper.maker.recordNow(fleet.judge(subject));
   await keeper.archive.write(record);
   if (problem) tell(`Note: some logs are missing. ${problem}`);
   await print(plain(join(folder, recordFileName(record.trainwatch))));

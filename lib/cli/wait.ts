@@ -1,17 +1,15 @@
 // `trainwatch wait KIND/NAME`
+import { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TrainwatchError } from '@/lib/util/errors';
-import { CATALOG } from '@/lib/model/kinds/catalog';
 import { iso } from '@/lib/model/time';
 import { openCluster } from '@/lib/server/origin';
-import { ClusterSource } from '@/lib/fleet/store/cluster-source';
-import { liveBoard } from '@/lib/fleet/board/live-board';
 import { asJson, plain, print } from '@/lib/util/terminal';
 import { withNamespaceNotes } from './check-cluster';
 import { choiceOf, CLUSTER_FLAGS, clusterFlagsOf, graceOf, jobRefIn, scopeForOneJob } from './common';
 import { failOn, failOnFlag, refuseUnseenFindings, valuesOf } from './fail-on';
 import { usageError, type Flags } from './flags';
-import { EXIT_CODES, Follower, type Ending } from './follower';
+import { EXIT_CODES, JobWatcher, type Ending } from './job-watcher';
 import type { Command } from './program';
 import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
 import { explain } from './table';
@@ -48,12 +46,12 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
 
   const connection = await openCluster(choiceOf(flags));
   const ref = jobRefIn(flags, connection.config.namespace);
-  const source = new ClusterSource(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace] }, CATALOG);
-  const board = liveBoard(source, graceOf(flags));
-  const follower = new Follower(ref, board, connection, { failsOn, needsSamples, settings });
-  const firstLook = (): ReturnType<Follower['look']> => {
+  const fleet = new WatchedFleet(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace], graceMs: graceOf(flags) });
+  const { source } = fleet;
+  const watcher = new JobWatcher(ref, fleet, connection, { failsOn, needsSamples, settings });
+  const firstLook = (): ReturnType<JobWatcher['look']> => {
     if (!source.isSettled) throw new TrainwatchError('no-answer', source.discoveryProblem ?? 'The cluster does not answer.');
-    return follower.look();
+    return watcher.look();
   };
   const follow = async (): Promise<Ending | undefined> => {
     await source.firstAnswer();
@@ -62,12 +60,12 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
       if (asText || !(error instanceof TrainwatchError)) throw error;
       return { outcome: 'unknown', message: error.message };
     });
-    while (!found && timeoutMs > 0) found = await sleep(TICK_MS).then(() => follower.look());
+    while (!found && timeoutMs > 0) found = await sleep(TICK_MS).then(() => watcher.look());
     return found;
   };
-  const ending = (await Promise.race([follow(), sleepUntil(deadline)])) ?? follower.ending;
+  const ending = (await Promise.race([follow(), sleepUntil(deadline)])) ?? watcher.ending;
 
-  const { job } = follower;
+  const { job } = watcher;
   const sync = source.sync();
   const says =
     sync.state === 'live' && job

@@ -12,23 +12,29 @@ import { Clock } from '@/lib/model/time';
 import { joined } from '@/lib/util/words';
 import type { Source } from './store/source';
 
-export type World = Omit<Source, 'sync'>;
+export type World = Omit<Source, 'sync' | 'store'>;
 
-export interface JudgeOptions {
+/** What a verdict is wanted for, where that changes it. */
+export interface Purpose {
+  /** Who a plan is for. */
+  user?: string;
+  original?: Original;
+  /** Resources to judge without. With `pods/log`, the signals that come from logs are left out. */
+  hidden?: readonly string[];
+  /** In place of the fleet's own. */
+  signals?: Signals;
+}
+
+export interface JudgeOptions extends Purpose {
   world: World;
   graceMs: number;
   clock?: Clock;
-  user?: string;
   /** A live view dates an absence from first sight; without this, it is dated from the newest timestamp. */
   firstSight?: (code: FindingCode) => Ms;
   gonePods?: readonly GonePod[];
   shownBefore?: readonly DatedFinding[];
   /** A finding that would not yet hold at this earlier time is marked unconfirmed. */
   confirmedAt?: Ms;
-  signals?: Signals;
-  original?: Original;
-  /** Resources to judge without. With `pods/log`, the signals that come from logs are left out. */
-  hidden?: readonly string[];
 }
 
 function without<T extends Subject>(subject: T, hidden: readonly string[]): T {
@@ -103,23 +109,22 @@ export function judgeIn(subject: Subject, options: JudgeOptions): Verdict {
 }
 
 /**
- * The verdict for someone who may not read some resources. It is reached without them, so none of their text can be in it.
+ * The verdict for someone who may not read some resources. `partial` was reached without them, so none of their text can be in it.
  * It has no finding that the whole verdict lacks. Unless pods are hidden, it keeps the code and age of every finding.
  */
-export function redact(whole: Verdict, options: JudgeOptions & { hidden: readonly string[] }): Verdict {
-  const partial = judgeIn(whole.subject, options);
+export function redact(whole: Verdict, partial: Verdict, hidden: readonly string[]): Verdict {
   const bare = ({ code, since, idle, lastSeenAt }: DatedFinding): DatedFinding => ({
     code,
     since,
     idle,
     lastSeenAt,
     message: `${code.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase())}. The evidence is hidden from you.`,
-    rule: `It depends on something that you may not read: ${joined([...options.hidden], 'or')}.`,
+    rule: `It depends on something that you may not read: ${joined([...hidden], 'or')}.`,
     nextStep: 'Ask an administrator to look, or to give you that right.',
   });
   const findings = whole.findings.flatMap((finding) => {
     const own = partial.findings.find(({ code }) => code === finding.code);
-    return own ?? (options.hidden.includes(PODS.resource) ? [] : bare(finding));
+    return own ?? (hidden.includes(PODS.resource) ? [] : bare(finding));
   });
   return { ...partial, findings, wastedSince: whole.wastedSince, wastedPods: whole.wastedPods };
 }

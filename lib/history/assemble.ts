@@ -226,13 +226,13 @@ function recordOf(
 
 export async function assemble(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Promise<JobRecord> {
   const contents = contentsOf(uid, notes, earlier, setting);
-  const { verdict, options } = await judgeRecord({ ...contents, trainwatch: { uid, asOf: iso(contents.asOf) } }, setting);
+  const verdict = await judgeRecord({ ...contents, trainwatch: { uid, asOf: iso(contents.asOf) } }, setting);
   const before = isFinished(notes.summary.state) ? earlier?.evidence.diagnosis : undefined;
   const diagnosis = bestDiagnosis(notes.diagnosis, verdict.diagnosis, before);
   const concluded = {
     summary: summaryOf({ ...verdict, findings: [], diagnosis }),
     diagnosis,
-    restsOn: [...(earlier?.trainwatch.restsOn ?? []), ...resourcesIn(verdict.subject, options.signals)],
+    restsOn: [...(earlier?.trainwatch.restsOn ?? []), ...resourcesIn(verdict.subject, verdict.reading?.context.signals)],
   };
   return recordOf(
     uid,

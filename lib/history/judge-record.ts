@@ -1,21 +1,14 @@
 // Judges a record as `check --file` would.
+import { DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { Catalog } from '@/lib/model/catalog';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Subject } from '@/lib/model/subject';
-import { signalsInDump } from '@/lib/fleet/samples/dump-logs';
 import { DumpLogs } from '@/lib/sources/dumps/logs';
 import { damagedRecord, UNNAMED_GPU, type Evidence, type JobRecord } from '@/lib/sources/dumps/record';
-import { DumpSource } from '@/lib/fleet/store/dump-source';
-import { judgeIn, type JudgeOptions } from '@/lib/fleet/verdicts';
 
 export interface Rules {
   catalog: Catalog;
   accelerators: readonly string[];
-}
-
-export interface JudgedRecord {
-  verdict: Verdict;
-  options: JudgeOptions;
 }
 
 interface Contents extends Pick<JobRecord, 'items'> {
@@ -24,18 +17,22 @@ interface Contents extends Pick<JobRecord, 'items'> {
 }
 
 /** Its verdict has every finding that the objects allow. Which of them really held, only the record's own findings say. */
-export async function judgeRecord({ trainwatch, evidence, items }: Contents, rules: Rules): Promise<JudgedRecord> {
-  const world = new DumpSource(
-    { objects: items, listedKinds: evidence.listed },
-    { now: Date.parse(trainwatch.asOf), isWhole: false, namespaces: [] },
-    { accelerators: [...rules.accelerators, UNNAMED_GPU], showsEveryJob: true },
-    rules.catalog,
+export async function judgeRecord({ trainwatch, evidence, items }: Contents, rules: Rules): Promise<Verdict> {
+  const fleet = new DumpFleet(
+    {
+      name: trainwatch.uid,
+      objects: items,
+      listedKinds: evidence.listed,
+      logs: new DumpLogs([], evidence.logs, items),
+      now: Date.parse(trainwatch.asOf),
+      timeSource: "the record's own time",
+      isWhole: false,
+    },
+    { accelerators: [...rules.accelerators, UNNAMED_GPU], showsEveryJob: true, namespaces: [], graceMs: 0 },
   );
-  const { graph } = world.store;
-  const subjects = graph.keys().flatMap((key) => graph.subjectsAt(key));
+  const subjects = fleet.subjects();
   const subject: Subject | undefined = subjects.find(({ job }) => job?.uid === trainwatch.uid) ?? subjects[0];
   if (!subject) throw damagedRecord(trainwatch.uid, 'it has no job of a kind that this Trainwatch knows');
-  const signalsOf = await signalsInDump(world, new DumpLogs([], evidence.logs, items));
-  const options = { world, graceMs: 0, signals: signalsOf(subject) };
-  return { verdict: judgeIn(subject, options), options };
+  await fleet.readLogs();
+  return fleet.judge(subject);
 }

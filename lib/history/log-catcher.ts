@@ -5,7 +5,7 @@ import type { Pod } from '@/lib/model/objects/types';
 import { isTerminating } from '@/lib/model/pods';
 import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
 import type { ReadLog } from '@/lib/sources/logs/read-log';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { mergeLogs } from './merge-logs';
 import type { Run } from './run';
 import { SampledLogs } from './sampled-logs';
@@ -43,7 +43,7 @@ export class LogCatcher {
   private isReading = false;
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     private readonly sampler: LogSampler,
     private readonly readLog: ReadLog,
     private readonly runOfPod: (pod: Pod) => Run | undefined,
@@ -99,7 +99,7 @@ export class LogCatcher {
   /** What the sampler has read need not be read again. */
   private takeOver(target: LogTarget, text: string, isWhole: boolean): void {
     const run = this.runOfPod(target.pod);
-    if (!run || !isWhole || !(exitOf(target) ?? run.isOver)) this.sampled.add(target, text, this.board.source.now());
+    if (!run || !isWhole || !(exitOf(target) ?? run.isOver)) this.sampled.add(target, text, this.fleet.now());
     else if (this.waiting.delete(keyOf(target)) || this.ask(run, target)) this.keep(run, target, endOf(text));
   }
 
@@ -121,14 +121,14 @@ export class LogCatcher {
 
   /** The container may have restarted since, and another pod may have taken the name. */
   private asItIsNow(target: LogTarget): LogTarget | undefined {
-    const pod = this.board.store.graph.get(target.pod.uid);
+    const pod = this.fleet.store.graph.get(target.pod.uid);
     if (pod?.is !== 'pod') return undefined;
     return logsOf(pod).find((one) => one.container === target.container && runOf(one) === runOf(target));
   }
 
   private keep(run: Run, target: LogTarget, text: string): void {
     // While the disk is full they stay here, and must not pile up.
-    run.logs = mergeLogs([...run.logs, recorded(target, text, this.board.source.now())]);
+    run.logs = mergeLogs([...run.logs, recorded(target, text, this.fleet.now())]);
     this.onCaught(run);
   }
 }

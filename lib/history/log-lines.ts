@@ -2,7 +2,7 @@
 import type { JobSummary } from '@/lib/api/jobs';
 import { isFinished } from '@/lib/model/job';
 import type { Log } from '@/lib/util/log';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import type { Transition } from '@/lib/fleet/board/transitions';
 
 /** They have no message text: a message can quote a log or an Event, which readers of the server's log may not be allowed to see. */
@@ -22,11 +22,11 @@ function logTransition(log: Log, cluster: string, { uid, before, after }: Transi
     log('finding-began', { ...about, code, severity, since, gpusWasted: job.gpusWasted, atStart: isFirst || undefined });
 }
 
-export function logTransitions(board: Board, log: Log, cluster: string): void {
-  board.subscribe(({ transitions, isFirst }) => {
+export function logTransitions(fleet: Fleet, log: Log, cluster: string): void {
+  fleet.subscribe(({ transitions, isFirst }) => {
     for (const transition of transitions) {
       const { gone, uid, before } = transition;
-      if (!gone || (before && board.isDeleted(uid, before))) logTransition(log, cluster, transition, isFirst);
+      if (!gone || (before && fleet.isDeleted(uid, before))) logTransition(log, cluster, transition, isFirst);
     }
   });
 }

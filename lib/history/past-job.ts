@@ -66,7 +66,7 @@ function podsWithLogs(
 /** `record` must already be without what is `hidden`. */
 export async function openRecord(record: JobRecord, hidden: string[], rules: Rules): Promise<OpenRecord> {
   const { trainwatch: head, evidence } = record;
-  const { verdict } = await judgeRecord(record, rules);
+  const verdict = await judgeRecord(record, rules);
   const findings = verdict.findings.flatMap((finding) => {
     const span = evidence.findings.findLast(({ code }) => code === finding.code);
     const held = span && (!span.endedAt || Date.parse(span.endedAt) >= Date.parse(head.asOf));

@@ -3,9 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { CASE_NAMES, scene, verdictsOn } from '@/lib/judge/scene.fixture';
 import { detailOf } from '@/lib/judge/views/detail';
 import { summaryOf } from '@/lib/judge/views/summary';
-import { openDumpFiles } from '../server/origin';
+import { openDumpFiles } from '@/lib/fleet/dump-fleet';
 import { parseRecord, recordAsJson } from '@/lib/sources/dumps/record';
-import { judgeIn } from '@/lib/fleet/verdicts';
 import { assemble } from './assemble';
 import { recordWithout } from './cut';
 import { withQuotedLines } from './merge-logs';
@@ -27,12 +26,11 @@ function see(run, one) {
 }
 
 test('a record of format 1 opens as a dump, at its own time and with its logs', async () => {
-  const { dump, signalsOf, timeSource } = await openDumpFiles({ files: [FORMAT_1] }, { ...RULES, showsEveryJob: false });
-  const { graph } = dump.store;
-  const [subject] = graph.keys().flatMap((key) => graph.subjectsAt(key));
-  const { diagnosis } = judgeIn(subject, { world: dump, graceMs: 60_000, signals: signalsOf(subject) });
+  const dump = await openDumpFiles({ files: [FORMAT_1] }, { ...RULES, showsEveryJob: false, graceMs: 60_000 });
+  await dump.readLogs();
+  const { diagnosis } = dump.judge(dump.subjects()[0]);
   const { trainwatch, evidence } = recordOf('any', 0);
-  expect([timeSource, dump.now()]).toEqual(["the record's own time", Date.parse(trainwatch.asOf)]);
+  expect([dump.timeSource, dump.now()]).toEqual(["the record's own time", Date.parse(trainwatch.asOf)]);
   expect(diagnosis).toMatchObject({ cause: 'program-error', pod: evidence.diagnosis.pod });
   expect(diagnosis.evidence).not.toEqual([]);
 });

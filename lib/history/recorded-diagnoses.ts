@@ -1,6 +1,6 @@
 // Gives a finished job the diagnosis in its record, once the pod that showed it has gone and a restart has forgotten its log.
 import type { Signals } from '@/lib/judge/signals';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import type { Archive } from './archive';
 import type { Run } from './run';
 
@@ -9,10 +9,10 @@ export class RecordedDiagnoses {
   private readonly known = new Map<string, Signals>();
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     private readonly archive: Archive,
   ) {
-    board.addSignalSource(({ job }) => job && this.known.get(job.uid));
+    fleet.addSignalSource(({ job }) => job && this.known.get(job.uid));
   }
 
   /** Never rejects. */
@@ -27,7 +27,7 @@ export class RecordedDiagnoses {
     const diagnosis = (await this.archive.read(entry.fileName).catch(() => undefined))?.evidence.diagnosis;
     if (!diagnosis || !this.known.has(uid)) return;
     this.known.set(uid, { recorded: { value: { diagnosis, stateSince }, checkedAt: Date.parse(savedAt), freshUntil: Infinity } });
-    this.board.judgeAgain(summary.id);
+    this.fleet.judgeAgain(summary.id);
   }
 
   forget({ subject: { job } }: Run): void {

@@ -5,9 +5,9 @@ import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
 import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
 import type { ReadLog } from '@/lib/sources/logs/read-log';
-import type { Batch, Board } from '@/lib/fleet/board/board';
+import type { Batch } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import type { Transition } from '@/lib/fleet/board/transitions';
-import { judgeIn } from '@/lib/fleet/verdicts';
 import { uidIn } from './assemble';
 import type { Keeper } from './keeper';
 import { LogCatcher } from './log-catcher';
@@ -44,17 +44,17 @@ export class Recorder {
   private hasCaughtUp = false;
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     private readonly keeper: Keeper,
     private readonly options: RecorderOptions,
   ) {
-    const { store } = board;
+    const { store } = fleet;
     const { sampler, readLog } = options;
-    this.diagnoses = new RecordedDiagnoses(board, keeper.archive);
+    this.diagnoses = new RecordedDiagnoses(fleet, keeper.archive);
     this.catcher =
       sampler &&
       new LogCatcher(
-        board,
+        fleet,
         sampler,
         readLog,
         (pod) => this.runs.get(store.graph.keysTouchedBy(pod)[0] ?? ''),
@@ -65,7 +65,7 @@ export class Recorder {
       keeper,
       beforeWrite: (run) => this.catcher?.handOver(run),
       // An open job then reads its record again.
-      afterWrite: (run) => run.gone.length > 0 && board.judgeAgain(run.summary.id),
+      afterWrite: (run) => run.gone.length > 0 && fleet.judgeAgain(run.summary.id),
     });
     keeper.maker.runOf = (subject) => {
       const run = this.runs.get(idOf(subject));
@@ -77,7 +77,7 @@ export class Recorder {
       const run = object.is === 'object' ? this.runs.get(`${object.namespace}/${object.resource}/${object.name}`) : undefined;
       if (run && run.subject.job?.uid === uidIn(raw)) run.wholeJob = raw;
     };
-    this.unsubscribe = board.subscribe((batch) => this.notice(batch));
+    this.unsubscribe = fleet.subscribe((batch) => this.notice(batch));
   }
 
   /** Resolves when all that has been seen so far is written, or has failed to be. */
@@ -107,16 +107,16 @@ export class Recorder {
     if (!run) return;
     this.diagnoses.forget(run);
     const { subject } = run;
-    if (!this.board.isDeleted(subject.job?.uid, run.summary)) return;
-    run.end(this.board.source.now());
+    if (!this.fleet.isDeleted(subject.job?.uid, run.summary)) return;
+    run.end(this.fleet.now());
     // Its pods outlive it by their shutdown period.
-    if (subject.job) this.catcher?.notice(run, () => judgeIn(subject, { world: this.board.source, graceMs: this.board.graceMs }));
+    if (subject.job) this.catcher?.notice(run, () => this.fleet.judge(subject));
     if (subject.job || this.keeper.archive.entries.has(`orphans-${subject.pods[0]?.uid}`) || run.gone.length > 0)
       this.queue.add(run);
   }
 
   private noticeJudged(id: string, verdict: Verdict, isFirst: boolean): void {
-    const row = this.board.rows.get(id);
+    const row = this.fleet.rows.get(id);
     if (!row) return;
     const known = this.runs.get(id);
     const run = known ?? new Run(verdict, row.summary, row.restsOn);
@@ -126,7 +126,7 @@ export class Recorder {
     const signature = (): string =>
       `${run.isOver} ${run.summary.state} ${run.diagnosis?.cause} ${run.findings.map(({ endedAt }) => endedAt ?? 'open')}`;
     const before = known && signature();
-    const hasLostMembers = known?.see(verdict, row.summary, row.restsOn, this.board.source.now());
+    const hasLostMembers = known?.see(verdict, row.summary, row.restsOn, this.fleet.now());
     if (!verdict.subject.job) return;
     this.catcher?.notice(run, () => verdict, isFirst);
     void this.diagnoses.notice(run);
@@ -151,7 +151,7 @@ export class Recorder {
     const sampled = entry && (await archive.read(entry.fileName).catch(() => undefined))?.evidence.sampled;
     if (!sampled) return;
     const findings = sampled.map((one) => ({ ...one, idle: subject.pods.filter(({ uid }) => one.idle.includes(uid)) }));
-    this.board.restoreSampled(subject, findings);
+    this.fleet.restoreSampled(subject, findings);
   }
 
   /** Prunes, and catches up with what happened while no server watched. */
@@ -166,7 +166,7 @@ export class Recorder {
       const run = this.runs.get(id);
       const isHere = run && (state === 'Deleted' || run.subject.job?.uid === head.uid);
       if (this.isClosed || head.goneAt || isHere || (cluster ?? head.cluster) !== head.cluster) continue;
-      if (this.board.source.isListed(resource, namespace) && this.board.isDeleted(head.uid, head.job))
+      if (this.fleet.source.isListed(resource, namespace) && this.fleet.isDeleted(head.uid, head.job))
         await this.keeper.markGone(fileName).catch(() => {});
     }
     if (this.hasCaughtUp) return;

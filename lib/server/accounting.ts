@@ -1,7 +1,7 @@
 // The counters for a report: GPU time that was wasted, and GPUs that were freed.
 import { Counter, type Registry } from 'prom-client';
 import type { Actor } from '@/lib/actions/audit';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 
 const TICK_MS = 1000;
 const ACTORS: Actor[] = ['person', 'policy'];
@@ -13,7 +13,7 @@ export class Accounting {
   private countedUntil = performance.now();
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     registry: Registry,
   ) {
     this.wastedSeconds = new Counter({
@@ -28,7 +28,7 @@ export class Accounting {
       labelNames: ['namespace', 'actor'],
       registers: [registry],
     });
-    board.subscribe(({ transitions }) => {
+    fleet.subscribe(({ transitions }) => {
       for (const { before, after } of transitions) {
         const namespace = (after ?? before)?.namespace;
         if (namespace) this.addWasted(namespace, (after?.gpusWasted ?? 0) - (before?.gpusWasted ?? 0));
@@ -54,7 +54,7 @@ export class Accounting {
   private countTime(): void {
     const seconds = (performance.now() - this.countedUntil) / 1000;
     this.countedUntil = performance.now();
-    if (this.board.source.sync().state !== 'live') return;
+    if (this.fleet.sync().state !== 'live') return;
     for (const [namespace, gpus] of this.wastedByNamespace) if (gpus > 0) this.wastedSeconds.inc({ namespace }, gpus * seconds);
   }
 }

@@ -13,13 +13,13 @@ import type { Log } from '@/lib/util/log';
 import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
 import { logReader } from '@/lib/sources/logs/read-log';
 import { recordAsJson, recordFileName, type JobRecord } from '@/lib/sources/dumps/record';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { tell } from '@/lib/util/terminal';
 import { rawJson, withHeaders } from './replies';
 import type { ServerSettings } from './settings';
 
 interface Surroundings {
-  board: Board;
+  fleet: Fleet;
   cluster: string;
   log: Log;
   /** Undefined for a snapshot, whose history is empty. */
@@ -40,18 +40,18 @@ export interface HistoryParts {
 
 export function startHistory(
   { history: settings, accelerators, namespaces }: ServerSettings,
-  { board, cluster, log, connection, sampler }: Surroundings,
+  { fleet, cluster, log, connection, sampler }: Surroundings,
 ): HistoryParts {
-  const rules = { catalog: board.store.catalog, accelerators, namespaces };
+  const rules = { catalog: fleet.store.catalog, accelerators, namespaces };
   if (!connection) return { history: new History({}, rules) };
   const { client, config } = connection;
-  const now = (): number => board.source.now();
+  const now = (): number => fleet.now();
   const report = (problem: string | undefined): void => {
     if (!problem) return;
     log('history-problem', { problem });
     tell(problem);
   };
-  logTransitions(board, log, cluster);
+  logTransitions(fleet, log, cluster);
   const path = folderFor(settings.folder, config);
   const archive = path === undefined ? undefined : new Archive(new Folder(path), settings, now, report);
   const maker = new RecordMaker(client, { ...rules, cluster, now }, archive);
@@ -60,7 +60,7 @@ export function startHistory(
 
   const keeper = new Keeper(archive, maker);
   const losses = new Losses(archive.folder.path, settings.days);
-  const recorder = new Recorder(board, keeper, {
+  const recorder = new Recorder(fleet, keeper, {
     cluster: settings.folder === undefined ? undefined : cluster,
     log,
     losses,

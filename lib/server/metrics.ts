@@ -41,7 +41,7 @@ export class Metrics {
   private readonly accounting: Accounting;
 
   constructor(private readonly runtime: Runtime) {
-    this.accounting = new Accounting(runtime.board, this.registry);
+    this.accounting = new Accounting(runtime.fleet, this.registry);
     // Start each series at 0, or Prometheus would miss its first increase.
     for (const action of ACTION_NAMES)
       for (const outcome of OUTCOMES) this.actions.inc({ action: ACTIONS[action].slug, outcome }, 0);
@@ -62,7 +62,7 @@ export class Metrics {
   }
 
   private measureWatches(everyLoop: Loop[]): void {
-    const { source, store } = this.runtime.board;
+    const { source, store } = this.runtime.fleet;
     const isKind = (resource: string): boolean => store.catalog.kindOf(resource) !== undefined;
     const seesJobs = everyLoop.some(({ collection, standing }) => isKind(collection.resource) && standing !== 'forbidden');
     for (const [resource, all] of groupBy(everyLoop, ({ collection }) => collection.resource)) {
@@ -78,18 +78,18 @@ export class Metrics {
   }
 
   async response(): Promise<Response> {
-    const { board, cluster, hub, records } = this.runtime;
+    const { fleet, cluster, hub, records } = this.runtime;
     for (const gauge of [this.findings, this.wasted, this.unjudged, this.healthy, this.age, this.forbidden]) gauge.reset();
-    for (const { summary } of board.rows.values()) {
+    for (const { summary } of fleet.rows.values()) {
       const { namespace, kindLabel: kind } = summary;
       for (const { code } of summary.findings) this.findings.inc({ code, kind, namespace });
       this.wasted.inc({ namespace }, summary.gpusWasted);
       if (summary.error) this.unjudged.inc({ namespace });
     }
-    this.measureWatches(cluster?.allLoops() ?? []);
+    this.measureWatches(cluster?.source.allLoops() ?? []);
     this.recordsWaiting.set(records.losses?.waiting ?? 0);
     this.recordsLost.set(records.losses?.count ?? 0);
-    this.live.set(Number(board.source.sync().state === 'live'));
+    this.live.set(Number(fleet.sync().state === 'live'));
     this.reclaimStopped.set(Number(this.runtime.reclaimer?.stoppedBecause !== undefined));
     this.streams.set(hub.openStreams);
     return new Response(await this.registry.metrics(), {

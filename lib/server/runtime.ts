@@ -1,4 +1,6 @@
 // The state of one server. Routes have their own copy of each module, so whatever they share must be held here.
+import type { DumpFleet } from '@/lib/fleet/dump-fleet';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { personFrom } from '@/lib/access/identity';
 import { Projections } from './seen/projection';
 import { RbacWatch } from '@/lib/access/rbac-watch';
@@ -15,18 +17,12 @@ import { POD_LOGS } from '@/lib/judge/signals';
 import type { Log } from '@/lib/util/log';
 import { createLogBudget } from '@/lib/sources/logs/budget';
 import { Reclaimer } from '@/lib/actions/reclaim/reclaimer';
-import { Board } from '@/lib/fleet/board/board';
-import { ClusterSource } from '@/lib/fleet/store/cluster-source';
-import { liveBoard } from '@/lib/fleet/board/live-board';
 import { Hub } from './stream/hub';
 import { startHistory, type HistoryParts } from './history';
 import { Metrics } from './metrics';
-import type { Origin } from './origin';
-import { startSamplers, type Samplers } from './samplers';
 import type { ServerSettings } from './settings';
 
 export class Runtime {
-  readonly board: Board;
   readonly projections: Projections;
   readonly hub: Hub;
   readonly metrics: Metrics;
@@ -35,7 +31,7 @@ export class Runtime {
   readonly records: HistoryParts;
   /** These are undefined for a snapshot. */
   readonly connection?: ClusterConnection;
-  readonly cluster?: ClusterSource;
+  readonly cluster?: WatchedFleet;
   readonly actions?: Actions;
   readonly reclaimer?: Reclaimer;
 
@@ -43,57 +39,46 @@ export class Runtime {
 
   private readonly policy: Policy;
   private readonly rbac?: RbacWatch;
-  private readonly samplers?: Samplers;
   private ownName = '';
 
   constructor(
-    readonly origin: Origin,
+    readonly fleet: WatchedFleet | DumpFleet,
     readonly settings: ServerSettings,
     readonly log: Log,
   ) {
-    if ('connection' in origin) {
-      const { connection } = origin;
-      const cluster = new ClusterSource(connection, settings, CATALOG);
+    if ('connection' in fleet) {
+      const { connection, source } = fleet;
       // The name of a context means nothing in another person's kubeconfig.
       this.place = {
         cluster: settings.clusterName ?? connection.config.name,
         kubeContext: settings.identity ? undefined : connection.config.context,
       };
       this.connection = connection;
-      this.cluster = cluster;
-      this.board = liveBoard(cluster, settings.graceMs, { startsOld: origin.source === 'sandbox' });
+      this.cluster = fleet;
       this.rbac = settings.identity && new RbacWatch(connection.client);
       this.policy = {
         reviewer: startReviewer(connection.client, this.rbac),
         readOnlyBecause: settings.readOnly ? 'This server is read-only.' : undefined,
         refusesToCreate: (resource) => !settings.runsAgainAsServer && CATALOG.kindOf(resource) !== undefined,
-        isInstalled: (resource) => !cluster.isSettled || cluster.isWatched(resource),
+        isInstalled: (resource) => !source.isSettled || source.isWatched(resource),
       };
       this.ownName = connection.config.userName;
       void connection.user().then((name) => (this.ownName = name));
     } else {
-      this.place = { cluster: settings.clusterName ?? origin.name };
-      this.board = new Board(origin.dump.store, origin.dump, settings.graceMs, { confirmedAt: origin.confirmedAt });
-      if (settings.logRequestsPerSecond) this.board.addSignalSource(origin.signalsOf);
-      this.board.update();
+      this.place = { cluster: settings.clusterName ?? fleet.name };
       this.policy = { readOnlyBecause: 'This is a snapshot, and so is read-only.', isInstalled: () => true };
     }
-    this.projections = new Projections(this.board, 'logs' in origin && origin.logs.isEmpty ? [POD_LOGS] : []);
-    const isOpen = (id: string): boolean => this.projections.isOpen(id);
-    const { board, connection, cluster } = this;
-    if (connection && cluster) {
-      const onGpuNote = (note: string | undefined): void => void (cluster.gpuNote = note);
-      this.samplers = startSamplers(settings, { board, client: connection.client, isOpen, log, onGpuNote });
-    }
+    this.projections = new Projections(fleet, !('connection' in fleet) && fleet.logs.isEmpty ? [POD_LOGS] : []);
+    if (this.cluster) this.cluster.isOpen = (id) => this.projections.isOpen(id);
     this.records = startHistory(settings, {
-      board: this.board,
+      fleet,
       cluster: this.place.cluster,
       connection: this.connection,
-      sampler: this.samplers?.logs,
+      sampler: this.cluster?.samplers.logs,
       log,
     });
     this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, this.records.keeper);
-    this.hub = new Hub(this.board, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
+    this.hub = new Hub(fleet, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();
   }
@@ -114,7 +99,7 @@ export class Runtime {
   sessionOf({ person }: Viewer): Session {
     return {
       cluster: this.place.cluster,
-      source: this.origin.source,
+      source: this.settings.origin.source,
       readOnly: this.readOnlyBecause !== undefined,
       auth: person ? 'header' : this.settings.token ? 'token' : 'none',
       user: person?.user ?? this.ownName,
@@ -126,16 +111,16 @@ export class Runtime {
   }
 
   private startReclaimer(): Reclaimer | undefined {
-    const { settings, board, actions, connection, cluster, samplers, log } = this;
-    if (!settings.reclaim || !actions || !connection || !cluster || !samplers) return undefined;
+    const { settings, actions, connection, cluster, log } = this;
+    if (!settings.reclaim || !actions || !connection || !cluster) return undefined;
     return new Reclaimer(settings.reclaim, {
-      board,
+      fleet: cluster,
       actions,
       log,
       client: connection.client,
       ownNamespace: connection.config.namespace ?? 'default',
       viewer: new Viewer(this.policy),
-      logTurn: samplers.logTurn,
+      logTurn: cluster.samplers.logTurn,
       onConclusion: (request, conclusion) => this.metrics.countAction(request, conclusion),
       onStop: (cause) => (cluster.reclaimStopped = cause),
     });
@@ -145,8 +130,7 @@ export class Runtime {
     this.isClosed = true;
     this.hub.closeAll();
     this.reclaimer?.close();
-    this.samplers?.stop();
-    this.cluster?.stop();
+    this.cluster?.close();
     this.rbac?.stop();
     await this.actions?.close();
     await this.records.recorder?.close();

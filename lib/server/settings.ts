@@ -1,4 +1,5 @@
 // The command line checks the flags, and passes the result to Next's process as JSON in one variable.
+import type { DumpChoice } from '@/lib/fleet/dump-fleet';
 import type { IdentityHeaders } from '@/lib/access/identity';
 import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
 import { TrainwatchError } from '@/lib/util/errors';
@@ -13,12 +14,6 @@ const VARIABLE = 'TRAINWATCH_SERVER_SETTINGS';
 export interface Address {
   host: string;
   port: number;
-}
-
-export interface DumpChoice {
-  files: string[];
-  /** From `--now`. */
-  now?: number;
 }
 
 /** Where the jobs come from. */

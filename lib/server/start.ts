@@ -3,20 +3,20 @@ import { createServer } from 'node:http';
 import { jsonLog } from '@/lib/util/log';
 import { exitWithError, tell, tellLast } from '@/lib/util/terminal';
 import { listen, urlOf } from './listen';
-import { openOrigin, type Origin } from './origin';
+import { openFleet } from './origin';
 import { runningRuntime, setRunningRuntime } from './running';
 import { Runtime } from './runtime';
-import { serverSettings, type Address, type OriginChoice } from './settings';
+import { serverSettings, type Address } from './settings';
 import { terminalLog } from './terminal-log';
 
 const SYNC_REPORT_MS = 500;
 
-function describe(origin: Origin, choice: OriginChoice): string {
-  if (choice.source === 'sandbox')
-    return `the sandbox, a temporary local cluster that is deleted when you stop Trainwatch. For kubectl: export KUBECONFIG=${choice.kubeconfig}`;
-  if ('connection' in origin) return `the cluster ${origin.connection.config.name} (${origin.connection.config.server.host})`;
+function describe({ fleet, settings: { origin } }: Runtime): string {
+  if (origin.source === 'sandbox')
+    return `the sandbox, a temporary local cluster that is deleted when you stop Trainwatch. For kubectl: export KUBECONFIG=${origin.kubeconfig}`;
+  if ('connection' in fleet) return `the cluster ${fleet.connection.config.name} (${fleet.connection.config.server.host})`;
   if (origin.source === 'recorded') return 'the recorded incidents, read-only';
-  return `the dump ${origin.name}, read-only, as of ${origin.dump.sync().since} (${origin.timeSource})`;
+  return `the dump ${fleet.name}, read-only, as of ${fleet.sync().since} (${fleet.timeSource})`;
 }
 
 /** Next serves one port, so the port for metrics has a server of its own. */
@@ -31,11 +31,11 @@ function serveMetrics({ metrics }: Runtime, address: Address): Promise<Address> 
 }
 
 /** Reports each problem once, and again when it is over. */
-function reportSync({ board, log }: Runtime): void {
+function reportSync({ fleet, log }: Runtime): void {
   let told: string[] = [];
   let lastState = 'syncing';
   setInterval(() => {
-    const { state, problem, notes } = board.source.sync();
+    const { state, problem, notes } = fleet.sync();
     if (state !== lastState) log('sync', { state, problem });
     if (state === 'live' && lastState === 'stale') tell('Live again.');
     const lines = [...(problem && state !== lastState ? [problem] : []), ...notes];
@@ -47,12 +47,12 @@ function reportSync({ board, log }: Runtime): void {
 
 async function start(): Promise<void> {
   const settings = serverSettings();
-  const origin = await openOrigin(settings.origin, settings);
-  const runtime = new Runtime(origin, settings, process.stdout.isTTY ? terminalLog : jsonLog(process.stdout));
+  const log = process.stdout.isTTY ? terminalLog : jsonLog(process.stdout);
+  const runtime = new Runtime(await openFleet(settings, log), settings, log);
   const metrics = settings.metrics && (await serveMetrics(runtime, settings.metrics));
   setRunningRuntime(runtime);
 
-  tell(`Showing ${describe(origin, settings.origin)}`);
+  tell(`Showing ${describe(runtime)}`);
   await runtime.records.announce?.();
   if (metrics) tell(`Metrics are at ${urlOf(metrics)}metrics`);
   tellLast(`Trainwatch is at ${urlOf(settings)}${settings.token ? `?${new URLSearchParams({ token: settings.token })}` : ''}`);

@@ -12,7 +12,7 @@ import type { KubeObject } from '@/lib/model/objects/types';
 import { gpusHeldBy } from '@/lib/model/pods';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { Brake } from './brake';
 import { claim, claimName } from './claim';
 import { HOUR, HourlyLimit } from './hourly-limit';
@@ -28,7 +28,7 @@ const MAX_QUIET_MS = 30 * MINUTE;
 const MAX_RETRY_MS = 5 * MINUTE;
 
 export interface ReclaimerParts {
-  board: Board;
+  fleet: Fleet;
   actions: Actions;
   client: HttpsClient;
   /** Where the hourly limit is counted. */
@@ -55,13 +55,13 @@ export class Reclaimer {
     private readonly settings: ReclaimSettings,
     private readonly parts: ReclaimerParts,
   ) {
-    const { board } = parts;
-    this.schedule = new Schedule(board, settings);
+    const { fleet } = parts;
+    this.schedule = new Schedule(fleet, settings);
     this.limit = new HourlyLimit(parts.client, parts.ownNamespace, settings);
-    board.subscribe(({ transitions }) => {
+    fleet.subscribe(({ transitions }) => {
       for (const { id, uid, gone } of transitions) {
         const ref = !gone && this.brake.hasRunOn(uid) ? parseJobId(id) : undefined;
-        const verdict = ref && board.verdictOf(ref);
+        const verdict = ref && fleet.verdictOf(ref);
         if (verdict) this.brake.notePods(verdict);
       }
     });
@@ -79,13 +79,13 @@ export class Reclaimer {
   }
 
   private get mayAct(): boolean {
-    const { board } = this.parts;
-    return !this.isClosed && !this.stoppedBecause && board.isReady && board.source.sync().state === 'live';
+    const { fleet } = this.parts;
+    return !this.isClosed && !this.stoppedBecause && fleet.isReady && fleet.sync().state === 'live';
   }
 
   /** A log must have been silent this long. */
   private get quietMs(): number {
-    return Math.min(Math.max(this.settings.afterMs, this.parts.board.graceMs, SECOND), MAX_QUIET_MS);
+    return Math.min(Math.max(this.settings.afterMs, this.parts.fleet.graceMs, SECOND), MAX_QUIET_MS);
   }
 
   private async tick(): Promise<void> {
@@ -105,8 +105,8 @@ export class Reclaimer {
   }
 
   private async reclaim(entry: Entry): Promise<void> {
-    const { board, log } = this.parts;
-    const verdict = board.verdictOf(entry.ref);
+    const { fleet, log } = this.parts;
+    const verdict = fleet.verdictOf(entry.ref);
     const job = verdict?.subject.job;
     if (!verdict || !job) return;
     const isOn = this.settings.mode === 'on';
@@ -151,7 +151,7 @@ export class Reclaimer {
   }
 
   private async run(entry: Entry, verdict: Verdict, job: KubeObject): Promise<void> {
-    const { actions, client, board, onConclusion } = this.parts;
+    const { actions, client, fleet, onConclusion } = this.parts;
     const request = this.requestFor(entry);
     const plan = await actions.preview(request);
     if (!plan.offered || plan.denied === NO_LONGER_APPLIES) return this.hold(entry, NO_LONGER_APPLIES);
@@ -163,7 +163,7 @@ export class Reclaimer {
     this.ownClaims.add(name);
     setTimeout(() => this.ownClaims.delete(name), HOUR).unref();
 
-    this.brake.noteRun(verdict, board.source.now());
+    this.brake.noteRun(verdict, fleet.now());
     const conclusion = await actions.run(request, { planId: plan.id });
     onConclusion(request, conclusion);
     if (conclusion.is !== 'ran') {
@@ -178,7 +178,7 @@ export class Reclaimer {
 
   private hold(entry: Entry, why: string): void {
     if (why && why !== entry.held?.why) this.parts.log('reclaim-held', { ...this.fieldsOf(entry), message: why });
-    this.schedule.hold(entry, why, this.parts.board.source.now() + Math.min(this.quietMs, MAX_RETRY_MS));
+    this.schedule.hold(entry, why, this.parts.fleet.now() + Math.min(this.quietMs, MAX_RETRY_MS));
   }
 
   private fail(entry: Entry, message: string): void {

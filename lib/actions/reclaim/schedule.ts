@@ -5,7 +5,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { gpusHeldBy } from '@/lib/model/pods';
 import { idOf } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { intentFor, isSameIntent, RECLAIMED_FINDINGS, type Intent } from './select';
 import type { ReclaimSettings } from './settings';
 
@@ -26,27 +26,27 @@ export class Schedule {
   private isLive = false;
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     private readonly settings: ReclaimSettings,
   ) {
-    board.addSignalSource((subject) => {
+    fleet.addSignalSource((subject) => {
       const id = idOf(subject);
       const value = this.entries.get(id)?.uid === subject.job?.uid ? this.shown.get(id) : undefined;
-      return value && { reclaim: { value, checkedAt: board.source.now(), freshUntil: Infinity } };
+      return value && { reclaim: { value, checkedAt: fleet.now(), freshUntil: Infinity } };
     });
-    board.subscribe(({ judged }) => judged.forEach((id) => this.review(id)));
+    fleet.subscribe(({ judged }) => judged.forEach((id) => this.review(id)));
   }
 
   /** Stale data plans nothing, and the watching starts again afterwards. */
   setLive(isLive: boolean): void {
     if (isLive === this.isLive) return;
     this.isLive = isLive;
-    for (const id of isLive ? this.board.rows.keys() : [...this.entries.keys()]) this.review(id);
+    for (const id of isLive ? this.fleet.rows.keys() : [...this.entries.keys()]) this.review(id);
   }
 
   /** The most overdue first. */
   due(): Entry[] {
-    const now = this.board.source.now();
+    const now = this.fleet.now();
     const isDue = (entry: Entry): boolean => Math.max(this.dueAt(entry), entry.held?.until ?? 0) <= now;
     return [...this.entries.values()].filter(isDue).sort((a, b) => this.dueAt(a) - this.dueAt(b));
   }
@@ -61,13 +61,13 @@ export class Schedule {
   }
 
   private dueAt({ intent, watchedSince }: Entry): Ms {
-    return Math.max(intent.since + this.settings.afterMs, watchedSince + this.board.graceMs);
+    return Math.max(intent.since + this.settings.afterMs, watchedSince + this.fleet.graceMs);
   }
 
   private review(id: string): void {
-    const row = this.isLive ? this.board.rows.get(id) : undefined;
+    const row = this.isLive ? this.fleet.rows.get(id) : undefined;
     const ref = row?.summary.findings.some(({ code }) => RECLAIMED_FINDINGS.has(code)) ? parseJobId(id) : undefined;
-    const verdict = ref && this.board.verdictOf(ref);
+    const verdict = ref && this.fleet.verdictOf(ref);
     const intent = verdict && intentFor(verdict, this.settings);
     const uid = verdict?.subject.job?.uid;
     if (!ref || !intent || !uid) {
@@ -76,7 +76,7 @@ export class Schedule {
     }
     const old = this.entries.get(id);
     const isSame = old?.uid === uid && isSameIntent(old.intent, intent);
-    const entry = isSame ? Object.assign(old, { intent }) : { id, ref, uid, intent, watchedSince: this.board.source.now() };
+    const entry = isSame ? Object.assign(old, { intent }) : { id, ref, uid, intent, watchedSince: this.fleet.now() };
     this.entries.set(id, entry);
     this.show(id, entry);
   }
@@ -93,6 +93,6 @@ export class Schedule {
     if (JSON.stringify(reclaim) === JSON.stringify(this.shown.get(id))) return;
     if (reclaim) this.shown.set(id, reclaim);
     else this.shown.delete(id);
-    this.board.judgeAgain(id);
+    this.fleet.judgeAgain(id);
   }
 }

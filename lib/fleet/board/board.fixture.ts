@@ -1,6 +1,6 @@
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
-import { Board } from './board';
+import { Fleet } from '../fleet';
 import { Store } from '../store/store';
 
 /** A board whose clock, and whose watches' progress, the test moves. */
@@ -15,7 +15,7 @@ export function boardOn(one) {
     sync: () => world.sync,
   };
   const store = new Store(source.isListed, { accelerators: DEFAULT_ACCELERATORS, showsEveryJob: false }, CATALOG);
-  const board = new Board(store, source, 60_000, { confirm: (_, __, time) => world.watchesAt >= time });
+  const board = new Fleet({ ...source, store }, { graceMs: 60_000, confirm: (_, __, time) => world.watchesAt >= time });
   const batches = [];
   let version = 0;
   const put = (raw) => {

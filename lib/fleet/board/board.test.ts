@@ -3,7 +3,6 @@ import { parseJobId } from '@/lib/api/paths';
 import { scene } from '@/lib/judge/scene.fixture';
 import { freshValue } from '@/lib/judge/signals';
 import { boardOn } from './board.fixture';
-import { redact } from '../verdicts';
 
 test('a finding appears when its grace period ends, with no change to prompt it', () => {
   const { after } = boardOn(scene('tfjob-worker-0-just-finished'));
@@ -137,8 +136,7 @@ test('a signal reaches the judge while it is fresh, and never the verdict of som
 
   const logsIn = ({ reading: { context } }) => freshValue(context.signals.logs, context.clock);
   const whole = board.verdictOf(parseJobId(id));
-  const signalsWithout = (hidden) =>
-    Object.keys(redact(whole, { ...board.judgeOptionsFor(whole.subject), hidden }).reading.context.signals);
+  const signalsWithout = (hidden) => Object.keys(board.without(whole, hidden).reading.context.signals);
   expect(logsIn(whole)).toBe(logs.value);
   expect([['events'], ['pods/log'], ['pods']].map(signalsWithout)).toEqual([['logs', 'gpuUse'], ['gpuUse'], []]);
   after(60);

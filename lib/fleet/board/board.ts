@@ -19,7 +19,7 @@ import { historyWith, type PodHistory } from './pod-history';
 import type { Source } from '../store/source';
 import type { Store } from '../store/store';
 import { transitionsBetween, type BoardRow, type Transition } from './transitions';
-import { judgeIn, resourcesIn, type JudgeOptions } from '../verdicts';
+import { judgeIn, resourcesIn, type JudgeOptions, type Purpose } from '../verdicts';
 import { continuesWaste, wasteAfter, type Waste } from './waste';
 
 /** Hundreds of findings can become due at the same moment. Judged and sent all at once, they would hold up the changes behind them. */
@@ -39,6 +39,9 @@ export interface Batch {
 export type SignalSource = (subject: Subject) => Signals | undefined;
 
 export interface BoardOptions {
+  graceMs: number;
+  /** In place of the source's own time. */
+  judgedAt?: Ms;
   /** Whether the watches on these resources have all moved past a time. Without it, the source is taken not to change. */
   confirm?: (resources: readonly string[], namespace: string, time: Ms) => boolean;
   /** For a dump whose time is a guess: the newest time that it shows itself. */
@@ -84,12 +87,18 @@ export class Board {
   /** By id, while listeners take a batch: it saves them judging the same jobs again. */
   private readonly justJudged = new Map<string, Verdict>();
 
+  readonly store: Store;
+
   constructor(
-    readonly store: Store,
     readonly source: Source,
-    readonly graceMs: number,
-    private readonly options: BoardOptions = {},
-  ) {}
+    readonly options: BoardOptions,
+  ) {
+    this.store = source.store;
+  }
+
+  now(): Ms {
+    return this.options.judgedAt ?? this.source.now();
+  }
 
   subscribe(listener: (batch: Batch) => void): () => void {
     this.listeners.add(listener);
@@ -134,11 +143,6 @@ export class Board {
     return keys.size === limit;
   }
 
-  /** A row also goes when the right to list it does. */
-  isDeleted(uid: string | undefined, { resource, namespace }: Pick<JobRef, 'resource' | 'namespace'>): boolean {
-    return !this.source.isWithheld(resource, namespace) && !(uid && this.store.has(uid));
-  }
-
   /** The objects behind a row: the job of that name, else its orphans. */
   subjectOf(ref: JobRef): Subject | undefined {
     return this.store.graph
@@ -154,7 +158,7 @@ export class Board {
     if (!subject) return undefined;
     const id = idOf(subject);
     const shown = this.rows.get(id)?.summary.findings ?? [];
-    const verdict = judgeIn(subject, this.judgeOptionsFor(subject));
+    const verdict = this.judge(subject);
     return {
       ...verdict,
       findings: verdict.findings.filter((finding) => shown.some(({ code }) => code === finding.code)),
@@ -163,12 +167,17 @@ export class Board {
     };
   }
 
-  judgeOptionsFor(subject: Subject): JudgeOptions {
+  judge(subject: Subject, purpose: Purpose = {}): Verdict {
+    return judgeIn(subject, { ...this.judgeOptionsFor(subject), ...purpose });
+  }
+
+  private judgeOptionsFor(subject: Subject): JudgeOptions {
     const memory = this.memoryOf(subject);
-    const { confirm, confirmedAt } = this.options;
+    const { graceMs, confirm, confirmedAt } = this.options;
     return {
       world: this.source,
-      graceMs: this.graceMs,
+      graceMs,
+      clock: new Clock(this.now()),
       confirmedAt,
       firstSight: confirm && ((code) => memory?.firstSight.get(code) ?? this.source.now()),
       gonePods: memory?.pods?.gone,

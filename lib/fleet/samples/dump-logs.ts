@@ -1,4 +1,5 @@
 // Reads the logs of every job in a dump, once.
+import type { Fleet } from '../fleet';
 import { digestLog } from '@/lib/judge/diagnosis/log/digest';
 import { patternOf } from '@/lib/judge/diagnosis/log/user-pattern';
 import { logTargetOf, membersOf } from '@/lib/judge/diagnosis/members';
@@ -9,8 +10,6 @@ import { idOf } from '@/lib/model/subject';
 import { runNumber } from '@/lib/api/log-choice';
 import type { StoredLogs } from '@/lib/sources/dumps/logs';
 import type { SignalSource } from '../board/board';
-import type { DumpSource } from '../store/dump-source';
-import { judgeIn } from '../verdicts';
 
 /** Of a longer log, only the end is read. */
 const MAX_BYTES = 8 * 1024 * 1024;
@@ -41,12 +40,11 @@ async function readJob(reading: Reading, files: StoredLogs, readAt: number): Pro
   return { followed: [], tails, tailsAt: readAt, problem, patternProblem };
 }
 
-export async function signalsInDump(dump: DumpSource, files: StoredLogs): Promise<SignalSource> {
-  const checkedAt = dump.now();
-  const { graph } = dump.store;
+export async function signalsInDump(fleet: Fleet, files: StoredLogs): Promise<SignalSource> {
+  const checkedAt = fleet.now();
   const byJob = new Map<string, JobLogs>();
-  for (const subject of files.isEmpty ? [] : graph.keys().flatMap((key) => graph.subjectsAt(key))) {
-    const { reading } = judgeIn(subject, { world: dump, graceMs: 0 });
+  for (const subject of files.isEmpty ? [] : fleet.subjects()) {
+    const { reading } = fleet.judge(subject);
     if (reading) byJob.set(idOf(subject), await readJob(reading, files, checkedAt));
   }
   const none: JobLogs = { followed: [], tails: [], problem: 'The dump has no logs.' };

@@ -28,7 +28,7 @@ function rowsWith(catalog) {
   const objects = [...sweep.items, ...scene('vcjob-healthy-running').items];
   const selection = { accelerators: DEFAULT_ACCELERATORS, showsEveryJob: false };
   const source = new DumpSource({ objects }, { now: sweep.now, isWhole: true, namespaces: [] }, selection, catalog);
-  const board = new Board(source.store, source, 60_000);
+  const board = new Board(source, { graceMs: 60_000 });
   board.update();
   return [...board.rows.values()].map(({ summary }) => summary);
 }

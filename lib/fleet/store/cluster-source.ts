@@ -32,10 +32,6 @@ export class ClusterSource implements Source {
   isSettled = false;
   discovery?: Discovery;
   discoveryProblem?: string;
-  /** Why automatic clean-up has stopped. Every viewer is told. */
-  reclaimStopped?: string;
-  /** Why the use of GPUs is not known. Every viewer is told. */
-  gpuNote?: string;
   onChange = (): void => {};
 
   private readonly timerAtStart = performance.now();
@@ -116,8 +112,8 @@ export class ClusterSource implements Source {
       type.isOptional ? all.filter(({ standing }) => standing !== 'forbidden') : all,
     );
     const sync = syncOf({ loops, catalog: store.catalog, isSettled, startedAt, problem, hidesNamespaces });
-    const notes = [clockNote(clock), ...sync.notes, this.gpuNote].filter((note) => note !== undefined);
-    return { ...sync, notes, reclaimStopped: this.reclaimStopped };
+    const notes = [clockNote(clock), ...sync.notes].filter((note) => note !== undefined);
+    return { ...sync, notes };
   }
 
   /** Whether each of these watches has shown progress past a time. Those that have not are asked to. */

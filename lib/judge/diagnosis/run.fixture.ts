@@ -1,4 +1,5 @@
 // Made-up training runs: a job's objects and its pods' logs, judged as a dump is. Times are seconds from the job's start.
+import { Fleet } from '@/lib/fleet/fleet';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
 import { detailOf } from '../views/detail';
@@ -19,7 +20,7 @@ export async function judged(objects, logs, now, { gpuUse = undefined, hidden = 
   const files = { isEmpty: false, read: async (_namespace, pod) => (pod in logs ? Buffer.from(logs[pod]) : undefined) };
   const { graph } = world.store;
   const [subject] = graph.keys().flatMap((key) => graph.subjectsAt(key));
-  const signals = { ...(await signalsInDump(world, files))(subject), gpuUse };
+  const signals = { ...(await signalsInDump(new Fleet(world, { graceMs: 0 }), files))(subject), gpuUse };
   return detailOf(judgeIn(subject, { world, graceMs: 60_000, signals, hidden }), hidden);
 }
 

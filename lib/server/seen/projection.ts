@@ -1,4 +1,5 @@
 // The board as each person may see it. Every reply and every stream takes its jobs from here.
+import { noSuchJob } from '@/lib/actions/missing-job';
 import type { Offers } from '@/lib/api/actions';
 import type { JobDetail, JobRef } from '@/lib/api/jobs';
 import { jobId } from '@/lib/api/paths';
@@ -9,8 +10,7 @@ import type { Verdict } from '@/lib/judge/judge';
 import { NODES, PODS } from '@/lib/model/objects/resources';
 import { restsOn } from '@/lib/model/subject';
 import { detailOf, reportOf } from '@/lib/judge/views/detail';
-import type { Board } from '@/lib/fleet/board/board';
-import { redact } from '@/lib/fleet/verdicts';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { withCaveats } from './caveats';
 import { holdsAny, offersWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
@@ -42,12 +42,12 @@ export class Projections {
   private readonly openJobs = new Map<string, OpenJob>();
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     /** Resources that nobody can read here, such as the logs of a dump that has none. */
     private readonly absent: readonly string[] = [],
   ) {
-    this.variants = new RowVariants(board);
-    board.subscribe(({ judged }) => {
+    this.variants = new RowVariants(fleet);
+    fleet.subscribe(({ judged }) => {
       this.forgetOldJobs();
       // A job's id also stands for its orphans, while there is no such job.
       for (const [id, open] of this.openJobs) if (judged.has(id) || judged.has(`${id}/orphans`)) open.judged = undefined;
@@ -56,7 +56,7 @@ export class Projections {
 
   /** Whether anyone has read this job lately. */
   isOpen(id: string): boolean {
-    return this.board.source.now() - (this.openJobs.get(id)?.readAt ?? -Infinity) < OPEN_MS;
+    return this.fleet.now() - (this.openJobs.get(id)?.readAt ?? -Infinity) < OPEN_MS;
   }
 
   /** The list must be closed after use. */
@@ -66,14 +66,14 @@ export class Projections {
 
   /** `{ jobs, sync }` */
   async jobsJson(viewer: Viewer, namespaces: readonly string[]): Promise<string> {
-    const { board } = this;
-    const syncNow = (): Sync => board.source.sync(viewer.person !== undefined);
+    const { fleet } = this;
+    const syncNow = (): Sync => fleet.sync(viewer.person !== undefined);
     const before = syncNow();
     let wake = (): void => {};
     viewer.retryDenials(namespaces);
     const list = this.openList(viewer, namespaces, { onRights: () => wake() });
     const judged = new Set<string>();
-    const unsubscribe = board.subscribe((batch) => batch.judged.forEach((id) => judged.add(id)));
+    const unsubscribe = fleet.subscribe((batch) => batch.judged.forEach((id) => judged.add(id)));
     try {
       for (list.update(); list.isWaiting; judged.clear()) {
         await new Promise<void>((resolve) => (wake = resolve));
@@ -111,7 +111,7 @@ export class Projections {
   private detailOf(whole: Verdict, seen: Verdict, hidden: string[]): NonNullable<Cut['detail']> {
     const { kind, namespace } = whole.subject;
     const withheld = [...resourcesBehind(kind), NODES.resource].filter((resource) =>
-      this.board.source.isWithheld(resource, namespace),
+      this.fleet.source.isWithheld(resource, namespace),
     );
     const job = detailOf(seen, [...new Set([...withheld, ...this.absent, ...hidden])]);
     if (hidden.includes(PODS.resource)) return { job, offers: job.actions, rights: [] };
@@ -122,9 +122,9 @@ export class Projections {
 
   private async cutFor(viewer: Viewer, ref: JobRef): Promise<{ whole: Verdict; cut: Cut; hidden: string[] }> {
     await viewer.require({ verb: 'list', resource: ref.resource }, ref.namespace);
-    const kind = this.board.store.catalog.kindOf(ref.resource);
+    const kind = this.fleet.store.catalog.kindOf(ref.resource);
     const hidden = kind ? await viewer.hiddenFor(kind, ref.namespace) : [];
-    if (!this.board.isReady) throw new TrainwatchError('syncing', 'Trainwatch has not read the cluster yet.', 503);
+    if (!this.fleet.isReady) throw new TrainwatchError('syncing', 'Trainwatch has not read the cluster yet.', 503);
     const judged = this.read(ref);
     if (!judged || (!judged.whole.subject.job && hidden.includes(PODS.resource))) throw noSuchJob(ref);
     const { whole, cuts } = judged;
@@ -136,19 +136,19 @@ export class Projections {
   private without(whole: Verdict, hidden: readonly string[]): Verdict {
     // Few people may list Nodes, and few jobs have one that is unhealthy.
     const matters = hidden.some((resource) => resource !== NODES.resource || restsOn(whole.subject, resource));
-    return matters ? redact(whole, { ...this.board.judgeOptionsFor(whole.subject), hidden }) : whole;
+    return matters ? this.fleet.without(whole, hidden) : whole;
   }
 
   private read(ref: JobRef): OpenJob['judged'] {
     const id = jobId(ref);
     let judged = this.openJobs.get(id)?.judged;
     if (!judged) {
-      const whole = this.board.verdictOf(ref);
+      const whole = this.fleet.verdictOf(ref);
       if (!whole) return undefined;
       judged = { whole, cuts: new Map() };
     }
     this.openJobs.delete(id);
-    this.openJobs.set(id, { readAt: this.board.source.now(), judged });
+    this.openJobs.set(id, { readAt: this.fleet.now(), judged });
     this.forgetOldJobs();
     return judged;
   }
@@ -159,12 +159,4 @@ export class Projections {
       this.openJobs.delete(id);
     }
   }
-}
-
-export function noSuchJob({ resource, name }: JobRef): TrainwatchError {
-  return new TrainwatchError(
-    'not-found',
-    `This namespace has no ${resource} called ${name}, and no pods that one left behind.`,
-    404,
-  );
 }

@@ -3,10 +3,10 @@ import { parseJobId } from '@/lib/api/paths';
 import type { Verdict } from '@/lib/judge/judge';
 import { PODS } from '@/lib/model/objects/resources';
 import { summaryOf } from '@/lib/judge/views/summary';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { MultiMap } from '@/lib/util/multi-map';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
-import { redact, resourcesIn } from '@/lib/fleet/verdicts';
+import { resourcesIn } from '@/lib/fleet/verdicts';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
 
 interface Derived {
@@ -25,9 +25,9 @@ export class RowVariants {
   /** Until the row is judged again. */
   private readonly derived = new Map<string, Derived>();
 
-  constructor(readonly board: Board) {
-    for (const id of board.rows.keys()) this.index(id, 'add');
-    board.subscribe(({ judged, transitions }) => {
+  constructor(readonly fleet: Fleet) {
+    for (const id of fleet.rows.keys()) this.index(id, 'add');
+    fleet.subscribe(({ judged, transitions }) => {
       for (const id of judged) this.derived.delete(id);
       for (const { id, gone } of transitions) this.index(id, gone ? 'delete' : 'add');
     });
@@ -72,15 +72,16 @@ export class RowVariants {
   private verdictWithout(row: BoardRow, hidden: readonly string[]): Verdict | undefined {
     const whole = this.verdictOf(row.summary.id);
     if (!whole) return undefined;
-    const options = this.board.judgeOptionsFor(whole.subject);
     // Something may have come since the row was judged, and the right to read that has not been reviewed.
-    const unreviewed = resourcesIn(whole.subject, options.signals).filter((resource) => !row.restsOn.includes(resource));
-    return redact(whole, { ...options, hidden: [...hidden, ...unreviewed] });
+    const unreviewed = resourcesIn(whole.subject, whole.reading?.context.signals).filter(
+      (resource) => !row.restsOn.includes(resource),
+    );
+    return this.fleet.without(whole, [...hidden, ...unreviewed]);
   }
 
   private verdictOf(id: string): Verdict | undefined {
     const ref = parseJobId(id);
-    return ref && this.board.verdictOf(ref);
+    return ref && this.fleet.verdictOf(ref);
   }
 
   private derivedOf(id: string): Derived {

@@ -62,7 +62,7 @@ export class VisibleList {
   update(ids: Iterable<string> = []): ListChanges {
     const changes: ListChanges = { updated: [], removed: [] };
     for (const id of this.outdated.size > 0 ? new Set([...this.takeOutdated(), ...ids]) : ids) {
-      const row = this.variants.board.rows.get(id);
+      const row = this.variants.fleet.rows.get(id);
       const seen = row && this.project(row);
       if (seen !== 'asking') this.show(id, seen, changes);
     }
@@ -84,7 +84,7 @@ export class VisibleList {
   }
 
   private currentNotes(): Caveats {
-    const { catalog } = this.variants.board.store;
+    const { catalog } = this.variants.fleet.store;
     return (this.notes ??= caveatsFor(this.viewer, catalog, this.namespaces, [...this.rowCounts.keys()]));
   }
 

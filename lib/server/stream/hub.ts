@@ -4,7 +4,7 @@ import type { Projections } from '../seen/projection';
 import type { Viewer } from '@/lib/access/viewer';
 import { HEARTBEAT_MS, type Session, type Sync } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
-import type { Board } from '@/lib/fleet/board/board';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { Audience, type Shared } from './audience';
 import { frame } from './frames';
 import { JobsEvent } from './jobs-event';
@@ -30,21 +30,21 @@ export class Hub {
   private streams = 0;
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     projections: Projections,
     private readonly maxStreams: number,
     onFailure: (error: unknown) => void,
   ) {
     const { readers } = this;
     this.shared = { projections, readers, onFailure, jobsEvent: new JobsEvent(), sync: (viewer) => this.syncFor(viewer) };
-    board.subscribe(({ judged, isFirst }) => {
+    fleet.subscribe(({ judged, isFirst }) => {
       readers.share(judged).forEach((ids, audience) => audience.take(ids));
       if (isFirst) this.check();
     });
     setInterval(() => this.check(), CHECK_MS).unref();
     setInterval(() => readers.reset(), RESET_READERS_MS).unref();
     setInterval(() => {
-      const heartbeat = frame('heartbeat', JSON.stringify({ now: new Date(board.source.now()) }));
+      const heartbeat = frame('heartbeat', JSON.stringify({ now: new Date(fleet.now()) }));
       this.audiences.forEach((audience) => audience.broadcast(heartbeat));
     }, HEARTBEAT_MS).unref();
   }
@@ -91,14 +91,14 @@ export class Hub {
 
   private syncFor({ person }: Viewer): Sync {
     const hidesNamespaces = person !== undefined;
-    const sync = this.syncs.get(hidesNamespaces) ?? this.board.source.sync(hidesNamespaces);
+    const sync = this.syncs.get(hidesNamespaces) ?? this.fleet.sync(hidesNamespaces);
     this.syncs.set(hidesNamespaces, sync);
     return sync;
   }
 
   private refreshSyncs(): void {
     for (const [hidesNamespaces, old] of this.syncs) {
-      const sync = this.board.source.sync(hidesNamespaces);
+      const sync = this.fleet.sync(hidesNamespaces);
       if (!isDeepStrictEqual(sync, old)) this.syncs.set(hidesNamespaces, sync);
     }
   }

@@ -8,6 +8,6 @@ let reader: CapacityReader | undefined;
 
 export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   const { seen } = await runtime.projections.verdict(viewer, refOf(request, params));
-  reader ??= new CapacityReader(runtime.connection?.client, runtime.board.store, runtime.settings.accelerators);
+  reader ??= new CapacityReader(runtime.connection?.client, runtime.fleet.store, runtime.settings.accelerators);
   return json(await reader.read(seen.reading, viewer));
 });

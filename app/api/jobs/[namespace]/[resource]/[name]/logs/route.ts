@@ -26,11 +26,11 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   };
   await check();
   const { seen } = await runtime.projections.verdict(viewer, ref);
-  const { origin } = runtime;
+  const { fleet } = runtime;
   const query = queryOf(request);
-  if ('logs' in origin && origin.logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot has no logs.', 404);
+  if (!('connection' in fleet) && fleet.logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot has no logs.', 404);
   // A saved log does not grow.
-  if ('logs' in origin) query.delete('follow');
+  if (!('connection' in fleet)) query.delete('follow');
 
   const life = new AbortController();
   const recheck = setInterval(() => void check().catch(() => life.abort()), REVIEW_MS).unref();
@@ -41,9 +41,9 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
     const pods = podViewsOf(seen);
     const response = await logsResponse({
       opener: (signal) =>
-        'logs' in origin
-          ? savedLogOpener((...log) => origin.logs.read(namespace, ...log), pods)
-          : logOpener(origin.connection.client, namespace, signal),
+        !('connection' in fleet)
+          ? savedLogOpener((...log) => fleet.logs.read(namespace, ...log), pods)
+          : logOpener(fleet.connection.client, namespace, signal),
       jobName,
       pods,
       currentPods: async () => podViewsOf((await runtime.projections.verdict(viewer, ref)).seen),

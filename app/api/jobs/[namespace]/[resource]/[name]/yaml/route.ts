@@ -11,9 +11,9 @@ import { viewerRoute } from '@/lib/server/route';
 import type { Runtime } from '@/lib/server/runtime';
 import { toYaml } from '@/lib/util/yaml';
 
-async function wholeObject({ origin }: Runtime, object: Meta): Promise<unknown> {
-  if ('connection' in origin) return origin.connection.client.json({ path: pathOf(object, object.name) });
-  return origin.objects.find((raw) => raw.kind === object.kind && uidOf(raw, { ...object, group: '' }) === object.uid);
+async function wholeObject({ fleet }: Runtime, object: Meta): Promise<unknown> {
+  if ('connection' in fleet) return fleet.connection.client.json({ path: pathOf(object, object.name) });
+  return fleet.objects.find((raw) => raw.kind === object.kind && uidOf(raw, { ...object, group: '' }) === object.uid);
 }
 
 export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {

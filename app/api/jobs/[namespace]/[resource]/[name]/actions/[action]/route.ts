@@ -1,4 +1,4 @@
-import { noSuchJob } from '@/lib/server/seen/projection';
+import { noSuchJob } from '@/lib/actions/missing-job';
 import { planFor } from '@/lib/actions/plan';
 import type { JobRef } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/util/errors';
@@ -7,7 +7,6 @@ import { json } from '@/lib/server/replies';
 import { actionOf, confirmationOf, isSet, queryOf, refOf, type Params } from '@/lib/server/requests';
 import { route, viewerRoute } from '@/lib/server/route';
 import type { Runtime } from '@/lib/server/runtime';
-import { judgeIn } from '@/lib/fleet/verdicts';
 
 const REFUSALS = {
   changed: { status: 409, code: 'plan-changed' },
@@ -24,7 +23,7 @@ function refToActOn({ settings: { namespaces } }: Runtime, request: Request, par
 
 /** Shows the plan. */
 export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
-  const { board, actions } = runtime;
+  const { fleet, actions } = runtime;
   const asked = {
     ref: refToActOn(runtime, request, params),
     action: actionOf(params),
@@ -33,7 +32,7 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
   };
   if (actions) return json(await actions.preview(asked));
   const { subject } = (await runtime.projections.verdict(viewer, asked.ref)).whole;
-  const verdict = judgeIn(subject, { ...board.judgeOptionsFor(subject), user: 'a person' });
+  const verdict = fleet.judge(subject, { user: 'a person' });
   return json({ ...planFor(asked.action, verdict, asked.override, runtime.place).plan, denied: runtime.readOnlyBecause });
 });
 

@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '@/lib/sources/cluster/client';
 import type { Log } from '@/lib/util/log';
-import { GpuSampler } from '@/lib/fleet/samples/gpu-sampler';
-import { LogSampler } from '@/lib/fleet/samples/log-sampler';
+import { GpuSampler } from './gpu-sampler';
+import { LogSampler } from './log-sampler';
 import { logReader } from '@/lib/sources/logs/read-log';
-import type { SignalSettings } from '@/lib/fleet/samples/settings';
-import type { Board } from '@/lib/fleet/board/board';
+import type { SignalSettings } from './settings';
+import type { Board } from '../board/board';
 
 interface Surroundings {
   board: Board;

@@ -6,12 +6,11 @@ import { TrainwatchError } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import { isSuccessPremature } from '@/lib/judge/plans/useful-work';
 import type { Signals } from '@/lib/judge/signals';
-import { idOf, type Subject } from '@/lib/model/subject';
+import { idOf } from '@/lib/model/subject';
 import { SECOND } from '@/lib/model/time';
 import { reportOf, type JobReport } from '@/lib/judge/views/detail';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
-import type { Board } from '@/lib/fleet/board/board';
-import { judgeIn } from '@/lib/fleet/verdicts';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { tell } from '@/lib/util/terminal';
 import { sampleCluster } from './check-cluster';
 import type { JobTest } from './fail-on';
@@ -40,7 +39,7 @@ function endingOf({ reading }: Verdict, job: JobReport, failsOn: JobTest): Endin
 }
 
 /** A later job of the same name is another run. */
-export class Follower {
+export class JobWatcher {
   job?: JobReport;
   /** It is known before the logs that explain it have been read. */
   ending?: Ending;
@@ -53,26 +52,26 @@ export class Follower {
 
   constructor(
     private readonly ref: JobRef,
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     private readonly connection: ClusterConnection,
     private readonly options: { failsOn: JobTest; needsSamples: boolean; settings: SignalSettings },
   ) {
-    board.addSignalSource(({ job }) => (job?.uid === this.uid ? this.signals : undefined));
-    board.store.onDeleted = (_, { uid }) => {
-      if (uid === this.uid) this.whenDeleted = board.verdictOf(ref);
+    fleet.addSignalSource(({ job }) => (job?.uid === this.uid ? this.signals : undefined));
+    fleet.store.onDeleted = (_, { uid }) => {
+      if (uid === this.uid) this.whenDeleted = fleet.verdictOf(ref);
     };
   }
 
   async look(): Promise<Ending | undefined> {
-    const { board, ref, options } = this;
-    const sync = board.source.sync();
+    const { fleet, ref, options } = this;
+    const sync = fleet.sync();
     if (sync.problem) this.tellOnce(`Note: ${sync.problem}`);
-    const verdict = this.whenDeleted ?? board.verdictOf(ref);
+    const verdict = this.whenDeleted ?? fleet.verdictOf(ref);
     const uid = verdict?.subject.job?.uid;
     this.uid ??= uid;
     if (!this.uid && sync.problem) throw new TrainwatchError('no-answer', sync.problem);
-    if (!this.uid) throw missingJob(ref, partNamed(board.store.graph, ref));
-    if (!verdict && !board.isDeleted(this.uid, ref)) return this.whyUnseen();
+    if (!this.uid) throw missingJob(ref, partNamed(fleet, ref));
+    if (!verdict && !fleet.isDeleted(this.uid, ref)) return this.whyUnseen();
     if (!verdict || uid !== this.uid) return DELETED;
 
     this.job = reportOf(verdict);
@@ -93,16 +92,13 @@ export class Follower {
   }
 
   private async sample({ subject }: Verdict): Promise<void> {
-    const { board, connection, options } = this;
-    const judge = (one: Subject, signals: Signals): Verdict =>
-      judgeIn(one, { world: board.source, graceMs: board.graceMs, signals });
-    const now = (): number => board.source.now();
-    const { signalsOf, notes } = await sampleCluster(connection, options.settings, [subject], { now, judge });
+    const { fleet, connection, options } = this;
+    const { signalsOf, notes } = await sampleCluster(connection, options.settings, [subject], fleet);
     for (const note of notes) this.tellOnce(`Note: ${note}`);
     this.signals = signalsOf(subject) ?? {};
     this.sampledAt = performance.now();
-    this.job = reportOf(judge(subject, this.signals));
-    board.judgeAgain(idOf(subject));
+    this.job = reportOf(fleet.judge(subject));
+    fleet.judgeAgain(idOf(subject));
   }
 
   private tellOnce(line: string, key = line): void {

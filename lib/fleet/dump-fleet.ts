@@ -1,0 +1,71 @@
+// A dump, the recorded incidents or a job's record.
+import { basename } from 'node:path';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import type { Ms } from '@/lib/model/objects/types';
+import { iso } from '@/lib/model/time';
+import type { RawObject } from '@/lib/sources/cluster/list';
+import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import { Fleet } from './fleet';
+import { signalsInDump } from './samples/dump-logs';
+import type { ClusterScope } from './store/cluster-source';
+import { DumpSource, type DumpContents } from './store/dump-source';
+
+export interface DumpSettings extends ClusterScope {
+  graceMs: number;
+}
+
+export interface Dump extends DumpContents {
+  name: string;
+  logs: StoredLogs;
+  now: Ms;
+  /** In words: how `now` was chosen. */
+  timeSource: string;
+  /** It is taken as complete: one with no pods means that there were none. */
+  isWhole: boolean;
+  /** Where `now` is a guess: the newest time that the dump shows itself. */
+  confirmedAt?: Ms;
+}
+
+export class DumpFleet extends Fleet {
+  readonly name: string;
+  readonly timeSource: string;
+  readonly objects: readonly RawObject[];
+  readonly logs: StoredLogs;
+
+  constructor(dump: Dump, { graceMs, ...scope }: DumpSettings) {
+    const { now, isWhole, confirmedAt } = dump;
+    super(new DumpSource(dump, { now, isWhole, namespaces: scope.namespaces }, scope, CATALOG), { graceMs, confirmedAt });
+    this.name = dump.name;
+    this.timeSource = dump.timeSource;
+    this.objects = dump.objects;
+    this.logs = dump.logs;
+  }
+
+  /** Until it is called, jobs are judged without their logs. */
+  async readLogs(): Promise<void> {
+    this.addSignalSource(await signalsInDump(this, this.logs));
+  }
+}
+
+export interface DumpChoice {
+  files: string[];
+  /** From `--now`. */
+  now?: Ms;
+}
+
+const TIME_SOURCES = { file: "the file's modification time", stdin: 'the current time', record: "the record's own time" };
+
+export async function openDumpFiles({ files, now: given }: DumpChoice, settings: DumpSettings): Promise<DumpFleet> {
+  // A large module, which a server for a cluster does not need.
+  const contents = await (await import('@/lib/sources/dumps/read')).readDump(files);
+  const now = given ?? contents.takenAt;
+  const isRecord = contents.timeSource === 'record';
+  const confirmedAt = given === undefined && !isRecord ? contents.newestTimestamp(now) : undefined;
+  const guess = `${TIME_SOURCES[contents.timeSource]}${confirmedAt ? `; the dump's own newest time is ${iso(confirmedAt)}` : ''}`;
+  const name = files.length > 1 ? `${files.length} files` : files[0] === '-' ? 'standard input' : basename(files[0] ?? '');
+  const isWhole = given !== undefined;
+  return new DumpFleet(
+    { ...contents, name, now, isWhole, confirmedAt, timeSource: isWhole ? 'given by --now' : guess },
+    { ...settings, showsEveryJob: settings.showsEveryJob || isRecord },
+  );
+}

@@ -1,0 +1,103 @@
+// One source's store, samples and board. Nothing else calls the judge.
+import type { JobRef } from '@/lib/api/jobs';
+import type { Sync } from '@/lib/api/stream';
+import type { DatedFinding } from '@/lib/judge/findings';
+import type { Verdict } from '@/lib/judge/judge';
+import type { Ms } from '@/lib/model/objects/types';
+import type { Subject } from '@/lib/model/subject';
+import { Board, type Batch, type BoardOptions, type SignalSource } from './board/board';
+import type { BoardRow } from './board/transitions';
+import { keyOf } from './store/graph';
+import type { Source } from './store/source';
+import type { Store } from './store/store';
+import { redact, type Purpose } from './verdicts';
+
+export class Fleet {
+  readonly store: Store;
+  protected readonly board: Board;
+
+  constructor(
+    readonly source: Source,
+    options: BoardOptions,
+  ) {
+    this.store = source.store;
+    this.board = new Board(source, options);
+  }
+
+  get graceMs(): number {
+    return this.board.options.graceMs;
+  }
+
+  /** The time that jobs are judged at. */
+  now(): Ms {
+    return this.board.now();
+  }
+
+  /** `hidesNamespaces` leaves out whatever could name a namespace. */
+  sync(hidesNamespaces = false): Sync {
+    return this.source.sync(hidesNamespaces);
+  }
+
+  subjects(): Subject[] {
+    const { graph } = this.store;
+    return graph.keys().flatMap((key) => graph.subjectsAt(key));
+  }
+
+  /** The job of that name, else its orphans. */
+  subjectOf(ref: JobRef): Subject | undefined {
+    return this.store.graph.subjectsAt(keyOf(ref.namespace, ref)).find(({ job }) => !(ref.orphans && job));
+  }
+
+  /** With the samples that there are. It may have findings that the job's row does not show yet. */
+  judge(subject: Subject, purpose?: Purpose): Verdict {
+    return this.board.judge(subject, purpose);
+  }
+
+  /** The verdict for someone who may not read some resources. */
+  without(whole: Verdict, hidden: readonly string[]): Verdict {
+    return redact(whole, this.judge(whole.subject, { hidden }), hidden);
+  }
+
+  /** Judges what has changed, and tells the listeners. A fleet that is watched does so by itself. */
+  update(): void {
+    this.board.update();
+  }
+
+  /** There are rows. */
+  get isReady(): boolean {
+    return this.board.isReady;
+  }
+
+  get rows(): ReadonlyMap<string, BoardRow> {
+    return this.board.rows;
+  }
+
+  /** It has the findings that its row shows. */
+  verdictOf(ref: JobRef): Verdict | undefined {
+    return this.board.verdictOf(ref);
+  }
+
+  subscribe(listener: (batch: Batch) => void): () => void {
+    return this.board.subscribe(listener);
+  }
+
+  /** The source is asked in every judgement, so it must answer from memory. */
+  addSignalSource(source: SignalSource): void {
+    this.board.addSignalSource(source);
+  }
+
+  /** For a signal source that has news about a row. */
+  judgeAgain(id: string): void {
+    this.board.judgeAgain(id);
+  }
+
+  /** Gives a live job the findings from logs and GPU samples that an earlier server last showed. */
+  restoreSampled(subject: Subject, findings: DatedFinding[]): void {
+    this.board.restoreSampled(subject, findings);
+  }
+
+  /** A row also goes when the right to list it does. */
+  isDeleted(uid: string | undefined, { resource, namespace }: Pick<JobRef, 'resource' | 'namespace'>): boolean {
+    return !this.source.isWithheld(resource, namespace) && !(uid && this.store.has(uid));
+  }
+}
