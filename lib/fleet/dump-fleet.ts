@@ -5,6 +5,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { iso } from '@/lib/model/time';
 import type { RawObject } from '@/lib/sources/cluster/list';
 import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import { SavedLogs } from '@/lib/sources/logs/saved-logs';
 import { Fleet } from './fleet';
 import { signalsInDump } from './samples/dump-logs';
 import type { ClusterScope } from './store/cluster-source';
@@ -30,20 +31,24 @@ export class DumpFleet extends Fleet {
   readonly name: string;
   readonly timeSource: string;
   readonly objects: readonly RawObject[];
-  readonly logs: StoredLogs;
+  private readonly files: StoredLogs;
 
   constructor(dump: Dump, { graceMs, ...scope }: DumpSettings) {
     const { now, isWhole, confirmedAt } = dump;
-    super(new DumpSource(dump, { now, isWhole, namespaces: scope.namespaces }, scope, CATALOG), { graceMs, confirmedAt });
+    super(
+      new DumpSource(dump, { now, isWhole, namespaces: scope.namespaces }, scope, CATALOG),
+      { graceMs, confirmedAt },
+      new SavedLogs(dump.logs),
+    );
     this.name = dump.name;
     this.timeSource = dump.timeSource;
     this.objects = dump.objects;
-    this.logs = dump.logs;
+    this.files = dump.logs;
   }
 
   /** Until it is called, jobs are judged without their logs. */
   async readLogs(): Promise<void> {
-    this.addSignalSource(await signalsInDump(this, this.logs));
+    this.addSignalSource(await signalsInDump(this, this.files));
   }
 }
 

@@ -5,6 +5,8 @@ import type { DatedFinding } from '@/lib/judge/findings';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Ms } from '@/lib/model/objects/types';
 import type { Subject } from '@/lib/model/subject';
+import type { LogSource } from '@/lib/sources/logs/log-source';
+import { SavedLogs } from '@/lib/sources/logs/saved-logs';
 import { Board, type Batch, type BoardOptions, type SignalSource } from './board/board';
 import type { BoardRow } from './board/transitions';
 import { keyOf } from './store/graph';
@@ -19,6 +21,7 @@ export class Fleet {
   constructor(
     readonly source: Source,
     options: BoardOptions,
+    readonly logs: LogSource = new SavedLogs(),
   ) {
     this.store = source.store;
     this.board = new Board(source, options);

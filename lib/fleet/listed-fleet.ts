@@ -2,6 +2,7 @@
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Ms } from '@/lib/model/objects/types';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import { LogReader } from '@/lib/sources/logs/log-reader';
 import { TrainwatchError } from '@/lib/util/errors';
 import { Fleet } from './fleet';
 import { ClusterSource, type ClusterScope } from './store/cluster-source';
@@ -16,5 +17,5 @@ export async function listCluster(
   source.stop();
   const problem = source.isSettled ? undefined : source.discoveryProblem;
   if (problem) throw new TrainwatchError('no-answer', problem);
-  return new Fleet(source, { graceMs, judgedAt: now ?? source.now() });
+  return new Fleet(source, { graceMs, judgedAt: now ?? source.now() }, new LogReader(connection.client));
 }

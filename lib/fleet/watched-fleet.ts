@@ -2,6 +2,7 @@
 import type { Sync } from '@/lib/api/stream';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import { LogReader } from '@/lib/sources/logs/log-reader';
 import type { Log } from '@/lib/util/log';
 import { Fleet } from './fleet';
 import { startSamplers, type Samplers } from './samples/samplers';
@@ -21,6 +22,7 @@ export interface WatchSettings extends ClusterScope, SignalSettings {
 
 export class WatchedFleet extends Fleet {
   declare readonly source: ClusterSource;
+  declare readonly logs: LogReader;
   readonly samplers: Samplers;
   /** Whether someone has the job's own view open. Its logs then go first. */
   isOpen: (id: string) => boolean = () => false;
@@ -36,7 +38,11 @@ export class WatchedFleet extends Fleet {
     log: Log = () => {},
   ) {
     const source = new ClusterSource(connection, settings, CATALOG);
-    super(source, { graceMs: settings.graceMs, startsOld: settings.startsOld, confirm: source.confirm.bind(source) });
+    super(
+      source,
+      { graceMs: settings.graceMs, startsOld: settings.startsOld, confirm: source.confirm.bind(source) },
+      new LogReader(connection.client),
+    );
     this.store.onTouched = () => this.updateSoon();
     // At once, so that no one is told that the data is live while the rows are still those from before.
     source.onChange = () => this.update();
@@ -47,6 +53,11 @@ export class WatchedFleet extends Fleet {
       log,
       onGpuNote: (note) => (this.gpuNote = note),
     });
+  }
+
+  /** False with `--logs off`. */
+  get samplesLogs(): boolean {
+    return this.samplers.logs !== undefined;
   }
 
   override sync(hidesNamespaces = false): Sync {

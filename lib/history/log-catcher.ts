@@ -3,9 +3,7 @@ import type { LogTarget } from '@/lib/model/samples';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Pod } from '@/lib/model/objects/types';
 import { isTerminating } from '@/lib/model/pods';
-import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
-import type { ReadLog } from '@/lib/sources/logs/read-log';
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { mergeLogs } from './merge-logs';
 import type { Run } from './run';
 import { SampledLogs } from './sampled-logs';
@@ -43,13 +41,11 @@ export class LogCatcher {
   private isReading = false;
 
   constructor(
-    private readonly fleet: Fleet,
-    private readonly sampler: LogSampler,
-    private readonly readLog: ReadLog,
+    private readonly fleet: WatchedFleet,
     private readonly runOfPod: (pod: Pod) => Run | undefined,
     private readonly onCaught: (run: Run) => void,
   ) {
-    sampler.onTail = (target, text, isWhole) => this.takeOver(target, text, isWhole);
+    if (fleet.samplers.logs) fleet.samplers.logs.onTail = (target, text, isWhole) => this.takeOver(target, text, isWhole);
   }
 
   /** With `isOld`, what has ended did so before the server started. The sampler reads those failures in its own time. */
@@ -84,7 +80,7 @@ export class LogCatcher {
   private async readAll(): Promise<void> {
     this.isReading = true;
     while (this.waiting.size > 0) {
-      await this.sampler.borrowTurn();
+      await this.fleet.samplers.logTurn();
       this.readNext();
     }
     this.isReading = false;
@@ -110,7 +106,7 @@ export class LogCatcher {
       this.waiting.delete(key);
       const current = this.asItIsNow(target);
       if (!current) continue;
-      readTail(this.readLog, current, LONG_TAIL).then(
+      readTail(this.fleet.logs.read, current, LONG_TAIL).then(
         (text) => this.keep(run, current, text),
         // It is asked for again at the job's next ending.
         () => run.asked?.delete(key),

@@ -7,7 +7,7 @@ import { fields, type Fields } from '@/lib/model/objects/loose';
 import { EVENTS } from '@/lib/model/objects/resources';
 import type { Subject } from '@/lib/model/subject';
 import { SECOND } from '@/lib/model/time';
-import { logReader } from '@/lib/sources/logs/read-log';
+import { LogReader } from '@/lib/sources/logs/log-reader';
 import type { JobRecord } from '@/lib/sources/dumps/record';
 import type { Archive } from './archive';
 import { assemble, mergeActions, uidIn, type Notes, type Setting } from './assemble';
@@ -44,6 +44,8 @@ export class RecordMaker {
     readonly setting: Setting,
     /** Undefined with `--history off`. */
     private readonly archive?: Archive,
+    /** A server gives its fleet's. */
+    private readonly logs = new LogReader(client),
   ) {
     this.namespaceUids = namespaceUids(client);
   }
@@ -69,7 +71,7 @@ export class RecordMaker {
   }
 
   tails(verdict: Verdict, targets: LogTarget[]): Promise<Tails> {
-    return readTails(logReader(this.client), verdict, targets, () => this.setting.now());
+    return readTails(this.logs, verdict, targets, () => this.setting.now());
   }
 
   async wholeJob({ subject: { job } }: Notes): Promise<Fields | undefined> {

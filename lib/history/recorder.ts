@@ -3,10 +3,8 @@ import type { Verdict } from '@/lib/judge/judge';
 import { idOf } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
-import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
-import type { ReadLog } from '@/lib/sources/logs/read-log';
 import type { Batch } from '@/lib/fleet/board/board';
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { Transition } from '@/lib/fleet/board/transitions';
 import { uidIn } from './assemble';
 import type { Keeper } from './keeper';
@@ -26,9 +24,6 @@ export interface RecorderOptions {
   log: Log;
   losses: Losses;
   onLoss(): void;
-  /** Undefined with `--logs off`. */
-  sampler?: LogSampler;
-  readLog: ReadLog;
 }
 
 export class Recorder {
@@ -44,19 +39,15 @@ export class Recorder {
   private hasCaughtUp = false;
 
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: WatchedFleet,
     private readonly keeper: Keeper,
     private readonly options: RecorderOptions,
   ) {
     const { store } = fleet;
-    const { sampler, readLog } = options;
     this.diagnoses = new RecordedDiagnoses(fleet, keeper.archive);
-    this.catcher =
-      sampler &&
-      new LogCatcher(
+    if (fleet.samplesLogs)
+      this.catcher = new LogCatcher(
         fleet,
-        sampler,
-        readLog,
         (pod) => this.runs.get(store.graph.keysTouchedBy(pod)[0] ?? ''),
         (run) => this.saveOnceLogsAreIn(run),
       );
@@ -171,7 +162,7 @@ export class Recorder {
     }
     if (this.hasCaughtUp) return;
     this.hasCaughtUp = true;
-    if (this.options.sampler) for (const run of [...this.runs.values()]) await this.restoreSampled(run);
+    if (this.fleet.samplesLogs) for (const run of [...this.runs.values()]) await this.restoreSampled(run);
     this.queue.backlog = [...this.runs.values()].filter(
       ({ isOver, subject: { job }, summary }) => isOver && job && archive.entries.get(job.uid)?.head.job.state !== summary.state,
     );

@@ -8,6 +8,7 @@ import type { Container, Exit, Ms, Pod } from '@/lib/model/objects/types';
 import { iso, SECOND } from '@/lib/model/time';
 import { runNumber } from '@/lib/api/log-choice';
 import { narrower, type Range, type ReadLog } from '@/lib/sources/logs/read-log';
+import type { LogReader } from '@/lib/sources/logs/log-reader';
 import { requestsFor } from '@/lib/fleet/samples/survey';
 import type { RecordedLog } from '@/lib/sources/dumps/record';
 
@@ -83,7 +84,7 @@ export interface Tails {
 }
 
 /** Reads several at once, and gives what it has at the deadline. Those that matter go first and get more lines. */
-export async function readTails(readLog: ReadLog, verdict: Verdict, targets: LogTarget[], now: () => Ms): Promise<Tails> {
+export async function readTails(reader: LogReader, verdict: Verdict, targets: LogTarget[], now: () => Ms): Promise<Tails> {
   const telling = new Set(logsThatMatter(verdict).map(keyOf));
   const matters = (target: LogTarget): boolean => telling.has(keyOf(target));
   const logs: RecordedLog[] = [];
@@ -92,7 +93,7 @@ export async function readTails(readLog: ReadLog, verdict: Verdict, targets: Log
   const reads = limit.map(
     targets.toSorted((a, b) => Number(matters(b)) - Number(matters(a))),
     (target) =>
-      readTail(readLog, target, matters(target) ? LONG_TAIL : SHORT_TAIL).then(
+      readTail(reader.read, target, matters(target) ? LONG_TAIL : SHORT_TAIL).then(
         (text) => void logs.push(recorded(target, text, now())),
         (error: unknown) =>
           void (problem ??= `The log of ${target.pod.name} could not be read: ${messageOf(error).replace(/\.$/, '')}.`),

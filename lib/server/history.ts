@@ -1,5 +1,4 @@
 // Puts the history together for a server.
-import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { Archive } from '@/lib/history/archive';
 import { Folder } from '@/lib/history/folder';
 import { History } from '@/lib/history/history';
@@ -10,21 +9,18 @@ import { RecordMaker } from '@/lib/history/record-maker';
 import { Recorder } from '@/lib/history/recorder';
 import { folderFor } from '@/lib/history/settings';
 import type { Log } from '@/lib/util/log';
-import type { LogSampler } from '@/lib/fleet/samples/log-sampler';
-import { logReader } from '@/lib/sources/logs/read-log';
 import { recordAsJson, recordFileName, type JobRecord } from '@/lib/sources/dumps/record';
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { DumpFleet } from '@/lib/fleet/dump-fleet';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { tell } from '@/lib/util/terminal';
 import { rawJson, withHeaders } from './replies';
 import type { ServerSettings } from './settings';
 
 interface Surroundings {
-  fleet: Fleet;
+  /** A snapshot's history is empty. */
+  fleet: WatchedFleet | DumpFleet;
   cluster: string;
   log: Log;
-  /** Undefined for a snapshot, whose history is empty. */
-  connection?: ClusterConnection;
-  sampler?: LogSampler;
 }
 
 export interface HistoryParts {
@@ -40,11 +36,11 @@ export interface HistoryParts {
 
 export function startHistory(
   { history: settings, accelerators, namespaces }: ServerSettings,
-  { fleet, cluster, log, connection, sampler }: Surroundings,
+  { fleet, cluster, log }: Surroundings,
 ): HistoryParts {
   const rules = { catalog: fleet.store.catalog, accelerators, namespaces };
-  if (!connection) return { history: new History({}, rules) };
-  const { client, config } = connection;
+  if (!('connection' in fleet)) return { history: new History({}, rules) };
+  const { client, config } = fleet.connection;
   const now = (): number => fleet.now();
   const report = (problem: string | undefined): void => {
     if (!problem) return;
@@ -54,7 +50,7 @@ export function startHistory(
   logTransitions(fleet, log, cluster);
   const path = folderFor(settings.folder, config);
   const archive = path === undefined ? undefined : new Archive(new Folder(path), settings, now, report);
-  const maker = new RecordMaker(client, { ...rules, cluster, now }, archive);
+  const maker = new RecordMaker(client, { ...rules, cluster, now }, archive, fleet.logs);
   const { namespaceUids } = maker;
   if (!archive) return { history: new History({ namespaceUids }, rules), maker };
 
@@ -65,8 +61,6 @@ export function startHistory(
     log,
     losses,
     onLoss: () => report(losses.note),
-    sampler,
-    readLog: logReader(client),
   });
   const announce = async (): Promise<void> => {
     if (await archive.prepare()) tell(`Records of finished and deleted jobs are kept in ${path}`);

@@ -1,4 +1,5 @@
 // Opens the fleet that the settings name. Large modules are loaded only when they are needed.
+import type { StoredLogs } from '@/lib/sources/dumps/logs';
 import { DumpFleet, openDumpFiles } from '@/lib/fleet/dump-fleet';
 import { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
@@ -13,7 +14,7 @@ export async function openCluster(choice: ConfigChoice): Promise<ClusterConnecti
 async function openRecording(settings: ServerSettings): Promise<DumpFleet> {
   const now = Date.now();
   const { objects, logOf } = (await import('@/lib/sandbox/recorded')).recordedDemo(now);
-  const logs: DumpFleet['logs'] = { isEmpty: false, read: async (namespace, pod, container) => logOf(namespace, pod, container) };
+  const logs: StoredLogs = { isEmpty: false, read: async (namespace, pod, container) => logOf(namespace, pod, container) };
   return new DumpFleet(
     { name: 'recorded incidents', objects, logs, now, isWhole: true, timeSource: 'the current time' },
     settings,

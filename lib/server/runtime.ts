@@ -15,7 +15,6 @@ import type { History } from '@/lib/history/history';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { POD_LOGS } from '@/lib/judge/signals';
 import type { Log } from '@/lib/util/log';
-import { createLogBudget } from '@/lib/sources/logs/budget';
 import { Reclaimer } from '@/lib/actions/reclaim/reclaimer';
 import { Hub } from './stream/hub';
 import { startHistory, type HistoryParts } from './history';
@@ -27,7 +26,6 @@ export class Runtime {
   readonly hub: Hub;
   readonly metrics: Metrics;
   readonly place: Place;
-  readonly logBudget = createLogBudget();
   readonly records: HistoryParts;
   /** These are undefined for a snapshot. */
   readonly connection?: ClusterConnection;
@@ -68,13 +66,11 @@ export class Runtime {
       this.place = { cluster: settings.clusterName ?? fleet.name };
       this.policy = { readOnlyBecause: 'This is a snapshot, and so is read-only.', isInstalled: () => true };
     }
-    this.projections = new Projections(fleet, !('connection' in fleet) && fleet.logs.isEmpty ? [POD_LOGS] : []);
+    this.projections = new Projections(fleet, fleet.logs.isEmpty ? [POD_LOGS] : []);
     if (this.cluster) this.cluster.isOpen = (id) => this.projections.isOpen(id);
     this.records = startHistory(settings, {
       fleet,
       cluster: this.place.cluster,
-      connection: this.connection,
-      sampler: this.cluster?.samplers.logs,
       log,
     });
     this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, this.records.keeper);
@@ -120,7 +116,6 @@ export class Runtime {
       client: connection.client,
       ownNamespace: connection.config.namespace ?? 'default',
       viewer: new Viewer(this.policy),
-      logTurn: cluster.samplers.logTurn,
       onConclusion: (request, conclusion) => this.metrics.countAction(request, conclusion),
       onStop: (cause) => (cluster.reclaimStopped = cause),
     });

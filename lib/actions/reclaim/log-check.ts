@@ -1,20 +1,18 @@
 // A log never justifies a write, but it can hold one back.
-import type { KubeClient } from '@/lib/sources/cluster/client';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Pod } from '@/lib/model/objects/types';
 import { isActive, trainingContainer } from '@/lib/model/pods';
 import { iso } from '@/lib/model/time';
-import { logReader } from '@/lib/sources/logs/read-log';
 
 export type LogState = 'quiet' | 'advancing' | 'unknown';
 
-/** Whether any of these pods' training containers has written to its log lately. `turn` waits for the server's budget. */
+/** Whether any of these pods' training containers has written to its log lately. */
 export async function logStateOf(
-  client: KubeClient,
+  fleet: WatchedFleet,
   { reading }: Verdict,
   pods: readonly Pod[],
   quietMs: number,
-  turn: () => Promise<void>,
 ): Promise<LogState> {
   const containerOf = new Map(
     reading?.model.replicas.flatMap(({ pods: own, container }) => own.map(({ uid }) => [uid, container])),
@@ -23,10 +21,10 @@ export async function logStateOf(
   for (const pod of pods.filter(isActive)) {
     const container = trainingContainer(pod, containerOf.get(pod.uid));
     if (container?.state !== 'running') continue;
-    await turn();
+    await fleet.samplers.logTurn();
     // The kubelet applies sinceTime to each piece of a line, so this also finds a progress bar whose own timestamp is old.
-    const range = { lines: 1, bytes: 1024, since: iso(client.clock.now() - quietMs) };
-    const log = await logReader(client)({ pod, container: container.name, previous: false }, range).catch(() => undefined);
+    const range = { lines: 1, bytes: 1024, since: iso(fleet.now() - quietMs) };
+    const log = await fleet.logs.read({ pod, container: container.name, previous: false }, range).catch(() => undefined);
     if (log?.text.trim()) return 'advancing';
     if (!log) state = 'unknown';
   }

@@ -12,7 +12,7 @@ import type { KubeObject } from '@/lib/model/objects/types';
 import { gpusHeldBy } from '@/lib/model/pods';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { Brake } from './brake';
 import { claim, claimName } from './claim';
 import { HOUR, HourlyLimit } from './hourly-limit';
@@ -28,7 +28,7 @@ const MAX_QUIET_MS = 30 * MINUTE;
 const MAX_RETRY_MS = 5 * MINUTE;
 
 export interface ReclaimerParts {
-  fleet: Fleet;
+  fleet: WatchedFleet;
   actions: Actions;
   client: HttpsClient;
   /** Where the hourly limit is counted. */
@@ -36,8 +36,6 @@ export interface ReclaimerParts {
   /** Trainwatch's own account. */
   viewer: Viewer;
   log: Log;
-  /** Waits for the server's budget of log requests. */
-  logTurn(): Promise<void>;
   onConclusion(request: ActionRequest, conclusion: Conclusion): void;
   onStop(cause: string): void;
 }
@@ -126,7 +124,7 @@ export class Reclaimer {
 
   /** What the job's own policy deletes would be deleted whatever the logs said, so only `kept` needs them to be readable. */
   private async objectionFromLogs({ intent }: Entry, verdict: Verdict): Promise<string | undefined> {
-    const state = await logStateOf(this.parts.client, verdict, intent.pods, this.quietMs, this.parts.logTurn);
+    const state = await logStateOf(this.parts.fleet, verdict, intent.pods, this.quietMs);
     if (state === 'advancing') return 'A pod is still writing to its log.';
     return state === 'unknown' && intent.override ? "A pod's log could not be read, so it may still be working." : undefined;
   }

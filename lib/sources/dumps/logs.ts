@@ -50,6 +50,12 @@ export class DumpLogs {
     return this.paths.size + this.recorded.size === 0;
   }
 
+  /** The run before the last that a record holds. */
+  readPrevious(namespace: string, pod: string, container: string): Buffer | undefined {
+    const saved = this.recorded.get(`${namespace}/${pod}/${container}`)?.[1];
+    return saved && Buffer.from(saved.text);
+  }
+
   /** In UTF-8. A file that marks no container holds the log of the one that `isDefault`. Only a record knows the `run`. */
   async read(namespace: string, pod: string, container: string, isDefault: boolean, run?: number): Promise<Buffer | undefined> {
     const saved = this.recorded.get(`${namespace}/${pod}/${container}`)?.find((log) => log.run === (run ?? log.run));
@@ -63,4 +69,4 @@ export class DumpLogs {
   }
 }
 
-export type StoredLogs = Pick<DumpLogs, 'isEmpty' | 'read'>;
+export type StoredLogs = Pick<DumpLogs, 'isEmpty' | 'read'> & Partial<Pick<DumpLogs, 'readPrevious'>>;

@@ -2,7 +2,7 @@ import { LOG_IS_MISSING } from '@/lib/api/logs';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { byIndex, hasLog } from '@/lib/api/log-choice';
 import type { LogQuery } from './query';
-import type { LogTarget, OpenLog } from './upstream';
+import type { LogName, OpenLog } from './log-source';
 
 /** Safe in a header and on any file system, whatever the cluster calls things. */
 export function downloadName(jobName: string, { pods, type, container, previous }: LogQuery): string {
@@ -17,7 +17,7 @@ export function downloadName(jobName: string, { pods, type, container, previous 
 }
 
 /** Without a container named, all that deleting the pods would destroy: every container, and its run before a restart. */
-function downloadTargets({ pods, container, previous }: LogQuery): LogTarget[] {
+function downloadTargets({ pods, container, previous }: LogQuery): LogName[] {
   const runs = previous || container !== undefined ? [previous] : [true, false];
   return pods
     .toSorted((a, b) => a.type.localeCompare(b.type, 'en') || byIndex(a, b))

@@ -8,12 +8,12 @@ import { messageOf } from '@/lib/util/errors';
 import { runNumber } from '@/lib/api/log-choice';
 import { LineSplitter } from './lines';
 import { Repeats } from '@/lib/api/log-repeats';
-import type { LogTarget } from './upstream';
+import type { LogName } from './log-source';
 
 export type PodMessage = LogLine | LogProblem | LogRun;
 
 export interface Opening {
-  target: LogTarget;
+  target: LogName;
   /** The pod as it was when its log was asked for. */
   pod: PodView;
   body: Promise<Readable>;
@@ -57,7 +57,7 @@ function hasEndedForGood(opening: Opening): boolean {
 
 export interface Reopener {
   /** `since` is the time of the last line that was read. */
-  open(target: LogTarget, since: string | undefined): Promise<Readable>;
+  open(target: LogName, since: string | undefined): Promise<Readable>;
   currentPods(): Promise<PodView[]>;
   signal: AbortSignal;
 }

@@ -1,16 +1,15 @@
 import type { PodView } from '@/lib/api/jobs';
 import { LOG_LIMITS } from '@/lib/api/logs';
 import { HEARTBEAT_MS } from '@/lib/api/stream';
+import { TrainwatchError } from '@/lib/util/errors';
 import { pulledBody } from './body';
-import type { LogBudget } from './budget';
 import { downloadName, openDownload } from './download';
+import type { LogSource } from './log-source';
 import { parseLogQuery } from './query';
-import type { OpenLog } from './upstream';
 import { openView, viewTargets } from './view';
 
 export interface LogsRequest {
-  /** The signal ends every log that it has opened. */
-  opener(signal: AbortSignal): OpenLog;
+  namespace: string;
   jobName: string;
   /** The job's pods. No other pod is ever read. */
   pods: PodView[];
@@ -20,29 +19,24 @@ export interface LogsRequest {
   query: URLSearchParams;
   /** Ends the reply and every stream behind it. */
   signal: AbortSignal;
-  budget: LogBudget;
 }
 
 const HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff', 'X-Accel-Buffering': 'no' };
 
-export async function logsResponse({
-  opener,
-  jobName,
-  pods,
-  currentPods,
-  query: search,
-  signal,
-  budget,
-}: LogsRequest): Promise<Response> {
+export async function logsResponse(logs: LogSource, request: LogsRequest): Promise<Response> {
+  const { namespace, jobName, pods, currentPods, signal } = request;
   signal.throwIfAborted();
+  if (logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot has no logs.', 404);
+  const search = new URLSearchParams(request.query);
+  if (!logs.isLive) search.delete('follow');
   const query = parseLogQuery(search, pods);
   const targets = query.download ? [] : viewTargets(query);
-  const lease = budget.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest));
+  const lease = logs.streams.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest));
 
   const life = new AbortController();
   life.signal.addEventListener('abort', lease.release, { once: true });
   signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
-  const open = opener(life.signal);
+  const open = logs.opener(namespace, pods, life.signal);
 
   try {
     if (query.download) {

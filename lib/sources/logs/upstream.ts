@@ -1,23 +1,12 @@
-import type { Readable } from 'node:stream';
 import type { KubeClient } from '../cluster/client';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import type { OpenLog } from './log-source';
 
 /** The API server would wait far longer for the kubelet of a lost node. */
 const OPEN_TIMEOUT_MS = 15_000;
 const IDLE_MS = 120_000;
 /** How the API server reports that its own request to a kubelet failed. */
 const KUBELET_FAILURE = /Get "[^"]*\/containerLogs\/[^"]*": (.+)/;
-
-export interface LogTarget {
-  pod: string;
-  container?: string;
-  previous: boolean;
-}
-
-export type OpenLog = (
-  target: LogTarget,
-  options: { follow?: boolean; tail?: number; since?: string; timestamps: boolean },
-) => Promise<Readable>;
 
 export function logOpener(client: KubeClient, namespace: string, signal: AbortSignal): OpenLog {
   // One listener serves every stream of the request, however many pods a download walks through.

@@ -4,7 +4,7 @@ import { defaultContainer, hasLog, oddOnesFirst } from '@/lib/api/log-choice';
 import { mergeByTime } from './merge';
 import { keepFollowing, type Opening, type PodMessage, readPodLog, type Reopener } from './pod-log';
 import type { LogQuery } from './query';
-import type { LogTarget, OpenLog } from './upstream';
+import type { LogName, OpenLog } from './log-source';
 
 /** How long a followed pod that says nothing may delay the others' lines. */
 const PATIENCE_MS = 500;
@@ -12,7 +12,7 @@ const PATIENCE_MS = 500;
 const podCount = (count: number) => (count === 1 ? '1 pod' : `${count} pods`);
 
 /** The logs that exist among those asked for, the most relevant first. Never empty. */
-export function viewTargets({ pods, container: name, previous }: LogQuery): LogTarget[] {
+export function viewTargets({ pods, container: name, previous }: LogQuery): LogName[] {
   const targets = oddOnesFirst(pods).flatMap((pod) => {
     const container = name === undefined ? defaultContainer(pod) : pod.containers.find((one) => one.name === name);
     // For one pod, the cluster knows best whether there is a log, and says why not.
@@ -40,7 +40,7 @@ const encode = (messages: LogMessage[]) => Buffer.from(messages.map((message) =>
 export async function openView(
   open: OpenLog,
   query: LogQuery,
-  targets: LogTarget[],
+  targets: LogName[],
   { streams, ...live }: { streams: number } & Omit<Reopener, 'open'>,
 ): Promise<AsyncGenerator<Uint8Array>> {
   const { follow, runs, tail = LOG_LIMITS.defaultTail } = query;

@@ -1,0 +1,47 @@
+// Opens the logs of a dump or a record as the API server would open a cluster's.
+import { Readable } from 'node:stream';
+import type { PodView } from '@/lib/api/jobs';
+import { TrainwatchError } from '@/lib/util/errors';
+import type { StoredLogs } from '../dumps/logs';
+import { createLogBudget } from './budget';
+import type { LogSource, OpenLog } from './log-source';
+
+const CHUNK_BYTES = 64 * 1024;
+const NEWLINE = 0x0a;
+
+function tailOf(log: Buffer, lines: number): Buffer {
+  let start = log.length - 1;
+  for (let count = 0; count < lines && start >= 0; count++) start = start > 0 ? log.lastIndexOf(NEWLINE, start - 1) : -1;
+  return log.subarray(start + 1);
+}
+
+function* chunksOf(log: Buffer): Generator<Buffer> {
+  for (let start = 0; start < log.length; start += CHUNK_BYTES) yield log.subarray(start, start + CHUNK_BYTES);
+}
+
+export function logAsStream(log: Buffer, tail: number | undefined): Readable {
+  return Readable.from(chunksOf(tail === undefined ? log : tailOf(log, tail)), { objectMode: false });
+}
+
+export class SavedLogs implements LogSource {
+  readonly isLive = false;
+  readonly streams = createLogBudget();
+
+  constructor(private readonly files?: StoredLogs) {}
+
+  get isEmpty(): boolean {
+    return this.files?.isEmpty ?? true;
+  }
+
+  opener(namespace: string, pods: readonly PodView[]): OpenLog {
+    return async ({ pod, container, previous }, { tail }) => {
+      const training = pods.find(({ name }) => name === pod)?.trainingContainer ?? '';
+      const name = container ?? training;
+      const log = previous
+        ? this.files?.readPrevious?.(namespace, pod, name)
+        : await this.files?.read(namespace, pod, name, name === training);
+      if (!log) throw new TrainwatchError('no-logs', `No ${previous ? 'previous ' : ''}log of ${name} in ${pod} was saved.`, 404);
+      return logAsStream(log, tail);
+    };
+  }
+}
