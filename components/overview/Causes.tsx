@@ -7,7 +7,7 @@ import { SHORT_SCREEN, useMediaQuery } from '@/components/ui/useMediaQuery';
 import { replaceFilters, toggleFilter } from '@/lib/browser/filters';
 import { viewParam } from '@/lib/browser/view';
 import { plural } from '@/lib/util/format';
-import type { Cause } from '@/lib/judge/triage/causes';
+import type { Cause } from '@/lib/judge/triage/cause';
 import { stillRunningFilter } from '@/lib/judge/triage/filters';
 
 const LINE = 'flex min-h-8.5 items-center gap-2 pr-3 pl-4';

@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
-import type { Cause } from '@/lib/judge/triage/causes';
+import type { Cause } from '@/lib/judge/triage/cause';
 import { countJobs } from '@/lib/judge/triage/counts';
 import { filterJobs, type Filters } from '@/lib/judge/triage/filters';
 import { totalWaste, wasteBy, type WasteGrouping } from '@/lib/judge/triage/waste';

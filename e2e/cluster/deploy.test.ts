@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { loadAll } from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ACTION_RIGHTS, AUDIT_RIGHT, REVIEW_RIGHTS, VIEW_RIGHTS } from '../../lib/access/needs';
-import { DISAGREEMENT_CODES } from '../../lib/api/findings';
+import { codesWhere } from '../../lib/api/findings';
 import { jobUrl } from '../../lib/api/paths';
 import { rightName } from '../../lib/model/steps';
 import { freePort } from '../../lib/sandbox/control-plane';
@@ -286,7 +286,7 @@ describe('the Kubeflow overlay', () => {
     const metrics = await (await fetch(`${server.metricsUrl}metrics`)).text();
     for (const name of rules.flatMap(({ expr }) => expr.match(/trainwatch_\w+/g))) expect(metrics).toContain(`# TYPE ${name} `);
     expect(full.all('AuthorizationPolicy')[0].spec.rules).toContainEqual({ to: [{ operation: { ports: ['9090'] } }] });
-    expect(/code=~"(.*)"/.exec(rules[0].expr)[1].split('|')).toEqual(DISAGREEMENT_CODES);
+    expect(/code=~"(.*)"/.exec(rules[0].expr)[1].split('|')).toEqual(codesWhere(({ severity }) => severity === 'disagreement'));
   });
 });
 

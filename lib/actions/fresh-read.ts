@@ -19,7 +19,7 @@ import { Store, type Selection } from '@/lib/fleet/store/store';
 import type { World } from '@/lib/fleet/verdicts';
 import { findDependents } from './dependents';
 import { readOriginal } from './original';
-import { selectorsFor, type Selector } from './selectors';
+import { selectorsFor, type Selector } from '@/lib/model/selectors';
 
 /** How a job's objects are found: by their labels and names, or by listing all in its namespace. */
 export type Search = 'selective' | 'namespace';
@@ -197,7 +197,8 @@ export class FreshReader {
   /** Without a job to search for, it lists the whole namespace. */
   private async listEach(requests: Requests, types: ResourceType[], searchFor?: KubeObject, known: Member[] = []): Promise<void> {
     const found = [...known, ...requests.objects.filter((object) => object.is === 'pod' || object.is === 'object')];
-    await Promise.all(types.map((type) => requests.list(type, searchFor && selectorsFor(searchFor, type.resource, found))));
+    const kind = searchFor && this.catalog.kindOf(searchFor.resource);
+    await Promise.all(types.map((type) => requests.list(type, searchFor && selectorsFor(kind, searchFor, type.resource, found))));
   }
 
   /** A job of the same name that has this one as its child is the one with the row. */

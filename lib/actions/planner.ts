@@ -15,7 +15,7 @@ import { joined } from '@/lib/util/words';
 import type { FreshRead, FreshReader } from './fresh-read';
 import { planFor, type Place } from './plan';
 import type { FreshPlan } from './runner';
-import { isEveryPodFound } from './selectors';
+import { isEveryPodFound } from './every-pod-found';
 
 const TRIES = 3;
 const PLANS_REMEMBERED = 5000;

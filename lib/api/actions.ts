@@ -1,4 +1,4 @@
-import type { Time } from './jobs';
+import type { Time } from './time';
 
 /** By JSON key: the name in routes and on the command line, and the word on the button. */
 export const ACTIONS = {

@@ -1,5 +1,5 @@
 // What logs and GPU samples add to a job. Each field is absent where it is not known.
-import type { Time } from './jobs';
+import type { Time } from './time';
 
 export const CAUSES = [
   'program-error',

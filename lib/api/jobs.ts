@@ -2,9 +2,9 @@ import type { Offers } from './actions';
 import type { Diagnosis, DiagnosisSummary, GpuUse, LastLogLine, Progress } from './diagnosis';
 import type { FindingCode, Severity } from './findings';
 import type { Link } from './links';
+import type { Time } from './time';
 
-/** RFC 3339, in UTC. */
-export type Time = string;
+export type { Time };
 
 export const JOB_STATES = [
   'Unknown',

@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import { planFor } from '@/lib/actions/plan';
 import type { ActionRequest } from '@/lib/actions/planner';
 import { savedLogsInWords, type ActionResult, type Plan } from '@/lib/api/actions';
-import { FINDING_CODES } from '@/lib/api/findings';
+import { codesWhere, FINDING_CODES } from '@/lib/api/findings';
 import { jobId } from '@/lib/api/paths';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
@@ -57,7 +57,7 @@ function filterOf(flags: AllFlags): (verdict: Verdict, now: number) => boolean {
   const ageMs = flags.text('older-than') === undefined ? undefined : flags.durationMs('older-than', '0');
   const hasLabels = selectorOf(flags);
   const needsFinding = codes.length > 0 || ageMs !== undefined || flags.text('grace') !== undefined;
-  const wanted = codes.length > 0 ? codes : ['pods-outlive-job', 'pods-kept-by-policy', 'stuck-transition', 'orphaned-pods'];
+  const wanted: string[] = codes.length > 0 ? codes : codesWhere(({ leavesPods }) => leavesPods);
   return ({ subject: { job }, findings }, now) => {
     const hasFinding = findings.some(({ code, since }) => wanted.includes(code) && now - since >= (ageMs ?? 0));
     return (hasFinding || !needsFinding) && hasLabels(job?.allLabels ?? {});

@@ -1,5 +1,5 @@
 // `--fail-on`, for `check` and `wait`.
-import { FINDING_CODES, type FindingCode } from '@/lib/api/findings';
+import { codesWhere, FINDING_CODES, type FindingCode } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import { usageError } from './flags';
@@ -19,26 +19,26 @@ export const failOnFlag = (fallback: string): { value: string; repeats: boolean;
   help: `Exit with 1 on: disagreement, notice (a warning or worse), failed, or a finding's code. Default: ${fallback}.`,
 });
 
-const LOG_CODES: readonly FindingCode[] = ['training-stalled', 'loss-not-finite'];
-
 export const valuesOf = (given: readonly string[]): string[] =>
   given.flatMap((value) => value.split(',')).map((one) => one.trim());
 
-const namesLogFinding = (given: readonly string[]): boolean => LOG_CODES.some((code) => valuesOf(given).includes(code));
+const namedThatRestsOn = (source: 'logs' | 'gpuSamples', given: readonly string[]): FindingCode | undefined =>
+  codesWhere(({ restsOn }) => restsOn === source).find((code) => valuesOf(given).includes(code));
 
-const namesGpuFinding = (given: readonly string[]): boolean => valuesOf(given).includes('gpus-idle');
+const namesLogFinding = (given: readonly string[]): boolean => namedThatRestsOn('logs', given) !== undefined;
 
 export const needsLogs = (given: readonly string[]): boolean => namesLogFinding(given) || valuesOf(given).includes('notice');
 
 /** Whether a finding that was asked for by its code could not be looked for. */
 export const namesUnreadSource = (given: readonly string[], failed: { gpus: boolean; logs: boolean }): boolean =>
-  (failed.logs && namesLogFinding(given)) || (failed.gpus && namesGpuFinding(given));
+  (failed.logs && namesLogFinding(given)) || (failed.gpus && namedThatRestsOn('gpuSamples', given) !== undefined);
 
 /** A finding that can never be made would let every job pass. */
 export function refuseUnseenFindings(given: readonly string[], { logRequestsPerSecond, prometheus }: SignalSettings): void {
   if (namesLogFinding(given) && !logRequestsPerSecond)
     throw usageError('--fail-on names a finding that comes from logs, so it cannot be used with --logs off.');
-  if (namesGpuFinding(given) && !prometheus) throw usageError('--fail-on gpus-idle needs --prometheus-url and a live cluster.');
+  const fromGpus = namedThatRestsOn('gpuSamples', given);
+  if (fromGpus && !prometheus) throw usageError(`--fail-on ${fromGpus} needs --prometheus-url and a live cluster.`);
 }
 
 export function failOn(given: readonly string[], fallback: string): JobTest {

@@ -1,4 +1,5 @@
 // Follows one job for `wait`, until it has an outcome.
+import { FINDINGS } from '@/lib/api/findings';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { JobRef } from '@/lib/api/jobs';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
@@ -32,7 +33,7 @@ function endingOf({ reading }: Verdict, job: JobReport, failsOn: JobTest): Endin
   if (state === 'Failed') return { outcome: 'failed', message: 'The job failed.' };
   if (failsOn(job)) return { outcome: 'finding', message: 'The job has a finding that --fail-on names.' };
   if (state !== 'Succeeded') return undefined;
-  if (job.findings.some(({ code }) => code === 'succeeded-prematurely' || code === 'conflicting-conditions'))
+  if (job.findings.some(({ code }) => FINDINGS[code].doubtsOutcome))
     return { outcome: 'unknown', message: 'The job says Succeeded, but its pods or its other conditions say otherwise.' };
   // The watch on pods may only be behind. If it is not, the finding follows.
   return isSuccessPremature(reading) ? undefined : { outcome: 'succeeded', message: 'The job succeeded.' };

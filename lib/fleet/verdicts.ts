@@ -1,11 +1,12 @@
 // Judging against a source: what the pure rules need to know of the world, and what a viewer may not see of it.
-import type { FindingCode } from '@/lib/api/findings';
+import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { Original } from '@/lib/model/copy/manifest';
 import type { DatedFinding } from '@/lib/judge/findings';
 import { judge, type Verdict } from '@/lib/judge/judge';
-import type { Context, GonePod } from '@/lib/model/job';
+import type { GonePod } from '@/lib/model/job';
 import { EVENTS, NODES, PODS } from '@/lib/model/objects/resources';
 import type { Ms } from '@/lib/model/objects/types';
+import type { SampledContext } from '@/lib/judge/reading';
 import { POD_LOGS, signalsWithout, type Signals } from '@/lib/judge/signals';
 import { newestTimeIn, restsOn, type Subject } from '@/lib/model/subject';
 import { Clock } from '@/lib/model/time';
@@ -78,7 +79,7 @@ function judgeOnce(
     hidden = [],
   }: JudgeOptions,
 ): Verdict {
-  const context: Context = {
+  const context: SampledContext = {
     clock,
     user,
     original,
@@ -118,7 +119,7 @@ export function redact(whole: Verdict, partial: Verdict, hidden: readonly string
     since,
     idle,
     lastSeenAt,
-    message: `${code.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase())}. The evidence is hidden from you.`,
+    message: `${FINDINGS[code].title}. The evidence is hidden from you.`,
     rule: `It depends on something that you may not read: ${joined([...hidden], 'or')}.`,
     nextStep: 'Ask an administrator to look, or to give you that right.',
   });

@@ -1,7 +1,7 @@
 // What a record keeps of a spec. Any free text can hold a secret, so only the fields that are named as safe stay.
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { fields, isBlank, isFields, type Fields } from '@/lib/model/objects/loose';
-import type { Ownership } from '@/lib/model/objects/ownership';
+import type { Ownership } from '@/lib/model/objects/types';
 import type { TrimRules } from '@/lib/model/objects/trim';
 
 const isValue = (value: unknown): boolean => typeof value !== 'object';

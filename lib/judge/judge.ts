@@ -2,11 +2,12 @@ import type { Diagnosis } from '@/lib/api/diagnosis';
 import { withRecorded } from './diagnosis/best';
 import { diagnose } from './diagnosis/diagnose';
 import { messageOf } from '@/lib/util/errors';
-import type { DatedFinding, Timing } from './findings';
+import type { Timing } from './findings';
+import type { DatedFinding } from './findings/candidate';
 import { findingsWithWrapped } from './findings/wrapped';
-import type { Context } from '@/lib/model/job';
 import type { Ms } from '@/lib/model/objects/types';
-import { readSubject, type Reading, type Subject } from '@/lib/model/subject';
+import { readSubject, type Subject } from '@/lib/model/subject';
+import type { SampledContext, SampledReading } from './reading';
 
 export type Verdict = {
   subject: Subject;
@@ -16,12 +17,12 @@ export type Verdict = {
   wastedSince?: Ms;
   /** The uids of their pods. */
   wastedPods?: ReadonlySet<string>;
-} & ({ reading: Reading; error?: string } | { reading?: undefined; error: string });
+} & ({ reading: SampledReading; error?: string } | { reading?: undefined; error: string });
 
 const unjudged = (subject: Subject, error: unknown): Verdict => ({ subject, findings: [], error: messageOf(error) });
 
 /** Never throws: a job that cannot be read gets an error of its own, and the others go on. */
-export function judge(subject: Subject, context: Context, timing: Timing): Verdict {
+export function judge(subject: Subject, context: SampledContext, timing: Timing): Verdict {
   try {
     const reading = readSubject(subject, context);
     const findings = findingsWithWrapped(reading, timing);

@@ -2,11 +2,10 @@
 import type { Original } from './copy/manifest';
 import type { SpecCopier } from './copy/rules';
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
-import type { DatedFinding } from '@/lib/judge/findings';
 import type { SafeFields } from './objects/safe-fields';
 import type { ClusterEvent, KubeObject, Labels, Member, Ms, Pod, ResourceType } from './objects/types';
+import type { Selectors } from './selectors';
 import type { Consequences, Recipe, Refusal, Right } from './steps';
-import type { Signals } from '@/lib/judge/signals';
 import type { Clock } from './time';
 
 /** All that belongs to one row. */
@@ -34,10 +33,6 @@ export interface Context {
   serverMinor?: number;
   /** The job's recent pods that a live view has seen deleted. */
   gonePods?: readonly GonePod[];
-  /** The findings from logs and GPU samples that a live view showed last. */
-  shownBefore?: readonly DatedFinding[];
-  /** Samples of its logs and GPUs. They may explain, and never justify a write. */
-  signals?: Signals;
   /** The job as the API server has it, for Run Again. */
   original?: Original;
   /** Who a plan is for. */
@@ -241,6 +236,8 @@ export interface JobKind extends ResourceType {
   companionTypes?: ResourceType[];
   /** For a kind that wraps other jobs: the label on everything that it wraps. */
   wrapperLabel?: string;
+  /** How a fresh read finds one job's children and pods. Without it, the whole namespace is listed. */
+  selectors?: Selectors;
   labelKeys: string[];
   annotationKeys?: string[];
   /** What a record keeps of its spec. It must have all that `read` reads. */

@@ -1,5 +1,4 @@
 import type { JobState } from '@/lib/api/jobs';
-import type { Context } from './job';
 import type { Fields } from './objects/loose';
 import type { Meta, Owner, Pod, ResourceType } from './objects/types';
 
@@ -87,9 +86,14 @@ export function ownersOf(pods: readonly Pod[], type: ResourceType): Target[] {
   return [...owners.values()].map((owner) => ({ ...owner, resource: type.resource }));
 }
 
-export function patchStatus(object: Meta, status: Record<string, unknown>, description: string, context: Context): PatchStep {
+export function patchStatus(
+  object: Meta,
+  status: Record<string, unknown>,
+  description: string,
+  cluster: { hasStatusSubresource(resource: string): boolean | undefined },
+): PatchStep {
   // With a status subresource the object itself silently drops a status; without one, /status is a 404.
-  const subresource = context.hasStatusSubresource(object.resource) === false ? undefined : 'status';
+  const subresource = cluster.hasStatusSubresource(object.resource) === false ? undefined : 'status';
   const patch = { metadata: { resourceVersion: object.resourceVersion }, status };
   return { op: 'patch', target: targetOf(object), subresource, patch, description };
 }

@@ -30,10 +30,10 @@ export interface Subject extends Members {
   unhealthyNodes?: UnhealthyNode[];
 }
 
-export interface Reading {
+export interface Reading<Known extends Context = Context> {
   subject: Subject;
   model: JobModel;
-  context: Context;
+  context: Known;
   workload?: Workload;
   /** Neither finished, finishing, suspended nor being deleted. */
   live: boolean;
@@ -107,7 +107,7 @@ function orphansModel(subject: Subject, context: Context): JobModel {
 }
 
 /** Throws if the job is malformed. */
-export function readSubject(subject: Subject, context: Context): Reading {
+export function readSubject<Known extends Context>(subject: Subject, context: Known): Reading<Known> {
   const { job, kind } = subject;
   const model = job ? kind.read({ ...subject, job } satisfies Family, context) : orphansModel(subject, context);
   return {

@@ -1,5 +1,5 @@
 // Which jobs automatic clean-up may act on. It is pure, and is asked again on a fresh read before every write.
-import type { FindingCode } from '@/lib/api/findings';
+import { codesWhere, FINDINGS, type FindingCode } from '@/lib/api/findings';
 import { globPattern } from '@/lib/util/glob';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Ms, Pod } from '@/lib/model/objects/types';
@@ -24,20 +24,12 @@ interface Rule extends Pick<Intent, 'action' | 'override'> {
 
 /** The first that applies is done. Each rests on the objects alone, never on logs or metrics. */
 const RULES: Rule[] = [
-  { action: 'cleanUp', override: false, findings: ['pods-outlive-job', 'stuck-transition'] },
-  { action: 'cleanUp', override: true, needs: 'kept', findings: ['pods-kept-by-policy'] },
-  { action: 'complete', override: false, needs: 'complete', findings: ['completion-not-recorded'] },
+  { action: 'cleanUp', override: false, findings: codesWhere(({ reclaim }) => reclaim === 'duePods') },
+  { action: 'cleanUp', override: true, needs: 'kept', findings: codesWhere(({ reclaim }) => reclaim === 'keptPods') },
+  { action: 'complete', override: false, needs: 'complete', findings: codesWhere(({ reclaim }) => reclaim === 'complete') },
 ];
 
 export const RECLAIMED_FINDINGS: ReadonlySet<FindingCode> = new Set(RULES.flatMap(({ findings }) => findings));
-
-/** The job's outcome is in doubt, so a person must look. */
-const DOUBTS: FindingCode[] = [
-  'failed-despite-retry',
-  'failed-despite-success',
-  'succeeded-prematurely',
-  'conflicting-conditions',
-];
 
 function isOffLimits({ subject: { job, namespace }, reading, error, findings }: Verdict, settings: ReclaimSettings): boolean {
   if (!job || !reading || error || !reading.seesPods) return true;
@@ -46,7 +38,7 @@ function isOffLimits({ subject: { job, namespace }, reading, error, findings }: 
     !globPattern(settings.namespaces).test(namespace) ||
     isKept(job) ||
     job.deletionAt !== undefined ||
-    findings.some(({ code }) => DOUBTS.includes(code)) ||
+    findings.some(({ code }) => FINDINGS[code].doubtsOutcome) ||
     // The same, where its finding is still within the grace period.
     Boolean(retryDenied ?? successMissed ?? alsoSucceeded) ||
     Boolean(outcome?.isInferred) ||

@@ -1,6 +1,6 @@
 import type { Diagnosis } from '@/lib/api/diagnosis';
-import type { Reading } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
+import type { SampledReading } from '../reading';
 
 /** One made at another time may rest on more logs and pods, or fewer. Of equals, the first wins. */
 export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnosis | undefined {
@@ -10,7 +10,7 @@ export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnos
 }
 
 /** What the job's record says of the same ending was concluded while more of its pods were there. */
-export function withRecorded(diagnosis: Diagnosis | undefined, { context, model, live }: Reading): Diagnosis | undefined {
+export function withRecorded(diagnosis: Diagnosis | undefined, { context, model, live }: SampledReading): Diagnosis | undefined {
   const recorded = context.signals?.recorded?.value;
   return recorded && !live && recorded.stateSince === iso(model.stateSince)
     ? bestDiagnosis(recorded.diagnosis, diagnosis)

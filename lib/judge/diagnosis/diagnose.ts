@@ -1,9 +1,8 @@
 // Why a job failed or hangs, and in which replica that began.
 import type { Diagnosis, LogEvidence } from '@/lib/api/diagnosis';
-import type { FindingCode } from '@/lib/api/findings';
-import type { DatedFinding } from '../findings';
+import { FINDINGS } from '@/lib/api/findings';
+import type { DatedFinding } from '../findings/candidate';
 import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
-import type { Reading } from '@/lib/model/subject';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { oddPodOf } from './gpu-use';
 import type { Quote } from './log/lines';
@@ -14,17 +13,17 @@ import type { PodLog } from './samples';
 import { isFollower, statementsOf } from './statements';
 import type { Suspect } from './suspect';
 import { messageOf, nextStepOf, type Setting } from './wording';
+import type { SampledReading } from '../reading';
 
-const SIGNS_OF_FAILURE: readonly FindingCode[] = ['failure-not-recorded', 'crash-looping', 'replica-lost'];
 const MAX_EVIDENCE = 4;
 
 type HasCode = Pick<DatedFinding, 'code'>;
 
 /** Whether the job has failed, crash-loops, or succeeded with no pod that did. */
-export function hasFailure(reading: Reading, findings: readonly HasCode[]): boolean {
+export function hasFailure(reading: SampledReading, findings: readonly HasCode[]): boolean {
   const { model, subject, seesPods } = reading;
   if (!subject.job || !seesPods) return false;
-  if (model.state === 'Failed' || findings.some(({ code }) => SIGNS_OF_FAILURE.includes(code))) return true;
+  if (model.state === 'Failed' || findings.some(({ code }) => FINDINGS[code].showsFailure)) return true;
   if (model.state === 'Finishing') return model.outcome?.result === 'failure';
   if (model.state !== 'Succeeded' || model.completedByHand || subject.pods.some(hasSucceeded)) return false;
   return membersOf(reading).some(({ failures }) => failures.some(({ at = 0 }) => at <= (model.stateSince ?? Infinity)));
@@ -50,7 +49,7 @@ function behindInSteps(members: readonly Member[]): Suspect | undefined {
   return isClear && member ? { cause: 'rank-stalled', certainty: 'possible', member, isBehind: true, shownBy: [] } : undefined;
 }
 
-function suspectIn(scene: Scene, reading: Reading, isStalled: boolean): Suspect {
+function suspectIn(scene: Scene, reading: SampledReading, isStalled: boolean): Suspect {
   const { members } = scene;
   const roots = rootsIn(scene);
   const isOverdue = reading.model.conditions.some(({ reason, status }) => status === 'True' && reason === 'DeadlineExceeded');
@@ -85,7 +84,7 @@ function followersOf({ member, alike = [] }: Suspect, { members, statements }: S
 }
 
 /** The pods are gone, and an Event tells how one ended. */
-function pastExitOf({ model }: Reading): string | undefined {
+function pastExitOf({ model }: SampledReading): string | undefined {
   const exit = model.pastExits?.at(-1);
   return exit && `${exit.pod} exited with code ${exit.code}: ${exitInWords(exit)}`;
 }
@@ -97,7 +96,7 @@ function blamesNode({ cause, member }: Suspect): boolean {
   return cause === 'network' || (cause === 'evicted' && /NodeLost|TaintManager|PodGC|UnexpectedAdmission/.test(reason));
 }
 
-export function diagnose(reading: Reading, findings: readonly DatedFinding[]): Diagnosis | undefined {
+export function diagnose(reading: SampledReading, findings: readonly DatedFinding[]): Diagnosis | undefined {
   const stall = findings.find(({ code }) => code === 'training-stalled');
   const hasFailed = hasFailure(reading, findings);
   if (!hasFailed && !stall) return undefined;

@@ -3,9 +3,9 @@ import type { GpuUse } from '@/lib/api/diagnosis';
 import type { Pod } from '@/lib/model/objects/types';
 import { isRunning } from '@/lib/model/pods';
 import { freshValue } from '../signals';
-import type { Reading } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
 import type { PodGpuUse } from '@/lib/model/samples';
+import type { SampledReading } from '../reading';
 
 export const IDLE_USE = 0.02;
 const BUSY_USE = 0.5;
@@ -16,7 +16,7 @@ export const meanOf = (uses: readonly number[]): number =>
 export const holdsGpus = (pod: Pod): boolean => pod.gpus > 0 && isRunning(pod);
 
 /** Pod names are used again, so a sample from before the pod's start is another pod's. */
-export function gpuUseByPod({ subject, context }: Reading): Map<Pod, PodGpuUse> {
+export function gpuUseByPod({ subject, context }: SampledReading): Map<Pod, PodGpuUse> {
   const samples = freshValue(context.signals?.gpuUse, context.clock);
   if (!samples) return new Map();
   return new Map(
@@ -33,11 +33,11 @@ function oddPodIn(uses: ReadonlyMap<Pod, PodGpuUse>): Pod | undefined {
 }
 
 /** The one pod with an idle GPU. The others wait for it in a collective, which shows as full use. */
-export function oddPodOf(reading: Reading): Pod | undefined {
+export function oddPodOf(reading: SampledReading): Pod | undefined {
   return oddPodIn(gpuUseByPod(reading));
 }
 
-export function gpuUseOf(reading: Reading): GpuUse | undefined {
+export function gpuUseOf(reading: SampledReading): GpuUse | undefined {
   const uses = gpuUseByPod(reading);
   const checkedAt = reading.context.signals?.gpuUse?.checkedAt;
   if (uses.size === 0 || checkedAt === undefined) return undefined;

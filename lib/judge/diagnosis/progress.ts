@@ -3,11 +3,11 @@ import { ANNOTATIONS } from '@/lib/api/annotations';
 import type { Progress } from '@/lib/api/diagnosis';
 import { count, fields, list, text, time } from '@/lib/model/objects/loose';
 import type { KubeObject, Ms } from '@/lib/model/objects/types';
-import type { Reading } from '@/lib/model/subject';
 import { iso, latest, MINUTE, parseDuration } from '@/lib/model/time';
 import { byName } from '@/lib/util/words';
 import { numberOf } from '../programs/numbers';
 import type { JobLogs, PodLog } from './samples';
+import type { SampledReading } from '../reading';
 
 export const LEAST_PAUSE = 10 * MINUTE;
 const PAUSE_FACTOR = 3;
@@ -94,7 +94,7 @@ export function reportedProgress(job: KubeObject | undefined): Progress | undefi
     : undefined;
 }
 
-export function progressOf({ subject, context }: Reading): Progress | undefined {
+export function progressOf({ subject, context }: SampledReading): Progress | undefined {
   const reported = reportedProgress(subject.job);
   const logs = context.signals?.logs?.value;
   const log = logs && leadingLog(logs);

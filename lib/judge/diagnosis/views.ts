@@ -2,16 +2,16 @@
 import type { Diagnosis, DiagnosisSummary } from '@/lib/api/diagnosis';
 import type { JobDetail, JobSummary, PodView } from '@/lib/api/jobs';
 import { POD_LOGS } from '../signals';
-import type { Reading } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
 import { evidenceOf } from './diagnose';
 import { isTraining } from './findings';
 import { gpuUseByPod, gpuUseOf, meanOf } from './gpu-use';
 import { membersOf, reportersIn } from './members';
 import { leadingLog, progressOf } from './progress';
+import type { SampledReading } from '../reading';
 
 interface Judged {
-  reading?: Reading;
+  reading?: SampledReading;
   diagnosis?: Diagnosis;
 }
 

@@ -15,7 +15,7 @@ export interface Candidate extends Omit<Observation, 'what'> {
   message: string;
   rule: string;
   nextStep: string;
-  /** The pods that, by this finding, do no work. */
+  /** For a finding that wastes GPUs: the pods that do no work, where they are not `pods`. */
   idle?: Pod[];
   nodes?: string[];
   /** It counts only after this long, where that is more than the grace period. */
@@ -24,6 +24,11 @@ export interface Candidate extends Omit<Observation, 'what'> {
   sample?: { at: Ms; runs: readonly string[] };
   /** Nothing shows it now, and nothing has shown its end. */
   lastSeenAt?: Ms;
+}
+
+export interface DatedFinding extends Candidate {
+  since: Ms;
+  unconfirmed?: boolean;
 }
 
 export type Rule = (reading: Reading) => Candidate | undefined;

@@ -210,7 +210,6 @@ const orphanedPods: Rule = ({ subject, context, model }) => {
     nextStep: isOverdue
       ? `They are stuck terminating. ${adviceOnStuck(pods)}`
       : `If nobody needs them, ${cleanUp}. They may still be training.`,
-    idle: pods,
   };
 };
 

@@ -1,8 +1,7 @@
-import { FINDING_CODES, severityOf, type FindingCode } from '@/lib/api/findings';
+import { FINDINGS, severityOf, worstFirst, type FindingCode } from '@/lib/api/findings';
 import { sampledNotices } from '../diagnosis/lasting';
 import type { Ms } from '@/lib/model/objects/types';
-import type { Reading } from '@/lib/model/subject';
-import type { Candidate, Rule } from './candidate';
+import type { Candidate, DatedFinding, Rule } from './candidate';
 import { startingNotices } from './cannot-start';
 import { podChurn } from './churn';
 import { crashLooping } from './crash-looping';
@@ -12,6 +11,9 @@ import { LIFECYCLE_NOTICES, waitingInQueue } from './lifecycle';
 import { nodeUnhealthy } from './node-unhealthy';
 import { RUNNING_NOTICES } from './running';
 import { startStalled } from './start-stalled';
+import type { SampledReading } from '../reading';
+
+export type { DatedFinding };
 
 export interface Timing {
   graceMs: number;
@@ -19,12 +21,7 @@ export interface Timing {
   undatedSince(code: FindingCode, mayLastUntil?: Ms): Ms;
 }
 
-export interface DatedFinding extends Candidate {
-  since: Ms;
-  unconfirmed?: boolean;
-}
-
-function candidatesOf(reading: Reading): Candidate[] {
+function candidatesOf(reading: SampledReading): Candidate[] {
   const apply = (rules: Rule[]): Candidate[] => rules.flatMap((rule) => rule(reading) ?? []);
   const withoutPods = apply([...DISAGREEMENTS_OF_STATUS_ALONE, waitingInQueue]);
   if (reading.model.managedBy) return withoutPods;
@@ -38,31 +35,31 @@ function candidatesOf(reading: Reading): Candidate[] {
   ];
 }
 
-/** A finding is left out where one of these is about the same pods, as it then has the same cause. */
-const EXPLAINED_BY: Partial<Record<FindingCode, FindingCode[]>> = {
-  'replica-out-of-step': ['crash-looping', 'pod-churn'],
-  'replica-lost': ['pods-cannot-start'],
-};
+export function isExplainedByAny({ code }: DatedFinding, all: readonly DatedFinding[]): boolean {
+  return FINDINGS[code].explainedBy === 'any' && all.some((other) => other.code !== code && severityOf(other.code) !== 'info');
+}
 
-function isExplained({ code, pods = [] }: DatedFinding, all: readonly DatedFinding[]): boolean {
-  if (code === 'start-stalled') return all.some((other) => other.code !== code && severityOf(other.code) !== 'info');
-  if (code === 'node-unhealthy') return all.some((other) => other.code === 'node-lost');
-  const causes = EXPLAINED_BY[code];
+function isExplained(finding: DatedFinding, all: readonly DatedFinding[]): boolean {
+  const { explainedBy = [], explainedOnSamePodsBy: causes } = FINDINGS[finding.code];
+  if (explainedBy === 'any') return isExplainedByAny(finding, all);
+  if (all.some(({ code }) => explainedBy.includes(code))) return true;
   if (!causes) return false;
-  const explained = new Set(all.flatMap((other) => (causes.includes(other.code) ? (other.pods ?? []) : [])));
-  return pods.every((pod) => explained.has(pod));
+  const explained = new Set(all.flatMap(({ code, pods = [] }) => (causes.includes(code) ? pods : [])));
+  return (finding.pods ?? []).every((pod) => explained.has(pod));
 }
 
 /** The findings that have lasted past the grace period, worst first. */
-export function findingsOf(reading: Reading, timing: Timing): DatedFinding[] {
+export function findingsOf(reading: SampledReading, timing: Timing): DatedFinding[] {
   const dated = (candidate: Candidate): DatedFinding => {
-    const { code, since, mayLastUntil, undatedWaitMs = 0, notBefore = 0 } = candidate;
-    return { ...candidate, since: Math.max(since ?? timing.undatedSince(code, mayLastUntil) + undatedWaitMs, notBefore) };
+    const { code, since, mayLastUntil, undatedWaitMs = 0, notBefore = 0, pods, idle = pods } = candidate;
+    return {
+      ...candidate,
+      since: Math.max(since ?? timing.undatedSince(code, mayLastUntil) + undatedWaitMs, notBefore),
+      idle: FINDINGS[code].wastesGpus && idle,
+    };
   };
   const hasLasted = ({ code, since, patienceMs = 0 }: DatedFinding): boolean =>
     severityOf(code) === 'info' || reading.context.clock.hasPassed(since + Math.max(timing.graceMs, patienceMs));
   const lasting = candidatesOf(reading).map(dated).filter(hasLasted);
-  return lasting
-    .filter((finding) => !isExplained(finding, lasting))
-    .sort((a, b) => FINDING_CODES.indexOf(a.code) - FINDING_CODES.indexOf(b.code));
+  return lasting.filter((finding) => !isExplained(finding, lasting)).sort(worstFirst);
 }

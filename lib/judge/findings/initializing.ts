@@ -35,6 +35,5 @@ export const stuckInitializing: Rule = ({ model, live, context }) => {
     rule: `A worker's init container waits for the ${leader.type}. That normally takes less than ten minutes.`,
     nextStep: "Read the init container's log. Often the name that it waits for does not resolve from its node.",
     command: aboutPod('logs', pods, '-c', stuck[0].container),
-    idle: pods,
   };
 };

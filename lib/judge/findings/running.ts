@@ -62,7 +62,6 @@ const podStuckTerminating: Rule = ({ subject, context }) => {
     rule: 'A deleted pod is removed when its kubelet confirms that it has stopped, and no finalizer holds it.',
     nextStep: adviceOnStuck(pods),
     command: aboutPod('describe', pods),
-    idle: pods,
   };
 };
 

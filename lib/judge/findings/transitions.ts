@@ -24,7 +24,6 @@ const stuckDeleting: Rule = ({ subject: { job, pods } }) => {
     rule: 'A deleted job disappears once its finalizers have been removed. Under foregroundDeletion, it waits for its pods.',
     nextStep: waitsForPods && stuck.length > 0 ? adviceOnStuck(stuck) : 'Find the controller that owns each finalizer.',
     command: kubectl(job.namespace, 'get', job.resource, job.name, '-o', 'jsonpath={.metadata.finalizers}'),
-    idle: pods,
   };
 };
 
@@ -64,7 +63,6 @@ const suspensionNotFollowed: Rule = (reading) => {
     pods,
     rule: 'An operator deletes the pods of a job that is to be suspended, and sets Suspended.',
     nextStep: model.suspendAsked ? undefined : 'Check that Kueue runs: it has not suspended the job.',
-    idle: pods,
   } as const;
   return blameOperator(reading, finding);
 };

@@ -1,6 +1,5 @@
 // Which actions a job's lifecycle allows, and what each would do. How to write to a kind is the kind's own matter.
 import type { ActionName } from '@/lib/api/actions';
-import type { Verdict } from '../judge';
 import { ownerWarnings, wrapperRefusal } from '@/lib/model/owner';
 import { isActive } from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
@@ -51,7 +50,11 @@ export function decide(action: ActionName, reading: Reading, override: boolean):
   };
 }
 
-export function decisionFor(action: ActionName, { reading, error }: Verdict, override = false): Decision {
+export function decisionFor(
+  action: ActionName,
+  { reading, error }: { reading?: Reading; error?: string },
+  override = false,
+): Decision {
   return reading && !error
     ? decide(action, reading, override)
     : { offered: false, reason: `The job could not be judged. ${error}` };

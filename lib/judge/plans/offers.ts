@@ -1,17 +1,10 @@
 // Which actions a row and a job's own view show.
 import { ACTION_NAMES, type ActionName, type Offer, type Offers } from '@/lib/api/actions';
-import type { FindingCode } from '@/lib/api/findings';
+import { FINDINGS } from '@/lib/api/findings';
 import type { Verdict } from '../judge';
 import { gpusHeldBy } from '@/lib/model/pods';
 import { keptRunning } from './clean-up';
 import { decisionFor } from './decide';
-
-/** The remedies that a row offers, once the finding that they answer shows. */
-const REMEDIES: Partial<Record<FindingCode, ActionName[]>> = {
-  'failure-not-recorded': ['markFailed'],
-  'policy-not-applied': ['restart', 'abort'],
-  'failed-despite-retry': ['revive'],
-};
 
 function keptOffer(verdict: Verdict): Pick<Offer, 'overridable' | 'kept'> {
   const { reading, findings } = verdict;
@@ -32,7 +25,7 @@ const isScheduled = ({ reading }: Verdict): boolean => reading?.context.signals?
 export function rowOffersOf(verdict: Verdict): Offers {
   const offer = (action: ActionName): Offer => ({ offered: decisionFor(action, verdict).offered });
   const offers: Offers = { complete: offer('complete'), cleanUp: { ...offer('cleanUp'), ...keptOffer(verdict) } };
-  const remedies = verdict.findings.flatMap(({ code }) => REMEDIES[code] ?? []);
+  const remedies = verdict.findings.flatMap(({ code }) => FINDINGS[code].remedies ?? []);
   for (const action of isScheduled(verdict) ? [...remedies, 'keep' as const] : remedies) {
     if (offer(action).offered) offers[action] = { offered: true };
   }

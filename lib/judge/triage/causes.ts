@@ -1,19 +1,7 @@
-import type { FindingCode } from '@/lib/api/findings';
-import type { JobSummary, Time } from '@/lib/api/jobs';
+import { FINDINGS } from '@/lib/api/findings';
+import type { JobSummary } from '@/lib/api/jobs';
+import type { Cause } from './cause';
 import { nodeCauses } from './node-causes';
-
-export interface Cause {
-  /** `operator:NAME` or `node:NAME` */
-  id: string;
-  headline: string;
-  advice: string;
-  since: Time;
-  /** Their ids. */
-  jobs: string[];
-  /** For a node: the ids of the jobs that still run on it, and the command that keeps new pods off it. */
-  stillRunning?: string[];
-  command?: string;
-}
 
 interface Symptom {
   job: string;
@@ -21,19 +9,6 @@ interface Symptom {
   /** A person has done the operator's work since. */
   isMended?: boolean;
 }
-
-/** Work that a running operator does within moments. */
-const LEFT_UNDONE: ReadonlySet<FindingCode> = new Set([
-  'completion-not-recorded',
-  'failure-not-recorded',
-  'running-not-recorded',
-  'replica-counts-differ',
-  'status-missing',
-  'not-reconciled',
-  'stuck-transition',
-  'pods-outlive-job',
-  'policy-not-applied',
-]);
 
 const JOBS_TO_BLAME_AN_OPERATOR = 3;
 const SAME_TIME_MS = 5 * 60_000;
@@ -77,7 +52,7 @@ function lastWrite(jobs: readonly JobSummary[], operator: string): number {
 function symptomOf({ id, findings, stateByTrainwatch, stateSince }: JobSummary): Symptom | undefined {
   // An operator that waits for a pod on a bad node is doing its work.
   if (findings.some(({ nodes }) => nodes?.length)) return undefined;
-  const finding = findings.find(({ code }) => LEFT_UNDONE.has(code));
+  const finding = findings.find(({ code }) => FINDINGS[code].isOperatorsWork);
   if (finding) return { job: id, since: Date.parse(finding.since) };
   return stateByTrainwatch && stateSince ? { job: id, since: Date.parse(stateSince), isMended: true } : undefined;
 }

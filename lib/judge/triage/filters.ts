@@ -1,5 +1,5 @@
 import type { JobSummary } from '@/lib/api/jobs';
-import type { Cause } from './causes';
+import type { Cause } from './cause';
 import { isShownBy } from './counts';
 import { perJob } from './per-job';
 import { sweepOf } from './sweeps';

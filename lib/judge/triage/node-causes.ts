@@ -1,7 +1,7 @@
 import type { JobState, JobSummary } from '@/lib/api/jobs';
 import { plural } from '@/lib/util/format';
 import { groupBy } from '@/lib/util/collections';
-import type { Cause } from './causes';
+import type { Cause } from './cause';
 
 interface Complaint {
   node: string;

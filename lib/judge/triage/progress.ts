@@ -1,5 +1,6 @@
 // A job's progress and GPU use, in words.
 import type { GpuUse, Progress } from '@/lib/api/diagnosis';
+import { FINDINGS } from '@/lib/api/findings';
 import type { JobSummary, Time } from '@/lib/api/jobs';
 import { formatCount, formatDuration, plural } from '@/lib/util/format';
 
@@ -14,7 +15,7 @@ export function isOutdated(checkedAt: Time | undefined, now: number): boolean {
 
 /** It runs, and its training has hung or diverged. */
 export function isHungOrDiverged({ findings }: JobSummary): boolean {
-  return findings.some(({ code }) => code === 'training-stalled' || code === 'loss-not-finite');
+  return findings.some(({ code }) => FINDINGS[code].restsOn === 'logs');
 }
 
 export function formatShare(share: number): string {

@@ -2,7 +2,7 @@
 import type { EventView, Finding, JobDetail, JobSummary, PodView } from '@/lib/api/jobs';
 import { firstFailureOf } from '../diagnosis/first-failure';
 import { sampledDetail, withGpuUse } from '../diagnosis/views';
-import type { DatedFinding } from '../findings';
+import type { DatedFinding } from '../findings/candidate';
 import { neverThrowing, type Verdict } from '../judge';
 import type { ClusterEvent, Pod } from '@/lib/model/objects/types';
 import { offersOf } from '../plans/offers';

@@ -3,7 +3,7 @@ import { severityOf } from '@/lib/api/findings';
 import { BEING_DELETED, type FindingSummary, type JobCondition, type JobSummary, type ReplicaSummary } from '@/lib/api/jobs';
 import { groupBy } from '@/lib/util/collections';
 import { sampledSummary } from '../diagnosis/views';
-import type { DatedFinding } from '../findings';
+import type { DatedFinding } from '../findings/candidate';
 import { workEndedAt } from '../findings/waste-date';
 import { neverThrowing, type Verdict } from '../judge';
 import { isFinished, type Replica } from '@/lib/model/job';

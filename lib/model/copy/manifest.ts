@@ -1,12 +1,12 @@
 // A job's manifest under a new name, without its status and what controllers and queues added.
 import { ANNOTATIONS } from '@/lib/api/annotations';
-import type { JobKind } from '../job';
 import { fields, list, type Fields } from '../objects/loose';
 import type { Refusal } from '../steps';
 import { joined, named } from '@/lib/util/words';
 import { fieldsThatName, withHostsRenamed } from './hosts';
 import { ownMetadata } from './marks';
 import { describeReference, referencesIn } from './references';
+import type { SpecCopier } from './rules';
 import { podGroupsIn } from './templates';
 
 /** What a copy needs that the trimmed objects lack. Only a fresh read for Run Again has it. */
@@ -29,7 +29,7 @@ export interface Copy {
   warnings: string[];
 }
 
-export function copyOf(original: Original, kind: JobKind, name: string): Copy | Refusal {
+export function copyOf(original: Original, kind: { copySpec: SpecCopier }, name: string): Copy | Refusal {
   const { job, workload, owned = [], unread = [], trackingLabels } = original;
   const metadata = fields(job.metadata);
   const names = { from: String(metadata.name), to: name };

@@ -1,19 +1,13 @@
 // Whose a job is, which sweep it belongs to, and where its annotations link to.
 import { ANNOTATIONS } from '@/lib/api/annotations';
-import { isWebAddress, type Link } from '@/lib/api/links';
+import { isWebAddress } from '@/lib/api/links';
 import { fields, text, type Fields } from './loose';
+import type { Ownership } from './types';
 
 /** Each is a list of label or annotation keys. The first that a job has counts. */
 export type Naming = Record<'owner' | 'team' | 'sweep', readonly string[]>;
 
 export const DEFAULT_NAMING: Naming = { owner: ['owner'], team: ['team'], sweep: ['katib.kubeflow.org/experiment'] };
-
-export interface Ownership {
-  owner?: string;
-  team?: string;
-  sweep?: string;
-  links?: Link[];
-}
 
 const MAX_NAME_LENGTH = 100;
 const MAX_LINKS = 8;

@@ -1,5 +1,5 @@
 import type { PodPhase } from '@/lib/api/jobs';
-import type { Ownership } from './ownership';
+import type { Link } from '@/lib/api/links';
 
 /** Milliseconds since the epoch. */
 export type Ms = number;
@@ -43,6 +43,13 @@ export interface Meta extends Identity {
   /** Only the labels and annotations that some kind reads. */
   labels: Labels;
   finalizers: readonly string[];
+}
+
+export interface Ownership {
+  owner?: string;
+  team?: string;
+  sweep?: string;
+  links?: Link[];
 }
 
 /** A job, or a child of one that is not a pod. */

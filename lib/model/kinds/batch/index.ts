@@ -21,6 +21,7 @@ import {
 import type { BatchJob, BatchSpec } from './job';
 import { progressOf } from './progress';
 import { copySpec } from './copy';
+import { labelledWithName } from '../../selectors';
 
 const OPERATOR = 'job-controller';
 const REPLICA_TYPE = 'pods';
@@ -170,6 +171,7 @@ export const BATCH_JOB: JobKind = {
   shortNames: [],
   copySpec,
   childTypes: [],
+  selectors: { [PODS.resource]: labelledWithName('job-name') },
   labelKeys: ['batch.kubernetes.io/job-name', 'job-name', 'controller-uid', COMPLETION_INDEX],
   safeFields: {
     parts: 'successPolicy podFailurePolicy rules onExitCodes onPodConditions',

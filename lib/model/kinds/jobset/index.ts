@@ -10,6 +10,7 @@ import { conflictIn, foreignManager, stateByConditions, suspendWrites, ttlConseq
 import { copySpec } from './copy';
 import { afterPodsGo, completeStep, hasRun, isRestarting, modelOfSet, removalSteps } from './model';
 import { groupNameOf, JOB_SETS, LABELS, readJobSet } from './set';
+import { labelledWithName } from '../../selectors';
 
 const OPERATOR = 'jobset-controller';
 
@@ -69,6 +70,7 @@ export const JOB_SET: JobKind = {
   shortNames: ['js'],
   copySpec,
   childTypes: [BATCH_JOBS],
+  selectors: { [BATCH_JOBS.resource]: labelledWithName(LABELS.name), [PODS.resource]: labelledWithName(LABELS.name) },
   labelKeys: Object.values(LABELS),
   safeFields: {
     parts: 'replicatedJobs dependsOn successPolicy failurePolicy startupPolicy rules',

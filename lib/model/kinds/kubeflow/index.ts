@@ -13,6 +13,7 @@ import { trainingJobReader, type TrainingJob } from './job';
 import { jobNameIn, LABEL_KEYS, replicaIndexOf, replicaTypeOf } from './labels';
 import { successOf } from './success';
 import { writesFor } from './writes';
+import { labelledWithName } from '../../selectors';
 
 const OPERATOR = 'training-operator';
 const MASTER_IGNORED = {
@@ -117,6 +118,7 @@ function kindFor(framework: Framework): JobKind {
     copySpec: specCopierFor(framework),
     childTypes: [],
     companionTypes: [SERVICES],
+    selectors: { [PODS.resource]: labelledWithName('training.kubeflow.org/job-name', 'job-name') },
     labelKeys: LABEL_KEYS,
     safeFields: {
       parts: 'runPolicy schedulingPolicy elasticPolicy',

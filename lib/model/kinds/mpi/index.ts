@@ -23,6 +23,7 @@ import { copySpec } from './copy';
 import { jobNameIn, LABEL_KEYS, roleOf } from './flavour';
 import { readMpiJob, type MpiJob } from './job';
 import { removalAtFinish, removalOf, writesFor } from './lifecycle';
+import { byName, labelledWithName } from '../../selectors';
 
 const MPI_JOBS = resourceType('mpijobs', 'kubeflow.org', 'MPIJob');
 const OPERATOR = 'mpi-operator';
@@ -218,6 +219,11 @@ export const MPI_JOB: JobKind = {
   shortNames: ['mj', 'mpij'],
   copySpec,
   childTypes: [BATCH_JOBS, STATEFUL_SETS],
+  selectors: {
+    [BATCH_JOBS.resource]: ({ name }) => [byName(`${name}-launcher`)],
+    [STATEFUL_SETS.resource]: ({ name }) => [byName(`${name}-worker`)],
+    [PODS.resource]: labelledWithName('training.kubeflow.org/job-name', 'mpi_job_name'),
+  },
   labelKeys: LABEL_KEYS,
   safeFields: {
     parts: 'runPolicy schedulingPolicy',

@@ -23,6 +23,7 @@ import { copySpec } from './copy';
 import { clusterNameOf, FAULT_TOLERANCE, LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
 import { policyAtFinish, removalOf, writesFor } from './lifecycle';
 import { missedSuccessOf, PATIENCE_SECONDS, replacedHeadOf, verdictOf } from './verdict';
+import { byLabel, byName, labelledWithName, namesOf } from '../../selectors';
 
 const RAY_JOBS = resourceType('rayjobs', 'ray.io', 'RayJob');
 const OPERATOR = 'kuberay';
@@ -204,6 +205,14 @@ export const RAY_JOB: JobKind = {
     },
   },
   childTypes: [RAY_CLUSTERS, BATCH_JOBS],
+  selectors: {
+    [RAY_CLUSTERS.resource]: labelledWithName(LABELS.originName),
+    [BATCH_JOBS.resource]: ({ name }) => [byName(name)],
+    [PODS.resource]: ({ name }, found) => [
+      byLabel('job-name', name),
+      ...namesOf(found, RAY_CLUSTERS.resource).map((cluster) => byLabel(LABELS.cluster, cluster)),
+    ],
+  },
   labelKeys: Object.values(LABELS),
   safeFields: {
     parts: `rayClusterSpec headGroupSpec workerGroupSpecs gcsFaultToleranceOptions submitterConfig submitterPodTemplate

@@ -15,6 +15,7 @@ import * as shared from '../shared';
 import { modelWithoutSet, outcomeInEvents, RERUN_HAZARD } from './without-set';
 import { writesFor } from './writes';
 import { copySpec } from './copy';
+import { byName } from '../../selectors';
 
 const TRAIN_JOBS = resourceType('trainjobs', 'trainer.kubeflow.org', 'TrainJob');
 const OPERATOR = 'trainer';
@@ -112,6 +113,7 @@ export const TRAIN_JOB: JobKind = {
   shortNames: [],
   copySpec,
   childTypes: [JOB_SETS, BATCH_JOBS],
+  selectors: { ...JOB_SET.selectors, [JOB_SETS.resource]: ({ name }) => [byName(name)] },
   labelKeys: [],
   safeFields: { parts: 'runtimeRef trainer resourcesPerNode', values: 'numNodes numProcPerNode' },
   rights: [

@@ -49,6 +49,7 @@ import {
 } from './verdict';
 import { COMMANDS, writesFor } from './writes';
 import { SAFE_FIELDS } from './safe-fields';
+import { labelledWithName } from '../../selectors';
 
 const VOLCANO_JOBS = resourceType('jobs', 'batch.volcano.sh', 'Job');
 const OPERATOR = 'volcano';
@@ -277,6 +278,7 @@ export const VOLCANO_JOB: JobKind = {
   shortNames: ['vcjob', 'vcjobs', 'vj'],
   copySpec,
   childTypes: [],
+  selectors: { [PODS.resource]: labelledWithName(JOB_NAME) },
   labelKeys: [JOB_NAME, TASK, PARTITION],
   safeFields: SAFE_FIELDS,
   annotationKeys: [TASK, JOB_VERSION, OUT_OF_SYNC],

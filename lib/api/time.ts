@@ -1,0 +1,2 @@
+/** RFC 3339, in UTC. */
+export type Time = string;

@@ -1,0 +1,15 @@
+import type { Time } from '@/lib/api/jobs';
+
+/** What the trouble of several jobs has in common. */
+export interface Cause {
+  /** `operator:NAME` or `node:NAME` */
+  id: string;
+  headline: string;
+  advice: string;
+  since: Time;
+  /** Their ids. */
+  jobs: string[];
+  /** For a node: the ids of the jobs that still run on it, and the command that keeps new pods off it. */
+  stillRunning?: string[];
+  command?: string;
+}
