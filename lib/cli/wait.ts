@@ -54,7 +54,7 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
     return watcher.look();
   };
   const follow = async (): Promise<Ending | undefined> => {
-    await source.firstAnswer();
+    await fleet.firstAnswer();
     let found = await withNamespaceNotes(connection, [ref.namespace], firstLook).catch((error: unknown): Ending => {
       // A script that asked for JSON gets JSON.
       if (asText || !(error instanceof TrainwatchError)) throw error;

@@ -42,13 +42,12 @@ export class Fleet {
   }
 
   subjects(): Subject[] {
-    const { graph } = this.store;
-    return graph.keys().flatMap((key) => graph.subjectsAt(key));
+    return this.store.graph.keys().flatMap((key) => this.store.subjects.at(key));
   }
 
   /** The job of that name, else its orphans. */
   subjectOf(ref: JobRef): Subject | undefined {
-    return this.store.graph.subjectsAt(keyOf(ref.namespace, ref)).find(({ job }) => !(ref.orphans && job));
+    return this.store.subjects.at(keyOf(ref.namespace, ref)).find(({ job }) => !(ref.orphans && job));
   }
 
   /** With the samples that there are. It may have findings that the job's row does not show yet. */

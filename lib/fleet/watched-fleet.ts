@@ -11,6 +11,8 @@ import { ClusterSource, type ClusterScope } from './store/cluster-source';
 
 /** Changes within this time are judged together. */
 const BATCH_MS = 80;
+/** Judging stops after this long, so that requests and the watches get their turn. */
+const SLICE_MS = 25;
 /** How often to look whether a grace period has ended. No request is made for it. */
 const TICK_MS = 250;
 
@@ -30,7 +32,7 @@ export class WatchedFleet extends Fleet {
   reclaimStopped?: string;
   private gpuNote?: string;
   private batch?: NodeJS.Timeout;
-  private readonly ticks = setInterval(() => this.batch ?? this.update(), TICK_MS).unref();
+  private readonly ticks = setInterval(() => this.batch ?? this.judgeSome(SLICE_MS), TICK_MS).unref();
 
   constructor(
     readonly connection: ClusterConnection,
@@ -45,7 +47,7 @@ export class WatchedFleet extends Fleet {
     );
     this.store.onTouched = () => this.updateSoon();
     // At once, so that no one is told that the data is live while the rows are still those from before.
-    source.onChange = () => this.update();
+    source.onChange = () => this.judgeSome(this.isReady ? Infinity : SLICE_MS);
     this.samplers = startSamplers(settings, {
       board: this.board,
       client: connection.client,
@@ -62,13 +64,14 @@ export class WatchedFleet extends Fleet {
 
   override sync(hidesNamespaces = false): Sync {
     const sync = super.sync(hidesNamespaces);
+    if (sync.state === 'live' && !this.isReady) return { state: 'syncing', notes: [] };
     return { ...sync, notes: this.gpuNote ? [...sync.notes, this.gpuNote] : sync.notes, reclaimStopped: this.reclaimStopped };
   }
 
-  override update(): void {
-    clearTimeout(this.batch);
-    this.batch = undefined;
-    if (this.source.isSettled && this.board.update()) this.updateSoon();
+  /** Resolves once there are rows, or a reason why there are none. */
+  async firstAnswer(): Promise<void> {
+    await this.source.firstAnswer();
+    this.judgeSome(Infinity);
   }
 
   close(): void {
@@ -78,7 +81,15 @@ export class WatchedFleet extends Fleet {
     this.source.stop();
   }
 
+  private judgeSome(limitMs: number): void {
+    clearTimeout(this.batch);
+    this.batch = undefined;
+    if (!this.source.isSettled || !this.board.update(limitMs)) return;
+    clearTimeout(this.batch);
+    this.batch = setTimeout(() => this.judgeSome(SLICE_MS));
+  }
+
   private updateSoon(): void {
-    this.batch ??= setTimeout(() => this.update(), BATCH_MS);
+    this.batch ??= setTimeout(() => this.judgeSome(SLICE_MS), BATCH_MS);
   }
 }

@@ -89,7 +89,7 @@ export class Recorder {
     for (const transition of transitions) if (transition.gone) this.noticeGone(transition);
     this.queue.hurry();
     for (const [id, verdict] of verdicts) this.noticeJudged(id, verdict, isFirst);
-    if (isFirst) void this.tidy();
+    if (isFirst && this.fleet.isReady) void this.tidy();
   }
 
   private noticeGone({ id }: Transition): void {

@@ -22,17 +22,16 @@ import { transitionsBetween, type BoardRow, type Transition } from './transition
 import { judgeIn, resourcesIn, type JudgeOptions, type Purpose } from '../verdicts';
 import { continuesWaste, wasteAfter, type Waste } from './waste';
 
-/** Hundreds of findings can become due at the same moment. Judged and sent all at once, they would hold up the changes behind them. */
-const MAX_DUE_AT_ONCE = 30;
-
 export interface Batch {
   /** Of the rows that changed, came or went. */
   transitions: Transition[];
-  /** The ids of all rows that were judged again; a detail of any may have changed. */
+  /** The ids of all rows that were judged again. */
   judged: Set<string>;
+  /** Those, and the ids of rows whose objects changed only in what their YAML shows. */
+  touched: Set<string>;
   /** By id, of those that are still there. They may have findings that their rows do not show yet. */
   verdicts: Map<string, Verdict>;
-  /** The first judgement. Its rows are new to the board, not to the cluster. */
+  /** Part of the first judgement, whose rows are new to the board and not to the cluster. `isReady` is set with the last part. */
   isFirst: boolean;
 }
 
@@ -71,6 +70,9 @@ interface Wait {
   haveWatchesPassed?: Progress['haveWatchesPassed'];
 }
 
+/** A key is also the id of its job's row. */
+const idsAt = (key: Key): string[] => [key, `${key}/orphans`];
+
 function watchedFor(subject: Subject): string[] {
   return [...resourcesBehind(subject.kind), ...(restsOn(subject, NODES.resource) ? [NODES.resource] : [])];
 }
@@ -81,6 +83,8 @@ export class Board {
   isReady = false;
 
   private readonly memories = new Map<string, Memory>();
+  /** What is to be judged, in order, and whether its objects have changed. */
+  private readonly queue = new Map<Key, boolean>();
   private readonly waits = new Map<Key, Wait[]>();
   private readonly listeners = new Set<(batch: Batch) => void>();
   private readonly signalSources: SignalSource[] = [];
@@ -124,29 +128,36 @@ export class Board {
     this.judgeAgain(idOf(subject));
   }
 
-  /** Judges each job that changed or whose time has come, once. Returns whether some of the latter were left for the next call. */
-  update(): boolean {
-    const touched = this.store.takeTouched();
-    const keys = new Set(touched);
+  /** Judges each job that changed or whose time has come, once. Returns whether some were left after `limitMs`. */
+  update(limitMs = Infinity): boolean {
+    const batch: Batch = { transitions: [], judged: new Set(), touched: new Set(), verdicts: new Map(), isFirst: !this.isReady };
+    // The first judgement must come to an end, however fast the cluster changes.
+    if (this.isReady || this.queue.size === 0) this.fillQueue(batch);
+    const deadline = performance.now() + limitMs;
+    for (const [key, hasChanged] of this.queue) {
+      this.queue.delete(key);
+      this.judgeKey(key, hasChanged, batch);
+      if (performance.now() > deadline) break;
+    }
+    this.isReady ||= this.queue.size === 0;
+    if (batch.touched.size > 0 || batch.isFirst) for (const listener of this.listeners) listener(batch);
+    this.justJudged.clear();
+    return this.queue.size > 0;
+  }
+
+  private fillQueue(batch: Batch): void {
+    const { touched, rewritten } = this.store.takeChanges();
+    for (const key of touched) this.queue.set(key, true);
+    for (const key of rewritten) for (const id of idsAt(key)) if (this.rows.has(id)) batch.touched.add(id);
     const now = this.source.now();
     const isOver = ({ at, haveWatchesPassed }: Wait): boolean => at <= now && (haveWatchesPassed?.(at) ?? true);
-    const limit = touched.size + MAX_DUE_AT_ONCE;
-    for (const [key, waits] of this.waits) {
-      if (keys.size === limit) break;
-      if (waits.some(isOver)) keys.add(key);
-    }
-    const batch: Batch = { transitions: [], judged: new Set(), verdicts: new Map(), isFirst: !this.isReady };
-    for (const key of keys) this.judgeKey(key, touched.has(key), batch);
-    this.isReady = true;
-    if (batch.judged.size > 0 || batch.isFirst) for (const listener of this.listeners) listener(batch);
-    this.justJudged.clear();
-    return keys.size === limit;
+    for (const [key, waits] of this.waits) if (waits.some(isOver) && !this.queue.has(key)) this.queue.set(key, false);
   }
 
   /** The objects behind a row: the job of that name, else its orphans. */
   subjectOf(ref: JobRef): Subject | undefined {
-    return this.store.graph
-      .subjectsAt(keyOf(ref.namespace, ref))
+    return this.store.subjects
+      .at(keyOf(ref.namespace, ref))
       .find((candidate) => this.rows.has(idOf(candidate)) && !(ref.orphans && candidate.job));
   }
 
@@ -193,16 +204,15 @@ export class Board {
 
   private judgeKey(key: Key, hasChanged: boolean, batch: Batch): void {
     const waits: Wait[] = [];
-    const subjects = this.store.graph.subjectsAt(key);
-    const [namespace = '', resource = '', ...name] = key.split('/');
-    const ids = [false, true].map((orphans) => jobId({ namespace, resource, name: name.join('/'), orphans }));
-    const { waste: wasteOfJob } = this.memories.get(ids[0] ?? '') ?? {};
+    const subjects = this.store.subjects.at(key);
+    const ids = idsAt(key);
+    const { waste: wasteOfJob } = this.memories.get(key) ?? {};
     for (const id of ids) {
       const subject = subjects.find((candidate) => idOf(candidate) === id);
       const row = subject && this.judgeRow(subject, hasChanged, waits, batch, subject.job ? undefined : wasteOfJob);
       const old = this.rows.get(id);
       if (!subject) this.memories.delete(id);
-      if (row || old) batch.judged.add(id);
+      if (row || old) for (const named of [batch.judged, batch.touched]) named.add(id);
       const transitions = transitionsBetween(id, old, row);
       if (old && row) old.restsOn = row.restsOn;
       if (transitions.length === 0) continue;
@@ -210,9 +220,8 @@ export class Board {
       else this.rows.delete(id);
       batch.transitions.push(...transitions);
     }
-    // It goes to the back, so that jobs whose signals ask often cannot keep the others waiting.
-    this.waits.delete(key);
     if (waits.length > 0) this.waits.set(key, waits);
+    else this.waits.delete(key);
   }
 
   /** A deleted job's waste passes to the pods that it left. */
@@ -261,8 +270,7 @@ export class Board {
   }
 
   private watchesBehind(subject: Subject): Progress['haveWatchesPassed'] {
-    const [resources, { namespace }] = [watchedFor(subject), subject];
-    return (time) => this.options.confirm?.(resources, namespace, time) ?? true;
+    return (time) => this.options.confirm?.(watchedFor(subject), subject.namespace, time) ?? true;
   }
 
   private confirm({ findings, subject }: Verdict, before: Memory | undefined, progress: Progress): Confirmation {

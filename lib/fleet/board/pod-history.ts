@@ -11,7 +11,11 @@ export interface PodHistory {
   gone: readonly GonePod[];
 }
 
+const areSamePods = (old: readonly Pod[], pods: readonly Pod[]): boolean =>
+  old.length === pods.length && old.every((pod, index) => pod === pods[index] || pod.uid === pods[index]?.uid);
+
 export function historyWith(present: readonly Pod[], before: PodHistory | undefined, now: Ms): PodHistory {
+  if (!before?.gone.length && (!before || areSamePods(before.present, present))) return { present, gone: [] };
   const uids = new Set(present.map(({ uid }) => uid));
   const left = (before?.present ?? [])
     .filter(({ uid }) => !uids.has(uid))

@@ -21,9 +21,10 @@ export function wasteAfter(shown: Verdict, before: Waste | undefined): Waste | u
   const { findings, reading, subject } = shown;
   const idle = findings.flatMap((finding) => finding.idle ?? []);
   if (idle.length === 0) {
+    if (!before) return undefined;
     // The pods of a live job may be back at work, unless they are stopping. Those of a job that has ended are not.
     const left = subject.pods.filter(
-      (pod) => before?.pods.has(pod.uid) && hasNotEnded(pod) && (!reading?.live || isTerminating(pod)),
+      (pod) => before.pods.has(pod.uid) && hasNotEnded(pod) && (!reading?.live || isTerminating(pod)),
     );
     return left.length > 0 ? { ...before, pods: new Set(left.map(({ uid }) => uid)) } : undefined;
   }

@@ -52,7 +52,7 @@ export class GpuSampler {
     /** Gets a sentence for every viewer while the use is not known. */
     private readonly onNote: (note: string | undefined) => void,
   ) {
-    board.subscribe(({ isFirst }) => isFirst && this.reading && this.checkCoverage(this.reading));
+    board.subscribe(({ isFirst }) => isFirst && board.isReady && this.reading && this.checkCoverage(this.reading));
     board.addSignalSource((subject) => gpuSignalOf(this.reading, subject));
     this.timer = setInterval(() => void this.read(), EVERY_MS).unref();
     void this.read();

@@ -30,7 +30,7 @@ export class Graph {
   private readonly eventsAbout = new MultiMap<ClusterEvent>();
   /** Jobs, under their own keys and their aliases. */
   private readonly jobs = new MultiMap<KubeObject>();
-  private readonly hardware = new Hardware();
+  readonly hardware = new Hardware();
 
   constructor(
     private readonly isListed: IsListed,
@@ -92,7 +92,8 @@ export class Graph {
   }
 
   private eventsOf(member: Member): ClusterEvent[] {
-    const own = [...this.eventsAbout.get(member.uid)].filter(({ namespace }) => namespace === member.namespace);
+    const about = this.eventsAbout.get(member.uid);
+    const own = about.size > 0 ? [...about].filter(({ namespace }) => namespace === member.namespace) : [];
     if (member.is === 'pod') return own;
     const ofGoneChildren = [...new Set(this.namesOf(member).flatMap((key) => [...this.eventsAbout.get(key)]))].filter(
       (event) =>
@@ -164,22 +165,21 @@ export class Graph {
     return placement && 'adopter' in placement ? this.homeOf(placement.adopter, depth + 1) : placement;
   }
 
-  private homeKeyOf(member: Member): Key[] {
+  homeKeyOf(member: Member): Key[] {
     const home = this.homeOf(member);
     if (home && 'ownRow' in home) return [home.ownRow];
     return home && 'orphanOf' in home ? [home.orphanOf] : [];
   }
 
-  /** The keys whose rows may change when this object does. Ask both before and after the change. */
+  /** The keys whose rows may change when this object does, other than through a node. Ask both before and after the change. */
   keysTouchedBy(object: Trimmed): Key[] {
     if (object.is === 'event') {
       const about = this.memberAbout(object);
       return about ? this.homeKeyOf(about) : [];
     }
-    if (object.is !== 'object') {
-      const pods = [...(object.is === 'pod' ? [object] : []), ...this.hardware.podsAffectedBy(object)];
-      return pods.flatMap((pod) => this.homeKeyOf(pod));
-    }
+    if (object.is === 'node') return [];
+    if (object.is === 'pod') return this.homeKeyOf(object);
+    if (object.is === 'claim') return [...this.hardware.podsUsing(object)].flatMap((pod) => this.homeKeyOf(pod));
     const labelled = this.catalog.kindOf(object.resource)?.wrapperLabel
       ? this.topsClaimedBy(keyOf(object.namespace, object))
       : [];

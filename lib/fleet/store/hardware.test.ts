@@ -135,7 +135,7 @@ describe('Nodes', () => {
         raw.metadata.resourceVersion = String(++version);
         store.put(store.admit(raw, CATALOG.watchedTypeOf(raw), raw.apiVersion));
       }
-      return [...store.takeTouched()].map((key) => key.split('/').at(-1)).sort();
+      return [...store.takeChanges().touched].map((key) => key.split('/').at(-1)).sort();
     };
     touchedBy(...one.items);
     const [node] = one.all('Node', 'gpu-node-1');

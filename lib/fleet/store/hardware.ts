@@ -31,12 +31,18 @@ export class Hardware {
     else this.held.delete(key);
   }
 
-  /** The pods whose rows may change with this object. A pod's own change can begin or end a shortage for its neighbours. */
-  podsAffectedBy(object: ClusterNode | ResourceClaim | Pod): Iterable<Pod> {
-    if (object.is === 'node') return this.podsOnNode.get(object.name);
-    if (object.is === 'claim') return this.podsUsingClaim.get(claimKey(object.namespace, object.name));
-    const node = object.gpuResource && object.node ? lastOf(this.nodes.get(object.node)) : undefined;
-    return node && this.shortagesOn(node).length > 0 ? this.podsOnNode.get(node.name) : [];
+  podsOn(node: string): Iterable<Pod> {
+    return this.podsOnNode.get(node);
+  }
+
+  podsUsing({ namespace, name }: ResourceClaim): Iterable<Pod> {
+    return this.podsUsingClaim.get(claimKey(namespace, name));
+  }
+
+  /** Its pods hold more accelerators than it has in working order. */
+  isShort(name: string): boolean {
+    const node = lastOf(this.nodes.get(name));
+    return node !== undefined && this.shortagesOn(node).length > 0;
   }
 
   /** The pod, with the accelerators of its claims counted in. */

@@ -1,5 +1,4 @@
-// Holds the objects that are related to a training job, drops all others, and notes which rows a change touches.
-import { isDeepStrictEqual } from 'node:util';
+// Holds the objects that are related to a training job, and drops all others.
 import type { RawObject } from '@/lib/sources/cluster/list';
 import type { Catalog } from '@/lib/model/catalog';
 import { fields, list, text } from '@/lib/model/objects/loose';
@@ -8,7 +7,9 @@ import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim
 import type { ResourceType, Trimmed } from '@/lib/model/objects/types';
 import type { Naming } from '@/lib/model/objects/ownership';
 import { EarlyEvents } from './early-events';
-import { Graph, type IsListed, type Key } from './graph';
+import { sharing } from '@/lib/util/sharing';
+import { Graph, type IsListed } from './graph';
+import { Subjects, type Changes } from './subjects';
 
 export interface Selection {
   accelerators: readonly string[];
@@ -29,16 +30,9 @@ interface Bystander {
 
 export type Item = Trimmed | Bystander;
 
-function isUnchanged(old: Trimmed, item: Trimmed): boolean {
-  // Most writes to these, such as a Node's heartbeat, change nothing that is kept.
-  if (item.is === 'node' || item.is === 'claim') return isDeepStrictEqual(old, item);
-  // After a CRD's upgrade, the same stored object comes in another version.
-  const isSameShape = item.is === 'event' || ('apiVersion' in old && old.apiVersion === item.apiVersion);
-  return isSameShape && old.resourceVersion !== undefined && old.resourceVersion === item.resourceVersion;
-}
-
 export class Store {
   readonly graph: Graph;
+  readonly subjects: Subjects;
   readonly earlyEvents = new EarlyEvents();
   /** A job whose pods were dropped has become one to show. */
   onPodsNeeded = (): void => {};
@@ -48,7 +42,10 @@ export class Store {
 
   private readonly rules: TrimRules;
   private readonly bystanders = new Map<string, Bystander>();
-  private touched = new Set<Key>();
+  /** By resource. A job's pods are listed together and are much alike, so each shares what it can with the one before. */
+  private readonly lastAdmitted = new Map<string, Trimmed>();
+  /** An early Event may be about it. */
+  private hasNewObject = false;
 
   constructor(
     isListed: IsListed,
@@ -56,6 +53,7 @@ export class Store {
     readonly catalog: Catalog,
   ) {
     this.graph = new Graph(isListed, selection.showsEveryJob, catalog);
+    this.subjects = new Subjects(this.graph, catalog);
     this.rules = catalog.trimRules(selection.accelerators, selection.naming);
   }
 
@@ -69,7 +67,8 @@ export class Store {
     const isWrapped = catalog.wrapperIn(fields(fields(raw.metadata).labels)) !== undefined;
     if (type.resource === PODS.resource && isForeign && !isWrapped) return undefined;
 
-    const item = trim(raw, type, apiVersion, this.rules);
+    const item = sharing(this.lastAdmitted.get(type.resource), trim(raw, type, apiVersion, this.rules));
+    this.lastAdmitted.set(type.resource, item);
     if (item.is === 'event' || item.is === 'node') return item;
     if (item.is === 'claim') return item.gpus > 0 ? item : undefined;
     const isPartOfJob = ownerResource && catalog.kindOf(ownerResource) && catalog.isPartOf(ownerResource, item.resource);
@@ -104,10 +103,17 @@ export class Store {
     }
     if (this.bystanders.delete(item.uid)) this.onPodsNeeded();
     const old = this.graph.get(item.uid);
-    if (old && isUnchanged(old, item)) return;
-    if (old) this.touch(old);
-    this.graph.put(item);
-    this.touch(item);
+    const { resourceVersion } = item;
+    // Most writes, such as a Node's heartbeat, change nothing that is kept.
+    if (old && sharing(old, Object.assign(item, { resourceVersion: old.resourceVersion })) === old) {
+      if (old.resourceVersion === resourceVersion) return;
+      if (old.is === 'pod' || old.is === 'object') this.subjects.noteRewritten(old);
+      old.resourceVersion = resourceVersion;
+    } else {
+      this.subjects.put(Object.assign(item, { resourceVersion }), old);
+      this.hasNewObject ||= item.is === 'object' || (item.is === 'pod' && !old);
+    }
+    this.onTouched();
   }
 
   remove(raw: RawObject, type: ResourceType): void {
@@ -131,30 +137,22 @@ export class Store {
   }
 
   touchAll(): void {
-    for (const key of this.graph.keys()) this.touched.add(key);
+    this.subjects.touchAll();
     this.onTouched();
   }
 
-  takeTouched(): Set<Key> {
-    for (const event of this.earlyEvents.byUid.values()) {
+  takeChanges(): Changes {
+    for (const event of this.hasNewObject ? this.earlyEvents.byUid.values() : []) {
       if (this.graph.memberAbout(event) && this.earlyEvents.byUid.delete(event.uid)) this.put(event);
     }
-    const keys = this.touched;
-    this.touched = new Set();
-    return keys;
+    this.hasNewObject = false;
+    return this.subjects.takeChanges();
   }
 
   private drop(uid: string): void {
     const old = this.graph.get(uid);
     if (!old) return;
-    this.touch(old);
-    this.graph.remove(uid);
-    // What it owned may belong to another row now.
-    for (const child of this.graph.childrenOf(uid)) this.touch(child);
-  }
-
-  private touch(object: Trimmed): void {
-    for (const key of this.graph.keysTouchedBy(object)) this.touched.add(key);
+    this.subjects.remove(old);
     this.onTouched();
   }
 }

@@ -37,8 +37,8 @@ export class Hub {
   ) {
     const { readers } = this;
     this.shared = { projections, readers, onFailure, jobsEvent: new JobsEvent(), sync: (viewer) => this.syncFor(viewer) };
-    fleet.subscribe(({ judged, isFirst }) => {
-      readers.share(judged).forEach((ids, audience) => audience.take(ids));
+    fleet.subscribe(({ touched, isFirst }) => {
+      readers.share(touched).forEach((ids, audience) => audience.take(ids));
       if (isFirst) this.check();
     });
     setInterval(() => this.check(), CHECK_MS).unref();
