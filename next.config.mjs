@@ -15,11 +15,15 @@ const config = {
     agentUpgrade: false,
     // It causes another redirect that leaves the prefix.
     validateRSCRequestHeaders: false,
+    // Leaves out its generated clients and models, which are most of it.
+    optimizePackageImports: ['@kubernetes/client-node'],
   },
   // `npm test` runs tsc; a second pass here would only slow `npm start`.
   typescript: { ignoreBuildErrors: true },
   turbopack: {
     root: import.meta.dirname,
+    // The library's node-fetch brings a copy of `URL` with 270 kB of tables, for versions of Node that had none.
+    resolveAlias: { 'whatwg-url': 'node:url' },
   },
   outputFileTracingRoot: import.meta.dirname,
   outputFileTracingExcludes: { '*': ['**/node_modules/sharp/**', '**/node_modules/@img/**'] },

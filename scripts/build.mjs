@@ -18,6 +18,21 @@ async function buildServer() {
   writeFileSync(join(DIST, 'package.json'), '{"type":"module"}\n');
 }
 
+/**
+ * What next.config.mjs's `optimizePackageImports` does for the server: the library does not declare that its files have no side effects.
+ * @type {import('esbuild').Plugin}
+ */
+const dropUnusedKubernetesFiles = {
+  name: 'drop-unused-kubernetes-files',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) =>
+      resolveDir.includes(join('@kubernetes', 'client-node', 'dist'))
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    );
+  },
+};
+
 async function bundleCommandLine() {
   rmSync(join(DIST, 'cli'), { recursive: true, force: true });
   await build({
@@ -31,6 +46,9 @@ async function bundleCommandLine() {
     target: 'node20',
     minifyWhitespace: true,
     logLevel: 'warning',
+    plugins: [dropUnusedKubernetesFiles],
+    // As in next.config.mjs.
+    alias: { 'whatwg-url': 'node:url' },
     // Some dependencies are CommonJS, and require Node's own modules.
     banner: {
       js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",

@@ -47,7 +47,7 @@ async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
 
 async function firstAvailable(flags: ServeFlags): Promise<Choose> {
   const isConfigured =
-    flags.list('file').length > 0 || (await import('@/lib/sources/cluster/kubeconfig')).findCluster(choiceOf(flags));
+    flags.list('file').length > 0 || (await import('@/lib/sources/cluster/config/files')).isClusterConfigured(choiceOf(flags));
   return isConfigured ? configured : sandboxOrRecording;
 }
 

@@ -1,4 +1,5 @@
 // The three requests that keep a collection current.
+import type { KubernetesObject, V1Status, V1WatchEvent } from '@kubernetes/client-node';
 import type { ClusterClock } from './clock';
 import type { HttpsClient } from './https-client';
 import { listAll, type RawObject } from './list';
@@ -7,9 +8,8 @@ import { pathOf, type Collection } from './paths';
 /** How long after a watch should have ended its connection counts as dead. */
 export const SLACK_MS = 5000;
 
-export interface WatchEvent {
-  type: string;
-  object: RawObject & { metadata?: { resourceVersion?: string }; code?: number; message?: string };
+export interface WatchEvent extends V1WatchEvent {
+  object: RawObject & (KubernetesObject & Pick<V1Status, 'code' | 'message'>);
 }
 
 export interface CollectionReader {
@@ -39,7 +39,7 @@ export function collectionReader(client: HttpsClient, collection: Collection): C
     },
     async presentVersion(signal, idleMs) {
       const reply = await client.json({ path: pathOf(collection), query: { limit: '1' }, signal, idleMs });
-      return (reply as WatchEvent['object']).metadata?.resourceVersion;
+      return (reply as KubernetesObject).metadata?.resourceVersion;
     },
     failure: (error) => client.failure(error),
   };

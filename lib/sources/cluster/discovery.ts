@@ -1,3 +1,4 @@
+import type { V1APIGroupList, V1APIResourceList, VersionInfo } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { isStatus, unless } from './errors';
 import type { HttpsClient } from './https-client';
@@ -19,6 +20,7 @@ const AGGREGATED = ['v2', 'v2beta1'].map(
 );
 const CORE = ['pods', 'events', 'services', 'nodes'];
 
+// The library has no type for aggregated discovery.
 const servedResource = z.object({ resource: z.string(), subresources: z.array(z.object({ subresource: z.string() })).nullish() });
 const aggregated = z.object({
   items: z.array(
@@ -28,10 +30,6 @@ const aggregated = z.object({
     }),
   ),
 });
-const groupList = z.object({
-  groups: z.array(z.object({ name: z.string(), versions: z.array(z.object({ groupVersion: z.string() })) })),
-});
-const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
 
 function fromAggregated({ items }: z.infer<typeof aggregated>): [string, Served][] {
   return items.flatMap(({ metadata: { name: group }, versions }) =>
@@ -48,13 +46,17 @@ function fromAggregated({ items }: z.infer<typeof aggregated>): [string, Served]
 }
 
 /** Before Kubernetes 1.27, each version of a group takes a request of its own. */
-async function fromGroupList(client: HttpsClient, body: unknown, wanted: readonly string[]): Promise<[string, Served][]> {
-  const versions = groupList
-    .parse(body)
-    .groups.flatMap(({ name, versions: own }) => (wanted.includes(name) ? own.map((one) => ({ name, ...one })) : []));
+async function fromGroupList(
+  client: HttpsClient,
+  { groups }: V1APIGroupList,
+  wanted: readonly string[],
+): Promise<[string, Served][]> {
+  const versions = groups.flatMap(({ name, versions: own }) =>
+    wanted.includes(name) ? own.map((one) => ({ name, ...one })) : [],
+  );
   const lists = versions.map(async ({ name: group, groupVersion }) => {
-    const reply = await client.json({ path: `/apis/${groupVersion}` }).catch(unless(404));
-    const names = reply ? resourceList.parse(reply).resources.map(({ name }) => name) : [];
+    const reply = (await client.json({ path: `/apis/${groupVersion}` }).catch(unless(404))) as V1APIResourceList | undefined;
+    const names = reply?.resources.map(({ name }) => name) ?? [];
     return names.map((name): [string, Served] => [
       `${name}.${group}`,
       { apiVersion: groupVersion, hasStatus: names.includes(`${name}/status`) },
@@ -64,8 +66,8 @@ async function fromGroupList(client: HttpsClient, body: unknown, wanted: readonl
 }
 
 async function minorVersionOf(client: HttpsClient): Promise<number | undefined> {
-  const reply = z.object({ minor: z.string() }).safeParse(await client.json({ path: '/version' }).catch(unless(403, 404)));
-  return (reply.success && parseInt(reply.data.minor)) || undefined;
+  const reply = (await client.json({ path: '/version' }).catch(unless(403, 404))) as VersionInfo | undefined;
+  return parseInt(reply?.minor ?? '') || undefined;
 }
 
 /** Returns `previous` itself if nothing has changed. */
@@ -78,7 +80,7 @@ export async function discover(client: HttpsClient, groups: readonly string[], p
     const response = await client.stream({ path: '/apis', headers });
     const body = client.parse(Buffer.concat(await response.toArray()));
     const whole = aggregated.safeParse(body);
-    const entries = whole.success ? fromAggregated(whole.data) : await fromGroupList(client, body, groups);
+    const entries = whole.success ? fromAggregated(whole.data) : await fromGroupList(client, body as V1APIGroupList, groups);
     const core = CORE.map((name): [string, Served] => [name, { apiVersion: 'v1', hasStatus: false }]);
     // Versions come best first, and the last entry of a name wins.
     return {

@@ -147,7 +147,7 @@ export class HttpsClient implements KubeClient {
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         let received: IncomingMessage | undefined;
-        const outgoing = this.transportFor(login).request(url, { method, headers, signal, timeout: idleMs });
+        const outgoing = this.transportFor(login).request(url, { method, headers, auth: login.auth, signal, timeout: idleMs });
         outgoing.on('response', (incoming) => resolve((received = incoming)));
         outgoing.on('timeout', () =>
           (received ?? outgoing).destroy(Object.assign(new Error('timed out'), { code: 'ETIMEDOUT' })),

@@ -1,16 +1,12 @@
 // Finds the cluster, the way to it and its credentials, as kubectl does.
-import { existsSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
-import { clusterFields, contextFields, pemIn, userFields } from './config/entries';
-import { broken, fieldsOf, kubeconfigPaths, readKubeconfig, readText, type Entry, type Kubeconfig } from './config/files';
-import { logIn, type Login } from './config/login';
+import { KubeConfig } from '@kubernetes/client-node';
+import { broken, isInPod, kubeconfigPaths, pemOf, usesKubeconfig, type ConfigChoice } from './config/files';
+import { extrasOf, loadFile, merged } from './config/load';
+import { logIn, type Account, type Login } from './config/login';
 import { parseProxy, proxyFromEnvironment } from './config/proxy';
 import type { Route } from './transport';
 
-export interface ConfigChoice {
-  kubeconfig?: string;
-  context?: string;
-}
+export type { ConfigChoice };
 
 export interface ClusterConfig extends Route {
   /** As people know the cluster: by its context's name. */
@@ -30,86 +26,69 @@ export interface ClusterConfig extends Route {
 
 type Access = Omit<ClusterConfig, 'name' | 'context' | 'namespace' | 'knownNamespaces'>;
 
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
-
-function accessOf(clusterEntry: Entry, userEntry: Entry): Access {
-  const cluster = fieldsOf(clusterEntry, clusterFields);
-  const user = fieldsOf(userEntry, userFields);
-  const address = cluster.server ?? '';
-  if (!/^https?:\/\//.test(address) || !URL.canParse(address))
-    throw broken(`The kubeconfig gives "${address}" as the server of ${clusterEntry.name}. It must be an https:// address.`);
-  const server = new URL(address);
+function accessOf(account: Account): Access {
+  const { cluster, user } = account;
+  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
+    throw broken(`The kubeconfig gives "${cluster.server}" as the server of ${cluster.name}. It must be an https:// address.`);
+  const server = new URL(cluster.server);
   return {
     server,
-    proxy: cluster['proxy-url'] ? parseProxy(cluster['proxy-url'], "the kubeconfig's proxy-url") : proxyFromEnvironment(server),
-    serverName: cluster['tls-server-name'] || undefined,
-    skipsVerification: cluster['insecure-skip-tls-verify'] ?? false,
+    proxy: cluster.proxyUrl ? parseProxy(cluster.proxyUrl, "the kubeconfig's proxy-url") : proxyFromEnvironment(server),
+    serverName: cluster.tlsServerName || undefined,
+    skipsVerification: cluster.skipTLSVerify,
     authority: () => {
       try {
-        return pemIn(clusterEntry, cluster, 'certificate-authority')?.replace(/\s/g, '') ?? '';
+        return pemOf(cluster.caFile, cluster.caData)?.replace(/\s/g, '') ?? '';
       } catch {
         // Logging in reports it.
         return '';
       }
     },
-    userName: userEntry.name,
-    isLoginCostly: Boolean(user.exec ?? user['auth-provider']),
-    logIn: () => logIn({ cluster: { entry: clusterEntry, fields: cluster }, user: { entry: userEntry, fields: user } }),
+    userName: user.name,
+    isLoginCostly: Boolean(user.exec ?? user.authProvider),
+    logIn: () => logIn(account),
   };
 }
 
-const isInPod = (): boolean => Boolean(process.env.KUBERNETES_SERVICE_HOST) && existsSync(`${SERVICE_ACCOUNT}/token`);
-
-/** In a pod, kubectl uses the pod's namespace, also with a context that names none. */
-function podNamespace(): string | undefined {
+function podAccount(): (Account & { namespace?: string }) | undefined {
   if (!isInPod()) return undefined;
-  const file = `${SERVICE_ACCOUNT}/namespace`;
-  return process.env.POD_NAMESPACE || (existsSync(file) ? readText(file).trim() : undefined);
+  const config = new KubeConfig();
+  config.loadFromCluster();
+  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+  if (!cluster || !user) return undefined;
+  const namespace = process.env.POD_NAMESPACE || config.getContextObject(config.currentContext)?.namespace?.trim();
+  return { cluster, user: { name: user.name }, extras: { file: '', tokenFile: user.authProvider.config.tokenFile }, namespace };
 }
 
-function fromKubeconfig(config: Kubeconfig, name = ''): ClusterConfig {
-  const entry = config.context.get(name);
-  const context = entry && fieldsOf(entry, contextFields);
-  const cluster = config.cluster.get(context?.cluster ?? '');
+function fromKubeconfig(choice: ConfigChoice): ClusterConfig {
+  const files = kubeconfigPaths(choice.kubeconfig).map(loadFile);
+  const config = merged(files);
+  const name = choice.context || config.currentContext;
+  const context = config.getContextObject(name);
+  const cluster = context && config.getCluster(context.cluster);
   if (!context || !cluster) {
-    const missing = name ? `There is no context ${name}` : 'The kubeconfig has no current context';
-    const cause = context ? `Context ${name} names no known cluster` : missing;
-    throw broken(`${cause}. Choose one with --context: ${[...config.context.keys()].join(', ') || 'there is none'}.`);
+    const missing = name ? `There is no context ${name} with a cluster` : 'The kubeconfig has no current context';
+    const cause = context ? `Context ${name} names no known cluster with a server` : missing;
+    const names = new Set(config.contexts.map((other) => other.name));
+    throw broken(`${cause}. Choose one with --context: ${[...names].join(', ') || 'there is none'}.`);
   }
-  const userName = context.user ?? '';
-  const user = config.user.get(userName) ?? { section: 'user', name: userName, file: entry.file, fields: {} };
-  const siblings = [...config.context.values()]
-    .flatMap(({ fields }) => contextFields.safeParse(fields).data ?? [])
-    .filter((other) => other.cluster === context.cluster);
+  const user = config.getUser(context.user) ?? { name: context.user ?? '' };
+  const siblings = config.contexts.filter(
+    (other) => other.cluster === cluster.name && other === config.getContextObject(other.name),
+  );
   return {
-    ...accessOf(cluster, user),
+    ...accessOf({ cluster, user, extras: extrasOf(files, cluster.name, user.name) }),
     name,
     context: name,
-    namespace: context.namespace || podNamespace(),
-    knownNamespaces: [...new Set(siblings.map(({ namespace }) => namespace || 'default'))],
-  };
-}
-
-function fromServiceAccount(): ClusterConfig | undefined {
-  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
-  const file = `${SERVICE_ACCOUNT}/token`;
-  if (!host || !isInPod()) return undefined;
-  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const namespace = podNamespace();
-  return {
-    ...accessOf(
-      { section: 'cluster', name: 'in-cluster', file, fields: { server, 'certificate-authority': 'ca.crt' } },
-      { section: 'user', name: 'inClusterUser', file, fields: { tokenFile: 'token' } },
-    ),
-    name: 'in-cluster',
-    namespace,
-    knownNamespaces: [namespace ?? 'default'],
+    // In a pod, kubectl uses the pod's namespace also with a context that names none.
+    namespace: context.namespace ?? podAccount()?.namespace,
+    knownNamespaces: [...new Set(siblings.map(({ namespace }) => namespace ?? 'default'))],
   };
 }
 
 /** Undefined where no cluster is configured at all. */
 export function findCluster(choice: ConfigChoice): ClusterConfig | undefined {
-  const config = readKubeconfig(kubeconfigPaths(choice.kubeconfig));
-  if (config.context.size === 0 && !choice.kubeconfig && !choice.context) return fromServiceAccount();
-  return fromKubeconfig(config, choice.context || config.currentContext);
+  if (usesKubeconfig(choice)) return fromKubeconfig(choice);
+  const pod = podAccount();
+  return pod && { ...accessOf(pod), name: 'in-cluster', namespace: pod.namespace, knownNamespaces: [pod.namespace ?? 'default'] };
 }

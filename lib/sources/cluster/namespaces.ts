@@ -1,6 +1,6 @@
 // Where to look for someone who may not list across the cluster: the kubeconfig's namespaces, and any whose pods they may list.
+import type { V1Namespace } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
-import * as z from 'zod';
 import type { ClusterConnection } from './connection';
 import { unless } from './errors';
 import { listAll } from './list';
@@ -9,8 +9,6 @@ import { review } from './reviews';
 const REVIEWS_AT_ONCE = 8;
 /** Each search after the first reviews the new namespaces, and this many of those that were denied. */
 const RETRIES_PER_SEARCH = 2;
-
-const named = z.object({ metadata: z.object({ name: z.string() }) });
 
 export class NamespaceSearch {
   /** Least recently reviewed first. One that was allowed is not reviewed again: its lists tell if that changes. */
@@ -23,7 +21,7 @@ export class NamespaceSearch {
     const listed = await listAll(
       client,
       { apiVersion: 'v1', resource: 'namespaces' },
-      (raw) => named.parse(raw).metadata.name,
+      (raw: V1Namespace) => raw.metadata?.name,
     ).catch(unless(403));
     const candidates = new Set([...config.knownNamespaces, ...(listed?.items ?? [])]);
     for (const namespace of this.isAllowed.keys()) if (!candidates.has(namespace)) this.isAllowed.delete(namespace);

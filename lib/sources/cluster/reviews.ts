@@ -1,5 +1,5 @@
 // Asking the API server who we are, and who may do what.
-import * as z from 'zod';
+import type { V1SelfSubjectReview, V1SubjectAccessReview } from '@kubernetes/client-node';
 import type { KubeClient } from './client';
 
 export interface Person {
@@ -24,23 +24,20 @@ export interface ReviewResult {
 
 const PATIENCE_MS = 5000;
 
-const reviewReply = z.object({ status: z.object({ allowed: z.boolean(), reason: z.string().default('') }) });
-
 /** Without a person, it asks about our own credentials. */
 export async function review(client: KubeClient, { resource, ...rest }: Question, person?: Person): Promise<ReviewResult> {
   const [plural, ...group] = resource.split('.');
-  const spec = { ...person, resourceAttributes: { ...rest, resource: plural, group: group.join('.') } };
+  const body: V1SubjectAccessReview = {
+    spec: { ...person, resourceAttributes: { ...rest, resource: plural, group: group.join('.') } },
+  };
   const path = `/apis/authorization.k8s.io/v1/${person ? '' : 'self'}subjectaccessreviews`;
-  const { status } = reviewReply.parse(await client.json({ method: 'POST', path, body: { spec }, idleMs: PATIENCE_MS }));
-  return { allowed: status.allowed, isByRbac: status.allowed && status.reason.startsWith('RBAC: allowed by') };
+  const { status } = (await client.json({ method: 'POST', path, body, idleMs: PATIENCE_MS })) as V1SubjectAccessReview;
+  if (typeof status?.allowed !== 'boolean') throw new Error('The reply to an access review has no verdict.');
+  return { allowed: status.allowed, isByRbac: status.allowed && (status.reason ?? '').startsWith('RBAC: allowed by') };
 }
 
-export async function whoAmI(client: KubeClient): Promise<string> {
-  const reply = await client.json({
-    method: 'POST',
-    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
-    body: {},
-    idleMs: PATIENCE_MS,
-  });
-  return z.object({ status: z.object({ userInfo: z.object({ username: z.string() }) }) }).parse(reply).status.userInfo.username;
+export async function whoAmI(client: KubeClient): Promise<string | undefined> {
+  const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
+  const { status } = (await client.json({ method: 'POST', path, body: {}, idleMs: PATIENCE_MS })) as V1SelfSubjectReview;
+  return status?.userInfo?.username;
 }

@@ -1,4 +1,5 @@
 // The connections to one server, with one set of certificates, directly or through a proxy.
+// The library's agent would open a new connection for each request.
 import { X509Certificate } from 'node:crypto';
 import http from 'node:http';
 import https from 'node:https';

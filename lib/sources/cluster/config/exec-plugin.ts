@@ -1,13 +1,13 @@
-// Runs a kubeconfig's exec plugin, which may ask a person to log in.
+// Runs a kubeconfig's exec plugin, which may ask a person to log in. The library's runner hides the prompt, never gives up,
+// passes no KUBERNETES_EXEC_INFO, and knows neither a relative command nor the kuberc.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { basename } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
-import { pathIn, type ExecFields } from './entries';
-import type { Entry } from './files';
+import type { ExecFields } from './load';
 import { findCommand, requireAllowed } from './plugin-policy';
 
 export interface PluginCredentials {
@@ -59,10 +59,15 @@ function kill(child: ChildProcess, hasOwnGroup: boolean): void {
   }
 }
 
-/** `cluster` is what `provideClusterInfo` hands to the plugin. */
-export async function runPlugin(exec: ExecFields, entry: Entry, cluster: object, limits = LIMITS): Promise<PluginCredentials> {
+/** `file` is the kubeconfig. `cluster` is what `provideClusterInfo` hands to the plugin. */
+export async function runPlugin(
+  exec: ExecFields,
+  { file }: { file: string },
+  cluster: object,
+  limits = LIMITS,
+): Promise<PluginCredentials> {
   const { apiVersion, command, interactiveMode } = exec;
-  const path = findCommand(basename(command) === command ? command : pathIn(entry, command));
+  const path = findCommand(basename(command) === command ? command : resolve(dirname(file), command));
   if (!path) throw new Error(`the plugin ${command} is not installed${exec.installHint ? `. ${exec.installHint.trim()}` : ''}`);
   requireAllowed(path);
   const interactive = interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
@@ -79,7 +84,7 @@ export async function runPlugin(exec: ExecFields, entry: Entry, cluster: object,
   });
 
   let errorText = '';
-  const errorTextEnd = new Promise((resolve) => child.stderr.on('close', resolve));
+  const errorTextEnd = new Promise((done) => child.stderr.on('close', done));
   child.stderr.setEncoding('utf8').on('data', (piece: string) => {
     process.stderr.write(piece);
     errorText = (errorText + piece).slice(-ERROR_TEXT_KEPT);

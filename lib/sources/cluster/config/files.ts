@@ -1,4 +1,5 @@
-// Reads kubeconfig files and merges them as kubectl does. An entry is checked only when it is used.
+// Which kubeconfig files there are. The library's own search fails on a missing file, and with no file it falls back to localhost:8080.
+// This does not import the library, so the command line can ask whether there is a cluster before the server loads it.
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
@@ -7,36 +8,27 @@ import { load } from 'js-yaml';
 import * as z from 'zod';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 
-export interface Entry {
-  section: 'cluster' | 'user' | 'context';
-  name: string;
-  /** Relative paths in the entry start at this file's folder. */
-  file: string;
-  fields: unknown;
+export interface ConfigChoice {
+  kubeconfig?: string;
+  context?: string;
 }
 
-export interface Kubeconfig {
-  currentContext?: string;
-  cluster: Map<string, Entry>;
-  user: Map<string, Entry>;
-  context: Map<string, Entry>;
-}
+const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
-const entries = z.array(z.looseObject({ name: z.coerce.string().default('') }).nullable()).nullish();
-const kubeconfigFile = z.object({
-  'current-context': z.coerce.string().nullish(),
-  clusters: entries,
-  users: entries,
-  contexts: entries,
-});
+const entries = z.array(z.looseObject({}).nullable()).nullish();
+const kubeconfigDocument = z.looseObject({ clusters: entries, users: entries, contexts: entries });
+
+export type KubeconfigDocument = z.infer<typeof kubeconfigDocument>;
 
 export const broken = (message: string): TrainwatchError => new TrainwatchError('bad-kubeconfig', message);
 
 /** UTF-8, or the UTF-16 that Windows PowerShell's `>` writes. */
 export const readText = (file: string): string => legacyHookDecode(readFileSync(file));
 
-/** `json` lets a repeated key pass, as kubectl does. */
-const readDocument = (file: string): unknown => load(readText(file), { json: true });
+/** A certificate that is given as a file or in base64. */
+export function pemOf(file: string | undefined, data: string | undefined): string | undefined {
+  return file ? readText(file) : data ? Buffer.from(data, 'base64').toString() : undefined;
+}
 
 export function kubeconfigPaths(given: string | undefined): string[] {
   if (given && !existsSync(given)) throw broken(`There is no kubeconfig at ${given}. Check the path given to --kubeconfig.`);
@@ -45,35 +37,27 @@ export function kubeconfigPaths(given: string | undefined): string[] {
   return files.filter((file) => existsSync(file)).map((file) => resolve(file));
 }
 
-function parseFile(file: string): z.infer<typeof kubeconfigFile> {
+/** Unlike the library, kubectl takes UTF-16, an empty file and a repeated key, which `json` lets pass. */
+export function readDocument(file: string): KubeconfigDocument {
   try {
-    return kubeconfigFile.parse(readDocument(file) ?? {});
+    return kubeconfigDocument.parse(load(readText(file), { json: true }) ?? {});
   } catch (error) {
-    // The first line only: a parser's excerpt of the file could hold a token.
-    const cause = error instanceof z.ZodError ? 'it is not a kubeconfig' : messageOf(error).split('\n')[0];
-    throw broken(
-      `The kubeconfig ${file} cannot be read: ${cause}. Check it with "kubectl config view", or name another with --kubeconfig.`,
-    );
+    throw unreadable(file, error);
   }
 }
 
-/** The first file to name something wins. */
-export function readKubeconfig(files: string[]): Kubeconfig {
-  const merged: Kubeconfig = { cluster: new Map(), user: new Map(), context: new Map() };
-  for (const file of files) {
-    const document = parseFile(file);
-    merged.currentContext ||= document['current-context'] ?? undefined;
-    for (const section of ['cluster', 'user', 'context'] as const)
-      for (const entry of document[`${section}s`] ?? [])
-        if (entry && !merged[section].has(entry.name))
-          merged[section].set(entry.name, { section, name: entry.name, file, fields: entry[section] });
-  }
-  return merged;
+export function unreadable(file: string, error: unknown): TrainwatchError {
+  // The first line only: a parser's excerpt of the file could hold a token.
+  const cause = error instanceof z.ZodError ? 'it is not a kubeconfig' : messageOf(error).split('\n')[0];
+  return broken(
+    `The kubeconfig ${file} cannot be read: ${cause}. Check it with "kubectl config view", or name another with --kubeconfig.`,
+  );
 }
 
-export function fieldsOf<Fields>({ section, name, file, fields }: Entry, schema: z.ZodType<Fields>): Fields {
-  const result = schema.safeParse(fields ?? {});
-  if (result.success) return result.data;
-  const faults = result.error.issues.map(({ path, message }) => `${path.join('.') || section}: ${message}`);
-  throw broken(`The ${section} ${name} in ${file} is not valid. ${faults.join('; ')}.`);
+export const isInPod = (): boolean => Boolean(process.env.KUBERNETES_SERVICE_HOST) && existsSync(POD_TOKEN);
+
+export function usesKubeconfig({ kubeconfig, context }: ConfigChoice): boolean {
+  return Boolean(kubeconfig || context) || kubeconfigPaths(undefined).some((file) => readDocument(file).contexts?.length);
 }
+
+export const isClusterConfigured = (choice: ConfigChoice): boolean => usesKubeconfig(choice) || isInPod();

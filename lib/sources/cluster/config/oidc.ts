@@ -1,18 +1,21 @@
-// `auth-provider: oidc`: an expired ID token is renewed with the refresh token.
+// `auth-provider: oidc`: an expired ID token is renewed with the refresh token. The library's own renewal sends no client secret,
+// knows neither the provider's authority nor a proxy, and does not save the new tokens.
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
+import { dirname, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { User } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { messageOf } from '@/lib/util/errors';
 import { tell } from '@/lib/util/terminal';
 import { Transport } from '../transport';
-import { pemIn, userFields, type UserFields } from './entries';
-import { fieldsOf, readKubeconfig, type Entry } from './files';
+import { pemOf } from './files';
+import { loadFile } from './load';
 import { proxyFromEnvironment } from './proxy';
 import type { OidcTokens } from './save-tokens';
 
-type Settings = NonNullable<NonNullable<UserFields['auth-provider']>['config']>;
+type Settings = Partial<Record<string, string>>;
 
 const EXPIRY_MARGIN_MS = 10_000;
 const PATIENCE_MS = 20_000;
@@ -66,11 +69,12 @@ async function ask(
   }
 }
 
-async function refresh(entry: Entry, settings: Settings, refreshToken: string): Promise<OidcTokens> {
+async function refresh(file: string, settings: Settings, refreshToken: string): Promise<OidcTokens> {
   const [issuer, id, secret] = [settings['idp-issuer-url'], settings['client-id'], settings['client-secret'] ?? ''];
   if (!issuer || !id || !refreshToken)
     throw new Error('its id-token has expired, and renewing it needs idp-issuer-url, client-id and refresh-token');
-  const ca = pemIn(entry, settings, 'idp-certificate-authority');
+  const [caFile, caData] = [settings['idp-certificate-authority'], settings['idp-certificate-authority-data']];
+  const ca = pemOf(caFile && !caData ? resolve(dirname(file), caFile) : undefined, caData);
   const { token_endpoint: endpoint } = await ask(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, ca);
   if (!endpoint) throw new Error(`${issuer} does not answer like an OIDC provider`);
   const grant = { grant_type: 'refresh_token', refresh_token: refreshToken };
@@ -97,22 +101,21 @@ async function save(file: string, usedToken: string, tokens: OidcTokens): Promis
   }
 }
 
-export async function oidcToken(entry: Entry): Promise<string> {
+export async function oidcToken(file: string, user: User): Promise<string> {
   // From the file as it is now: kubectl may have used the refresh token since, and many providers take each only once.
-  const present = readKubeconfig([entry.file]).user.get(entry.name) ?? entry;
-  const settings = fieldsOf(present, userFields)['auth-provider']?.config ?? {};
+  const settings: Settings = (loadFile(file).config.getUser(user.name) ?? user).authProvider?.config ?? {};
   const stored = { 'id-token': settings['id-token'] ?? '', 'refresh-token': settings['refresh-token'] ?? '' };
   const key = stored['refresh-token'];
   let tokens = unsaved.get(key) ?? stored;
   if (expiryOf(tokens['id-token']) < Date.now() + EXPIRY_MARGIN_MS)
-    tokens = await refresh(entry, settings, tokens['refresh-token']);
+    tokens = await refresh(file, settings, tokens['refresh-token']);
   if (tokens === stored) return tokens['id-token'];
   try {
-    await save(entry.file, key, tokens);
+    await save(file, key, tokens);
     unsaved.delete(key);
   } catch (error) {
     if (!unsaved.has(key))
-      tell(`The renewed token was not saved in ${entry.file}, so kubectl may need a new login: ${messageOf(error)}`);
+      tell(`The renewed token was not saved in ${file}, so kubectl may need a new login: ${messageOf(error)}`);
     unsaved.set(key, tokens);
   }
   return tokens['id-token'];

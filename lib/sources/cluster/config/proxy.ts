@@ -1,4 +1,5 @@
-// Which proxy leads to a server. The rules are Go's, and so kubectl's: npm's libraries for this know no CIDR ranges.
+// Which proxy leads to a server. The rules are Go's, and so kubectl's. The library knows only `proxy-url`,
+// and npm's packages for HTTPS_PROXY know no CIDR ranges.
 import { BlockList, isIP } from 'node:net';
 import { broken } from './files';
 

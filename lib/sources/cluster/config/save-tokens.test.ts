@@ -13,7 +13,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { readKubeconfig } from './files';
+import { loadFile } from './load';
 import { saveTokens } from './save-tokens';
 
 const NEW = { 'id-token': 'new-id', 'refresh-token': 'new-refresh' };
@@ -61,7 +61,7 @@ test.each([
 ])('it takes a file with %s', (_, text) => {
   const file = fileWith(text);
   saveTokens(file, 'old-refresh', NEW);
-  expect(readKubeconfig([file]).user.get('me').fields['auth-provider'].config).toEqual(NEW);
+  expect(loadFile(file).config.getUser('me').authProvider.config).toEqual(NEW);
 });
 
 test.each([

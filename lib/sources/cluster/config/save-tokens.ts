@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { isScalar, parseDocument, visit, type Range } from 'yaml';
-import { readKubeconfig, readText } from './files';
+import { readDocument, readText } from './files';
 
 export interface OidcTokens {
   'id-token': string;
@@ -51,7 +51,7 @@ function replaceFile(target: string, change: (text: string) => string): void {
     if (fs.statSync(draft).uid !== uid || fs.statSync(draft).gid !== gid) fs.chownSync(draft, uid, gid);
     fs.chmodSync(draft, mode);
     // It throws unless the result is still a kubeconfig.
-    readKubeconfig([draft]);
+    readDocument(draft);
     // Most tools that write a kubeconfig take no lock.
     if (readText(target) !== before) throw new Error('another program is writing it');
     fs.renameSync(draft, target);
