@@ -7,9 +7,9 @@ import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
 import { resourcesBehind } from '@/lib/model/catalog';
 import { isFinished } from '@/lib/model/job';
 import { fields, text, type Fields } from '@/lib/model/objects/loose';
-import { trim, type TrimRules } from '@/lib/model/objects/trim';
+import { trim } from '@/lib/model/objects/trim';
 import { EVENTS } from '@/lib/model/objects/resources';
-import type { ClusterEvent, ClusterNode, KubeObject, Member, Ms, Pod, Trimmed } from '@/lib/model/objects/types';
+import type { ClusterEvent, ClusterNode, Member, Ms, Pod, Trimmed } from '@/lib/model/objects/types';
 import { hasEnded } from '@/lib/model/pods';
 import { POD_LOGS } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
@@ -20,7 +20,6 @@ import { resourcesIn } from '@/lib/fleet/verdicts';
 import { judgeRecord, type Rules } from './judge-record';
 import { mergeLogs, withQuotedLines } from './merge-logs';
 import { restore } from './restore';
-import { withoutSecrets } from './without-secrets';
 
 /** A pod that was deleted within this time before the end counts as deleted with the job. */
 export const WENT_WITH_JOB_MS = MINUTE;
@@ -83,19 +82,6 @@ function mergeSpans(earlier: readonly FindingSpan[], spans: readonly FindingSpan
   return [...left, ...spans].slice(-MAX_SPANS);
 }
 
-/** The state as it was last seen, with the spec, labels and annotations where they are known. */
-function jobObject(job: KubeObject, candidates: (Fields | undefined)[], rules: TrimRules): Fields {
-  const restored = restore(job, rules);
-  const whole = candidates.find((raw) => raw && uidIn(raw) === job.uid);
-  if (!whole) return restored;
-  const own = metadataOf(restored);
-  const merged = (key: string): Fields => ({ ...fields(metadataOf(whole)[key]), ...fields(own[key]) });
-  // Deletion raises the generation by one, and changes no spec.
-  const isSameSpec = Math.abs(Number(metadataOf(whole).generation ?? 0) - (job.generation ?? 0)) <= (job.deletionAt ? 1 : 0);
-  const metadata = { ...own, labels: merged('labels'), annotations: merged('annotations') };
-  return { ...restored, metadata, spec: isSameSpec || whole === candidates[0] ? whole.spec : restored.spec };
-}
-
 function goneMembers(notes: Notes, before: Trimmed[], earlier: JobRecord | undefined): Gone[] {
   const { job, children, pods } = notes.subject;
   const present = new Set([job, ...children, ...pods].map((member) => member?.uid));
@@ -128,7 +114,7 @@ function listedKinds({ subject: { kind }, lacking }: Notes, { catalog }: Setting
 
 type Contents = Pick<JobRecord, 'items'> & { asOf: Ms; evidence: Omit<JobRecord['evidence'], 'diagnosis'> };
 
-function contentsOf(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Contents {
+function contentsOf(notes: Notes, earlier: JobRecord | undefined, setting: Setting): Contents {
   const { subject, goneAt } = notes;
   const now = setting.now();
   const rules = setting.catalog.trimRules(setting.accelerators);
@@ -163,16 +149,11 @@ function contentsOf(uid: string, notes: Notes, earlier: JobRecord | undefined, s
     .slice(-MAX_EVENTS);
   const earlierNodes = hasFinished ? before.filter((one) => one.is === 'node') : [];
   const nodes = distinct([...earlierNodes, ...(subject.unhealthyNodes ?? [])], ({ name }) => name);
-  const earlierJob = earlier?.items.find((raw) => uidIn(raw) === uid);
   const { job } = subject;
-  const itemOf = (object: Member | ClusterEvent | ClusterNode): Fields =>
-    object.is === 'object' ? withoutSecrets(restore(object, rules), {}, rules) : restore(object, rules);
+  const itemOf = (object: Member | ClusterEvent | ClusterNode): Fields => restore(object, rules);
   return {
     asOf,
-    items: [
-      ...(job ? [withoutSecrets(jobObject(job, [notes.wholeJob, earlierJob], rules), job.ownership, rules)] : []),
-      ...[...members, ...events, ...nodes].map(itemOf),
-    ],
+    items: [...(job ? [itemOf(job)] : []), ...[...members, ...events, ...nodes].map(itemOf)],
     evidence: {
       listed: listedKinds(notes, setting),
       findings: mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now),
@@ -225,7 +206,7 @@ function recordOf(
 }
 
 export async function assemble(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Promise<JobRecord> {
-  const contents = contentsOf(uid, notes, earlier, setting);
+  const contents = contentsOf(notes, earlier, setting);
   const verdict = await judgeRecord({ ...contents, trainwatch: { uid, asOf: iso(contents.asOf) } }, setting);
   const before = isFinished(notes.summary.state) ? earlier?.evidence.diagnosis : undefined;
   const diagnosis = bestDiagnosis(notes.diagnosis, verdict.diagnosis, before);
@@ -247,5 +228,5 @@ export async function assemble(uid: string, notes: Notes, earlier: JobRecord | u
 export function assembleQuickly(uid: string, notes: Notes, setting: Setting): JobRecord {
   const { reclaim, wastedSince, gpuUse, ...row } = notes.summary;
   const concluded = { summary: { ...row, disagrees: false, gpusWasted: 0 }, diagnosis: notes.diagnosis, restsOn: [] };
-  return recordOf(uid, notes, contentsOf(uid, notes, undefined, setting), concluded, setting);
+  return recordOf(uid, notes, contentsOf(notes, undefined, setting), concluded, setting);
 }

@@ -1,22 +1,23 @@
 // Turns trimmed objects back into Kubernetes objects. They hold what Trainwatch reads and nothing else, and trim to the same again.
-import { isFields, type Fields } from '@/lib/model/objects/loose';
+import { fields, type Fields } from '@/lib/model/objects/loose';
 import type { TrimRules } from '@/lib/model/objects/trim';
-import type { ClusterEvent, ClusterNode, Container, Exit, KubeObject, Labels, Meta, Pod } from '@/lib/model/objects/types';
+import type { ClusterEvent, ClusterNode, Container, Exit, KubeObject, Meta, Pod } from '@/lib/model/objects/types';
 import { iso, SECOND } from '@/lib/model/time';
 import { UNNAMED_GPU } from '@/lib/sources/dumps/record';
 
 const unlessEmpty = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
 
 /** Trimming keeps labels and annotations in one map. */
-function labelsAndAnnotations(labels: Labels, { labelKeys }: TrimRules): Fields {
+function labelsAndAnnotations({ labels, sweep }: Pod, { labelKeys, naming }: TrimRules): Fields {
   const part = (isLabel: boolean): Fields | undefined => {
     const entries = Object.entries(labels).filter(([key]) => labelKeys.has(key) === isLabel);
+    if (isLabel && sweep && naming.sweep[0]) entries.push([naming.sweep[0], sweep]);
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
   return { labels: part(true), annotations: part(false) };
 }
 
-function metadataOf(meta: Meta, rules: TrimRules): Fields {
+function metadataOf(meta: Meta): Fields {
   const { name, namespace, uid, resourceVersion, generation, owner } = meta;
   return {
     name,
@@ -26,7 +27,6 @@ function metadataOf(meta: Meta, rules: TrimRules): Fields {
     generation,
     creationTimestamp: iso(meta.createdAt),
     deletionTimestamp: iso(meta.deletionAt),
-    ...labelsAndAnnotations(meta.labels, rules),
     ownerReferences: owner && [{ ...owner, controller: true }],
     finalizers: unlessEmpty(meta.finalizers),
   };
@@ -61,7 +61,8 @@ function restorePod(pod: Pod, rules: TrimRules): Fields {
     apiVersion: 'v1',
     kind: pod.kind,
     metadata: {
-      ...metadataOf(pod, rules),
+      ...metadataOf(pod),
+      ...labelsAndAnnotations(pod, rules),
       deletionGracePeriodSeconds: deletionAt && (deletionAt - (deletionAskedAt ?? deletionAt)) / SECOND,
     },
     spec: {
@@ -91,23 +92,6 @@ function restorePod(pod: Pod, rules: TrimRules): Fields {
       })),
       initContainerStatuses: unlessEmpty(init.map(containerStatus)),
       containerStatuses: pod.containers.filter((container) => !container.init).map(containerStatus),
-    },
-  };
-}
-
-function withTemplates(value: unknown, rules: TrimRules): unknown {
-  if (Array.isArray(value)) return value.map((item) => withTemplates(item, rules));
-  if (!isFields(value)) return value;
-  if (!Array.isArray(value.containerNames))
-    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, withTemplates(field, rules)]));
-  const { containerNames, gpus, labels, hasClaims, restartPolicy, terminationGracePeriodSeconds } = value;
-  return {
-    metadata: labelsAndAnnotations(labels as Labels, rules),
-    spec: {
-      containers: containersOf(containerNames as string[], Number(gpus)),
-      resourceClaims: hasClaims ? [{}] : undefined,
-      restartPolicy,
-      terminationGracePeriodSeconds,
     },
   };
 }
@@ -144,12 +128,7 @@ export function restore(object: Pod | KubeObject | ClusterEvent | ClusterNode, r
   if (object.is === 'pod') return restorePod(object, rules);
   if (object.is === 'event') return restoreEvent(object);
   if (object.is === 'node') return restoreNode(object);
-  const { apiVersion, kind, spec, status } = object;
-  return {
-    apiVersion,
-    kind,
-    metadata: metadataOf(object, rules),
-    spec: withTemplates(spec, rules),
-    status: withTemplates(status, rules),
-  };
+  const { apiVersion, kind, allLabels: labels, status } = object;
+  const { annotations, spec } = fields(JSON.parse(object.forRecord));
+  return { apiVersion, kind, metadata: { ...metadataOf(object), labels, annotations }, spec, status };
 }

@@ -9,7 +9,7 @@ export type Naming = Record<'owner' | 'team' | 'sweep', readonly string[]>;
 
 export const DEFAULT_NAMING: Naming = { owner: ['owner'], team: ['team'], sweep: ['katib.kubeflow.org/experiment'] };
 
-const MAX_NAME_LENGTH = 100;
+export const MAX_NAME_LENGTH = 100;
 const MAX_LINKS = 8;
 
 export function ownershipOf(metadata: Fields, naming: Naming): Ownership {

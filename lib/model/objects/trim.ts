@@ -21,6 +21,7 @@ import type {
   ResourceType,
   Trimmed,
 } from './types';
+import { withoutSecrets } from './without-secrets';
 
 export interface TrimRules {
   labelKeys: ReadonlySet<string>;
@@ -250,11 +251,13 @@ function slim(value: unknown, rules: TrimRules): unknown {
 function trimObject(raw: Fields, type: ResourceType, apiVersion: string, rules: TrimRules): KubeObject {
   const labels = Object.entries(fields(fields(raw.metadata).labels));
   const allLabels = Object.fromEntries(labels.map(([key, value]) => [key, String(value ?? '')]));
+  const ownership = ownershipOf(fields(raw.metadata), rules.naming);
   return {
     is: 'object',
     ...metaOf(raw, type, apiVersion, rules),
     allLabels,
-    ownership: ownershipOf(fields(raw.metadata), rules.naming),
+    ownership,
+    forRecord: JSON.stringify(withoutSecrets(raw, ownership, rules)),
     spec: slim(raw.spec, rules),
     status: slim(raw.status, rules),
   };

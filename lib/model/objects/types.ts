@@ -58,6 +58,8 @@ export interface KubeObject extends Meta {
   /** Every label, for selectors. */
   allLabels: Labels;
   ownership: Ownership;
+  /** What `withoutSecrets` leaves of it, as JSON, which takes the least memory. A deletion may come without the object. */
+  forRecord: string;
   spec: unknown;
   status: unknown;
 }
