@@ -41,7 +41,6 @@ const layers = [
     ignores: TESTS,
     rules: {
       'import/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones }],
-      'import/no-cycle': ['error', { ignoreExternal: true, disableScc: true }],
     },
   },
   {

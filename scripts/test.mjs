@@ -15,7 +15,7 @@ const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--reporter=default', '
 /** @type {Record<string, { args: string[]; runsTests?: boolean }>} */
 const STAGES = {
   format: { args: ['node_modules/prettier/bin/prettier.cjs', '--check', '**/*.{ts,tsx,js,mjs,css}'] },
-  lint: { args: ['node_modules/eslint/bin/eslint.js', '--max-warnings', '0', '.'] },
+  lint: { args: ['scripts/lint.mjs'] },
   types: { args: ['node_modules/typescript/bin/tsc'] },
   unit: { args: [...VITEST, '--project', 'unit'], runsTests: true },
   cluster: { args: [...VITEST, '--project', 'cluster'], runsTests: true },
