@@ -1,10 +1,11 @@
 import { Tabs } from '@base-ui/react/tabs';
-import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect } from 'react';
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useState } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { RequestError, getJson } from '@/lib/browser/api';
+import { followJob, LARGE_JOB_PODS } from '@/lib/browser/job-stream';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
@@ -81,7 +82,10 @@ interface Props {
 
 export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
   const run = useViewParam('run');
+  const client = useQueryClient();
+  const [isFollowed, setFollowed] = useState(false);
   const { data, error, refetch } = useQuery({
+    enabled: !isFollowed,
     queryKey: run ? ['job', id, 'run', run] : ['job', id],
     queryFn: ({ signal }) => readJob(id, run, signal),
     retry: (failures, cause) => failures < 2 && !isRefusal(cause),
@@ -96,6 +100,11 @@ export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
   }, [isOverdue, refetch]);
   const job = isRefusal(error) ? undefined : data;
   const past = job && isPast(job) ? job : undefined;
+  const isLarge = job !== undefined && !past && job.pods.length >= LARGE_JOB_PODS;
+  useEffect(() => {
+    const ref = isLarge ? parseJobId(id) : undefined;
+    return ref && followJob(client, ref, setFollowed);
+  }, [client, id, isLarge]);
   const outdated = behind || error !== null;
   // As in the list, data that is not current must not look healthy. The warning that says so keeps its colour.
   const faded = outdated && 'grayscale';

@@ -1,4 +1,5 @@
-import type { JobSummary, Time } from './jobs';
+import type { Delta } from './delta';
+import type { JobDetail, JobSummary, Time } from './jobs';
 import type { Link } from './links';
 
 export interface Sync {
@@ -45,6 +46,14 @@ export interface StreamEvents {
   touched: { ids: string[] };
   /** The time that jobs are judged at, so that ages stay right when a clock jumps. */
   heartbeat: { now: Time };
+}
+
+/** The events of `GET JOB/stream`. It ends when the job can no longer be read. */
+export interface JobStreamEvents extends Pick<StreamEvents, 'heartbeat'> {
+  /** It comes first. */
+  detail: JobDetail;
+  /** At most twice a second. */
+  delta: Delta;
 }
 
 export interface ErrorBody {

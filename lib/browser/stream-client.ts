@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { HEARTBEAT_MS, type StreamEvents } from '@/lib/api/stream';
+import { HEARTBEAT_MS, type JobStreamEvents, type StreamEvents } from '@/lib/api/stream';
 import { backoffMs } from '@/lib/util/backoff';
 import { messageOf } from '@/lib/util/errors';
 import { RequestError, apiFetch } from './api';
@@ -12,7 +12,8 @@ export type Link =
   | { state: 'lost'; problem: string; since?: string }
   | { state: 'forbidden'; problem: string };
 
-export type StreamEvent = { [Name in keyof StreamEvents]: { name: Name; data: StreamEvents[Name] } }[keyof StreamEvents];
+type AllEvents = StreamEvents & JobStreamEvents;
+export type StreamEvent = { [Name in keyof AllEvents]: { name: Name; data: AllEvents[Name] } }[keyof AllEvents];
 
 export interface StreamClient {
   /** Connects now, in place of any open stream. The link stays as it is until that succeeds or fails. */
@@ -91,7 +92,7 @@ export function createStreamClient(
     readStream(url, signal, restartWatchdog, (event) => {
       onEvent(event);
       if (event.name === 'heartbeat') failures = 0;
-      if (event.name === 'jobs') {
+      if (event.name === 'jobs' || event.name === 'detail') {
         hasJobs = true;
         onLink({ state: 'open' });
       }

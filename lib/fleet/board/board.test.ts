@@ -86,12 +86,12 @@ test("pods that arrive before their job get no orphans' row meanwhile", () => {
   expect(after(0)).toEqual(['Running']);
 });
 
-test('many changes to one job are judged once, and one that alters nothing shown changes no row', () => {
+test('many changes to one job are judged once, and one that alters nothing that is kept is not judged', () => {
   const one = scene('pytorchjob-healthy-running');
   const { after, put, batches } = boardOn(one);
   one.all('Pod').forEach(put);
   after(0);
-  expect(batches.map(({ transitions, judged }) => [transitions.length, judged.size])).toEqual([[0, 1]]);
+  expect(batches.map(({ transitions, judged, touched }) => [transitions.length, judged.size, touched.size])).toEqual([[0, 0, 1]]);
 });
 
 test('a Job that is not training is not held, nor are its pods, whichever comes first', () => {

@@ -1,7 +1,7 @@
 import type { JobSummary } from '@/lib/api/jobs';
 import type { Cause } from './cause';
 import { isShownBy } from './counts';
-import { perJob } from './per-job';
+import { perObject } from '@/lib/util/per-object';
 import { sweepOf } from './sweeps';
 
 /** These are also the names in the query string. `show` is a group, or `faults`; `cause` is a common cause's id. */
@@ -9,7 +9,7 @@ export const FILTER_NAMES = ['q', 'namespace', 'kind', 'state', 'finding', 'show
 
 export type Filters = Partial<Record<(typeof FILTER_NAMES)[number], string>>;
 
-const searchText = perJob((job) =>
+const searchText = perObject((job: JobSummary) =>
   [
     `${job.namespace}/${job.name}`,
     job.kindLabel,
@@ -29,7 +29,7 @@ const searchText = perJob((job) =>
     .toLowerCase(),
 );
 
-const pairsOf = perJob(({ labels = {}, owner, team }) =>
+const pairsOf = perObject(({ labels = {}, owner, team }: JobSummary) =>
   [...Object.entries(labels), ['owner', owner], ['team', team]].flatMap(([key, value]) =>
     value === undefined ? [] : `${key}=${value}`.toLowerCase(),
   ),

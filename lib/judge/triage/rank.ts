@@ -1,11 +1,11 @@
 import { FINDING_CODES } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
 import { groupOf, GROUPS, isFault } from './groups';
-import { perJob } from './per-job';
+import { perObject } from '@/lib/util/per-object';
 import { isHungOrDiverged } from './progress';
 import { gpuHoursWasted } from './waste';
 
-const standingOf = perJob((job) => {
+const standingOf = perObject((job: JobSummary) => {
   const group = groupOf(job);
   const fault = isFault(group);
   const worst = fault ? job.findings[0] : undefined;

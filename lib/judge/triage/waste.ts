@@ -1,12 +1,12 @@
 import type { JobSummary } from '@/lib/api/jobs';
-import { perJob } from './per-job';
+import { perObject } from '@/lib/util/per-object';
 
 export interface Waste {
   gpus: number;
   gpuHours: number;
 }
 
-const wastedSince = perJob((job) => Date.parse(job.wastedSince ?? ''));
+const wastedSince = perObject((job: JobSummary) => Date.parse(job.wastedSince ?? ''));
 
 export function gpuHoursWasted(job: JobSummary, now: number): number {
   if (job.gpusWasted === 0) return 0;

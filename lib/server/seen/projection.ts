@@ -1,4 +1,5 @@
 // The board as each person may see it. Every reply and every stream takes its jobs from here.
+import { perObject } from '@/lib/util/per-object';
 import { noSuchJob } from '@/lib/actions/missing-job';
 import type { Offers } from '@/lib/api/actions';
 import type { JobDetail, JobRef } from '@/lib/api/jobs';
@@ -27,14 +28,17 @@ interface Cut {
   seen: Verdict;
   detail?: { job: JobDetail; offers: Offers; rights: OfferRights };
   /** Keyed by the denials. */
-  json: Map<string, Uint8Array<ArrayBuffer>>;
+  details: Map<string, JobDetail>;
 }
 
 interface OpenJob {
+  ref: JobRef;
   readAt: number;
   /** Until the job is judged again. `cuts` is by hidden resources. */
   judged?: { whole: Verdict; cuts: Map<string, Cut> };
 }
+
+const bytesOf = perObject((detail: JobDetail) => Buffer.from(JSON.stringify(detail)));
 
 export class Projections {
   private readonly variants: RowVariants;
@@ -50,7 +54,8 @@ export class Projections {
     fleet.subscribe(({ judged }) => {
       this.forgetOldJobs();
       // A job's id also stands for its orphans, while there is no such job.
-      for (const [id, open] of this.openJobs) if (judged.has(id) || judged.has(`${id}/orphans`)) open.judged = undefined;
+      for (const [id, open] of this.openJobs)
+        if (judged.has(id) || judged.has(`${id}/orphans`)) open.judged = this.judged(open.ref);
     });
   }
 
@@ -96,16 +101,20 @@ export class Projections {
     return { whole, seen: cut.seen };
   }
 
-  /** A `JobDetail`. People with the same rights get the same bytes. */
   async detailJson(viewer: Viewer, ref: JobRef): Promise<Uint8Array<ArrayBuffer>> {
+    return bytesOf(await this.detail(viewer, ref));
+  }
+
+  /** People with the same rights get the same object. */
+  async detail(viewer: Viewer, ref: JobRef): Promise<JobDetail> {
     const { whole, cut, hidden } = await this.cutFor(viewer, ref);
     const { job, offers, rights } = (cut.detail ??= this.detailOf(whole, cut.seen, hidden));
     const reasons = await Promise.all(rights.map(([, needed]) => viewer.denial(needed, ref.namespace)));
     const denials = rights.flatMap(([action], index): Denials => (reasons[index] ? [[action, reasons[index]]] : []));
     const key = JSON.stringify(denials);
-    const json = cut.json.get(key) ?? Buffer.from(JSON.stringify({ ...job, actions: withDenials(offers, denials) }));
-    cut.json.set(key, json);
-    return json;
+    const detail = cut.details.get(key) ?? { ...job, actions: withDenials(offers, denials) };
+    cut.details.set(key, detail);
+    return detail;
   }
 
   private detailOf(whole: Verdict, seen: Verdict, hidden: string[]): NonNullable<Cut['detail']> {
@@ -128,7 +137,7 @@ export class Projections {
     const judged = this.read(ref);
     if (!judged || (!judged.whole.subject.job && hidden.includes(PODS.resource))) throw noSuchJob(ref);
     const { whole, cuts } = judged;
-    const cut = cuts.get(hidden.join()) ?? { seen: this.without(whole, hidden), json: new Map() };
+    const cut = cuts.get(hidden.join()) ?? { seen: this.without(whole, hidden), details: new Map() };
     cuts.set(hidden.join(), cut);
     return { whole, cut, hidden };
   }
@@ -141,16 +150,18 @@ export class Projections {
 
   private read(ref: JobRef): OpenJob['judged'] {
     const id = jobId(ref);
-    let judged = this.openJobs.get(id)?.judged;
-    if (!judged) {
-      const whole = this.fleet.verdictOf(ref);
-      if (!whole) return undefined;
-      judged = { whole, cuts: new Map() };
-    }
+    const judged = this.openJobs.get(id)?.judged ?? this.judged(ref);
+    if (!judged) return undefined;
     this.openJobs.delete(id);
-    this.openJobs.set(id, { readAt: this.fleet.now(), judged });
+    this.openJobs.set(id, { ref, readAt: this.fleet.now(), judged });
     this.forgetOldJobs();
     return judged;
+  }
+
+  /** While the listeners take a batch, the fleet has the verdict at hand. */
+  private judged(ref: JobRef): OpenJob['judged'] {
+    const whole = this.fleet.verdictOf(ref);
+    return whole && { whole, cuts: new Map() };
   }
 
   private forgetOldJobs(): void {

@@ -12,8 +12,8 @@ const idIn = (namespace) => `${namespace}/pytorchjobs.kubeflow.org/${SMALL.job.m
 function hubOn(count, options = {}) {
   const team = teamOn(namespaces(count), { one: SMALL, ...options });
   const hub = new Hub(team.board, team.projections, 500, (error) => expect.fail(error));
-  const open = (user, wishes = {}) =>
-    hub.open({ viewer: team.viewerOf(user), session: {}, namespaces: [], signal: new AbortController().signal, ...wishes });
+  const open = (user, asked = {}) =>
+    hub.open({ viewer: team.viewerOf(user), session: {}, namespaces: [], signal: new AbortController().signal, ...asked });
 
   /** Keeps what a page would show. */
   const read = (response) => {
@@ -31,8 +31,8 @@ function hubOn(count, options = {}) {
     void response.body.pipeTo(new WritableStream({ write: (chunk) => parser.feed(Buffer.from(chunk).toString()) }));
     return page;
   };
-  const watch = async (user, wishes = {}) => {
-    const page = read(open(user, wishes));
+  const watch = async (user, asked = {}) => {
+    const page = read(open(user, asked));
     await pass(1);
     return page;
   };
@@ -216,8 +216,8 @@ test.each([
 test('a change of detail is told only to those who asked and may see the job', async () => {
   const team = hubOn(2);
   team.grant('ana', 'team-0');
-  const wishes = [{}, { touched: true }, { focus: idIn('team-0') }, { focus: idIn('team-1') }];
-  const pages = await Promise.all(wishes.map((one) => team.watch('ana', one)));
+  const asked = [{}, { touched: true }, { focus: idIn('team-0') }, { focus: idIn('team-1') }];
+  const pages = await Promise.all(asked.map((one) => team.watch('ana', one)));
   for (const namespace of namespaces(2)) team.changeWorker(namespace, { message: 'news' });
   await pass(1);
   expect(pages.map(({ events }) => events.slice(2))).toEqual([
@@ -272,9 +272,9 @@ test('a viewer that stops reading is sent a bounded amount, and then everything 
 test('a viewer that is a little behind is sent only what it missed, and then the sync', async () => {
   const team = hubOn(8, { watchesRbac: true });
   const revokes = namespaces(8).map((namespace) => team.grant('ana', namespace));
-  const wishes = { touched: true, focus: idIn('team-1') };
-  const reader = await team.watch('ana', wishes);
-  const response = team.open('ana', wishes);
+  const asked = { touched: true, focus: idIn('team-1') };
+  const reader = await team.watch('ana', asked);
+  const response = team.open('ana', asked);
   for (let turn = 0; turn <= 100; turn++) {
     team.changeWorker('team-0', { phase: turn % 2 ? 'Running' : 'Pending' });
     await pass(0);

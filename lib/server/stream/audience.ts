@@ -1,4 +1,6 @@
 // Viewers who are the same person and look at the same namespaces. Their events are made once.
+import { deltaBetween } from '@/lib/api/delta';
+import type { JobDetail } from '@/lib/api/jobs';
 import { withCaveats } from '../seen/caveats';
 import type { Projections } from '../seen/projection';
 import { UNUSED_MS } from '@/lib/access/review-memory';
@@ -7,17 +9,15 @@ import type { VisibleList } from '../seen/visible-list';
 import { parseJobId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
-import { changesFrame, frame, missedFrames, touchedFrame } from './frames';
+import { changesFrame, frame, missedFrames, TOUCHED_MS, touchedFrame } from './frames';
 import type { JobsEvent } from './jobs-event';
-import type { Outlet } from './outlet';
+import type { Tab } from './tab';
 import type { Readers } from './readers';
 
 /** Reviews are answered in bursts, and one pass over the rows serves them all. */
 const GATHER_MS = 20;
 /** Rows that wait for a review longer than this are no longer called live. */
 const MAX_WAIT_MS = 3000;
-/** A viewer reads a job again when it is told of it, so each job is told at most this often. */
-const TOUCHED_MS = 500;
 const NOTES_MS = 10_000;
 const ALL_ROWS_MS = UNUSED_MS - 60_000;
 
@@ -34,14 +34,14 @@ export interface Shared {
 }
 
 export class Audience {
-  readonly outlets = new Set<Outlet>();
+  readonly tabs = new Set<Tab>();
 
   private readonly list: VisibleList;
   /** Rows that the person sees, and whose detail may have changed since they were last told. */
   private readonly touched = new Set<string>();
   private readonly toldAt = new Map<string, number>();
   /** What the jobs in focus looked like when their viewers were last told. */
-  private readonly details = new Map<string, Uint8Array>();
+  private readonly details = new Map<string, JobDetail | undefined>();
   /** The first reviews have been answered. Until then, no row is sent. */
   private isComplete = false;
   private sent?: { json: string; isLive: boolean };
@@ -66,11 +66,11 @@ export class Audience {
     shared.readers.include(this);
   }
 
-  add(outlet: Outlet): void {
-    this.outlets.add(outlet);
-    outlet.onDrain = () => this.catchUp(outlet);
+  add(tab: Tab): void {
+    this.tabs.add(tab);
+    tab.connection.onDrain = () => this.catchUp(tab);
     this.takeRights();
-    this.catchUp(outlet);
+    this.catchUp(tab);
   }
 
   /** Takes the ids of the rows that were judged again. */
@@ -98,13 +98,13 @@ export class Audience {
       }
       if (this.list.isWaiting || this.sourceSync !== this.shared.sync(this.viewer)) this.tellSync();
       const touched = this.touched.size > 0 ? this.takeTouched() : [];
-      if (touched.length > 0) this.broadcast(touchedFrame(touched), touched, ({ wishes }) => wishes.touched);
+      if (touched.length > 0) this.broadcast(touchedFrame(touched), touched, ({ options }) => options.touched);
     });
   }
 
   /** `ids` are those of the jobs that the event is about. */
-  broadcast(chunk: Uint8Array, ids: readonly string[] = [], isFor: (outlet: Outlet) => unknown = () => true): void {
-    for (const outlet of this.outlets) if (isFor(outlet)) outlet.sendIfKeepingUp(chunk, ids);
+  private broadcast(chunk: Uint8Array, ids: readonly string[], isFor: (tab: Tab) => unknown): void {
+    for (const tab of this.tabs) if (isFor(tab)) tab.sendIfKeepingUp(chunk, ids);
   }
 
   close(): void {
@@ -119,7 +119,7 @@ export class Audience {
     } catch (error) {
       this.shared.onFailure(error);
       // Their rows may be wrong now. They reconnect to a new audience.
-      for (const outlet of this.outlets) outlet.close();
+      for (const tab of this.tabs) tab.connection.close();
     }
   }
 
@@ -142,7 +142,7 @@ export class Audience {
     this.waitingSince = isWaiting ? (this.waitingSince ?? performance.now()) : undefined;
     const isLate = performance.now() - (this.waitingSince ?? Infinity) > MAX_WAIT_MS;
     if (!this.isComplete && isWaiting) return isLate ? this.sendSync(STILL_SYNCING, false) : undefined;
-    if (!this.isComplete) for (const outlet of this.outlets) outlet.needsEverything = true;
+    if (!this.isComplete) for (const tab of this.tabs) tab.needsEverything = true;
     this.isComplete = true;
 
     this.sourceSync = this.shared.sync(this.viewer);
@@ -160,24 +160,24 @@ export class Audience {
       if (this.sent?.isLive && isLive) for (const id of this.list.rows.keys()) this.touch(id);
       this.sent = { json, isLive };
     }
-    for (const outlet of this.outlets) this.catchUp(outlet);
+    for (const tab of this.tabs) this.catchUp(tab);
   }
 
-  /** Sends an outlet the rows and the sync that it lacks, if it has room. */
-  private catchUp(outlet: Outlet): void {
-    const { needsEverything, missed, syncJson, wishes } = outlet;
+  /** Sends a tab the rows and the sync that it lacks, if it has room. */
+  private catchUp(tab: Tab): void {
+    const { needsEverything, missed, syncJson, options } = tab;
     const { rows } = this.list;
     const json = this.sent?.json;
-    if (json === undefined || !outlet.hasRoom) return;
-    outlet.needsEverything = false;
-    outlet.missed = undefined;
-    outlet.syncJson = json;
+    if (json === undefined || !tab.connection.hasRoom) return;
+    tab.needsEverything = false;
+    tab.missed = undefined;
+    tab.syncJson = json;
     // Every row, sent to each viewer that is only a little behind, would put a busy server further behind.
     if (needsEverything || (missed && missed.size > rows.size / 2))
-      return outlet.send(...this.shared.jobsEvent.partsOf(this.isComplete ? [...rows.values()] : [], json));
+      return tab.connection.send(...this.shared.jobsEvent.partsOf(this.isComplete ? [...rows.values()] : [], json));
     // The rows go first, as the sync may call them live.
-    if (missed) outlet.send(missedFrames([...missed], rows, wishes));
-    if (json !== syncJson) outlet.send(frame('sync', json));
+    if (missed) tab.connection.send(missedFrames([...missed], rows, options));
+    if (json !== syncJson) tab.connection.send(frame('sync', json));
   }
 
   private sendChanges(updated: readonly BoardRow[], removed: readonly string[]): void {
@@ -187,8 +187,8 @@ export class Audience {
     // Each write is compressed and flushed on its own, so one that can go with the changes does.
     const touched = this.takeTouched();
     const both = touched.length > 0 ? Buffer.concat([changes, touchedFrame(touched)]) : changes;
-    this.broadcast(changes, ids, ({ wishes }) => !wishes.touched);
-    this.broadcast(both, [...ids, ...touched], ({ wishes }) => wishes.touched);
+    this.broadcast(changes, ids, ({ options }) => !options.touched);
+    this.broadcast(both, [...ids, ...touched], ({ options }) => options.touched);
   }
 
   private touch(id: string): void {
@@ -200,26 +200,25 @@ export class Audience {
     const now = performance.now();
     for (const [id, at] of this.toldAt) if (now - at >= TOUCHED_MS) this.toldAt.delete(id);
     const ids = [...this.touched].filter((id) => !this.toldAt.has(id));
-    const wishes = [...this.outlets].map((outlet) => outlet.wishes);
-    const inFocus = new Set(wishes.flatMap(({ focus }) => focus ?? []));
+    const options = [...this.tabs].map((tab) => tab.options);
+    const inFocus = new Set(options.flatMap(({ focus }) => focus ?? []));
     for (const id of this.details.keys()) if (!inFocus.has(id)) this.details.delete(id);
     for (const id of ids) {
       this.touched.delete(id);
       this.toldAt.set(id, now);
     }
     for (const id of inFocus) if (ids.includes(id) || ids.includes(`${id}/orphans`)) void this.tellFocus(id);
-    return wishes.some(({ touched }) => touched) ? ids : [];
+    return options.some(({ touched }) => touched) ? ids : [];
   }
 
   /** Only a change that this person can see is told. */
   private async tellFocus(id: string): Promise<void> {
     // A job's id also stands for its orphans, while there is no such job.
     const ref = (this.list.rows.has(id) || this.list.rows.has(`${id}/orphans`)) && parseJobId(id);
-    const none = new Uint8Array();
-    const detail = ref ? await this.shared.projections.detailJson(this.viewer, ref).catch(() => none) : none;
-    const told = this.details.get(id);
+    const detail = ref ? await this.shared.projections.detail(this.viewer, ref).catch(() => undefined) : undefined;
+    const isNews = !this.details.has(id) || deltaBetween(this.details.get(id), detail);
     this.details.set(id, detail);
-    if (told && Buffer.compare(told, detail) === 0) return;
-    this.broadcast(frame('job', JSON.stringify({ id })), [id], (outlet) => outlet.wishes.focus === id);
+    if (!isNews) return;
+    this.broadcast(frame('job', JSON.stringify({ id })), [id], (tab) => tab.options.focus === id);
   }
 }

@@ -1,9 +1,12 @@
 // The bytes of the stream's events.
-import type { StreamEvents } from '@/lib/api/stream';
+import type { JobStreamEvents, StreamEvents } from '@/lib/api/stream';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
-import type { Wishes } from './outlet';
+import type { StreamOptions } from './tab';
 
-export function frame(name: keyof StreamEvents, json: string): Uint8Array {
+/** A viewer may read a job again when it is told of it, so each job is told at most this often. */
+export const TOUCHED_MS = 500;
+
+export function frame(name: keyof StreamEvents | keyof JobStreamEvents, json: string): Uint8Array {
   return Buffer.from(`event: ${name}\ndata: ${json}\n\n`);
 }
 
@@ -19,7 +22,7 @@ export function touchedFrame(ids: readonly string[]): Uint8Array {
 export function missedFrames(
   ids: readonly string[],
   rows: ReadonlyMap<string, BoardRow>,
-  { touched, focus }: Wishes,
+  { touched, focus }: StreamOptions,
 ): Uint8Array {
   const updated = ids.flatMap((id) => rows.get(id) ?? []);
   const removed = ids.filter((id) => !rows.has(id));

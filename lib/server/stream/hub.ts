@@ -8,13 +8,16 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { Audience, type Shared } from './audience';
 import { frame } from './frames';
 import { JobsEvent } from './jobs-event';
-import { Outlet, type Wishes } from './outlet';
+import { Connection } from './connection';
+import { streamJob } from './job-stream';
+import { Tab, type StreamOptions } from './tab';
+import type { JobRef } from '@/lib/api/jobs';
 import { Readers } from './readers';
 
 const CHECK_MS = 250;
 const RESET_READERS_MS = 60 * 60_000;
 
-export interface StreamRequest extends Wishes {
+export interface StreamRequest extends StreamOptions {
   viewer: Viewer;
   session: Session;
   namespaces: readonly string[];
@@ -27,7 +30,7 @@ export class Hub {
   private readonly shared: Shared;
   /** By whether it leaves out the names of namespaces. */
   private readonly syncs = new Map<boolean, Sync>();
-  private streams = 0;
+  private readonly connections = new Set<Connection>();
 
   constructor(
     private readonly fleet: Fleet,
@@ -45,42 +48,55 @@ export class Hub {
     setInterval(() => readers.reset(), RESET_READERS_MS).unref();
     setInterval(() => {
       const heartbeat = frame('heartbeat', JSON.stringify({ now: new Date(fleet.now()) }));
-      this.audiences.forEach((audience) => audience.broadcast(heartbeat));
+      for (const connection of this.connections) connection.keepAlive(heartbeat);
     }, HEARTBEAT_MS).unref();
   }
 
   get openStreams(): number {
-    return this.streams;
+    return this.connections.size;
   }
 
-  open({ viewer, session, namespaces, signal, ...wishes }: StreamRequest): Response {
-    if (this.streams >= this.maxStreams) {
-      const message = `Trainwatch already serves ${this.maxStreams} streams, which is its limit. Close some tabs, or raise --max-streams.`;
-      throw new TrainwatchError('too-many-streams', message, 503);
-    }
-    this.refreshSyncs();
-    viewer.retryDenials(namespaces);
-    const key = JSON.stringify([viewer.person, namespaces]);
-    const audience = this.audiences.get(key) ?? new Audience(this.shared, viewer, namespaces);
-    const outlet = new Outlet(wishes, () => {
-      this.streams -= 1;
-      audience.outlets.delete(outlet);
-      if (audience.outlets.size === 0 && this.audiences.delete(key)) audience.close();
+  open({ viewer, session, namespaces, signal, ...options }: StreamRequest): Response {
+    return this.respond(signal, (connection) => {
+      this.refreshSyncs();
+      viewer.retryDenials(namespaces);
+      const key = JSON.stringify([viewer.person, namespaces]);
+      const audience = this.audiences.get(key) ?? new Audience(this.shared, viewer, namespaces);
+      const tab = new Tab(connection, options);
+      connection.onClose(() => {
+        audience.tabs.delete(tab);
+        if (audience.tabs.size === 0 && this.audiences.delete(key)) audience.close();
+      });
+      this.audiences.set(key, audience);
+      // Headers leave only with the first chunk.
+      connection.send(frame('session', JSON.stringify(session)));
+      audience.add(tab);
     });
-    this.streams += 1;
-    this.audiences.set(key, audience);
-    // Headers leave only with the first chunk.
-    outlet.send(frame('session', JSON.stringify(session)));
-    audience.add(outlet);
-    if (signal.aborted) outlet.close();
-    signal.addEventListener('abort', () => outlet.close(), { once: true });
-    return new Response(outlet.body, {
-      headers: { 'Content-Type': 'text/event-stream', 'Cache-Control': 'no-cache, no-store', 'X-Accel-Buffering': 'no' },
-    });
+  }
+
+  /** It is refused as a read of the job would be. */
+  async openJob(viewer: Viewer, ref: JobRef, signal: AbortSignal): Promise<Response> {
+    const { projections } = this.shared;
+    const first = await projections.detail(viewer, ref);
+    return this.respond(signal, (connection) => streamJob(connection, first, { fleet: this.fleet, projections, viewer, ref }));
   }
 
   closeAll(): void {
-    for (const { outlets } of this.audiences.values()) for (const outlet of outlets) outlet.close();
+    for (const connection of this.connections) connection.close();
+  }
+
+  private respond(signal: AbortSignal, start: (connection: Connection) => void): Response {
+    if (this.connections.size >= this.maxStreams) {
+      const message = `Trainwatch already serves ${this.maxStreams} streams, which is its limit. Close some tabs, or raise --max-streams.`;
+      throw new TrainwatchError('too-many-streams', message, 503);
+    }
+    const connection = new Connection();
+    this.connections.add(connection);
+    connection.onClose(() => this.connections.delete(connection));
+    start(connection);
+    if (signal.aborted) connection.close();
+    signal.addEventListener('abort', () => connection.close(), { once: true });
+    return connection.response;
   }
 
   private check(): void {

@@ -21,7 +21,7 @@ export const LABELS = {
 
 const names = z.array(z.string()).default([]);
 const tally = z.number().default(0);
-const perJob = z.array(z.number()).default([]);
+const perObject = z.array(z.number()).default([]);
 
 const replicatedJob = z.object({
   name: z.string(),
@@ -57,8 +57,8 @@ export const jobCounts = z
       ready: tally,
       succeeded: tally,
       failed: tally,
-      jobRestarts: perJob,
-      jobRestartsCountTowardsMax: perJob,
+      jobRestarts: perObject,
+      jobRestartsCountTowardsMax: perObject,
     }),
   )
   .default([]);
