@@ -3,7 +3,8 @@ import { get, type IncomingMessage } from 'node:http';
 import { createInterface } from 'node:readline';
 import { createGunzip } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
-import type { JobSummary } from '../../lib/api/jobs';
+import { type Delta, withDelta } from '../../lib/api/delta';
+import type { JobDetail, JobSummary } from '../../lib/api/jobs';
 import type { StreamEvents, Sync } from '../../lib/api/stream';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { Fleet, WorkerState } from './fleet';
@@ -25,6 +26,8 @@ export class Viewer {
   onJob?: OnJob;
   onTouched?: () => void;
   sync?: Sync;
+  /** Of a job's own stream. */
+  job?: JobDetail;
   /** Each time that it was told that its rows are not live, after they once were: the reason. */
   readonly lapses: string[] = [];
   /** The ids of its rows. They are kept only for a person's viewer. */
@@ -46,15 +49,20 @@ export class Viewer {
   }
 
   /** Resolves once it has the live jobs, with its counts at zero. */
-  static async open(url: string, person?: string, query = ''): Promise<Viewer> {
-    const request = get(`${url}api/stream${query}`, {
-      agent: false,
-      headers: { 'accept-encoding': 'gzip', ...headersOf(person) },
-    });
+  static open(url: string, person?: string, query = ''): Promise<Viewer> {
+    return Viewer.connect(`${url}api/stream${query}`, person, ({ sync }) => sync?.state === 'live');
+  }
+
+  static openJob(jobUrl: string, person: string): Promise<Viewer> {
+    return Viewer.connect(`${jobUrl}/stream`, person, ({ job }) => job !== undefined);
+  }
+
+  private static async connect(url: string, person: string | undefined, isReady: (viewer: Viewer) => boolean): Promise<Viewer> {
+    const request = get(url, { agent: false, headers: { 'accept-encoding': 'gzip', ...headersOf(person) } });
     const [response] = (await once(request, 'response')) as [IncomingMessage];
-    if (response.statusCode !== 200) throw new Error(`api/stream answered ${response.statusCode}.`);
+    if (response.statusCode !== 200) throw new Error(`The stream answered ${response.statusCode}.`);
     const viewer = new Viewer(response, person);
-    await waitFor('a viewer to get the jobs', () => viewer.sync?.state === 'live', 600_000);
+    await waitFor('a viewer to get its first data', () => isReady(viewer), 600_000);
     viewer.reset();
     return viewer;
   }
@@ -70,6 +78,8 @@ export class Viewer {
   private take(event: string | undefined, data: string): void {
     if (event !== 'heartbeat') this.newsBytes += data.length;
     if (event === 'touched') this.onTouched?.();
+    if (event === 'detail') this.job = JSON.parse(data) as JobDetail;
+    if (event === 'delta') this.job = withDelta(this.job, JSON.parse(data) as Delta);
     if (event === 'sync') this.takeSync(JSON.parse(data) as Sync);
     if (event !== 'jobs' && (event !== 'changes' || !(this.onJob ?? this.person))) return;
     if (data !== parsed.data) {

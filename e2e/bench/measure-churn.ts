@@ -3,13 +3,64 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AuditLog } from '../support/audit';
 import { Arrivals, Churn, churnFor } from './churn';
 import type { Fleet } from './fleet';
-import { openRawWatch, openViewers } from './listeners';
+import { healthRow, watchHealth } from './health';
+import { openRawWatch, openViewers, type Viewer } from './listeners';
 import type { Options } from './options';
 import { delayRow, figure, limitRow, median, percentile, ratioRow, type Result, say } from './report';
-import { withServer } from './server';
+import { type Server, withServer } from './server';
 
 const SETTLE_MS = 3000;
 const LATEST_MS = 15_000;
+const FLOOD_FACTOR = 5;
+
+/** How late the changes reach the viewers, and whether the server answers meanwhile. */
+async function underChurn(
+  fleet: Fleet,
+  server: Server,
+  viewers: Viewer[],
+  { rate, churnSeconds, limitMs }: Pick<Options, 'rate' | 'churnSeconds'> & { limitMs: number },
+): Promise<{ rows: Result[]; watchBytes: number }> {
+  const raw = new Arrivals();
+  const watch = await openRawWatch(fleet, (job, state) => raw.note(churn, job, state));
+  const arrivals = viewers.map((viewer) => {
+    const own = new Arrivals();
+    viewer.reset();
+    viewer.onJob = (job, state) => own.note(churn, job, state);
+    return own;
+  });
+  const stopProbing = watchHealth(server.url);
+  const cpuBefore = await server.cpuMs();
+  const churn = new Churn(fleet, rate);
+  await churnFor(churnSeconds, churn);
+  const cpuShare = ((await server.cpuMs()) - cpuBefore) / 1000 / churn.seconds;
+  const deadline = performance.now() + LATEST_MS;
+  while ([raw, ...arrivals].some(({ delays }) => delays.length < churn.count) && performance.now() < deadline) await sleep(100);
+  const healthMs = await stopProbing();
+  watch.close();
+  for (const viewer of viewers) viewer.close();
+  await churn.undo();
+
+  const delays = arrivals.flatMap((own) => own.delaysOf(churn.count));
+  const [ours, theirs] = [percentile(delays, 0.99), percentile(raw.delaysOf(churn.count), 0.99)];
+  say(
+    `median delay ${figure(median(delays), 'ms')}; the server took ${figure(cpuShare)} cores and peaked at ${figure(server.peakMb(), 'MB')}`,
+  );
+  const load = `at ${figure(churn.count / churn.seconds)} a second with ${viewers.length} viewers`;
+  const rows = [
+    delayRow(`A pod's change to a viewer, p99, ${load}`, ours, theirs, limitMs),
+    limitRow(`Viewers who were not live throughout, ${load}`, '', viewers.filter(({ lapses }) => lapses.length > 0).length, 0),
+    healthRow(load, healthMs),
+  ];
+  return { rows, watchBytes: watch.bytes };
+}
+
+export function measureFlood(fleet: Fleet, options: Options): Promise<Result[]> {
+  return withServer(fleet, async (server) => {
+    const viewers = await openViewers(server.url, options.viewers);
+    await sleep(SETTLE_MS);
+    return (await underChurn(fleet, server, viewers, { ...options, rate: FLOOD_FACTOR * options.rate, limitMs: 500 })).rows;
+  });
+}
 
 export function measureChurn(fleet: Fleet, options: Options): Promise<Result[]> {
   return withServer(fleet, async (server) => {
@@ -22,43 +73,16 @@ export function measureChurn(fleet: Fleet, options: Options): Promise<Result[]> 
     await sleep(SETTLE_MS);
     const silentBytes = Math.max(...viewers.map(({ newsBytes }) => newsBytes));
 
-    const raw = new Arrivals();
-    const watch = await openRawWatch(fleet, (job, state) => raw.note(churn, job, state));
-    const arrivals = viewers.map((viewer) => {
-      const own = new Arrivals();
-      viewer.reset();
-      viewer.onJob = (job, state) => own.note(churn, job, state);
-      return own;
-    });
-    const cpuBefore = await server.cpuMs();
-    const churn = new Churn(fleet, options.rate);
-    await churnFor(options.churnSeconds, churn);
-    const cpuShare = ((await server.cpuMs()) - cpuBefore) / 1000 / churn.seconds;
-    const deadline = performance.now() + LATEST_MS;
-    while ([raw, ...arrivals].some(({ delays }) => delays.length < churn.count) && performance.now() < deadline) await sleep(100);
-    watch.close();
-    for (const viewer of viewers) viewer.close();
-    await churn.undo();
-
-    const delays = arrivals.flatMap((own) => own.delaysOf(churn.count));
-    const [ours, theirs] = [percentile(delays, 0.99), percentile(raw.delaysOf(churn.count), 0.99)];
-    say(
-      `median delay ${figure(median(delays), 'ms')}; the server took ${figure(cpuShare)} cores and peaked at ${figure(server.peakMb(), 'MB')}`,
-    );
+    const { rows, watchBytes } = await underChurn(fleet, server, viewers, { ...options, limitMs: 250 });
     const perViewer = (key: 'bytes' | 'plainBytes'): number => median(viewers.map((viewer) => viewer[key])) / 1000;
     const unpacked = `${figure(perViewer('plainBytes'), 'kB')} unpacked`;
     return [
-      delayRow(
-        `A pod's change to a viewer, p99, at ${figure(churn.count / churn.seconds)} a second with ${viewers.length} viewers`,
-        ours,
-        theirs,
-        250,
-      ),
+      ...rows,
       ratioRow(
         `Bytes to a viewer, when every change shows (${unpacked})`,
         'kB',
         perViewer('bytes'),
-        ['raw watch', watch.bytes / 1000],
+        ['raw watch', watchBytes / 1000],
         0.1,
       ),
       limitRow(

@@ -1,14 +1,16 @@
 // What a change to one job of thousands of pods costs.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { jobUrl } from '../../lib/api/paths';
 import { MINUTE, type Pod, type PodStatus } from '../../lib/sandbox/objects';
 import { endedStatus } from '../../lib/sandbox/pod-status';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { Entry } from './etcd';
 import type { Fleet, GiantWorker } from './fleet';
+import { healthRow, watchHealth } from './health';
 import { Viewer } from './listeners';
 import type { Options } from './options';
-import { figure, median, ratioRow, repeat, type Result } from './report';
+import { figure, limitRow, median, ratioRow, repeat, type Result } from './report';
 import { addAdmins, ADMIN, peopleCalled } from './rights';
 import { headersOf, type Server, withServer } from './server';
 import { BLANKS, pendingStatus } from './specimens';
@@ -42,34 +44,56 @@ function untilTouched(viewer: Viewer): Promise<unknown> {
   return waitFor('word of the change', () => isTouched);
 }
 
-/** Each person does as the page does: when the stream names the job, they read it again, compressed. */
+/** Each person does as the page does: they keep the list's stream open, and the job's own. */
 export async function measureOpenJob(fleet: Fleet, options: Options): Promise<Result[]> {
   const workers = (await fleet.addGiant(sizeOf(options))).values();
   const people = peopleCalled('person', PEOPLE);
   await addAdmins(fleet, people);
-  const costFor = async (server: Server, readers: string[]): Promise<number> => {
-    const pages = await Promise.all(
-      readers.map(async (person) => ({ person, viewer: await Viewer.open(server.url, person, '?touched=true') })),
-    );
-    const cpuMs = await cpuMsPerChange(server, async () => {
-      const reads = pages.map(async ({ person, viewer }) => {
-        await untilTouched(viewer);
-        const reply = await fetch(server.url + GIANT, { headers: headersOf(person) });
-        if (!reply.ok) throw new Error(`The job answered ${reply.status}.`);
-        await reply.arrayBuffer();
-      });
+  const load = `a change to a job of ${figure(sizeOf(options))} pods that ${PEOPLE} people have open`;
+  const measure = async (server: Server): Promise<Result[]> => {
+    const lists = await Promise.all(people.map((person) => Viewer.open(server.url, person, '?touched=true')));
+    const views = await Promise.all(people.map((person) => Viewer.openJob(server.url + GIANT, person)));
+    const change = async (): Promise<void> => {
       const { pod, stored } = workers.next().value as GiantWorker;
-      await Promise.all([...reads, fleet.etcd.put([stored(pendingStatus(pod))])]);
-    });
-    for (const { viewer } of pages) viewer.close();
-    return cpuMs;
+      for (const viewer of [...lists, ...views]) viewer.reset();
+      await fleet.etcd.put([stored(pendingStatus(pod))]);
+      const isShown = ({ job }: Viewer): boolean => job?.pods.find(({ name }) => name === pod.metadata.name)?.phase === 'Pending';
+      await waitFor('the change to reach everyone', () => views.every(isShown));
+    };
+    const cpuMs = await cpuMsPerChange(server, change);
+    const bytes = Math.max(...views.map(({ plainBytes }, index) => plainBytes + (lists[index]?.plainBytes ?? NaN)));
+    const stopProbing = watchHealth(server.url);
+    await cpuMsPerChange(server, change);
+    const healthMs = await stopProbing();
+
+    const whole = await (await fetch(server.url + GIANT, { headers: headersOf(ADMIN) })).text();
+    if (!views.every(({ job }) => isDeepStrictEqual(job, JSON.parse(whole))))
+      throw new Error('The deltas do not add up to the job.');
+    for (const viewer of [...lists, ...views]) viewer.close();
+    return [
+      limitRow(`CPU for ${load}`, 'ms', cpuMs, 25),
+      limitRow('Bytes to each of them, unpacked', 'kB', bytes / 1000, 20, `the whole job: ${figure(whole.length / 1000, 'kB')}`),
+      healthRow('under those changes', healthMs),
+    ];
   };
-  const [one = NaN, all = NaN] = [
-    await withServer(fleet, (server) => costFor(server, people.slice(0, 1)), { ...GIANT_ALONE, admin: ADMIN }),
-    await withServer(fleet, (server) => costFor(server, people), { ...GIANT_ALONE, admin: ADMIN }),
-  ];
-  const measure = `CPU for a change to a job of ${figure(sizeOf(options))} pods that ${PEOPLE} people have open`;
-  return [ratioRow(measure, 'ms', all, ['one', one], 1.5)];
+  return withServer(fleet, measure, { ...GIANT_ALONE, admin: ADMIN });
+}
+
+/** The pods of the large job are all on one node. With the Node there, they hold more GPUs than it has. */
+export async function measureOneNode(fleet: Fleet, options: Options): Promise<Result[]> {
+  const metadata = { name: BLANKS.node };
+  const gpus = { 'nvidia.com/gpu': '1' };
+  await fleet.plane.admin.create({ apiVersion: 'v1', kind: 'Node', metadata, status: { capacity: gpus, allocatable: gpus } });
+  const sizes = [sizeOf(options) / 5, sizeOf(options)].map(Math.round);
+  const costs: number[] = [];
+  for (const size of sizes) {
+    await fleet.addGiant(size);
+    costs.push((1000 * (await withServer(fleet, (server) => server.cpuMs(), GIANT_ALONE))) / size);
+    await fleet.removeGiant();
+  }
+  const [few = NaN, many = NaN] = costs;
+  const measure = `CPU of the start, per pod, with ${figure(sizeOf(options))} pods on one node`;
+  return [ratioRow(measure, 'µs', many, [`${figure(sizes[0] ?? NaN)} pods`, few], 1.1)];
 }
 
 const ENDS: Record<string, (pod: Pod) => PodStatus> = {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inParallel } from '../../lib/sandbox/waiting';
 import { Arrivals, Churn, churnFor } from './churn';
 import { type Fleet, jobName } from './fleet';
+import { healthRow, watchHealth } from './health';
 import { openRawWatch, Viewer } from './listeners';
 import type { Options } from './options';
 import { delayRow, figure, limitRow, median, percentile, ratioRow, type Result, say } from './report';
@@ -25,6 +26,7 @@ export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, chu
   await inParallel(people, ({ name, own }) => Promise.all(own.map((namespace) => addMember(fleet, name, namespace))));
 
   const measure = async (server: Server): Promise<Result[]> => {
+    const stopFirstProbe = watchHealth(server.url);
     const [openedAt, cpuAtOpen] = [performance.now(), await server.cpuMs()];
     const team = await Promise.all(
       people.map(async (person) => ({
@@ -38,7 +40,9 @@ export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, chu
       `all were live after ${figure(openSeconds, 's')}, and ${figure(((await server.cpuMs()) - cpuAtOpen) / 1000, 's')} of the server's CPU`,
     );
     await sleep(SETTLE_MS);
+    const connectingMs = await stopFirstProbe();
 
+    const stopProbing = watchHealth(server.url);
     const raw = new Arrivals();
     const watch = await openRawWatch(fleet, (job, state) => raw.note(churn, job, state));
     for (const { viewer, arrivals } of team) viewer.onJob = (job, state) => arrivals.note(churn, job, state);
@@ -50,6 +54,7 @@ export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, chu
     const isBehind = (): boolean =>
       raw.delays.length < churn.count || team.some(({ arrivals, jobs: own }) => arrivals.delays.length < expected(own));
     for (const deadline = performance.now() + LATEST_MS; isBehind() && performance.now() < deadline;) await sleep(100);
+    const healthMs = await stopProbing();
     watch.close();
     for (const { viewer } of team) viewer.close();
 
@@ -76,8 +81,10 @@ export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, chu
         `A pod's change to a person, p99, at ${figure(churn.count / churn.seconds)} a second with ${who}`,
         percentile(delays, 0.99),
         percentile(raw.delaysOf(churn.count), 0.99),
-        500,
+        300,
       ),
+      healthRow(`while ${who} connect at once`, connectingMs),
+      healthRow(`under those changes`, healthMs),
       limitRow(`Peak server memory with ${who}`, 'MB', server.peakMb(), deploymentLimitMb(), "the Deployment's limit"),
     ];
   };

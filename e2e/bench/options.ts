@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 
 /** These share one fleet. */
-export const FLEET_MEASURES = ['start', 'page', 'churn', 'upstream', 'browser', 'unrelated'] as const;
+export const FLEET_MEASURES = ['start', 'page', 'change', 'churn', 'flood', 'upstream', 'browser', 'unrelated'] as const;
 
 /** Each of the others fills a control plane of its own. */
 export const MEASURES = [
@@ -16,6 +16,7 @@ export const MEASURES = [
   'clean-up',
   'namespaces',
   'refused',
+  'one-node',
   'evicted',
   'history',
   'diagnosis',
@@ -49,7 +50,7 @@ Measures, by default all: ${MEASURES.join(', ')}.
   --viewers N        Viewers under churn (100).
   --people N         Different people under churn (500).
   --idle-seconds N   Length of each count while nothing changes (60). The measure "idle" counts 4 × as long.
-  --rate N           Pod changes a second (200, less for a fleet too small to tell them apart).
+  --rate N           Pod changes a second (200, less for a fleet too small to tell them apart). "flood" has 5 × as many.
   --churn-seconds N  Length of each run under churn (30).
   --heap-seconds N   Length of the browser's run (600).
   --hold             Measure nothing: fill the cluster, print its kubeconfig and wait for Ctrl-C. Enter turns churn on and off.`;
