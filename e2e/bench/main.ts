@@ -9,6 +9,7 @@ import { measureChange } from './measure-change';
 import { measureChurn, measureFlood, measureUpstream } from './measure-churn';
 import { measureCleanUp } from './measure-clean-up';
 import { measureDiagnosis, measureLogSize } from './measure-diagnosis';
+import { measureDumpLog } from './measure-dump';
 import { measureHistory } from './measure-history';
 import { measureIdle } from './measure-idle';
 import { measureEvicted, measureOneNode, measureOpenJob } from './measure-large-job';
@@ -90,6 +91,7 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
   await takeAlone('evicted', measureEvicted, { audit: false });
   await takeAlone('diagnosis', measureDiagnosis, { audit: false });
   await take('log-size', () => measureLogSize(options));
+  await take('dump-log', measureDumpLog);
   await takeAlone('history', measureHistory, { audit: false });
 
   const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${figure(totalmem() / 2 ** 30, 'GB')}, Node ${process.version}`;

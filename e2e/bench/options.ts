@@ -21,6 +21,7 @@ export const MEASURES = [
   'history',
   'diagnosis',
   'log-size',
+  'dump-log',
 ] as const;
 
 export type Measure = (typeof MEASURES)[number];

@@ -1,9 +1,13 @@
-import { expect, test } from 'vitest';
+import { appendFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, expect, test } from 'vitest';
+import { SavedLogs } from '../logs/saved-logs';
 import { folderOf, job, json } from './dumps.fixture';
 import { readDump } from './read';
 
-const section = (container, text) =>
-  `==== START logs for container ${container} of pod ml/p ====\n${text}==== END logs for container ${container} of pod ml/p ====\n`;
+const section = (container, log) =>
+  `==== START logs for container ${container} of pod ml/p ====\n${log}==== END logs for container ${container} of pod ml/p ====\n`;
 
 async function logOf(content, container = 'main') {
   const { logs, warnings, objects } = await readDump([folderOf({ 'job.json': json(job), 'ml/p/logs.txt': content })]);
@@ -27,9 +31,52 @@ test('a file of cluster-info dump is cut at its marks', async () => {
   ]);
 });
 
-test.each([
-  ['UTF-8 with a byte order mark', Buffer.from('\uFEFFstep 1 █\n')],
-  ['UTF-16', Buffer.from('\uFEFFstep 1 █\n', 'utf16le')],
-])('%s is read as text', async (_name, bytes) => {
-  expect(await logOf(bytes)).toBe('step 1 █\n');
+const MIB = 1024 * 1024;
+const opened = (logs, tail) =>
+  new SavedLogs(logs).opener('ml', [{ name: 'p', trainingContainer: 'main' }])({ pod: 'p', previous: false }, { tail });
+
+describe.each([
+  ['UTF-8', (log) => log],
+  ['UTF-8 with a byte order mark', (log) => `\uFEFF${log}`],
+  ['UTF-16', (log) => Buffer.from(`\uFEFF${log}`, 'utf16le')],
+  ['big-endian UTF-16', (log) => Buffer.from(`\uFEFF${log}`, 'utf16le').swap16()],
+])('in %s', (_, encode) => {
+  const logsWith = async (log) => (await readDump([folderOf({ 'job.json': json(job), 'ml/p/logs.txt': encode(log) })])).logs;
+
+  test('a log is read as text', async () => {
+    expect(await logOf(encode('step 1 █\n'))).toBe('step 1 █\n');
+    expect(await logOf(encode(''))).toBe('');
+  });
+
+  test('of a long log, the last 8 MiB are judged and the download is whole', async () => {
+    const log = Array.from({ length: 9000 }, (_, step) => `step ${step}`.padEnd(1000) + '\n').join('');
+    const logs = await logsWith(section('init', 'waiting\n') + section('main', log) + section('proxy', 'ready\n'));
+    expect(String(await logs.read('ml', 'p', 'main', true)) === log.slice(-8 * MIB)).toBe(true);
+    expect((await text(await opened(logs))) === log).toBe(true);
+    expect((await text(await opened(logs, 5000))) === log.slice(-5000 * 1001)).toBe(true);
+  });
+
+  // In UTF-16, the two bytes of a line break lie across these letters.
+  test.each(['one\nĀਊĀ\nthree\n', 'one\nĀਊĀ\nthree', '\n\n', 'one'])('the last lines of %j are counted', async (log) => {
+    const [logs, lines] = [await logsWith(log), log.split(/(?<=\n)/)];
+    for (const tail of [0, 1, 2, 3, 4])
+      expect(await text(await opened(logs, tail))).toBe(tail ? lines.slice(-tail).join('') : '');
+  });
+});
+
+test('a mark is found wherever the pieces of the search meet', async () => {
+  for (let shift = -60; shift <= 0; shift += 12) {
+    const after = section('proxy', '').length + section('main', 'step 1\n').length;
+    expect(await logOf(section('main', 'step 1\n') + section('proxy', 'x'.repeat(MIB - after - shift)))).toBe('step 1\n');
+  }
+});
+
+test('a log that no buffer could hold is judged by its end', async () => {
+  const folder = folderOf({ 'job.json': json(job), 'ml/p/logs.txt': '' });
+  truncateSync(join(folder, 'ml/p/logs.txt'), 5 * 1024 * MIB);
+  appendFileSync(join(folder, 'ml/p/logs.txt'), '\nthe end\n');
+  const { logs } = await readDump([folder]);
+  const end = await logs.read('ml', 'p', 'main', true);
+  expect([end.length, String(end.subarray(-8))]).toEqual([8 * MIB, 'the end\n']);
+  expect(await text(await opened(logs, 1))).toBe('the end\n');
 });

@@ -1,33 +1,16 @@
 // The logs in a dump: `NAMESPACE/POD/logs.txt`, as `kubectl logs` or `kubectl cluster-info dump` writes them, and those in records.
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { groupBy } from '@/lib/util/collections';
 import { fieldsOf, type Fields } from './fields';
+import { LogFile } from './log-file';
 import type { RecordedLog } from './record';
-import { MAX_BYTES } from './refusal';
 
 const FILE_NAME = 'logs.txt';
-const START = '==== START logs for container ';
-const END = '==== END logs for container ';
-/** What `cluster-info dump` writes in place of a log that it could not get. */
-const NOT_A_LOG = /^(?:Request log error: |unable to retrieve container logs for )/;
+/** Of a longer log, only the end is judged. */
+const JUDGED_BYTES = 8 * 1024 * 1024;
 
 export const isLogFile = (path: string): boolean => basename(path) === FILE_NAME;
-
-/** PowerShell's `>` writes UTF-16. */
-function asUtf8(bytes: Buffer): Buffer {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be', efbb: 'utf-8' }[bytes.toString('hex', 0, 2)];
-  return encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
-}
-
-function sectionOf(bytes: Buffer, container: string): Buffer | undefined {
-  const start = bytes.indexOf(`${START}${container} of pod `);
-  if (start < 0) return undefined;
-  const end = bytes.lastIndexOf(`${END}${container} of pod `);
-  return bytes.subarray(bytes.indexOf('\n', start) + 1, end > start ? end : undefined);
-}
 
 export class DumpLogs {
   private readonly paths: Map<string, string>;
@@ -56,17 +39,20 @@ export class DumpLogs {
     return saved && Buffer.from(saved.text);
   }
 
-  /** In UTF-8. A file that marks no container holds the log of the one that `isDefault`. Only a record knows the `run`. */
+  /** In UTF-8: a recorded log, or the end of a file. Only a record knows the `run`. */
   async read(namespace: string, pod: string, container: string, isDefault: boolean, run?: number): Promise<Buffer | undefined> {
     const saved = this.recorded.get(`${namespace}/${pod}/${container}`)?.find((log) => log.run === (run ?? log.run));
     if (saved) return Buffer.from(saved.text);
+    const file = await this.fileOf(namespace, pod, container, isDefault);
+    return file && buffer(file.lastUnits(JUDGED_BYTES).chunks());
+  }
+
+  /** The whole log, unless it is a record that holds it. */
+  async fileOf(namespace: string, pod: string, container: string, isDefault: boolean): Promise<LogFile | undefined> {
     const path = this.paths.get(`${namespace}/${pod}`);
-    if (path === undefined) return undefined;
-    const start = Math.max(0, (await stat(path)).size - MAX_BYTES);
-    const bytes = asUtf8(await buffer(createReadStream(path, { start, highWaterMark: 1 << 20 })));
-    const log = bytes.subarray(0, 4096).includes(START) ? sectionOf(bytes, container) : isDefault ? bytes : undefined;
-    return log && NOT_A_LOG.test(log.toString('utf8', 0, 100)) ? undefined : log;
+    if (path === undefined || this.recorded.has(`${namespace}/${pod}/${container}`)) return undefined;
+    return LogFile.open(path, container, isDefault);
   }
 }
 
-export type StoredLogs = Pick<DumpLogs, 'isEmpty' | 'read'> & Partial<Pick<DumpLogs, 'readPrevious'>>;
+export type StoredLogs = Pick<DumpLogs, 'isEmpty' | 'read'> & Partial<Pick<DumpLogs, 'readPrevious' | 'fileOf'>>;

@@ -66,7 +66,7 @@ describe('a folder', () => {
   test('is read in depth, once, and names what it left out', async () => {
     const folder = folderOf({
       'jobs.YAML': yaml(job),
-      'smoke-kf/pods.txt': json(listOf(pods)),
+      'smoke-kf/pods.txt': Buffer.from(`\uFEFF${json(listOf(pods))}`, 'utf16le'),
       'smoke-kf/notes.txt': 'epoch 1',
       'events.json': '',
       'case.json': '{"title": "a"}',

@@ -86,6 +86,8 @@ test.each([
   ],
   ['binary', Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0, 0, 13]), /not text/],
   ['UTF-16 appended to UTF-8', Buffer.concat([Buffer.from(JSON_LIST), Buffer.from(JSON_LIST, 'utf16le')]), /mixes encodings/],
+  ['UTF-16 LE with no BOM', Buffer.from(JSON_LIST, 'utf16le'), /byte order mark.*Save it as UTF-8/],
+  ['UTF-16 BE with no BOM', Buffer.from(YAML_LIST, 'utf16le').swap16(), /byte order mark.*Save it as UTF-8/],
   ['a zip', 'PK\x03\x04\0\0', /an archive/],
   ['gzip that is cut off', gzipSync(JSON_LIST).subarray(0, 200), /gzip file that is cut off/],
 ])('refuses %s, with the cause and the command for a good dump', async (_, content, cause) => {

@@ -2,7 +2,9 @@ import { createReadStream, type Stats } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { isLogFile } from './logs';
 import { MAX_BYTES, refusal, tooLarge } from './refusal';
@@ -80,9 +82,7 @@ async function drain(stream: Readable, limit: number): Promise<Buffer | undefine
 }
 
 async function mentionsObjects(path: string): Promise<boolean> {
-  const start = await drain(createReadStream(path, { end: SNIFF_BYTES - 1 }), SNIFF_BYTES);
-  // Without its zero bytes, UTF-16 reads as ASCII.
-  return /apiVersion"?:/.test(start?.toString('latin1').replaceAll('\0', '') ?? '');
+  return /apiVersion"?:/.test(legacyHookDecode(await buffer(createReadStream(path, { end: SNIFF_BYTES - 1 }))));
 }
 
 function unreadable(name: string, error: unknown): TrainwatchError {

@@ -1,5 +1,6 @@
-import { constants, isUtf8 } from 'node:buffer';
+import { constants } from 'node:buffer';
 import { stripVTControlCharacters } from 'node:util';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { refusal, tooLarge } from './refusal';
 
 /** The decoded content of one file, with `\n` line ends. */
@@ -35,8 +36,12 @@ export function decode(name: string, bytes: Buffer): DumpText {
   if (bytes.toString('latin1', 0, 4) === 'PK\x03\x04' || bytes.toString('latin1', 257, 262) === 'ustar') {
     throw refusal('not-a-dump', `${name} is an archive. Unpack it, and give the folder.`);
   }
-  let text = characters(bytes);
-  if (text.includes('\0')) throw refusal('bad-dump', `${name} is not text in UTF-8 or UTF-16: it is binary, or mixes encodings.`);
+  let text = legacyHookDecode(bytes);
+  if (text.includes('\0'))
+    throw refusal(
+      'bad-dump',
+      `${name} is not text in UTF-8, or in UTF-16 with a byte order mark: it is binary, or mixes encodings. Save it as UTF-8.`,
+    );
   // Files that were joined keep their byte order marks in the middle.
   if (text.includes('\uFEFF')) text = text.replaceAll('\uFEFF', '');
   if (text.includes('\r')) text = text.replace(/\r{0,2}\n|\r/g, '\n');
@@ -45,14 +50,4 @@ export function decode(name: string, bytes: Buffer): DumpText {
   if (text.includes('\u00A0'))
     text = text.replace(/^[- \u00A0]*(?:[\w"./-]{1,320}:\u00A0)?/gm, (start) => start.replaceAll('\u00A0', ' '));
   return new DumpText(name, text);
-}
-
-function characters(bytes: Buffer): string {
-  const [first, second] = bytes;
-  const pairs = bytes.subarray(0, bytes.length - (bytes.length % 2));
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return pairs.toString('utf16le');
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return Buffer.from(pairs).swap16().toString('utf16le');
-  const body = first === 0xef && second === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
-  // Names and states are ASCII, so a wrong guess at a Windows code page can garble only a message.
-  return body.toString(isUtf8(body) ? 'utf8' : 'latin1');
 }

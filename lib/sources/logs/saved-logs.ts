@@ -37,6 +37,8 @@ export class SavedLogs implements LogSource {
     return async ({ pod, container, previous }, { tail }) => {
       const training = pods.find(({ name }) => name === pod)?.trainingContainer ?? '';
       const name = container ?? training;
+      const file = previous ? undefined : await this.files?.fileOf?.(namespace, pod, name, name === training);
+      if (file) return Readable.from((tail === undefined ? file : await file.lastLines(tail)).chunks(), { objectMode: false });
       const log = previous
         ? this.files?.readPrevious?.(namespace, pod, name)
         : await this.files?.read(namespace, pod, name, name === training);
