@@ -1,4 +1,5 @@
 import type { Cause, DiagnosisSummary } from '@/lib/api/diagnosis';
+import { describePendingLogs } from '@/lib/judge/triage/trouble';
 
 const CAUSE_NAMES: Record<Cause, string> = {
   'program-error': 'An error in the program',
@@ -23,7 +24,9 @@ const GROUNDS: Record<DiagnosisSummary['certainty'], string> = {
 };
 
 /** The cause's name, and how far to trust it. */
-export function describeCause({ cause, certainty, fromLogs }: DiagnosisSummary): { name: string; grounds: string } {
+export function describeCause(diagnosis: DiagnosisSummary): { name: string; grounds: string } {
+  const { cause, certainty, fromLogs } = diagnosis;
   const searched = fromLogs ? 'Neither the logs nor the objects show it.' : 'The objects do not show it, and no log was used.';
-  return { name: CAUSE_NAMES[cause], grounds: cause === 'unknown' ? searched : GROUNDS[certainty] };
+  const grounds = cause === 'unknown' ? searched : GROUNDS[certainty];
+  return { name: CAUSE_NAMES[cause], grounds: (certainty !== 'certain' && describePendingLogs(diagnosis)) || grounds };
 }

@@ -3,7 +3,7 @@ import { cx } from '@/components/ui/cx';
 import { LastAdvance, ProgressMeter, ProgressWords } from '@/components/ui/progress';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { JobSummary } from '@/lib/api/jobs';
-import { troubleLines } from '@/lib/judge/triage/trouble';
+import { describePendingLogs, troubleLines } from '@/lib/judge/triage/trouble';
 
 const LINES = 'min-w-0 leading-4.25 max-sm:text-xs max-sm:leading-4';
 
@@ -43,11 +43,14 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
       Last seen <RelativeTime time={lastSeenAt} ago />. The problem may still be there.
     </>
   );
-  const second = unchecked ?? paired?.text ?? (progress && <ProgressWords job={job} />);
+  const pending = job.diagnosis && describePendingLogs(job.diagnosis);
+  // It comes first, as the line may be cut short.
+  const explanation = [pending, paired?.text].filter(Boolean).join(' ');
+  const second = unchecked ?? (explanation || (progress && <ProgressWords job={job} />));
   const more = lines.length - (paired ? 2 : 1);
   return (
     <>
-      <span title={[...lines.map(({ text }) => text), job.note].filter(Boolean).join('\n')} className={LINES}>
+      <span title={[...lines.map(({ text }) => text), pending, job.note].filter(Boolean).join('\n')} className={LINES}>
         <span
           className={cx(
             second || job.reclaim ? 'block truncate' : 'line-clamp-2 wrap-anywhere',

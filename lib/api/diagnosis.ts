@@ -37,6 +37,8 @@ export interface DiagnosisSummary {
   at?: Time;
   /** Logs were read for it. Without this, it rests on the objects alone. */
   fromLogs?: true;
+  /** Some or all of its logs are still to be read, so it may change. */
+  logsPending?: true;
 }
 
 export interface LogEvidence {

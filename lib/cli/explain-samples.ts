@@ -1,11 +1,13 @@
 // A job's diagnosis, progress and GPU use, as lines of `check`.
 import type { Diagnosis, GpuUse, Progress } from '@/lib/api/diagnosis';
 import { formatDuration } from '@/lib/util/format';
+import { describePendingLogs } from '@/lib/judge/triage/trouble';
 import type { JobReport } from '@/lib/judge/views/detail';
 
-function diagnosisLines({ cause, certainty, message, pod, node, evidence, nextStep }: Diagnosis): string[] {
+function diagnosisLines(diagnosis: Diagnosis): string[] {
+  const { cause, certainty, message, pod, node, evidence, nextStep } = diagnosis;
   return [
-    `diagnosis (${cause}, ${certainty}): ${message}`,
+    [`diagnosis (${cause}, ${certainty}): ${message}`, describePendingLogs(diagnosis)].filter(Boolean).join(' '),
     ...(pod ? [`  pod: ${pod}${node ? ` on ${node}` : ''}`] : []),
     ...evidence.map(({ pod: source, line }) => `  ${source}: ${line}`),
     `  next: ${nextStep}`,

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Diagnosis } from '@/lib/api/diagnosis';
 import type { JobDetail } from '@/lib/api/jobs';
+import { describePendingLogs } from '@/lib/judge/triage/trouble';
 import { plural } from '@/lib/util/format';
 import { Button } from '../../ui/Button';
 import { cx } from '../../ui/cx';
@@ -46,7 +47,7 @@ function Log({ job, diagnosis }: Props): ReactNode {
       snapshot: 'This snapshot has no logs.',
       allowed: diagnosis.pod
         ? 'The pod is gone. If its last lines were saved, they are under Logs.'
-        : (job.logsUnread ?? 'No line shows the cause.'),
+        : (describePendingLogs(diagnosis) ?? job.logsUnread ?? 'No line shows the cause.'),
     };
     return <span className="text-muted">{reason[access]}</span>;
   }

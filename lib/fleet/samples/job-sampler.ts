@@ -27,7 +27,7 @@ const BETWEEN_EARLY_SURVEYS = 60 * MINUTE;
 const MAX_TRIES = 3;
 
 export const NOT_READ: Signal<JobLogs> = {
-  value: { followed: [], tails: [], problem: 'Its logs have not been read yet.' },
+  value: { followed: [], tails: [], isPending: true, problem: 'Its logs have not been read yet.' },
   checkedAt: 0,
   freshUntil: 0,
 };

@@ -4,9 +4,12 @@ import type { SampledReading } from '../reading';
 
 /** One made at another time may rest on more logs and pods, or fewer. Of equals, the first wins. */
 export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnosis | undefined {
-  const worthOf = ({ cause, evidence, pod }: Diagnosis): number =>
-    4 * Number(cause !== 'unknown') + 2 * Number(evidence.length > 0) + Number(pod !== undefined);
-  return candidates.filter((one) => one !== undefined).sort((a, b) => worthOf(b) - worthOf(a))[0];
+  const worthOf = ({ cause, evidence, pod, logsPending }: Diagnosis): number =>
+    8 * Number(cause !== 'unknown') + 4 * Number(evidence.length > 0) + 2 * Number(pod !== undefined) + Number(!logsPending);
+  const all = candidates.filter((one) => one !== undefined);
+  // The first log may have blamed a pod that the rest have cleared.
+  const areLogsRead = all.some(({ fromLogs, logsPending }) => fromLogs && !logsPending);
+  return all.filter(({ logsPending }) => !(areLogsRead && logsPending)).sort((a, b) => worthOf(b) - worthOf(a))[0];
 }
 
 /** What the job's record says of the same ending was concluded while more of its pods were there. */

@@ -6,7 +6,7 @@ import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { oddPodOf } from './gpu-use';
 import type { Quote } from './log/lines';
-import { failureOf, membersOf, type Member } from './members';
+import { failureOf, logTargetOf, membersOf, type Member } from './members';
 import { outlierIn, only } from './outlier';
 import { rootsIn, vagueRoot, type Scene } from './roots';
 import type { PodLog } from './samples';
@@ -102,31 +102,43 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
   if (!hasFailed && !stall) return undefined;
   const { model, subject, context } = reading;
   const isStalled = !hasFailed;
-  const tails = context.signals?.logs?.value.tails;
+  const { tails, isPending, problem } = context.signals?.logs?.value ?? {};
   // A restart just when the progress stopped explains a hang, however well the container has run since.
   const members = withLostPods(membersOf(reading, tails, stall && stall.since - MINUTE), findings);
   const scene = { members, statements: statementsOf(members, reading) };
   const suspect = suspectIn(scene, reading, isStalled);
-  const { cause, certainty, member } = suspect;
+  const { cause, member } = suspect;
   // With no failed pod and no log, only the job's own message is left, and its findings already quote that.
   const isBare = cause === 'unknown' && !member && suspect.shownBy.length === 0 && !members.some(failureOf);
   if (isBare && !isStalled && model.state !== 'Failed') return undefined;
   const followers = followersOf(suspect, scene);
   const hasLogs = members.some(({ log }) => log);
+  const logsPending = hasFailed && isPending === true && members.some(logTargetOf);
+  // A log that is still to be read may show an earlier error.
+  const isTentative = logsPending && hasLogs && suspect.certainty !== 'certain';
   // An AppWrapper gives its reason under Unhealthy.
   const ending = model.conditions.findLast(({ type, status }) => status === 'True' && /^(Fail|Unhealthy$)/.test(type));
   const jobSays = (subject.pods.every(isTerminating) ? pastExitOf(reading) : undefined) ?? ending?.message ?? ending?.reason;
-  const setting: Setting = { jobName: subject.name, isStalled, hasLogs, followers, jobSays };
+  const setting: Setting = {
+    jobName: subject.name,
+    isStalled,
+    hasLogs,
+    logsPending,
+    lacksLogs: problem !== undefined,
+    followers,
+    jobSays,
+  };
   return {
     cause,
     pod: member?.pod.name,
     node: member?.pod.node,
-    blamesNode: blamesNode(suspect) || undefined,
-    certainty,
+    blamesNode: (!isTentative && blamesNode(suspect)) || undefined,
+    certainty: isTentative ? 'possible' : suspect.certainty,
     message: messageOf(suspect, setting),
     followers: member ? followers : 0,
     at: iso(suspect.at ?? (member && failureOf(member)?.at) ?? stall?.since ?? model.stateSince),
     fromLogs: hasLogs || undefined,
+    logsPending: logsPending || undefined,
     nextStep: nextStepOf(suspect, setting),
     evidence: evidenceFor(suspect, scene),
   };

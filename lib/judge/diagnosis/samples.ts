@@ -14,6 +14,8 @@ export interface JobLogs {
   tails: readonly PodLog[];
   /** When the last reading of the tails began. */
   tailsAt?: Ms;
+  /** If the job has failed, some or all of the logs that could show why are still to be read. */
+  isPending?: boolean;
   /** Why the job's own progress pattern cannot be used, as a sentence. */
   patternProblem?: string;
   /** Why a log that is needed has not been read, as a sentence. */

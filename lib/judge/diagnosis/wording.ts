@@ -14,6 +14,9 @@ export interface Setting {
   /** It runs and does not advance. */
   isStalled: boolean;
   hasLogs: boolean;
+  logsPending: boolean;
+  /** A log that was wanted could not be read. */
+  lacksLogs: boolean;
   followers: number;
   /** The job's own words for its failure. */
   jobSays?: string;
@@ -37,16 +40,21 @@ function subjectOf({ member, alike, rank }: Suspect, { jobName }: Setting): stri
 }
 
 function unknownCause({ member, shownBy: [line] }: Suspect, who: string | undefined, setting: Setting): string {
+  const { hasLogs, logsPending, lacksLogs } = setting;
   const exit = member && failureOf(member)?.exit;
+  // Only a log that has been read can be said to show nothing.
+  const ifItsLogIsRead = (words: string): string => (member?.log ? words : '');
+  const ifAllAreRead = (words: string): string => (hasLogs && !logsPending && !lacksLogs ? words : '');
   if (who && line?.role === 'root') return `${who} lost a worker process, and the log does not say why`;
   if (who && member && hasSucceeded(member.pod)) return `${who} ended normally while the others still needed it`;
-  if (who && exit) return `${who} exited with code ${exit.code}${setting.hasLogs ? ', and its log shows no cause' : ''}`;
-  if (who) return `${who} disconnected from the others, with no error in its log`;
-  if (line?.role === 'timeout') return 'The ranks timed out waiting for each other, and no log shows which one was late';
-  if (line) return 'The ranks lost contact with each other, and no log shows why';
-  if (setting.isStalled) return 'The training stopped advancing, and no log shows why';
-  if (setting.followers > 0)
-    return `${counted(setting.followers, 'replica')} failed, and ${setting.hasLogs ? 'their logs show' : 'their status shows'} no cause`;
+  if (who && exit) return `${who} exited with code ${exit.code}${ifItsLogIsRead(', and its log shows no cause')}`;
+  if (who) return `${who} disconnected from the others${ifItsLogIsRead(', with no error in its log')}`;
+  if (line?.role === 'timeout')
+    return `The ranks timed out waiting for each other${ifAllAreRead(', and no log shows which one was late')}`;
+  if (line) return `The ranks lost contact with each other${ifAllAreRead(', and no log shows why')}`;
+  if (setting.isStalled) return `The training stopped advancing${ifAllAreRead(', and no log shows why')}`;
+  const searched = hasLogs || logsPending ? ifAllAreRead(', and their logs show no cause') : ', and their status shows no cause';
+  if (setting.followers > 0) return `${counted(setting.followers, 'replica')} failed${searched}`;
   return `No pod shows a failure${setting.jobSays ? `. The job says: ${clipped(setting.jobSays)}` : ''}`;
 }
 
@@ -117,7 +125,7 @@ const NEXT_STEPS: Record<Cause, string> = {
     'Run it again with NCCL_DEBUG=WARN, TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and PYTHONFAULTHANDLER=1, so that the logs show more.',
 };
 
-export function nextStepOf({ cause, member, alike, signal }: Suspect, { isStalled, hasLogs }: Setting): string {
+export function nextStepOf({ cause, member, alike, signal }: Suspect, { isStalled, hasLogs, logsPending }: Setting): string {
   const first = member ?? alike?.[0];
   const failure = first && failureOf(first);
   if (cause === 'shared-memory' && first?.pod.hasShmVolume)
@@ -127,6 +135,7 @@ export function nextStepOf({ cause, member, alike, signal }: Suspect, { isStalle
   if (cause === 'rendezvous' && member && !logTargetOf(member)) return 'Find out why that pod did not start.';
   if (cause === 'unknown' && isStalled)
     return 'Run py-spy dump in each pod while it hangs. The rank whose stack differs is at fault.';
+  if (cause === 'unknown' && logsPending) return "Wait for its logs to be read, or read its pods' logs yourself.";
   if (cause === 'unknown' && !hasLogs) return "Read the job's Events and its pods' logs. No log was read for this diagnosis.";
   return NEXT_STEPS[cause];
 }

@@ -1,3 +1,4 @@
+import type { DiagnosisSummary } from '@/lib/api/diagnosis';
 import type { JobSummary } from '@/lib/api/jobs';
 import { plural } from '@/lib/util/format';
 import { isHungOrDiverged } from './progress';
@@ -13,6 +14,10 @@ export function describeFreeing({ beingFreed }: JobSummary): string | undefined 
   if (!beingFreed) return undefined;
   const held = beingFreed.gpus > 0 ? `, with ${plural(beingFreed.gpus, 'GPU')}` : '';
   return `Being freed: ${plural(beingFreed.pods, 'pod is', 'pods are')} still terminating${held}.`;
+}
+
+export function describePendingLogs({ logsPending, fromLogs }: DiagnosisSummary): string | undefined {
+  return logsPending && `${fromLogs ? 'More of its' : 'Its'} logs are still to be read.`;
 }
 
 /** What a row has to say of a job's trouble, the most pressing first. */
