@@ -1,12 +1,14 @@
-// Follows roles and their bindings, to learn when and where to review a person's rights. It decides nothing: reviews do.
+// Follows roles and their bindings, to learn when and where to review a person's rights. It grants nothing: reviews do.
 import * as z from 'zod';
 import { collectionReader } from '@/lib/sources/cluster/collection-reader';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import type { RawObject } from '@/lib/sources/cluster/list';
 import { ListWatch } from '@/lib/sources/cluster/list-watch';
 import type { Person } from '@/lib/sources/cluster/reviews';
+import type { Right } from '@/lib/model/steps';
 import { MultiMap } from '@/lib/util/multi-map';
 import { RBAC_RESOURCES } from './needs';
+import { roleRule, ruleGives, type RoleRule } from './role-rules';
 
 /** The rights of some users and groups may have changed. */
 export interface RbacChange {
@@ -18,8 +20,8 @@ export interface RbacChange {
 export interface RbacHints {
   /** All changes up to this long ago have been reported. Undefined while roles or bindings cannot be listed. */
   ageMs(): number | undefined;
-  /** Whether a RoleBinding in the namespace names one of these subjects. */
-  hasBinding(subjects: ReadonlySet<string>, namespace: string): boolean;
+  /** The namespaces in which a role gives one of these subjects the right. Undefined among them is the whole cluster. */
+  scopesOf(subjects: ReadonlySet<string>, right: Right): ReadonlySet<string | undefined>;
   onChange: (change: RbacChange) => void;
 }
 
@@ -30,10 +32,12 @@ interface RbacObject extends RbacChange {
   /** A role's own key, or that of the role which a binding gives. */
   role: string;
   isBinding: boolean;
+  rules: RoleRule[];
 }
 
 const rbacObject = z.object({
   metadata: z.object({ uid: z.string(), resourceVersion: z.string(), name: z.string(), namespace: z.string().optional() }),
+  rules: z.array(roleRule).nullish(),
   roleRef: z.object({ kind: z.string(), name: z.string() }).optional(),
   subjects: z.array(z.object({ kind: z.string(), name: z.string(), namespace: z.string().optional() })).nullish(),
 });
@@ -43,7 +47,7 @@ export function subjectsOf({ user, groups }: Person): Set<string> {
 }
 
 function read(raw: RawObject): RbacObject {
-  const { metadata, roleRef, subjects } = rbacObject.parse(raw);
+  const { metadata, rules, roleRef, subjects } = rbacObject.parse(raw);
   const { uid, resourceVersion, name, namespace } = metadata;
   return {
     uid,
@@ -51,6 +55,7 @@ function read(raw: RawObject): RbacObject {
     namespace,
     role: `${roleRef?.kind === 'ClusterRole' ? '' : (namespace ?? '')}/${roleRef?.name ?? name}`,
     isBinding: roleRef !== undefined,
+    rules: rules ?? [],
     subjects: (subjects ?? []).map((subject) =>
       subject.kind === 'ServiceAccount'
         ? `User system:serviceaccount:${subject.namespace || namespace}:${subject.name}`
@@ -64,7 +69,8 @@ export class RbacWatch implements RbacHints {
 
   private readonly loops: ListWatch<RbacObject>[];
   private readonly bindingsByRole = new MultiMap<RbacObject>();
-  private readonly bindingsByNamespace = new MultiMap<RbacObject>();
+  private readonly bindingsBySubject = new MultiMap<RbacObject>();
+  private readonly roles = new MultiMap<RbacObject>();
 
   constructor(private readonly client: HttpsClient) {
     this.loops = RBAC_RESOURCES.map((resource) => this.follow(resource));
@@ -75,8 +81,11 @@ export class RbacWatch implements RbacHints {
     return this.client.clock.latestPossible() - Math.min(...this.loops.map(({ confirmedAt }) => confirmedAt));
   }
 
-  hasBinding(subjects: ReadonlySet<string>, namespace: string): boolean {
-    return [...this.bindingsByNamespace.get(namespace)].some((binding) => binding.subjects.some((one) => subjects.has(one)));
+  scopesOf(subjects: ReadonlySet<string>, right: Right): ReadonlySet<string | undefined> {
+    const gives = ({ role }: RbacObject): boolean =>
+      [...this.roles.get(role)].some(({ rules }) => rules.some((rule) => ruleGives(rule, right)));
+    const bindings = [...subjects].flatMap((subject) => [...this.bindingsBySubject.get(subject)]);
+    return new Set(bindings.filter(gives).map(({ namespace }) => namespace));
   }
 
   stop(): void {
@@ -111,9 +120,9 @@ export class RbacWatch implements RbacHints {
   }
 
   private index(object: RbacObject | undefined, how: 'add' | 'delete'): void {
-    if (!object?.isBinding) return;
-    this.bindingsByRole[how](object.role, object);
-    if (object.namespace) this.bindingsByNamespace[how](object.namespace, object);
+    if (!object) return;
+    (object.isBinding ? this.bindingsByRole : this.roles)[how](object.role, object);
+    for (const subject of object.subjects) this.bindingsBySubject[how](subject, object);
   }
 
   private tell(object: RbacObject): void {

@@ -66,11 +66,17 @@ export function noteUse(review: Remembered, use: Use, now: number): void {
   review.usedAt = now;
 }
 
-/** The rights of Trainwatch's own credentials only dim buttons, and each review is an audited request. */
-export const OWN_RIGHTS_INTERVAL_MS = 3 * MINUTE;
-
 /** How often to repeat a review that nothing forces, if the budget allows. */
-export function spareIntervalOf(review: Remembered, isRbacWatched: boolean): number {
-  if (isRbacWatched) return isDataGrant(review) ? 5 * MINUTE : 30 * MINUTE;
-  return review.use === 'button' ? 30 * SECOND : MINUTE;
+const REPEAT_MS = {
+  /** The rights of Trainwatch's own credentials only dim buttons, and each review is an audited request. */
+  own: 3 * MINUTE,
+  /** The watch on RBAC tells of most changes. */
+  watched: 30 * MINUTE,
+  unwatched: MINUTE,
+};
+
+/** From 1, a spare review is due. Those that may reveal jobs for the first time go before all others. */
+export function overdueBy({ outcome, use, askedAt }: Remembered, whose: keyof typeof REPEAT_MS, now: number): number {
+  if (!outcome) return use === 'data' ? Infinity : 1;
+  return (now - askedAt) / (whose === 'unwatched' && use === 'button' ? 30 * SECOND : REPEAT_MS[whose]);
 }

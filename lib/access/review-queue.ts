@@ -15,11 +15,6 @@ const AT_ONCE_PER_LANE = 8;
 const RENEWALS_AT_ONCE = 48;
 const MAX_WAIT_MS = 5000;
 
-/** Reviews that nothing waits for share one budget. It starts full, so that the first people to come are reviewed at once. */
-const SPARE_PER_SECOND = 50;
-const SPARE_PER_BUSY_SECOND = 10;
-const MAX_SPARE = 1000;
-
 export class ReviewQueue {
   private readonly lanes: Record<Lane, LimitFunction> = {
     request: pLimit(AT_ONCE_PER_LANE),
@@ -27,7 +22,6 @@ export class ReviewQueue {
     likely: pLimit(AT_ONCE_PER_LANE),
     search: pLimit(AT_ONCE_PER_LANE),
   };
-  private spare = MAX_SPARE;
   private isFailing = false;
 
   constructor(
@@ -46,21 +40,5 @@ export class ReviewQueue {
       this.isFailing = result === undefined;
       return { result, sentAt };
     });
-  }
-
-  get hasSpare(): boolean {
-    return this.spare >= 1;
-  }
-
-  /** Whether the budget allows one more review that nothing waits for. If so, it is counted. */
-  takeSpare(): boolean {
-    if (!this.hasSpare) return false;
-    this.spare -= 1;
-    return true;
-  }
-
-  /** Call it once a second. */
-  refill(isBusy: boolean): void {
-    this.spare = Math.min(MAX_SPARE, this.spare + (isBusy ? SPARE_PER_BUSY_SECOND : SPARE_PER_SECOND));
   }
 }

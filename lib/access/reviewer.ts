@@ -6,11 +6,15 @@ import type { RbacChange, RbacHints } from './rbac-watch';
 import { UNUSED_MS } from './review-memory';
 import { ReviewQueue, type SendReview } from './review-queue';
 import { Rights } from './rights';
+import { RoleGuide } from './role-guide';
 
 /** An API server may apply a change of RBAC later than our watch brings it. So each change is followed up once more. */
 const FOLLOW_UP_MS = 5000;
 /** The rights of someone with no open stream are kept up to date for this long after their last request. */
 const ACTIVE_MS = 60_000;
+/** Reviews that nothing waits for, of all people together. */
+const SPARE_PER_SECOND = 50;
+const SPARE_PER_BUSY_SECOND = 10;
 /** The share of its time that the server works, above which it makes fewer spare reviews. */
 const BUSY = 0.5;
 
@@ -36,7 +40,8 @@ export class Reviewer {
   /** Without a person, those of Trainwatch's own credentials. */
   rightsOf(person: Person | undefined): Rights {
     const key = JSON.stringify(person ?? null);
-    const rights = this.people.get(key) ?? new Rights(this.queue, person, person && this.rbac);
+    const rights =
+      this.people.get(key) ?? new Rights(this.queue, person, person && this.rbac && new RoleGuide(this.rbac, person));
     this.people.set(key, rights);
     return rights;
   }
@@ -44,20 +49,20 @@ export class Reviewer {
   /** Call it once a second. */
   tick(isBusy = false): void {
     const now = this.now();
-    this.queue.refill(isBusy);
     const notDue = this.followUps.findIndex(({ at }) => at > now);
     for (const { change } of this.followUps.splice(0, notDue < 0 ? Infinity : notDue)) this.noteChange(change);
 
-    const active: Rights[] = [];
+    let spare = isBusy ? SPARE_PER_BUSY_SECOND : SPARE_PER_SECOND;
     for (const [key, rights] of [...this.people]) {
       if (rights.hasListeners) rights.activeAt = now;
       if (now - rights.activeAt > UNUSED_MS) this.people.delete(key);
       if (now - rights.activeAt > ACTIVE_MS) continue;
-      active.push(rights);
       rights.renew();
-      if (rights.askSpare() && this.people.delete(key)) this.people.set(key, rights);
+      if (spare === 0 || !rights.askSpare()) continue;
+      spare -= 1;
+      this.people.delete(key);
+      this.people.set(key, rights);
     }
-    active.every((rights) => rights.askPostponed());
   }
 
   private noteChange(change: RbacChange): void {

@@ -2,18 +2,18 @@
 import { backoffMs } from '@/lib/util/backoff';
 import type { Person, ReviewResult } from '@/lib/sources/cluster/reviews';
 import type { Right } from '@/lib/model/steps';
-import { subjectsOf, type RbacChange, type RbacHints } from './rbac-watch';
+import { MINUTE, SECOND } from '@/lib/model/time';
+import type { RbacChange } from './rbac-watch';
 import {
   isDataGrant,
   isInDoubt,
   isInUse,
   isUrgent,
   noteUse,
-  OWN_RIGHTS_INTERVAL_MS,
+  overdueBy,
   RENEW_GRANT_MS,
   RENEWAL_TIMEOUT_MS,
   RETRY_DENIAL_MS,
-  spareIntervalOf,
   UNUSED_MS,
   type Outcome,
   type Remembered,
@@ -21,20 +21,25 @@ import {
 } from './review-memory';
 import type { Lane, ReviewQueue } from './review-queue';
 import { ReviewTable } from './review-table';
+import type { RoleGuide } from './role-guide';
 
-/** `asking`: a review is under way. `postponed`: it waits for the budget, as no binding there names the person. */
+/** `asking`: a review is under way. `postponed`: it waits for its turn, as no role gives the right. */
 export type Recalled = Outcome | 'asking' | 'postponed';
 
-/** A review has changed an answer. */
+/** An answer may have changed. */
 export type RightsListener = (namespace: string | undefined, use: Use) => void;
 
 /** While the watch on RBAC stands in for renewals, one grant is still renewed this often, to see that reviews agree. */
 const SPOT_CHECK_MS = 15_000;
-/** Spare reviews fill a person's rate up to this many a second. */
-const REVIEWS_PER_SECOND = 0.8;
-const MAX_DEBT = 20;
+/** Grants take turns at that check. For a person with many, the turns speed up once one is this old. */
+const OLD_GRANT_MS = 5 * MINUTE;
+const OLD_GRANT_PAUSE_MS = 1500;
+/** Each review puts a person's next spare one off by this long. So spare ones only fill the rate up. */
+const PACE_MS = { guided: 6 * SECOND, unguided: 1250 };
+/** Even someone whose renewals exceed that rate comes to see a new right. */
+const MAX_SPARE_PAUSE_MS = MINUTE;
 /** How long to wait before looking for an overdue review again, after none was found. */
-const SEARCH_PAUSE_MS = 10_000;
+const SEARCH_PAUSE_MS = 10 * SECOND;
 const RETRY = { firstMs: 2000, maxMs: 15_000 };
 
 export class Rights {
@@ -44,21 +49,18 @@ export class Rights {
   private readonly reviews = new ReviewTable();
   /** Those that `renew` must look at. They are few, among hundreds of denials. */
   private readonly urgent = new Set<Remembered>();
-  private readonly postponed = new Set<Remembered>();
   private readonly listeners = new Set<RightsListener>();
-  private readonly subjects: ReadonlySet<string>;
   private lastGrantAt = -Infinity;
-  private credit = 0;
-  private nothingOverdueUntil = 0;
+  private lastSpareAt: number;
+  private nextSpareAt = 0;
 
   /** Without a person, they are those of Trainwatch's own credentials. */
   constructor(
     private readonly queue: ReviewQueue,
     private readonly person?: Person,
-    private readonly rbac?: RbacHints,
+    private readonly roles?: RoleGuide,
   ) {
-    this.subjects = person ? subjectsOf(person) : new Set();
-    this.activeAt = queue.now();
+    this.activeAt = this.lastSpareAt = queue.now();
   }
 
   get hasListeners(): boolean {
@@ -74,9 +76,8 @@ export class Rights {
   async check(right: Right, namespace: string | undefined, afresh = false): Promise<Outcome> {
     this.activeAt = this.queue.now();
     let outcome: Outcome = 'failed';
-    // One cluster-wide answer saves an administrator a review for each namespace. Skip it if the right is held here.
     const isHeldHere = this.reviews.find(right, namespace)?.outcome === 'allowed';
-    for (const scope of new Set(afresh || isHeldHere ? [namespace] : [undefined, namespace])) {
+    for (const scope of new Set(afresh || isHeldHere || !this.mayHoldEverywhere(right) ? [namespace] : [undefined, namespace])) {
       const review = this.reviews.findOrAdd(right, scope);
       if (!review) return 'failed';
       if (afresh || !this.isRecent(review)) {
@@ -91,8 +92,8 @@ export class Rights {
 
   /** For a list. It answers from memory, and starts the review if it cannot. `isNamed`: the person asked for this namespace. */
   recall(right: Right, namespace: string | undefined, use: Use, isNamed: boolean): Recalled {
-    const everywhere = this.recallOne(right, undefined, use, isNamed);
-    return everywhere === 'denied' && namespace !== undefined ? this.recallOne(right, namespace, use, isNamed) : everywhere;
+    const everywhere = this.mayHoldEverywhere(right) ? this.recallOne(right, undefined, use, isNamed) : 'denied';
+    return everywhere === 'denied' ? this.recallOne(right, namespace, use, isNamed) : everywhere;
   }
 
   /** A person who opens a list may just have been given a right, across the cluster or in a namespace that they name. */
@@ -108,11 +109,13 @@ export class Rights {
       if (review.outcome === 'failed' && !review.pending && now >= review.retryAt) this.forget(review);
   }
 
-  noteChange({ subjects, namespace }: RbacChange): void {
-    if (!subjects.some((subject) => this.subjects.has(subject))) return;
-    this.doubt(this.reviews.in(namespace));
+  noteChange(change: RbacChange): void {
+    if (!this.roles?.takeChange(change)) return;
+    const { namespace } = change;
+    this.doubt(this.reviews.in(namespace).filter(({ outcome, pending }) => outcome ?? pending));
     // A review in one namespace may have been granted by a ClusterRoleBinding.
     if (namespace === undefined) this.doubtGrants();
+    this.tell(namespace, 'data');
   }
 
   /** Call it once a second. It starts the reviews that must be made. */
@@ -134,76 +137,80 @@ export class Rights {
         oldestGrant = review;
       }
     }
-    if (oldestGrant && now - this.lastGrantAt >= SPOT_CHECK_MS) void this.ask(oldestGrant, 'renewal');
-    this.credit = Math.min(2, this.credit + REVIEWS_PER_SECOND);
+    if (!oldestGrant) return;
+    const pauseMs = now - oldestGrant.askedAt < OLD_GRANT_MS ? SPOT_CHECK_MS : OLD_GRANT_PAUSE_MS;
+    if (now - this.lastGrantAt >= pauseMs) void this.ask(oldestGrant, 'renewal');
   }
 
-  /** Repeats the review that is most overdue, if this person's rate and the shared budget allow. It says whether it did. */
+  /** Makes the review that is most overdue, if this person's pace allows. It says whether it did. */
   askSpare(): boolean {
     const now = this.queue.now();
-    if (now < this.nothingOverdueUntil || this.credit < 1 || !this.queue.hasSpare) return false;
-    const isRbacWatched = this.rbac?.ageMs() !== undefined;
+    if (now < this.nextSpareAt) return false;
+    const whose = !this.person ? 'own' : this.isRbacWatched ? 'watched' : 'unwatched';
     let next: { review: Remembered; overdue: number } | undefined;
     for (const review of this.reviews.all()) {
       if (review.pending) continue;
       if (!isInUse(review, now) && now - review.askedAt > UNUSED_MS) this.forget(review);
-      const intervalMs = this.person ? spareIntervalOf(review, isRbacWatched) : OWN_RIGHTS_INTERVAL_MS;
-      const overdue = review.outcome && isInUse(review, now) ? (now - review.askedAt) / intervalMs : 0;
-      if (overdue >= (next?.overdue ?? 1)) next = { review, overdue };
+      const overdue = isInUse(review, now) && !isUrgent(review) ? overdueBy(review, whose, now) : 0;
+      if (overdue >= 1 && overdue > (next?.overdue ?? 0)) next = { review, overdue };
     }
-    if (!next) this.nothingOverdueUntil = now + SEARCH_PAUSE_MS;
-    if (!next || !this.queue.takeSpare()) return false;
-    void this.ask(next.review, isDataGrant(next.review) ? 'renewal' : 'search');
-    return true;
+    this.lastSpareAt = now;
+    if (next) void this.ask(next.review, 'search');
+    else this.nextSpareAt = now + SEARCH_PAUSE_MS;
+    return next !== undefined;
   }
 
-  /** Makes postponed reviews for as long as the budget lasts, and returns whether budget is left. */
-  askPostponed(): boolean {
-    for (const review of this.postponed) {
-      if (!this.queue.takeSpare()) return false;
-      void this.ask(review, 'search');
-    }
-    return true;
+  private get isRbacWatched(): boolean {
+    return this.roles?.rbac.ageMs() !== undefined;
+  }
+
+  /** Without it, every right that a list uses is reviewed at once. */
+  private get guide(): RoleGuide | undefined {
+    return this.roles?.isReliable ? this.roles : undefined;
+  }
+
+  /** One answer for the whole cluster saves an administrator a review for each namespace. */
+  private mayHoldEverywhere(right: Right): boolean {
+    return this.guide?.gives(right, undefined) ?? true;
   }
 
   private forget(review: Remembered): void {
-    for (const holder of [this.reviews, this.urgent, this.postponed]) holder.delete(review);
+    this.reviews.delete(review);
+    this.urgent.delete(review);
   }
 
   private recallOne(right: Right, namespace: string | undefined, use: Use, isNamed: boolean): Recalled {
     const review = this.reviews.findOrAdd(right, namespace);
     if (!review) return 'failed';
-    const isNewUse = review.use !== use;
     noteUse(review, use, this.queue.now());
     if (isUrgent(review)) this.urgent.add(review);
     const { outcome } = review;
     if (outcome === 'failed' || (outcome && !isInDoubt(review) && !this.hasExpired(review, use))) return outcome;
-    if (!outcome && !review.isAwaited && !isNewUse && !isNamed) return 'postponed';
-    if (!review.pending) {
-      const lane = outcome === 'allowed' ? 'renewal' : outcome || isNamed ? 'likely' : this.firstLane(review);
-      if (lane) void this.ask(review, lane);
-      else this.postponed.add(review);
-    }
-    if (!review.pending) return 'postponed';
+    const meanwhile = outcome ? undefined : this.answerUntilReviewed(right, namespace, use, isNamed);
+    if (meanwhile) return meanwhile;
+    if (!review.pending) void this.ask(review, this.laneFor(review, isNamed));
     review.isAwaited = true;
     return 'asking';
   }
 
-  /** Undefined postpones the review. */
-  private firstLane({ question: { namespace }, use }: Remembered): Lane | undefined {
-    const isRbacWatched = this.rbac?.ageMs() !== undefined;
-    if (use !== 'note') {
-      if (namespace === undefined || this.rbac?.hasBinding(this.subjects, namespace)) return 'likely';
-      if (this.reviews.in(namespace).some(({ outcome }) => outcome === 'allowed')) return 'likely';
-      // Nothing else tells where this person has rights.
-      if (!isRbacWatched) return 'search';
-    }
-    return this.queue.takeSpare() ? 'search' : undefined;
+  /** Undefined if the first review cannot wait for its turn. No data is let out before it. */
+  private answerUntilReviewed(right: Right, namespace: string | undefined, use: Use, isNamed: boolean): Recalled | undefined {
+    const { guide } = this;
+    if (!guide) return undefined;
+    if (guide.gives(right, namespace)) return use === 'data' ? undefined : 'allowed';
+    const isAskedFor = isNamed && (use === 'data' || !guide.isMemberOf(namespace));
+    return isAskedFor ? undefined : 'postponed';
+  }
+
+  private laneFor({ outcome, question: { namespace } }: Remembered, isNamed: boolean): Lane {
+    if (outcome === 'allowed') return 'renewal';
+    if (outcome || isNamed || namespace === undefined || this.guide) return 'likely';
+    return this.reviews.in(namespace).some((other) => other.outcome === 'allowed') ? 'likely' : 'search';
   }
 
   /** Up to this time, nothing has happened that could have ended a grant by RBAC without an event on the watch. */
   private watchedUntil(): number {
-    return Math.min(this.lastGrantAt, this.queue.now() - (this.rbac?.ageMs() ?? Infinity));
+    return Math.min(this.lastGrantAt, this.queue.now() - (this.roles?.rbac.ageMs() ?? Infinity));
   }
 
   private ageOf({ askedAt, isWatched }: Remembered, watchedUntil: number): number {
@@ -234,16 +241,20 @@ export class Rights {
   }
 
   private ask(review: Remembered, lane: Lane): Promise<void> {
-    const isRbacWatched = this.rbac?.ageMs() !== undefined;
-    this.postponed.delete(review);
-    this.credit = Math.max(-MAX_DEBT, this.credit - 1);
+    const { isRbacWatched } = this;
+    const paceMs = this.guide ? PACE_MS.guided : PACE_MS.unguided;
+    const putOffTo = Math.max(this.nextSpareAt, this.queue.now() - SECOND) + paceMs;
+    this.nextSpareAt = Math.min(putOffTo, this.lastSpareAt + MAX_SPARE_PAUSE_MS);
     const done = this.queue.ask(review.question, this.person, lane).then(({ result, sentAt }) => {
       if (review.pending?.done === done) review.pending = undefined;
       const wasOvertaken = sentAt < review.askedAt;
-      const isSpareDenial = lane === 'search' && review.outcome === 'denied' && !review.isAwaited;
-      // A denial that could not be repeated still denies, and is no reason to call the list stale.
-      if (wasOvertaken || (isSpareDenial && !result)) return;
+      // A spare review that failed changes nothing, and is no reason to call the list stale.
+      const isSpare = lane === 'search' && !review.isAwaited;
+      if (wasOvertaken || (isSpare && !result)) return;
       this.record(review, result && { ...result, isByRbac: result.isByRbac && isRbacWatched }, sentAt);
+      if (!result?.allowed || result.isByRbac || !this.roles || this.roles.hasOtherRights) return;
+      this.roles.hasOtherRights = true;
+      this.tell(undefined, 'data');
     });
     review.pending = { lane, since: review.pending?.since ?? this.queue.now(), done };
     return done;
@@ -262,7 +273,10 @@ export class Rights {
     if (!wasExpected && before === 'allowed' && outcome !== 'allowed') this.doubtGrants();
     if (!wasExpected && before === 'denied' && outcome === 'allowed')
       this.doubt(this.reviews.in(question.namespace).filter((one) => one.outcome === 'denied'));
-    if (use && (outcome !== before || isAwaited || wasExpected))
-      for (const listener of this.listeners) listener(question.namespace, use);
+    if (use && (outcome !== before || isAwaited || wasExpected)) this.tell(question.namespace, use);
+  }
+
+  private tell(namespace: string | undefined, use: Use): void {
+    for (const listener of this.listeners) listener(namespace, use);
   }
 }

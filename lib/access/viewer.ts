@@ -34,10 +34,12 @@ const scopeOf = (resource: string, namespace: string | undefined): string | unde
   resource === NODES.resource || resource === CLUSTER_QUEUES.resource ? undefined : namespace;
 
 function denialFrom(rights: readonly Right[], theirs: readonly Recalled[], ours: readonly Recalled[]): string | undefined {
-  const deniedIn = (answers: readonly Recalled[]): string =>
-    joined(rights.filter((_, index) => answers[index] === 'denied').map(rightName));
-  if (theirs.includes('denied')) return `You lack the right to ${deniedIn(theirs)} in this namespace.`;
-  if (ours.includes('denied')) return `Trainwatch's own account lacks the right to ${deniedIn(ours)}.`;
+  const named = (answers: readonly Recalled[], answer: Recalled): string =>
+    joined(rights.filter((_, index) => answers[index] === answer).map(rightName));
+  if (theirs.includes('denied')) return `You lack the right to ${named(theirs, 'denied')} in this namespace.`;
+  if (ours.includes('denied')) return `Trainwatch's own account lacks the right to ${named(ours, 'denied')}.`;
+  if (theirs.includes('postponed'))
+    return `No role gives you the right to ${named(theirs, 'postponed')} in this namespace. Open the job to have it checked.`;
   return undefined;
 }
 
@@ -130,11 +132,6 @@ export class Viewer {
     if (!this.person) return denialFrom(rights, ours, []);
     if (rights.some(({ verb, resource }) => verb === 'create' && this.policy.refusesToCreate?.(resource)))
       return denialFrom(rights, theirs, []) ?? NOT_AS_SERVER;
-    const unsure = theirs.includes('failed')
-      ? NOT_CHECKED
-      : theirs.includes('postponed')
-        ? 'Your rights have not been checked yet. Open the job.'
-        : undefined;
-    return denialFrom(rights, theirs, ours) ?? unsure;
+    return denialFrom(rights, theirs, ours) ?? (theirs.includes('failed') ? NOT_CHECKED : undefined);
   }
 }

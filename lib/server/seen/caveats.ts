@@ -13,6 +13,8 @@ const GENERAL_NOTE = 'You see only the namespaces and kinds that you may list.';
 /** A review names only a user and groups, and a cloud's own authorizer needs more. */
 const ONLY_BINDINGS = "Only RoleBindings and ClusterRoleBindings count here. Rights from a cloud's IAM may not be seen.";
 
+const BEYOND_ROLES = 'You see what your roles allow. Rights from other sources are still being checked, so more may appear.';
+
 export interface Caveats {
   notes: string[];
   forbidden?: true;
@@ -31,8 +33,8 @@ export function caveatsFor(viewer: Viewer, catalog: Catalog, named: readonly str
   const deniedIn = (namespace: string | undefined): string[] =>
     resources.filter((resource) => {
       const answer = viewer.recall(resource, namespace, 'note', isNamed);
-      if (answer !== 'allowed' && answer !== 'denied') doubts.add(answer);
-      return answer === 'denied';
+      if (answer === 'asking' || answer === 'failed') doubts.add(answer);
+      return answer === 'denied' || answer === 'postponed';
     });
 
   if (!isNamed && seen.length === 0) return { notes: [`${GENERAL_NOTE} ${ONLY_BINDINGS}`], doubts };
@@ -44,7 +46,8 @@ export function caveatsFor(viewer: Viewer, catalog: Catalog, named: readonly str
     return { notes: [`You lack the right to list ${joined(kinds)} here. ${ONLY_BINDINGS}`], forbidden: true, doubts };
   const hidden = resources.filter((resource) => denied.some((own) => own.includes(resource)));
   const where = denied.length > 1 ? ' in some namespaces' : '';
-  const notes = hidden.length > 0 ? [`Hidden from you${where}: ${joined(hidden)}. You lack the right to list them.`] : [];
+  // One wording for a denial and for a right that no role gives: which were reviewed depends on what is there.
+  const notes = hidden.length > 0 ? [`Hidden from you${where}: ${joined(hidden)}. No right to list them was found.`] : [];
   return { notes, doubts };
 }
 
@@ -53,6 +56,6 @@ export function withCaveats(sync: Sync, { notes, forbidden, doubts }: Caveats): 
     const problem = 'Your rights could not be checked with the cluster, so jobs may be missing.';
     return sync.state === 'live' ? { ...sync, state: 'stale', problem } : sync;
   }
-  const unfinished = doubts.has('postponed') ? ['Some of your rights are still being checked, so more jobs may appear.'] : [];
+  const unfinished = doubts.has('postponed') ? [BEYOND_ROLES] : [];
   return { ...sync, notes: [...sync.notes, ...notes, ...unfinished], forbidden };
 }

@@ -32,8 +32,12 @@ export function teamOn(where, { one = scene('pytorchjob-healthy-running'), watch
   const rbac = {
     stalledAt: undefined,
     ageMs: () => performance.now() - (rbac.stalledAt ?? performance.now()),
-    hasBinding: (subjects, namespace) =>
-      [...grants].some((grant) => grant.isByRbac && grant.namespace === namespace && subjects.has(`User ${grant.user}`)),
+    scopesOf: (subjects, right) =>
+      new Set(
+        [...grants]
+          .filter(({ user, isByRbac, except }) => isByRbac && subjects.has(`User ${user}`) && !except?.test(rightName(right)))
+          .map(({ namespace }) => namespace),
+      ),
     onChange: () => {},
   };
   const reviewer = new Reviewer(

@@ -59,7 +59,8 @@ describe.each([
     const page = await team.watch('ana');
     await pass(10);
     for (let minute = 0; minute < 4; minute++) expect(await team.reviewsPerSecond(60)).toBeLessThanOrEqual(1);
-    expect([page.jobs.size, page.sync]).toEqual([3, { state: 'live', notes: [] }]);
+    const notes = watchesRbac ? [expect.stringContaining('still being checked')] : [];
+    expect([page.jobs.size, page.sync]).toEqual([3, { state: 'live', notes }]);
     expect(page.events.map(({ event }) => event)).toEqual(['session', 'jobs']);
   });
 
@@ -152,7 +153,7 @@ describe('with a watch on RBAC', () => {
     await pass(0.5);
     expect(pages.map(({ jobs, sync }) => [jobs.size, sync.state])).toEqual(users.map(() => [1, 'live']));
     expect(pages[19].sync.notes).toEqual([expect.stringContaining('still being checked')]);
-    await pass(90);
+    await pass(35 * 60);
     expect([pages[19].jobs.size, pages[19].sync.notes]).toEqual([2, []]);
   });
 });
