@@ -108,7 +108,7 @@ afterAll(async () => {
 
 describe('a live server', () => {
   test('says why a job failed, with a line that the log view can find', async () => {
-    const { diagnosis, firstFailure } = await detail('failed', (job) => job.diagnosis?.fromLogs);
+    const { diagnosis, firstFailure } = await detail('failed', (job) => job.diagnosis?.fromLogs && !job.diagnosis.logsPending);
     expect(diagnosis).toMatchObject({ cause: 'gpu-out-of-memory', pod: 'failed-worker-1', node: 'node-1', followers: 2 });
     expect(firstFailure.pod).toBe('failed-worker-1');
     const [{ pod, at, line }] = diagnosis.evidence;

@@ -1,17 +1,12 @@
-// One read of a cluster for `check`: its objects, and then the logs and the GPU use that were asked for.
-import type { Fleet } from '@/lib/fleet/fleet';
+// What `check` and `wait` say of a cluster's namespaces, and of the logs and GPU use that they could not read.
+import type { SamplesRead } from '@/lib/fleet/cluster-fleet';
+import { PODS_IN_A_HURRY, type LogsRead } from '@/lib/fleet/samples/log-sampler';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { isStatus } from '@/lib/sources/cluster/errors';
 import { pathOf } from '@/lib/sources/cluster/paths';
-import { messageOf, TrainwatchError } from '@/lib/util/errors';
-import type { Signals } from '@/lib/judge/signals';
+import { TrainwatchError } from '@/lib/util/errors';
 import type { Subject } from '@/lib/model/subject';
 import { counted } from '@/lib/util/words';
-import { gpuSignalOf, whyNoUseIsKnown, type GpuReading } from '@/lib/fleet/samples/gpu-sampler';
-import { readGpuUse } from '@/lib/sources/prometheus';
-import { logReader } from '@/lib/sources/logs/read-log';
-import { PODS_IN_A_HURRY, readLogsOnce, type LogsRead } from '@/lib/fleet/samples/read-once';
-import type { SignalSettings } from '@/lib/fleet/samples/settings';
 
 /** A list in a namespace that does not exist succeeds, and is empty. */
 export async function notesOnMissing({ client }: ClusterConnection, namespaces: readonly string[]): Promise<string[]> {
@@ -41,8 +36,7 @@ export async function withNamespaceNotes<T>(
   }
 }
 
-export interface Sampled {
-  signalsOf(subject: Subject): Signals | undefined;
+export interface Unread {
   /** What could not be read. */
   notes: string[];
   failed: { gpus: boolean; logs: boolean };
@@ -53,8 +47,8 @@ export interface Sampled {
 const READ_ALL = 'To read more, name one job or add --logs on.';
 
 /** What the limit on time has left out. */
-function notesOnHurry({ signals, unreached }: LogsRead): string[] {
-  const large = [...signals].filter(([{ pods }, { value }]) => value.tails.length > 0 && pods.length > PODS_IN_A_HURRY);
+function notesOnHurry({ logs, unreached }: LogsRead): string[] {
+  const large = [...logs].filter(([{ pods }, { tails }]) => tails.length > 0 && pods.length > PODS_IN_A_HURRY);
   return [
     ...(unreached.size > 0
       ? [
@@ -67,46 +61,14 @@ function notesOnHurry({ signals, unreached }: LogsRead): string[] {
   ];
 }
 
-export async function sampleCluster(
-  { client }: ClusterConnection,
-  { logRequestsPerSecond: requestsPerSecond, prometheus }: SignalSettings,
-  subjects: readonly Subject[],
-  fleet: Fleet,
-  limitMs?: number,
-): Promise<Sampled> {
-  const now = (): number => fleet.source.now();
-  let gpus: GpuReading | undefined;
-  let gpuProblem: string | undefined;
-  try {
-    gpus = prometheus && { checkedAt: now(), fleet: await readGpuUse(prometheus) };
-    gpuProblem =
-      gpus &&
-      whyNoUseIsKnown(
-        gpus,
-        subjects.flatMap(({ pods }) => pods),
-      );
-  } catch (error) {
-    gpuProblem = messageOf(error);
-  }
-  const logs = requestsPerSecond
-    ? await readLogsOnce(subjects, {
-        readLog: logReader(client),
-        requestsPerSecond,
-        limitMs,
-        now,
-        judge: (subject, signal) => fleet.judge(subject, { signals: { ...gpuSignalOf(gpus, subject), logs: signal } }),
-      })
-    : undefined;
-  const problems = [...(logs?.signals.values() ?? [])].flatMap(({ value }) => value.problem ?? []);
-  const logNotes = logs
-    ? limitMs
-      ? notesOnHurry(logs)
-      : []
-    : ['No log was read (--logs off), so a hang or a NaN loss is not shown.'];
+const LOGS_OFF = 'No log was read (--logs off), so a hang or a NaN loss is not shown.';
+
+export function unreadIn({ logs: read, gpuProblem }: SamplesRead, hadLimit = false): Unread {
+  const problems = [...(read?.logs.values() ?? [])].flatMap(({ problem }) => problem ?? []);
+  const logNotes = read ? (hadLimit ? notesOnHurry(read) : []) : [LOGS_OFF];
   return {
-    signalsOf: (subject) => ({ ...gpuSignalOf(gpus, subject), logs: logs?.signals.get(subject) }),
     logsUnreadOf: (subject) =>
-      logs?.unreached.has(subject) ? 'Its logs were not reached in time.' : logs?.signals.get(subject)?.value.problem,
+      read?.unreached.has(subject) ? 'Its logs were not reached in time.' : read?.logs.get(subject)?.problem,
     notes: [...new Set([...(gpuProblem ? [gpuProblem] : []), ...logNotes, ...problems])],
     failed: { gpus: gpuProblem !== undefined, logs: problems.length > 0 },
   };

@@ -15,7 +15,7 @@ import { counted } from '@/lib/util/words';
 import { openCluster } from '@/lib/server/origin';
 import { asJson, plain, print, tell } from '@/lib/util/terminal';
 import { rankJobs } from '@/lib/judge/triage/rank';
-import { notesOnMissing, sampleCluster, withNamespaceNotes, type Sampled } from './check-cluster';
+import { notesOnMissing, unreadIn, withNamespaceNotes, type Unread } from './check-cluster';
 import {
   choiceOf,
   clusterFlagsOf,
@@ -60,7 +60,7 @@ interface Look {
   now: number;
   sync: Sync;
   verdicts: Verdict[];
-  logsUnreadOf?: Sampled['logsUnreadOf'];
+  logsUnreadOf?: Unread['logsUnreadOf'];
   /** The source of a finding that --fail-on names could not be read. */
   isIncomplete?: boolean;
 }
@@ -119,20 +119,20 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
   try {
     const isInOwnNamespace = wanted && scope.namespaces.length === 0 && !flags.isOn('all-namespaces');
     const namespaces = isInOwnNamespace ? [connection.config.namespace ?? 'default'] : scope.namespaces;
-    const fleet = await listCluster(connection, { ...scope, namespaces, graceMs, now: given });
+    const fleet = await listCluster(connection, { ...scope, namespaces, graceMs, now: given }, settings);
     const sync = fleet.sync();
     const subjects = await withNamespaceNotes(connection, namespaces, () =>
       subjectsIn(fleet, wanted, namespaces).filter(isSelected),
     );
     const empty = namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
     const limitMs = readsAllLogs ? undefined : LOGS_LIMIT_MS;
-    const { signalsOf, logsUnreadOf, notes, failed } = await sampleCluster(connection, settings, subjects, fleet, limitMs);
+    const { logsUnreadOf, notes, failed } = unreadIn(await fleet.readSamples(subjects, limitMs), !readsAllLogs);
     return {
       name: connection.config.name,
       timeSource: given === undefined ? 'the current time' : 'given by --now',
       now: fleet.now(),
       sync: { ...sync, notes: [...sync.notes, ...(await notesOnMissing(connection, empty)), ...notes] },
-      verdicts: subjects.map((subject) => fleet.judge(subject, { signals: signalsOf(subject) })),
+      verdicts: subjects.map((subject) => fleet.judge(subject)),
       logsUnreadOf,
       isIncomplete: namesUnreadSource(flags.list('fail-on'), failed),
     };

@@ -2,18 +2,14 @@
 import { FINDINGS } from '@/lib/api/findings';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { JobRef } from '@/lib/api/jobs';
-import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import { isSuccessPremature } from '@/lib/judge/plans/useful-work';
-import type { Signals } from '@/lib/judge/signals';
-import { idOf } from '@/lib/model/subject';
 import { SECOND } from '@/lib/model/time';
 import { reportOf, type JobReport } from '@/lib/judge/views/detail';
-import type { SignalSettings } from '@/lib/fleet/samples/settings';
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { ClusterFleet } from '@/lib/fleet/cluster-fleet';
 import { tell } from '@/lib/util/terminal';
-import { sampleCluster } from './check-cluster';
+import { unreadIn } from './check-cluster';
 import type { JobTest } from './fail-on';
 
 const SAMPLE_EVERY_MS = 30 * SECOND;
@@ -45,7 +41,6 @@ export class JobWatcher {
   /** It is known before the logs that explain it have been read. */
   ending?: Ending;
   private uid?: string;
-  private signals?: Signals;
   /** With a TTL of 0, the job's last status and its deletion come together. */
   private whenDeleted?: Verdict;
   private sampledAt = -Infinity;
@@ -53,11 +48,9 @@ export class JobWatcher {
 
   constructor(
     private readonly ref: JobRef,
-    private readonly fleet: Fleet,
-    private readonly connection: ClusterConnection,
-    private readonly options: { failsOn: JobTest; needsSamples: boolean; settings: SignalSettings },
+    private readonly fleet: ClusterFleet,
+    private readonly options: { failsOn: JobTest; needsSamples: boolean },
   ) {
-    fleet.addSignalSource(({ job }) => (job?.uid === this.uid ? this.signals : undefined));
     fleet.store.onDeleted = (_, { uid }) => {
       if (uid === this.uid) this.whenDeleted = fleet.verdictOf(ref);
     };
@@ -93,13 +86,9 @@ export class JobWatcher {
   }
 
   private async sample({ subject }: Verdict): Promise<void> {
-    const { fleet, connection, options } = this;
-    const { signalsOf, notes } = await sampleCluster(connection, options.settings, [subject], fleet);
-    for (const note of notes) this.tellOnce(`Note: ${note}`);
-    this.signals = signalsOf(subject) ?? {};
+    for (const note of unreadIn(await this.fleet.readSamples([subject])).notes) this.tellOnce(`Note: ${note}`);
     this.sampledAt = performance.now();
-    this.job = reportOf(fleet.judge(subject));
-    fleet.judgeAgain(idOf(subject));
+    this.job = reportOf(this.fleet.judge(subject));
   }
 
   private tellOnce(line: string, key = line): void {

@@ -1,6 +1,7 @@
 // The flags for logs and GPU use, which `serve` and `check` share.
 import { accessSync, constants } from 'node:fs';
 import { resolve } from 'node:path';
+import { DEFAULT_LOG_RATE } from '@/lib/sources/logs/log-reader';
 import type { PrometheusSettings } from '@/lib/sources/prometheus';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import { usageError, type Flags, type FlagTable } from './flags';
@@ -43,7 +44,7 @@ function prometheusOf(flags: SignalFlags): PrometheusSettings | undefined {
 }
 
 export function signalSettingsOf(flags: SignalFlags): SignalSettings {
-  const rate = flags.whole('log-rate', 5, MAX_LOG_RATE);
+  const rate = flags.whole('log-rate', DEFAULT_LOG_RATE, MAX_LOG_RATE);
   if (rate === 0) throw usageError('--log-rate must be 1 or more. To read no logs, use --logs off.');
   const isOn = flags.choice('logs', ['on', 'off']) === 'on';
   return { logRequestsPerSecond: isOn ? rate : undefined, prometheus: prometheusOf(flags) };

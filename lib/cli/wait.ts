@@ -46,9 +46,15 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
 
   const connection = await openCluster(choiceOf(flags));
   const ref = jobRefIn(flags, connection.config.namespace);
-  const fleet = new WatchedFleet(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace], graceMs: graceOf(flags) });
+  const fleet = new WatchedFleet(connection, {
+    ...scopeForOneJob(flags),
+    namespaces: [ref.namespace],
+    graceMs: graceOf(flags),
+    ...settings,
+    samplesOnRequest: true,
+  });
   const { source } = fleet;
-  const watcher = new JobWatcher(ref, fleet, connection, { failsOn, needsSamples, settings });
+  const watcher = new JobWatcher(ref, fleet, { failsOn, needsSamples });
   const firstLook = (): ReturnType<JobWatcher['look']> => {
     if (!source.isSettled) throw new TrainwatchError('no-answer', source.discoveryProblem ?? 'The cluster does not answer.');
     return watcher.look();

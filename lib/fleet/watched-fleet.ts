@@ -2,10 +2,9 @@
 import type { Sync } from '@/lib/api/stream';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
-import { LogReader } from '@/lib/sources/logs/log-reader';
 import type { Log } from '@/lib/util/log';
-import { Fleet } from './fleet';
-import { startSamplers, type Samplers } from './samples/samplers';
+import { ClusterFleet } from './cluster-fleet';
+import type { LogListener } from './samples/log-sampler';
 import type { SignalSettings } from './samples/settings';
 import { ClusterSource, type ClusterScope } from './store/cluster-source';
 
@@ -20,52 +19,48 @@ export interface WatchSettings extends ClusterScope, SignalSettings {
   graceMs: number;
   /** What the first judgement finds is known to be old, as in the sandbox. */
   startsOld?: boolean;
+  /** Logs and GPU use are read only by `readSamples`. */
+  samplesOnRequest?: boolean;
 }
 
-export class WatchedFleet extends Fleet {
-  declare readonly source: ClusterSource;
-  declare readonly logs: LogReader;
-  readonly samplers: Samplers;
-  /** Whether someone has the job's own view open. Its logs then go first. */
-  isOpen: (id: string) => boolean = () => false;
+export class WatchedFleet extends ClusterFleet {
+  /** The ids of the jobs whose own view someone has open. Their logs go first. */
+  openJobs: () => Iterable<string> = () => [];
   /** Why automatic clean-up has stopped. Every viewer is told. */
   reclaimStopped?: string;
-  private gpuNote?: string;
   private batch?: NodeJS.Timeout;
   private readonly ticks = setInterval(() => this.batch ?? this.judgeSome(SLICE_MS), TICK_MS).unref();
 
-  constructor(
-    readonly connection: ClusterConnection,
-    settings: WatchSettings,
-    log: Log = () => {},
-  ) {
+  constructor(connection: ClusterConnection, settings: WatchSettings, log: Log = () => {}) {
     const source = new ClusterSource(connection, settings, CATALOG);
     super(
+      connection,
       source,
       { graceMs: settings.graceMs, startsOld: settings.startsOld, confirm: source.confirm.bind(source) },
-      new LogReader(connection.client),
+      settings,
     );
     this.store.onTouched = () => this.updateSoon();
     // At once, so that no one is told that the data is live while the rows are still those from before.
     source.onChange = () => this.judgeSome(this.isReady ? Infinity : SLICE_MS);
-    this.samplers = startSamplers(settings, {
-      board: this.board,
-      client: connection.client,
-      isOpen: (id) => this.isOpen(id),
-      log,
-      onGpuNote: (note) => (this.gpuNote = note),
-    });
+    if (settings.samplesOnRequest) return;
+    this.logSampler?.follow(() => this.openJobs());
+    this.gpuSampler?.follow(log);
   }
 
   /** False with `--logs off`. */
   get samplesLogs(): boolean {
-    return this.samplers.logs !== undefined;
+    return this.logSampler !== undefined;
+  }
+
+  onLogRead(listener: LogListener): void {
+    this.logSampler?.listeners.add(listener);
   }
 
   override sync(hidesNamespaces = false): Sync {
     const sync = super.sync(hidesNamespaces);
     if (sync.state === 'live' && !this.isReady) return { state: 'syncing', notes: [] };
-    return { ...sync, notes: this.gpuNote ? [...sync.notes, this.gpuNote] : sync.notes, reclaimStopped: this.reclaimStopped };
+    const note = this.gpuSampler?.note;
+    return { ...sync, notes: note ? [...sync.notes, note] : sync.notes, reclaimStopped: this.reclaimStopped };
   }
 
   /** Resolves once there are rows, or a reason why there are none. */
@@ -77,7 +72,9 @@ export class WatchedFleet extends Fleet {
   close(): void {
     clearInterval(this.ticks);
     clearTimeout(this.batch);
-    this.samplers.stop();
+    this.logSampler?.stop();
+    this.gpuSampler?.stop();
+    this.logs.close();
     this.source.stop();
   }
 

@@ -4,22 +4,18 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { Pod } from '@/lib/model/objects/types';
 import { isTerminating } from '@/lib/model/pods';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
+import type { TakeTurn } from '@/lib/sources/logs/log-reader';
 import { mergeLogs } from './merge-logs';
 import type { Run } from './run';
 import { SampledLogs } from './sampled-logs';
-import { endOf, exitOf, keyOf, logsOf, logsThatMatter, LONG_TAIL, readTail, recorded, runOf } from './tails';
+import { endOf, exitOf, keyOf, logsOf, logsThatMatter, LONG_TAIL, recorded, runOf } from './tails';
 
 /** Of a job with no sign of trouble, only the logs that show its progress are kept. */
 const LOGS_WITHOUT_TROUBLE = 2;
+/** These of each job's go before the rest of any job's. */
+const URGENT_LOGS = 2;
 const MAX_WAITING = 5000;
 const MAX_REMEMBERED = 1000;
-
-interface Want {
-  run: Run;
-  target: LogTarget;
-  /** Each job's most relevant log goes before any job's second. */
-  place: number;
-}
 
 /** It changes when a container ends or a pod begins to go. Empty for a job where nothing has. */
 function endingsOf({ subject: { pods }, isOver }: Run): string {
@@ -36,16 +32,15 @@ function endingsOf({ subject: { pods }, isOver }: Run): string {
 }
 
 export class LogCatcher {
-  private readonly waiting = new Map<string, Want>();
+  private readonly waiting = new Map<string, TakeTurn>();
   private readonly sampled = new SampledLogs();
-  private isReading = false;
 
   constructor(
     private readonly fleet: WatchedFleet,
     private readonly runOfPod: (pod: Pod) => Run | undefined,
     private readonly onCaught: (run: Run) => void,
   ) {
-    if (fleet.samplers.logs) fleet.samplers.logs.onTail = (target, text, isWhole) => this.takeOver(target, text, isWhole);
+    fleet.onLogRead((target, text, isWhole) => this.takeOver(target, text, isWhole));
   }
 
   /** With `isOld`, what has ended did so before the server started. The sampler reads those failures in its own time. */
@@ -55,14 +50,18 @@ export class LogCatcher {
     run.endings = endings;
     if (isOld || endings === '') return;
     const most = run.diagnosis ? Infinity : LOGS_WITHOUT_TROUBLE;
+    let urgent = URGENT_LOGS;
     for (const [place, target] of logsThatMatter(verdict()).entries()) {
       const exit = exitOf(target);
       const isEnding = exit !== undefined || run.isOver || isTerminating(target.pod);
       if (!exit?.code && !(isEnding && place < most)) continue;
-      if (this.waiting.size < MAX_WAITING && this.ask(run, target))
-        this.waiting.set(keyOf(target), { run, target, place: exit?.code ? place : place + 1 });
+      const key = keyOf(target);
+      if (this.waiting.size < MAX_WAITING && this.ask(run, target)) this.waiting.set(key, this.turnFor(run, target));
+      // The sampler reads the same logs of a job with a diagnosis, sooner, until the job goes.
+      const isSampled = run.diagnosis !== undefined && run.goneAt === undefined;
+      const take = this.waiting.get(key);
+      if (take) this.fleet.logs.setPriority(take, isSampled || urgent-- <= 0 ? 'moreLastLines' : 'lastLines');
     }
-    if (!this.isReading) void this.readAll();
   }
 
   /** Whether it has lines of a pod that the run has lost. */
@@ -77,15 +76,6 @@ export class LogCatcher {
     this.sampled.forget(run.goneAt === undefined ? gone : [...gone, ...run.subject.pods]);
   }
 
-  private async readAll(): Promise<void> {
-    this.isReading = true;
-    while (this.waiting.size > 0) {
-      await this.fleet.samplers.logTurn();
-      this.readNext();
-    }
-    this.isReading = false;
-  }
-
   /** Returns whether it had not been asked for before. */
   private ask(run: Run, target: LogTarget): boolean {
     if (!run.asked || run.asked.size > MAX_REMEMBERED) run.asked = new Set();
@@ -96,23 +86,28 @@ export class LogCatcher {
   private takeOver(target: LogTarget, text: string, isWhole: boolean): void {
     const run = this.runOfPod(target.pod);
     if (!run || !isWhole || !(exitOf(target) ?? run.isOver)) this.sampled.add(target, text, this.fleet.now());
-    else if (this.waiting.delete(keyOf(target)) || this.ask(run, target)) this.keep(run, target, endOf(text));
+    else if (this.stopWaiting(keyOf(target)) || this.ask(run, target)) this.keep(run, target, endOf(text));
   }
 
-  /** Makes one request at most. */
-  private readNext(): void {
-    while (this.waiting.size > 0) {
-      const [key, { run, target }] = [...this.waiting].reduce((best, one) => (one[1].place < best[1].place ? one : best));
+  private turnFor(run: Run, target: LogTarget): TakeTurn {
+    return (read) => {
+      const key = keyOf(target);
       this.waiting.delete(key);
       const current = this.asItIsNow(target);
-      if (!current) continue;
-      readTail(this.fleet.logs.read, current, LONG_TAIL).then(
-        (text) => this.keep(run, current, text),
-        // It is asked for again at the job's next ending.
-        () => run.asked?.delete(key),
-      );
-      return;
-    }
+      // One that could not be read is asked for again at the job's next ending.
+      const askAgain = (): undefined => void run.asked?.delete(key);
+      if (!current) return undefined;
+      if (this.fleet.logs.isOnLostNode(current.pod)) return askAgain();
+      read({ target: current, range: LONG_TAIL }).then(({ text }) => this.keep(run, current, text), askAgain);
+      return undefined;
+    };
+  }
+
+  /** Returns whether it was waiting. */
+  private stopWaiting(key: string): boolean {
+    const take = this.waiting.get(key);
+    if (take) this.fleet.logs.setPriority(take, undefined);
+    return this.waiting.delete(key);
   }
 
   /** The container may have restarted since, and another pod may have taken the name. */

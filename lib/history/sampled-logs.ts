@@ -1,5 +1,6 @@
 // The last lines that the sampler has read of running containers. They are all that is left of a pod that goes at once.
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { deflateRaw, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import type { LogTarget } from '@/lib/model/samples';
 import type { Ms } from '@/lib/model/objects/types';
@@ -10,12 +11,15 @@ const MAX_BYTES = 64 * 1024 * 1024;
 
 interface Held {
   log: RecordedLog;
-  /** The text, compressed, in a string of one byte a character. A small Buffer would keep zlib's whole chunk alive. */
-  packed: string;
+  /** Once it is ready: the text, compressed, in a string of one byte a character. A small Buffer would keep zlib's whole chunk alive. */
+  packed?: string;
   isTaken?: boolean;
 }
 
-const unpacked = ({ packed }: Held): string => inflateRawSync(Buffer.from(packed, 'latin1')).toString();
+/** It runs on another thread. */
+const compress = promisify(deflateRaw);
+
+const textOf = ({ log, packed }: Held): string => (packed ? inflateRawSync(Buffer.from(packed, 'latin1')).toString() : log.text);
 
 /** Each line starts with its time, and two reads overlap. */
 function joined(older: string, newer: string): string {
@@ -28,15 +32,18 @@ export class SampledLogs {
   /** By the pod's uid. */
   private readonly held = new LRUCache<string, Held>({
     maxSize: MAX_BYTES,
-    sizeCalculation: ({ packed }) => packed.length + 500,
+    sizeCalculation: ({ log, packed }) => (packed ?? log.text).length + 500,
   });
 
   add(target: LogTarget, text: string, readAt: Ms): void {
     const log = recorded(target, '', readAt);
     const old = this.held.get(log.podUid);
     const continues = old?.log.container === log.container && old.log.run === log.run;
-    const packed = deflateRawSync(endOf(continues ? joined(unpacked(old), text) : text)).toString('latin1');
-    this.held.set(log.podUid, { log, packed });
+    const held: Held = { log: { ...log, text: endOf(continues ? joined(textOf(old), text) : text) } };
+    this.held.set(log.podUid, held);
+    void compress(held.log.text).then((packed) => {
+      if (this.held.peek(log.podUid) === held) this.held.set(log.podUid, { ...held, log, packed: packed.toString('latin1') });
+    });
   }
 
   has({ uid }: { uid: string }): boolean {
@@ -49,7 +56,7 @@ export class SampledLogs {
       const held = this.held.peek(uid);
       if (!held || held.isTaken) return [];
       held.isTaken = true;
-      return { ...held.log, text: unpacked(held) };
+      return { ...held.log, text: textOf(held) };
     });
   }
 

@@ -1,21 +1,18 @@
 // Which logs a record should hold, and the reading of their last lines.
-import pLimit from 'p-limit';
-import { membersOf } from '@/lib/judge/diagnosis/members';
+import { once } from 'node:events';
 import type { LogTarget } from '@/lib/model/samples';
 import { messageOf } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Container, Exit, Ms, Pod } from '@/lib/model/objects/types';
 import { iso, SECOND } from '@/lib/model/time';
 import { runNumber } from '@/lib/api/log-choice';
-import { narrower, type Range, type ReadLog } from '@/lib/sources/logs/read-log';
-import type { LogReader } from '@/lib/sources/logs/log-reader';
-import { requestsFor } from '@/lib/fleet/samples/survey';
+import type { LogReader, Range } from '@/lib/sources/logs/log-reader';
+import { tailsToRead } from '@/lib/fleet/samples/which-logs';
 import type { RecordedLog } from '@/lib/sources/dumps/record';
 
 export const LONG_TAIL: Range = { lines: 1000, bytes: 256 * 1024 };
 const SHORT_TAIL: Range = { lines: 200, bytes: 64 * 1024 };
 const MAX_ORPHANS = 64;
-const READS_AT_ONCE = 16;
 /** Someone waits for these, and the node of a pod may be down. */
 const DEADLINE_MS = 10 * SECOND;
 
@@ -47,9 +44,10 @@ export function logsOf(pod: Pod): LogTarget[] {
 }
 
 /** The most relevant first. */
-export function logsThatMatter({ subject, reading, diagnosis }: Verdict): LogTarget[] {
+export function logsThatMatter(verdict: Verdict): LogTarget[] {
+  const { subject, reading } = verdict;
   if (!reading || !subject.job) return subject.pods.slice(0, MAX_ORPHANS).flatMap(logsOf);
-  return requestsFor(membersOf(reading), reading, [diagnosis?.pod]).map(({ target }) => target);
+  return tailsToRead(verdict).map(({ target }) => target);
 }
 
 export function recorded(target: LogTarget, text: string, readAt: Ms): RecordedLog {
@@ -68,15 +66,6 @@ export function endOf(text: string): string {
     .slice(-LONG_TAIL.bytes);
 }
 
-/** A reply that the limit on bytes has cut lacks the end, so fewer lines are asked for. */
-export async function readTail(readLog: ReadLog, target: LogTarget, range: Range): Promise<string> {
-  const reply = await readLog(target, range);
-  if (!reply.isCut) return reply.text;
-  const shorter = narrower(range, reply);
-  if (!shorter) throw new Error('its lines are too long');
-  return readTail(readLog, target, shorter);
-}
-
 export interface Tails {
   logs: RecordedLog[];
   /** Why the first of those that are missing could not be read. */
@@ -87,22 +76,24 @@ export interface Tails {
 export async function readTails(reader: LogReader, verdict: Verdict, targets: LogTarget[], now: () => Ms): Promise<Tails> {
   const telling = new Set(logsThatMatter(verdict).map(keyOf));
   const matters = (target: LogTarget): boolean => telling.has(keyOf(target));
+  const requests = targets
+    .toSorted((a, b) => Number(matters(b)) - Number(matters(a)))
+    .map((target) => ({ target, range: matters(target) ? LONG_TAIL : SHORT_TAIL }));
   const logs: RecordedLog[] = [];
   let problem: string | undefined;
-  const limit = pLimit(READS_AT_ONCE);
-  const reads = limit.map(
-    targets.toSorted((a, b) => Number(matters(b)) - Number(matters(a))),
-    (target) =>
-      readTail(reader.read, target, matters(target) ? LONG_TAIL : SHORT_TAIL).then(
-        (text) => void logs.push(recorded(target, text, now())),
-        (error: unknown) =>
-          void (problem ??= `The log of ${target.pod.name} could not be read: ${messageOf(error).replace(/\.$/, '')}.`),
-      ),
+  const deadline = new AbortController();
+  const timer = setTimeout(() => {
+    problem ??= `They were not all read in ${DEADLINE_MS / SECOND} s.`;
+    deadline.abort();
+  }, DEADLINE_MS);
+  const reads = Array.from(reader.readNow(requests, deadline.signal), ([{ target }, tail]) =>
+    tail.then(
+      ({ text }) => logs.push(recorded(target, text, now())),
+      (error: unknown) =>
+        (problem ??= `The log of ${target.pod.name} could not be read: ${messageOf(error).replace(/\.$/, '')}.`),
+    ),
   );
-  let timer: NodeJS.Timeout | undefined;
-  const deadline = new Promise<'late'>((resolve) => (timer = setTimeout(resolve, DEADLINE_MS, 'late')));
-  if ((await Promise.race([reads, deadline])) === 'late') problem ??= `They were not all read in ${DEADLINE_MS / SECOND} s.`;
+  await Promise.race([Promise.all(reads), once(deadline.signal, 'abort')]);
   clearTimeout(timer);
-  limit.clearQueue();
   return { logs: [...logs], problem };
 }

@@ -67,7 +67,7 @@ export class Runtime {
       this.policy = { readOnlyBecause: 'This is a snapshot, and so is read-only.', isInstalled: () => true };
     }
     this.projections = new Projections(fleet, fleet.logs.isEmpty ? [POD_LOGS] : []);
-    if (this.cluster) this.cluster.isOpen = (id) => this.projections.isOpen(id);
+    if (this.cluster) this.cluster.openJobs = () => this.projections.openIds();
     this.records = startHistory(settings, {
       fleet,
       cluster: this.place.cluster,

@@ -21,12 +21,10 @@ export async function logStateOf(
   for (const pod of pods.filter(isActive)) {
     const container = trainingContainer(pod, containerOf.get(pod.uid));
     if (container?.state !== 'running') continue;
-    await fleet.samplers.logTurn();
-    // The kubelet applies sinceTime to each piece of a line, so this also finds a progress bar whose own timestamp is old.
-    const range = { lines: 1, bytes: 1024, since: iso(fleet.now() - quietMs) };
-    const log = await fleet.logs.read({ pod, container: container.name, previous: false }, range).catch(() => undefined);
-    if (log?.text.trim()) return 'advancing';
-    if (!log) state = 'unknown';
+    const target = { pod, container: container.name, previous: false };
+    const hasWritten = await fleet.logs.hasWrittenSince(target, iso(fleet.now() - quietMs)).catch(() => undefined);
+    if (hasWritten) return 'advancing';
+    if (hasWritten === undefined) state = 'unknown';
   }
   return state;
 }

@@ -1,6 +1,6 @@
 // Reads the logs of every job in a dump, once.
 import type { Fleet } from '../fleet';
-import { digestLog } from '@/lib/judge/diagnosis/log/digest';
+import { ANNOTATIONS } from '@/lib/api/annotations';
 import { patternOf } from '@/lib/judge/diagnosis/log/user-pattern';
 import { logTargetOf, membersOf } from '@/lib/judge/diagnosis/members';
 import type { JobLogs, PodLog } from '@/lib/judge/diagnosis/samples';
@@ -10,12 +10,14 @@ import { idOf } from '@/lib/model/subject';
 import { runNumber } from '@/lib/api/log-choice';
 import type { StoredLogs } from '@/lib/sources/dumps/logs';
 import type { SignalSource } from '../board/board';
+import { digestOnce } from './digests';
 
 /** Of a longer log, only the end is read. */
 const MAX_BYTES = 8 * 1024 * 1024;
 
 async function readJob(reading: Reading, files: StoredLogs, readAt: number): Promise<JobLogs> {
   const { pattern, patternProblem } = patternOf(reading.subject.job);
+  const patternSource = reading.subject.job?.labels[ANNOTATIONS.progressPattern];
   const tails: PodLog[] = [];
   let problem: string | undefined;
   for (const member of membersOf(reading)) {
@@ -30,8 +32,8 @@ async function readJob(reading: Reading, files: StoredLogs, readAt: number): Pro
         container === member.container,
         status && runNumber(status, previous),
       );
-      const text = bytes?.subarray(-MAX_BYTES).toString();
-      if (text !== undefined) tails.push({ pod, container, previous: false, readAt, ...digestLog(text, { readAt, pattern }) });
+      const digest = bytes && (await digestOnce(bytes.subarray(-MAX_BYTES), { readAt, pattern }, patternSource));
+      if (digest) tails.push({ pod, container, previous: false, readAt, ...digest });
     } catch (error) {
       problem = `The log of ${pod.name} could not be read: ${messageOf(error)}`;
     }

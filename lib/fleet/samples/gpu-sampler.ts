@@ -7,18 +7,18 @@ import type { Signals } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
-import type { Board } from '../board/board';
+import type { Fleet } from '../fleet';
 import { readGpuUse, type FleetGpuSamples, type PrometheusSettings } from '@/lib/sources/prometheus';
 
 const EVERY_MS = 30 * SECOND;
 const FRESH_FOR = 2 * MINUTE;
 
-export interface GpuReading {
+interface GpuReading {
   fleet: FleetGpuSamples;
   checkedAt: Ms;
 }
 
-export function gpuSignalOf(reading: GpuReading | undefined, { namespace }: Subject): Signals {
+function gpuSignalOf(reading: GpuReading | undefined, { namespace }: Subject): Signals {
   const value = reading?.fleet.get(namespace);
   return reading && value ? { gpuUse: { value, checkedAt: reading.checkedAt, freshUntil: reading.checkedAt + FRESH_FOR } } : {};
 }
@@ -30,7 +30,7 @@ const NO_SERIES =
   'GPU use is not known. Prometheus has no DCGM series for any pod that holds a GPU. Check that it scrapes the exporter, and that the exporter adds pod labels.';
 
 /** An empty answer is no error to Prometheus, and would look like a fleet with no idle GPU. */
-export function whyNoUseIsKnown({ fleet, checkedAt }: GpuReading, pods: Iterable<Pod>): string | undefined {
+function whyNoUseIsKnown({ fleet, checkedAt }: GpuReading, pods: Iterable<Pod>): string | undefined {
   let isExpected = false;
   for (const pod of pods) {
     if (!holdsGpus(pod)) continue;
@@ -40,55 +40,64 @@ export function whyNoUseIsKnown({ fleet, checkedAt }: GpuReading, pods: Iterable
   return isExpected ? NO_SERIES : undefined;
 }
 
+const UNREADABLE = "GPU use is not known, because Prometheus cannot be read. The server's log has the cause.";
+
 export class GpuSampler {
   private reading?: GpuReading;
+  /** Why the use is not known. */
   private problem?: string;
-  private readonly timer: NodeJS.Timeout;
+  private timer?: NodeJS.Timeout;
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: Fleet,
     private readonly settings: PrometheusSettings,
-    private readonly log: Log,
-    /** Gets a sentence for every viewer while the use is not known. */
-    private readonly onNote: (note: string | undefined) => void,
   ) {
-    board.subscribe(({ isFirst }) => isFirst && board.isReady && this.reading && this.checkCoverage(this.reading));
-    board.addSignalSource((subject) => gpuSignalOf(this.reading, subject));
-    this.timer = setInterval(() => void this.read(), EVERY_MS).unref();
-    void this.read();
+    fleet.addSignalSource((subject) => gpuSignalOf(this.reading, subject));
+  }
+
+  /** A sentence for every viewer, while the use is not known. */
+  get note(): string | undefined {
+    return this.problem && (this.reading ? this.problem : UNREADABLE);
+  }
+
+  /** Returns why the use of these pods is not known. */
+  async readOnce(pods: Iterable<Pod>): Promise<string | undefined> {
+    const { fleet } = this;
+    const checkedAt = fleet.source.now();
+    let problem: string | undefined;
+    try {
+      this.reading = { fleet: await readGpuUse(this.settings), checkedAt };
+      problem = whyNoUseIsKnown(this.reading, pods);
+    } catch (error) {
+      this.reading = undefined;
+      problem = messageOf(error);
+    }
+    for (const [id, { summary }] of fleet.rows)
+      if (summary.gpuUse || (summary.gpusHeld > 0 && this.reading?.fleet.has(summary.namespace))) fleet.judgeAgain(id);
+    return problem;
+  }
+
+  follow(log: Log): void {
+    const report = (problem: string | undefined): void => {
+      if (problem && problem !== this.problem) log('error', { message: problem });
+      this.problem = problem;
+    };
+    const read = (): void => void this.readOnce(this.podsOfJobsWithGpus()).then(report);
+    this.fleet.subscribe(({ isFirst }) => {
+      if (isFirst && this.fleet.isReady && this.reading) report(whyNoUseIsKnown(this.reading, this.podsOfJobsWithGpus()));
+    });
+    this.timer = setInterval(read, EVERY_MS).unref();
+    read();
   }
 
   stop(): void {
     clearInterval(this.timer);
   }
 
-  private report(problem: string | undefined, note = problem): void {
-    if (problem && problem !== this.problem) this.log('error', { message: problem });
-    this.problem = problem;
-    this.onNote(note);
-  }
-
-  private checkCoverage(reading: GpuReading): void {
-    this.report(whyNoUseIsKnown(reading, this.podsOfJobsWithGpus()));
-  }
-
   private *podsOfJobsWithGpus(): Generator<Pod> {
-    for (const [id, { summary }] of this.board.rows) {
+    for (const [id, { summary }] of this.fleet.rows) {
       const ref = summary.gpusHeld > 0 ? parseJobId(id) : undefined;
-      yield* (ref && this.board.subjectOf(ref))?.pods ?? [];
+      yield* (ref && this.fleet.subjectOf(ref))?.pods ?? [];
     }
-  }
-
-  private async read(): Promise<void> {
-    const checkedAt = this.board.source.now();
-    try {
-      this.reading = { fleet: await readGpuUse(this.settings), checkedAt };
-      this.checkCoverage(this.reading);
-    } catch (error) {
-      this.reading = undefined;
-      this.report(messageOf(error), "GPU use is not known, because Prometheus cannot be read. The server's log has the cause.");
-    }
-    for (const [id, { summary }] of this.board.rows)
-      if (summary.gpuUse || (summary.gpusHeld > 0 && this.reading?.fleet.has(summary.namespace))) this.board.judgeAgain(id);
   }
 }

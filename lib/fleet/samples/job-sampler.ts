@@ -1,29 +1,28 @@
-// Decides which of one job's logs to read and when, and holds what they showed. Each `take` makes one request at most.
+// Decides which of one job's logs to read and when, and holds what they showed.
 import { ANNOTATIONS } from '@/lib/api/annotations';
-import { backoffMs } from '@/lib/util/backoff';
-import { hasFailure } from '@/lib/judge/diagnosis/diagnose';
 import { isTraining } from '@/lib/judge/diagnosis/findings';
-import { oddPodOf } from '@/lib/judge/diagnosis/gpu-use';
 import { patternOf } from '@/lib/judge/diagnosis/log/user-pattern';
 import { membersOf } from '@/lib/judge/diagnosis/members';
 import { leadingLog, LEAST_ADVANCES, pauseOf } from '@/lib/judge/diagnosis/progress';
 import type { JobLogs, PodLog } from '@/lib/judge/diagnosis/samples';
-import type { LogTarget } from '@/lib/model/samples';
-import { messageOf } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
-import type { Ms } from '@/lib/model/objects/types';
 import type { Signal } from '@/lib/judge/signals';
-import type { Reading } from '@/lib/model/subject';
+import type { KubeObject, Ms } from '@/lib/model/objects/types';
+import type { LogTarget } from '@/lib/model/samples';
 import { latest, MINUTE, SECOND } from '@/lib/model/time';
-import { Follower, runOf } from './follower';
-import type { ReadLog } from '@/lib/sources/logs/read-log';
-import { requestsFor, Survey } from './survey';
+import type { ReadTail, TailRequest } from '@/lib/sources/logs/log-reader';
+import { backoffMs } from '@/lib/util/backoff';
+import { messageOf } from '@/lib/util/errors';
+import { digest } from './digests';
+import { ProgressReader, runOf } from './progress-reader';
+import { ON_LOST_NODE, TailReading, type Pods } from './tail-reading';
+import { tailsToRead } from './which-logs';
 
-export const FOLLOW_EVERY = MINUTE;
+export const PROGRESS_EVERY = MINUTE;
 /** Pods go on failing after the first, and a job that crash-loops never stops. */
-const BETWEEN_SURVEYS = { firstMs: 8 * SECOND, maxMs: 10 * MINUTE };
-/** For a job whose usual pauses are long, and so would be surveyed in each. */
-const BETWEEN_EARLY_SURVEYS = 60 * MINUTE;
+const BETWEEN_READINGS = { firstMs: 8 * SECOND, maxMs: 10 * MINUTE };
+/** For a job whose usual pauses are long, and so would have all its logs read in each. */
+const BETWEEN_EARLY_READINGS = 60 * MINUTE;
 const MAX_TRIES = 3;
 
 export const NOT_READ: Signal<JobLogs> = {
@@ -32,15 +31,25 @@ export const NOT_READ: Signal<JobLogs> = {
   freshUntil: 0,
 };
 
-export interface Surroundings {
-  readLog: ReadLog;
+/** What the next end of a log is wanted for. */
+export type TailNeed = 'likeliestPod' | 'otherPods' | 'pause';
+
+export interface Condition {
+  isRunning: boolean;
+  hasFailed: boolean;
+}
+
+export interface Surroundings extends Pods {
   now(): Ms;
   /** How long a read stays fresh. */
   freshForMs(): number;
-  /** Read what is needed now, and nothing again. */
-  isOnce?: boolean;
-  /** Of one job, in place of the usual number. */
-  mostPods?: number;
+  /** Read what is needed now, and nothing again until asked. */
+  isOnce: boolean;
+  /** In one reading of the tails. */
+  mostPods: number;
+  verdict(): Verdict | undefined;
+  /** Its needs may have changed, and with `hasNews` its signal too. */
+  onChange(hasNews: boolean): void;
 }
 
 /** It changes when there is more to read. */
@@ -53,170 +62,228 @@ const problemOf = ({ pod }: LogTarget, cause: string): string =>
   `The log of ${pod.name} could not be read: ${cause.replace(/\.$/, '')}.`;
 
 export class JobSampler {
-  private follower = new Follower();
-  private followAt: Ms = Infinity;
-  private isFollowing = false;
-  private followProblem?: string;
+  private condition: Condition = { isRunning: false, hasFailed: false };
+
+  private progress = new ProgressReader();
+  private progressIs: 'due' | 'beingRead' | 'fresh' = 'due';
+  private progressTimer?: NodeJS.Timeout;
+  private progressProblem?: string;
   private checkedAt?: Ms;
 
-  private survey?: Survey;
+  private tailReading?: TailReading;
   private tails: PodLog[] = [];
   private tailsAt?: Ms;
   private tailProblem?: string;
-  /** When to see whether a failure has left something to read. */
-  private reviewAt: Ms = Infinity;
-  private restsUntil: Ms = 0;
-  private surveys = 0;
-  private lastPauseSurveyAt: Ms = 0;
+  /** The job has been judged since it was last seen whether its failure has left something to read. */
+  private needsReview = false;
+  private isFailureRead = false;
+  /** Set while it rests between two readings. */
+  private restTimer?: NodeJS.Timeout;
+  private readings = 0;
+  private lastPauseReadAt: Ms = 0;
   private tries?: Map<string, number>;
 
   private patternSource?: string;
   private custom: ReturnType<typeof patternOf> = {};
 
-  constructor(
-    private readonly surroundings: Surroundings,
-    private readonly verdict: () => Verdict | undefined,
-    private readonly onNews: () => void,
-  ) {}
+  constructor(private readonly surroundings: Surroundings) {}
 
-  /** When it next wants to make a request. */
-  get dueAt(): Ms {
-    if (this.survey) return this.survey.hasRequests ? this.survey.startedAt : Infinity;
-    return Math.min(this.reviewAt, this.isFollowing ? Infinity : this.followAt);
+  get needsProgress(): boolean {
+    return this.condition.isRunning && this.progressIs === 'due';
+  }
+
+  get tailNeed(): TailNeed | undefined {
+    const reading = this.tailReading;
+    if (reading?.hasRequests && reading.purpose === 'pause') return 'pause';
+    if (reading?.hasRequests) return reading.lacksFirstLog && !this.isFailureRead ? 'likeliestPod' : 'otherPods';
+    if (reading || !this.needsReview) return undefined;
+    if (!this.isFailureRead) return 'likeliestPod';
+    return this.restTimer ? undefined : 'otherPods';
+  }
+
+  get isIdle(): boolean {
+    return !this.needsProgress && !this.tailNeed && !this.tailReading && this.progressIs !== 'beingRead';
   }
 
   get hasTails(): boolean {
     return this.tails.length > 0;
   }
 
-  get wantsTails(): boolean {
-    return this.survey !== undefined || this.reviewAt <= this.surroundings.now();
+  /** Call it whenever the job has been judged. */
+  notice(condition: Condition): void {
+    const { isRunning, hasFailed } = (this.condition = condition);
+    if (!isRunning) this.progressProblem = undefined;
+    this.needsReview = hasFailed;
+    this.isFailureRead &&= hasFailed;
+    if (hasFailed && this.tailReading?.purpose === 'pause') this.tailReading = undefined;
   }
 
-  /** Call it whenever the job has been judged. */
-  notice({ isRunning, hasFailed }: { isRunning: boolean; hasFailed: boolean }): void {
-    const now = this.surroundings.now();
-    if (!isRunning) {
-      this.followAt = Infinity;
-      this.followProblem = undefined;
-    } else if (this.followAt === Infinity) this.followAt = now;
-    if (hasFailed) this.reviewAt = Math.min(this.reviewAt, Math.max(now, this.restsUntil));
+  /** For one that reads only when it is asked. */
+  readAgain(condition: Condition): void {
+    this.progressIs = 'due';
+    this.tries = undefined;
+    this.notice(condition);
+  }
+
+  stop(): void {
+    clearTimeout(this.progressTimer);
+    clearTimeout(this.restTimer);
+    this.tailReading = undefined;
+    this.needsReview = false;
+    this.condition = { isRunning: false, hasFailed: false };
   }
 
   signal(): Signal<JobLogs> {
-    const { checkedAt = 0, tails, tailsAt, followProblem } = this;
-    const isUnread = this.checkedAt === undefined && tailsAt === undefined;
-    const problem =
-      followProblem ?? this.tailProblem ?? (isUnread && !this.surroundings.isOnce ? NOT_READ.value.problem : undefined);
-    const value = { followed: this.follower.logs, tails, tailsAt, problem, patternProblem: this.custom.patternProblem };
-    return { value, checkedAt, freshUntil: followProblem || !checkedAt ? 0 : checkedAt + this.surroundings.freshForMs() };
+    const { checkedAt = 0, tails, tailsAt, progressProblem, isFailureRead, surroundings } = this;
+    const isUnread = !checkedAt && tails.length === 0 && !isFailureRead && !surroundings.isOnce;
+    const problem = progressProblem ?? this.tailProblem ?? (isUnread ? NOT_READ.value.problem : undefined);
+    const { patternProblem } = this.custom;
+    const value = { followed: this.progress.logs, tails, tailsAt, isPending: !isFailureRead, problem, patternProblem };
+    return { value, checkedAt, freshUntil: progressProblem || !checkedAt ? 0 : checkedAt + surroundings.freshForMs() };
   }
 
-  /** Undefined if there turned out to be nothing to read. The promise never rejects. */
-  take(): Promise<void> | undefined {
-    const now = this.surroundings.now();
-    if (this.dueAt > now) return undefined;
-    if (this.survey) return this.continueSurvey(this.survey);
-    const verdict = this.verdict();
-    const reading = verdict?.reading;
-    if (reading) this.notePattern(reading);
-    if (this.reviewAt <= now) {
-      this.reviewAt = Infinity;
-      if (reading && hasFailure(reading, verdict.findings)) this.surveyFailure(reading, verdict.diagnosis?.pod);
-      if (this.survey) return this.take();
+  /** Makes one request at most. */
+  async readProgress(read: ReadTail): Promise<void> {
+    const { now, isOnce, isOnLostNode, onChange } = this.surroundings;
+    const { reading, subject } = this.verdict() ?? {};
+    const choice = reading && isTraining(reading) ? this.progress.choose(membersOf(reading)) : undefined;
+    clearTimeout(this.progressTimer);
+    if (!isOnce) this.progressTimer = setTimeout(() => this.progressIsDue(), PROGRESS_EVERY).unref();
+    this.progressIs = choice ? 'beingRead' : 'fresh';
+    if (!choice) return;
+    let triesAnother = false;
+    try {
+      if (isOnLostNode(choice.target.pod)) throw new Error(ON_LOST_NODE);
+      const log = await this.progress.read(choice.target, read, now(), this.custom.pattern);
+      triesAnother = choice.hasUntried && log.track.loss === undefined;
+      this.checkedAt = log.readAt;
+      this.progressProblem = undefined;
+      this.considerPause(log, subject?.job);
+    } catch (error) {
+      this.progressProblem = problemOf(choice.target, messageOf(error));
     }
-    if (this.isFollowing || this.followAt > now) return undefined;
-    this.followAt = now + (this.surroundings.isOnce ? Number.MAX_SAFE_INTEGER : FOLLOW_EVERY);
-    const choice = reading && isTraining(reading) ? this.follower.choose(membersOf(reading)) : undefined;
-    return reading && choice && this.follow(choice.target, choice.hasUntried);
+    this.progressIs = triesAnother ? 'due' : 'fresh';
+    onChange(true);
   }
 
-  private notePattern({ subject: { job } }: Reading): void {
+  /** Makes one request at most. */
+  async readTail(read: ReadTail): Promise<void> {
+    const reading = (this.tailReading ??= this.reviewFailure());
+    await reading.readNext(async (request) => {
+      const readAt = this.surroundings.now();
+      const { text } = await read(request);
+      return { ...request.target, readAt, ...(await digest(text, { readAt, pattern: this.custom.pattern })) };
+    });
+    if (this.tailReading !== reading) return;
+    // A failure's first logs count at once. Later ones wait for each other: beside newer logs, an older one looks silent.
+    const isFirst = reading.purpose === 'failure' && !this.isFailureRead;
+    if (isFirst || reading.isDone) this.keep(reading.logs);
+    // The first log may name the replica at fault.
+    if (isFirst && reading.logs.length === 1) reading.plan();
+    const hasRead = reading.logs.length + reading.failures.length > 0;
+    if (reading.isDone) this.finish(reading, hasRead);
+    this.surroundings.onChange(isFirst || (reading.isDone && hasRead));
+  }
+
+  private verdict(): Verdict | undefined {
+    const verdict = this.surroundings.verdict();
+    if (verdict) this.notePattern(verdict.subject.job);
+    return verdict;
+  }
+
+  private notePattern(job: KubeObject | undefined): void {
     const source = job?.labels[ANNOTATIONS.progressPattern];
     if (source === this.patternSource) return;
     this.patternSource = source;
     this.custom = patternOf(job);
-    this.follower = new Follower();
+    this.progress = new ProgressReader();
     this.forgetTails();
   }
 
-  private async follow(target: LogTarget, hasUntried: boolean): Promise<void> {
-    const { readLog, now } = this.surroundings;
-    this.isFollowing = true;
-    try {
-      const log = await this.follower.read(target, readLog, now(), this.custom.pattern);
-      if (!log || (hasUntried && log.track.loss === undefined)) this.followAt = now();
-      if (log) {
-        this.checkedAt = log.readAt;
-        this.followProblem = undefined;
-        this.considerPause(log);
-      }
-    } catch (error) {
-      this.followProblem = problemOf(target, messageOf(error));
-    }
-    this.isFollowing = false;
-    this.onNews();
+  private progressIsDue(): void {
+    if (this.progressIs === 'beingRead') return void this.progressTimer?.refresh();
+    this.progressIs = 'due';
+    this.surroundings.onChange(false);
   }
 
-  private considerPause({ readAt, track }: PodLog): void {
-    const verdict = this.verdict();
-    const reading = verdict?.reading;
-    if (!reading || this.survey || !reading.live) return;
-    const runs = new Set(this.follower.logs.map(runOf));
+  private considerPause({ readAt, track }: PodLog, job: KubeObject | undefined): void {
+    if (this.tailReading || !this.condition.isRunning) return;
+    const runs = new Set(this.progress.logs.map(runOf));
     const isOver = (track.all.at ?? 0) > (this.tailsAt ?? Infinity) || !this.tails.some((log) => runs.has(runOf(log)));
-    if (isOver && this.tails.length > 0 && !hasFailure(reading, verdict.findings)) this.forgetTails();
-    const pause = pauseOf(this.signal().value, reading.subject.job);
+    if (isOver && this.hasTails && !this.condition.hasFailed) this.forgetTails();
+    const pause = pauseOf(this.signal().value, job);
     if (!pause) return;
     const last = this.tailsAt ?? 0;
     // The peers' timeouts come later than the stall, so the tails are read again each time the pause has doubled.
     const isOverdue =
       pause.advances >= LEAST_ADVANCES && readAt >= pause.dueAt && (last < pause.dueAt || readAt - last >= last - pause.since);
     const isSuspect =
-      readAt >= pause.suspectAt && last < pause.suspectAt && readAt - this.lastPauseSurveyAt >= BETWEEN_EARLY_SURVEYS;
+      readAt >= pause.suspectAt && last < pause.suspectAt && readAt - this.lastPauseReadAt >= BETWEEN_EARLY_READINGS;
     if (!isOverdue && !isSuspect) return;
-    this.lastPauseSurveyAt = readAt;
-    const requests = requestsFor(membersOf(reading, this.tails), reading, [oddPodOf(reading)?.name], this.surroundings.mostPods);
-    if (requests.length > 0) this.survey = new Survey(requests, this.surroundings.now());
+    this.lastPauseReadAt = readAt;
+    const reading = this.startReading(this.condition.hasFailed ? 'failure' : 'pause', () => () => true);
+    if (reading.hasRequests) this.tailReading = reading;
   }
 
-  private surveyFailure(reading: Reading, blamed: string | undefined): void {
-    const { now, isOnce, mostPods } = this.surroundings;
-    // A failed job keeps its diagnosis when its pods are deleted. A live job's gone pods are an earlier attempt.
-    if (reading.live) this.tails = this.tails.filter(({ pod }) => reading.subject.pods.some(({ uid }) => uid === pod.uid));
-    const failedAt = reading.model.stateSince ?? 0;
-    const read = new Set(this.tails.filter(({ readAt }) => isOnce || readAt >= failedAt).map(stateOf));
-    const isWanted = (state: string): boolean => !read.has(state) && (this.tries?.get(state) ?? 0) < (isOnce ? 1 : MAX_TRIES);
-    const requests = requestsFor(membersOf(reading, this.tails), reading, [blamed], mostPods).filter(({ target }) =>
-      isWanted(stateOf(target)),
-    );
-    if (requests.length > 0) this.survey = new Survey(requests, now());
+  private reviewFailure(): TailReading {
+    this.needsReview = false;
+    const mostTries = this.surroundings.isOnce ? 1 : MAX_TRIES;
+    return this.startReading('failure', ({ reading, subject }) => {
+      // A failed job keeps its diagnosis when its pods are deleted. A live job's gone pods are an earlier attempt.
+      const present = new Set(subject.pods.map(({ uid }) => uid));
+      if (reading?.live) this.tails = this.tails.filter(({ pod }) => present.has(pod.uid));
+      const failedAt = reading?.model.stateSince ?? 0;
+      const read = new Set(this.tails.filter(({ readAt }) => readAt >= failedAt).map(stateOf));
+      return (target) => !read.has(stateOf(target)) && (this.tries?.get(stateOf(target)) ?? 0) < mostTries;
+    });
   }
 
-  private async continueSurvey(survey: Survey): Promise<void> {
-    const { readLog, now, isOnce } = this.surroundings;
-    await survey.readNext(readLog, now(), this.custom.pattern);
-    if (!survey.isDone || this.survey !== survey) return;
-    this.survey = undefined;
-    const read = new Set(survey.logs.map(({ pod }) => pod.uid));
-    this.tails = [...this.tails.filter(({ pod }) => !read.has(pod.uid)), ...survey.logs];
-    if (read.size > 0) this.tailsAt = survey.startedAt;
-    const [failure] = survey.failures;
+  private startReading(purpose: TailReading['purpose'], testFor: (now: Verdict) => (target: LogTarget) => boolean): TailReading {
+    const { now, mostPods } = this.surroundings;
+    const wanted = (): TailRequest[] => {
+      const verdict = this.verdict();
+      const isWanted = verdict && testFor(verdict);
+      return isWanted ? tailsToRead(verdict, this.tails, mostPods).filter(({ target }) => isWanted(target)) : [];
+    };
+    return new TailReading(purpose, now(), this.surroundings, wanted, mostPods);
+  }
+
+  private keep(logs: readonly PodLog[]): void {
+    const read = new Set(logs.map(({ pod }) => pod.uid));
+    this.tails = [...this.tails.filter(({ pod }) => !read.has(pod.uid)), ...logs];
+  }
+
+  private finish({ purpose, startedAt, logs, failures }: TailReading, hasRead: boolean): void {
+    const { isOnce } = this.surroundings;
+    this.tailReading = undefined;
+    this.isFailureRead ||= purpose === 'failure' && this.condition.hasFailed;
+    if (!hasRead) return;
+    if (logs.length > 0) this.tailsAt = startedAt;
+    const [failure] = failures;
     this.tailProblem = failure && problemOf(failure.target, failure.problem);
-    const states = survey.failures.map(({ target }) => stateOf(target));
-    this.tries = new Map([...(this.tries ?? []), ...states.map((state) => [state, (this.tries?.get(state) ?? 0) + 1] as const)]);
-    this.restsUntil = isOnce ? 0 : now() + backoffMs(this.surveys++, BETWEEN_SURVEYS);
-    if (this.reviewAt < Infinity) this.reviewAt = Math.max(this.reviewAt, this.restsUntil);
-    const leading = this.followAt < Infinity ? leadingLog({ followed: [], tails: survey.logs }) : undefined;
-    if (leading) {
-      this.follower.adopt(leading);
-      this.checkedAt = latest([this.checkedAt, leading.readAt]);
-    }
-    this.onNews();
+    for (const state of [...failures.map(({ target }) => target), ...(isOnce ? logs : [])].map(stateOf))
+      (this.tries ??= new Map()).set(state, (this.tries.get(state) ?? 0) + 1);
+    if (isOnce) this.needsReview = this.condition.hasFailed;
+    else this.rest();
+    const leading = this.condition.isRunning ? leadingLog({ followed: [], tails: logs }) : undefined;
+    if (!leading) return;
+    this.progress.adopt(leading);
+    this.checkedAt = latest([this.checkedAt, leading.readAt]);
+  }
+
+  private rest(): void {
+    const wake = (): void => {
+      this.restTimer = undefined;
+      this.surroundings.onChange(false);
+    };
+    clearTimeout(this.restTimer);
+    this.restTimer = setTimeout(wake, backoffMs(this.readings++, BETWEEN_READINGS)).unref();
   }
 
   private forgetTails(): void {
     this.tails = [];
     this.tailsAt = this.tailProblem = this.tries = undefined;
-    this.surveys = this.restsUntil = 0;
+    this.isFailureRead = false;
+    this.readings = 0;
   }
 }

@@ -1,9 +1,11 @@
 // The sampler over hours of made-up time. Replies are cut and stamped by the stand-in kubelet's code.
+import { Readable } from 'node:stream';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { at, PEER_CLOSED, raised, Run, START, TIMED_OUT } from '@/lib/judge/diagnosis/run.fixture';
 import { LogCutter, LogPrinter } from '@/lib/sandbox/stand-ins/log-file';
 import { boardOn } from '../board/board.fixture';
 import { groupOf } from '@/lib/judge/triage/groups';
+import { LogReader } from '@/lib/sources/logs/log-reader';
 import { LogSampler } from './log-sampler';
 
 const MINUTE = 60;
@@ -16,25 +18,27 @@ function named(run, name) {
 }
 
 /** `print` gives what a pod writes in one second. */
-function sampled(items, print, { isOpen = () => false, requestsPerSecond = 5 } = {}) {
-  const { board, world, put, remove } = boardOn({ items, now: START });
+function sampled(items, print, { open = [], requestsPerSecond = 5, follows = true } = {}) {
+  const { board, world, put, remove } = boardOn({ items: [], now: START });
   const files = new Map();
-  const site = { requests: [], fault: undefined, put, remove, board };
+  const site = { requests: [], fault: undefined, put, remove, board, world };
   const second = () => Math.floor((Date.now() - START) / 1000);
-  const readLog = async ({ pod }, { lines, bytes, since }) => {
-    site.requests.push({ pod: pod.name, at: second() });
+  const stream = async ({ path, query, signal }) => {
+    const pod = path.split('/').at(-2);
+    site.requests.push({ pod, at: second() });
     if (site.fault === 'fail') throw new Error('the node is down');
-    const file = files.get(pod.name) ?? { cutter: new LogCutter(), entries: [], until: 0 };
-    files.set(pod.name, file);
+    if (site.hangs?.(pod)) await new Promise((_, reject) => signal.addEventListener('abort', reject));
+    const file = files.get(pod) ?? { cutter: new LogCutter(), entries: [], until: 0 };
+    files.set(pod, file);
     for (; file.until <= second(); file.until++) {
-      const text = print(pod.name, file.until);
+      const text = print(pod, file.until);
       if (text) file.entries.push(...file.cutter.write({ at: START + file.until * 1000, text }));
     }
-    const query = new URLSearchParams({ timestamps: 'true', tailLines: lines, limitBytes: bytes, sinceTime: since ?? '' });
-    const reply = site.fault === 'empty' ? Buffer.alloc(0) : new LogPrinter(query, Date.now()).printBacklog(file.entries);
-    return { text: reply.toString(), lines: reply.toString().split('\n').length - 1, isCut: reply.length >= bytes };
+    const search = new URLSearchParams({ ...query, sinceTime: query.sinceTime ?? '' });
+    return Readable.from(site.fault === 'empty' ? [] : [new LogPrinter(search, Date.now()).printBacklog(file.entries)]);
   };
-  new LogSampler(board, { readLog, requestsPerSecond, isOpen });
+  site.sampler = new LogSampler(board, new LogReader({ stream }, { requestsPerSecond }));
+  if (follows) site.sampler.follow(() => open);
   items.forEach(put);
   site.row = (name = 'train') => [...board.rows.values()].find(({ summary }) => summary.name === name).summary;
   /** Runs on to that second, and returns every finding that showed on the way. */
@@ -192,7 +196,9 @@ test('keeps to its budget, and reads a new failure and an open job before the re
   const errorOf = (name) => `${raised(1, name === 'train-worker-200' ? 'KeyError: 1' : PEER_CLOSED)}\n`;
   const print = (name, second) =>
     name.startsWith('train') && second === 10 ? errorOf(name) : second < 10 ? `step ${second} loss=1\n` : '';
-  const site = sampled([...fleet, ...objectsOf(large)], print, { isOpen: (id) => id.endsWith('/j199-train') });
+  const site = sampled([...fleet, ...objectsOf(large)], print, {
+    open: [`${large.job.metadata.namespace}/pytorchjobs.kubeflow.org/j199-train`],
+  });
   await site.until(12);
   expect(site.requests[0].pod).toBe('j199-train-master-0');
 
@@ -205,4 +211,101 @@ test('keeps to its budget, and reads a new failure and an open job before the re
   const perSecond = new Map();
   for (const { at } of site.requests) perSecond.set(at, (perSecond.get(at) ?? 0) + 1);
   expect(Math.max(...perSecond.values())).toBe(5);
+});
+
+const KEY_ERROR = `${raised(1, 'KeyError: 1')}\n`;
+
+/** The replica at that place ends first, and the others a second later. */
+const failing = (run, first, seconds) =>
+  run.with(({ pods }) => pods.forEach((_, place) => run.ends(place, seconds - Number(place === first))));
+
+const onLostNode = ({ status }) =>
+  (status.conditions = [
+    { type: 'Ready', status: 'False', lastTransitionTime: at(5) },
+    { type: 'ContainersReady', status: 'True' },
+  ]);
+
+test('when 300 jobs fail at once, each gets its likeliest log before any its second, and progress is still read', async () => {
+  const names = (prefix, length) => Array.from({ length }, (_, index) => `${prefix}${index}`);
+  const [failed, healthy] = [names('f', 300), names('h', 100)];
+  const errorOf = (name) => (name.endsWith('worker-1') ? KEY_ERROR : `${raised(1, PEER_CLOSED)}\n`);
+  const print = (name, second) =>
+    name.startsWith('h') ? (second % 20 ? '' : `step ${second} loss=1\n`) : second === 0 ? errorOf(name) : '';
+  const objects = [
+    ...failed.flatMap((name) => named(failing(new Run(), 2, 1), name)),
+    ...healthy.flatMap((name) => named(new Run({ size: 2 }), name)),
+  ];
+  const site = sampled(objects, print);
+  const diagnoses = () => failed.map((name) => site.row(`${name}-train`).diagnosis);
+  await site.until(1);
+  for (const diagnosis of diagnoses()) expect(diagnosis).toMatchObject({ logsPending: true, message: '4 replicas failed.' });
+
+  await site.until(90);
+  const ofFailures = site.requests.filter(({ pod }) => pod.startsWith('f')).map(({ pod }) => pod);
+  expect(ofFailures.slice(0, 300).sort()).toEqual(failed.map((name) => `${name}-train-worker-1`).sort());
+  for (const diagnosis of diagnoses()) expect(diagnosis).toMatchObject({ cause: 'program-error', fromLogs: true });
+  expect(diagnoses().at(-1)).toMatchObject({ logsPending: true, certainty: 'possible' });
+  expect(healthy.filter((name) => !site.row(`${name}-train`).progress)).toEqual([]);
+}, 60_000);
+
+test('claims nothing of logs that it has not read, and settles once it has', async () => {
+  const print = (name, second) => (second > 0 ? '' : name.endsWith('worker-0') ? KEY_ERROR : `${raised(1, PEER_CLOSED)}\n`);
+  const site = sampled(objectsOf(failing(new Run(), 3, 1)), print, { requestsPerSecond: 0.2 });
+  await site.until(3);
+  expect(site.requests.map(({ pod }) => pod)).toEqual(['train-worker-2']);
+  expect(site.row().diagnosis).toMatchObject({ cause: 'unknown', fromLogs: true, logsPending: true });
+  expect(site.row().diagnosis.message).not.toMatch(/log/);
+  await site.until(20);
+  expect(site.row().diagnosis).toMatchObject({ pod: 'train-worker-0', certainty: 'likely', logsPending: undefined });
+});
+
+test('asks for no log on a lost node, and waits for none that hangs', async () => {
+  const run = new Run().ends(2, 1).ends(3, 2);
+  onLostNode(run.pods[0]);
+  const lost = new Run().with(({ pods }) => pods.forEach(onLostNode));
+  const site = sampled([...objectsOf(run), ...named(lost, 'lost')], (_, second) => (second === 0 ? KEY_ERROR : ''));
+  site.hangs = (pod) => pod === 'train-worker-1';
+  await site.until(3);
+  expect(site.requests.map(({ pod }) => pod).sort()).toEqual(['train-worker-0', 'train-worker-1', 'train-worker-2']);
+  expect(site.row().diagnosis).toMatchObject({ fromLogs: true, logsPending: true });
+  await site.until(3 * MINUTE);
+  expect(site.row().diagnosis.logsPending).toBeUndefined();
+  expect(site.requests.filter(({ pod }) => /^lost|master/.test(pod))).toEqual([]);
+});
+
+test('reads the newest 500 old failures, and another when someone opens it', async () => {
+  const open = [];
+  const objects = Array.from({ length: 501 }, (_, index) =>
+    named(new Run({ size: 1 }).ends(0, index - 90 * MINUTE), `j${index}`),
+  );
+  const site = sampled(objects.flat().reverse(), () => '', { open, requestsPerSecond: 200 });
+  await site.until(5);
+  expect(site.requests).toHaveLength(500);
+  const { id, diagnosis } = site.row('j0-train');
+  expect(diagnosis.logsPending).toBe(true);
+  open.push(id);
+  await site.until(8);
+  expect(site.row('j0-train').diagnosis).toMatchObject({ fromLogs: true, logsPending: undefined });
+});
+
+test('for a command, it reads the largest jobs first, stops at its limit, and says which it did not reach', async () => {
+  const jobOf = (name, gpus) => named(new Run({ size: 2, gpus }), name);
+  const objects = [jobOf('small', 1), jobOf('large', 8), jobOf('silent', 4)].flat();
+  const site = sampled(
+    objects,
+    stepping('master-0', (second) => second <= 100),
+    { follows: false },
+  );
+  site.hangs = (pod) => pod.startsWith('silent');
+  vi.setSystemTime((site.world.time = START + 3600_000));
+  const reading = site.sampler.readOnce(site.board.subjects(), 3000);
+  await vi.advanceTimersByTimeAsync(3000);
+  const { logs, unreached } = await reading;
+  expect([...new Set(site.requests.map(({ pod }) => pod.split('-')[0]))]).toEqual(['large', 'silent', 'small']);
+  expect([...unreached].map(({ name }) => name)).toEqual(['silent-train']);
+  expect([...logs.keys()].map((subject) => site.board.judge(subject).findings[0]?.code)).toEqual([
+    'training-stalled',
+    undefined,
+    'training-stalled',
+  ]);
 });

@@ -1,158 +1,217 @@
-// Reads the logs of all jobs under one budget, however many people are looking.
-import type { JobSummary } from '@/lib/api/jobs';
+// Holds what the logs of all jobs showed, and gives each job its place in the log reader's queue.
 import { parseJobId } from '@/lib/api/paths';
-import type { LogTarget } from '@/lib/model/samples';
+import { hasFailure } from '@/lib/judge/diagnosis/diagnose';
+import type { JobLogs } from '@/lib/judge/diagnosis/samples';
 import type { Verdict } from '@/lib/judge/judge';
 import { isLive } from '@/lib/model/job';
 import type { Ms } from '@/lib/model/objects/types';
-import { idOf } from '@/lib/model/subject';
+import { gpusHeldBy } from '@/lib/model/pods';
+import type { LogTarget } from '@/lib/model/samples';
+import { idOf, type Subject } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
-import type { Batch, Board } from '../board/board';
-import { FOLLOW_EVERY, JobSampler, NOT_READ, type Surroundings } from './job-sampler';
-import type { ReadLog } from '@/lib/sources/logs/read-log';
+import type { LogReader, ReadTail, TakeTurn } from '@/lib/sources/logs/log-reader';
+import type { Priority } from '@/lib/sources/logs/queue';
+import type { Batch } from '../board/board';
+import type { Fleet } from '../fleet';
+import { JobSampler, NOT_READ, PROGRESS_EVERY, type Condition } from './job-sampler';
+import { MAX_PODS } from './which-logs';
 
+/** With a limit on time, one large job must not take all of it. */
+export const PODS_IN_A_HURRY = 12;
 /** A failure older than this has low priority, for example after a restart of the server. */
 const NEWS_FOR = 15 * MINUTE;
-/** Old failures get one request in this many, so that they cannot keep the running jobs waiting. */
-const OLD_FAILURES_SHARE = 4;
-/** The history mostly wants the logs of a new failure, and is given those as they are read for its diagnosis. */
-const BORROWERS_SHARE_IN_TROUBLE = 10;
 /** What their logs showed stays in memory. Beyond this many, an old failure is read only when someone opens it. */
 const MAX_OLD_FAILURES = 500;
-/** A job may turn out to have nothing to read. Finding that out means judging it. */
-const MAX_JUDGED_AT_ONCE = 20;
 const FRESH_FOR_ROUNDS = 3;
-/** The order in the queue. Trouble is a new failure or a long pause. */
-const PLACES = { openTrouble: 0, trouble: 1, openProgress: 2, oldFailureInTurn: 3, progress: 4, oldFailure: 5 };
 
-export interface SamplerOptions {
-  readLog: ReadLog;
-  requestsPerSecond: number;
-  /** Whether someone has the job's own view open. */
-  isOpen(id: string): boolean;
+/** Gets the end of each log that has been read. `isWhole`: it does not continue an earlier read. */
+export type LogListener = (target: LogTarget, text: string, isWhole: boolean) => void;
+
+export interface LogsRead {
+  logs: Map<Subject, JobLogs>;
+  /** The time was up before these were read, or while they were. */
+  unreached: Set<Subject>;
 }
 
-interface Entry {
+type Reads = 'tails' | 'progress';
+
+interface Job extends Condition {
   id: string;
-  uid?: string;
+  subject: Subject;
   sampler: JobSampler;
-  /** Infinity if it has not failed. */
-  failedAt: Ms;
+  /** Each has its own place in the queue. */
+  turns: Record<Reads, TakeTurn>;
+  /** Undefined while it is live. */
+  endedAt?: Ms;
+  hasHadTurn?: boolean;
 }
 
-export function needsOf({ state, replicas, diagnosis }: JobSummary): { isRunning: boolean; hasFailed: boolean } {
-  return {
-    isRunning: isLive(state) && replicas.some(({ phases }) => phases.Running),
-    hasFailed: diagnosis !== undefined,
-  };
+function conditionOf({ reading, subject, findings }: Verdict): Condition {
+  if (!reading) return { isRunning: false, hasFailed: false };
+  const isRunning = isLive(reading.model.state) && subject.pods.some(({ phase }) => phase === 'Running');
+  return { isRunning, hasFailed: hasFailure(reading, findings) };
 }
 
 export class LogSampler {
-  /** Gets the end of each log that has been read. `isWhole`: it does not continue an earlier read. */
-  onTail: (target: LogTarget, text: string, isWhole: boolean) => void = () => {};
-
-  private readonly entries = new Map<string, Entry>();
-  private readonly surroundings: Surroundings;
-  private readonly timer: NodeJS.Timeout;
-  private readonly unsubscribe: () => void;
-  private readonly borrowers: (() => void)[] = [];
-  private turn = 0;
+  readonly listeners = new Set<LogListener>();
+  private readonly jobs = new Map<string, Job>();
+  private readonly oldFailures = new Set<string>();
+  private open = new Set<string>();
+  /** Without it, logs are read only by `readOnce`. */
+  private following?: { timer: NodeJS.Timeout; unsubscribe(): void };
+  private onIdle?: (job: Job) => void;
 
   constructor(
-    private readonly board: Board,
-    private readonly options: SamplerOptions,
+    private readonly fleet: Fleet,
+    private readonly reader: LogReader,
   ) {
-    const { readLog, requestsPerSecond } = options;
-    const roundMs = (): number => Math.max(FOLLOW_EVERY, (this.entries.size * SECOND) / requestsPerSecond);
-    const readAndShare: ReadLog = async (target, range) => {
-      const reply = await readLog(target, range);
-      if (!reply.isCut) this.onTail(target, reply.text, range.since === undefined);
-      return reply;
-    };
-    this.surroundings = { readLog: readAndShare, now: () => board.source.now(), freshForMs: () => FRESH_FOR_ROUNDS * roundMs() };
-    board.addSignalSource((subject) => {
-      const entry = this.entries.get(idOf(subject));
-      return { logs: entry && entry.uid === subject.job?.uid ? entry.sampler.signal() : NOT_READ };
+    fleet.addSignalSource((subject) => {
+      const job = this.jobs.get(idOf(subject));
+      if (job && job.subject.job?.uid === subject.job?.uid) return { logs: job.sampler.signal() };
+      return this.following && { logs: NOT_READ };
     });
-    this.unsubscribe = board.subscribe((batch) => this.notice(batch));
-    this.timer = setInterval(() => this.spendOne(), SECOND / requestsPerSecond).unref();
+  }
+
+  /** Keeps reading the logs of every job. Those that someone has open go first. */
+  follow(openJobs: () => Iterable<string>): void {
+    const noticeOpen = (): void => {
+      const before = this.open;
+      this.open = new Set(openJobs());
+      for (const id of [...before, ...this.open]) this.enqueue(this.jobs.get(id));
+    };
+    noticeOpen();
+    const timer = setInterval(noticeOpen, SECOND).unref();
+    this.following = { timer, unsubscribe: this.fleet.subscribe((batch) => this.notice(batch)) };
+  }
+
+  /** Reads what these jobs need now. Running jobs go first, as only a log shows that one is wrong. Then the largest do. */
+  async readOnce(subjects: readonly Subject[], limitMs?: number): Promise<LogsRead> {
+    const jobs = subjects
+      .map((subject) => this.fleet.judge(subject))
+      .flatMap((verdict) => this.jobFor(verdict, limitMs === undefined ? MAX_PODS : PODS_IN_A_HURRY) ?? [])
+      .map((job) => ({ job, gpus: gpusHeldBy(job.subject.pods), pods: job.subject.pods.length }))
+      .sort((a, b) => b.gpus - a.gpus || b.pods - a.pods)
+      .map(({ job }) => job);
+    for (const job of jobs) job.sampler.readAgain(job);
+    const busy = new Set(jobs);
+    await new Promise<void>((resolve) => {
+      if (jobs.length === 0) resolve();
+      if (limitMs !== undefined) setTimeout(resolve, limitMs).unref();
+      this.onIdle = (job) => busy.delete(job) && busy.size === 0 && resolve();
+      for (const job of jobs) this.enqueue(job);
+    });
+    const unreached = new Set([...busy].map(({ subject }) => subject).filter(({ pods }) => pods.length > 0));
+    for (const job of busy) this.stopReading(job);
+    return { logs: new Map(jobs.map(({ subject, sampler }) => [subject, sampler.signal().value])), unreached };
   }
 
   stop(): void {
-    clearInterval(this.timer);
-    this.unsubscribe();
+    clearInterval(this.following?.timer);
+    this.following?.unsubscribe();
+    for (const job of this.jobs.values()) this.stopReading(job);
   }
 
-  /** Resolves when the budget has room for one request that someone else makes. They get every second turn at most. */
-  borrowTurn(): Promise<void> {
-    return new Promise((resolve) => this.borrowers.push(resolve));
-  }
-
-  private notice({ judged }: Batch): void {
+  private notice({ judged, verdicts, isFirst }: Batch): void {
     for (const id of judged) {
-      const row = this.board.rows.get(id);
-      const needs = row && needsOf(row.summary);
-      const old = this.entries.get(id);
-      if (!row || !needs || !(needs.isRunning || needs.hasFailed)) {
-        // What its logs showed belongs to a run that is over.
-        if (this.entries.delete(id)) this.board.judgeAgain(id);
-        continue;
-      }
-      const entry = old && old.uid === row.uid ? old : this.entryFor(id, row.uid);
-      this.entries.set(id, entry);
-      const { state, stateSince } = row.summary;
-      entry.failedAt = (!isLive(state) && Date.parse(stateSince ?? '')) || Infinity;
-      entry.sampler.notice(needs);
+      const verdict = verdicts.get(id);
+      const job = verdict && this.jobFor(verdict, MAX_PODS);
+      if (!job) this.forget(id);
+      job?.sampler.notice(job);
+      if (!isFirst) this.enqueue(job);
     }
+    if (!isFirst || !this.fleet.isReady) return;
+    const newestFirst = [...this.jobs.values()].sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0));
+    for (const job of newestFirst) this.enqueue(job);
   }
 
-  private entryFor(id: string, uid: string | undefined): Entry {
-    const verdict = (): Verdict | undefined => {
-      const ref = parseJobId(id);
-      return ref && this.board.verdictOf(ref);
+  /** Undefined for one whose logs can show nothing of interest. */
+  private jobFor(verdict: Verdict, mostPods: number): Job | undefined {
+    const { subject, reading, diagnosis } = verdict;
+    const condition = conditionOf(verdict);
+    if (!reading || !(condition.isRunning || diagnosis)) return undefined;
+    const id = idOf(subject);
+    if (this.jobs.get(id)?.subject.job?.uid !== subject.job?.uid) this.forget(id);
+    const job = this.jobs.get(id) ?? this.newJob(id, subject, mostPods);
+    this.jobs.set(id, job);
+    const { state, stateSince } = reading.model;
+    return Object.assign(job, condition, { subject, endedAt: isLive(state) ? undefined : stateSince });
+  }
+
+  private newJob(id: string, subject: Subject, mostPods: number): Job {
+    const { fleet, reader } = this;
+    const isOnce = !this.following;
+    const roundMs = (): number => Math.max(PROGRESS_EVERY, (this.jobs.size * SECOND) / reader.requestsPerSecond);
+    const sampler = new JobSampler({
+      isOnce,
+      mostPods,
+      now: () => fleet.source.now(),
+      freshForMs: () => (isOnce ? Infinity : FRESH_FOR_ROUNDS * roundMs()),
+      isOnLostNode: (pod) => reader.isOnLostNode(pod),
+      isCurrent: (pod) => fleet.store.graph.get(pod.uid)?.resourceVersion === pod.resourceVersion,
+      verdict: () => this.verdictOf(job),
+      onChange: (hasNews) => {
+        if (hasNews) fleet.judgeAgain(id);
+        this.enqueue(job);
+      },
+    });
+    const turnFor =
+      (reads: Reads): TakeTurn =>
+      (read) => {
+        job.hasHadTurn = true;
+        void (reads === 'tails' ? sampler.readTail(this.shared(read)) : sampler.readProgress(this.shared(read)));
+        return this.priorityOf(job, reads);
+      };
+    const turns = { tails: turnFor('tails'), progress: turnFor('progress') };
+    const job: Job = { id, subject, sampler, turns, isRunning: false, hasFailed: false };
+    return job;
+  }
+
+  private verdictOf({ id, subject }: Job): Verdict | undefined {
+    const ref = this.following && parseJobId(id);
+    const current = ref ? this.fleet.subjectOf(ref) : subject;
+    return current && current.job?.uid === subject.job?.uid ? this.fleet.judge(current) : undefined;
+  }
+
+  private shared(read: ReadTail): ReadTail {
+    return async (request) => {
+      const tail = await read(request);
+      for (const listener of this.listeners) listener(request.target, tail.text, request.range.since === undefined);
+      return tail;
     };
-    return { id, uid, failedAt: Infinity, sampler: new JobSampler(this.surroundings, verdict, () => this.board.judgeAgain(id)) };
   }
 
-  private placeOf({ id, sampler }: Entry, isOld: boolean): number {
-    const isOpen = this.options.isOpen(id);
-    if (!sampler.wantsTails) return isOpen ? PLACES.openProgress : PLACES.progress;
-    if (isOpen || !isOld) return isOpen ? PLACES.openTrouble : PLACES.trouble;
-    return this.turn % OLD_FAILURES_SHARE === 0 ? PLACES.oldFailureInTurn : PLACES.oldFailure;
+  /** What its logs showed belongs to a run that is over. */
+  private forget(id: string): void {
+    const job = this.jobs.get(id);
+    if (!job) return;
+    this.stopReading(job);
+    this.jobs.delete(id);
+    this.oldFailures.delete(id);
+    this.fleet.judgeAgain(id);
   }
 
-  /** Within one place, the job that has waited longest goes first, and the newest of the old failures. */
-  private next(now: Ms): JobSampler | undefined {
-    let best: { sampler: JobSampler; rank: number; order: Ms } | undefined;
-    const entries = [...this.entries.values()];
-    const isFull = entries.filter(({ sampler }) => sampler.hasTails).length >= MAX_OLD_FAILURES;
-    for (const entry of entries) {
-      const { id, sampler, failedAt } = entry;
-      if (sampler.dueAt > now) continue;
-      const isOld = now - failedAt > NEWS_FOR;
-      if (isOld && isFull && !sampler.hasTails && !this.options.isOpen(id)) continue;
-      const rank = this.placeOf(entry, isOld);
-      const order = isOld ? -failedAt : sampler.dueAt;
-      if (!best || rank < best.rank || (rank === best.rank && order < best.order)) best = { sampler, rank, order };
+  private stopReading({ sampler, turns }: Job): void {
+    sampler.stop();
+    for (const take of Object.values(turns)) this.reader.setPriority(take, undefined);
+  }
+
+  private enqueue(job: Job | undefined): void {
+    if (!job) return;
+    for (const reads of ['tails', 'progress'] as const) this.reader.setPriority(job.turns[reads], this.priorityOf(job, reads));
+  }
+
+  private priorityOf(job: Job, reads: Reads): Priority | undefined {
+    const { id, sampler, subject, isRunning, endedAt = Infinity } = job;
+    const need = reads === 'tails' ? sampler.tailNeed : sampler.needsProgress && 'progress';
+    if (sampler.isIdle) this.onIdle?.(job);
+    if (!need) return undefined;
+    if (!this.following) return isRunning ? (job.hasHadTurn ? 'begun' : 'awaited') : need;
+    if (this.open.has(id)) return 'awaited';
+    if (this.fleet.source.now() - endedAt <= NEWS_FOR) return need;
+    if (subject.pods.length > 0 && !sampler.hasTails && !this.oldFailures.has(id)) {
+      if (this.oldFailures.size >= MAX_OLD_FAILURES) return undefined;
+      this.oldFailures.add(id);
     }
-    return best?.sampler;
-  }
-
-  private hasTrouble(): boolean {
-    const now = this.surroundings.now();
-    return [...this.entries.values()].some(
-      ({ sampler, failedAt }) => sampler.wantsTails && sampler.dueAt <= now && now - failedAt <= NEWS_FOR,
-    );
-  }
-
-  private spendOne(): void {
-    this.turn += 1;
-    const isLent = this.borrowers.length > 0 && this.turn % (this.hasTrouble() ? BORROWERS_SHARE_IN_TROUBLE : 2) === 1;
-    const borrower = isLent ? this.borrowers.shift() : undefined;
-    if (borrower) return borrower();
-    for (let tries = 0; tries < MAX_JUDGED_AT_ONCE; tries++) {
-      const sampler = this.next(this.surroundings.now());
-      if (!sampler || sampler.take()) return;
-    }
+    return need === 'likeliestPod' ? 'oldLikeliestPod' : 'oldOtherPods';
   }
 }

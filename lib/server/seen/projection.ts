@@ -64,6 +64,10 @@ export class Projections {
     return this.fleet.now() - (this.openJobs.get(id)?.readAt ?? -Infinity) < OPEN_MS;
   }
 
+  openIds(): string[] {
+    return [...this.openJobs.keys()].filter((id) => this.isOpen(id));
+  }
+
   /** The list must be closed after use. */
   openList(viewer: Viewer, namespaces: readonly string[], listener: ListListener): VisibleList {
     return new VisibleList(this.variants, viewer, namespaces, listener);

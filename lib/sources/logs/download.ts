@@ -55,7 +55,7 @@ export async function openDownload(open: OpenLog, query: LogQuery): Promise<Asyn
     for (const target of targets) {
       if (!single) yield Buffer.from(`==> ${target.pod}/${target.container}${target.previous ? ' (previous)' : ''} <==\n`);
       try {
-        yield* (await (target === first ? firstOpening : open(target, options))) as AsyncIterable<Buffer>;
+        yield* await (target === first ? firstOpening : open(target, options));
       } catch (error) {
         yield Buffer.concat([Buffer.from('\n'), remark(`${LOG_IS_MISSING} ${messageOf(error)}`)]);
       }

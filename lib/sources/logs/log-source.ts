@@ -1,5 +1,4 @@
 // Where a fleet's logs come from: a cluster, a dump or a record.
-import type { Readable } from 'node:stream';
 import type { PodView } from '@/lib/api/jobs';
 import type { LogBudget } from './budget';
 
@@ -10,10 +9,15 @@ export interface LogName {
   previous: boolean;
 }
 
-export type OpenLog = (
-  log: LogName,
-  options: { follow?: boolean; tail?: number; since?: string; timestamps: boolean },
-) => Promise<Readable>;
+export interface LogOptions {
+  follow?: boolean;
+  tail?: number;
+  bytes?: number;
+  since?: string;
+  timestamps: boolean;
+}
+
+export type OpenLog = (log: LogName, options: LogOptions) => Promise<AsyncIterable<Buffer>>;
 
 export interface LogSource {
   /** It is known to have no log at all. */

@@ -1,10 +1,10 @@
 // One pod's part of a log view.
-import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PodView } from '@/lib/api/jobs';
 import type { LogLine, LogProblem, LogRun } from '@/lib/api/logs';
 import { backoffMs } from '@/lib/util/backoff';
-import { messageOf } from '@/lib/util/errors';
+import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { runNumber } from '@/lib/api/log-choice';
 import { LineSplitter } from './lines';
 import { Repeats } from '@/lib/api/log-repeats';
@@ -16,7 +16,7 @@ export interface Opening {
   target: LogName;
   /** The pod as it was when its log was asked for. */
   pod: PodView;
-  body: Promise<Readable>;
+  body: Promise<AsyncIterable<Buffer>>;
 }
 
 const REOPENING = { firstMs: 2000, maxMs: 15_000 };
@@ -33,20 +33,22 @@ function runOf(opening: Omit<Opening, 'body'>): LogRun {
 export async function* readPodLog(opening: Opening, follow: boolean): AsyncGenerator<PodMessage[]> {
   const pod = opening.pod.name;
   const splitter = new LineSplitter(pod);
+  const decoder = new StringDecoder();
   const mayGrow = !opening.target.previous && containerOf(opening)?.state === 'running';
   let opened = false;
   try {
     const body = await opening.body;
     opened = true;
     yield [runOf(opening)];
-    for await (const chunk of body.setEncoding('utf8')) {
-      yield [...splitter.push(chunk as string), ...(follow ? splitter.unfinished() : [])];
+    for await (const chunk of body) {
+      yield [...splitter.push(decoder.write(chunk)), ...(follow ? splitter.unfinished() : [])];
     }
     // A bar that is still being drawn has not ended just because this reading has.
     yield mayGrow ? splitter.unfinished() : splitter.end();
   } catch (error) {
     // Node's own word for a broken reply is "aborted", which would read as if the pod had been aborted.
-    const message = opened ? 'The connection to the cluster broke, and cut this log off.' : messageOf(error);
+    const hasBroken = opened && !(error instanceof TrainwatchError && error.code === 'no-log');
+    const message = hasBroken ? 'The connection to the cluster broke, and cut this log off.' : messageOf(error);
     yield [...splitter.unfinished(), { kind: 'problem', pod, message }];
   }
 }
@@ -57,7 +59,7 @@ function hasEndedForGood(opening: Opening): boolean {
 
 export interface Reopener {
   /** `since` is the time of the last line that was read. */
-  open(target: LogName, since: string | undefined): Promise<Readable>;
+  open(target: LogName, since: string | undefined): Promise<AsyncIterable<Buffer>>;
   currentPods(): Promise<PodView[]>;
   signal: AbortSignal;
 }

@@ -1,5 +1,4 @@
 // Follows the one log of a running job that shows its progress, by reading what is new about once a minute.
-import { digestLog } from '@/lib/judge/diagnosis/log/digest';
 import { linesOf } from '@/lib/judge/diagnosis/log/lines';
 import type { UserPattern } from '@/lib/judge/diagnosis/log/user-pattern';
 import { reportersIn, type Member } from '@/lib/judge/diagnosis/members';
@@ -8,7 +7,8 @@ import type { LogTarget } from '@/lib/model/samples';
 import type { Ms, Pod } from '@/lib/model/objects/types';
 import { isActive, trainingContainer } from '@/lib/model/pods';
 import { iso, latest } from '@/lib/model/time';
-import { narrower, type LogText, type Range, type ReadLog } from '@/lib/sources/logs/read-log';
+import type { ReadTail, Tail } from '@/lib/sources/logs/log-reader';
+import { digest as digestOf } from './digests';
 
 const BYTES = 512 * 1024;
 const FIRST_LINES = 300;
@@ -30,10 +30,8 @@ export function runOf({ pod, container }: { pod: Pod; container: string }): stri
 const isRunning = ({ pod, container }: Member): boolean =>
   isActive(pod) && trainingContainer(pod, container)?.state === 'running';
 
-export class Follower {
+export class ProgressReader {
   private followed = new Map<string, Followed>();
-  /** After a reply that was cut. */
-  private retry?: { run: string; range: Range };
 
   get logs(): PodLog[] {
     return [...this.followed.values()].map(({ log }) => log);
@@ -62,27 +60,18 @@ export class Follower {
     };
   }
 
-  /** Undefined if the reply was cut, and a shorter read is to follow. */
-  async read(target: LogTarget, readLog: ReadLog, readAt: Ms, pattern: UserPattern | undefined): Promise<PodLog | undefined> {
+  async read(target: LogTarget, readTail: ReadTail, readAt: Ms, pattern: UserPattern | undefined): Promise<PodLog> {
     const run = runOf(target);
     const { log: before, lines = FIRST_LINES } = this.followed.get(run) ?? {};
     const seen = before?.lastLine?.stamp;
     const since = seen && iso(Math.min(Date.parse(seen), readAt));
-    const range = this.retry?.run === run ? this.retry.range : { lines, bytes: BYTES, since };
-    this.retry = undefined;
-    const reply = await readLog(target, range);
-    if (reply.isCut) {
-      const shorter = narrower(range, reply);
-      if (!shorter) throw new Error('its lines are too long');
-      this.retry = { run, range: shorter };
-      return undefined;
-    }
+    const reply = await readTail({ target, range: { lines, bytes: BYTES, since } });
     // The last line that was seen is asked for again, so a working kubelet never sends nothing.
     if (since && reply.text === '') throw new Error('the reply was empty');
-    const digest = digestLog(reply.text, { readAt, pattern, before });
+    const digest = await digestOf(reply.text, { readAt, pattern, before });
     const hasAdvanced = before && digest.track.all.at !== before.track.all.at;
     // What is new came after the last read, even if the node's clock is behind.
-    const wholeSince = latest([digest.wholeSince, gapEnd(reply, range, seen, readAt), hasAdvanced ? before.readAt : undefined]);
+    const wholeSince = latest([digest.wholeSince, gapEnd(reply, seen, readAt), hasAdvanced ? before.readAt : undefined]);
     const log = { ...target, ...digest, clues: [], wholeSince, readAt };
     this.followed.set(run, { log, lines: reply.text === '' || reply.text.endsWith('\n') ? LINES : PIECES_OF_A_BAR });
     return log;
@@ -100,8 +89,8 @@ export class Follower {
 }
 
 /** If more lines were written than were asked for, some before the reply's first were missed. */
-function gapEnd({ text, lines }: LogText, range: Range, seen: string | undefined, readAt: Ms): Ms | undefined {
-  if (seen === undefined || lines < range.lines) return undefined;
+function gapEnd({ text, isFull }: Tail, seen: string | undefined, readAt: Ms): Ms | undefined {
+  if (seen === undefined || !isFull) return undefined;
   const [first] = linesOf(text, readAt);
   return (first?.stamp ?? '') > seen ? first?.at : undefined;
 }
