@@ -18,15 +18,17 @@ export const occupiesNode = (pod: Pod): boolean => pod.node !== undefined && has
 export const isReady = (pod: Pod): boolean => podCondition(pod, 'Ready')?.holds === true;
 
 export function podCondition(pod: Pod, type: string): PodCondition | undefined {
-  return pod.conditions.find((condition) => condition.type === type);
+  for (const condition of pod.conditions) if (condition.type === type) return condition;
+  return undefined;
 }
 
 /** A ResourceClaim that several pods share counts once. */
 export function gpusHeldBy(pods: readonly Pod[]): number {
   const counted = new Set<string>();
   let total = 0;
-  for (const { gpus, claimed = [] } of pods.filter(occupiesNode)) {
+  for (const { gpus, claimed } of pods.filter(occupiesNode)) {
     total += gpus;
+    if (!claimed) continue;
     for (const claim of claimed) {
       if (counted.has(claim.uid)) total -= claim.gpus;
       counted.add(claim.uid);
@@ -68,11 +70,12 @@ export function startObstacleOf({ reason = '' }: Container): 'image' | 'config' 
 }
 
 export function newestTimeOn(pod: Pod): Ms | undefined {
-  // Several rules ask this of every pod, and `flatMap` is many times slower than a loop.
-  const times = [pod.createdAt, pod.startedAt, pod.deletionAskedAt];
-  for (const { since } of pod.conditions) times.push(since);
-  for (const { startedAt, exit, previousExit } of pod.containers) times.push(startedAt, exit?.at, previousExit?.at);
-  return latest(times);
+  // Several rules ask this of every pod, so it makes no list.
+  let newest = Math.max(pod.createdAt ?? 0, pod.startedAt ?? 0, pod.deletionAskedAt ?? 0);
+  for (const { since = 0 } of pod.conditions) newest = Math.max(newest, since);
+  for (const { startedAt = 0, exit, previousExit } of pod.containers)
+    newest = Math.max(newest, startedAt, exit?.at ?? 0, previousExit?.at ?? 0);
+  return newest || undefined;
 }
 
 const eventsByObject = new WeakMap<readonly ClusterEvent[], Map<string, ClusterEvent[]>>();

@@ -18,3 +18,16 @@ export function distinct<T>(things: readonly T[], keyOf: (thing: T) => string): 
 export function tableOf<T>(entries: Record<string, T>): Partial<Record<string, T>> {
   return Object.assign(Object.create(null) as Record<string, T>, entries);
 }
+
+/** As `flatMap` for none or one, which is many times slower. That shows in a job of thousands of pods. */
+export function mapDefined<T, U>(things: readonly T[], change: (thing: T) => U | undefined): U[] {
+  const changed: U[] = [];
+  for (const thing of things) {
+    const one = change(thing);
+    if (one !== undefined) changed.push(one);
+  }
+  return changed;
+}
+
+/** As `flat`, which is many times slower. */
+export const joinLists = <T>(lists: readonly (readonly T[])[]): T[] => ([] as T[]).concat(...lists);

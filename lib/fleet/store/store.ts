@@ -67,8 +67,8 @@ export class Store {
     const isWrapped = catalog.wrapperIn(fields(fields(raw.metadata).labels)) !== undefined;
     if (type.resource === PODS.resource && isForeign && !isWrapped) return undefined;
 
-    const item = sharing(this.lastAdmitted.get(type.resource), trim(raw, type, apiVersion, this.rules));
-    this.lastAdmitted.set(type.resource, item);
+    const item = trim(raw, type, apiVersion, this.rules);
+    if (!this.graph.get(item.uid)) this.lastAdmitted.set(type.resource, sharing(this.lastAdmitted.get(type.resource), item));
     if (item.is === 'event' || item.is === 'node') return item;
     if (item.is === 'claim') return item.gpus > 0 ? item : undefined;
     const isPartOfJob = ownerResource && catalog.kindOf(ownerResource) && catalog.isPartOf(ownerResource, item.resource);

@@ -37,7 +37,8 @@ export function evidenceOf({ pod, container, previous }: PodLog, { stamp, text }
 function withLostPods(members: Member[], findings: readonly DatedFinding[]): Member[] {
   const lost = findings.find(({ code }) => code === 'node-lost');
   const failures = [{ at: lost?.since, isPrevious: false, taken: { reason: 'NodeLost' } }];
-  return members.map((member) => (lost?.pods?.includes(member.pod) && !failureOf(member) ? { ...member, failures } : member));
+  const pods = new Set(lost?.pods);
+  return members.map((member) => (pods.has(member.pod) && !failureOf(member) ? { ...member, failures } : member));
 }
 
 /** Every rank prints its steps, and one stopped before the others. */

@@ -52,11 +52,18 @@ function exitsOf(pod: Pod, container: Container, reading: Reading, since: Ms): F
   });
 }
 
+/** A quick test: without it, `failuresOf` finds none. */
+export const mayHaveFailed = (pod: Pod): boolean =>
+  pod.reason !== undefined ||
+  podCondition(pod, 'DisruptionTarget') !== undefined ||
+  pod.containers.some(({ exit, previousExit }) => previousExit ?? (exit && (exit.code !== 0 || exit.reason === 'OOMKilled')));
+
 /**
  * The failures that the pod has not recovered from, oldest first, and any after `since`. A sidecar's count only if nothing else
  * failed and it is down now.
  */
 export function failuresOf(pod: Pod, containerName: string | undefined, reading: Reading, since = Infinity): Failure[] {
+  if (!mayHaveFailed(pod)) return [];
   const trainer = trainingContainer(pod, containerName);
   const isNeeded = (container: Container): boolean => container === trainer || pod.initContainerNames.includes(container.name);
   const inPod = pod.containers.flatMap((container) => exitsOf(pod, container, reading, since));

@@ -6,7 +6,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { exitInWords } from '@/lib/model/pods';
 import { iso } from '@/lib/model/time';
 import { byName } from '@/lib/util/words';
-import type { Failure } from './failures';
+import { mayHaveFailed, type Failure } from './failures';
 import { membersOf, type Member } from './members';
 
 type Candidate = Omit<FirstFailure, 'at' | 'followers'> & {
@@ -48,6 +48,7 @@ function ofPastExit({ code, ...exit }: PastExit): Candidate {
 
 export function firstFailureOf({ reading, diagnosis }: Verdict): FirstFailure | undefined {
   if (!reading || (reading.model.state === 'Succeeded' && !diagnosis)) return undefined;
+  if (!reading.model.pastExits?.length && !reading.subject.pods.some(mayHaveFailed)) return undefined;
   const members = membersOf(reading);
   const inPods = members.flatMap((member) => member.failures.slice(0, 1).map((failure) => ofFailure(member, failure)));
   const onRecord = new Set(inPods.map(({ pod }) => pod));

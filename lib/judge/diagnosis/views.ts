@@ -1,11 +1,11 @@
 // What logs and GPU samples add to a job's row and to its own view.
 import type { Diagnosis, DiagnosisSummary } from '@/lib/api/diagnosis';
-import type { JobDetail, JobSummary, PodView } from '@/lib/api/jobs';
+import type { JobDetail, JobSummary } from '@/lib/api/jobs';
 import { POD_LOGS } from '../signals';
 import { iso } from '@/lib/model/time';
 import { evidenceOf } from './diagnose';
 import { isTraining } from './findings';
-import { gpuUseByPod, gpuUseOf, meanOf } from './gpu-use';
+import { gpuUseOf } from './gpu-use';
 import { membersOf, reportersIn } from './members';
 import { leadingLog, progressOf } from './progress';
 import type { SampledReading } from '../reading';
@@ -45,9 +45,4 @@ export function sampledDetail(
     lastLogLine: log?.lastLine && { ...evidenceOf(log, log.lastLine), checkedAt: iso(log.readAt) },
     logsUnread: logs.problem ?? logs.patternProblem,
   };
-}
-
-export function withGpuUse(pods: PodView[], { reading }: Judged): PodView[] {
-  const uses = new Map([...(reading ? gpuUseByPod(reading) : [])].map(([pod, { now }]) => [pod.name, meanOf(now)]));
-  return uses.size === 0 ? pods : pods.map((pod) => ({ ...pod, gpuUse: uses.get(pod.name) }));
 }

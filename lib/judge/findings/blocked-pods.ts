@@ -1,4 +1,5 @@
 // What keeps a pod that exists from starting, in the cluster's most specific words.
+import { mapDefined } from '@/lib/util/collections';
 import type { Replica } from '@/lib/model/job';
 import type { ClusterEvent, Ms, Pod } from '@/lib/model/objects/types';
 import {
@@ -98,6 +99,6 @@ export function blockedPodsOf(reading: Reading): Blocked[] {
     return unschedulable(pod, events, misfit) ?? containerBlocked(pod, events) ?? setupFailed(pod, events, reading);
   };
   return reading.model.replicas
-    .flatMap((replica) => [...refusedByKubelet(replica, reading), ...replica.pods.flatMap((pod) => blockOf(pod) ?? [])])
+    .flatMap((replica) => [...refusedByKubelet(replica, reading), ...mapDefined(replica.pods, blockOf)])
     .sort((a, b) => Number(a.isFollower ?? false) - Number(b.isFollower ?? false));
 }

@@ -1,3 +1,4 @@
+import { mapDefined } from '@/lib/util/collections';
 import type { FindingCode } from '@/lib/api/findings';
 import type { Observation } from '@/lib/model/job';
 import type { Ms, Pod } from '@/lib/model/objects/types';
@@ -46,5 +47,5 @@ export function aboutPod(verb: string, pods: readonly Pod[], ...flags: string[])
 }
 
 export function nodesOf(pods: readonly Pod[]): string[] {
-  return [...new Set(pods.flatMap(({ node }) => node ?? []))].sort();
+  return [...new Set(mapDefined(pods, ({ node }) => node))].sort();
 }

@@ -44,6 +44,8 @@ function explain(loop: Loop, pods: Pod[], events: readonly ClusterEvent[]): { me
   return { message: crashing, nextStep: 'Read the log of the container that crashed.' };
 }
 
+const hasCrashed = ({ reason, restarts }: Container): boolean => reason === 'CrashLoopBackOff' || restarts >= REPEATS;
+
 export const crashLooping: Rule = ({ subject, model, context }) => {
   const restartedTogether = new Set(model.replicas.flatMap(({ pods, restartsWithGroup }) => (restartsWithGroup ? pods : [])));
   const isLooping = ({ pod, container, exit }: Loop): boolean => {
@@ -55,7 +57,7 @@ export const crashLooping: Rule = ({ subject, model, context }) => {
     return lastAt !== undefined && !context.clock.hasPassed(lastAt + RECENTLY);
   };
   const loops = subject.pods
-    .filter(isActive)
+    .filter((pod) => isActive(pod) && pod.containers.some(hasCrashed))
     .flatMap((pod) => pod.containers.map((container) => ({ pod, container, exit: container.exit ?? container.previousExit })))
     .filter(isLooping);
   const worst = loops.find(({ exit }) => exit?.reason === 'OOMKilled') ?? loops.find(({ exit }) => exit?.code) ?? loops[0];

@@ -1,4 +1,5 @@
 // The job's status and its pods contradict each other, or the job's policy.
+import { joinLists } from '@/lib/util/collections';
 import { isFinished } from '@/lib/model/job';
 import { adviceOnStuck } from '../plans/force-remove';
 import { isSuccessPremature } from '../plans/useful-work';
@@ -218,7 +219,7 @@ export const replicaCountsDiffer: Rule = (reading) => {
   const { model, subject } = reading;
   const wrong = model.counts.filter(({ claimed, found }) => claimed !== found);
   if (!reading.live || !reading.seesPods || !model.hasStatus || subject.pods.some(isTerminating) || !wrong[0]) return undefined;
-  const pods = [...new Set(wrong.flatMap((check) => check.pods))];
+  const pods = joinLists([...new Set(wrong.map((check) => check.pods))]);
   // A deleted pod leaves no timestamp.
   const isPodGone = model.replicas.some(({ absent }) => absent > 0) || wrong.some((check) => check.claimed > check.pods.length);
   const changedAt = latest([...pods.map(newestTimeOn), ...endsOf(pods.filter(hasEnded), subject.events)]);

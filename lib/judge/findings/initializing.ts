@@ -12,12 +12,12 @@ export const stuckInitializing: Rule = ({ model, live, context }) => {
   if (!isLeaderPast) return undefined;
   const stuck = model.replicas
     .filter((replica) => replica !== leader)
-    .flatMap(({ pods }) => pods.filter(isActive))
+    .flatMap(({ pods }) => pods.filter((pod) => isActive(pod) && podCondition(pod, 'Initialized')?.holds === false))
     .flatMap((pod) => {
       const initialized = podCondition(pod, 'Initialized');
       // Any that run before the last are native sidecars.
       const running = pod.containers.findLast(({ init, state }) => init && state === 'running');
-      const since = initialized?.holds === false && running ? (initialized.since ?? running.startedAt) : undefined;
+      const since = running && (initialized?.since ?? running.startedAt);
       return since !== undefined && context.clock.hasPassed(since + INIT_PATIENCE)
         ? [{ pod, since, container: running?.name ?? '' }]
         : [];

@@ -1,4 +1,5 @@
 // A Node under the job reports trouble that its pods do not show.
+import { groupBy } from '@/lib/util/collections';
 import type { GpuShortage, NodeProblem, Pod, UnhealthyNode } from '@/lib/model/objects/types';
 import { occupiesNode } from '@/lib/model/pods';
 import { earliest, latest } from '@/lib/model/time';
@@ -19,8 +20,8 @@ interface Trouble {
   lines: string[];
 }
 
-function troubleOn(node: UnhealthyNode, jobPods: Pod[]): Trouble | undefined {
-  const pods = jobPods.filter((pod) => pod.node === node.name && occupiesNode(pod));
+function troubleOn(node: UnhealthyNode, podsOnNode: Pod[] = []): Trouble | undefined {
+  const pods = podsOnNode.filter(occupiesNode);
   // A bad GPU does not affect a job that uses no GPU of that kind on the node.
   const shortages = node.shortages.filter(({ resource }) => pods.some((pod) => pod.gpuResource === resource));
   const lines = [...node.problems.map(describeProblem), ...shortages.map(describeShortage)];
@@ -37,7 +38,9 @@ function nextStepFor({ problems, isCordoned }: UnhealthyNode): string {
 }
 
 export const nodeUnhealthy: Rule = ({ subject }) => {
-  const troubles = (subject.unhealthyNodes ?? []).flatMap((node) => troubleOn(node, subject.pods) ?? []);
+  if (!subject.unhealthyNodes?.length) return undefined;
+  const byNode = groupBy(subject.pods, ({ node = '' }) => node);
+  const troubles = subject.unhealthyNodes.flatMap((node) => troubleOn(node, byNode.get(node.name)) ?? []);
   const [first] = troubles;
   if (!first) return undefined;
   const others =

@@ -1,4 +1,5 @@
 // Warnings about pods that have started.
+import { joinLists, mapDefined } from '@/lib/util/collections';
 import { KUEUE_ELASTIC } from '@/lib/model/objects/resources';
 import { adviceOnStuck } from '../plans/force-remove';
 import * as pod from '@/lib/model/pods';
@@ -10,13 +11,13 @@ const OUT_OF_STEP = 5 * MINUTE;
 
 const sidecarBlocksCompletion: Rule = ({ model, subject }) => {
   const blocked = model.replicas.flatMap(({ pods, container }) =>
-    pods.flatMap((one) => {
+    mapDefined(pods, (one) => {
       const trainer = pod.trainingContainer(one, container);
       const exit = trainer?.exit;
       const willRestart = one.restartPolicy === 'Always' || (one.restartPolicy === 'OnFailure' && exit?.code !== 0);
-      if (!trainer || !exit || willRestart || !pod.isRunning(one) || pod.isTerminating(one)) return [];
+      if (!trainer || !exit || willRestart || !pod.isRunning(one) || pod.isTerminating(one)) return undefined;
       const sidecars = one.containers.filter(({ init, state }) => !init && state === 'running').map(({ name }) => name);
-      return sidecars.length > 0 ? [{ pod: one, trainer: trainer.name, exit, sidecars }] : [];
+      return sidecars.length > 0 ? { pod: one, trainer: trainer.name, exit, sidecars } : undefined;
     }),
   );
   const [first] = blocked;
@@ -94,19 +95,21 @@ const replicaOutOfStep: Rule = ({ model, live, subject }) => {
     };
   }
   if (subject.job?.labels[KUEUE_ELASTIC] === 'true') return undefined;
-  const trainers = model.replicas.flatMap((replica) =>
-    replica.pods
-      .filter(pod.isActive)
-      .map((one) => ({ pod: one, replica, container: pod.trainingContainer(one, replica.container) })),
+  const trainers = joinLists(
+    model.replicas.map((replica) =>
+      replica.pods
+        .filter(pod.isActive)
+        .map((one) => ({ pod: one, replica, container: pod.trainingContainer(one, replica.container) })),
+    ),
   );
   const firstStart = earliest(
     trainers.map(({ container }) => (container?.state === 'running' ? container.startedAt : undefined)),
   );
   if (firstStart === undefined) return undefined;
-  const late = trainers.flatMap(({ pod: one, replica, container }) => {
+  const late = mapDefined(trainers, ({ pod: one, replica, container }) => {
     const at = latest([one.createdAt, container && pod.restartedAt(container)]);
     const isExempt = replica.startsFreely || replica.restartsWithGroup || replica.role === 'launcher';
-    return !isExempt && at !== undefined && at - firstStart >= OUT_OF_STEP ? [{ pod: one, at }] : [];
+    return !isExempt && at !== undefined && at - firstStart >= OUT_OF_STEP ? { pod: one, at } : undefined;
   });
   if (late.length === 0) return undefined;
   const pods = late.map((one) => one.pod);

@@ -40,18 +40,28 @@ interface Effects {
   warnings?: string[];
 }
 
+/** Those of `all` that are among `some`. They mostly come in that order already, and then no set is needed. */
+function inOrder(all: readonly Pod[], some: readonly { uid: string }[]): Pod[] {
+  let next = 0;
+  const found = some.length > 0 ? all.filter(({ uid }) => uid === some[next]?.uid && ++next) : [];
+  if (next === some.length) return found;
+  const uids = new Set(some.map(({ uid }) => uid));
+  return all.filter(({ uid }) => uids.has(uid));
+}
+
 export function offer({ subject }: Reading, written: Recipe | Refusal, reason: string, effects: Effects = {}): Decision {
   if ('refusal' in written) return refuse(written.refusal);
   const { pods = [], podsToFollow = [], isOverride = false, isGrave = isOverride, warnings = [] } = effects;
   const deleted = written.steps.filter(({ op, target }) => op === 'delete' && target.resource === PODS.resource);
-  const removed = new Set([...pods, ...deleted.map(({ target }) => target)].map(({ uid }) => uid));
-  const following = new Set([...podsToFollow, ...(written.podsToFollow ?? [])]);
+  const removed = inOrder(subject.pods, [...pods, ...deleted.map(({ target }) => target)]);
+  const following = inOrder(subject.pods, [...podsToFollow, ...(written.podsToFollow ?? [])]);
+  const removedItself = new Set(following.length > 0 ? removed : []);
   return {
     offered: true,
     reason,
     recipe: { ...written, warnings: [...warnings, ...written.warnings] },
-    pods: subject.pods.filter(({ uid }) => removed.has(uid)),
-    podsToFollow: subject.pods.filter((pod) => following.has(pod) && !removed.has(pod.uid) && isNotTerminating(pod)),
+    pods: removed,
+    podsToFollow: following.filter((pod) => !removedItself.has(pod) && isNotTerminating(pod)),
     isOverride,
     isGrave,
     onlyBeyondPolicy: effects.onlyBeyondPolicy,

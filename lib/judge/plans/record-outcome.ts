@@ -8,8 +8,9 @@ import { offer, refuse, untried, whyNotLive, type Decider, type Decision } from 
 const NO_UNDO = 'There is no undo.';
 
 function quotaWarnings({ workload, subject }: Reading, going: Pod[]): string[] {
+  if (!workload) return [];
   const removed = new Set(going);
-  const kept = workload ? gpusHeldBy(subject.pods.filter((pod) => !removed.has(pod))) : 0;
+  const kept = gpusHeldBy(subject.pods.filter((pod) => !removed.has(pod)));
   return kept > 0 ? [`Kueue then gives its quota to another job, though its pods still hold ${counted(kept, 'GPU')}.`] : [];
 }
 

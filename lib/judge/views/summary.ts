@@ -1,21 +1,30 @@
 // A verdict as a row of the list.
 import { severityOf } from '@/lib/api/findings';
-import { BEING_DELETED, type FindingSummary, type JobCondition, type JobSummary, type ReplicaSummary } from '@/lib/api/jobs';
+import {
+  BEING_DELETED,
+  type FindingSummary,
+  type JobCondition,
+  type JobSummary,
+  type PodPhase,
+  type ReplicaSummary,
+} from '@/lib/api/jobs';
 import { groupBy } from '@/lib/util/collections';
 import { sampledSummary } from '../diagnosis/views';
 import type { DatedFinding } from '../findings/candidate';
+import { nodesOf } from '../findings/candidate';
 import { workEndedAt } from '../findings/waste-date';
 import { neverThrowing, type Verdict } from '../judge';
 import { isFinished, type Replica } from '@/lib/model/job';
 import type { Pod } from '@/lib/model/objects/types';
 import { rowOffersOf } from '../plans/offers';
-import { gpusHeldBy, hasEnded, isTerminating, occupiesNode } from '@/lib/model/pods';
+import { gpusHeldBy, hasEnded, hasNotEnded, isTerminating, occupiesNode } from '@/lib/model/pods';
 import { roleByName } from '@/lib/model/roles';
 import { idOf } from '@/lib/model/subject';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { noteOf } from './note';
 
 const MAX_LINE_LENGTH = 300;
+const PHASES: readonly PodPhase[] = ['Failed', 'Pending', 'Running', 'Succeeded', 'Unknown'];
 
 /** A RayJob has our reason in its message. A Volcano Job has none, as its own controller writes its state. */
 const isByTrainwatch = ({ status, reason, message }: JobCondition): boolean =>
@@ -24,6 +33,7 @@ const isByTrainwatch = ({ status, reason, message }: JobCondition): boolean =>
 /** The job's replica types, and after them any that only its pods name. */
 export function replicasOf({ reading, subject }: Verdict): Replica[] {
   const { replicas = [], superseded = [] } = reading?.model ?? {};
+  if (replicas.reduce((sum, { pods }) => sum + pods.length, superseded.length) === subject.pods.length) return replicas;
   const placed = new Set([...replicas.flatMap(({ pods }) => pods), ...superseded]);
   const others = groupBy(
     subject.pods.filter((pod) => !placed.has(pod)),
@@ -34,7 +44,10 @@ export function replicasOf({ reading, subject }: Verdict): Replica[] {
 
 function replicaSummary({ type, wanted, pods }: Replica): ReplicaSummary {
   const phases: ReplicaSummary['phases'] = {};
-  for (const phase of pods.map((pod) => pod.phase).sort()) phases[phase] = (phases[phase] ?? 0) + 1;
+  for (const phase of PHASES) {
+    const count = pods.reduce((sum, pod) => sum + Number(pod.phase === phase), 0);
+    if (count > 0) phases[phase] = count;
+  }
   return { type, wanted, phases, terminating: pods.filter(isTerminating).length || undefined };
 }
 
@@ -51,10 +64,11 @@ export function findingSummary({ code, since, message, nodes, unconfirmed, lastS
   };
 }
 
-function nodesOf({ subject: { pods }, reading }: Verdict): Pick<JobSummary, 'nodes' | 'nodesLeft'> {
-  const nodes = [...new Set(pods.flatMap(({ node }) => node ?? []))].sort();
-  const inUse = new Set(pods.filter((pod) => !hasEnded(pod)).map(({ node }) => node));
-  const left = reading && isFinished(reading.model.state) ? [] : nodes.filter((node) => !inUse.has(node));
+function placesOf({ subject: { pods }, reading }: Verdict): Pick<JobSummary, 'nodes' | 'nodesLeft'> {
+  const nodes = nodesOf(pods);
+  const mayHaveLeft = !(reading && isFinished(reading.model.state)) && pods.some(hasEnded);
+  const inUse = new Set(mayHaveLeft ? nodesOf(pods.filter(hasNotEnded)) : []);
+  const left = mayHaveLeft ? nodes.filter((node) => !inUse.has(node)) : [];
   return { nodes: nodes.length > 0 ? nodes : undefined, nodesLeft: left.length > 0 ? left : undefined };
 }
 
@@ -106,7 +120,7 @@ export const summaryOf = neverThrowing((verdict): JobSummary => {
     reclaim: reading?.context.signals?.reclaim?.value,
     error,
     note: noteOf(verdict),
-    ...nodesOf(verdict),
+    ...placesOf(verdict),
     ...sampledSummary(verdict),
   };
 });

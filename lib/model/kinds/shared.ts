@@ -1,4 +1,5 @@
 // What the kinds' translations have in common.
+import { joinLists } from '@/lib/util/collections';
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
 import type { Context, JobModel, Members, Observation, Outcome, Replica, Writes } from '../job';
 import { sinceOf, trueCondition, type Condition } from '../objects/schema';
@@ -85,7 +86,7 @@ export function noPodStarts(members: Members): Observation | undefined {
 
 export function allPodsRun(replicas: readonly Replica[]): Observation | undefined {
   const running = replicas.map(({ pods }) => pods.filter((pod) => isRunning(pod) && isActive(pod)));
-  const pods = running.flat();
+  const pods = joinLists(running);
   if (pods.length === 0 || replicas.some(({ wanted }, index) => (running[index]?.length ?? 0) < wanted)) return undefined;
   return { what: 'All its pods run', since: latest(pods.map(newestTimeOn)), pods };
 }

@@ -34,8 +34,8 @@ function failsJob(pod: Pod, replica: PolicyReplica, job: TrainingJob): boolean {
 
 export function failureOf(job: TrainingJob, context: Context): Outcome | undefined {
   const byPods = job.replicas.map((replica) => {
-    const failed = withinCount(replica.pods, replica.wanted, replicaIndexOf).filter(
-      (pod) => hasFailed(pod) && failsJob(pod, replica, job),
+    const failed = withinCount(replica.pods.filter(hasFailed), replica.wanted, replicaIndexOf).filter((pod) =>
+      failsJob(pod, replica, job),
     );
     const [first] = failed;
     const byCode = first && replica.restartPolicy === 'ExitCode' && !isRetryable(exitCodeOf(first, replica), job);
@@ -53,10 +53,11 @@ export function failureOf(job: TrainingJob, context: Context): Outcome | undefin
 }
 
 export function exitsInEvents({ job, events, replicas }: TrainingJob): PastExit[] {
-  return events.flatMap(({ about, reason, message, firstAt }) => {
+  const exits = events.filter(({ about, reason }) => about.uid === job.uid && reason === 'ExitedWithCode');
+  return exits.flatMap(({ message, firstAt }) => {
     const [, pod, code] = /^Pod: [^.]+\.(\S+) exited with code (\d+)/.exec(message) ?? [];
     // A pod that succeeds gets the same Event, with code 0.
-    if (about.uid !== job.uid || reason !== 'ExitedWithCode' || !pod || code === '0') return [];
+    if (!pod || code === '0') return [];
     const replica = replicas.find(({ type }) => pod.startsWith(`${job.name}-${type.toLowerCase()}-`));
     return replica ? [{ pod, type: replica.type, code: Number(code), at: firstAt }] : [];
   });

@@ -6,7 +6,7 @@ import { readPart } from '../../objects/schema';
 import { roleByName } from '../../roles';
 import { jobStatus, replicaSpecs, runPolicy, type JobStatus, type PolicyReplica, type RunPolicy } from './common';
 import type { Framework } from './frameworks';
-import { eraOf, replicaTypeOf, type Era } from './labels';
+import { eraOf, typeLabelOf, type Era } from './labels';
 
 const commonSpec = runPolicy.extend({
   runPolicy: runPolicy.default({}),
@@ -31,7 +31,7 @@ export function trainingJobReader(framework: Framework): (family: Family) => Tra
   return (family) => {
     const spec = readPart(family.job, 'spec', commonSpec);
     const era = eraOf(family.pods, family.job.apiVersion);
-    const podsByType = groupBy(family.pods, (pod) => replicaTypeOf(pod, framework).toLowerCase());
+    const podsByType = groupBy(family.pods, (pod) => typeLabelOf(pod).toLowerCase());
     const specs = readPart(family.job, 'spec', ownSpec)[framework.specKey] ?? {};
     const replicas = Object.entries(specs).map(([key, { replicas: wanted = 1, restartPolicy, template }]): PolicyReplica => {
       const type = framework.types.find((known) => known.toLowerCase() === key.toLowerCase()) ?? key;

@@ -5,13 +5,16 @@ import { TRAINING } from './common';
 import type { Framework } from './frameworks';
 
 const REPLICA_PREFIXES = [TRAINING, '', 'tf-', 'pytorch-'];
+const TYPE_LABELS = REPLICA_PREFIXES.map((prefix) => `${prefix}replica-type`);
+const INDEX_LABELS = REPLICA_PREFIXES.map((prefix) => `${prefix}replica-index`);
 const OWN_NAME_LABELS: Partial<Record<string, string[]>> = {
   TFJob: ['tf-job-name', 'tf_job_name'],
   PyTorchJob: ['pytorch-job-name'],
 };
 
 export const LABEL_KEYS = [
-  ...REPLICA_PREFIXES.flatMap((prefix) => [`${prefix}replica-type`, `${prefix}replica-index`]),
+  ...TYPE_LABELS,
+  ...INDEX_LABELS,
   ...Object.values(OWN_NAME_LABELS).flatMap((keys) => keys ?? []),
   `${TRAINING}job-name`,
   `${TRAINING}operator-name`,
@@ -21,20 +24,19 @@ export const LABEL_KEYS = [
   'group_name',
 ];
 
-function replicaLabel({ labels }: Pod, name: string): string | undefined {
-  for (const prefix of REPLICA_PREFIXES) {
-    const value = labels[prefix + name];
-    if (value !== undefined) return value;
-  }
+function firstLabel({ labels }: Pod, keys: readonly string[]): string | undefined {
+  for (const key of keys) if (labels[key] !== undefined) return labels[key];
   return undefined;
 }
 
+export const typeLabelOf = (pod: Pod): string => firstLabel(pod, TYPE_LABELS) ?? 'pod';
+
 export function replicaTypeOf(pod: Pod, { types }: Framework): string {
-  const label = replicaLabel(pod, 'replica-type') ?? 'pod';
+  const label = typeLabelOf(pod);
   return types.find((type) => type.toLowerCase() === label.toLowerCase()) ?? label;
 }
 
-export const replicaIndexOf = (pod: Pod): number | undefined => toIndex(replicaLabel(pod, 'replica-index'));
+export const replicaIndexOf = (pod: Pod): number | undefined => toIndex(firstLabel(pod, INDEX_LABELS));
 
 const hasGroupLabel = (labels: Labels): boolean => (labels['group-name'] ?? labels.group_name) === 'kubeflow.org';
 

@@ -1,7 +1,7 @@
 // A job's logs. They are read from the cluster or the dump on request, for as long as the person keeps the right to read them.
 import { READ_LOGS } from '@/lib/access/needs';
 import { PODS } from '@/lib/model/objects/resources';
-import { podViewsOf } from '@/lib/judge/views/detail';
+import { podViewsOf } from '@/lib/judge/views/pods';
 import { logsResponse } from '@/lib/sources/logs/respond';
 import { queryOf, refOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
