@@ -11,7 +11,7 @@ function text(raw: string): string {
   return raw
     .replace(/[\s\x00-\x1f\x7f]+/g, ' ')
     .trim()
-    .replace(/[\\`*_[\]<>|~#&$]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, '\\$&')
+    .replace(/[\\`*_[\]<>|~#&$]|:(?=\/\/)|(?<=www)\.|^[-+=]|[.)](?<=^\d+.)/gi, '\\$&')
     .replace(/@/g, '@\u200b');
 }
 

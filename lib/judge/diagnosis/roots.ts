@@ -134,7 +134,8 @@ function fromStatus(member: Member, scene: Scene, firstEnd: Ms | undefined): Sus
 }
 
 function likenessOf({ cause, signal, shownBy: [line] }: Suspect): string {
-  const error = cause === 'program-error' ? /[\w.]*(?:Error|Exception)\b.{0,30}/.exec(line?.quote.text ?? '')?.[0] : undefined;
+  const error =
+    cause === 'program-error' ? /(?<![\w.])[\w.]*(?:Error|Exception)\b.{0,30}/.exec(line?.quote.text ?? '')?.[0] : undefined;
   return `${cause} ${signal} ${error?.replace(/\d+/g, '')}`;
 }
 

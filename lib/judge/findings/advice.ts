@@ -3,9 +3,9 @@
 type Table = readonly (readonly [words: RegExp, nextStep: string])[];
 
 const SCHEDULE: Table = [
-  [/persistentvolumeclaim .* not found/i, 'Create the PersistentVolumeClaim that the message names, or correct its name.'],
+  [/persistentvolumeclaim .{0,300} not found/i, 'Create the PersistentVolumeClaim that the message names, or correct its name.'],
   [
-    /unbound .*PersistentVolumeClaim|persistent volumes to bind/i,
+    /unbound .{0,300}PersistentVolumeClaim|persistent volumes to bind/i,
     'A PersistentVolumeClaim is not bound. Read its Events, and check its StorageClass.',
   ],
   [
@@ -50,7 +50,7 @@ const SET_UP: Table = [
     'The volume is ReadWriteOnce, and attached to another node. Use a ReadWriteMany volume, or keep its pods on one node.',
   ],
   [
-    /(secret|configmap) .*not found|couldn't find key/i,
+    /(secret|configmap) .{0,300}not found|couldn't find key/i,
     'Create the Secret, ConfigMap or key that the message names, or correct its name.',
   ],
   [/\bDRA\b|dynamic resources|ResourceClaim/i, 'Check that the DRA driver that the message names runs on that node.'],

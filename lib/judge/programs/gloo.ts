@@ -5,7 +5,7 @@ export const gloo: Program = {
   signatures: [
     {
       role: 'timeout',
-      pattern: /Ranks? (?<peerRank>\d+)[\d, ]{0,200} failed to pass monitoredBarrier/,
+      pattern: /Ranks? (?<peerRank>\d+)\b[\d, ]{0,200} failed to pass monitoredBarrier/,
       examples: ['RuntimeError: [Rank 0]: Rank 2 failed to pass monitoredBarrier in 30000 ms'],
     },
     {

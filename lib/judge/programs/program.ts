@@ -1,4 +1,4 @@
-// The shape of a program's table. Patterns run on untrusted text, so each repeat in them is bounded or cannot backtrack far.
+// The shape of a program's table. Patterns run on untrusted text, so linear-time.test.ts refuses one that can backtrack far.
 import type { Cause } from '@/lib/api/diagnosis';
 
 /** The process only noticed trouble elsewhere. */

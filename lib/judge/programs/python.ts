@@ -45,7 +45,8 @@ export const python: Program = {
     },
     {
       role: 'exit',
-      pattern: /CalledProcessError: .*(?:died with <Signals\.(?<signal>SIG[A-Z]+)|non-zero exit status (?<code>\d+))/,
+      pattern:
+        /CalledProcessError: (?:(?!CalledProcessError: ).)*(?:died with <Signals\.(?<signal>SIG[A-Z]+)|non-zero exit status (?<code>\d+))/,
       examples: [
         "subprocess.CalledProcessError: Command '['python', 'train.py']' died with <Signals.SIGKILL: 9>.",
         "subprocess.CalledProcessError: Command '['python', 'train.py']' returned non-zero exit status 1.",

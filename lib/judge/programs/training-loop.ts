@@ -22,7 +22,7 @@ export const trainingLoop: Program = {
   progress: [
     {
       pattern:
-        /(?<word>\b(?:global_|train_)?(?:step|iter|iteration|batch|update)['"]?(?: ?[:=#] *| +)\[? *)(?<step>\d{1,3}(?:,\d{3})+\b|\d+)(?!\.?\d|[a-z])(?: *(?:\/|of) *(?<total>\d{1,3}(?:,\d{3})+\b|\d+))?/i,
+        /(?<word>\b(?:global_|train_)?(?:step|iter|iteration|batch|update)['"]?(?: ?[:=#] *| +)(?:\[ *)?)(?<step>\d{1,3}(?:,\d{3})+\b|\d+)(?!\.?\d|[a-z])(?: *(?:\/|of) *(?<total>\d{1,3}(?:,\d{3})+\b|\d+))?/i,
       read: readStep,
       examples: [
         ['INFO step 23/5000 loss=29.9394 lr=3.0e-04', { of: 'training', step: 23, total: 5000, loss: 29.9394 }],

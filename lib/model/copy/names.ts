@@ -10,7 +10,7 @@ function numbered(name: string, number: number): string {
   const stem = name
     .replace(SUFFIX, '')
     .slice(0, room)
-    .replace(/[-.]+$/, '');
+    .replace(/(?<![-.])[-.]+$/, '');
   return `${stem}-r${(number % 0x10000).toString(16).padStart(4, '0')}`;
 }
 

@@ -44,7 +44,7 @@ const SCALES = tableOf<number>({ '': 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 *
 
 function quantity(value: unknown): number {
   if (typeof value !== 'string' && typeof value !== 'number') return 0;
-  const [, digits, suffix = ''] = /^([\d.]+(?:e\d+)?)(\w*)$/.exec(String(value)) ?? [];
+  const [, digits, suffix = ''] = /^([\d.]+(?:e\d+)?)([A-Za-z]\w*)?$/.exec(String(value)) ?? [];
   const amount = Number(digits) * (SCALES[suffix] ?? 0);
   return Number.isFinite(amount) ? amount : 0;
 }

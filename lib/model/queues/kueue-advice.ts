@@ -6,8 +6,8 @@ export interface Outlook {
 }
 
 const FOR_ANY_FLAVOR: [RegExp, string][] = [
-  [/Queue .*(doesn't|does not) exist/, 'The queue does not exist. Correct the queue-name label.'],
-  [/Queue .*is (inactive|stopped)/, 'The queue is stopped or misconfigured. Ask its administrator, or use another queue.'],
+  [/Queue .{0,300}(doesn't|does not) exist/, 'The queue does not exist. Correct the queue-name label.'],
+  [/Queue .{0,300}is (inactive|stopped)/, 'The queue is stopped or misconfigured. Ask its administrator, or use another queue.'],
   [/namespace doesn't match/, 'The ClusterQueue does not accept this namespace. Use another queue.'],
   [
     /unavailable in ClusterQueue/,

@@ -16,7 +16,7 @@ export function podGroupOf({ children }: Members): (z.infer<typeof podGroupStatu
 }
 
 function nextStepFor(refusal: string): string {
-  if (/queue.*(closed|closing|not open|not found)/i.test(refusal))
+  if (/queue.{0,300}(clos(ed|ing)|not (open|found))/i.test(refusal))
     return 'The queue does not accept jobs. Open it, or use another queue.';
   if (/resource ?quota/i.test(refusal) && !/queue/i.test(refusal))
     return "The namespace's ResourceQuota is too small. Wait for other pods to end, or ask for more quota.";

@@ -34,7 +34,7 @@ const WORDINGS: readonly Wording[] = [
 const NO_NODE_FITS = /^(?:0\/(\d+)|all) nodes are (?:un)?available: (.+)$/;
 /** The scheduler tried to make room and could not. That does not change why the pod does not fit. */
 const NO_ROOM_MADE =
-  /\.+ (?:no new claims to deallocate, )?preemption: (?:0\/\d+ nodes are available: .*|not eligible due to preemptionPolicy=Never\.*)$/;
+  /(?<!\.)\.+ (?:no new claims to deallocate, )?preemption: (?:0\/\d+ nodes are available: .*|not eligible due to preemptionPolicy=Never\.*$)/;
 const GANG_NOT_READY =
   /^(?:-?\d+\/\d+ tasks in gang unschedulable: )?pod group is not ready, (\d+ \w+(?:, \d+ \w+)*)(?:; Pending: \d+ \w+(?:, \d+ \w+)*)?(?:\. Origin reason is ?[^\s:]*: (.+))?$/;
 const WAITS_FOR_GANG = /^Pod \S+ can possibly be assigned to (\S+), once minAvailable is satisfied$/;
@@ -60,7 +60,7 @@ function noNodeFits(message: string): string | undefined {
   const [reasons = '', ...remarks] = rest
     .replace(NO_ROOM_MADE, '')
     .replaceAll(", that the pod didn't tolerate", '')
-    .split(/\.+ /);
+    .split(/(?<!\.)\.+ /);
   const total = digits === undefined ? undefined : Number(digits);
   // A node may give several reasons, so the numbers need not add up.
   const entries = reasons.split(/, (?=\d+ )/).sort((a, b) => parseInt(b) - parseInt(a));
@@ -69,9 +69,9 @@ function noNodeFits(message: string): string | undefined {
 
 function gangNotReady(message: string): string | undefined {
   const [, counts = '', origin] = GANG_NOT_READY.exec(message) ?? [];
-  const needed = /(\d+) minAvailable/.exec(counts)?.[1];
+  const needed = /\b(\d+) minAvailable/.exec(counts)?.[1];
   if (needed === undefined) return undefined;
-  const existing = [...counts.matchAll(/(\d+) (?!minAvailable)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+  const existing = [...counts.matchAll(/\b(\d+) (?!minAvailable)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
   const shortage = existing > 0 && existing < Number(needed) ? ` and has only ${existing}` : '';
   const gang = `the gang needs ${counted(Number(needed), 'pod')} to be placed at once${shortage}`;
   return origin ? `${gang}, but ${noNodeFits(origin) ?? origin}` : gang;

@@ -5,7 +5,7 @@ import type { LogName, LogOptions } from './log-source';
 
 const IDLE_MS = 120_000;
 /** How the API server reports that its own request to a kubelet failed. */
-const KUBELET_UNREACHABLE = /Get "[^"]*\/containerLogs\/[^"]*": (.+)/;
+const KUBELET_UNREACHABLE = /Get "(?=[^"]*\/containerLogs\/)[^"]*": (.+)/;
 /** A kubelet sends one of these in place of the log, with status 200. */
 const KUBELET_ERROR =
   /^(?:unable to retrieve container logs|failed to (?:try resolving symlinks|open log file|get parse function)).*\n?$/;

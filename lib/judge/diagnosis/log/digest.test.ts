@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PROGRAMS } from '../../programs';
 import { raised, Run, stamped, START, steps } from '../run.fixture';
-import { digestLog } from './digest';
+import { digestInSlices, digestLog } from './digest';
 
 const readAt = START + 3_600_000;
 const OOM = raised(1, 'torch.OutOfMemoryError: CUDA out of memory.');
@@ -56,6 +56,26 @@ test('gives the same progress for a log that is read in overlapping parts', () =
     expect(track).toEqual(digestLog(stamped(entries), { readAt }).track);
   });
   fc.assert(property, { seed: 11, numRuns: 40 });
+});
+
+const STAMP = stamped([[1, '']]).trim();
+const draw = (step: number): string => `\r  1%|#| ${step}/90000 [00:10<10:00, 9it/s, loss=2]`;
+
+test.each([
+  ['one line of redraws', `${STAMP} ${'1\r'.repeat(50_000)}`],
+  ['one line of a bar', `${STAMP} ${Array.from({ length: 5000 }, (_, step) => draw(step)).join('')}`],
+  ['carriage returns', '\r'.repeat(100_000)],
+  ['empty lines', '\n'.repeat(100_000)],
+  ['long lines', `${'x'.repeat(2900)}\n`.repeat(100)],
+])('takes at most 20 kB in a slice of %s', (_, log) => {
+  expect([...digestInSlices(log, { readAt })].length).toBeGreaterThan(log.length / 20_000);
+});
+
+test('misses nothing in a line of many redraws', () => {
+  const steps = Array.from({ length: 5000 }, (_, step) => `${draw(step)}\rworking`).join('');
+  const { track, clues } = digestLog(`${STAMP} Fatal Python error: Bus error${steps}`, { readAt });
+  expect(track).toMatchObject({ step: 4999, all: { count: 5000 } });
+  expect(clues).toMatchObject([{ cause: 'crashed' }]);
 });
 
 test('reads timestamps in any zone', () => {

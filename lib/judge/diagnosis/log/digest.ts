@@ -1,10 +1,11 @@
 // Reads one log into the little that a verdict needs. The text itself is not kept.
 import type { Ms } from '@/lib/model/objects/types';
+import { PIECE_BYTES } from '@/lib/model/samples';
 import { SECOND } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
-import { timingOf, type Draw } from './bars';
+import { Bar } from './bars';
 import { ClueReader, type Clue } from './clues';
-import { linesOf, quoteOf, type Line, type Quote } from './lines';
+import { linesOf, partsOf, quoteOf, type Line, type Quote } from './lines';
 import { advanceIn, withoutPrefixes, type Speaker } from './match';
 import { isTraining, newTrack, record, trainedUntil, type Track } from './track';
 import type { UserPattern } from './user-pattern';
@@ -30,7 +31,12 @@ export interface DigestOptions {
 /** A bar's elapsed time is in whole seconds, so a piece that is read twice can get two dates this far apart. */
 const ROUNDING_MS = 2 * SECOND;
 const STEPS_THAT_SHOW_RECOVERY = 3;
-const LINES_IN_A_SLICE = 100;
+/** In characters. A slice of an ordinary log takes under a millisecond. */
+const WORK_IN_A_SLICE = 16_000;
+/** What a line or a redraw costs, however short it is. */
+const LEAST_WORK = 50;
+/** The other parts of a line wait for the time of its last draw, unless there are more than this. */
+const MAX_WAITING_TEXTS = 1000;
 const NO_HOSTS: ReadonlyMap<string, string> = new Map();
 
 interface Parsed {
@@ -44,59 +50,85 @@ interface Parsed {
 
 function parse(whole: string): Parsed {
   const { speaker, text } = withoutPrefixes(whole);
-  return { whole, speaker, text, ...advanceIn(text) };
+  const found = advanceIn(text);
+  return { whole, speaker, text, advance: found?.advance, rest: found?.rest };
 }
 
 class LogReader {
   readonly track: Track;
   readonly clues = new ClueReader();
   last?: { line: Line; text: string };
+  private work = 0;
 
   constructor(private readonly options: DigestOptions) {
     this.track = options.before ? structuredClone(options.before.track) : newTrack();
   }
 
+  /** Counts the work on so many characters, and says whether that fills a slice. */
+  fillsSlice(characters: number): boolean {
+    this.work += LEAST_WORK + characters;
+    if (this.work < WORK_IN_A_SLICE) return false;
+    this.work = 0;
+    return true;
+  }
+
   /** `isNew` is false for a line of which only the end can be new. */
-  read(line: Line, isNew: boolean, pattern: UserPattern | undefined): void {
-    const draws: (Draw & { text: string })[] = [];
+  *read(line: Line, isNew: boolean, pattern: UserPattern | undefined): Generator<void> {
+    const bar = new Bar();
     const texts: Parsed[] = [];
-    let offset = 0;
-    for (const { text, bytes, isNested } of line.parts) {
+    let [offset, parts] = [0, 0];
+    for (const { text, bytes, isNested } of partsOf(line)) {
+      if (this.fillsSlice(bytes)) yield;
       offset += bytes;
+      if (bytes > 0) parts += 1;
       if (text === '') continue;
       this.last = { line, text };
       const parsed = parse(text);
       const { advance, rest = '' } = parsed;
-      if (advance?.elapsed === undefined) {
-        texts.push(parsed);
-        continue;
-      }
-      const isBeside = this.options.pattern !== undefined || (isNested && advance.of === 'unnamed');
-      draws.push({ advance: isBeside ? { ...advance, of: 'other' } : advance, offset, text });
-      // Keras has its figures after the bar. Anything else there is another line.
-      if (rest !== '' && !rest.startsWith(' - ')) texts.push(parse(rest));
+      if (advance?.elapsed !== undefined) {
+        const isBeside = this.options.pattern !== undefined || (isNested && advance.of === 'unnamed');
+        bar.add(isBeside ? { ...advance, of: 'other' } : advance, text, offset);
+        if (bar.isDated) this.recordDraws(line, bar, offset);
+        // Keras has its figures after the bar. Anything else there is another line.
+        if (isNew && rest !== '' && !rest.startsWith(' - ')) texts.push(parse(rest));
+      } else if (isNew) texts.push(parsed);
+      if (texts.length >= MAX_WAITING_TEXTS) yield* this.readTexts(line, texts.splice(0), bar, pattern);
     }
-    const at = draws.length > 0 ? this.readBar(line, draws, offset) : line.at;
-    if (isNew) for (const parsed of texts) this.readText(line, parsed, at, pattern);
+    if (!isNew && parts <= 1) return;
+    this.recordDraws(line, bar, offset);
+    this.noteHeldBack(bar);
+    yield* this.readTexts(line, texts, bar, pattern);
   }
 
-  /** Returns the time of the last draw, which is also the earliest time of what is glued to it. */
-  private readBar(line: Line, draws: (Draw & { text: string })[], bytes: number): Ms | undefined {
-    const { track, options } = this;
-    const { delays, isExact, fillMs } = timingOf(draws, bytes);
-    const known = (options.before?.track.all.at ?? -Infinity) + ROUNDING_MS;
-    let at = line.at;
-    for (const [index, { advance, text }] of draws.entries()) {
-      at = line.at === undefined ? undefined : Math.min(options.readAt, line.at + (delays[index] ?? 0));
-      if (draws.length > 1 && at !== undefined && at <= known) continue;
-      record(track, advance, { at, isExact: isExact || index === draws.length - 1, quote: () => quoteOf(line, text) });
+  private timeOf({ at }: Line, bar: Bar, draw = bar.last): Ms | undefined {
+    return at === undefined || !draw ? at : Math.min(this.options.readAt, at + bar.delayOf(draw));
+  }
+
+  private recordDraws(line: Line, bar: Bar, lineBytes: number): void {
+    const known = (this.options.before?.track.all.at ?? -Infinity) + ROUNDING_MS;
+    for (const draw of bar.take()) {
+      const at = this.timeOf(line, bar, draw);
+      if (bar.count > 1 && at !== undefined && at <= known) continue;
+      // Unless the line filled a piece, the bar may have stood still long before the stamp.
+      const isExact = lineBytes >= PIECE_BYTES || draw === bar.last;
+      record(this.track, draw.advance, { at, isExact, quote: () => quoteOf(line, draw.text) });
     }
-    const last = draws.at(-1)?.advance;
-    if (last && fillMs !== undefined) {
-      if (isTraining(track, last) || options.pattern) track.heldBackMs = fillMs;
-      else if (last.step !== last.total) track.heldBackMs = Math.max(track.heldBackMs, fillMs);
+  }
+
+  private noteHeldBack({ last, fillMs }: Bar): void {
+    const { track } = this;
+    if (!last || fillMs === undefined) return;
+    if (isTraining(track, last.advance) || this.options.pattern) track.heldBackMs = fillMs;
+    else if (last.advance.step !== last.advance.total) track.heldBackMs = Math.max(track.heldBackMs, fillMs);
+  }
+
+  /** The time of the last draw is also the earliest time of what is glued to it. */
+  private *readTexts(line: Line, texts: readonly Parsed[], bar: Bar, pattern: UserPattern | undefined): Generator<void> {
+    const at = this.timeOf(line, bar);
+    for (const parsed of texts) {
+      this.readText(line, parsed, at, pattern);
+      if (this.fillsSlice(parsed.whole.length * (pattern?.instructions ?? 1))) yield;
     }
-    return at;
   }
 
   private readText(
@@ -112,11 +144,14 @@ class LogReader {
   }
 }
 
-function isOver(clue: Clue, track: Track, clues: readonly Clue[]): boolean {
-  if (clue.at !== undefined) return clue.at < trainedUntil(track);
-  // With no times, steps after a fatal error may be buffered output. A later exception shows that they were not.
-  const steps = clue.isFatal ? Math.max(...clues.map((one) => (one.isException ? one.stepsBefore : 0))) : track.all.count;
-  return clue.role !== 'exit' && steps - clue.stepsBefore >= STEPS_THAT_SHOW_RECOVERY;
+function withoutThoseOver(clues: readonly Clue[], track: Track): Clue[] {
+  const stepsAtLastException = Math.max(...clues.map((one) => (one.isException ? one.stepsBefore : 0)));
+  return clues.filter(({ at, role, isFatal, stepsBefore }) => {
+    if (at !== undefined) return at >= trainedUntil(track);
+    // With no times, steps after a fatal error may be buffered output. A later exception shows that they were not.
+    const steps = isFatal ? stepsAtLastException : track.all.count;
+    return role === 'exit' || steps - stepsBefore < STEPS_THAT_SHOW_RECOVERY;
+  });
 }
 
 /** Yields after each bounded amount of work, so that a caller can let other work run. */
@@ -126,13 +161,11 @@ export function* digestInSlices(log: string, options: DigestOptions): Generator<
   const seen = before?.lastLine?.stamp;
   const cut = pattern && log.length > pattern.reach ? log.indexOf('\n', log.length - pattern.reach) + 1 || log.length : 0;
   let wholeSince = before?.wholeSince;
-  let lines = 0;
   for (const [text, usable] of [[log.slice(0, cut)], [log.slice(cut), pattern]] as const) {
     for (const line of linesOf(text, readAt)) {
-      if (++lines % LINES_IN_A_SLICE === 0) yield;
+      if (reader.fillsSlice(0)) yield;
       if (seen !== undefined && (line.stamp === undefined || line.stamp < seen)) continue;
-      if (seen === undefined || line.stamp !== seen || line.parts.length > 1)
-        reader.read(line, !seen || line.stamp !== seen, usable);
+      yield* reader.read(line, !seen || line.stamp !== seen, usable);
       if (pattern && !usable) wholeSince = line.at;
     }
   }
@@ -141,7 +174,7 @@ export function* digestInSlices(log: string, options: DigestOptions): Generator<
   // A slice of a string keeps all of it in memory. The clone has strings of its own.
   const digest = structuredClone({
     track,
-    clues: clues.filter((clue) => !isOver(clue, track, clues)),
+    clues: withoutThoseOver(clues, track),
     lastLine: last ? quoteOf(last.line, last.text) : before?.lastLine,
     wholeSince,
   });

@@ -19,7 +19,8 @@ export interface Line {
   /** In UTC with nine decimals, so that text order is time order. */
   stamp?: string;
   at?: Ms;
-  parts: Part[];
+  /** Without its stamp. */
+  body: string;
 }
 
 /** A line as it is shown to a person. */
@@ -33,13 +34,20 @@ export function quoteOf({ stamp }: Line, text: string): Quote {
   return { stamp, text: trimmed.length > MAX_QUOTE_LENGTH ? `${trimmed.slice(0, MAX_QUOTE_LENGTH - 1)}…` : trimmed };
 }
 
-function partsOf(body: string): Part[] {
-  return body.split('\r').flatMap((raw) => {
-    if (raw === '') return [];
-    const ends = raw.length > 2 * MAX_PART_LENGTH ? [raw.slice(0, MAX_PART_LENGTH), raw.slice(-MAX_PART_LENGTH)] : [raw];
-    const bytes = (Buffer.byteLength(raw) + 1) / ends.length;
-    return ends.map((end) => ({ text: end.replace(INVISIBLE, '').trimEnd(), bytes, isNested: end.endsWith(CURSOR_UP) }));
-  });
+function partOf(raw: string, bytes: number): Part {
+  return { text: raw.replace(INVISIBLE, '').trimEnd(), bytes, isNested: raw.endsWith(CURSOR_UP) };
+}
+
+/** One at a time, as a line may hold millions. A part with nothing in it has no bytes. */
+export function* partsOf({ body }: Line): Generator<Part> {
+  for (let start = 0, end = 0; start < body.length; start = end + 1) {
+    end = body.indexOf('\r', start);
+    if (end < 0) end = body.length;
+    const raw = body.slice(start, end);
+    const bytes = raw === '' ? 0 : Buffer.byteLength(raw) + 1;
+    if (raw.length <= 2 * MAX_PART_LENGTH) yield partOf(raw, bytes);
+    else for (const half of [raw.slice(0, MAX_PART_LENGTH), raw.slice(-MAX_PART_LENGTH)]) yield partOf(half, bytes / 2);
+  }
 }
 
 /** A stamp after `readAt` counts as `readAt`, so a forged one cannot hide the lines after it. */
@@ -55,6 +63,6 @@ export function* linesOf(log: string, readAt: Ms): Generator<Line> {
       const utc = zone === 'Z' ? seconds : new Date(whole).toISOString().slice(0, 19);
       previous = { stamp: `${utc}.${fraction.padEnd(9, '0')}Z`, at: Math.min(readAt, whole + Number(`0.${fraction}`) * 1000) };
     }
-    yield { ...previous, parts: partsOf(raw.slice(head.length)) };
+    yield { stamp: previous.stamp, at: previous.at, body: raw.slice(head.length) };
   }
 }

@@ -14,6 +14,8 @@ const MAX_WORK = 4_000_000;
 export interface UserPattern {
   /** How many characters at the end of a log it may be tried on. */
   reach: number;
+  /** The work that each character costs. */
+  instructions: number;
   read(line: string): Advance | undefined;
 }
 
@@ -31,6 +33,7 @@ function compile(source: string): UserPattern | string {
   if (pattern.programSize() > MAX_INSTRUCTIONS) return 'it is too complex';
   return {
     reach: MAX_WORK / pattern.programSize(),
+    instructions: pattern.programSize(),
     read(line) {
       const match = pattern.exec(line) as RegExpExecArray | null;
       if (!match) return undefined;

@@ -46,7 +46,7 @@ const UNIT_SECONDS: Partial<Record<string, number>> = { h: 3600, m: 60, s: 1, ms
 
 /** A Go duration, such as `1h30m`. */
 function secondsIn(duration: string): number | undefined {
-  const parts = [...duration.matchAll(/(\d*\.?\d+)(ms|h|m|s)/gy)];
+  const parts = [...duration.matchAll(/(\d*\.\d+|\d+)(ms|h|m|s)/gy)];
   if (duration !== '0' && (duration === '' || parts.map(([part]) => part).join('') !== duration)) return undefined;
   return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 0), 0);
 }
