@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { HistoryPage } from '../../lib/api/history';
-import { parseRecord, recordAsJson, recordFileName } from '../../lib/sources/dumps/record';
+import { parseRecord, recordFileName, recordInPieces } from '../../lib/sources/dumps/record';
 import type { Fleet } from './fleet';
 import type { Options } from './options';
 import { figure, limitRow, median, repeat, type Result } from './report';
@@ -17,7 +17,7 @@ async function fill(folder: string): Promise<void> {
   for (let index = 0; index < RECORDS; index++) {
     const goneAt = new Date(Date.now() - index * 60_000).toISOString();
     const trainwatch = { ...sample.trainwatch, uid: `run-${index}`, goneAt };
-    await writeFile(join(folder, recordFileName(trainwatch)), recordAsJson({ ...sample, trainwatch }));
+    await writeFile(join(folder, recordFileName(trainwatch)), await recordInPieces({ ...sample, trainwatch }));
   }
 }
 

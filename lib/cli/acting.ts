@@ -4,25 +4,24 @@ import { startReviewer } from '@/lib/access/reviewer';
 import { Viewer } from '@/lib/access/viewer';
 import { Actions } from '@/lib/actions/actions';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
-import { Archive } from '@/lib/history/archive';
-import { Folder } from '@/lib/history/folder';
-import { Keeper } from '@/lib/history/keeper';
-import { RecordMaker } from '@/lib/history/record-maker';
+import { namespaceUids } from '@/lib/history/namespace-uids';
+import { RecordFolder } from '@/lib/history/record-folder';
+import { RecordWriter } from '@/lib/history/record-writer';
 import { folderFor, OFF } from '@/lib/history/settings';
 import { CATALOG } from '@/lib/model/kinds/catalog';
+import { LogReader } from '@/lib/sources/logs/log-reader';
 import { jsonLog } from '@/lib/util/log';
 import { plain, tell } from '@/lib/util/terminal';
 import { scopeOf, type COMMON_FLAGS, type CommonFlags } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
 
-/** A command adds to a folder, and leaves the pruning to the server. Its problems come as errors, so the archive reports none. */
-export function keeperIn(folder: string, { config, client }: ClusterConnection, flags: CommonFlags): Keeper {
+/** A command adds to a folder, and leaves the pruning to the server. Its problems come as errors, so the folder reports none. */
+export function writerIn(path: string, { config, client }: ClusterConnection, flags: CommonFlags): RecordWriter {
   const now = (): number => client.clock.now();
-  const archive = new Archive(new Folder(folder), { days: Infinity, maxBytes: Infinity }, now, () => {});
-  const cluster = flags.text('cluster-name') ?? config.name;
-  const setting = { catalog: CATALOG, accelerators: scopeOf(flags).accelerators, cluster, now };
-  return new Keeper(archive, new RecordMaker(client, setting, archive));
+  const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, now, () => {});
+  const settings = { ...scopeOf(flags), cluster: flags.text('cluster-name') ?? config.name, now };
+  return new RecordWriter(folder, { settings, logs: new LogReader(client), namespaceUids: namespaceUids(client) });
 }
 
 export function actionsOn(
@@ -34,9 +33,9 @@ export function actionsOn(
   const place = { cluster: flags.text('cluster-name') ?? config.name, kubeContext: config.context };
   const chosen = flags.text('history');
   const folder = folderFor(chosen === undefined || chosen === OFF ? chosen : writableFolder('history', chosen), config);
-  const keeper = folder === undefined ? undefined : keeperIn(folder, connection, flags);
+  const writer = folder === undefined ? undefined : writerIn(folder, connection, flags);
   return {
-    actions: new Actions(connection, scope, CATALOG, place, jsonLog(process.stderr), keeper),
+    actions: new Actions(connection, scope, CATALOG, place, jsonLog(process.stderr), writer),
     viewer: new Viewer({ reviewer: startReviewer(client), isInstalled: () => true }),
   };
 }

@@ -1,10 +1,11 @@
 import { listCluster } from '@/lib/fleet/listed-fleet';
 import { join } from 'node:path';
 import { noSuchJob } from '@/lib/actions/missing-job';
+import { recordNow } from '@/lib/history/record-writer';
 import { openCluster } from '@/lib/server/origin';
 import { recordFileName } from '@/lib/sources/dumps/record';
 import { plain, print, tell } from '@/lib/util/terminal';
-import { keeperIn } from './acting';
+import { writerIn } from './acting';
 import { choiceOf, CLUSTER_FLAGS, graceOf, jobNamedIn, scopeOf } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
@@ -36,9 +37,9 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   const subject = fleet.subjectOf(ref);
   if (!subject) throw noSuchJob(ref);
 
-  const keeper = keeperIn(folder, connection, flags);
-  const { record, problem } = await keeper.maker.recordNow(fleet.judge(subject));
-  await keeper.archive.write(record);
+  const writer = writerIn(folder, connection, flags);
+  const { record, problem } = await recordNow(fleet.judge(subject), writer.sources, { folder: writer.folder });
+  await writer.folder.write(record);
   if (problem) tell(`Note: some logs are missing. ${problem}`);
   await print(plain(join(folder, recordFileName(record.trainwatch))));
   return 0;

@@ -4,7 +4,8 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Ms } from '@/lib/model/objects/types';
 import { iso } from '@/lib/model/time';
 import type { RawObject } from '@/lib/sources/cluster/list';
-import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import { DumpLogs, type StoredLogs } from '@/lib/sources/dumps/logs';
+import { UNNAMED_GPU, withPodsToldApart, type JobRecord } from '@/lib/sources/dumps/record';
 import { SavedLogs } from '@/lib/sources/logs/saved-logs';
 import { Fleet } from './fleet';
 import { signalsInDump } from './samples/dump-logs';
@@ -35,8 +36,9 @@ export class DumpFleet extends Fleet {
 
   constructor(dump: Dump, { graceMs, ...scope }: DumpSettings) {
     const { now, isWhole, confirmedAt } = dump;
+    const selection = { ...scope, accelerators: [...scope.accelerators, UNNAMED_GPU] };
     super(
-      new DumpSource(dump, { now, isWhole, namespaces: scope.namespaces }, scope, CATALOG),
+      new DumpSource(dump, { now, isWhole, namespaces: scope.namespaces }, selection, CATALOG),
       { graceMs, confirmedAt },
       new SavedLogs(dump.logs),
     );
@@ -73,4 +75,19 @@ export async function openDumpFiles({ files, now: given }: DumpChoice, settings:
     { ...contents, name, now, isWhole, confirmedAt, timeSource: isWhole ? 'given by --now' : guess },
     { ...settings, showsEveryJob: settings.showsEveryJob || isRecord },
   );
+}
+
+export function openRecord(record: JobRecord, settings: DumpSettings): DumpFleet {
+  const { trainwatch, evidence, items } = record;
+  const { earlierPods, logs } = withPodsToldApart(record);
+  const dump = {
+    name: trainwatch.uid,
+    objects: items,
+    listedKinds: evidence.listed,
+    logs: new DumpLogs([], logs, [...items, ...earlierPods]),
+    now: Date.parse(trainwatch.asOf),
+    timeSource: TIME_SOURCES.record,
+    isWhole: false,
+  };
+  return new DumpFleet(dump, { ...settings, namespaces: [], showsEveryJob: true });
 }

@@ -1,77 +1,48 @@
-// Makes a job's record from what is known now and the record that it had.
-import type { Diagnosis } from '@/lib/api/diagnosis';
+// Makes a job's record from the notes on it and the record that it had.
 import type { FindingSpan, PastAction } from '@/lib/api/history';
 import type { JobSummary } from '@/lib/api/jobs';
-import { distinct } from '@/lib/util/collections';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
+import { POD_LOGS } from '@/lib/judge/signals';
 import { resourcesBehind } from '@/lib/model/catalog';
 import { isFinished } from '@/lib/model/job';
-import { fields, text, type Fields } from '@/lib/model/objects/loose';
-import { trim } from '@/lib/model/objects/trim';
-import { EVENTS } from '@/lib/model/objects/resources';
-import type { ClusterEvent, ClusterNode, Member, Ms, Pod, Trimmed } from '@/lib/model/objects/types';
-import { hasEnded } from '@/lib/model/pods';
-import { POD_LOGS } from '@/lib/judge/signals';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { fields, isBlank, text, time, type Fields } from '@/lib/model/objects/loose';
+import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
+import { EVENTS, NODES, PODS } from '@/lib/model/objects/resources';
+import type { Ms } from '@/lib/model/objects/types';
+import { namingAnnotations } from '@/lib/model/objects/without-secrets';
 import type { Subject } from '@/lib/model/subject';
-import { iso, latest, MINUTE } from '@/lib/model/time';
-import { summaryOf } from '@/lib/judge/views/summary';
-import { RECORD_FORMAT, UNNAMED_GPU, type JobRecord, type RecordedLog, type SampledFinding } from '@/lib/sources/dumps/record';
-import { resourcesIn } from '@/lib/fleet/verdicts';
-import { judgeRecord, type Rules } from './judge-record';
-import { mergeLogs, withQuotedLines } from './merge-logs';
+import { iso, latest } from '@/lib/model/time';
+import { RECORD_FORMAT, uidIn, type Evidence, type JobRecord, type SampledFinding } from '@/lib/sources/dumps/record';
+import { distinct } from '@/lib/util/collections';
+import { MAX_SPANS, WENT_WITH_JOB_MS, type JobNotes } from './job-notes';
+import { mergeLogs } from './merge-logs';
 import { restore } from './restore';
 
-/** A pod that was deleted within this time before the end counts as deleted with the job. */
-export const WENT_WITH_JOB_MS = MINUTE;
 const MAX_EVENTS = 2000;
 const MAX_EARLIER_PODS = 1024;
-const MAX_SPANS = 200;
 
-export interface Gone {
-  member: Member;
-  at: Ms;
-  events: ClusterEvent[];
-}
-
-/** What is known about one run of a job, and is perhaps not in its record yet. */
-export interface Notes {
-  subject: Subject;
-  summary: JobSummary;
-  restsOn: readonly string[];
-  /** The resources behind its kind that could not be listed. */
-  lacking: readonly string[];
-  diagnosis?: Diagnosis;
-  gone: Gone[];
-  findings: FindingSpan[];
-  sampled?: SampledFinding[];
-  actions: PastAction[];
-  logs: RecordedLog[];
-  /** The job as the API server gave it, for its spec. */
-  wholeJob?: Fields;
-  goneAt?: Ms;
-  namespaceUid?: string;
-}
-
-export interface Setting extends Rules {
+export interface RecordSettings extends ClusterScope {
   cluster: string;
-  now(): Ms;
+  now: () => Ms;
 }
 
-const metadataOf = (raw: Fields | undefined): Fields => fields(raw?.metadata);
-export const uidIn = (raw: Fields): string => text(metadataOf(raw).uid) ?? '';
-
-export function trimmedFrom(raws: readonly Fields[], { catalog, accelerators }: Rules): Trimmed[] {
-  const rules = catalog.trimRules([...accelerators, UNNAMED_GPU]);
-  return raws.flatMap((raw) => {
-    const apiVersion = text(raw.apiVersion) ?? '';
-    const type = catalog.watchedTypeOf({ apiVersion, kind: text(raw.kind) ?? '' });
-    return type ? trim(raw, type, apiVersion, rules) : [];
-  });
+interface GoneItem {
+  item: Fields;
+  at: Ms;
 }
 
-export function mergeActions(actions: readonly PastAction[]): PastAction[] {
-  return distinct(actions, (action) => JSON.stringify(action)).slice(-MAX_SPANS);
-}
+const isPod = ({ kind }: Fields): boolean => kind === PODS.kind;
+const isEndedPod = (item: Fields): boolean => isPod(item) && ['Succeeded', 'Failed'].includes(`${fields(item.status).phase}`);
+const nameOf = ({ apiVersion, kind, metadata }: Fields): string =>
+  `${text(apiVersion)?.split('/')[0]}/${kind}/${fields(metadata).name}`;
+
+const mergeActions = (actions: readonly PastAction[]): PastAction[] =>
+  distinct(actions, (action) => JSON.stringify(action)).slice(-MAX_SPANS);
+
+/** Who did what is otherwise told by an Event, so it needs the same right. */
+const rightsForActions = ({ actions }: JobNotes): string[] => (actions.length > 0 ? [EVENTS.resource] : []);
 
 /** After a restart, a finding that was open is either the same one again, or ended while nobody watched. */
 function mergeSpans(earlier: readonly FindingSpan[], spans: readonly FindingSpan[], now: Ms): FindingSpan[] {
@@ -82,151 +53,133 @@ function mergeSpans(earlier: readonly FindingSpan[], spans: readonly FindingSpan
   return [...left, ...spans].slice(-MAX_SPANS);
 }
 
-function goneMembers(notes: Notes, before: Trimmed[], earlier: JobRecord | undefined): Gone[] {
-  const { job, children, pods } = notes.subject;
+/** The pods and children that the job has lost, the first to go first. */
+function goneItems({ job, children, pods }: Subject, earlier: JobRecord | undefined, noted: GoneItem[]): GoneItem[] {
   const present = new Set([job, ...children, ...pods].map((member) => member?.uid));
-  const recorded = before.flatMap((member): Gone[] => {
-    if (!earlier || (member.is !== 'pod' && member.is !== 'object')) return [];
-    return [{ member, at: Date.parse(earlier.evidence.deleted[member.uid] ?? earlier.trainwatch.savedAt), events: [] }];
-  });
-  return distinct([...recorded, ...notes.gone], ({ member }) => member.uid)
-    .filter(({ member }) => !present.has(member.uid))
+  const recorded = [...(earlier?.items ?? []), ...(earlier?.evidence.earlierPods ?? [])]
+    .filter(({ kind }) => kind !== EVENTS.kind && kind !== NODES.kind)
+    .map((item) => ({ item, at: time(earlier?.evidence.deleted[uidIn(item)] ?? earlier?.trainwatch.savedAt) ?? 0 }));
+  return distinct([...recorded, ...noted], ({ item }) => uidIn(item))
+    .filter(({ item }) => !present.has(uidIn(item)))
     .sort((a, b) => a.at - b.at);
 }
 
 /** For a finished job with no pod left, it is when the last one went. Later, its pods as last seen would look overdue. */
-function timeOf({ subject, summary, goneAt }: Notes, gone: Gone[], now: Ms): Ms {
-  const lastPodAt = gone.findLast(({ member }) => member.is === 'pod')?.at;
+function timeOf({ subject, summary, goneAt }: JobNotes, gone: GoneItem[], now: Ms): Ms {
+  const lastPodAt = gone.findLast(({ item }) => isPod(item))?.at;
   const end = goneAt ?? now;
   if (subject.pods.length > 0 || lastPodAt === undefined || !isFinished(summary.state)) return end;
-  return Math.min(end, latest([lastPodAt, Date.parse(summary.stateSince ?? '') || undefined]) ?? end);
+  return Math.min(end, latest([lastPodAt, time(summary.stateSince)]) ?? end);
 }
 
-function listedKinds({ subject: { kind }, lacking }: Notes, { catalog }: Setting): JobRecord['evidence']['listed'] {
-  const wanted = resourcesBehind(kind);
-  return catalog.watchedTypes
-    .filter(({ resource }) => wanted.includes(resource) && !lacking.includes(resource))
+function listedKinds({ subject: { kind }, lacks }: JobNotes): Evidence['listed'] {
+  const listed = resourcesBehind(kind).filter((resource) => resource === kind.resource || lacks?.(resource) === false);
+  return CATALOG.watchedTypes
+    .filter(({ resource }) => listed.includes(resource))
     .map((type) => ({
-      apiVersion: catalog.kindOf(type.resource)?.apiVersion ?? (type.group ? `${type.group}/v1` : 'v1'),
+      apiVersion: CATALOG.kindOf(type.resource)?.apiVersion ?? (type.group ? `${type.group}/v1` : 'v1'),
       kind: type.kind,
     }));
 }
 
-type Contents = Pick<JobRecord, 'items'> & { asOf: Ms; evidence: Omit<JobRecord['evidence'], 'diagnosis'> };
-
-function contentsOf(notes: Notes, earlier: JobRecord | undefined, setting: Setting): Contents {
-  const { subject, goneAt } = notes;
-  const now = setting.now();
-  const rules = setting.catalog.trimRules(setting.accelerators);
-  const before = trimmedFrom([...(earlier?.items ?? []), ...(earlier?.evidence.earlierPods ?? [])], setting);
-  const gone = goneMembers(notes, before, earlier);
-  const asOf = timeOf(notes, gone, now);
-
-  const hasFinished = isFinished(notes.summary.state);
-  const isOver = hasFinished || goneAt !== undefined || subject.job?.deletionAt !== undefined;
-  const belongs = ({ member, at }: Gone): boolean =>
-    isOver && (asOf - at <= WENT_WITH_JOB_MS || (hasFinished && member.is === 'pod' && hasEnded(member)));
-  const members = distinct(
-    [...gone.filter(belongs).map(({ member }) => member), ...subject.children, ...subject.pods],
-    ({ resource, name }) => `${resource}/${name}`,
+function sampledIn({ sampled, isOver }: JobNotes): SampledFinding[] | undefined {
+  const findings = sampled.flatMap(({ code, since, message, evidence = [], rule, nextStep, command, sample, idle = [] }) =>
+    sample ? { code, since, message, evidence, rule, nextStep, command, sample, idle: idle.map(({ uid }) => uid) } : [],
   );
-  const judgedUids = new Set(members.map((member) => member.uid));
-  const allLogs = mergeLogs([...(earlier?.evidence.logs ?? []), ...notes.logs]);
-  const withLogs = new Set(allLogs.map(({ podUid }) => podUid));
+  return findings.length > 0 && !isOver ? findings : undefined;
+}
+
+function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, settings: RecordSettings, now: Ms) {
+  const { subject, isOver } = notes;
+  const hasFinished = isFinished(notes.summary.state);
+  const rules = CATALOG.trimRules(settings.accelerators, settings.naming);
+  const restored = (objects: readonly Parameters<typeof restore>[0][]): Fields[] => objects.map((one) => restore(one, rules));
+  const recorded = (kind: string): Fields[] => earlier?.items.filter((item) => item.kind === kind) ?? [];
+
+  const noted = notes.gone.map(({ member, at }) => ({ item: restore(member, rules), at }));
+  const gone = goneItems(subject, earlier, noted);
+  const asOf = timeOf(notes, gone, now);
+  const belonging = gone.filter(({ item, at }) => isOver && (asOf - at <= WENT_WITH_JOB_MS || (hasFinished && isEndedPod(item))));
+  const members = distinct([...belonging.map(({ item }) => item), ...restored([...subject.children, ...subject.pods])], nameOf);
+  const judged = new Set(members.map(uidIn));
+  const logs = mergeLogs([...(earlier?.evidence.logs ?? []), ...notes.logs]);
+  const withLogs = new Set(logs.map(({ podUid }) => podUid));
   const earlierPods = gone
-    .flatMap(({ member }): Pod[] =>
-      member.is === 'pod' && !judgedUids.has(member.uid) && withLogs.has(member.uid) ? [member] : [],
-    )
+    .map(({ item }) => item)
+    .filter((item) => !judged.has(uidIn(item)) && withLogs.has(uidIn(item)))
     .slice(-MAX_EARLIER_PODS);
-  const kept = new Set([...judgedUids, ...earlierPods.map((pod) => pod.uid)]);
+  const kept = new Set([...judged, ...earlierPods.map(uidIn)]);
 
   // Kubernetes removes an Event after an hour.
   const events = distinct(
-    [...before.filter((one) => one.is === 'event'), ...notes.gone.flatMap((one) => one.events), ...subject.events],
-    (event) => event.uid,
+    [...recorded(EVENTS.kind), ...restored([...notes.gone.flatMap((one) => one.events), ...subject.events])],
+    uidIn,
   )
-    .sort((a, b) => Number(a.type !== 'Normal') - Number(b.type !== 'Normal') || (a.lastAt ?? 0) - (b.lastAt ?? 0))
+    .map((item) => ({ item, weight: Number(item.type !== 'Normal'), at: time(item.lastTimestamp) ?? 0 }))
+    .sort((a, b) => a.weight - b.weight || a.at - b.at)
     .slice(-MAX_EVENTS);
-  const earlierNodes = hasFinished ? before.filter((one) => one.is === 'node') : [];
-  const nodes = distinct([...earlierNodes, ...(subject.unhealthyNodes ?? [])], ({ name }) => name);
-  const { job } = subject;
-  const itemOf = (object: Member | ClusterEvent | ClusterNode): Fields => restore(object, rules);
+  const nodes = distinct([...(hasFinished ? recorded(NODES.kind) : []), ...restored(subject.unhealthyNodes ?? [])], nameOf);
   return {
     asOf,
-    items: [...(job ? [itemOf(job)] : []), ...[...members, ...events, ...nodes].map(itemOf)],
-    evidence: {
-      listed: listedKinds(notes, setting),
-      findings: mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now),
-      sampled: isOver ? undefined : notes.sampled,
-      actions: mergeActions([...(earlier?.evidence.actions ?? []), ...notes.actions]),
-      deleted: Object.fromEntries(gone.flatMap(({ member, at }) => (kept.has(member.uid) ? [[member.uid, iso(at)]] : []))),
-      earlierPods: earlierPods.map(itemOf),
-      logs: allLogs.filter(({ podUid }) => kept.has(podUid)),
-    },
+    items: [...restored(subject.job ? [subject.job] : []), ...members, ...events.map(({ item }) => item), ...nodes],
+    deleted: Object.fromEntries(gone.flatMap(({ item, at }) => (kept.has(uidIn(item)) ? [[uidIn(item), iso(at)]] : []))),
+    earlierPods,
+    logs: logs.filter(({ podUid }) => kept.has(podUid)),
   };
 }
 
-interface Conclusions {
-  summary: JobSummary;
-  diagnosis?: Diagnosis;
-  restsOn: readonly string[];
+/** A row of the past has every finding that the job ever had, and nothing that speaks of the present. */
+export function pastRow({ reclaim, wastedSince, gpuUse, beingFreed, ...row }: JobSummary, spans: FindingSpan[]): JobSummary {
+  return {
+    ...row,
+    disagrees: false,
+    gpusWasted: 0,
+    findings: distinct(spans, ({ code }) => code).map(({ endedAt, ...finding }) => finding),
+    actions: { complete: { offered: false }, cleanUp: { offered: false } },
+  };
 }
 
-function recordOf(
-  uid: string,
-  notes: Notes,
-  { asOf, items, evidence }: Contents,
-  concluded: Conclusions,
-  setting: Setting,
-): JobRecord {
-  const { summary, diagnosis, restsOn } = concluded;
-  // Who did what is otherwise told by an Event, so it needs the same right.
-  const forActions = notes.actions.length > 0 ? [EVENTS.resource] : [];
+/** It holds what the live fleet concluded, and judges nothing. */
+export function assemble(uid: string, notes: JobNotes, earlier: JobRecord | undefined, settings: RecordSettings): JobRecord {
+  const now = settings.now();
+  const { asOf, items, ...contents } = contentsOf(notes, earlier, settings, now);
+  const findings = mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now);
+  const job = items.find((item) => uidIn(item) === uid);
+  const annotations = namingAnnotations(fields(job?.metadata).annotations, settings.naming ?? DEFAULT_NAMING);
   return {
     trainwatch: {
       format: RECORD_FORMAT,
       uid,
-      cluster: setting.cluster,
-      namespaceUid: notes.namespaceUid,
-      savedAt: iso(setting.now()),
+      cluster: settings.cluster,
+      namespaceUid: earlier?.trainwatch.namespaceUid ?? notes.namespaceUid,
+      savedAt: iso(now),
       asOf: iso(asOf),
       goneAt: iso(notes.goneAt),
-      restsOn: [...new Set([...restsOn, ...notes.restsOn, ...forActions, POD_LOGS])],
-      job: {
-        ...summary,
-        beingFreed: undefined,
-        progress: notes.summary.progress ?? summary.progress,
-        findings: distinct(evidence.findings, ({ code }) => code).map(({ endedAt, ...finding }) => finding),
-        actions: { complete: { offered: false }, cleanUp: { offered: false } },
-      },
+      restsOn: [...new Set([...(earlier?.trainwatch.restsOn ?? []), ...notes.restsOn, ...rightsForActions(notes), POD_LOGS])],
+      job: pastRow(notes.summary, findings),
+      annotations: isBlank(annotations) ? undefined : annotations,
     },
-    evidence: { ...evidence, diagnosis, logs: withQuotedLines(evidence.logs, diagnosis) },
+    evidence: {
+      listed: listedKinds(notes),
+      diagnosis: bestDiagnosis(notes.diagnosis, isFinished(notes.summary.state) ? earlier?.evidence.diagnosis : undefined),
+      findings,
+      sampled: sampledIn(notes),
+      actions: mergeActions([...(earlier?.evidence.actions ?? []), ...notes.actions]),
+      ...contents,
+    },
     items,
   };
 }
 
-export async function assemble(uid: string, notes: Notes, earlier: JobRecord | undefined, setting: Setting): Promise<JobRecord> {
-  const contents = contentsOf(notes, earlier, setting);
-  const verdict = await judgeRecord({ ...contents, trainwatch: { uid, asOf: iso(contents.asOf) } }, setting);
-  const before = isFinished(notes.summary.state) ? earlier?.evidence.diagnosis : undefined;
-  const diagnosis = bestDiagnosis(notes.diagnosis, verdict.diagnosis, before);
-  const concluded = {
-    summary: summaryOf({ ...verdict, findings: [], diagnosis }),
-    diagnosis,
-    restsOn: [...(earlier?.trainwatch.restsOn ?? []), ...resourcesIn(verdict.subject, verdict.reading?.context.signals)],
+/** For notes that know less of the job than its record does. */
+export function withAdditions({ trainwatch, evidence, items }: JobRecord, notes: JobNotes): JobRecord {
+  return {
+    trainwatch: { ...trainwatch, restsOn: [...new Set([...trainwatch.restsOn, ...rightsForActions(notes)])] },
+    evidence: {
+      ...evidence,
+      logs: mergeLogs([...evidence.logs, ...notes.logs]),
+      actions: mergeActions([...evidence.actions, ...notes.actions]),
+    },
+    items,
   };
-  return recordOf(
-    uid,
-    { ...notes, namespaceUid: earlier?.trainwatch.namespaceUid ?? notes.namespaceUid },
-    contents,
-    concluded,
-    setting,
-  );
-}
-
-/** A job's first record, from what the server concluded. Judging it again would take most of the time. */
-export function assembleQuickly(uid: string, notes: Notes, setting: Setting): JobRecord {
-  const { reclaim, wastedSince, gpuUse, ...row } = notes.summary;
-  const concluded = { summary: { ...row, disagrees: false, gpusWasted: 0 }, diagnosis: notes.diagnosis, restsOn: [] };
-  return recordOf(uid, notes, contentsOf(notes, undefined, setting), concluded, setting);
 }

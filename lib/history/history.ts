@@ -1,4 +1,5 @@
 // The history as each person may see it, by the rights that they have today.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { READ_LOGS } from '@/lib/access/needs';
@@ -6,18 +7,21 @@ import type { Viewer } from '@/lib/access/viewer';
 import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { groupBy } from '@/lib/util/collections';
 import { TrainwatchError } from '@/lib/util/errors';
-import { PODS } from '@/lib/model/objects/resources';
+import type { JobSummary } from '@/lib/api/jobs';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { POD_LOGS } from '@/lib/judge/signals';
-import type { JobRecord, RecordHead } from '@/lib/sources/dumps/record';
 import { filterJobs } from '@/lib/judge/triage/filters';
-import type { Archive } from './archive';
-import { recordWithout, summaryWithout } from './cut';
-import type { Rules } from './judge-record';
+import { DEFAULT_NAMING, ownershipOf } from '@/lib/model/objects/ownership';
+import { PODS } from '@/lib/model/objects/resources';
+import type { JobRecord, RecordHead } from '@/lib/sources/dumps/record';
 import type { Losses } from './losses';
 import type { NamespaceUids } from './namespace-uids';
-import { openRecord, type OpenRecord } from './past-job';
+import { OpenRecord, type SeenRecord } from './open-record';
+import type { Entry, RecordFolder } from './record-folder';
+import { rowWithout } from './seen-record';
 
 const PLACES_AT_ONCE = 8;
+/** By the size of their files. It has room for the largest. */
 const OPEN_RECORDS_BYTES = 32 * 1024 * 1024;
 
 export interface HistoryQuery {
@@ -37,7 +41,7 @@ const cursorOf = ({ goneAt, job, uid }: RecordHead): string => `${goneAt}_${job.
 
 export interface HistorySources {
   /** Undefined with `--history off`, and for a snapshot. */
-  archive?: Archive;
+  folder?: RecordFolder;
   losses?: Losses;
   namespaceUids?: NamespaceUids;
   /** Writes what has been seen, so that a job which has just gone is found. */
@@ -45,47 +49,51 @@ export interface HistorySources {
 }
 
 export class History {
-  private readonly opened = new LRUCache<string, { head: RecordHead; open: OpenRecord }>({ maxSize: OPEN_RECORDS_BYTES });
+  /** One for all who open a record. A record that is written again has another entry. */
+  private readonly opened = new LRUCache<Entry, OpenRecord>({
+    maxSize: OPEN_RECORDS_BYTES,
+    sizeCalculation: (_, { bytes }) => bytes,
+    fetchMethod: (entry) => this.read(entry),
+    ignoreFetchAbort: true,
+  });
 
   constructor(
     private readonly sources: HistorySources,
-    /** `namespaces` are those that the server was given. Empty is all. */
-    private readonly rules: Rules & { namespaces: readonly string[] },
+    private readonly settings: ClusterScope,
   ) {}
 
   async list(viewer: Viewer, { namespaces, search, job: id, limit, after }: HistoryQuery): Promise<HistoryPage> {
     await this.ready();
-    const { archive, losses } = this.sources;
+    const { folder, losses } = this.sources;
     const isWanted = ({ goneAt, job }: RecordHead): boolean =>
       goneAt !== undefined &&
       (namespaces.length === 0 || namespaces.includes(job.namespace)) &&
       (id === undefined || [id, `${id}/orphans`].includes(job.id) || `${job.id}/orphans` === id);
-    const heads = Array.from(archive?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
+    const heads = Array.from(folder?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
     let isUnsure = false;
     const places = groupBy(heads, ({ job, namespaceUid }) => `${job.namespace}/${job.resource}/${namespaceUid}`).values();
     const seen = await pLimit(PLACES_AT_ONCE).map(places, async (own) => {
       const hidden = await this.hiddenFrom(viewer, own);
       isUnsure ||= hidden === 'failed';
       if (typeof hidden === 'string') return [];
-      return own.flatMap((head) => (isVisible(head, hidden) ? { head, job: summaryWithout(head, hidden) } : []));
+      return own.flatMap((head) => (isVisible(head, hidden) ? { head, hidden, cursor: cursorOf(head) } : []));
     });
     // The search sees only what the person may, or its matches would reveal the rest.
     const all = seen.flat();
-    const matching = new Set(
-      filterJobs(
-        all.map(({ job }) => job),
-        { q: search },
-      ),
-    );
-    const found = all.flatMap((one) => (matching.has(one.job) ? { ...one, cursor: cursorOf(one.head) } : []));
+    const rows = search ? all.map(({ head, hidden }) => this.rowOf(head, hidden)) : [];
+    const matching = new Set<JobSummary | undefined>(filterJobs(rows, { q: search }));
+    const found = search ? all.filter((_, index) => matching.has(rows[index])) : all;
     const rest = found.filter(({ cursor }) => !after || cursor < after).sort((a, b) => (a.cursor < b.cursor ? 1 : -1));
     return {
-      jobs: rest.slice(0, limit).map(({ head: { uid, asOf, goneAt }, job }): PastSummary => ({ ...job, uid, asOf, goneAt })),
+      jobs: rest.slice(0, limit).map(({ head, hidden }): PastSummary => {
+        const { uid, asOf, goneAt } = head;
+        return { ...this.rowOf(head, hidden), uid, asOf, goneAt };
+      }),
       total: found.length,
       next: rest.length > limit ? rest[limit - 1]?.cursor : undefined,
-      keptIn: archive ? 'folder' : 'nowhere',
+      keptIn: folder ? 'folder' : 'nowhere',
       notes: [
-        ...(archive?.notes ?? []),
+        ...(folder?.notes ?? []),
         losses?.note,
         isUnsure ? 'Your rights could not be checked, so jobs may be missing.' : undefined,
       ].filter((note) => note !== undefined),
@@ -93,27 +101,47 @@ export class History {
   }
 
   /** A record that the person may not read gets the same answer as one that does not exist. */
-  async open(viewer: Viewer, uid: string): Promise<OpenRecord> {
-    const { archive } = this.sources;
-    if (!archive?.entries.get(uid)?.head.goneAt) await this.ready();
-    const entry = await archive?.currentEntry(uid);
-    const hidden = entry && (await this.hiddenFrom(viewer, [entry.head]));
-    if (!entry || !Array.isArray(hidden) || !isVisible(entry.head, hidden)) throw noSuchRecord();
-    const key = `${uid} ${hidden}`;
-    const known = this.opened.get(key);
-    if (known?.head === entry.head) return known.open;
-    const record = await archive?.read(entry.fileName);
+  async open(viewer: Viewer, uid: string): Promise<SeenRecord> {
+    const { folder } = this.sources;
+    if (!folder?.entries.get(uid)?.head.goneAt) await this.ready();
+    const entry = await folder?.currentEntry(uid);
+    if (!entry) throw noSuchRecord();
+    await this.hiddenIn(viewer, entry.head);
+    const open = await this.opened.forceFetch(entry);
     // It may have been written again meanwhile, with more in it than was reviewed.
-    const open = await openRecord(await this.cut(viewer, record), hidden, this.rules);
-    this.opened.set(key, { head: entry.head, open }, { size: 3 * entry.bytes });
-    return open;
+    return open.without(await this.hiddenIn(viewer, open.record.trainwatch));
   }
 
   /** The record without what this person may not read. */
-  async cut(viewer: Viewer, record: JobRecord | undefined): Promise<JobRecord> {
-    const hidden = record && (await this.hiddenFrom(viewer, [record.trainwatch]));
-    if (!record || !Array.isArray(hidden)) throw noSuchRecord();
-    return recordWithout(record, hidden, this.rules.catalog);
+  async cut(viewer: Viewer, record: JobRecord): Promise<JobRecord> {
+    const hidden = await this.hiddenIn(viewer, record.trainwatch);
+    return hidden.length > 0 ? (await new OpenRecord(record, this.settings).without(hidden)).record : record;
+  }
+
+  private async read({ fileName }: Entry): Promise<OpenRecord> {
+    const record = await this.sources.folder?.read(fileName);
+    if (!record) throw noSuchRecord();
+    // Parsing and judging a large record each take their time.
+    await nextTurn();
+    return new OpenRecord(record, this.settings);
+  }
+
+  /** `hidden` may name more than this record has. Its labels are read as this server reads those of a live job. */
+  private rowOf(head: RecordHead, hidden: readonly string[]): JobSummary {
+    const row = rowWithout(
+      head,
+      head.restsOn.filter((resource) => hidden.includes(resource)),
+    );
+    const named = ownershipOf({ labels: row.labels, annotations: head.annotations }, this.settings.naming ?? DEFAULT_NAMING);
+    const { owner = row.owner, team = row.team, sweep = row.sweep } = named;
+    return owner === row.owner && team === row.team && sweep === row.sweep ? row : { ...row, owner, team, sweep };
+  }
+
+  /** Throws unless the person may see the record. */
+  private async hiddenIn(viewer: Viewer, head: RecordHead): Promise<string[]> {
+    const hidden = await this.hiddenFrom(viewer, [head]);
+    if (typeof hidden === 'string' || !isVisible(head, hidden)) throw noSuchRecord();
+    return hidden;
   }
 
   /** Someone who has rights only in the namespace may not read the records of an earlier namespace of its name. */
@@ -123,14 +151,14 @@ export class History {
   }
 
   private async ready(): Promise<void> {
-    const { archive, losses, flush } = this.sources;
-    await Promise.all([archive?.load(), losses?.load(), flush?.()]);
+    const { folder, losses, flush } = this.sources;
+    await Promise.all([folder?.load(), losses?.load(), flush?.()]);
   }
 
   /** `heads` are of one kind in one namespace. Gives the resources in them that the person may not read. */
   private async hiddenFrom({ ofRecords: viewer }: Viewer, heads: RecordHead[]): Promise<string[] | 'denied' | 'failed'> {
     const { namespace = '', resource = '' } = heads[0]?.job ?? {};
-    const { namespaces } = this.rules;
+    const { namespaces } = this.settings;
     if (namespaces.length > 0 && !namespaces.includes(namespace)) return 'denied';
     const outcome = await viewer.mayRead({ verb: 'list', resource }, namespace);
     if (outcome !== 'allowed') return outcome;

@@ -6,7 +6,7 @@ import { isTerminating } from '@/lib/model/pods';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { TakeTurn } from '@/lib/sources/logs/log-reader';
 import { mergeLogs } from './merge-logs';
-import type { Run } from './run';
+import type { JobNotes as Run } from './job-notes';
 import { SampledLogs } from './sampled-logs';
 import { endOf, exitOf, keyOf, logsOf, logsThatMatter, LONG_TAIL, recorded, runOf } from './tails';
 

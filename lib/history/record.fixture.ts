@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
-import { parseRecord } from '@/lib/sources/dumps/record';
+import { parseRecord, recordInPieces } from '@/lib/sources/dumps/record';
 
 /** Never change this file: it stands for the records that people have on disk. */
 export const FORMAT_1 = fileURLToPath(new URL('./formats/format-1.json', import.meta.url));
 
-export const RULES = { catalog: CATALOG, accelerators: DEFAULT_ACCELERATORS, namespaces: [] };
+export const SCOPE = { showsEveryJob: false, accelerators: DEFAULT_ACCELERATORS, namespaces: [] };
 
 const SAMPLE = parseRecord(readFileSync(FORMAT_1, 'utf8'), FORMAT_1);
 
@@ -16,3 +15,5 @@ export function recordOf(uid, goneAt, job = {}) {
   const head = SAMPLE.trainwatch;
   return { ...SAMPLE, trainwatch: { ...head, uid, goneAt: new Date(goneAt).toISOString(), job: { ...head.job, ...job } } };
 }
+
+export const asJson = async (record) => Buffer.concat(await recordInPieces(record)).toString();

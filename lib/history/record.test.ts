@@ -3,28 +3,31 @@ import { CASE_NAMES, scene, verdictsOn } from '@/lib/judge/scene.fixture';
 import { detailOf } from '@/lib/judge/views/detail';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { openDumpFiles } from '@/lib/fleet/dump-fleet';
-import { parseRecord, recordAsJson } from '@/lib/sources/dumps/record';
+import { parseRecord } from '@/lib/sources/dumps/record';
 import { assemble } from './assemble';
-import { recordWithout } from './cut';
+import { conclude } from './conclude';
+import { JobNotes } from './job-notes';
 import { withQuotedLines } from './merge-logs';
-import { openRecord } from './past-job';
-import { FORMAT_1, recordOf, RULES } from './record.fixture';
-import { Run } from './run';
+import { OpenRecord } from './open-record';
+import { asJson, FORMAT_1, recordOf, SCOPE } from './record.fixture';
 import { SampledLogs } from './sampled-logs';
 import { logsOf, recorded } from './tails';
 
-async function saved(run, now, earlier = undefined) {
-  const setting = { ...RULES, cluster: 'test', now: () => now };
-  return parseRecord(recordAsJson(await assemble(run.subject.job?.uid ?? 'orphans', run, earlier, setting)), 'test');
+async function saved(notes, now, earlier = undefined) {
+  const settings = { ...SCOPE, cluster: 'test', now: () => now };
+  const record = await conclude(assemble(notes.subject.job?.uid ?? 'orphans', notes, earlier, settings), notes, settings);
+  return parseRecord(await asJson(record), 'test');
 }
 
-function see(run, one) {
+const opened = (record, hidden = []) => new OpenRecord(record, SCOPE).without(hidden);
+
+function see(notes, one) {
   const verdict = one.verdict();
-  run.see(verdict, summaryOf(verdict), [], one.now);
+  notes.see(verdict, summaryOf(verdict), [], one.now);
 }
 
 test('a record of format 1 opens as a dump, at its own time and with its logs', async () => {
-  const dump = await openDumpFiles({ files: [FORMAT_1] }, { ...RULES, showsEveryJob: false, graceMs: 60_000 });
+  const dump = await openDumpFiles({ files: [FORMAT_1] }, { ...SCOPE, graceMs: 60_000 });
   await dump.readLogs();
   const { diagnosis } = dump.judge(dump.subjects()[0]);
   const { trainwatch, evidence } = recordOf('any', 0);
@@ -34,7 +37,7 @@ test('a record of format 1 opens as a dump, at its own time and with its logs', 
 });
 
 test('a record of format 1 opens in the history', async () => {
-  const { job } = await openRecord(recordOf('any', 0), [], RULES);
+  const { job } = await opened(recordOf('any', 0));
   expect(job).toMatchObject({ state: 'Failed', diagnosis: { cause: 'program-error' }, actionHistory: [{ user: 'alice' }] });
   expect(job.findingHistory.map(({ code }) => code)).toEqual(['pods-cannot-start']);
   expect(job.logs.map(({ pod }) => pod)).toContain(job.diagnosis.pod);
@@ -43,7 +46,7 @@ test('a record of format 1 opens in the history', async () => {
 test.each(CASE_NAMES)('the record of %s is judged as the job was', async (name) => {
   const one = scene(name);
   const verdict = one.verdict();
-  const { items } = await saved(new Run(verdict), one.now);
+  const { items } = await saved(new JobNotes(verdict), one.now);
   const again = verdictsOn(items, one.now).find(({ subject }) => subject.name === verdict.subject.name);
   const essence = ({ state, replicas, gpusHeld, findings, diagnosis, policy, note }) => ({
     state,
@@ -55,22 +58,22 @@ test.each(CASE_NAMES)('the record of %s is judged as the job was', async (name) 
     note,
   });
   // Orphans alone do not show a plain dump that their job is gone. The record's list of kinds does.
-  const { job } = await openRecord(await saved(new Run(verdict), one.now), [], RULES);
+  const { job } = await opened(await saved(new JobNotes(verdict), one.now));
   expect([job.state, job.pods.length]).toEqual([summaryOf(verdict).state, verdict.subject.pods.length]);
   if (verdict.subject.job) expect(essence(detailOf(again, []))).toEqual(essence(detailOf(verdict, [])));
 });
 
 test('pods that go with the end of the job stay in its record, as they were before their deletion', async () => {
   const one = scene('pytorchjob-healthy-running');
-  const run = new Run(one.verdict());
-  see(run, one.end('worker-0', 1, { ago: 0 }));
-  see(run, one.later(1).terminating('master', 0));
-  see(run, one.later(2).drop('Pod').says('Failed'));
-  const first = await saved(run, one.now);
+  const notes = new JobNotes(one.verdict());
+  see(notes, one.end('worker-0', 1, { ago: 0 }));
+  see(notes, one.later(1).terminating('master', 0));
+  see(notes, one.later(2).drop('Pod').says('Failed'));
+  const first = await saved(notes, one.now);
   // A server that starts later knows only the job.
-  const later = new Run(one.later(3600).verdict());
+  const later = new JobNotes(one.later(3600).verdict());
   later.end(one.now);
-  const { job } = await openRecord(await saved(later, one.now, first), [], RULES);
+  const { job } = await opened(await saved(later, one.now, first));
   expect(job).toMatchObject({ state: 'Failed', asOf: first.trainwatch.asOf, findings: [] });
   expect(job.pods.filter(({ phase }) => phase === 'Failed').map(({ name }) => name)).toEqual([job.diagnosis.pod]);
   expect(job.pods.filter(({ deletionAt }) => deletionAt)).toEqual([]);
@@ -78,11 +81,11 @@ test('pods that go with the end of the job stay in its record, as they were befo
 
 test('the log of a pod whose name was taken stays apart from the new pod', async () => {
   const one = scene('pytorchjob-healthy-running').end('worker-0', 137);
-  const run = new Run(one.verdict());
-  const pod = run.subject.pods.find(({ phase }) => phase === 'Failed');
-  run.logs.push(recorded(logsOf(pod)[0], 'the first try\n', one.now));
-  see(run, scene('pytorchjob-healthy-running').patch('Pod', 'worker-0', { metadata: { uid: 'second' } }));
-  const { job } = await openRecord(await saved(run, one.now), [], RULES);
+  const notes = new JobNotes(one.verdict());
+  const pod = notes.subject.pods.find(({ phase }) => phase === 'Failed');
+  notes.logs = [recorded(logsOf(pod)[0], 'the first try\n', one.now)];
+  see(notes, scene('pytorchjob-healthy-running').patch('Pod', 'worker-0', { metadata: { uid: 'second' } }));
+  const { job } = await opened(await saved(notes, one.now));
   expect(job.logs).toMatchObject([{ pod: `${pod.name}~${pod.uid.slice(0, 8)}`, lastLines: ['the first try'] }]);
 });
 
@@ -105,9 +108,10 @@ test('reads that overlap are joined, and a line that the diagnosis quotes stays'
   expect(withQuotedLines(logs, { evidence })[0].text).toBe(line(5) + lines(201, 1200));
 });
 
-test.each([['pods/log'], ['pods']])('without %s, no line of a log is left in a record', (resource) => {
+test.each([['pods/log'], ['pods']])('without %s, no line of a log is left in a record', async (resource) => {
   const record = recordOf('any', 0);
   const line = JSON.stringify(record.evidence.diagnosis.evidence[0].line.slice(-30)).slice(1, -1);
-  expect(recordAsJson(record)).toContain(line);
-  expect(recordAsJson(recordWithout(record, [resource], RULES.catalog))).not.toContain(line);
+  expect(await asJson(record)).toContain(line);
+  const seen = await opened(record, [resource]);
+  expect((await asJson(seen.record)) + JSON.stringify(seen.job)).not.toContain(line);
 });

@@ -1,20 +1,18 @@
 // Follows the board, and has a job's record written when it finishes, hangs, loses pods or is deleted.
 import type { Verdict } from '@/lib/judge/judge';
-import { idOf } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
 import type { Batch } from '@/lib/fleet/board/board';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { Transition } from '@/lib/fleet/board/transitions';
-import { uidIn } from './assemble';
-import type { Keeper } from './keeper';
+import type { RecordWriter } from './record-writer';
 import { LogCatcher } from './log-catcher';
 import type { Losses } from './losses';
 import { RecordedDiagnoses } from './recorded-diagnoses';
-import { Run } from './run';
+import { JobNotes } from './job-notes';
 import { WriteQueue } from './write-queue';
 
-/** Each write judges the record with all its logs. One for every log of a large job would hold up the reading of the rest. */
+/** Each write is of the whole record. One for every log of a large job would hold up the reading of the rest. */
 const GATHER_LOGS_MS = SECOND;
 const TIDY_MS = 10 * MINUTE;
 
@@ -27,53 +25,43 @@ export interface RecorderOptions {
 }
 
 export class Recorder {
-  /** By the id of their row. */
-  private readonly runs = new Map<string, Run>();
   private readonly queue: WriteQueue;
   private readonly diagnoses: RecordedDiagnoses;
   private readonly catcher?: LogCatcher;
   private readonly tidying = setInterval(() => void this.tidy(), TIDY_MS).unref();
   private readonly unsubscribe: () => void;
-  private readonly logTimers = new Map<Run, NodeJS.Timeout>();
+  private readonly logTimers = new Map<JobNotes, NodeJS.Timeout>();
   private isClosed = false;
   private hasCaughtUp = false;
 
   constructor(
     private readonly fleet: WatchedFleet,
-    private readonly keeper: Keeper,
+    private readonly writer: RecordWriter,
+    /** It fills this, by the id of each row. */
+    private readonly notes: Map<string, JobNotes>,
     private readonly options: RecorderOptions,
   ) {
     const { store } = fleet;
-    this.diagnoses = new RecordedDiagnoses(fleet, keeper.archive);
+    this.diagnoses = new RecordedDiagnoses(fleet, writer.folder);
     if (fleet.samplesLogs)
       this.catcher = new LogCatcher(
         fleet,
-        (pod) => this.runs.get(store.graph.keysTouchedBy(pod)[0] ?? ''),
-        (run) => this.saveOnceLogsAreIn(run),
+        (pod) => this.notes.get(store.graph.keysTouchedBy(pod)[0] ?? ''),
+        (notes) => this.saveOnceLogsAreIn(notes),
       );
     this.queue = new WriteQueue({
       ...options,
-      keeper,
-      beforeWrite: (run) => this.catcher?.handOver(run),
+      writer,
+      beforeWrite: (notes) => this.catcher?.handOver(notes),
       // An open job then reads its record again.
-      afterWrite: (run) => run.gone.length > 0 && fleet.judgeAgain(run.summary.id),
+      afterWrite: (notes) => notes.gone.length > 0 && fleet.judgeAgain(notes.summary.id),
     });
-    keeper.maker.runOf = (subject) => {
-      const run = this.runs.get(idOf(subject));
-      // The watches may be behind what an action has read.
-      const known = new Set(run?.subject.pods.map(({ uid }) => uid));
-      return run?.subject.job?.uid === subject.job?.uid && subject.pods.every(({ uid }) => known.has(uid)) ? run : undefined;
-    };
-    store.onDeleted = (raw, object) => {
-      const run = object.is === 'object' ? this.runs.get(`${object.namespace}/${object.resource}/${object.name}`) : undefined;
-      if (run && run.subject.job?.uid === uidIn(raw)) run.wholeJob = raw;
-    };
     this.unsubscribe = fleet.subscribe((batch) => this.notice(batch));
   }
 
   /** Resolves when all that has been seen so far is written, or has failed to be. */
   async flush(): Promise<void> {
-    for (const run of this.logTimers.keys()) this.queue.add(run);
+    for (const notes of this.logTimers.keys()) this.queue.add(notes);
     await this.queue.flush();
   }
 
@@ -81,7 +69,7 @@ export class Recorder {
     this.isClosed = true;
     this.unsubscribe();
     clearInterval(this.tidying);
-    for (const run of this.logTimers.keys()) this.queue.add(run);
+    for (const notes of this.logTimers.keys()) this.queue.add(notes);
     await this.queue.close();
   }
 
@@ -93,53 +81,56 @@ export class Recorder {
   }
 
   private noticeGone({ id }: Transition): void {
-    const run = this.runs.get(id);
-    this.runs.delete(id);
-    if (!run) return;
-    this.diagnoses.forget(run);
-    const { subject } = run;
-    if (!this.fleet.isDeleted(subject.job?.uid, run.summary)) return;
-    run.end(this.fleet.now());
+    const notes = this.notes.get(id);
+    this.notes.delete(id);
+    if (!notes) return;
+    this.diagnoses.forget(notes);
+    const { subject } = notes;
+    if (!this.fleet.isDeleted(subject.job?.uid, notes.summary)) return;
+    notes.end(this.fleet.now());
     // Its pods outlive it by their shutdown period.
-    if (subject.job) this.catcher?.notice(run, () => this.fleet.judge(subject));
-    if (subject.job || this.keeper.archive.entries.has(`orphans-${subject.pods[0]?.uid}`) || run.gone.length > 0)
-      this.queue.add(run);
+    if (subject.job) this.catcher?.notice(notes, () => this.fleet.judge(subject));
+    if (subject.job || this.writer.folder.entries.has(`orphans-${subject.pods[0]?.uid}`) || notes.gone.length > 0)
+      this.queue.add(notes);
   }
 
   private noticeJudged(id: string, verdict: Verdict, isFirst: boolean): void {
     const row = this.fleet.rows.get(id);
     if (!row) return;
-    const known = this.runs.get(id);
-    const run = known ?? new Run(verdict, row.summary, row.restsOn);
-    this.runs.set(id, run);
-    // Now, because the namespace may be gone when the job is.
-    if (!known) void this.keeper.maker.namespaceUids(run.subject.namespace).then((uid) => (run.namespaceUid ??= uid));
-    const signature = (): string =>
-      `${run.isOver} ${run.summary.state} ${run.diagnosis?.cause} ${run.findings.map(({ endedAt }) => endedAt ?? 'open')}`;
-    const before = known && signature();
-    const hasLostMembers = known?.see(verdict, row.summary, row.restsOn, this.fleet.now());
+    const known = this.notes.get(id);
+    const notes = known ?? this.startNotes(id, new JobNotes(verdict, row.summary, row.restsOn));
+    const { isNews = true, hasEndings = true } = known?.see(verdict, row.summary, row.restsOn, this.fleet.now()) ?? {};
     if (!verdict.subject.job) return;
-    this.catcher?.notice(run, () => verdict, isFirst);
-    void this.diagnoses.notice(run);
-    if (isFirst || (!hasLostMembers && before === signature())) return;
-    const restsOnLogs = verdict.findings.some(({ sample }) => sample) || this.catcher?.hasLinesOfGonePod(run);
-    if (run.isOver || restsOnLogs || run.logs.length > 0 || this.keeper.archive.entries.has(row.uid ?? '')) this.queue.add(run);
+    if (hasEndings) this.catcher?.notice(notes, () => verdict, isFirst);
+    if (notes.isOver) void this.diagnoses.notice(notes);
+    else if (isNews) this.diagnoses.forget(notes);
+    if (isFirst || !isNews) return;
+    const restsOnLogs = verdict.findings.some(({ sample }) => sample) || this.catcher?.hasLinesOfGonePod(notes);
+    if (notes.isOver || restsOnLogs || notes.logs.length > 0 || this.writer.folder.entries.has(row.uid ?? ''))
+      this.queue.add(notes);
   }
 
-  private saveOnceLogsAreIn(run: Run): void {
-    clearTimeout(this.logTimers.get(run));
+  private startNotes(id: string, notes: JobNotes): JobNotes {
+    this.notes.set(id, notes);
+    // Now, because the namespace may be gone when the job is.
+    void this.writer.sources.namespaceUids(notes.subject.namespace).then((uid) => (notes.namespaceUid ??= uid));
+    return notes;
+  }
+
+  private saveOnceLogsAreIn(notes: JobNotes): void {
+    clearTimeout(this.logTimers.get(notes));
     const save = (): void => {
-      this.logTimers.delete(run);
-      this.queue.add(run);
+      this.logTimers.delete(notes);
+      this.queue.add(notes);
     };
-    this.logTimers.set(run, setTimeout(save, GATHER_LOGS_MS).unref());
+    this.logTimers.set(notes, setTimeout(save, GATHER_LOGS_MS).unref());
   }
 
   /** A hang does not end because the server was restarted. */
-  private async restoreSampled({ subject, isOver }: Run): Promise<void> {
-    const { archive } = this.keeper;
-    const entry = isOver ? undefined : archive.entries.get(subject.job?.uid ?? '');
-    const sampled = entry && (await archive.read(entry.fileName).catch(() => undefined))?.evidence.sampled;
+  private async restoreSampled({ subject, isOver }: JobNotes): Promise<void> {
+    const { folder } = this.writer;
+    const entry = isOver ? undefined : folder.entries.get(subject.job?.uid ?? '');
+    const sampled = entry && (await folder.read(entry.fileName).catch(() => undefined))?.evidence.sampled;
     if (!sampled) return;
     const findings = sampled.map((one) => ({ ...one, idle: subject.pods.filter(({ uid }) => one.idle.includes(uid)) }));
     this.fleet.restoreSampled(subject, findings);
@@ -147,24 +138,24 @@ export class Recorder {
 
   /** Prunes, and catches up with what happened while no server watched. */
   private async tidy(): Promise<void> {
-    const { archive } = this.keeper;
+    const { folder } = this.writer;
     const { cluster } = this.options;
-    await archive.load();
-    await archive.prune();
-    for (const run of [...this.runs.values()]) await this.diagnoses.notice(run);
-    for (const { head, fileName } of [...archive.entries.values()]) {
+    await folder.load();
+    await folder.prune();
+    for (const notes of [...this.notes.values()]) await this.diagnoses.notice(notes);
+    for (const { head, fileName } of [...folder.entries.values()]) {
       const { id, resource, namespace, state } = head.job;
-      const run = this.runs.get(id);
-      const isHere = run && (state === 'Deleted' || run.subject.job?.uid === head.uid);
+      const notes = this.notes.get(id);
+      const isHere = notes && (state === 'Deleted' || notes.subject.job?.uid === head.uid);
       if (this.isClosed || head.goneAt || isHere || (cluster ?? head.cluster) !== head.cluster) continue;
       if (this.fleet.source.isListed(resource, namespace) && this.fleet.isDeleted(head.uid, head.job))
-        await this.keeper.markGone(fileName).catch(() => {});
+        await this.writer.markGone(fileName).catch(() => {});
     }
     if (this.hasCaughtUp) return;
     this.hasCaughtUp = true;
-    if (this.fleet.samplesLogs) for (const run of [...this.runs.values()]) await this.restoreSampled(run);
-    this.queue.backlog = [...this.runs.values()].filter(
-      ({ isOver, subject: { job }, summary }) => isOver && job && archive.entries.get(job.uid)?.head.job.state !== summary.state,
+    if (this.fleet.samplesLogs) for (const notes of [...this.notes.values()]) await this.restoreSampled(notes);
+    this.queue.backlog = [...this.notes.values()].filter(
+      ({ isOver, subject: { job }, summary }) => isOver && job && folder.entries.get(job.uid)?.head.job.state !== summary.state,
     );
     this.queue.writeSoon();
   }

@@ -1,19 +1,19 @@
 // Puts the history together for a server.
-import { Archive } from '@/lib/history/archive';
-import { Folder } from '@/lib/history/folder';
-import { History } from '@/lib/history/history';
-import { Keeper } from '@/lib/history/keeper';
-import { logTransitions } from '@/lib/history/log-lines';
-import { Losses } from '@/lib/history/losses';
-import { RecordMaker } from '@/lib/history/record-maker';
-import { Recorder } from '@/lib/history/recorder';
-import { folderFor } from '@/lib/history/settings';
-import type { Log } from '@/lib/util/log';
-import { recordAsJson, recordFileName, type JobRecord } from '@/lib/sources/dumps/record';
 import type { DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
+import { History } from '@/lib/history/history';
+import type { JobNotes } from '@/lib/history/job-notes';
+import { logTransitions } from '@/lib/history/log-lines';
+import { Losses } from '@/lib/history/losses';
+import { namespaceUids } from '@/lib/history/namespace-uids';
+import { RecordFolder } from '@/lib/history/record-folder';
+import { recordNow, RecordWriter } from '@/lib/history/record-writer';
+import { Recorder } from '@/lib/history/recorder';
+import { folderFor } from '@/lib/history/settings';
+import type { Verdict } from '@/lib/judge/judge';
+import type { JobRecord } from '@/lib/sources/dumps/record';
+import type { Log } from '@/lib/util/log';
 import { tell } from '@/lib/util/terminal';
-import { rawJson, withHeaders } from './replies';
 import type { ServerSettings } from './settings';
 
 interface Surroundings {
@@ -25,21 +25,17 @@ interface Surroundings {
 
 export interface HistoryParts {
   history: History;
-  maker?: RecordMaker;
+  recordNow?(verdict: Verdict, readsLogs: boolean): Promise<JobRecord>;
   /** These are undefined with `--history off` too. */
-  keeper?: Keeper;
+  writer?: RecordWriter;
   recorder?: Recorder;
   losses?: Losses;
   /** Says where records are kept, or why they are not, and what was lost. */
   announce?(): Promise<void>;
 }
 
-export function startHistory(
-  { history: settings, accelerators, namespaces }: ServerSettings,
-  { fleet, cluster, log }: Surroundings,
-): HistoryParts {
-  const rules = { catalog: fleet.store.catalog, accelerators, namespaces };
-  if (!('connection' in fleet)) return { history: new History({}, rules) };
+export function startHistory(settings: ServerSettings, { fleet, cluster, log }: Surroundings): HistoryParts {
+  if (!('connection' in fleet)) return { history: new History({}, settings) };
   const { client, config } = fleet.connection;
   const now = (): number => fleet.now();
   const report = (problem: string | undefined): void => {
@@ -48,30 +44,27 @@ export function startHistory(
     tell(problem);
   };
   logTransitions(fleet, log, cluster);
-  const path = folderFor(settings.folder, config);
-  const archive = path === undefined ? undefined : new Archive(new Folder(path), settings, now, report);
-  const maker = new RecordMaker(client, { ...rules, cluster, now }, archive, fleet.logs);
-  const { namespaceUids } = maker;
-  if (!archive) return { history: new History({ namespaceUids }, rules), maker };
+  const path = folderFor(settings.history.folder, config);
+  const folder = path === undefined ? undefined : new RecordFolder(path, settings.history, now, report);
+  const notes = new Map<string, JobNotes>();
+  const sources = { settings: { ...settings, cluster, now }, logs: fleet.logs, namespaceUids: namespaceUids(client), notes };
+  const makeRecord: HistoryParts['recordNow'] = async (verdict, readsLogs) =>
+    (await recordNow(verdict, sources, { folder, readsLogs })).record;
+  if (!folder) return { history: new History({ namespaceUids: sources.namespaceUids }, settings), recordNow: makeRecord };
 
-  const keeper = new Keeper(archive, maker);
-  const losses = new Losses(archive.folder.path, settings.days);
-  const recorder = new Recorder(fleet, keeper, {
-    cluster: settings.folder === undefined ? undefined : cluster,
+  const writer = new RecordWriter(folder, sources);
+  const losses = new Losses(folder.files.path, settings.history.days);
+  const recorder = new Recorder(fleet, writer, notes, {
+    cluster: settings.history.folder === undefined ? undefined : cluster,
     log,
     losses,
     onLoss: () => report(losses.note),
   });
   const announce = async (): Promise<void> => {
-    if (await archive.prepare()) tell(`Records of finished and deleted jobs are kept in ${path}`);
+    if (await folder.prepare()) tell(`Records of finished and deleted jobs are kept in ${path}`);
     await losses.load();
     report(losses.note);
   };
-  const history = new History({ archive, losses, namespaceUids, flush: () => recorder.flush() }, rules);
-  return { history, maker, keeper, recorder, losses, announce };
-}
-
-export function recordFile(record: JobRecord): Response {
-  const disposition = `attachment; filename="${recordFileName(record.trainwatch)}"`;
-  return withHeaders(rawJson(recordAsJson(record)), { 'Content-Disposition': disposition });
+  const history = new History({ folder, losses, namespaceUids: sources.namespaceUids, flush: () => recorder.flush() }, settings);
+  return { history, recordNow: makeRecord, writer, recorder, losses, announce };
 }

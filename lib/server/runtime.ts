@@ -73,7 +73,7 @@ export class Runtime {
       cluster: this.place.cluster,
       log,
     });
-    this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, this.records.keeper);
+    this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, this.records.writer);
     this.hub = new Hub(fleet, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();

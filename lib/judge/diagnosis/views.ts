@@ -15,7 +15,7 @@ interface Judged {
   diagnosis?: Diagnosis;
 }
 
-function briefOf({ evidence, nextStep, ...brief }: Diagnosis): DiagnosisSummary {
+export function briefOf({ evidence, nextStep, ...brief }: Diagnosis): DiagnosisSummary {
   return brief;
 }
 

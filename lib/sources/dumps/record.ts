@@ -1,10 +1,12 @@
 // A job's record: a Kubernetes List with two more keys. docs/history.md defines it, and every later release must read format 1.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
-import type { Diagnosis } from '@/lib/api/diagnosis';
+import type { Diagnosis, DiagnosisSummary } from '@/lib/api/diagnosis';
 import type { FindingSpan, PastAction, RecordTimes } from '@/lib/api/history';
 import type { JobSummary, Time } from '@/lib/api/jobs';
+import { groupBy } from '@/lib/util/collections';
 import { TrainwatchError } from '@/lib/util/errors';
-import { fieldsOf, type Fields } from './fields';
+import { fieldsOf, textOf, type Fields } from './fields';
 
 /** A new optional field does not change it. A change that an older reader would misread does. */
 export const RECORD_FORMAT = 1;
@@ -22,6 +24,10 @@ export interface RecordHead extends RecordTimes {
   /** The resources, besides the job's own, whose content may be in the record's sentences. */
   restsOn: string[];
   job: JobSummary;
+  /** What the objects alone show, where the row's diagnosis is from logs. */
+  diagnosisWithoutLogs?: DiagnosisSummary;
+  /** Those of the job's that name its owner, team or sweep. The row has its labels. */
+  annotations?: Fields;
 }
 
 export interface RecordedLog {
@@ -155,12 +161,29 @@ export function parseRecord(json: string, name: string): JobRecord {
   return recordIn(document, name);
 }
 
-export function recordAsJson({ trainwatch, evidence, items }: JobRecord): string {
-  return [
-    `{"apiVersion":"v1","kind":"List","trainwatch":${JSON.stringify(trainwatch)},`,
-    `"evidence":${JSON.stringify(evidence)},`,
-    `"items":[\n${items.map((item) => JSON.stringify(item)).join(',\n')}\n]}\n`,
-  ].join('\n');
+/** The file's bytes. Other work gets a turn after each log, as they can be 16 MB together. */
+export async function recordInPieces({ trainwatch, evidence: { logs, ...evidence }, items }: JobRecord): Promise<Buffer[]> {
+  const head = `{"apiVersion":"v1","kind":"List","trainwatch":${JSON.stringify(trainwatch)},\n`;
+  const pieces = [Buffer.from(`${head}"evidence":${JSON.stringify(evidence).slice(0, -1)},"logs":[`)];
+  for (const [index, log] of logs.entries()) {
+    pieces.push(Buffer.from((index > 0 ? ',' : '') + JSON.stringify(log)));
+    await nextTurn();
+  }
+  return [...pieces, Buffer.from(`]},\n"items":[\n${items.map((item) => JSON.stringify(item)).join(',\n')}\n]}\n`)];
+}
+
+export const uidIn = (item: Fields): string => textOf(fieldsOf(item.metadata).uid);
+
+/** An earlier pod whose name another pod took is called `NAME~UID`, with the start of its uid. */
+export function withPodsToldApart({ items, evidence }: JobRecord): Pick<Evidence, 'earlierPods' | 'logs'> {
+  const nameIn = (pod: Fields): string => textOf(fieldsOf(pod.metadata).name);
+  const namesakes = groupBy([...items.filter(({ kind }) => kind === 'Pod'), ...evidence.earlierPods], nameIn);
+  const earlierPods = evidence.earlierPods.map((pod) => {
+    const name = nameIn(pod) + (namesakes.get(nameIn(pod))?.length === 1 ? '' : `~${uidIn(pod).slice(0, 8)}`);
+    return { ...pod, metadata: { ...fieldsOf(pod.metadata), name } };
+  });
+  const names = new Map(earlierPods.map((pod) => [uidIn(pod), nameIn(pod)]));
+  return { earlierPods, logs: evidence.logs.map((log) => ({ ...log, pod: names.get(log.podUid) ?? log.pod })) };
 }
 
 /** Undefined if a tool such as jq has laid the file out in another way. */

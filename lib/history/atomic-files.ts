@@ -23,7 +23,7 @@ function unlessMissing(error: unknown): undefined {
   return undefined;
 }
 
-export class Folder {
+export class AtomicFiles {
   constructor(readonly path: string) {}
 
   /** Throws if it cannot be written to. */
@@ -68,12 +68,12 @@ export class Folder {
    */
   async write(
     name: string,
-    json: string,
+    pieces: Buffer[],
     { replaces, flush = true }: { replaces?: Version; flush?: boolean } = {},
   ): Promise<boolean> {
     // The dump reader skips a name that starts with a dot.
     const unfinished = `.trainwatch-${randomBytes(8).toString('hex')}.tmp`;
-    const writeDraft = (): Promise<void> => writeFile(this.pathOf(unfinished), json, { flag: 'wx', mode: 0o600, flush });
+    const writeDraft = (): Promise<void> => writeFile(this.pathOf(unfinished), pieces, { flag: 'wx', mode: 0o600, flush });
     let isWritten = false;
     try {
       await writeDraft().catch((error: unknown) => unlessMissing(error) ?? this.prepare().then(writeDraft));

@@ -5,12 +5,12 @@ import { plural } from '@/lib/util/format';
 import {
   headInFirstLine,
   parseRecord,
-  recordAsJson,
   recordFileName,
+  recordInPieces,
   type JobRecord,
   type RecordHead,
 } from '@/lib/sources/dumps/record';
-import type { Folder, Version } from './folder';
+import { AtomicFiles, type Version } from './atomic-files';
 import type { HistorySettings } from './settings';
 
 export interface Entry {
@@ -41,7 +41,8 @@ const causeOf = (error: unknown): string => {
 
 const lastEventOf = ({ head }: Entry): number => Date.parse(head.goneAt ?? head.savedAt);
 
-export class Archive {
+export class RecordFolder {
+  readonly files: AtomicFiles;
   /** By uid. It is whole once `load` has finished. */
   readonly entries = new Map<string, Entry>();
 
@@ -53,12 +54,14 @@ export class Archive {
   private writeProblem?: string;
 
   constructor(
-    readonly folder: Folder,
+    path: string,
     private readonly limits: Omit<HistorySettings, 'folder'>,
     private readonly now: () => number,
     /** Called once for each problem. */
     private readonly tell: (problem: string) => void,
-  ) {}
+  ) {
+    this.files = new AtomicFiles(path);
+  }
 
   /** They name no job and no path, so anyone may read them. */
   get notes(): string[] {
@@ -71,7 +74,7 @@ export class Archive {
 
   /** Reports at once a folder that cannot be written to. Never rejects. */
   async prepare(): Promise<boolean> {
-    return this.folder.prepare().then(
+    return this.files.prepare().then(
       () => true,
       (error: unknown) => {
         this.noteOnce(`No record can be kept, because ${causeOf(error)}. Give Trainwatch a folder with --history DIR.`);
@@ -88,7 +91,7 @@ export class Archive {
   /** Another process may have written the file since it was indexed. */
   async currentEntry(uid: string): Promise<Entry | undefined> {
     const known = this.entries.get(uid);
-    const version = known && (await this.folder.versionOf(known.fileName).catch(() => undefined));
+    const version = known && (await this.files.versionOf(known.fileName).catch(() => undefined));
     if (!known || !version || version === known.version) return known;
     const entry = await this.entryIn(known.fileName);
     if (entry?.head.uid === uid && this.entries.get(uid) === known) this.put({ ...entry, version });
@@ -102,7 +105,7 @@ export class Archive {
   /** Throws for a record that is damaged or newer. */
   async read(fileName: string): Promise<JobRecord | undefined> {
     try {
-      const json = await this.folder.read(fileName);
+      const json = await this.files.read(fileName);
       return json === undefined ? undefined : parseRecord(json, fileName);
     } catch (error) {
       if (error instanceof TrainwatchError) this.noteUnreadable(fileName, error);
@@ -116,7 +119,7 @@ export class Archive {
     change: (earlier: JobRecord | undefined) => Result | Promise<Result>,
   ): Promise<Result> {
     for (;;) {
-      const replaces = await this.folder
+      const replaces = await this.files
         .versionOf(fileName)
         .catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
       const record = await change(await this.readToReplace(fileName));
@@ -124,17 +127,17 @@ export class Archive {
     }
   }
 
-  /** As `Folder.write`. It throws `not-saved` if the folder fails, and `too-large` if only this record does. */
+  /** As `AtomicFiles.write`. It throws `not-saved` if the folder fails, and `too-large` if only this record does. */
   async write(
     record: JobRecord,
     options?: { replaces?: Version; flush?: boolean },
     fileName = this.fileNameOf(record.trainwatch),
   ): Promise<boolean> {
-    const json = recordAsJson(record);
-    const bytes = Buffer.byteLength(json);
+    const pieces = await recordInPieces(record);
+    const bytes = pieces.reduce((sum, { length }) => sum + length, 0);
     if (bytes > this.limits.maxBytes) throw this.notSaved("it is larger than the history's size limit", 'too-large');
-    const isWritten = await this.folder
-      .write(fileName, json, options)
+    const isWritten = await this.files
+      .write(fileName, pieces, options)
       .catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
     if (!isWritten) return false;
     this.writeProblem = undefined;
@@ -154,7 +157,7 @@ export class Archive {
       if (at >= oldest && this.bytes <= maxBytes) return;
       if (this.entries.get(entry.head.uid) !== entry) continue;
       this.forget(entry.head.uid);
-      await this.folder
+      await this.files
         .remove(entry.fileName)
         .catch((error: unknown) => this.noteOnce(`Old records are not deleted, because ${causeOf(error)}.`));
     }
@@ -170,7 +173,7 @@ export class Archive {
   }
 
   private async readHeads(): Promise<void> {
-    const names = await this.folder.names().catch((error: unknown) => {
+    const names = await this.files.names().catch((error: unknown) => {
       if (!this.writeProblem) this.noteOnce(`The history could not be read, because ${causeOf(error)}.`);
       return [];
     });
@@ -186,7 +189,7 @@ export class Archive {
 
   private async entryIn(fileName: string): Promise<Entry | undefined> {
     try {
-      const { firstLine, bytes } = await this.folder.peek(fileName);
+      const { firstLine, bytes } = await this.files.peek(fileName);
       const head = headInFirstLine(firstLine, fileName) ?? (await this.read(fileName))?.trainwatch;
       return head && { head, fileName, bytes };
     } catch (error) {

@@ -1,0 +1,41 @@
+// A record has the pods that its job has lost, and their logs. Judged with them, it may show more than the live fleet could.
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
+import { resourcesIn } from '@/lib/fleet/verdicts';
+import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
+import { briefOf } from '@/lib/judge/diagnosis/views';
+import { summaryOf } from '@/lib/judge/views/summary';
+import type { JobRecord } from '@/lib/sources/dumps/record';
+import { pastRow } from './assemble';
+import type { JobNotes } from './job-notes';
+import { withQuotedLines } from './merge-logs';
+import { OpenRecord } from './open-record';
+
+/** Logs that the live fleet has digested are not digested again. */
+export async function conclude(
+  record: JobRecord,
+  live: Pick<JobNotes, 'diagnosis' | 'tails'>,
+  settings: ClusterScope,
+): Promise<JobRecord> {
+  const { trainwatch: head, evidence, items } = record;
+  const { fleet, subject } = new OpenRecord(record, settings);
+  const withoutLogs = fleet.judge(subject);
+  const digested = new Set(live.diagnosis?.fromLogs && live.tails.map(({ pod }) => pod.uid));
+  // No more logs will come of a job that is gone.
+  const isCutShort = evidence.diagnosis?.logsPending && head.goneAt !== undefined;
+  const needsLogs = isCutShort || evidence.logs.some(({ podUid }) => !digested.has(podUid));
+  if (needsLogs) await fleet.readLogs();
+  const verdict = needsLogs ? fleet.judge(subject) : withoutLogs;
+  const candidates = [live.diagnosis, verdict.diagnosis, evidence.diagnosis];
+  const diagnosis = bestDiagnosis(...candidates.filter((one) => !(needsLogs && one?.logsPending)));
+  const row = summaryOf({ ...verdict, findings: [], diagnosis });
+  return {
+    trainwatch: {
+      ...head,
+      restsOn: [...new Set([...head.restsOn, ...resourcesIn(subject)])],
+      job: pastRow({ ...row, progress: head.job.progress ?? row.progress }, evidence.findings),
+      diagnosisWithoutLogs: diagnosis?.fromLogs && withoutLogs.diagnosis && briefOf(withoutLogs.diagnosis),
+    },
+    evidence: { ...evidence, diagnosis, logs: withQuotedLines(evidence.logs, diagnosis) },
+    items,
+  };
+}

@@ -1,0 +1,128 @@
+// A job's logs, YAML and record. Each handler serves a job of the fleet, and a job of the history under its `uid`.
+import { READ_LOGS } from '@/lib/access/needs';
+import type { Viewer } from '@/lib/access/viewer';
+import type { JobRef, PodView } from '@/lib/api/jobs';
+import type { Verdict } from '@/lib/judge/judge';
+import { podViewsOf } from '@/lib/judge/views/pods';
+import { fields } from '@/lib/model/objects/loose';
+import { PODS } from '@/lib/model/objects/resources';
+import { uidOf } from '@/lib/model/objects/trim';
+import type { Meta } from '@/lib/model/objects/types';
+import { pathOf } from '@/lib/sources/cluster/paths';
+import { recordFileName, recordInPieces, type JobRecord } from '@/lib/sources/dumps/record';
+import { logsResponse } from '@/lib/sources/logs/respond';
+import { TrainwatchError } from '@/lib/util/errors';
+import { toYaml } from '@/lib/util/yaml';
+import { plainText, rawJson, withHeaders } from './replies';
+import { queryOf, refOf } from './requests';
+import { viewerRoute } from './route';
+import type { Runtime } from './runtime';
+
+/** A grant is used for 20 s, so a log ends within 25 s of the loss of a right. */
+const REVIEW_MS = 5000;
+
+/** The job that a request names, as the person may see it. */
+interface NamedJob {
+  ref: JobRef;
+  viewer: Viewer;
+  fleet: Runtime['fleet'];
+  verdict(): Promise<Verdict>;
+  podsWithLogs(): Promise<PodView[]>;
+  record(): Promise<JobRecord>;
+}
+
+/** It is not looked for until the rights have been checked, so that a refusal does not tell whether it exists. */
+function presentJob(runtime: Runtime, viewer: Viewer, ref: JobRef): NamedJob {
+  const verdict = async (): Promise<Verdict> => (await runtime.projections.verdict(viewer, ref)).seen;
+  const record = async (): Promise<JobRecord> => {
+    const { whole } = await runtime.projections.verdict(viewer, ref);
+    const { recordNow } = runtime.records;
+    if (!recordNow) throw new TrainwatchError('snapshot', 'This is a snapshot, and a record is made from a cluster.', 404);
+    const readsLogs = (await viewer.mayRead(READ_LOGS, ref.namespace)) === 'allowed';
+    return runtime.history.cut(viewer, await recordNow(whole, readsLogs));
+  };
+  return { ref, viewer, fleet: runtime.fleet, verdict, podsWithLogs: async () => podViewsOf(await verdict()), record };
+}
+
+async function pastJob({ history }: Runtime, viewer: Viewer, uid: string): Promise<NamedJob> {
+  const { fleet, verdict, job, record } = await history.open(viewer, uid);
+  return {
+    ref: job,
+    viewer: viewer.ofRecords,
+    fleet,
+    verdict: async () => verdict,
+    podsWithLogs: async () => job.podsWithLogs,
+    record: async () => record,
+  };
+}
+
+function jobRoute(handle: (job: NamedJob, request: Request) => Promise<Response>): ReturnType<typeof viewerRoute> {
+  return viewerRoute(async ({ runtime, viewer, request, params }) => {
+    const { uid } = params;
+    const job = uid ? await pastJob(runtime, viewer, uid) : presentJob(runtime, viewer, refOf(request, params));
+    return handle(job, request);
+  });
+}
+
+/** They are read on request, for as long as the person keeps the right to read them. */
+export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs }, request) => {
+  const { namespace, resource, name: jobName } = ref;
+  const check = async (): Promise<void> => {
+    for (const right of [{ verb: 'list', resource } as const, READ_LOGS, { verb: 'list', resource: PODS.resource } as const])
+      await viewer.require(right, namespace);
+  };
+  await check();
+  const pods = await podsWithLogs();
+
+  const life = new AbortController();
+  const recheck = setInterval(() => void check().catch(() => life.abort()), REVIEW_MS).unref();
+  life.signal.addEventListener('abort', () => clearInterval(recheck));
+  request.signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
+  if (request.signal.aborted) life.abort();
+  try {
+    const response = await logsResponse(fleet.logs, {
+      namespace,
+      jobName,
+      pods,
+      currentPods: podsWithLogs,
+      query: queryOf(request),
+      signal: life.signal,
+    });
+    // However the body ends, as by the cancel that answers a HEAD, the checks end with it.
+    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+    void response.body
+      ?.pipeTo(writable)
+      .catch(() => {})
+      .finally(() => life.abort());
+    return new Response(readable, response);
+  } catch (error) {
+    life.abort();
+    throw error;
+  }
+});
+
+async function wholeObject(fleet: Runtime['fleet'], object: Meta): Promise<unknown> {
+  if ('connection' in fleet) return fleet.connection.client.json({ path: pathOf(object, object.name) });
+  return fleet.objects.find((raw) => raw.kind === object.kind && uidOf(raw, { ...object, group: '' }) === object.uid);
+}
+
+/** Of the job, or of one of its pods. */
+export const getYaml = jobRoute(async ({ ref, viewer, fleet, verdict }, request) => {
+  const podName = queryOf(request).get('pod');
+  await viewer.require({ verb: 'get', resource: podName ? PODS.resource : ref.resource }, ref.namespace);
+  const { subject } = await verdict();
+  const object = podName ? subject.pods.find(({ name }) => name === podName) : subject.job;
+  const missing = podName ? 'The job has no pod of that name.' : 'The job is gone: only its pods are left.';
+  if (!object) throw new TrainwatchError('not-found', missing, 404);
+  const whole = fields(await wholeObject(fleet, object));
+  const { managedFields, ...metadata } = fields(whole.metadata);
+  return plainText(toYaml({ ...whole, metadata }));
+});
+
+/** As a file for a ticket. Nothing is stored. */
+export const getRecord = jobRoute(async (job) => {
+  await job.viewer.require({ verb: 'get', resource: job.ref.resource }, job.ref.namespace);
+  const record = await job.record();
+  const disposition = `attachment; filename="${recordFileName(record.trainwatch)}"`;
+  return withHeaders(rawJson(Buffer.concat(await recordInPieces(record))), { 'Content-Disposition': disposition });
+});
