@@ -2,10 +2,11 @@
 import { cpSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { MINUTE } from '../../lib/sandbox/objects';
 import { traceback, trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { inParallel } from '../../lib/sandbox/waiting';
+import { ApiProxy } from '../support/api-proxy';
 import { startCluster, waitFor } from '../support/cluster';
 import { addFinishedJob } from '../support/finished-jobs';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
@@ -194,4 +195,75 @@ test("whoever gets a namespace of the same name cannot read the old one's record
   for (const below of ['', '/record', '/yaml', '/logs?pod=private-master-0'])
     expect((await server.ask(path + below, 'bob')).status).toBe(404);
   expect(await server.get(path, 'carol')).toMatchObject({ name: 'private' });
+});
+
+test('--owner-label, --team-label and --group-label hold in records, their list and their search', async () => {
+  const namespace = 'named';
+  const { job } = await cluster.addPyTorchJob({ namespace, name: 'sft' });
+  const metadata = { labels: { squad: 'vision', study: 'lr-scan' }, annotations: { 'example.com/by': 'ana@example.com' } };
+  await cluster.patch('pytorchjobs', namespace, 'sft', { metadata });
+  const server = await serve(namespace, '--owner-label', 'example.com/by', '--team-label', 'squad', '--group-label', 'study');
+  const names = { owner: 'ana@example.com', team: 'vision', sweep: 'lr-scan' };
+  expect(await server.get(jobPath(namespace, 'sft'))).toMatchObject(names);
+  await cluster.delete('pytorchjobs', namespace, 'sft');
+  expect(await server.until(`api/history/${job.metadata.uid}`, ({ goneAt }) => goneAt)).toMatchObject(names);
+  for (const search of ['', 'ana@', 'team=vision', 'lr-scan'])
+    expect((await server.get(`api/history?q=${search}`)).jobs).toMatchObject([names]);
+  await server.stop();
+
+  const renamed = await serve(namespace, '--team-label', 'study');
+  expect((await renamed.get('api/history?q=team=lr-scan')).jobs).toMatchObject([{ team: 'lr-scan' }]);
+  expect((await renamed.get(`api/history/${job.metadata.uid}`)).team).toBe('lr-scan');
+});
+
+test('someone who lacks only pods/log sees of a deleted job what they saw of it alive', async () => {
+  const namespace = 'unread';
+  const { job } = await cluster.addPyTorchJob({ namespace, name: 'sft', runPolicy: { cleanPodPolicy: 'Running' } });
+  await cluster.patch('pytorchjobs', namespace, 'sft', { metadata: { labels: { owner: 'ana', stage: 'tuning' } } });
+  await cluster.grant('all', [READ], namespace);
+  await cluster.grant('erin', [{ ...READ, resources: ['pytorchjobs', 'pods', 'events'] }], namespace);
+  const server = await serve(namespace, '--auth', 'header', '--metrics-port', '0');
+  cluster.logs.set({ namespace, pod: 'sft-worker-1' }, `${traceback('ValueError: a private sample').join('\n')}\n`);
+  await cluster.endPod(namespace, 'sft-worker-1', { exitCode: 1, at: Date.now() - 5 * MINUTE });
+  const conditions = [{ type: 'Failed', status: 'True', lastTransitionTime: new Date(Date.now() - 4 * MINUTE).toISOString() }];
+  await cluster.patch('pytorchjobs', namespace, 'sft/status', { status: { conditions } });
+  const path = `api/history/${job.metadata.uid}`;
+  await server.until(path, ({ diagnosis, findings }) => diagnosis?.message.includes('private') && findings.length > 0, 'all');
+  const essence = ({ owner, labels, findings, diagnosis }) => ({
+    owner,
+    labels,
+    findings: findings.map(({ code, message }) => ({ code, message })),
+    diagnosis: diagnosis && { cause: diagnosis.cause, pod: diagnosis.pod, message: diagnosis.message },
+  });
+  const alive = essence(await server.get(jobPath(namespace, 'sft'), 'erin'));
+  expect(alive).toMatchObject({ owner: 'ana', findings: [{ code: 'pods-outlive-job' }], diagnosis: { pod: 'sft-worker-1' } });
+
+  await cluster.delete('pytorchjobs', namespace, 'sft');
+  const past = await server.until(path, ({ goneAt }) => goneAt, 'erin');
+  const [{ jobs }, file] = [await server.get('api/history?q=ana', 'erin'), await server.get(`${path}/record`, 'erin')];
+  expect([past, ...jobs, file.trainwatch.job].map(essence)).toEqual([alive, alive, alive]);
+  expect(past.findingHistory).toMatchObject(alive.findings);
+  expect(JSON.stringify([past, jobs, file])).not.toContain('private');
+  expect([past.progress, jobs[0].progress, file.evidence.logs]).toEqual([undefined, undefined, []]);
+  const found = async (user) => (await server.get('api/history?q=private', user)).total;
+  expect([await found('erin'), await found('all')]).toEqual([0, 1]);
+});
+
+test('a deletion that only a new list shows gives a full record', async () => {
+  const namespace = 'missed';
+  const { job } = await cluster.addPyTorchJob({ namespace, name: 'sft' });
+  const labels = { stage: 'tuning' };
+  const annotations = { owner: 'ana', 'trainwatch/link.run': 'https://example.com/7' };
+  await cluster.patch('pytorchjobs', namespace, 'sft', { metadata: { labels, annotations: { ...annotations, key: 'hunter2' } } });
+  const proxy = await ApiProxy.start(cluster);
+  onTestFinished(() => proxy.close());
+  const server = await serveWith(cluster.kubeconfigFor({ port: proxy.port }), namespace);
+  proxy.intercept = ({ resource, isWatch }) => (resource === 'pytorchjobs' && isWatch ? { status: 410 } : undefined);
+  proxy.drop('pytorchjobs');
+  await cluster.delete('pytorchjobs', namespace, 'sft');
+  const { items } = await server.until(`api/history/${job.metadata.uid}/record`, ({ trainwatch }) => trainwatch?.goneAt);
+  const containerOf = ({ spec }) => spec.pytorchReplicaSpecs.Worker.template.spec.containers[0];
+  const { image, resources } = containerOf(job);
+  expect([items[0].metadata.labels, items[0].metadata.annotations]).toEqual([labels, annotations]);
+  expect(containerOf(items[0])).toMatchObject({ image, resources });
 });
