@@ -6,7 +6,7 @@ import { isTerminating } from '@/lib/model/pods';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { TakeTurn } from '@/lib/sources/logs/log-reader';
 import { mergeLogs } from './merge-logs';
-import type { JobNotes as Run } from './job-notes';
+import type { JobNotes } from './job-notes';
 import { SampledLogs } from './sampled-logs';
 import { endOf, exitOf, keyOf, logsOf, logsThatMatter, LONG_TAIL, recorded, runOf } from './tails';
 
@@ -18,7 +18,7 @@ const MAX_WAITING = 5000;
 const MAX_REMEMBERED = 1000;
 
 /** It changes when a container ends or a pod begins to go. Empty for a job where nothing has. */
-function endingsOf({ subject: { pods }, isOver }: Run): string {
+function endingsOf({ subject: { pods }, isOver }: JobNotes): string {
   let [count, lastAt] = [0, 0];
   for (const pod of pods) {
     count += Number(isTerminating(pod));
@@ -37,68 +37,68 @@ export class LogCatcher {
 
   constructor(
     private readonly fleet: WatchedFleet,
-    private readonly runOfPod: (pod: Pod) => Run | undefined,
-    private readonly onCaught: (run: Run) => void,
+    private readonly notesOfPod: (pod: Pod) => JobNotes | undefined,
+    private readonly onCaught: (notes: JobNotes) => void,
   ) {
     fleet.onLogRead((target, text, isWhole) => this.takeOver(target, text, isWhole));
   }
 
   /** With `isOld`, what has ended did so before the server started. The sampler reads those failures in its own time. */
-  notice(run: Run, verdict: () => Verdict, isOld = false): void {
-    const endings = endingsOf(run);
-    if (endings === run.endings && run.goneAt === undefined) return;
-    run.endings = endings;
+  notice(notes: JobNotes, verdict: () => Verdict, isOld = false): void {
+    const endings = endingsOf(notes);
+    if (endings === notes.endings && notes.goneAt === undefined) return;
+    notes.endings = endings;
     if (isOld || endings === '') return;
-    const most = run.diagnosis ? Infinity : LOGS_WITHOUT_TROUBLE;
+    const most = notes.diagnosis ? Infinity : LOGS_WITHOUT_TROUBLE;
     let urgent = URGENT_LOGS;
     for (const [place, target] of logsThatMatter(verdict()).entries()) {
       const exit = exitOf(target);
-      const isEnding = exit !== undefined || run.isOver || isTerminating(target.pod);
+      const isEnding = exit !== undefined || notes.isOver || isTerminating(target.pod);
       if (!exit?.code && !(isEnding && place < most)) continue;
       const key = keyOf(target);
-      if (this.waiting.size < MAX_WAITING && this.ask(run, target)) this.waiting.set(key, this.turnFor(run, target));
+      if (this.waiting.size < MAX_WAITING && this.ask(notes, target)) this.waiting.set(key, this.turnFor(notes, target));
       // The sampler reads the same logs of a job with a diagnosis, sooner, until the job goes.
-      const isSampled = run.diagnosis !== undefined && run.goneAt === undefined;
+      const isSampled = notes.diagnosis !== undefined && notes.goneAt === undefined;
       const take = this.waiting.get(key);
       if (take) this.fleet.logs.setPriority(take, isSampled || urgent-- <= 0 ? 'moreLastLines' : 'lastLines');
     }
   }
 
-  /** Whether it has lines of a pod that the run has lost. */
-  hasLinesOfGonePod({ gone }: Run): boolean {
+  /** Whether it has lines of a pod that the job has lost. */
+  hasLinesOfGonePod({ gone }: JobNotes): boolean {
     return gone.some(({ member }) => this.sampled.has(member));
   }
 
-  /** Call it before the run is written: it adds what was read while the containers ran. */
-  handOver(run: Run): void {
-    const gone = run.gone.map(({ member }) => member);
-    run.logs = mergeLogs([...run.logs, ...this.sampled.take([...gone, ...run.subject.pods])]);
-    this.sampled.forget(run.goneAt === undefined ? gone : [...gone, ...run.subject.pods]);
+  /** Call it before the record is written: it adds what was read while the containers ran. */
+  handOver(notes: JobNotes): void {
+    const gone = notes.gone.map(({ member }) => member);
+    notes.logs = mergeLogs([...notes.logs, ...this.sampled.take([...gone, ...notes.subject.pods])]);
+    this.sampled.forget(notes.goneAt === undefined ? gone : [...gone, ...notes.subject.pods]);
   }
 
   /** Returns whether it had not been asked for before. */
-  private ask(run: Run, target: LogTarget): boolean {
-    if (!run.asked || run.asked.size > MAX_REMEMBERED) run.asked = new Set();
-    return run.asked.size < run.asked.add(keyOf(target)).size;
+  private ask(notes: JobNotes, target: LogTarget): boolean {
+    if (!notes.asked || notes.asked.size > MAX_REMEMBERED) notes.asked = new Set();
+    return notes.asked.size < notes.asked.add(keyOf(target)).size;
   }
 
   /** What the sampler has read need not be read again. */
   private takeOver(target: LogTarget, text: string, isWhole: boolean): void {
-    const run = this.runOfPod(target.pod);
-    if (!run || !isWhole || !(exitOf(target) ?? run.isOver)) this.sampled.add(target, text, this.fleet.now());
-    else if (this.stopWaiting(keyOf(target)) || this.ask(run, target)) this.keep(run, target, endOf(text));
+    const notes = this.notesOfPod(target.pod);
+    if (!notes || !isWhole || !(exitOf(target) ?? notes.isOver)) this.sampled.add(target, text, this.fleet.now());
+    else if (this.stopWaiting(keyOf(target)) || this.ask(notes, target)) this.keep(notes, target, endOf(text));
   }
 
-  private turnFor(run: Run, target: LogTarget): TakeTurn {
+  private turnFor(notes: JobNotes, target: LogTarget): TakeTurn {
     return (read) => {
       const key = keyOf(target);
       this.waiting.delete(key);
       const current = this.asItIsNow(target);
       // One that could not be read is asked for again at the job's next ending.
-      const askAgain = (): undefined => void run.asked?.delete(key);
+      const askAgain = (): undefined => void notes.asked?.delete(key);
       if (!current) return undefined;
       if (this.fleet.logs.isOnLostNode(current.pod)) return askAgain();
-      read({ target: current, range: LONG_TAIL }).then(({ text }) => this.keep(run, current, text), askAgain);
+      read({ target: current, range: LONG_TAIL }).then(({ text }) => this.keep(notes, current, text), askAgain);
       return undefined;
     };
   }
@@ -117,9 +117,9 @@ export class LogCatcher {
     return logsOf(pod).find((one) => one.container === target.container && runOf(one) === runOf(target));
   }
 
-  private keep(run: Run, target: LogTarget, text: string): void {
+  private keep(notes: JobNotes, target: LogTarget, text: string): void {
     // While the disk is full they stay here, and must not pile up.
-    run.logs = mergeLogs([...run.logs, recorded(target, text, this.fleet.now())]);
-    this.onCaught(run);
+    notes.logs = mergeLogs([...notes.logs, recorded(target, text, this.fleet.now())]);
+    this.onCaught(notes);
   }
 }
