@@ -114,7 +114,7 @@ export interface Shape {
 
 export const lineOf = ({ lead, pump }: Shape, times: number): string => `${lead}${pump.repeat(times)}\u2028!`;
 
-const CHARACTERS = [...'1aA _.:,-=/[]|`\x1b━'];
+const CHARACTERS = [...'1aA \t_.:;,-=/[]|`\x1b━'];
 
 /** The pieces of a text that `part` may match. */
 function piecesOf(part: Part, flags: string): fc.Arbitrary<string[]> {

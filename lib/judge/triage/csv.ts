@@ -4,12 +4,19 @@ import { gpuHoursWasted } from './waste';
 
 type Cell = string | number | boolean | undefined;
 
-/** Where a spreadsheet may start a cell: some split at semicolons and tabs, and ignore quotes when they do. */
-const FORMULA_START = /(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+const BLANKS_BEFORE_FORMULA = /(?<![\s"])[\s"]*(?=[=+\-@＝＋－＠])/g;
+
+/** Puts a `'` wherever a spreadsheet may start a formula: some split at semicolons and tabs, and ignore quotes when they do. */
+function withoutFormulas(cell: string): string {
+  return cell.replace(BLANKS_BEFORE_FORMULA, (blanks, at: number) => {
+    const startsCell = at === 0 || cell[at - 1] === ';';
+    return `${startsCell ? "'" : ''}${blanks.replace(/[\t\r\n]/g, "$&'")}`;
+  });
+}
 
 export function csvCell(cell: Cell): string {
   if (typeof cell !== 'string') return String(cell ?? '');
-  const inert = cell.replace(FORMULA_START, "'");
+  const inert = withoutFormulas(cell);
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
