@@ -17,7 +17,7 @@ export async function conclude(
   settings: ClusterScope,
 ): Promise<JobRecord> {
   const { trainwatch: head, evidence, items } = record;
-  const { fleet, subject } = new OpenRecord(record, settings);
+  const { fleet, subject } = await OpenRecord.of(record, settings);
   const withoutLogs = fleet.judge(subject);
   const digested = new Set(live.diagnosis?.fromLogs && live.tails.map(({ pod }) => pod.uid));
   // No more logs will come of a job that is gone.

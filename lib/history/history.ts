@@ -1,5 +1,4 @@
 // The history as each person may see it, by the rights that they have today.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { READ_LOGS } from '@/lib/access/needs';
@@ -21,7 +20,8 @@ import type { Entry, RecordFolder } from './record-folder';
 import { rowWithout } from './seen-record';
 
 const PLACES_AT_ONCE = 8;
-/** By the size of their files. It has room for the largest. */
+const OPEN_RECORDS = 32;
+/** By the size of their files. */
 const OPEN_RECORDS_BYTES = 32 * 1024 * 1024;
 
 export interface HistoryQuery {
@@ -51,6 +51,7 @@ export interface HistorySources {
 export class History {
   /** One for all who open a record. A record that is written again has another entry. */
   private readonly opened = new LRUCache<Entry, OpenRecord>({
+    max: OPEN_RECORDS,
     maxSize: OPEN_RECORDS_BYTES,
     sizeCalculation: (_, { bytes }) => bytes,
     fetchMethod: (entry) => this.read(entry),
@@ -115,15 +116,15 @@ export class History {
   /** The record without what this person may not read. */
   async cut(viewer: Viewer, record: JobRecord): Promise<JobRecord> {
     const hidden = await this.hiddenIn(viewer, record.trainwatch);
-    return hidden.length > 0 ? (await new OpenRecord(record, this.settings).without(hidden)).record : record;
+    if (hidden.length === 0) return record;
+    const open = await OpenRecord.of(record, this.settings);
+    return (await open.without(hidden)).record;
   }
 
   private async read({ fileName }: Entry): Promise<OpenRecord> {
     const record = await this.sources.folder?.read(fileName);
     if (!record) throw noSuchRecord();
-    // Parsing and judging a large record each take their time.
-    await nextTurn();
-    return new OpenRecord(record, this.settings);
+    return OpenRecord.of(record, this.settings);
   }
 
   /** `hidden` may name more than this record has. Its labels are read as this server reads those of a live job. */

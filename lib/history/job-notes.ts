@@ -37,11 +37,12 @@ function changesBetween(before: readonly Member[], after: readonly Member[]): re
   if (before === after) return NONE;
   const changes: Change[] = [];
   let found = 0;
-  for (const fresh of after) {
+  for (let index = 0; index < after.length; index++) {
     const old = before[found];
-    const isSame = old === fresh || old?.uid === fresh.uid;
-    if (isSame) found += 1;
-    if (old !== fresh) changes.push({ old: isSame ? old : undefined, fresh });
+    const fresh = after[index];
+    if (old === fresh) found += 1;
+    else if (old?.uid === fresh?.uid) changes.push({ old: before[found++], fresh });
+    else changes.push({ fresh });
   }
   if (found === before.length) return changes;
   const byUid = new Map<string, Change>(before.map((old) => [old.uid, { old }]));

@@ -1,4 +1,5 @@
 // A record as a fleet of one job, and that job as each person may see it.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PastJob } from '@/lib/api/history';
 import type { PodView } from '@/lib/api/jobs';
 import { openRecord, type DumpFleet } from '@/lib/fleet/dump-fleet';
@@ -71,7 +72,7 @@ export class OpenRecord {
   private readonly seen = new Map<string, Promise<SeenRecord>>();
   private readingLogs?: Promise<void>;
 
-  constructor(
+  private constructor(
     readonly record: JobRecord,
     private readonly settings: ClusterScope,
   ) {
@@ -82,6 +83,14 @@ export class OpenRecord {
     const subject = subjects.find(({ job }) => job?.uid === uid) ?? subjects[0];
     if (!subject) throw damagedRecord(uid, 'it has no job of a kind that this Trainwatch knows');
     this.subject = subject;
+  }
+
+  /** Each step takes its time for a job of thousands of pods, so other work gets a turn between them. */
+  static async of(record: JobRecord, settings: ClusterScope): Promise<OpenRecord> {
+    await nextTurn();
+    const open = new OpenRecord(record, settings);
+    await nextTurn();
+    return open;
   }
 
   without(hidden: string[]): Promise<SeenRecord> {
@@ -95,6 +104,7 @@ export class OpenRecord {
     const whole = await this.wholeVerdict(hidden);
     const cut = hidden.length > 0 ? fleet.without(whole, hidden) : whole;
     const verdict = { ...cut, findings: this.thoseThatHeld(cut.findings) };
+    await nextTurn();
     const record = recordAsSeen(this.record, verdict, hidden);
     const { trainwatch: head, evidence } = record;
     const detail = detailOf(verdict, hidden);

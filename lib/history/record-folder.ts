@@ -1,4 +1,5 @@
 // The records in a folder: their index, their limits, and what has gone wrong with them.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { plural } from '@/lib/util/format';
@@ -122,7 +123,10 @@ export class RecordFolder {
       const replaces = await this.files
         .versionOf(fileName)
         .catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
-      const record = await change(await this.readToReplace(fileName));
+      const earlier = await this.readToReplace(fileName);
+      // Parsing a large record and making the next each take their time.
+      await nextTurn();
+      const record = await change(earlier);
       if (!record || (await this.write(record, { replaces }, fileName))) return record;
     }
   }

@@ -3,6 +3,7 @@ import { CASE_NAMES, scene, verdictsOn } from '@/lib/judge/scene.fixture';
 import { detailOf } from '@/lib/judge/views/detail';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { openDumpFiles } from '@/lib/fleet/dump-fleet';
+import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
 import { parseRecord } from '@/lib/sources/dumps/record';
 import { assemble } from './assemble';
 import { conclude } from './conclude';
@@ -19,7 +20,7 @@ async function saved(notes, now, earlier = undefined) {
   return parseRecord(await asJson(record), 'test');
 }
 
-const opened = (record, hidden = []) => new OpenRecord(record, SCOPE).without(hidden);
+const opened = async (record, hidden = []) => (await OpenRecord.of(record, SCOPE)).without(hidden);
 
 function see(notes, one) {
   const verdict = one.verdict();
@@ -114,4 +115,38 @@ test.each([['pods/log'], ['pods']])('without %s, no line of a log is left in a r
   expect(await asJson(record)).toContain(line);
   const seen = await opened(record, [resource]);
   expect((await asJson(seen.record)) + JSON.stringify(seen.job)).not.toContain(line);
+});
+
+test.each([
+  ['events', 'pytorchjob-quota-refuses-worker-r2534', /exceeded quota/],
+  ['pods', 'pytorchjob-half-scheduled-gang-r2796', /Insufficient|-master-0|gpu-node/],
+  ['workloads.kueue.x-k8s.io', 'job-kueue-waiting-for-quota', /unused quota|job-bert-ddp-/],
+])('without %s, none of their text is in a record, and the job keeps its labels', async (resource, name, hiddenText) => {
+  const one = scene(name).with(({ job }) => (job.metadata.labels = { ...job.metadata.labels, owner: 'ana' }));
+  const record = await saved(new JobNotes(one.verdict()), one.now);
+  expect(await asJson(record)).toMatch(hiddenText);
+  const seen = await opened(record, [resource]);
+  expect((await asJson(seen.record)) + JSON.stringify(seen.job)).not.toMatch(hiddenText);
+  expect([seen.job, seen.record.trainwatch.job]).toMatchObject(Array(2).fill({ owner: 'ana', labels: { owner: 'ana' } }));
+});
+
+test('without pods/log, a finding from a log keeps only its title', async () => {
+  const record = recordOf('any', 0);
+  const findings = ['training-stalled', 'from-a-newer-release'].map((code) => ({
+    ...record.evidence.findings[0],
+    code,
+    message: 'At step 7.',
+  }));
+  const { job } = await opened({ ...record, evidence: { ...record.evidence, findings } }, ['pods/log']);
+  expect(job.findingHistory.map(({ message }) => message)).toEqual([
+    'Training stalled. The evidence is hidden from you.',
+    'from-a-newer-release. The evidence is hidden from you.',
+  ]);
+});
+
+test('a sweep that only the pods name stays in the record', async () => {
+  const labels = { [DEFAULT_NAMING.sweep[0]]: 'lr-scan' };
+  const one = scene('pytorchjob-healthy-running').patch('Pod', '', { metadata: { labels } });
+  const { job, record } = await opened(await saved(new JobNotes(one.verdict()), one.now));
+  expect([job.sweep, record.trainwatch.job.sweep]).toEqual(['lr-scan', 'lr-scan']);
 });

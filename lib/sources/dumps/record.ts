@@ -11,6 +11,8 @@ import { fieldsOf, textOf, type Fields } from './fields';
 /** A new optional field does not change it. A change that an older reader would misread does. */
 export const RECORD_FORMAT = 1;
 
+const PIECE_LENGTH = 1024 * 1024;
+
 /** Stands for accelerators whose resource name was not kept. */
 export const UNNAMED_GPU = 'trainwatch/gpu';
 
@@ -161,15 +163,27 @@ export function parseRecord(json: string, name: string): JobRecord {
   return recordIn(document, name);
 }
 
-/** The file's bytes. Other work gets a turn after each log, as they can be 16 MB together. */
-export async function recordInPieces({ trainwatch, evidence: { logs, ...evidence }, items }: JobRecord): Promise<Buffer[]> {
-  const head = `{"apiVersion":"v1","kind":"List","trainwatch":${JSON.stringify(trainwatch)},\n`;
-  const pieces = [Buffer.from(`${head}"evidence":${JSON.stringify(evidence).slice(0, -1)},"logs":[`)];
-  for (const [index, log] of logs.entries()) {
-    pieces.push(Buffer.from((index > 0 ? ',' : '') + JSON.stringify(log)));
+/** The file's bytes. Other work gets a turn after each megabyte, as the logs alone can be 16 of them. */
+export async function recordInPieces(record: JobRecord): Promise<Buffer[]> {
+  const pieces: Buffer[] = [];
+  let piece = '';
+  for (const json of jsonOf(record)) {
+    piece += json;
+    if (piece.length < PIECE_LENGTH) continue;
+    pieces.push(Buffer.from(piece));
+    piece = '';
     await nextTurn();
   }
-  return [...pieces, Buffer.from(`]},\n"items":[\n${items.map((item) => JSON.stringify(item)).join(',\n')}\n]}\n`)];
+  return [...pieces, Buffer.from(piece)];
+}
+
+function* jsonOf({ trainwatch, evidence: { logs, ...evidence }, items }: JobRecord): Generator<string> {
+  yield `{"apiVersion":"v1","kind":"List","trainwatch":${JSON.stringify(trainwatch)},\n`;
+  yield `"evidence":${JSON.stringify(evidence).slice(0, -1)},"logs":[`;
+  for (const [index, log] of logs.entries()) yield (index > 0 ? ',' : '') + JSON.stringify(log);
+  yield ']},\n"items":[\n';
+  for (const [index, item] of items.entries()) yield (index > 0 ? ',\n' : '') + JSON.stringify(item);
+  yield '\n]}\n';
 }
 
 export const uidIn = (item: Fields): string => textOf(fieldsOf(item.metadata).uid);
