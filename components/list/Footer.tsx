@@ -7,8 +7,8 @@ import { ACTIONS } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { now } from '@/lib/browser/clock';
 import { downloadText } from '@/lib/browser/download';
-import type { Fleet } from '@/lib/browser/feed';
-import { freshnessOf, outdatedSince } from '@/lib/browser/fleet';
+import type { JobList } from '@/lib/browser/feed';
+import { freshnessOf, outdatedSince } from '@/lib/browser/job-list';
 import { formatCount, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 import { jobsToCsv } from '@/lib/judge/triage/csv';
@@ -73,7 +73,7 @@ export function SelectionBar({
 }
 
 interface Props {
-  fleet: Fleet;
+  list: JobList;
   matching: JobSummary[];
   /** Undefined while it is not known. */
   total: number | undefined;
@@ -81,12 +81,12 @@ interface Props {
   tools: ReactNode;
 }
 
-export function Footer({ fleet, matching, total, held, tools }: Props): ReactNode {
+export function Footer({ list, matching, total, held, tools }: Props): ReactNode {
   const cluster = useSession()?.cluster ?? 'jobs';
   function exportCsv(): void {
     const stamp = new Date(now()).toISOString().slice(0, 16).replace(':', '');
-    const since = outdatedSince(fleet);
-    const freshness = `${freshnessOf(fleet)}${since ? ` since ${since}` : ''}`;
+    const since = outdatedSince(list);
+    const freshness = `${freshnessOf(list)}${since ? ` since ${since}` : ''}`;
     downloadText(
       `trainwatch-${cluster.replace(/[^\w.-]+/g, '-')}-${stamp}Z.csv`,
       jobsToCsv(matching, now(), freshness),

@@ -3,9 +3,9 @@ import { Causes } from '@/components/overview/Causes';
 import { Overview } from '@/components/overview/Overview';
 import { cx } from '@/components/ui/cx';
 import { useNow } from '@/lib/browser/clock';
-import type { Fleet } from '@/lib/browser/feed';
+import type { JobList } from '@/lib/browser/feed';
 import { useFilters } from '@/lib/browser/filters';
-import { freshnessOf, isCurrent } from '@/lib/browser/fleet';
+import { freshnessOf, isCurrent } from '@/lib/browser/job-list';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useViewParam } from '@/lib/browser/view';
 import { commonCauses } from '@/lib/judge/triage/causes';
@@ -26,7 +26,7 @@ import { useSelection } from './useSelection';
 import { useSteadyRows } from './useSteadyRows';
 
 interface Props extends ListActions {
-  fleet: Fleet;
+  list: JobList;
   openJob: string | undefined;
   frame: Frame | undefined;
   dialogOpen: boolean;
@@ -57,10 +57,10 @@ function useStableHandlers(handlers: Handlers): Handlers {
   );
 }
 
-export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAction }: Props): ReactNode {
+export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAction }: Props): ReactNode {
   // Changes are drawn in slices that yield to scrolling and typing. A first list is not: an empty one would be shown meanwhile.
-  const deferred = useDeferredValue(fleet.jobs);
-  const jobs = fleet.jobs && deferred?.size ? deferred : (fleet.jobs ?? NO_JOBS);
+  const deferred = useDeferredValue(list.jobs);
+  const jobs = list.jobs && deferred?.size ? deferred : (list.jobs ?? NO_JOBS);
   const [draft, setDraft] = useState<string>();
   const filters = useFilters(draft);
   const now = useNow(RANK_EVERY_MS);
@@ -83,10 +83,10 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
     return sweeps.length > 0 ? new Map([...jobs, ...sweeps]) : jobs;
   }, [jobs, listed]);
 
-  const current = isCurrent(freshnessOf(fleet));
-  const known = (current && !fleet.sync?.forbidden) || all.length > 0;
+  const current = isCurrent(freshnessOf(list));
+  const known = (current && !list.sync?.forbidden) || all.length > 0;
   const namespace = frame?.allNamespaces ? undefined : frame?.namespace;
-  const view = `${JSON.stringify(filters)} ${sort} ${namespace} ${fleet.jobs !== undefined}`;
+  const view = `${JSON.stringify(filters)} ${sort} ${namespace} ${list.jobs !== undefined}`;
   const { rows, held, still, onPointer, keepStill } = useSteadyRows({ ranked: listed, jobs: byId, view, frozen: dialogOpen });
 
   const table = useRef<TableHandle>(null);
@@ -114,7 +114,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
       <FilterChips filters={filters} />
       {rows.length === 0 ? (
         <div className="min-h-0 flex-1 overflow-hidden pt-[8vh]">
-          <NoRows fleet={fleet} filters={filters} namespace={namespace} />
+          <NoRows list={list} filters={filters} namespace={namespace} />
         </div>
       ) : (
         <div className={cx('flex min-h-0 flex-1 flex-col', faded)}>
@@ -134,7 +134,7 @@ export function ListPane({ fleet, openJob, frame, dialogOpen, onAction, onBulkAc
       {selection.jobs.length > 0 ? (
         <SelectionBar selection={selection} onBulkAction={onBulkAction} />
       ) : (
-        <Footer fleet={fleet} matching={matching} total={known ? all.length : undefined} held={held} tools={frame?.tools} />
+        <Footer list={list} matching={matching} total={known ? all.length : undefined} held={held} tools={frame?.tools} />
       )}
     </div>
   );

@@ -1,25 +1,25 @@
 import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
 import { Empty, Forbidden, Loading, Placeholder } from '@/components/ui/states';
-import type { Fleet } from '@/lib/browser/feed';
+import type { JobList } from '@/lib/browser/feed';
 import { clearFilters } from '@/lib/browser/filters';
-import { freshnessOf, isCurrent } from '@/lib/browser/fleet';
+import { freshnessOf, isCurrent } from '@/lib/browser/job-list';
 import { plural } from '@/lib/util/format';
 import { type Filters, hasFilters } from '@/lib/judge/triage/filters';
 
 /** Says why the list is empty. Only a whole, current picture may say that nothing is wrong. */
 export function NoRows({
-  fleet,
+  list,
   filters,
   namespace,
 }: {
-  fleet: Fleet;
+  list: JobList;
   filters: Filters;
   namespace: string | undefined;
 }): ReactNode {
-  const freshness = freshnessOf(fleet);
-  const total = fleet.jobs?.size ?? 0;
-  const partial = Boolean(fleet.sync?.notes.length || fleet.sync?.problem);
+  const freshness = freshnessOf(list);
+  const total = list.jobs?.size ?? 0;
+  const partial = Boolean(list.sync?.notes.length || list.sync?.problem);
   const clear = <Button onClick={clearFilters}>Show all jobs</Button>;
 
   if (total === 0 && freshness === 'connecting') return <Loading>Connecting…</Loading>;
@@ -33,7 +33,7 @@ export function NoRows({
       </Placeholder>
     );
   }
-  if (total === 0 && fleet.sync?.forbidden) {
+  if (total === 0 && list.sync?.forbidden) {
     return (
       <Forbidden title={`You may not see the jobs${namespace ? ` in ${namespace}` : ''}`}>
         Ask the namespace’s owner, or an administrator, for a role that may list them.

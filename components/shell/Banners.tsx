@@ -3,8 +3,8 @@ import { Button } from '@/components/ui/Button';
 import { Icon, type IconName } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { Sync } from '@/lib/api/stream';
-import type { Fleet } from '@/lib/browser/feed';
-import { outdatedSince } from '@/lib/browser/fleet';
+import type { JobList } from '@/lib/browser/feed';
+import { outdatedSince } from '@/lib/browser/job-list';
 import { formatExact, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 
@@ -35,8 +35,8 @@ function Banner({
   );
 }
 
-function Age({ fleet }: { fleet: Fleet }): ReactNode {
-  const since = outdatedSince(fleet);
+function Age({ list }: { list: JobList }): ReactNode {
+  const since = outdatedSince(list);
   if (!since) return null;
   return (
     <>
@@ -46,13 +46,13 @@ function Age({ fleet }: { fleet: Fleet }): ReactNode {
   );
 }
 
-function SyncBanner({ fleet, sync }: { fleet: Fleet; sync: Sync }): ReactNode {
+function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
   const recorded = useSession()?.source === 'recorded';
   if (sync.state === 'stale') {
     return (
       <Banner tone="warn" icon="clock">
         <b>No connection to the cluster.</b>
-        <Age fleet={fleet} /> {sync.problem}
+        <Age list={list} /> {sync.problem}
       </Banner>
     );
   }
@@ -105,8 +105,8 @@ function Notes({ notes: [first, ...rest] }: { notes: string[] }): ReactNode {
 }
 
 /** Explains why the page is incomplete or out of date, if it is. */
-export function Banners({ fleet, onReconnect }: { fleet: Fleet; onReconnect(): void }): ReactNode {
-  const { link, sync } = fleet;
+export function Banners({ list, onReconnect }: { list: JobList; onReconnect(): void }): ReactNode {
+  const { link, sync } = list;
   const retry = (
     <Button size="sm" className="-my-0.5" onClick={onReconnect}>
       Try now
@@ -117,10 +117,10 @@ export function Banners({ fleet, onReconnect }: { fleet: Fleet; onReconnect(): v
       {link.state === 'lost' ? (
         <Banner tone="danger" icon="unplugged" action={retry}>
           <b>{link.problem}</b>
-          <Age fleet={fleet} /> This page keeps trying.
+          <Age list={list} /> This page keeps trying.
         </Banner>
       ) : (
-        sync && <SyncBanner fleet={fleet} sync={sync} />
+        sync && <SyncBanner list={list} sync={sync} />
       )}
       {sync?.reclaimStopped && (
         <Banner tone="warn" icon="alert">

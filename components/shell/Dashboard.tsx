@@ -7,7 +7,7 @@ import type { ActionName } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Embedding } from '@/lib/browser/embedding';
-import { freshnessOf, isCurrent, useFleet } from '@/lib/browser/fleet';
+import { freshnessOf, isCurrent, useJobList } from '@/lib/browser/job-list';
 import { useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
@@ -31,8 +31,8 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   // A link may open a job outside the parent's namespace, and the stream must cover that job.
   const openJobRef = parseJobId(openJob ?? '');
   const allNamespaces = useViewParam('scope') === 'all' || (openJobRef !== undefined && openJobRef.namespace !== chosenNamespace);
-  const { fleet, reconnect } = useFleet(allNamespaces ? undefined : chosenNamespace);
-  const freshness = freshnessOf(fleet);
+  const { list, reconnect } = useJobList(allNamespaces ? undefined : chosenNamespace);
+  const freshness = freshnessOf(list);
   const session = useSession();
 
   const [dialog, setDialog] = useState<OpenDialog>();
@@ -48,12 +48,12 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   useShortcuts({ '?': showHelp });
 
   const overlays = useOverlays();
-  const wantsOverlays = fleet.link.state !== 'connecting' || openJob !== undefined || dialog !== undefined;
+  const wantsOverlays = list.link.state !== 'connecting' || openJob !== undefined || dialog !== undefined;
   useEffect(() => {
     if (wantsOverlays) loadOverlays();
   }, [wantsOverlays]);
 
-  const indicator = <LiveIndicator fleet={fleet} />;
+  const indicator = <LiveIndicator list={list} />;
   const tools = <Tools embedding={embedding} onHelp={showHelp} />;
   const status = (
     <>
@@ -78,20 +78,20 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
             Your login has ended, or never reached Trainwatch. The jobs are hidden until you sign in.
           </Placeholder>
         )}
-        {fleet.link.state === 'forbidden' && (
+        {list.link.state === 'forbidden' && (
           <Forbidden title="You are not allowed to see the jobs" action={<Button onClick={reconnect}>Try now</Button>}>
-            {fleet.link.problem} Ask whoever runs Trainwatch for access. This page keeps trying.
+            {list.link.problem} Ask whoever runs Trainwatch for access. This page keeps trying.
           </Forbidden>
         )}
         {!shutOut && (
           <>
-            <Banners fleet={fleet} onReconnect={reconnect} />
+            <Banners list={list} onReconnect={reconnect} />
             <div className="relative flex min-h-0 flex-1">
               {showsDeleted ? (
                 <DeletedPane namespace={allNamespaces ? undefined : chosenNamespace} openJob={openJob} />
               ) : (
                 <ListPane
-                  fleet={fleet}
+                  list={list}
                   openJob={openJob}
                   frame={framed ? { namespace: chosenNamespace, allNamespaces, status, tools } : undefined}
                   dialogOpen={dialog !== undefined}
@@ -110,7 +110,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
           id={dialog.id}
           action={dialog.action}
           override={dialog.override}
-          kindLabel={fleet.jobs?.get(dialog.id)?.kindLabel}
+          kindLabel={list.jobs?.get(dialog.id)?.kindLabel}
           onClose={closeDialog}
         />
       )}

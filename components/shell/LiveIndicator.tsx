@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Icon, type IconName } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
-import type { Fleet } from '@/lib/browser/feed';
-import { type Freshness, freshnessOf, outdatedSince } from '@/lib/browser/fleet';
+import type { JobList } from '@/lib/browser/feed';
+import { type Freshness, freshnessOf, outdatedSince } from '@/lib/browser/job-list';
 
 const LOOKS: Record<Freshness, { word: string; icon: IconName; look: string }> = {
   live: { word: 'Live', icon: 'dot', look: 'text-ok' },
@@ -15,15 +15,15 @@ const LOOKS: Record<Freshness, { word: string; icon: IconName; look: string }> =
   forbidden: { word: 'Not allowed', icon: 'lock', look: 'bg-warn-soft text-warn' },
 };
 
-export function LiveIndicator({ fleet }: { fleet: Fleet }): ReactNode {
-  const { word, icon, look } = LOOKS[freshnessOf(fleet)];
+export function LiveIndicator({ list }: { list: JobList }): ReactNode {
+  const { word, icon, look } = LOOKS[freshnessOf(list)];
   return (
     <p className={`flex h-6 shrink-0 items-center gap-1 rounded-full pr-2.5 pl-2 text-xs font-medium ${look}`}>
       <Icon name={icon} />
       <span role="status" data-testid="freshness">
         {word}
       </span>
-      <RelativeTime time={outdatedSince(fleet)} />
+      <RelativeTime time={outdatedSince(list)} />
     </p>
   );
 }

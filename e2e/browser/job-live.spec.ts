@@ -244,6 +244,51 @@ test('focus and scroll survive an update, and a job that goes says so', async ({
   await expectAccessible(page);
 });
 
+test('a large job is kept current by deltas, by reading it again if those fail, and says when it goes', async ({ page }) => {
+  const errors = watchForErrors(page);
+  await addJob('large', '', 220);
+  const reads = [];
+  page.on('request', (request) => request.url().endsWith('/large') && reads.push(request));
+  const following = page.waitForResponse(/large\/stream/);
+  await open(page, 'large');
+  await following;
+  const restartsOf = async (name) => {
+    await cluster.endPod(namespace, `large-${name}`, { exitCode: 1, restart: true });
+    await expect(page.getByRole('row', { name }).getByRole('cell').nth(3)).toHaveText('1');
+  };
+  await restartsOf('worker-131');
+  const before = reads.length;
+  await restartsOf('worker-177');
+  expect(reads).toHaveLength(before);
+  expect(errors).toEqual([]);
+
+  await page.route(/large\/stream/, (route) => route.abort());
+  await setHidden(page, true);
+  await setHidden(page, false);
+  await restartsOf('worker-199');
+  expect(reads.length).toBeGreaterThan(before);
+
+  const followingAgain = page.waitForResponse(/large\/stream/);
+  await page.unroute(/large\/stream/);
+  await followingAgain;
+  await cluster.kubectl([
+    '-n',
+    namespace,
+    'delete',
+    'pods',
+    '-l',
+    'training.kubeflow.org/job-name=large',
+    '--force',
+    '--wait=false',
+  ]);
+  await cluster.delete('pytorchjobs', namespace, 'large');
+  await expect(
+    panelOf(page)
+      .getByText(/This job is gone|was deleted/)
+      .first(),
+  ).toBeVisible();
+});
+
 test('what a person may not read looks hidden, not empty or healthy', async ({ page }) => {
   await addJob('private', 'secret\n');
   const read = (apiGroup: string, resources: string[]) => [{ apiGroups: [apiGroup], resources, verbs: ['get', 'list', 'watch'] }];

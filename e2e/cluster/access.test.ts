@@ -39,7 +39,7 @@ async function textOf(reply, isStream) {
   if (!isStream || !reply.ok) return reply.text();
   let text = '';
   for await (const chunk of reply.body.pipeThrough(new TextDecoderStream()))
-    if (/event: jobs\n.*\n\n/.test((text += chunk))) break;
+    if (/event: (jobs|detail)\n.*\n\n/.test((text += chunk))) break;
   return text;
 }
 
@@ -71,7 +71,7 @@ async function walk(user, { namespace, resource, name, uid = 'none' }, pod = `${
         headers,
         body: method === 'GET' ? undefined : '{"planId":"none"}',
       });
-      replies.push({ method, path, url, status: reply.status, text: await textOf(reply, path === 'api/stream') });
+      replies.push({ method, path, url, status: reply.status, text: await textOf(reply, path.endsWith('/stream')) });
     }
   }
   return replies;
@@ -285,12 +285,14 @@ describe('within a namespace', () => {
     const viewer = await openStream(site.server.url, as('leaver'));
     await viewer.until('the jobs', ({ jobs }) => jobs.size === 2);
     const log = await fetch(theirs.url('logs', { pod: 'secret-model-worker-0', follow: 'true' }), as('leaver'));
+    const job = await fetch(theirs.url('stream'), as('leaver'));
     const plan = await get('leaver', theirs.url('actions/complete'));
     await revokeEdit();
     expect((await post(theirs.url('actions/complete'), { planId: plan.id }, as('leaver').headers)).status).toBe(403);
     await revokeView();
     await viewer.until('the jobs to go', ({ jobs }) => jobs.size === 0, 30_000);
     await log.text().catch(() => {});
+    expect(await job.text()).toContain('event: detail');
     await waitFor('the log to be closed upstream', () => site.cluster.logs.openStreams === 0);
     viewer.close();
   });

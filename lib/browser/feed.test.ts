@@ -3,15 +3,15 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { job } from '@/lib/judge/triage/job.fixture';
 import { getJson } from './api';
 import { now } from './clock';
-import { fleetKey, startFeed } from './feed';
-import { freshnessOf } from './fleet';
+import { listKey, startFeed } from './feed';
+import { freshnessOf } from './job-list';
 
 const LIVE = { state: 'live', notes: [] };
 const [a, b] = [job('a'), job('b')];
 let client, feed, streams, answer;
 
 const wait = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
-const fleet = () => client.getQueryData(fleetKey(undefined));
+const list = () => client.getQueryData(listKey(undefined));
 
 function send(name, data) {
   streams.at(-1).body.enqueue(new TextEncoder().encode(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`));
@@ -51,14 +51,14 @@ afterEach(() => {
 });
 
 test('a burst of changes shares one update, and other jobs keep their identity', async () => {
-  const before = fleet().jobs.get(b.id);
+  const before = list().jobs.get(b.id);
   const updates = vi.fn();
   client.getQueryCache().subscribe(updates);
   for (let gpusHeld = 1; gpusHeld <= 50; gpusHeld++) await send('changes', { updated: [{ ...a, gpusHeld }], removed: [] });
   await wait(400);
   expect(updates).toHaveBeenCalledTimes(2);
-  expect(fleet().jobs.get(a.id).gpusHeld).toBe(50);
-  expect(fleet().jobs.get(b.id)).toBe(before);
+  expect(list().jobs.get(a.id).gpusHeld).toBe(50);
+  expect(list().jobs.get(b.id)).toBe(before);
 });
 
 test('a change that was waiting does not overwrite a newer list', async () => {
@@ -66,7 +66,7 @@ test('a change that was waiting does not overwrite a newer list', async () => {
   await send('changes', { updated: [{ ...a, gpusHeld: 9 }], removed: [] });
   await send('jobs', { jobs: [a], sync: LIVE });
   await wait(1000);
-  expect([...fleet().jobs.values()]).toEqual([a]);
+  expect([...list().jobs.values()]).toEqual([a]);
 });
 
 test('only the open job is read again when jobs are touched, on the same stream', async () => {
@@ -86,13 +86,13 @@ test('a silent server is noticed after three heartbeats, even across planned rec
   await wait(10_000);
   feed.reconnect();
   await wait(4000);
-  expect(freshnessOf(fleet())).toBe('live');
+  expect(freshnessOf(list())).toBe('live');
   await wait(1000);
-  expect(fleet().link).toMatchObject({ state: 'lost', since: '2026-03-01T12:00:10.000Z' });
-  expect(fleet().jobs.size).toBe(2);
+  expect(list().link).toMatchObject({ state: 'lost', since: '2026-03-01T12:00:10.000Z' });
+  expect(list().jobs.size).toBe(2);
   await wait(500);
   await greet([a]);
-  expect([freshnessOf(fleet()), fleet().jobs.size]).toEqual(['live', 1]);
+  expect([freshnessOf(list()), list().jobs.size]).toEqual(['live', 1]);
 });
 
 test('a hidden tab holds no stream, and is not live again until it has caught up', async () => {
@@ -100,9 +100,9 @@ test('a hidden tab holds no stream, and is not live again until it has caught up
   await wait(60_000);
   expect(streams.map(({ signal }) => signal.aborted)).toEqual([true]);
   await setVisibility('visible');
-  expect(freshnessOf(fleet())).toBe('connecting');
+  expect(freshnessOf(list())).toBe('connecting');
   await greet();
-  expect(freshnessOf(fleet())).toBe('live');
+  expect(freshnessOf(list())).toBe('live');
 });
 
 test.each([
@@ -113,7 +113,7 @@ test.each([
   answer = signedOut;
   await expect(getJson('api/session')).rejects.toMatchObject({ code: 'signed-out' });
   await wait(30_000);
-  expect(fleet()).toEqual({ link: { state: 'signed-out' } });
+  expect(list()).toEqual({ link: { state: 'signed-out' } });
   expect([client.getQueryData(['job', a.id]), client.getQueryData(['session'])]).toEqual([undefined, undefined]);
   expect(streams[0].signal.aborted).toBe(true);
 });
@@ -122,7 +122,7 @@ test('the server’s own refusal is what the person reads', async () => {
   answer = () => Response.json({ error: { code: 'too-many-streams', message: 'Too many viewers.' } }, { status: 503 });
   streams[0].body.close();
   await wait(1000);
-  expect(fleet().link).toMatchObject({ state: 'lost', problem: 'Too many viewers.' });
+  expect(list().link).toMatchObject({ state: 'lost', problem: 'Too many viewers.' });
 });
 
 test('ages count from the server’s clock, and stand still in a snapshot', async () => {

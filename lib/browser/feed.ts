@@ -7,7 +7,7 @@ import { applyChanges, type JobsById, replaceJobs } from './jobs-cache';
 import { SESSION_KEY } from './session';
 
 /** One cache entry, so that a render never pairs old jobs with a new "live". */
-export interface Fleet {
+export interface JobList {
   link: Link;
   sync?: Sync;
   jobs?: JobsById;
@@ -18,23 +18,23 @@ export interface Feed {
   stop(): void;
 }
 
-export const NO_FLEET: Fleet = { link: { state: 'connecting' } };
+export const NO_LIST: JobList = { link: { state: 'connecting' } };
 
-export function fleetKey(namespace: string | undefined): readonly unknown[] {
-  return ['fleet', namespace ?? null];
+export function listKey(namespace: string | undefined): readonly unknown[] {
+  return ['list', namespace ?? null];
 }
 
 const BATCH_MS = 400;
 
 /** Opens the tab's one stream, and writes its events to the cache. */
 export function startFeed(client: QueryClient, namespace: string | undefined): Feed {
-  let fleet = NO_FLEET;
+  let list = NO_LIST;
   let waiting: StreamEvents['changes'][] = [];
   let batchTimer: ReturnType<typeof setTimeout> | undefined;
 
-  function publish(change: Partial<Fleet>): void {
-    fleet = { ...fleet, ...change };
-    client.setQueryData(fleetKey(namespace), fleet);
+  function publish(change: Partial<JobList>): void {
+    list = { ...list, ...change };
+    client.setQueryData(listKey(namespace), list);
   }
 
   /** The first change shows at once; those that follow it closely share one render. */
@@ -42,7 +42,7 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
     clearTimeout(batchTimer);
     batchTimer = undefined;
     if (waiting.length === 0) return;
-    if (fleet.jobs) publish({ jobs: applyChanges(fleet.jobs, waiting) });
+    if (list.jobs) publish({ jobs: applyChanges(list.jobs, waiting) });
     waiting = [];
     batchTimer = setTimeout(flush, BATCH_MS);
   }
@@ -56,7 +56,7 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
     } else if (name === 'jobs') {
       waiting = [];
       freezeClock(data.sync.state === 'snapshot' ? data.sync.since : undefined);
-      publish({ jobs: replaceJobs(fleet.jobs, data.jobs), sync: data.sync });
+      publish({ jobs: replaceJobs(list.jobs, data.jobs), sync: data.sync });
       void client.invalidateQueries({ queryKey: ['job'] });
     } else if (name === 'changes') {
       waiting.push(data);
@@ -76,7 +76,7 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
     if (link.state !== 'signed-out' && link.state !== 'forbidden') return publish({ link });
     publish({ link, jobs: undefined, sync: undefined });
     void client.resetQueries({ queryKey: SESSION_KEY });
-    client.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'fleet' && queryKey[0] !== SESSION_KEY[0] });
+    client.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'list' && queryKey[0] !== SESSION_KEY[0] });
   }
 
   // The stream names no job, so opening one needs no new stream.
@@ -87,12 +87,12 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
   function connectIfVisible(): void {
     if (document.visibilityState === 'visible') return stream.open();
     stream.close();
-    if (fleet.link.state === 'open') publish({ link: { state: 'connecting' } });
+    if (list.link.state === 'open') publish({ link: { state: 'connecting' } });
   }
 
   const stopListening = signedOut.subscribe(() => {
     // Another request got the 401 first. A stream stays open after its login ends, so close it too.
-    if (fleet.link.state !== 'open') return;
+    if (list.link.state !== 'open') return;
     onLink({ state: 'signed-out' });
     connectIfVisible();
   });
@@ -108,7 +108,7 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
       clearTimeout(batchTimer);
       document.removeEventListener('visibilitychange', connectIfVisible);
       window.removeEventListener('online', connectIfVisible);
-      client.setQueryData(fleetKey(namespace), NO_FLEET);
+      client.setQueryData(listKey(namespace), NO_LIST);
     },
   };
 }

@@ -1,3 +1,5 @@
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { ActionRequest } from '@/lib/actions/planner';
 import type { Conclusion } from '@/lib/actions/runner';
@@ -7,9 +9,17 @@ import { PODS } from '@/lib/model/objects/resources';
 import type { Loop } from '@/lib/fleet/store/resource-loops';
 import { isBehind } from '@/lib/fleet/store/sync';
 import { Accounting } from './accounting';
-import type { Runtime } from './runtime';
+import type { HistoryParts } from './history';
+import type { Hub } from './stream/hub';
 
 const OUTCOMES = ['done', 'unconfirmed', 'failed', 'changed', 'not-offered', 'denied'] as const;
+
+interface Measured {
+  fleet: Fleet;
+  cluster?: WatchedFleet;
+  hub: Hub;
+  records: HistoryParts;
+}
 
 export class Metrics {
   private readonly registry = new Registry();
@@ -40,7 +50,7 @@ export class Metrics {
   });
   private readonly accounting: Accounting;
 
-  constructor(private readonly runtime: Runtime) {
+  constructor(private readonly runtime: Measured) {
     this.accounting = new Accounting(runtime.fleet, this.registry);
     // Start each series at 0, or Prometheus would miss its first increase.
     for (const action of ACTION_NAMES)
@@ -90,7 +100,7 @@ export class Metrics {
     this.recordsWaiting.set(records.losses?.waiting ?? 0);
     this.recordsLost.set(records.losses?.count ?? 0);
     this.live.set(Number(fleet.sync().state === 'live'));
-    this.reclaimStopped.set(Number(this.runtime.reclaimer?.stoppedBecause !== undefined));
+    this.reclaimStopped.set(Number(cluster?.reclaimStopped !== undefined));
     this.streams.set(hub.openStreams);
     return new Response(await this.registry.metrics(), {
       headers: { 'Content-Type': this.registry.contentType, 'Cache-Control': 'no-store' },

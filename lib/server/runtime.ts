@@ -1,4 +1,4 @@
-// The state of one server. Routes have their own copy of each module, so whatever they share must be held here.
+// One fleet, and all that a server builds on it. Routes have their own copy of each module, so whatever they share must be held here.
 import type { DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { personFrom } from '@/lib/access/identity';
@@ -17,6 +17,7 @@ import { POD_LOGS } from '@/lib/judge/signals';
 import type { Log } from '@/lib/util/log';
 import { Reclaimer } from '@/lib/actions/reclaim/reclaimer';
 import { Hub } from './stream/hub';
+import { CapacityReader } from './capacity';
 import { startHistory, type HistoryParts } from './history';
 import { Metrics } from './metrics';
 import type { ServerSettings } from './settings';
@@ -24,6 +25,7 @@ import type { ServerSettings } from './settings';
 export class Runtime {
   readonly projections: Projections;
   readonly hub: Hub;
+  readonly capacity: CapacityReader;
   readonly metrics: Metrics;
   readonly place: Place;
   readonly records: HistoryParts;
@@ -75,6 +77,7 @@ export class Runtime {
     });
     this.actions = this.connection && new Actions(this.connection, settings, CATALOG, this.place, log, this.records.writer);
     this.hub = new Hub(fleet, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
+    this.capacity = new CapacityReader(this.connection?.client, fleet.store, settings.accelerators);
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();
   }

@@ -25,7 +25,7 @@ export interface Style {
 }
 
 /** A style that holds from `start` in the text until the next run. */
-export interface Run {
+export interface StyleRun {
   start: number;
   style: Style;
 }
@@ -80,8 +80,8 @@ function restyle(before: Style, parameters: string): Style {
 }
 
 /** Splits a line into its text and its styles. `style` is what the line before left switched on. */
-export function parseAnsi(line: string, style: Style = PLAIN): { text: string; runs: Run[]; after: Style } {
-  const runs: Run[] = style === PLAIN ? [] : [{ start: 0, style }];
+export function parseAnsi(line: string, style: Style = PLAIN): { text: string; runs: StyleRun[]; after: Style } {
+  const runs: StyleRun[] = style === PLAIN ? [] : [{ start: 0, style }];
   let removed = 0;
   let after = style;
   const text = line.replace(CONTROL, (sequence, parameters: string, command: string, offset: number) => {

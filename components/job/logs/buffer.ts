@@ -1,13 +1,13 @@
 import type { LogLine, LogMessage, LogRun } from '@/lib/api/logs';
 import { Repeats } from '@/lib/api/log-repeats';
-import { parseAnsi, PLAIN, type Run, type Style } from './ansi';
+import { parseAnsi, PLAIN, type StyleRun, type Style } from './ansi';
 
 export interface LogEntry {
   id: number;
   pod: string;
   at: string;
   text: string;
-  runs: Run[];
+  runs: StyleRun[];
   cut?: number;
   /** Trainwatch's own words, not the pod's. */
   remark?: boolean;

@@ -1,4 +1,4 @@
-import { PLAIN, type Run, type Style } from './ansi';
+import { PLAIN, type StyleRun, type Style } from './ansi';
 
 const MOST_MARKS_IN_A_LINE = 100;
 
@@ -14,7 +14,7 @@ export interface Piece {
 }
 
 /** A line in pieces that each have one style, and are wholly inside or outside a match. */
-export function piecesOf(text: string, runs: Run[], pattern?: RegExp): Piece[] {
+export function piecesOf(text: string, runs: StyleRun[], pattern?: RegExp): Piece[] {
   const found = pattern ? [...text.matchAll(pattern)].slice(0, MOST_MARKS_IN_A_LINE) : [];
   const marks = found.map((match) => [match.index, match.index + match[0].length] as const);
   const edges = [...new Set([0, ...runs.map(({ start }) => start), ...marks.flat()])].sort((a, b) => a - b);

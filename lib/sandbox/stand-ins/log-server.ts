@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ContainerState, Pod } from '../objects';
 import { type LogChunk, LogCutter, type LogEntry, LogPrinter } from './log-file';
-import { type LogScript, type Run, trainingLog } from './training-log';
+import { type LogScript, type ContainerRun, trainingLog } from './training-log';
 import type { World } from './world';
 
 export interface LogTarget {
@@ -37,7 +37,7 @@ function stateOf({ status }: Pod, container: string, previous: boolean): Contain
   return previous || (found?.state.waiting && found.lastState?.terminated) ? found?.lastState : found?.state;
 }
 
-function runOf(pod: Pod, state: ContainerState | undefined): Run | undefined {
+function runOf(pod: Pod, state: ContainerState | undefined): ContainerRun | undefined {
   const run = state?.running ?? state?.terminated;
   return run && { pod, startedAt: Date.parse(run.startedAt ?? pod.metadata.creationTimestamp ?? ''), end: state?.terminated };
 }
@@ -116,13 +116,13 @@ export class LogServer {
     await this.stream(asked, run, response);
   }
 
-  private async stream(asked: LogRequest, first: Run, response: ServerResponse): Promise<void> {
+  private async stream(asked: LogRequest, first: ContainerRun, response: ServerResponse): Promise<void> {
     const printer = new LogPrinter(asked.query, asked.at);
     const read = this.readerFor(asked);
     response.writeHead(200, { 'content-type': 'text/plain' }).flushHeaders();
     response.write(printer.printBacklog(read(first)));
 
-    let run: Run | undefined = first;
+    let run: ContainerRun | undefined = first;
     let wasMirrored = false;
     const follows = (): boolean =>
       asked.query.get('follow') === 'true' && !response.closed && !printer.isFull && !this.faultOf(asked);
@@ -140,7 +140,7 @@ export class LogServer {
   }
 
   /** Each call gives the entries that were written since the last. */
-  private readerFor(target: LogTarget): (run: Run) => LogEntry[] {
+  private readerFor(target: LogTarget): (run: ContainerRun) => LogEntry[] {
     const cutter = new LogCutter();
     let source: LogChunk[] | LogScript | undefined;
     let chunksRead = 0;

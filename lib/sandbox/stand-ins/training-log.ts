@@ -2,14 +2,14 @@ import { MARKS, type Pod, type Termination } from '../objects';
 import type { LogChunk } from './log-file';
 
 /** One run of one container. */
-export interface Run {
+export interface ContainerRun {
   pod: Pod;
   startedAt: number;
   end?: Termination;
 }
 
 /** What a run printed after `after` and up to `until` (ms): the same on every reading. A run that has ended is asked once more. */
-export type LogScript = (run: Run, after: number, until: number) => LogChunk[];
+export type LogScript = (run: ContainerRun, after: number, until: number) => LogChunk[];
 
 /** How a made-up training run goes. Times are in ms. */
 export interface Story {
@@ -37,7 +37,7 @@ function rankOf({ metadata: { name, labels = {} } }: Pod): number {
   return Number(labels['training.kubeflow.org/replica-index'] ?? /-(\d+)$/.exec(name)?.[1] ?? 0);
 }
 
-function opening({ pod }: Run): string[] {
+function opening({ pod }: ContainerRun): string[] {
   return [
     `${INFO} Starting rank ${rankOf(pod)} on ${pod.spec.nodeName}`,
     `${INFO} NCCL version 2.21.5+cuda12.4, using network IB`,
@@ -54,7 +54,7 @@ function progressBar(epoch: number): string {
   return frames.join('\r');
 }
 
-function stepLine({ pod }: Run, line: number, total: number | undefined, diverged: boolean): string {
+function stepLine({ pod }: ContainerRun, line: number, total: number | undefined, diverged: boolean): string {
   if (line % LINES_PER_EPOCH === 0) return progressBar(line / LINES_PER_EPOCH);
   const noise = Math.sin(line * 12.9898 + rankOf(pod) * 78.233);
   const loss = diverged ? 'nan' : (0.9 + 6 / Math.sqrt(line + 1) + noise * 0.03).toFixed(4);

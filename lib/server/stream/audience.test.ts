@@ -2,6 +2,8 @@ import { createParser } from 'eventsource-parser';
 import { describe, expect, test } from 'vitest';
 import { copyInto, namespaces, pass, teamOn, fakeClockForEachTest } from '../seen/team.fixture';
 import { scene } from '@/lib/judge/scene.fixture';
+import { withDelta } from '@/lib/api/delta';
+import { parseJobId } from '@/lib/api/paths';
 import { Hub } from './hub';
 
 fakeClockForEachTest();
@@ -46,7 +48,7 @@ function hubOn(count, options = {}) {
     await pass(seconds);
     return (team.reviews.length - before) / seconds;
   };
-  return { ...team, open, read, watch, changeWorker, reviewsPerSecond };
+  return { ...team, hub, open, read, watch, changeWorker, reviewsPerSecond };
 }
 
 describe.each([
@@ -311,4 +313,51 @@ test('people who see the same rows are sent one copy of them', async () => {
   const first = await rowsSentTo('ana');
   expect(String(first)).toContain(idIn('team-2'));
   expect(await rowsSentTo('bo')).toBe(first);
+});
+
+test('a viewer that reads nothing for two minutes gives its place back', async () => {
+  const team = hubOn(1);
+  team.grant('ana');
+  await team.watch('ana');
+  team.open('ana');
+  for (let turn = 0; turn <= 100; turn++) {
+    team.changeWorker('team-0', { phase: turn % 2 ? 'Running' : 'Pending' });
+    await pass(0);
+  }
+  await pass(115);
+  expect(team.hub.openStreams).toBe(2);
+  await pass(15);
+  expect(team.hub.openStreams).toBe(1);
+});
+
+describe("a job's own stream", () => {
+  const ref = parseJobId(idIn('team-0'));
+  const openJob = (team, user) => team.hub.openJob(team.viewerOf(user), ref, new AbortController().signal);
+
+  test('has the job, and then at most two deltas a second, which add up to the job', async () => {
+    const team = hubOn(1);
+    team.grant('ana');
+    const page = team.read(await openJob(team, 'ana'));
+    for (let turn = 0; turn < 20; turn++) {
+      team.changeWorker('team-0', { message: `news ${turn}` });
+      await pass(0.1);
+    }
+    await pass(1);
+    const [{ event, ...first }, ...deltas] = page.events;
+    expect([event, deltas.length]).toEqual(['detail', 5]);
+    expect(Object.keys(deltas[0].fields)).toEqual(['pods']);
+    expect(deltas.reduce(withDelta, first)).toEqual(JSON.parse(await team.projections.detailJson(team.viewerOf('ana'), ref)));
+  });
+
+  test('is refused without the right, and sends nothing once the right has ended', async () => {
+    const team = hubOn(1);
+    await expect(openJob(team, 'bo')).rejects.toMatchObject({ status: 403 });
+    const revoke = team.grant('ana');
+    const page = team.read(await openJob(team, 'ana'));
+    revoke();
+    await pass(29);
+    team.changeWorker('team-0', { message: 'news' });
+    await pass(1);
+    expect([page.events.length, team.hub.openStreams]).toEqual([1, 0]);
+  });
 });

@@ -1,11 +1,11 @@
 import { skipToken, useQuery, useQueryClient } from '@tanstack/react-query';
 import { useCallback, useEffect, useRef } from 'react';
-import { type Feed, type Fleet, fleetKey, NO_FLEET, startFeed } from './feed';
+import { type Feed, type JobList, listKey, NO_LIST, startFeed } from './feed';
 
 /** How far the page can be trusted, from both links together. */
 export type Freshness = 'connecting' | 'syncing' | 'live' | 'snapshot' | 'stale' | 'disconnected' | 'signed-out' | 'forbidden';
 
-export function freshnessOf({ link, sync }: Fleet): Freshness {
+export function freshnessOf({ link, sync }: JobList): Freshness {
   if (link.state === 'open') return sync?.state ?? 'connecting';
   return link.state === 'lost' ? 'disconnected' : link.state;
 }
@@ -15,13 +15,13 @@ export function isCurrent(freshness: Freshness): boolean {
 }
 
 /** When the data shown was last known to be current, if it no longer is. */
-export function outdatedSince({ link, sync }: Fleet): string | undefined {
+export function outdatedSince({ link, sync }: JobList): string | undefined {
   if (sync?.state === 'stale') return sync.since;
   return link.state === 'lost' ? link.since : undefined;
 }
 
 /** Opens the stream and keeps it open. Call it once in a page. */
-export function useFleet(namespace: string | undefined): { fleet: Fleet; reconnect(): void } {
+export function useJobList(namespace: string | undefined): { list: JobList; reconnect(): void } {
   const client = useQueryClient();
   const feed = useRef<Feed>(undefined);
   useEffect(() => {
@@ -29,7 +29,7 @@ export function useFleet(namespace: string | undefined): { fleet: Fleet; reconne
     return started.stop;
   }, [client, namespace]);
 
-  const { data } = useQuery<Fleet>({ queryKey: fleetKey(namespace), queryFn: skipToken, structuralSharing: false });
+  const { data } = useQuery<JobList>({ queryKey: listKey(namespace), queryFn: skipToken, structuralSharing: false });
   const reconnect = useCallback(() => feed.current?.reconnect(), []);
-  return { fleet: data ?? NO_FLEET, reconnect };
+  return { list: data ?? NO_LIST, reconnect };
 }
