@@ -207,6 +207,63 @@ describe("Clean Up's fresh read", () => {
     expect(listsOfWholeNamespace(from)).toEqual(whole);
   });
 
+  const scansSince = (from) =>
+    site.proxy.requests
+      .slice(from)
+      .filter(({ query }) => query.has('labelSelector') && query.get('resourceVersion') !== '0')
+      .map(({ resource }) => resource);
+
+  /** Until the test ends, the API server's cache seems to hold what `change` makes of its items. */
+  const lagCache = (change) => {
+    site.proxy.intercept = (passing) => {
+      if (passing.query.get('resourceVersion') === '0' && !passing.isWatch)
+        passing.rewrite = (body) => JSON.stringify({ items: change(JSON.parse(body).items ?? []) });
+    };
+  };
+
+  test('of pods with fixed names makes the API server scan no namespace for labels', async () => {
+    const job = await stage(site, unrecorded().says('Succeeded'));
+    const from = site.proxy.requests.length;
+    expect((await job.run('clean-up')).result.outcome).toBe('done');
+    expect(scansSince(from)).toEqual([]);
+  });
+
+  test('of pods with generated names takes none from the cache once it is confirmed', async () => {
+    const generated = { metadata: { generateName: 'worker-' } };
+    const job = await stage(site, unrecorded().says('Succeeded').patch('Pod', 'worker-0', generated));
+    const plan = await job.plan('clean-up');
+    const from = site.proxy.requests.length;
+    expect((await job.confirm('clean-up', plan)).body.outcome).toBe('done');
+    expect(scansSince(from)).toContain('pods');
+  });
+
+  test.each([
+    ['no pod', () => []],
+    ['too few pods', (items) => items.slice(1)],
+    ['a pod that has gone', (items) => [...items, { metadata: { name: 'gone' } }]],
+  ])('makes the same plan if the cache holds %s', async (_, change) => {
+    const job = await stage(site, unrecorded().says('Succeeded'));
+    const { id } = await job.plan('clean-up');
+    lagCache(change);
+    expect((await job.plan('clean-up')).id).toBe(id);
+  });
+
+  test('reads back each pod that it deleted, whatever the cache holds', async () => {
+    const job = await stage(site, unrecorded().says('Succeeded'));
+    const plan = await job.plan('clean-up');
+    let from;
+    site.proxy.intercept = (passing) => {
+      if (passing.method !== 'DELETE') return;
+      lagCache(() => []);
+      from = site.proxy.requests.length;
+    };
+    expect((await job.confirm('clean-up', plan)).body.outcome).toBe('done');
+    const reads = site.proxy.requests.slice(from).filter(({ resource }) => resource === 'pods');
+    expect(reads.map(({ query }) => query.get('fieldSelector'))).toEqual(
+      expect.arrayContaining(plan.pods.map((name) => `metadata.name=${name}`)),
+    );
+  });
+
   test('finds a pod that has lost the label of its job', async () => {
     const unlabelled = { metadata: { labels: { 'training.kubeflow.org/job-name': null } } };
     const job = await stage(site, unrecorded().says('Succeeded').patch('Pod', 'worker-0', unlabelled));

@@ -98,7 +98,7 @@ test('a Clean Up deletes nothing when only the stale view says that the job is f
   const confirmed = await plan('clean-up');
   expect(confirmed.pods).toHaveLength(2);
   scene.proxy.intercept = ({ isWatch, query }) =>
-    isWatch || (query.has('limit') && !query.has('labelSelector')) ? { status: 503 } : undefined;
+    isWatch || (query.has('limit') && !query.has('labelSelector') && !query.has('fieldSelector')) ? { status: 503 } : undefined;
   scene.proxy.drop();
   await scene.deleteJob('job');
   await scene.addJobs(['job']);

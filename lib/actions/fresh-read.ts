@@ -3,23 +3,22 @@ import { Fleet } from '@/lib/fleet/fleet';
 import { missingJob, noSuchJob } from './missing-job';
 import type { JobRef } from '@/lib/api/jobs';
 import { discover, type Discovery } from '@/lib/sources/cluster/discovery';
-import { isStatus, unless } from '@/lib/sources/cluster/errors';
+import { unless } from '@/lib/sources/cluster/errors';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
-import { listAll, type RawObject } from '@/lib/sources/cluster/list';
-import { pathOf } from '@/lib/sources/cluster/paths';
 import type { Catalog } from '@/lib/model/catalog';
 import type { JobKind } from '@/lib/model/job';
 import { EVENTS, PODS, QUEUE_TYPES, RESOURCE_CLAIMS, WORKLOADS } from '@/lib/model/objects/resources';
 import type { Original } from '@/lib/model/copy/manifest';
 import { referencesIn } from '@/lib/model/copy/references';
-import { trim, type TrimRules } from '@/lib/model/objects/trim';
-import type { KubeObject, Member, Pod, ResourceType, Trimmed } from '@/lib/model/objects/types';
+import type { TrimRules } from '@/lib/model/objects/trim';
+import type { KubeObject, Pod, ResourceType, Trimmed } from '@/lib/model/objects/types';
+import { selectorsFor } from '@/lib/model/selectors';
 import type { Subject } from '@/lib/model/subject';
 import { Store, type Selection } from '@/lib/fleet/store/store';
 import type { World } from '@/lib/fleet/verdicts';
 import { findDependents } from './dependents';
 import { readOriginal } from './original';
-import { selectorsFor, type Selector } from '@/lib/model/selectors';
+import { Requests, type ReadOptions } from './requests';
 
 /** How a job's objects are found: by their labels and names, or by listing all in its namespace. */
 export type Search = 'selective' | 'namespace';
@@ -48,49 +47,6 @@ export interface FreshRead {
   remains(): Promise<Remains>;
 }
 
-/** The requests of one read. */
-class Requests {
-  readonly objects: Trimmed[] = [];
-  readonly listed = new Set<string>();
-  readonly refused: string[] = [];
-
-  constructor(
-    private readonly client: HttpsClient,
-    private readonly discovery: Discovery,
-    private readonly rules: TrimRules,
-    private readonly ref: JobRef,
-  ) {}
-
-  /** The object of this type that has the job's name. */
-  async get(type: ResourceType): Promise<KubeObject | undefined> {
-    const { namespace, name } = this.ref;
-    const apiVersion = this.discovery.resources.get(type.resource)?.apiVersion;
-    if (!apiVersion) return undefined;
-    const raw = await this.client
-      .json({ path: pathOf({ apiVersion, resource: type.resource, namespace }, name) })
-      .catch(unless(404));
-    const object = raw ? trim(raw as RawObject, type, apiVersion, this.rules) : undefined;
-    return object?.is === 'object' ? object : undefined;
-  }
-
-  /** Adds to `objects`. Only pods are required: any other type may be forbidden or not installed. */
-  async list(type: ResourceType, selectors: readonly (Selector | undefined)[] = [undefined]): Promise<void> {
-    const { resource } = type;
-    const apiVersion = this.discovery.resources.get(resource)?.apiVersion;
-    if (!apiVersion) return;
-    const collection = { apiVersion, resource, namespace: this.ref.namespace };
-    const keep = (raw: RawObject): Trimmed | undefined => trim(raw, type, apiVersion, this.rules);
-    try {
-      const lists = await Promise.all(selectors.map((query) => listAll(this.client, collection, keep, { query })));
-      for (const { items } of lists) for (const item of items) this.objects.push(item);
-      this.listed.add(resource);
-    } catch (error) {
-      if (type === PODS || !isStatus(error, 403, 404)) throw error;
-      if (isStatus(error, 403)) this.refused.push(resource);
-    }
-  }
-}
-
 export class FreshReader {
   private readonly rules: TrimRules;
   private discovery?: Discovery;
@@ -103,13 +59,14 @@ export class FreshReader {
     this.rules = catalog.trimRules(selection.accelerators, selection.naming);
   }
 
-  async read(ref: JobRef, search: Search): Promise<FreshRead> {
+  async read(ref: JobRef, search: Search, isConfirmed: boolean): Promise<FreshRead> {
     const { catalog } = this;
     const kind = catalog.kindOf(ref.resource);
     if (!kind) throw noSuchJob(ref);
     const discovery = await discover(this.client, catalog.watchedGroups, this.discovery);
     this.discovery = discovery;
-    const requests = new Requests(this.client, discovery, this.rules, ref);
+    const newRequests = (options?: ReadOptions): Requests => new Requests(this.client, discovery, this.rules, ref, options);
+    const requests = newRequests({ isConfirmed });
     const first = await requests.get(kind);
     const searchFor = search === 'selective' && !ref.orphans ? first : undefined;
     await Promise.all([
@@ -120,7 +77,7 @@ export class FreshReader {
     // These are found by the pods that they go with.
     const usesClaims = requests.objects.some((object) => object.is === 'pod' && object.claimNames);
     await this.listEach(requests, [...(kind.companionTypes ?? []), ...(usesClaims ? [RESOURCE_CLAIMS] : [])], searchFor);
-    const guests = await this.possibleGuests(requests.objects, new Requests(this.client, discovery, this.rules, ref));
+    const guests = await this.possibleGuests(requests.objects, newRequests());
     const second = await requests.get(kind);
 
     const world = this.worldOf(discovery, kind, requests.listed);
@@ -128,9 +85,9 @@ export class FreshReader {
     const [before, after] = [this.fleetOf(world, requests.objects, first), fleet].map((one) => one.subjectOf(ref));
     if (!before || !after) throw missingJob(ref, first && second);
     const again = async (part: 'job' | 'all'): Promise<Subject | undefined> => {
-      const later = new Requests(this.client, discovery, this.rules, ref);
-      // The children as they were, since the pods of a deleted one are still found by its name.
-      if (part === 'all') await this.listFamily(later, kind, searchFor, after.children);
+      // Each is read again by its name. The pods of a deleted child are still found by that name, too.
+      const later = newRequests({ known: [...after.children, ...after.pods] });
+      if (part === 'all') await this.listFamily(later, kind, searchFor);
       const job = await later.get(kind);
       if (part === 'job') return job && job.uid === after.job?.uid ? { ...after, job } : undefined;
       return this.fleetOf(world, later.objects, job).subjectOf({ ...ref, orphans: !after.job });
@@ -144,7 +101,7 @@ export class FreshReader {
       refused: requests.refused,
       podNames: requests.objects.flatMap((object) => (object.is === 'pod' ? object.name : [])),
       again,
-      remains: () => this.remainsOf(after, new Requests(this.client, discovery, this.rules, ref)),
+      remains: () => this.remainsOf(after, newRequests()),
     };
   }
 
@@ -186,17 +143,17 @@ export class FreshReader {
     return { ...subject, guests };
   }
 
-  private async listFamily(requests: Requests, kind: JobKind, searchFor?: KubeObject, known?: Member[]): Promise<void> {
+  private async listFamily(requests: Requests, kind: JobKind, searchFor?: KubeObject): Promise<void> {
     await Promise.all([
       this.getParents(requests, kind),
       this.listEach(requests, [...kind.childTypes, ...QUEUE_TYPES], searchFor),
     ]);
-    await this.listEach(requests, [PODS], searchFor, known);
+    await this.listEach(requests, [PODS], searchFor);
   }
 
   /** Without a job to search for, it lists the whole namespace. */
-  private async listEach(requests: Requests, types: ResourceType[], searchFor?: KubeObject, known: Member[] = []): Promise<void> {
-    const found = [...known, ...requests.objects.filter((object) => object.is === 'pod' || object.is === 'object')];
+  private async listEach(requests: Requests, types: ResourceType[], searchFor?: KubeObject): Promise<void> {
+    const found = requests.members;
     const kind = searchFor && this.catalog.kindOf(searchFor.resource);
     await Promise.all(types.map((type) => requests.list(type, searchFor && selectorsFor(kind, searchFor, type.resource, found))));
   }

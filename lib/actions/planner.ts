@@ -47,7 +47,7 @@ export class Planner {
     // Its plan shows the manifest.
     if (action === 'runAgain') await viewer.require({ verb: 'get', resource: ref.resource }, ref.namespace);
     for (let tries = 0; tries < TRIES; tries += 1) {
-      const read = await this.read(request);
+      const read = await this.read(request, confirmedId !== undefined);
       const needsOriginal = action === 'runAgain' && read.after.job !== undefined;
       const original = needsOriginal ? await this.reader.originalOf(read) : undefined;
       if (needsOriginal && !original) continue;
@@ -80,12 +80,12 @@ export class Planner {
   }
 
   /** A pod that Clean Up misses only stays. One that another action misses could make it unsafe, so those list the namespace. */
-  private async read({ ref, action }: ActionRequest): Promise<FreshRead> {
+  private async read({ ref, action }: ActionRequest, isConfirmed: boolean): Promise<FreshRead> {
     if (action === 'cleanUp') {
-      const read = await this.reader.read(ref, 'selective');
+      const read = await this.reader.read(ref, 'selective', isConfirmed);
       if (read.search === 'namespace' || isEveryPodFound(read.fleet.judge(read.after))) return read;
     }
-    return this.reader.read(ref, 'namespace');
+    return this.reader.read(ref, 'namespace', isConfirmed);
   }
 
   /** A plan also changes when some of the job's objects can no longer be read. The job is not the cause then. */

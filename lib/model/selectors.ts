@@ -13,7 +13,7 @@ const MAX_BY_NAME = 32;
 
 export const byLabel = (key: string, value: string): Selector => ({ labelSelector: `${key}=${value}` });
 export const byName = (name: string): Selector => ({ fieldSelector: `metadata.name=${name}` });
-const byNames = (names: string[]): Selector[] | undefined => (names.length <= MAX_BY_NAME ? names.map(byName) : undefined);
+export const byNames = (names: string[]): Selector[] | undefined => (names.length <= MAX_BY_NAME ? names.map(byName) : undefined);
 
 export const namesOf = (found: readonly Member[], resource: string): string[] => [
   ...new Set(found.filter((member) => member.resource === resource).map(({ name }) => name)),
