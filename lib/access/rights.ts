@@ -243,6 +243,7 @@ export class Rights {
   private ask(review: Remembered, lane: Lane): Promise<void> {
     const { isRbacWatched } = this;
     const paceMs = this.guide ? PACE_MS.guided : PACE_MS.unguided;
+    // Spare reviews start on whole seconds. What they lost by that is given back.
     const putOffTo = Math.max(this.nextSpareAt, this.queue.now() - SECOND) + paceMs;
     this.nextSpareAt = Math.min(putOffTo, this.lastSpareAt + MAX_SPARE_PAUSE_MS);
     const done = this.queue.ask(review.question, this.person, lane).then(({ result, sentAt }) => {
