@@ -206,6 +206,6 @@ export class Fleet {
   }
 }
 
-function keyOf({ kind, metadata: { namespace, name } }: KubeObject): string {
+export function keyOf({ kind, metadata: { namespace, name } }: KubeObject): string {
   return `/registry/${kind === 'PyTorchJob' ? 'kubeflow.org/' : ''}${kind.toLowerCase()}s/${namespace}/${name}`;
 }

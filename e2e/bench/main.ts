@@ -10,6 +10,7 @@ import { measureChurn, measureFlood, measureUpstream } from './measure-churn';
 import { measureCleanUp } from './measure-clean-up';
 import { measureDiagnosis, measureLogSize } from './measure-diagnosis';
 import { measureDumpLog } from './measure-dump';
+import { measureLongLines, measureMassFailure } from './measure-failures';
 import { measureHistory } from './measure-history';
 import { measureIdle } from './measure-idle';
 import { measureEvicted, measureOneNode, measureOpenJob } from './measure-large-job';
@@ -90,6 +91,8 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
   await takeAlone('one-node', measureOneNode, { audit: false });
   await takeAlone('evicted', measureEvicted, { audit: false });
   await takeAlone('diagnosis', measureDiagnosis, { audit: false });
+  await takeAlone('mass-failure', measureMassFailure, { audit: false });
+  await takeAlone('long-lines', measureLongLines, { audit: false });
   await take('log-size', () => measureLogSize(options));
   await take('dump-log', measureDumpLog);
   await takeAlone('history', measureHistory, { audit: false });

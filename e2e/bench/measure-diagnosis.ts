@@ -1,55 +1,23 @@
 // What reading logs costs the cluster and the server, and how soon a failure is explained.
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobSummary } from '../../lib/api/jobs';
 import { digestLog } from '../../lib/judge/diagnosis/log/digest';
 import { failedJob, type KubeflowJob } from '../../lib/sandbox/kubeflow-jobs';
-import { timestamp } from '../../lib/sandbox/objects';
 import { endedStatus } from '../../lib/sandbox/pod-status';
-import { LogServer } from '../../lib/sandbox/stand-ins/log-server';
+import type { LogServer } from '../../lib/sandbox/stand-ins/log-server';
 import { traceback, trainingLog } from '../../lib/sandbox/stand-ins/training-log';
-import { World } from '../../lib/sandbox/stand-ins/world';
-import { inParallel, waitFor } from '../../lib/sandbox/waiting';
+import { waitFor } from '../../lib/sandbox/waiting';
 import { type Fleet, isStuck } from './fleet';
+import { BUDGET, OOM, PEER_CLOSED, rowsOf, startKubelet } from './kubelet';
 import { openViewers } from './listeners';
 import type { Options } from './options';
 import { untilQuiet } from './quiet';
-import { figure, limitRow, median, ratioRow, repeat, type Result, say } from './report';
+import { figure, limitRow, median, ratioRow, repeat, type Result } from './report';
 import { type Server, withServer } from './server';
 import { BLANKS } from './specimens';
 
-const BUDGET = 5;
 const WORKERS = 256;
 /** Neither the first to end nor the first by name. */
 const AT_FAULT = 137;
-const LINE_MS = 3000;
-const LINES_KEPT = 1000;
-const OOM = 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 9.50 GiB.';
-const PEER_CLOSED = 'torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error';
-
-/** A stand-in kubelet for all of the fleet's nodes. Each pod prints a step every three seconds. */
-async function startKubelet({ plane, jobs }: Fleet): Promise<{ logs: LogServer; stop(): void }> {
-  const world = new World(plane.admin, say);
-  // Logs that are not followed need no mirror of the pods.
-  world.stop();
-  const logs = new LogServer(world, { cert: readFileSync(plane.certificateFile), key: readFileSync(plane.keyFile) });
-  const script = trainingLog({ total: 9_000_000 });
-  logs.defaultScript = (run, after, until) => script(run, Math.max(after, until - LINES_KEPT * LINE_MS), until);
-  const status = {
-    addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
-    daemonEndpoints: { kubeletEndpoint: { Port: await logs.listen() } },
-    conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: timestamp() }],
-  };
-  const names = Array.from({ length: Math.min(jobs, 5000) }, (_, index) => `gpu-node-${String(index).padStart(4, '0')}`);
-  await inParallel([...names, BLANKS.node], (name) =>
-    plane.admin.create({ apiVersion: 'v1', kind: 'Node', metadata: { name }, status }),
-  );
-  return { logs, stop: () => logs.close() };
-}
-
-async function rowsOf({ url }: Server, query = ''): Promise<JobSummary[]> {
-  return ((await (await fetch(`${url}api/jobs${query}`)).json()) as { jobs: JobSummary[] }).jobs;
-}
 
 /** Over the first seconds of a server, in which every job is due. */
 function requestsPerSecond(fleet: Fleet, logs: LogServer, viewers: number, seconds: number): Promise<number> {
@@ -81,7 +49,8 @@ async function secondsToDiagnosis(fleet: Fleet, logs: LogServer): Promise<number
     await admin.writeStatus(job, failedJob(job, [], at).status);
     const isDiagnosed = async (): Promise<boolean> => {
       const diagnosis = (await rowsOf(server, `?namespace=${BLANKS.namespace}`)).find(({ name }) => name === 'giant')?.diagnosis;
-      return diagnosis?.cause === 'gpu-out-of-memory' && diagnosis.pod === `giant-worker-${AT_FAULT}`;
+      const { cause, pod, logsPending } = diagnosis ?? {};
+      return cause === 'gpu-out-of-memory' && pod === `giant-worker-${AT_FAULT}` && !logsPending;
     };
     await waitFor('the right diagnosis', () => sleep(200).then(isDiagnosed), 120_000);
     return (Date.now() - at) / 1000;

@@ -20,6 +20,8 @@ export const MEASURES = [
   'evicted',
   'history',
   'diagnosis',
+  'mass-failure',
+  'long-lines',
   'log-size',
   'dump-log',
 ] as const;

@@ -25,6 +25,7 @@ test('why did it fail?', async ({ page }) => {
   await openLive(page, `${server.url}?state=Failed`);
   const failed = row(page, 'vision/segment-xl');
   await expect(failed).toContainText('GPU memory', ONCE_READ);
+  await expect(failed).not.toContainText('still to be read', ONCE_READ);
   await expect(row(page, 'speech/whisper-tune')).toContainText('/dev/shm', ONCE_READ);
   await expect(row(page, 'recsys/session-model')).toContainText(/disk/i, ONCE_READ);
   await expect(row(page, 'nlp-batch/ner-tagger')).toContainText("KeyError: 'labels'", ONCE_READ);

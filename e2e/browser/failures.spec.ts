@@ -2,7 +2,7 @@ import { expect } from '@playwright/test';
 import { ApiProxy } from '../support/api-proxy';
 import { expectAccessible } from '../support/browser';
 import { startCluster } from '../support/cluster';
-import { button, openLive, test } from '../support/dashboard';
+import { button, openLive, row, test } from '../support/dashboard';
 import { startTrainwatch } from '../support/trainwatch';
 
 const namespace = 'ml';
@@ -113,4 +113,18 @@ test('a link that names no job leads back to the list', async ({ page }) => {
   await expect(panelOf(page)).toContainText('This link names no job');
   await button(page, 'Back to the list').click();
   await expect(page).toHaveURL(server.url);
+});
+
+test('a row says that its logs are still to be read, until they are', async ({ page }) => {
+  await cluster.addPyTorchJob({ namespace, name: 'unread' });
+  await openLive(page, server.url);
+  const release = holdLogs();
+  cluster.logs.set({ namespace, pod: 'unread-worker-1' }, 'a last line\n');
+  await cluster.endPod(namespace, 'unread-worker-1', 1);
+  await cluster.patch('pytorchjobs', namespace, 'unread/status', { status: { conditions: [{ type: 'Failed', status: 'True' }] } });
+  const failed = row(page, 'ml/unread');
+  await expect(failed).toContainText('worker-1 exited with code 1. Its logs are still to be read.');
+  release();
+  await expect(failed).toContainText('worker-1 exited with code 1, and its log shows no cause.');
+  await expect(failed).not.toContainText('still to be read');
 });
