@@ -15,7 +15,8 @@ export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnos
 /** What the job's record says of the same ending was concluded while more of its pods were there. */
 export function withRecorded(diagnosis: Diagnosis | undefined, { context, model, live }: SampledReading): Diagnosis | undefined {
   const recorded = context.signals?.recorded?.value;
-  return recorded && !live && recorded.stateSince === iso(model.stateSince)
-    ? bestDiagnosis(recorded.diagnosis, diagnosis)
-    : diagnosis;
+  if (!recorded || live || recorded.stateSince !== iso(model.stateSince)) return diagnosis;
+  const best = bestDiagnosis(recorded.diagnosis, diagnosis);
+  // A record is written from the logs that there are, while more may be on their way.
+  return best && diagnosis?.logsPending ? { ...best, logsPending: true } : best;
 }

@@ -19,7 +19,7 @@ function* chunksOf(log: Buffer): Generator<Buffer> {
   for (let start = 0; start < log.length; start += CHUNK_BYTES) yield log.subarray(start, start + CHUNK_BYTES);
 }
 
-export function logAsStream(log: Buffer, tail: number | undefined): Readable {
+function logAsStream(log: Buffer, tail: number | undefined): Readable {
   return Readable.from(chunksOf(tail === undefined ? log : tailOf(log, tail)), { objectMode: false });
 }
 
