@@ -9,7 +9,9 @@ import type { SignalSettings } from './samples/settings';
 import { ClusterSource, type ClusterScope } from './store/cluster-source';
 
 /** Changes within this time are judged together. */
-const BATCH_MS = 80;
+const BATCH_MS = 20;
+/** Each batch is a write to every viewer, so two are at least this far apart. */
+const BETWEEN_BATCHES_MS = 80;
 /** Judging stops after this long, so that requests and the watches get their turn. */
 const SLICE_MS = 25;
 /** How often to look whether a grace period has ended. No request is made for it. */
@@ -29,6 +31,7 @@ export class WatchedFleet extends ClusterFleet {
   /** Why automatic clean-up has stopped. Every viewer is told. */
   reclaimStopped?: string;
   private batch?: NodeJS.Timeout;
+  private nextBatchAt = 0;
   private readonly ticks = setInterval(() => this.batch ?? this.judgeSome(SLICE_MS), TICK_MS).unref();
 
   constructor(connection: ClusterConnection, settings: WatchSettings, log: Log = () => {}) {
@@ -87,6 +90,9 @@ export class WatchedFleet extends ClusterFleet {
   }
 
   private updateSoon(): void {
-    this.batch ??= setTimeout(() => this.judgeSome(SLICE_MS), BATCH_MS);
+    if (this.batch) return;
+    const waitMs = Math.max(BATCH_MS, this.nextBatchAt - performance.now());
+    this.nextBatchAt = performance.now() + waitMs + BETWEEN_BATCHES_MS;
+    this.batch = setTimeout(() => this.judgeSome(SLICE_MS), waitMs);
   }
 }
