@@ -15,6 +15,7 @@ import { measureHistory } from './measure-history';
 import { measureIdle } from './measure-idle';
 import { measureEvicted, measureOneNode, measureOpenJob } from './measure-large-job';
 import { measureNamespaces, measureRefused } from './measure-namespaces';
+import { measureProtobuf } from './measure-protobuf';
 import { measureReviews } from './measure-reviews';
 import { measureLargest, measureScale, measureUnrelated } from './measure-size';
 import { measureStart } from './measure-start';
@@ -57,6 +58,7 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
       kubectlSeconds = start.kubectlSeconds;
       return start.rows;
     });
+    await take('protobuf', () => measureProtobuf(fleet, options));
     await take('page', async () => {
       kubectlSeconds ??= median(await repeat(options.repeats, async () => (await runKubectl(kubectl, fleet)).seconds));
       return measurePage(fleet, kubectlSeconds, options);

@@ -9,9 +9,10 @@ import { figure, ratioRow, type Result } from './report';
 const OBJECTS = 'lib/judge/cases/pytorchjob-exitcode-1-rightly-failed/objects.json';
 /** The smaller is all that `check` reads of a log. */
 const [SMALL_MB, LARGE_MB] = [8, 600];
-const MEGABYTE = '2026-01-01T00:00:00.000000000Z INFO opened the next shard of 512\n'.repeat(2 ** 14);
-const LAST_LINE = '2026-01-01T00:00:01.000000000Z torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 9.50 GiB.\n';
-const PROBE = `process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
+const MEGABYTE = 'INFO opened the next data shard\n'.repeat(2 ** 15);
+const LAST_LINE = 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 9.50 GiB.\n';
+/** Not `maxRSS`, which a process inherits from its parent. */
+const PROBE = `import fs from 'node:fs'; process.on('exit', () => console.error(fs.readFileSync('/proc/self/status', 'utf8')));`;
 
 function peakMbWithLog(megabytes: number): number {
   const folder = mkdtempSync(join(tmpdir(), 'trainwatch-bench-'));
@@ -26,7 +27,7 @@ function peakMbWithLog(megabytes: number): number {
     const args = [probe, 'bin/trainwatch.js', 'check', '--file', folder, '-o', 'json'];
     const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
     if (!stdout.includes('gpu-out-of-memory')) throw new Error(`The cause was not found. ${stderr}`);
-    return Number(stderr.trim().split('\n').at(-1)) / 1024;
+    return Number(/VmHWM:\s*(\d+)/.exec(stderr)?.[1]) / 1024;
   } finally {
     rmSync(folder, { recursive: true });
   }

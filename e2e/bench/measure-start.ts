@@ -50,9 +50,9 @@ export async function measureStart(
   const measure = 'Process start to every job judged';
   const rows = [
     ratioRow(measure, 's', seconds('ours'), ['raw download', seconds('raw')], 1.75),
-    ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.6),
+    ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.4),
     ratioRow(measure, 's', seconds('ours'), [`k9s (peak ${figure(peakMb('k9s'), 'MB')})`, seconds('k9s')], 0.6),
-    ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.25),
+    ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.2),
   ];
   return { rows, kubectlSeconds: seconds('kubectl') };
 }

@@ -1,7 +1,17 @@
 import { parseArgs } from 'node:util';
 
 /** These share one fleet. */
-export const FLEET_MEASURES = ['start', 'page', 'change', 'churn', 'flood', 'upstream', 'browser', 'unrelated'] as const;
+export const FLEET_MEASURES = [
+  'start',
+  'protobuf',
+  'page',
+  'change',
+  'churn',
+  'flood',
+  'upstream',
+  'browser',
+  'unrelated',
+] as const;
 
 /** Each of the others fills a control plane of its own. */
 export const MEASURES = [

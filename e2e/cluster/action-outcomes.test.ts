@@ -179,7 +179,7 @@ describe("Clean Up's fresh read", () => {
   const listsOfWholeNamespace = (from) =>
     site.proxy.requests
       .slice(from)
-      .filter(({ isWatch, query }) => !isWatch && query.get('limit') === '500')
+      .filter(({ isWatch, query }) => !isWatch && Number(query.get('limit')) > 1)
       .filter(({ query }) => !query.has('labelSelector') && !query.has('fieldSelector'))
       .map(({ resource }) => resource);
 

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { createGunzip } from 'node:zlib';
 import { pipeline, type Readable } from 'node:stream';
-import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { V1Status } from '@kubernetes/client-node';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { ApiRequest, KubeClient } from './client';
 import { ClusterClock } from './clock';
@@ -10,29 +10,22 @@ import { Credentials } from './credentials';
 import { ApiServerError, isStatus, unreachable } from './errors';
 import type { ClusterConfig } from './kubeconfig';
 import { decodeReply, text } from './protobuf';
+import { ReplyBuffer } from './reply-buffer';
 import { Transport, type Certificates } from './transport';
 
 const IDLE_MS = 20_000;
 const THROTTLED_PAUSE_MS = 1000;
 const MAX_REFUSAL_LENGTH = 2000;
 
-async function bytesOf(body: Readable): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  // Iterating would join what has piled up, and so copy each byte twice.
-  await finished(body.on('data', (chunk: Buffer) => chunks.push(chunk)));
-  return Buffer.concat(chunks);
-}
-
 function decoded(response: IncomingMessage): Readable {
   return response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
 }
 
 async function refusalOf(response: IncomingMessage): Promise<ApiServerError> {
-  const body = await bytesOf(decoded(response));
+  const body = await new ReplyBuffer().fill(decoded(response));
   let detail = String(decodeReply(body, { 3: ['message', text] })?.message ?? body);
   try {
-    const status: unknown = JSON.parse(detail);
-    if (typeof status === 'object' && status !== null && 'message' in status) detail = String(status.message);
+    detail = String((JSON.parse(detail) as V1Status).message ?? detail);
   } catch {
     // A proxy's own page is shown as it came.
   }
@@ -86,14 +79,14 @@ export class HttpsClient implements KubeClient {
     return this.parse(await this.bytes(request));
   }
 
-  async bytes(request: ApiRequest): Promise<Buffer> {
+  async bytes(request: ApiRequest, buffer = new ReplyBuffer()): Promise<Buffer> {
     // Compression helps over a network, but only wastes CPU on the same machine.
     const isLocal = /^(127\.|localhost$|\[::1\]$)/.test(this.config.server.hostname);
     const response = await this.stream({
       ...request,
       headers: { ...request.headers, ...(isLocal ? {} : { 'Accept-Encoding': 'gzip' }) },
     });
-    return bytesOf(decoded(response)).catch((error: unknown) => Promise.reject(this.failure(error)));
+    return buffer.fill(decoded(response)).catch((error: unknown) => Promise.reject(this.failure(error)));
   }
 
   parse(bytes: Buffer): unknown {

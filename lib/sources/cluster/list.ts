@@ -1,12 +1,15 @@
+import type { V1ListMeta } from '@kubernetes/client-node';
 import type { HttpsClient } from './https-client';
 import { pathOf, type Collection } from './paths';
 import { readPod } from './pod-fields';
 import { decodeReply, message, PROTOBUF, text } from './protobuf';
+import { ReplyBuffer } from './reply-buffer';
 
 export type RawObject = Record<string, unknown>;
 
 interface Page {
-  metadata?: { resourceVersion?: string; continue?: string };
+  /** The library calls it `_continue`. */
+  metadata?: V1ListMeta & { continue?: string };
   items?: RawObject[] | null;
 }
 
@@ -15,7 +18,8 @@ export interface ListOptions {
   signal?: AbortSignal;
 }
 
-const PAGE_SIZE = 500;
+/** A page of JSON is parsed at once. Jobs are large and few, and in smaller pages they are garbage before they reach the old heap. */
+const pageSizeOf = ({ apiVersion }: Collection): string => (apiVersion === 'v1' ? '500' : '100');
 
 const listMetadata = message({ 2: ['resourceVersion', text], 3: ['continue', text] });
 
@@ -27,8 +31,17 @@ export async function listAll<T>(
   { query, signal }: ListOptions = {},
 ): Promise<{ items: T[]; resourceVersion: string }> {
   const headers = collection.resource === 'pods' ? { Accept: `${PROTOBUF}, application/json` } : undefined;
-  const fetchPage = (token: string | undefined): Promise<Buffer> =>
-    client.bytes({ path: pathOf(collection), query: { ...query, limit: String(PAGE_SIZE), continue: token }, headers, signal });
+  // One page is received while the one before it is read.
+  const buffers = [new ReplyBuffer(), new ReplyBuffer()];
+  const fetchPage = (token: string | undefined): Promise<Buffer> => {
+    const request = {
+      path: pathOf(collection),
+      query: { ...query, limit: pageSizeOf(collection), continue: token },
+      headers,
+      signal,
+    };
+    return client.bytes(request, buffers.reverse()[0]);
+  };
   const items: T[] = [];
   const take = (raw: RawObject): void => {
     const item = keep(raw);
