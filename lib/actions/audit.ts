@@ -1,6 +1,7 @@
 // Says who did what: in the log, and in an Event on the job.
+import type { CoreV1Event } from '@kubernetes/client-node';
 import { ACTIONS, type ActionResult, type Plan } from '@/lib/api/actions';
-import type { KubeClient } from '@/lib/sources/cluster/client';
+import type { AsJson, KubeClient } from '@/lib/sources/cluster/client';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { messageOf } from '@/lib/util/errors';
 import { EVENTS } from '@/lib/model/objects/resources';
@@ -79,7 +80,7 @@ export async function createEvent(client: KubeClient, record: ActionRecord, resu
     count: 1,
     firstTimestamp: now,
     lastTimestamp: now,
-  };
+  } satisfies AsJson<CoreV1Event>;
   const path = pathOf({ apiVersion: 'v1', resource: EVENTS.resource, namespace });
   return client.json({ method: 'POST', path, body, idleMs: EVENT_TIMEOUT_MS }).then(
     () => ({ recorded: true }),

@@ -1,4 +1,5 @@
 // Carries out one step.
+import type { V1DeleteOptions } from '@kubernetes/client-node';
 import type { StepOutcome } from '@/lib/api/actions';
 import type { KubeClient } from '@/lib/sources/cluster/client';
 import { isStatus, unless } from '@/lib/sources/cluster/errors';
@@ -41,7 +42,7 @@ async function remove(client: KubeClient, { target, resourceVersion, force }: De
     preconditions: { uid: target.uid, resourceVersion },
     propagationPolicy: 'Background',
     gracePeriodSeconds: force ? 0 : undefined,
-  };
+  } satisfies V1DeleteOptions;
   const reply = await client.json({ method: 'DELETE', path: pathOf(target, target.name), body }).catch(unless(404));
   return reply ? { outcome: 'done' } : { outcome: 'skipped', detail: 'It was already deleted.' };
 }

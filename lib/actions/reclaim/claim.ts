@@ -1,6 +1,7 @@
 // Replicas share no state. Each creates an Event of the same name before it acts, and the API server lets only one succeed.
+import type { CoreV1Event } from '@kubernetes/client-node';
 import { ACTIONS } from '@/lib/api/actions';
-import type { KubeClient } from '@/lib/sources/cluster/client';
+import type { AsJson, KubeClient } from '@/lib/sources/cluster/client';
 import { unless } from '@/lib/sources/cluster/errors';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { EVENTS } from '@/lib/model/objects/resources';
@@ -27,7 +28,7 @@ export async function claim(client: KubeClient, job: KubeObject, intent: Intent)
     count: 1,
     firstTimestamp: now,
     lastTimestamp: now,
-  };
+  } satisfies AsJson<CoreV1Event>;
   const path = pathOf({ apiVersion: 'v1', resource: EVENTS.resource, namespace });
   return (await client.json({ method: 'POST', path, body }).catch(unless(409))) !== undefined;
 }

@@ -1,5 +1,7 @@
 // The limit of jobs an hour, for all replicas and across restarts. Each run first takes the next of a series of numbered Events,
 // and the API server gives a number to only one replica. They are in Trainwatch's own namespace, so they outlast the jobs.
+import type { CoreV1Event } from '@kubernetes/client-node';
+import type { AsJson } from '@/lib/sources/cluster/client';
 import { unless } from '@/lib/sources/cluster/errors';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import { listAll, type RawObject } from '@/lib/sources/cluster/list';
@@ -82,7 +84,7 @@ export class HourlyLimit {
       count: 1,
       firstTimestamp: now,
       lastTimestamp: now,
-    };
+    } satisfies AsJson<CoreV1Event>;
     return (await this.client.json({ method: 'POST', path: pathOf(this.events), body }).catch(unless(409))) !== undefined;
   }
 }

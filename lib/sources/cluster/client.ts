@@ -1,6 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import type { ClusterClock } from './clock';
 
+/** One of the library's types as it is sent: its times are text. */
+export type AsJson<T> = { [Key in keyof T]: NonNullable<T[Key]> extends Date ? string : T[Key] };
+
 export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   path: string;
