@@ -30,7 +30,7 @@ function accessOf(account: Account): Access {
   const { cluster, user } = account;
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
     throw broken(`The kubeconfig gives "${cluster.server}" as the server of ${cluster.name}. It must be an https:// address.`);
-  const server = new URL(cluster.server);
+  const server = new URL(account.extras.server ?? cluster.server);
   return {
     server,
     proxy: cluster.proxyUrl ? parseProxy(cluster.proxyUrl, "the kubeconfig's proxy-url") : proxyFromEnvironment(server),

@@ -14,6 +14,8 @@ export interface KubeconfigFile {
 const text = z.string().nullish();
 
 const clusterExtras = z.object({
+  // The library cuts off a last slash, and the name of the records' folder comes from the address as it is written.
+  server: text,
   'disable-compression': z.boolean().nullish(),
   extensions: z.array(z.object({ name: text, extension: z.unknown().optional() })).nullish(),
 });
