@@ -17,6 +17,8 @@ export function proxy(request: NextRequest): Response {
   try {
     guard(request, settings);
   } catch (error) {
+    // Next sends no answer to such a request, and closes its socket only if it leads to a route. This one has only errors.
+    if (request.headers.has('upgrade')) return NextResponse.rewrite(new URL('/api/refused', request.url));
     const reply = errorReply(error);
     const wantsPage = request.nextUrl.pathname === '/' && request.headers.get('accept')?.includes('text/html');
     return withHeaders(settings.token && wantsPage && reply.status === 401 ? tokenPage(request, nonce) : reply, headers);

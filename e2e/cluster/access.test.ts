@@ -1,13 +1,17 @@
 // Each person sees and does what Kubernetes lets them, on every route there is.
-import { readdirSync, readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { ACTIONS } from '../../lib/api/actions';
 import { scene } from '../../lib/judge/scene.fixture';
 import { traceback, trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { ApiProxy } from '../support/api-proxy';
-import { waitFor } from '../support/cluster';
+import { startCluster, waitFor } from '../support/cluster';
 import { openStream } from '../support/stream';
 import { startTrainwatch } from '../support/trainwatch';
 import { post, stage, serverForSuite } from './acting.fixture';
@@ -379,4 +383,32 @@ test('where reviews fail, nothing is shown and the page is not called live', asy
   } finally {
     await server.stop();
   }
+});
+
+test('where the API server also asks a webhook, a right that only the webhook gives shows at once', async () => {
+  // A stand-in for a cloud's authorizer.
+  const webhook = createServer(async (request, response) => {
+    const review = await json(request);
+    const allowed = review.spec.user === 'ana' && review.spec.resourceAttributes?.namespace === 'by-webhook';
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, status: { allowed } }));
+  });
+  await once(webhook.listen(0, '127.0.0.1'), 'listening');
+  const folder = mkdtempSync(join(tmpdir(), 'trainwatch-test-'));
+  const clusters = [{ name: 'one', cluster: { server: `http://127.0.0.1:${webhook.address().port}` } }];
+  const contexts = [{ name: 'one', context: { cluster: 'one' } }];
+  writeFileSync(join(folder, 'webhook'), JSON.stringify({ clusters, contexts, 'current-context': 'one' }));
+  const apiServerFlags = ['--authorization-mode=Webhook', `--authorization-webhook-config-file=${join(folder, 'webhook')}`];
+  const cluster = await startCluster({ crds: ['pytorchjobs'], controllers: false, standIns: ['kubelet'], apiServerFlags });
+  onTestFinished(async () => {
+    await cluster.stop();
+    webhook.close();
+    rmSync(folder, { recursive: true });
+  });
+  for (const namespace of ['by-role', 'by-nothing', 'by-webhook']) await cluster.addPyTorchJob({ namespace, name: 'sft' });
+  await cluster.grant('ana', VIEW, 'by-role');
+  const server = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--auth', 'header', '--metrics-port', '0']);
+  onTestFinished(() => server.stop());
+  await waitFor('the first sync', async () => (await fetch(`${server.url}readyz`)).ok);
+  const { jobs } = await (await fetch(`${server.url}api/jobs`, as('ana'))).json();
+  expect(jobs.map(({ namespace }) => namespace).sort()).toEqual(['by-role', 'by-webhook']);
 });

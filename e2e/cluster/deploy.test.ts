@@ -76,7 +76,7 @@ async function loadIncident(name, namespace) {
   return { namespace, name: job.name, resource };
 }
 
-async function expectViewsToWork(server, client, namespace, hidden = [], notes = []) {
+async function expectViewsToWork(server, client, namespace, hidden = []) {
   const { job, pods } = await cluster.addPyTorchJob({ namespace, name: 'healthy' });
   const ref = { ...job.metadata, resource: 'pytorchjobs.kubeflow.org' };
   const viewer = await openStream(server.url, { query: `namespace=${namespace}`, headers: client.headers });
@@ -85,7 +85,7 @@ async function expectViewsToWork(server, client, namespace, hidden = [], notes =
   await viewer.until('the change', () => viewer.job('healthy').gpusHeld === 2);
   viewer.close();
 
-  expect((await client.json('api/jobs')).sync).toMatchObject({ state: 'live', notes });
+  expect((await client.json('api/jobs')).sync).toMatchObject({ state: 'live', notes: [] });
   expect(await client.json(jobUrl(ref))).toMatchObject({ hidden, pods: pods.map(() => ({})) });
   expect(await client.text(jobUrl(ref, 'yaml'))).toContain('kind: PyTorchJob');
   expect(await client.text(jobUrl(ref, 'yaml', { pod: 'healthy-master-0' }))).toContain('kind: Pod');
@@ -271,7 +271,7 @@ describe('the Kubeflow overlay', () => {
 
     expect((await clientOf(server).get('api/jobs')).status).toBe(401);
     // A profile's RoleBinding gives no right to Nodes.
-    await expectViewsToWork(server, viewer, 'profile', ['nodes'], [expect.stringContaining('still being checked')]);
+    await expectViewsToWork(server, viewer, 'profile', ['nodes']);
     expect((await stranger.json('api/jobs')).jobs).toEqual([]);
     expect(await viewer.act(job, 'complete')).toMatchObject({ status: 403 });
     for (const slug of ['complete', 'clean-up'])

@@ -6,7 +6,6 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startTrainwatch } from '../support/trainwatch';
@@ -108,15 +107,18 @@ test.each([
   ['GET', '/api/jobs'],
   ['GET', ACTION],
   ['POST', ACTION],
-])('Next does not answer %s %s with an offer to change the protocol, and goes on serving', async (method, path) => {
-  const { hostname, port } = new URL(server.url);
-  let received = '';
-  const socket = connect(Number(port), hostname).on('data', (chunk) => (received += chunk));
-  onTestFinished(() => void socket.destroy());
-  socket.write(`${method} ${path} HTTP/1.1\r\nHost: other.example\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n`);
-  await Promise.race([once(socket, 'close'), sleep(2000)]);
-  expect([received, (await open('GET', '/api/jobs')).statusCode]).toEqual(['', 200]);
-});
+])(
+  'Next does not answer %s %s with an offer to change the protocol, closes the socket, and goes on serving',
+  async (method, path) => {
+    const { hostname, port } = new URL(server.url);
+    let received = '';
+    const socket = connect(Number(port), hostname).on('data', (chunk) => (received += chunk));
+    onTestFinished(() => void socket.destroy());
+    socket.write(`${method} ${path} HTTP/1.1\r\nHost: other.example\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n`);
+    await once(socket, 'close');
+    expect([received, (await open('GET', '/api/jobs')).statusCode]).toEqual(['', 200]);
+  },
+);
 
 test("each of the page's scripts has the nonce of the policy, which is new for each request", async () => {
   const nonceOf = ({ headers }) => /'nonce-([^']+)'/.exec(headers['content-security-policy'])[1];

@@ -4,11 +4,14 @@ import { collectionReader } from '@/lib/sources/cluster/collection-reader';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import type { RawObject } from '@/lib/sources/cluster/list';
 import { ListWatch } from '@/lib/sources/cluster/list-watch';
-import type { Person } from '@/lib/sources/cluster/reviews';
+import { hasWebhookAuthorizer, type Person } from '@/lib/sources/cluster/reviews';
 import type { Right } from '@/lib/model/steps';
 import { MultiMap } from '@/lib/util/multi-map';
 import { RBAC_RESOURCES } from './needs';
 import { roleRule, ruleGives, type RoleRule } from './role-rules';
+
+/** An API server can load other authorizers while it runs. */
+const AUTHORIZERS_EVERY_MS = 5 * 60_000;
 
 /** The rights of some users and groups may have changed. */
 export interface RbacChange {
@@ -22,6 +25,8 @@ export interface RbacHints {
   ageMs(): number | undefined;
   /** The namespaces in which a role gives one of these subjects the right. Undefined among them is the whole cluster. */
   scopesOf(subjects: ReadonlySet<string>, right: Right): ReadonlySet<string | undefined>;
+  /** The API server asks no webhook, so a right that no role gives is not worth a search. */
+  readonly isOnlyAuthorizer: boolean;
   onChange: (change: RbacChange) => void;
 }
 
@@ -66,7 +71,9 @@ function read(raw: RawObject): RbacObject {
 
 export class RbacWatch implements RbacHints {
   onChange: RbacHints['onChange'] = () => {};
+  isOnlyAuthorizer = false;
 
+  private readonly timer = setInterval(() => void this.askForAuthorizers(), AUTHORIZERS_EVERY_MS).unref();
   private readonly loops: ListWatch<RbacObject>[];
   private readonly bindingsByRole = new MultiMap<RbacObject>();
   private readonly bindingsBySubject = new MultiMap<RbacObject>();
@@ -74,6 +81,7 @@ export class RbacWatch implements RbacHints {
 
   constructor(private readonly client: HttpsClient) {
     this.loops = RBAC_RESOURCES.map((resource) => this.follow(resource));
+    void this.askForAuthorizers();
   }
 
   ageMs(): number | undefined {
@@ -89,7 +97,12 @@ export class RbacWatch implements RbacHints {
   }
 
   stop(): void {
+    clearInterval(this.timer);
     for (const loop of this.loops) loop.stop();
+  }
+
+  private async askForAuthorizers(): Promise<void> {
+    this.isOnlyAuthorizer = !(await hasWebhookAuthorizer(this.client).catch(() => true));
   }
 
   private follow(resource: string): ListWatch<RbacObject> {

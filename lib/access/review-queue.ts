@@ -14,6 +14,10 @@ const AT_ONCE_PER_LANE = 8;
 /** A busy server is slow to read each reply. If renewals then queued up, grants would expire, which makes more work still. */
 const RENEWALS_AT_ONCE = 48;
 const MAX_WAIT_MS = 5000;
+/** Reviews that nothing waits for share one budget. It starts full, so that the first people to come are reviewed at once. */
+const SPARE_PER_SECOND = 50;
+const SPARE_PER_BUSY_SECOND = 10;
+const MAX_SPARE = 1000;
 
 export class ReviewQueue {
   private readonly lanes: Record<Lane, LimitFunction> = {
@@ -22,6 +26,7 @@ export class ReviewQueue {
     likely: pLimit(AT_ONCE_PER_LANE),
     search: pLimit(AT_ONCE_PER_LANE),
   };
+  private spare = MAX_SPARE;
   private isFailing = false;
 
   constructor(
@@ -40,5 +45,18 @@ export class ReviewQueue {
       this.isFailing = result === undefined;
       return { result, sentAt };
     });
+  }
+
+  get hasSpare(): boolean {
+    return this.spare >= 1;
+  }
+
+  spendSpare(): void {
+    this.spare -= 1;
+  }
+
+  /** Call it once a second. */
+  refill(isBusy: boolean): void {
+    this.spare = Math.min(MAX_SPARE, this.spare + (isBusy ? SPARE_PER_BUSY_SECOND : SPARE_PER_SECOND));
   }
 }

@@ -12,9 +12,6 @@ import { RoleGuide } from './role-guide';
 const FOLLOW_UP_MS = 5000;
 /** The rights of someone with no open stream are kept up to date for this long after their last request. */
 const ACTIVE_MS = 60_000;
-/** Reviews that nothing waits for, of all people together. */
-const SPARE_PER_SECOND = 50;
-const SPARE_PER_BUSY_SECOND = 10;
 /** The share of its time that the server works, above which it makes fewer spare reviews. */
 const BUSY = 0.5;
 
@@ -52,17 +49,17 @@ export class Reviewer {
     const notDue = this.followUps.findIndex(({ at }) => at > now);
     for (const { change } of this.followUps.splice(0, notDue < 0 ? Infinity : notDue)) this.noteChange(change);
 
-    let spare = isBusy ? SPARE_PER_BUSY_SECOND : SPARE_PER_SECOND;
+    this.queue.refill(isBusy);
+    const active: Rights[] = [];
     for (const [key, rights] of [...this.people]) {
       if (rights.hasListeners) rights.activeAt = now;
       if (now - rights.activeAt > UNUSED_MS) this.people.delete(key);
       if (now - rights.activeAt > ACTIVE_MS) continue;
+      active.push(rights);
       rights.renew();
-      if (spare === 0 || !rights.askSpare()) continue;
-      spare -= 1;
-      this.people.delete(key);
-      this.people.set(key, rights);
+      if (rights.askSpare() && this.people.delete(key)) this.people.set(key, rights);
     }
+    for (const rights of active) rights.askPostponed();
   }
 
   private noteChange(change: RbacChange): void {

@@ -10,7 +10,7 @@ const JOBS = 'tfjobs.kubeflow.org';
 const PATCH = { verb: 'patch', resource: JOBS };
 const NAMESPACES = Array.from({ length: 200 }, (_, index) => `team-${index}`);
 
-/** `roles` are the namespaces in which RBAC gives the verbs. `other` is what another authorizer says, before RBAC. */
+/** `roles` are the namespaces in which RBAC gives the verbs. `other` is what an authorizer that does not show itself says, before RBAC. */
 function listOf({ roles, verbs = ['list', 'patch'], other = () => undefined }) {
   const reviews = [];
   const scopesOf = (_, { verb }) => new Set(verbs.includes(verb) ? roles : []);
@@ -20,7 +20,7 @@ function listOf({ roles, verbs = ['list', 'patch'], other = () => undefined }) {
     const isByRbac = other(question) === undefined && scopesOf([], question).has(question.namespace);
     return { allowed: other(question) ?? isByRbac, isByRbac };
   };
-  const reviewer = new Reviewer(send, { ageMs: () => 0, scopesOf });
+  const reviewer = new Reviewer(send, { ageMs: () => 0, scopesOf, isOnlyAuthorizer: true });
   const viewer = new Viewer({ reviewer, isInstalled: () => true }, { user: 'ana', groups: [] });
   const answerIn = (namespace) => viewer.recall(JOBS, namespace, 'data', false);
   const button = () => viewer.recallDenial([PATCH], 'team-0', false).denied;
@@ -47,7 +47,7 @@ test.each([[['list', 'patch']], [['list']]])(
       await pass(60);
       expect(list.reviews.splice(0).length).toBeLessThanOrEqual(12);
     }
-    expect([list.seen(), list.answerIn('team-199')]).toEqual([['team-0', 'team-1'], 'postponed']);
+    expect([list.seen(), list.answerIn('team-199')]).toEqual([['team-0', 'team-1'], 'denied']);
   },
 );
 
@@ -69,7 +69,7 @@ test('a button follows the roles until a review says otherwise, and a click is a
 test('a button that no role gives says so, until opening the job finds the right', async () => {
   const list = listOf({ roles: ['team-0'], verbs: ['list'], other: ({ verb }) => verb === 'patch' || undefined });
   await pass(1);
-  expect(list.button()).toContain('No role gives you the right to patch');
+  expect(list.button()).toContain('You lack the right to patch');
   expect([await list.viewer.denial([PATCH], 'team-0'), list.button()]).toEqual([undefined, undefined]);
 });
 

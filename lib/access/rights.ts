@@ -23,7 +23,7 @@ import type { Lane, ReviewQueue } from './review-queue';
 import { ReviewTable } from './review-table';
 import type { RoleGuide } from './role-guide';
 
-/** `asking`: a review is under way. `postponed`: it waits for its turn, as no role gives the right. */
+/** `asking`: a review is under way. `postponed`: no role gives the right, and the review waits for the budget. */
 export type Recalled = Outcome | 'asking' | 'postponed';
 
 /** An answer may have changed. */
@@ -49,6 +49,7 @@ export class Rights {
   private readonly reviews = new ReviewTable();
   /** Those that `renew` must look at. They are few, among hundreds of denials. */
   private readonly urgent = new Set<Remembered>();
+  private readonly postponed = new Set<Remembered>();
   private readonly listeners = new Set<RightsListener>();
   private lastGrantAt = -Infinity;
   private lastSpareAt: number;
@@ -145,7 +146,7 @@ export class Rights {
   /** Makes the review that is most overdue, if this person's pace allows. It says whether it did. */
   askSpare(): boolean {
     const now = this.queue.now();
-    if (now < this.nextSpareAt) return false;
+    if (now < this.nextSpareAt || !this.queue.hasSpare) return false;
     const whose = !this.person ? 'own' : this.isRbacWatched ? 'watched' : 'unwatched';
     let next: { review: Remembered; overdue: number } | undefined;
     for (const review of this.reviews.all()) {
@@ -155,9 +156,22 @@ export class Rights {
       if (overdue >= 1 && overdue > (next?.overdue ?? 0)) next = { review, overdue };
     }
     this.lastSpareAt = now;
-    if (next) void this.ask(next.review, 'search');
+    if (next) this.search(next.review);
     else this.nextSpareAt = now + SEARCH_PAUSE_MS;
     return next !== undefined;
+  }
+
+  /** Makes postponed reviews for as long as the budget lasts. */
+  askPostponed(): void {
+    for (const review of this.postponed) {
+      if (!this.queue.hasSpare) return;
+      this.search(review);
+    }
+  }
+
+  private search(review: Remembered): void {
+    this.queue.spendSpare();
+    void this.ask(review, 'search');
   }
 
   private get isRbacWatched(): boolean {
@@ -177,6 +191,7 @@ export class Rights {
   private forget(review: Remembered): void {
     this.reviews.delete(review);
     this.urgent.delete(review);
+    this.postponed.delete(review);
   }
 
   private recallOne(right: Right, namespace: string | undefined, use: Use, isNamed: boolean): Recalled {
@@ -186,7 +201,7 @@ export class Rights {
     if (isUrgent(review)) this.urgent.add(review);
     const { outcome } = review;
     if (outcome === 'failed' || (outcome && !isInDoubt(review) && !this.hasExpired(review, use))) return outcome;
-    const meanwhile = outcome ? undefined : this.answerUntilReviewed(right, namespace, use, isNamed);
+    const meanwhile = outcome || review.isAwaited ? undefined : this.answerUntilReviewed(review, use, isNamed);
     if (meanwhile) return meanwhile;
     if (!review.pending) void this.ask(review, this.laneFor(review, isNamed));
     review.isAwaited = true;
@@ -194,12 +209,18 @@ export class Rights {
   }
 
   /** Undefined if the first review cannot wait for its turn. No data is let out before it. */
-  private answerUntilReviewed(right: Right, namespace: string | undefined, use: Use, isNamed: boolean): Recalled | undefined {
+  private answerUntilReviewed(review: Remembered, use: Use, isNamed: boolean): Recalled | undefined {
     const { guide } = this;
+    const { namespace } = review.question;
     if (!guide) return undefined;
-    if (guide.gives(right, namespace)) return use === 'data' ? undefined : 'allowed';
-    const isAskedFor = isNamed && (use === 'data' || !guide.isMemberOf(namespace));
-    return isAskedFor ? undefined : 'postponed';
+    if (guide.gives(review.question, namespace)) return use === 'data' ? undefined : 'allowed';
+    if (isNamed && (use === 'data' || !guide.isMemberOf(namespace))) return undefined;
+    // Its turn still comes, for an authorizer that does not show itself.
+    if (guide.rbac.isOnlyAuthorizer) return 'denied';
+    if (review.pending || this.postponed.has(review)) return 'postponed';
+    if (this.queue.hasSpare) return void this.search(review);
+    this.postponed.add(review);
+    return 'postponed';
   }
 
   private laneFor({ outcome, question: { namespace } }: Remembered, isNamed: boolean): Lane {
@@ -242,6 +263,7 @@ export class Rights {
 
   private ask(review: Remembered, lane: Lane): Promise<void> {
     const { isRbacWatched } = this;
+    this.postponed.delete(review);
     const paceMs = this.guide ? PACE_MS.guided : PACE_MS.unguided;
     // Spare reviews start on whole seconds. What they lost by that is given back.
     const putOffTo = Math.max(this.nextSpareAt, this.queue.now() - SECOND) + paceMs;
@@ -251,6 +273,7 @@ export class Rights {
       const wasOvertaken = sentAt < review.askedAt;
       // A spare review that failed changes nothing, and is no reason to call the list stale.
       const isSpare = lane === 'search' && !review.isAwaited;
+      if (isSpare && !result && !review.outcome) this.postponed.add(review);
       if (wasOvertaken || (isSpare && !result)) return;
       this.record(review, result && { ...result, isByRbac: result.isByRbac && isRbacWatched }, sentAt);
       if (!result?.allowed || result.isByRbac || !this.roles || this.roles.hasOtherRights) return;

@@ -13,7 +13,7 @@ const GENERAL_NOTE = 'You see only the namespaces and kinds that you may list.';
 /** A review names only a user and groups, and a cloud's own authorizer needs more. */
 const ONLY_BINDINGS = "Only RoleBindings and ClusterRoleBindings count here. Rights from a cloud's IAM may not be seen.";
 
-const BEYOND_ROLES = 'You see what your roles allow. Rights from other sources are still being checked, so more may appear.';
+const UNFINISHED = 'Some of your rights are still being checked, so more jobs may appear.';
 
 export interface Caveats {
   notes: string[];
@@ -56,6 +56,6 @@ export function withCaveats(sync: Sync, { notes, forbidden, doubts }: Caveats): 
     const problem = 'Your rights could not be checked with the cluster, so jobs may be missing.';
     return sync.state === 'live' ? { ...sync, state: 'stale', problem } : sync;
   }
-  const unfinished = doubts.has('postponed') ? [BEYOND_ROLES] : [];
+  const unfinished = doubts.has('postponed') ? [UNFINISHED] : [];
   return { ...sync, notes: [...sync.notes, ...notes, ...unfinished], forbidden };
 }

@@ -61,8 +61,7 @@ describe.each([
     const page = await team.watch('ana');
     await pass(10);
     for (let minute = 0; minute < 4; minute++) expect(await team.reviewsPerSecond(60)).toBeLessThanOrEqual(1);
-    const notes = watchesRbac ? [expect.stringContaining('still being checked')] : [];
-    expect([page.jobs.size, page.sync]).toEqual([3, { state: 'live', notes }]);
+    expect([page.jobs.size, page.sync]).toEqual([3, { state: 'live', notes: [] }]);
     expect(page.events.map(({ event }) => event)).toEqual(['session', 'jobs']);
   });
 
@@ -155,7 +154,7 @@ describe('with a watch on RBAC', () => {
     await pass(0.5);
     expect(pages.map(({ jobs, sync }) => [jobs.size, sync.state])).toEqual(users.map(() => [1, 'live']));
     expect(pages[19].sync.notes).toEqual([expect.stringContaining('still being checked')]);
-    await pass(35 * 60);
+    await pass(90);
     expect([pages[19].jobs.size, pages[19].sync.notes]).toEqual([2, []]);
   });
 });

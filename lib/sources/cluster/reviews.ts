@@ -1,5 +1,5 @@
 // Asking the API server who we are, and who may do what.
-import type { V1SelfSubjectReview, V1SubjectAccessReview } from '@kubernetes/client-node';
+import type { V1SelfSubjectReview, V1SelfSubjectRulesReview, V1SubjectAccessReview } from '@kubernetes/client-node';
 import type { KubeClient } from './client';
 
 export interface Person {
@@ -34,6 +34,14 @@ export async function review(client: KubeClient, { resource, ...rest }: Question
   const { status } = (await client.json({ method: 'POST', path, body, idleMs: PATIENCE_MS })) as V1SubjectAccessReview;
   if (typeof status?.allowed !== 'boolean') throw new Error('The reply to an access review has no verdict.');
   return { allowed: status.allowed, isByRbac: status.allowed && (status.reason ?? '').startsWith('RBAC: allowed by') };
+}
+
+/** A list of our own rules is incomplete wherever the API server also asks a webhook, as most clouds' do. */
+export async function hasWebhookAuthorizer(client: KubeClient): Promise<boolean> {
+  const path = '/apis/authorization.k8s.io/v1/selfsubjectrulesreviews';
+  const body: V1SelfSubjectRulesReview = { spec: { namespace: 'default' } };
+  const { status } = (await client.json({ method: 'POST', path, body, idleMs: PATIENCE_MS })) as V1SelfSubjectRulesReview;
+  return status?.incomplete !== false;
 }
 
 export async function whoAmI(client: KubeClient): Promise<string | undefined> {
