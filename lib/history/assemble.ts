@@ -10,8 +10,9 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import { fields, isBlank, text, time, type Fields } from '@/lib/model/objects/loose';
 import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
 import { EVENTS, NODES, PODS } from '@/lib/model/objects/resources';
+import type { TrimRules } from '@/lib/model/objects/trim';
 import type { Ms } from '@/lib/model/objects/types';
-import { namingAnnotations } from '@/lib/model/objects/without-secrets';
+import { namingAnnotations, withoutSecrets } from '@/lib/model/objects/without-secrets';
 import type { Subject } from '@/lib/model/subject';
 import { iso, latest } from '@/lib/model/time';
 import { RECORD_FORMAT, uidIn, type Evidence, type JobRecord, type SampledFinding } from '@/lib/sources/dumps/record';
@@ -53,11 +54,23 @@ function mergeSpans(earlier: readonly FindingSpan[], spans: readonly FindingSpan
   return [...left, ...spans].slice(-MAX_SPANS);
 }
 
+/** An older release kept more of a child's spec. */
+function withSafeSpec(item: Fields, rules: TrimRules): Fields {
+  const { annotations, spec } = withoutSecrets(item, {}, rules);
+  return { ...item, metadata: { ...fields(item.metadata), annotations }, spec };
+}
+
 /** The pods and children that the job has lost, the first to go first. */
-function goneItems({ job, children, pods }: Subject, earlier: JobRecord | undefined, noted: GoneItem[]): GoneItem[] {
+function goneItems(
+  { job, children, pods }: Subject,
+  earlier: JobRecord | undefined,
+  noted: GoneItem[],
+  rules: TrimRules,
+): GoneItem[] {
   const present = new Set([job, ...children, ...pods].map((member) => member?.uid));
   const recorded = [...(earlier?.items ?? []), ...(earlier?.evidence.earlierPods ?? [])]
     .filter(({ kind }) => kind !== EVENTS.kind && kind !== NODES.kind)
+    .map((item) => (isPod(item) ? item : withSafeSpec(item, rules)))
     .map((item) => ({ item, at: time(earlier?.evidence.deleted[uidIn(item)] ?? earlier?.trainwatch.savedAt) ?? 0 }));
   return distinct([...recorded, ...noted], ({ item }) => uidIn(item))
     .filter(({ item }) => !present.has(uidIn(item)))
@@ -97,7 +110,7 @@ function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, settings: R
   const recorded = (kind: string): Fields[] => earlier?.items.filter((item) => item.kind === kind) ?? [];
 
   const noted = notes.gone.map(({ member, at }) => ({ item: restore(member, rules), at }));
-  const gone = goneItems(subject, earlier, noted);
+  const gone = goneItems(subject, earlier, noted, rules);
   const asOf = timeOf(notes, gone, now);
   const belonging = gone.filter(({ item, at }) => isOver && (asOf - at <= WENT_WITH_JOB_MS || (hasFinished && isEndedPod(item))));
   const members = distinct([...belonging.map(({ item }) => item), ...restored([...subject.children, ...subject.pods])], nameOf);

@@ -150,3 +150,11 @@ test('a sweep that only the pods name stays in the record', async () => {
   const { job, record } = await opened(await saved(new JobNotes(one.verdict()), one.now));
   expect([job.sweep, record.trainwatch.job.sweep]).toEqual(['lr-scan', 'lr-scan']);
 });
+
+test("a secret in a child of an older release's record is not written again", async () => {
+  const one = scene('pytorchjob-healthy-running').says('Failed');
+  const first = await saved(new JobNotes(one.verdict()), one.now);
+  const child = { apiVersion: 'ray.io/v1', kind: 'RayCluster', metadata: { name: 'gone', uid: 'gone' } };
+  const older = { ...first, items: [...first.items, { ...child, spec: { rayStartParams: { password: 'hunter2' } } }] };
+  expect((await saved(new JobNotes(one.verdict()), one.now, older)).items).toContainEqual({ ...child, spec: {} });
+});
