@@ -1,5 +1,4 @@
 // The three requests that keep a collection current.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject, V1Status, V1WatchEvent } from '@kubernetes/client-node';
 import type { ClusterClock } from './clock';
 import type { HttpsClient } from './https-client';
@@ -8,8 +7,6 @@ import { pathOf, type Collection } from './paths';
 
 /** How long after a watch should have ended its connection counts as dead. */
 export const SLACK_MS = 5000;
-/** A watch that has caught up is left to fill for this long. Many events at once cost far less than each by itself. */
-const GATHER_MS = 100;
 
 export interface WatchEvent extends V1WatchEvent {
   object: RawObject & (KubernetesObject & Pick<V1Status, 'code' | 'message'>);
@@ -38,7 +35,6 @@ export function collectionReader(client: HttpsClient, collection: Collection): C
         const lines = (rest + chunk).split('\n');
         rest = lines.pop() ?? '';
         yield lines.filter(Boolean).map((line) => JSON.parse(line) as WatchEvent);
-        if (chunk.length < response.readableHighWaterMark) await sleep(GATHER_MS);
       }
     },
     async presentVersion(signal, idleMs) {
