@@ -60,7 +60,9 @@ export class LogCatcher {
       // The sampler reads the same logs of a job with a diagnosis, sooner, until the job goes.
       const isSampled = notes.diagnosis !== undefined && notes.goneAt === undefined;
       const take = this.waiting.get(key);
-      if (take) this.fleet.logs.setPriority(take, isSampled || urgent-- <= 0 ? 'moreLastLines' : 'lastLines');
+      if (!take) continue;
+      if (isSampled) this.fleet.logs.setPriority(take, 'leftOver');
+      else this.fleet.logs.setPriority(take, urgent-- > 0 ? 'lastLines' : 'moreLastLines');
     }
   }
 

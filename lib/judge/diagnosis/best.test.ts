@@ -9,8 +9,10 @@ test('what the first log showed gives way to what all showed, and not to no log'
   expect(bestDiagnosis({ cause: 'unknown', evidence: [] }, ofTheFirstLog)).toBe(ofTheFirstLog);
 });
 
-test("a record's diagnosis does not hide that logs are still to be read", () => {
-  const reading = { live: false, model: {}, context: { signals: { recorded: { value: { diagnosis: ofAll } } } } };
-  expect(withRecorded(ofTheFirstLog, reading)).toEqual({ ...ofAll, logsPending: true });
-  expect(withRecorded(undefined, reading)).toBe(ofAll);
+test("a record's diagnosis hides neither a cause that a log shows, nor that logs are still to be read", () => {
+  const having = (diagnosis) => ({ live: false, model: {}, context: { signals: { recorded: { value: { diagnosis } } } } });
+  const unknown = { ...ofAll, cause: 'unknown' };
+  expect(withRecorded(ofTheFirstLog, having(unknown))).toBe(ofTheFirstLog);
+  expect(withRecorded({ ...unknown, logsPending: true }, having(ofAll))).toEqual({ ...ofAll, logsPending: true });
+  expect(withRecorded(undefined, having(ofAll))).toBe(ofAll);
 });

@@ -16,7 +16,7 @@ export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnos
 export function withRecorded(diagnosis: Diagnosis | undefined, { context, model, live }: SampledReading): Diagnosis | undefined {
   const recorded = context.signals?.recorded?.value;
   if (!recorded || live || recorded.stateSince !== iso(model.stateSince)) return diagnosis;
-  const best = bestDiagnosis(recorded.diagnosis, diagnosis);
-  // A record is written from the logs that there are, while more may be on their way.
-  return best && diagnosis?.logsPending ? { ...best, logsPending: true } : best;
+  // A record is written from the logs that there are, so it settles nothing while more are on their way.
+  const own = diagnosis?.logsPending ? { ...recorded.diagnosis, logsPending: diagnosis.logsPending } : recorded.diagnosis;
+  return bestDiagnosis(own, diagnosis);
 }

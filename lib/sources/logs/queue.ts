@@ -3,7 +3,7 @@ import { SECOND } from '@/lib/model/time';
 
 /** While several shares have waiters, each gets turns by its weight. Within one, an earlier priority goes before a later. */
 const SHARES = [
-  { weight: 9, priorities: ['begun', 'awaited', 'likeliestPod', 'otherPods'] },
+  { weight: 9, priorities: ['begun', 'awaited', 'likeliestPod', 'otherPods', 'leftOver'] },
   { weight: 3, priorities: ['progress'] },
   { weight: 3, priorities: ['cleanUp', 'lastLines', 'pause'] },
   { weight: 1, priorities: ['moreLastLines', 'oldLikeliestPod', 'oldOtherPods'] },
@@ -14,6 +14,7 @@ const SHARES = [
  * - `likeliestPod`, `otherPods`: a failure's first log, and the rest. `old…`: the same, of a failure long ago.
  * - `progress`: what is new in a running job's log. `pause`: the other logs of one that has stopped advancing.
  * - `cleanUp`: whether a pod still writes. `lastLines`, `moreLastLines`: for a record, before the pod goes.
+ * - `leftOver`: a failure's log that a record wants, and that was not read for its diagnosis.
  */
 export type Priority = (typeof SHARES)[number]['priorities'][number];
 
