@@ -86,7 +86,6 @@ export class Server {
     }
   }
 
-  // To measure the longest wait for /healthz, use `watchHealth(server.url)` from health.ts. Its requests cost CPU, so it is not always on.
   peakMb(): number {
     return peakMbOf(this.child.pid);
   }

@@ -1,5 +1,7 @@
 // The three requests that keep a collection current.
 import type { KubernetesObject, V1Status, V1WatchEvent } from '@kubernetes/client-node';
+import { PassThrough, pipeline } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterClock } from './clock';
 import type { HttpsClient } from './https-client';
 import { listAll, type RawObject } from './list';
@@ -7,6 +9,10 @@ import { pathOf, type Collection } from './paths';
 
 /** How long after a watch should have ended its connection counts as dead. */
 export const SLACK_MS = 5000;
+/** After each read, events gather for this long. Many at once cost far less than each by itself. */
+const GATHER_MS = 100;
+/** The connection is read meanwhile, so that the pause does not slow the server down. */
+const MAX_GATHERED_BYTES = 16 * 1024 * 1024;
 
 export interface WatchEvent extends V1WatchEvent {
   object: RawObject & (KubernetesObject & Pick<V1Status, 'code' | 'message'>);
@@ -30,11 +36,13 @@ export function collectionReader(client: HttpsClient, collection: Collection): C
     async *watch(resourceVersion, seconds, signal) {
       const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
       const response = await client.stream({ path: pathOf(collection), query, signal, idleMs: seconds * 1000 + SLACK_MS });
+      const buffered = pipeline(response, new PassThrough({ highWaterMark: MAX_GATHERED_BYTES }), () => {});
       let rest = '';
-      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      for await (const chunk of buffered.setEncoding('utf8') as AsyncIterable<string>) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop() ?? '';
         yield lines.filter(Boolean).map((line) => JSON.parse(line) as WatchEvent);
+        await sleep(GATHER_MS);
       }
     },
     async presentVersion(signal, idleMs) {
