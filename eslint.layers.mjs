@@ -44,6 +44,16 @@ const layers = [
     },
   },
   {
+    files: ['{app,lib}/**/*.ts'],
+    ignores: [...TESTS, 'lib/fleet/verdicts.ts', 'lib/fleet/board/board.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '/(judge|verdicts)$', importNames: ['judge', 'judgeIn'], message: 'Ask a Fleet for a verdict.' }] },
+      ],
+    },
+  },
+  {
     files: PAGE,
     ignores: TESTS,
     rules: { 'import/no-nodejs-modules': 'error' },

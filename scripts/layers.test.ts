@@ -22,6 +22,8 @@ test.each([
   ['lib/judge/triage/rank.ts', "import '../judge';", LAYERS],
   ['lib/browser/api.ts', "import '@/components/ui/cx';", LAYERS],
   ['components/ui/cx.ts', "import '@/lib/judge/findings';", LAYERS],
+  ['lib/cli/check.ts', "import { judgeIn } from '@/lib/fleet/verdicts';", 'no-restricted-imports'],
+  ['lib/server/runtime.ts', "import { judge } from '@/lib/judge/judge';", 'no-restricted-imports'],
   ['lib/judge/judge.ts', "import 'node:fs';", 'import/no-nodejs-modules'],
   ['lib/judge/judge.ts', 'export const now = Date.now();', 'no-restricted-properties'],
 ])('in %s, ESLint refuses %s', async (filePath, code, rule) => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Fleet, isStuck, jobName, type WorkerState } from './fleet';
+import { type BenchCluster, isStuck, jobName, type WorkerState } from './cluster';
 
 export interface Change {
   job: string;
@@ -20,7 +20,7 @@ export class Churn {
   private readonly running: Promise<void>;
 
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: BenchCluster,
     private readonly perSecond: number,
     private readonly state: WorkerState = 'pending',
   ) {

@@ -6,7 +6,7 @@ import { LogServer } from '../../lib/sandbox/stand-ins/log-server';
 import { trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { World } from '../../lib/sandbox/stand-ins/world';
 import { inParallel } from '../../lib/sandbox/waiting';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { say } from './report';
 import type { Server } from './server';
 import { BLANKS } from './specimens';
@@ -19,7 +19,7 @@ export const OOM = 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocat
 export const PEER_CLOSED = 'torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error';
 
 /** A stand-in kubelet for all of the fleet's nodes. Each pod prints a step every three seconds. */
-export async function startKubelet({ plane, jobs }: Fleet): Promise<{ logs: LogServer; stop(): void }> {
+export async function startKubelet({ plane, jobs }: BenchCluster): Promise<{ logs: LogServer; stop(): void }> {
   const world = new World(plane.admin, say);
   // Logs that are not followed need no mirror of the pods.
   world.stop();
@@ -41,4 +41,3 @@ export async function startKubelet({ plane, jobs }: Fleet): Promise<{ logs: LogS
 export async function rowsOf({ url }: Server, query = ''): Promise<JobSummary[]> {
   return ((await (await fetch(`${url}api/jobs${query}`)).json()) as { jobs: JobSummary[] }).jobs;
 }
-

@@ -7,7 +7,7 @@ import { type Delta, withDelta } from '../../lib/api/delta';
 import type { JobDetail, JobSummary } from '../../lib/api/jobs';
 import type { StreamEvents, Sync } from '../../lib/api/stream';
 import { waitFor } from '../../lib/sandbox/waiting';
-import type { Fleet, WorkerState } from './fleet';
+import type { BenchCluster, WorkerState } from './cluster';
 import { headersOf } from './server';
 
 export type OnJob = (name: string, state: WorkerState) => void;
@@ -106,7 +106,7 @@ export const openViewers = (url: string, count: number): Promise<Viewer[]> =>
   Promise.all(Array.from({ length: count }, () => Viewer.open(url)));
 
 /** A watch on all pods, straight from the API server. */
-export async function openRawWatch(fleet: Fleet, onJob: OnJob): Promise<{ bytes: number; close(): void }> {
+export async function openRawWatch(fleet: BenchCluster, onJob: OnJob): Promise<{ bytes: number; close(): void }> {
   const { admin } = fleet.plane;
   const { metadata } = await admin.send('GET', '/api/v1/pods?limit=1');
   const response = await admin.open('GET', `/api/v1/pods?watch=true&resourceVersion=${metadata.resourceVersion}`);

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { type Binaries, findBinaries } from '../../lib/sandbox/binaries';
 import { messageOf } from '../../lib/util/errors';
 import { Churn } from './churn';
-import { Fleet, type FleetOptions } from './fleet';
+import { BenchCluster, type ClusterOptions } from './cluster';
 import { measureBrowser, measurePage } from './measure-browser';
 import { measureChange } from './measure-change';
 import { measureChurn, measureFlood, measureUpstream } from './measure-churn';
@@ -73,11 +73,11 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
   }
   const takeAlone = (
     name: Measure,
-    measure: (fleet: Fleet, options: Options) => Promise<Result[]>,
-    shape?: FleetOptions,
+    measure: (fleet: BenchCluster, options: Options) => Promise<Result[]>,
+    shape?: ClusterOptions,
   ): Promise<void> =>
     take(name, async () => {
-      const fleet = await Fleet.start(binaries, shape);
+      const fleet = await BenchCluster.start(binaries, shape);
       return measure(fleet, options).finally(() => fleet.plane.stop());
     });
   await takeAlone('scale', measureScale);
@@ -104,9 +104,9 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
   return rows.every(({ met }) => met) ? 0 : 1;
 }
 
-async function filled(binaries: Binaries, jobs: number): Promise<Fleet> {
+async function filled(binaries: Binaries, jobs: number): Promise<BenchCluster> {
   say(`filling a control plane with ${figure(jobs)} jobs`);
-  const fleet = await Fleet.start(binaries);
+  const fleet = await BenchCluster.start(binaries);
   await fleet.growTo(jobs);
   return fleet;
 }

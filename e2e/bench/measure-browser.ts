@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Browser, chromium, type Page } from '@playwright/test';
 import { launchOptions } from '../support/browser';
 import { Churn } from './churn';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import type { Options } from './options';
 import { untilQuiet } from './quiet';
 import { figure, limitRow, median, ratioRow, repeat, type Result, say } from './report';
@@ -44,12 +44,12 @@ async function openPage(browser: Browser, url: string): Promise<{ page: Page; ms
   return { page, ms: (await shownAt.jsonValue()) ?? NaN };
 }
 
-async function withBrowser<T>(fleet: Fleet, work: (browser: Browser, url: string) => Promise<T>): Promise<T> {
+async function withBrowser<T>(fleet: BenchCluster, work: (browser: Browser, url: string) => Promise<T>): Promise<T> {
   const browser = await chromium.launch(launchOptions());
   return withServer(fleet, ({ url }) => work(browser, url)).finally(() => browser.close());
 }
 
-export function measurePage(fleet: Fleet, kubectlSeconds: number, { repeats }: Options): Promise<Result[]> {
+export function measurePage(fleet: BenchCluster, kubectlSeconds: number, { repeats }: Options): Promise<Result[]> {
   return withBrowser(fleet, async (browser, url) => {
     const times = await repeat(repeats, async () => {
       const { page, ms } = await openPage(browser, url);
@@ -63,7 +63,7 @@ export function measurePage(fleet: Fleet, kubectlSeconds: number, { repeats }: O
   });
 }
 
-export function measureBrowser(fleet: Fleet, { rate, heapSeconds }: Options): Promise<Result[]> {
+export function measureBrowser(fleet: BenchCluster, { rate, heapSeconds }: Options): Promise<Result[]> {
   return withBrowser(fleet, async (browser, url) => {
     const { page } = await openPage(browser, url);
     const devTools = await page.context().newCDPSession(page);

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ADMIN_USER } from '../../lib/sandbox/control-plane';
 import { Arrivals, Churn } from './churn';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { Viewer } from './listeners';
 import type { Options } from './options';
 import { ratioRow, type Result } from './report';
@@ -31,7 +31,9 @@ process.on('message', () => {
 }).on('disconnect', () => process.exit());`;
 
 /** A process that watches all pods, and only parses each event. */
-async function startParser({ plane }: Fleet): Promise<{ ask(): Promise<{ cpuMs: number; events: number }>; stop(): void }> {
+async function startParser({
+  plane,
+}: BenchCluster): Promise<{ ask(): Promise<{ cpuMs: number; events: number }>; stop(): void }> {
   const { metadata } = await plane.admin.send('GET', '/api/v1/pods?limit=1');
   const url = `https://127.0.0.1:${plane.port}/api/v1/pods?watch=true&resourceVersion=${metadata.resourceVersion}`;
   const child = spawn(process.execPath, ['-e', PARSER, url, plane.tokenOf(ADMIN_USER)], {
@@ -48,7 +50,7 @@ async function startParser({ plane }: Fleet): Promise<{ ask(): Promise<{ cpuMs: 
   };
 }
 
-export function measureChange(fleet: Fleet, { rate, churnSeconds }: Options): Promise<Result[]> {
+export function measureChange(fleet: BenchCluster, { rate, churnSeconds }: Options): Promise<Result[]> {
   return withServer(
     fleet,
     async (server) => {

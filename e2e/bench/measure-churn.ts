@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AuditLog } from '../support/audit';
 import { Arrivals, Churn, churnFor } from './churn';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { openRawWatch, openViewers, type Viewer } from './listeners';
 import type { Options } from './options';
@@ -15,7 +15,7 @@ const FLOOD_FACTOR = 5;
 
 /** How late the changes reach the viewers, and whether the server answers meanwhile. */
 async function underChurn(
-  fleet: Fleet,
+  fleet: BenchCluster,
   server: Server,
   viewers: Viewer[],
   { rate, churnSeconds, limitMs }: Pick<Options, 'rate' | 'churnSeconds'> & { limitMs: number },
@@ -54,7 +54,7 @@ async function underChurn(
   return { rows, watchBytes: watch.bytes };
 }
 
-export function measureFlood(fleet: Fleet, options: Options): Promise<Result[]> {
+export function measureFlood(fleet: BenchCluster, options: Options): Promise<Result[]> {
   return withServer(fleet, async (server) => {
     const viewers = await openViewers(server.url, options.viewers);
     await sleep(SETTLE_MS);
@@ -62,7 +62,7 @@ export function measureFlood(fleet: Fleet, options: Options): Promise<Result[]> 
   });
 }
 
-export function measureChurn(fleet: Fleet, options: Options): Promise<Result[]> {
+export function measureChurn(fleet: BenchCluster, options: Options): Promise<Result[]> {
   return withServer(fleet, async (server) => {
     const viewers = await openViewers(server.url, options.viewers);
     await sleep(SETTLE_MS);
@@ -95,7 +95,7 @@ export function measureChurn(fleet: Fleet, options: Options): Promise<Result[]> 
   });
 }
 
-export async function measureUpstream(fleet: Fleet, { viewers }: Options): Promise<Result[]> {
+export async function measureUpstream(fleet: BenchCluster, { viewers }: Options): Promise<Result[]> {
   const one = await upstreamOf(fleet, 1);
   const many = await upstreamOf(fleet, viewers);
   const told = ({ lists, watches }: typeof one): string => `${watches} watches, ${lists} lists`;
@@ -113,7 +113,7 @@ export async function measureUpstream(fleet: Fleet, { viewers }: Options): Promi
 }
 
 /** By the API server's own account: the lists in its audit log, and its gauge of open watches. */
-async function upstreamOf(fleet: Fleet, count: number): Promise<{ lists: number; watches: number }> {
+async function upstreamOf(fleet: BenchCluster, count: number): Promise<{ lists: number; watches: number }> {
   const openWatches = async (): Promise<number> => {
     await sleep(SETTLE_MS);
     const metrics = await text(await fleet.plane.admin.open('GET', '/metrics'));

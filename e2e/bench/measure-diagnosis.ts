@@ -6,7 +6,7 @@ import { endedStatus } from '../../lib/sandbox/pod-status';
 import type { LogServer } from '../../lib/sandbox/stand-ins/log-server';
 import { traceback, trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { waitFor } from '../../lib/sandbox/waiting';
-import { type Fleet, isStuck } from './fleet';
+import { type BenchCluster, isStuck } from './cluster';
 import { BUDGET, OOM, PEER_CLOSED, rowsOf, startKubelet } from './kubelet';
 import { openViewers } from './listeners';
 import type { Options } from './options';
@@ -20,7 +20,7 @@ const WORKERS = 256;
 const AT_FAULT = 137;
 
 /** Over the first seconds of a server, in which every job is due. */
-function requestsPerSecond(fleet: Fleet, logs: LogServer, viewers: number, seconds: number): Promise<number> {
+function requestsPerSecond(fleet: BenchCluster, logs: LogServer, viewers: number, seconds: number): Promise<number> {
   return withServer(fleet, async (server) => {
     const open = await openViewers(server.url, viewers);
     let count = 0;
@@ -33,7 +33,7 @@ function requestsPerSecond(fleet: Fleet, logs: LogServer, viewers: number, secon
   });
 }
 
-async function secondsToDiagnosis(fleet: Fleet, logs: LogServer): Promise<number> {
+async function secondsToDiagnosis(fleet: BenchCluster, logs: LogServer): Promise<number> {
   const { admin } = fleet.plane;
   const workers = await fleet.addGiant(WORKERS + 1);
   const measure = async (server: Server): Promise<number> => {
@@ -59,7 +59,7 @@ async function secondsToDiagnosis(fleet: Fleet, logs: LogServer): Promise<number
 }
 
 /** After every running job has been read. A higher budget only shortens the wait. */
-function heldMb(fleet: Fleet, readsLogs: boolean): Promise<number> {
+function heldMb(fleet: BenchCluster, readsLogs: boolean): Promise<number> {
   const running = Array.from({ length: fleet.jobs }, (_, index) => index).filter((index) => !isStuck(index)).length;
   const measure = async (server: Server): Promise<number> => {
     await (await fetch(server.url)).arrayBuffer();
@@ -71,7 +71,7 @@ function heldMb(fleet: Fleet, readsLogs: boolean): Promise<number> {
   return withServer(fleet, measure, { args: readsLogs ? ['--log-rate', '25'] : ['--logs', 'off'] });
 }
 
-export async function measureDiagnosis(fleet: Fleet, { jobs, repeats, viewers, idleSeconds }: Options): Promise<Result[]> {
+export async function measureDiagnosis(fleet: BenchCluster, { jobs, repeats, viewers, idleSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(jobs);
   const kubelet = await startKubelet(fleet);
   try {

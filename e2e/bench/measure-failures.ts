@@ -10,7 +10,7 @@ import { traceback, trainingLog } from '../../lib/sandbox/stand-ins/training-log
 import { waitFor } from '../../lib/sandbox/waiting';
 import { groupBy } from '../../lib/util/collections';
 import type { Entry } from './etcd';
-import { type Fleet, keyOf } from './fleet';
+import { type BenchCluster, keyOf } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { BUDGET, OOM, PEER_CLOSED, rowsOf, startKubelet } from './kubelet';
 import type { Options } from './options';
@@ -48,7 +48,7 @@ function failure(job: KubeflowJob, pods: Pod[], logs: LogServer, at: number): En
 }
 
 /** At the default size, 300 of 1,000 jobs fail, just after the start: every healthy job is then due to be read. */
-export async function measureMassFailure(fleet: Fleet, { jobs }: Options): Promise<Result[]> {
+export async function measureMassFailure(fleet: BenchCluster, { jobs }: Options): Promise<Result[]> {
   await fleet.growTo(Math.floor(jobs / 2));
   const { admin } = fleet.plane;
   const running = (await admin.list<KubeflowJob>(JOBS)).filter(({ metadata }) => metadata.name.startsWith('train-'));
@@ -96,7 +96,11 @@ function ordinaryLine(step: number): string {
 }
 
 /** Through the job's failure, its deletion, and two openings of its record. */
-async function costOfLogs(fleet: Fleet, logs: LogServer, lineOf: (step: number) => string): Promise<{ cpuMs: number; waitMs: number }> {
+async function costOfLogs(
+  fleet: BenchCluster,
+  logs: LogServer,
+  lineOf: (step: number) => string,
+): Promise<{ cpuMs: number; waitMs: number }> {
   const { admin } = fleet.plane;
   const workers = await fleet.addGiant(PODS_WITH_LONG_LINES + 1);
   const job = (await admin.get<KubeflowJob>(JOBS, BLANKS.namespace, 'giant')) as KubeflowJob;
@@ -130,7 +134,7 @@ async function costOfLogs(fleet: Fleet, logs: LogServer, lineOf: (step: number) 
   return withServer(fleet, measure, { extraJobs: 1, args: ['--log-rate', '25'] });
 }
 
-export async function measureLongLines(fleet: Fleet, { repeats }: Options): Promise<Result[]> {
+export async function measureLongLines(fleet: BenchCluster, { repeats }: Options): Promise<Result[]> {
   const { logs, stop } = await startKubelet(fleet);
   const rounds = await repeat(repeats, async () => ({
     ordinary: await costOfLogs(fleet, logs, ordinaryLine),
@@ -140,6 +144,9 @@ export async function measureLongLines(fleet: Fleet, { repeats }: Options): Prom
   const load = `${PODS_WITH_LONG_LINES} failed pods with ${LOG_BYTES / 1000} KB of long lines each`;
   return [
     ratioRow(`CPU time for ${load}`, 'ms', cpuOf('awkward'), ['ordinary logs', cpuOf('ordinary')], 2),
-    healthRow(`through their failure, deletion and record`, Math.max(...rounds.flatMap((round) => [round.awkward.waitMs, round.ordinary.waitMs]))),
+    healthRow(
+      `through their failure, deletion and record`,
+      Math.max(...rounds.flatMap((round) => [round.awkward.waitMs, round.ordinary.waitMs])),
+    ),
   ];
 }

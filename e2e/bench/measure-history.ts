@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { HistoryPage } from '../../lib/api/history';
 import { parseRecord, recordFileName, recordInPieces } from '../../lib/sources/dumps/record';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import type { Options } from './options';
 import { figure, limitRow, median, repeat, type Result } from './report';
 import { withServer } from './server';
@@ -28,7 +28,7 @@ async function secondsToList(url: string): Promise<number> {
   return (performance.now() - started) / 1000;
 }
 
-export async function measureHistory(fleet: Fleet, { repeats }: Options): Promise<Result[]> {
+export async function measureHistory(fleet: BenchCluster, { repeats }: Options): Promise<Result[]> {
   await fleet.growTo(JOBS);
   const folder = await mkdtemp(join(tmpdir(), 'trainwatch-history-'));
   try {

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy } from '../../lib/util/collections';
 import { AuditLog } from '../support/audit';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { Viewer } from './listeners';
 import type { Options } from './options';
 import { limitRow, type Result, say } from './report';
@@ -14,7 +14,7 @@ const SETTLE_MS = 10_000;
 const MAX_REQUESTS_PER_MINUTE = 4.5;
 
 /** Requests for logs have a budget and a measure of their own. */
-export async function measureIdle(fleet: Fleet, { idleSeconds }: Options): Promise<Result[]> {
+export async function measureIdle(fleet: BenchCluster, { idleSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(JOBS);
   const minutes = (4 * idleSeconds) / 60;
   const audit = new AuditLog(fleet.plane.auditLog);

@@ -6,7 +6,7 @@ import { MINUTE, type Pod, type PodStatus } from '../../lib/sandbox/objects';
 import { endedStatus } from '../../lib/sandbox/pod-status';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { Entry } from './etcd';
-import type { Fleet, GiantWorker } from './fleet';
+import type { BenchCluster, GiantWorker } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { Viewer } from './listeners';
 import type { Options } from './options';
@@ -45,7 +45,7 @@ function untilTouched(viewer: Viewer): Promise<unknown> {
 }
 
 /** Each person does as the page does: they keep the list's stream open, and the job's own. */
-export async function measureOpenJob(fleet: Fleet, options: Options): Promise<Result[]> {
+export async function measureOpenJob(fleet: BenchCluster, options: Options): Promise<Result[]> {
   const workers = (await fleet.addGiant(sizeOf(options))).values();
   const people = peopleCalled('person', PEOPLE);
   await addAdmins(fleet, people);
@@ -80,7 +80,7 @@ export async function measureOpenJob(fleet: Fleet, options: Options): Promise<Re
 }
 
 /** The pods of the large job are all on one node. With the Node there, they hold more GPUs than it has. */
-export async function measureOneNode(fleet: Fleet, options: Options): Promise<Result[]> {
+export async function measureOneNode(fleet: BenchCluster, options: Options): Promise<Result[]> {
   const metadata = { name: BLANKS.node };
   const gpus = { 'nvidia.com/gpu': '1' };
   await fleet.plane.admin.create({ apiVersion: 'v1', kind: 'Node', metadata, status: { capacity: gpus, allocatable: gpus } });
@@ -108,7 +108,7 @@ const ENDS: Record<string, (pod: Pod) => PodStatus> = {
 };
 
 /** Every pod has an Event of its own, as after a real eviction. */
-export async function measureEvicted(fleet: Fleet, options: Options): Promise<Result[]> {
+export async function measureEvicted(fleet: BenchCluster, options: Options): Promise<Result[]> {
   const costs: number[] = [];
   for (const [reason, statusOf] of Object.entries(ENDS)) {
     const workers = await fleet.addGiant(sizeOf(options));

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sync } from '../../lib/api/stream';
 import { HARDWARE_TYPES } from '../../lib/model/objects/resources';
 import { AuditLog } from '../support/audit';
-import { type Fleet, LIMITED_USER } from './fleet';
+import { type BenchCluster, LIMITED_USER } from './cluster';
 import type { Options } from './options';
 import { figure, limitRow, median, ratioRow, repeat, type Result, say } from './report';
 import { limitedKubeconfig, READ } from './rights';
@@ -15,7 +15,7 @@ const SETTLE_MS = 15_000;
 
 const CPU_AT_EXIT = `process.on('exit', () => { const { user, system } = process.cpuUsage(); console.error('cpu', user + system); });`;
 
-async function cpuMsOfCheck(fleet: Fleet, namespaces: string[]): Promise<number> {
+async function cpuMsOfCheck(fleet: BenchCluster, namespaces: string[]): Promise<number> {
   const probe = `--import=data:text/javascript,${encodeURIComponent(CPU_AT_EXIT)}`;
   const flags = ['--kubeconfig', fleet.kubeconfig, '-o', 'json', ...namespaces.flatMap((namespace) => ['-n', namespace])];
   // It exits with 1, as some jobs are stuck.
@@ -35,7 +35,7 @@ async function cpuMsOfCheck(fleet: Fleet, namespaces: string[]): Promise<number>
   return Number(/^cpu (\d+)$/m.exec(stderr)?.[1]) / 1000;
 }
 
-export async function measureNamespaces(fleet: Fleet, { repeats }: Options): Promise<Result[]> {
+export async function measureNamespaces(fleet: BenchCluster, { repeats }: Options): Promise<Result[]> {
   const many = fleet.namespaces.length;
   const half = many / 2;
   await fleet.growTo(JOBS_PER_NAMESPACE * many);
@@ -52,7 +52,7 @@ const ALLOWED = [
   { apiGroups: ['kubeflow.org'], resources: ['pytorchjobs'], verbs: READ },
 ];
 
-export async function measureRefused(fleet: Fleet, { idleSeconds }: Options): Promise<Result[]> {
+export async function measureRefused(fleet: BenchCluster, { idleSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(JOBS_PER_NAMESPACE * fleet.namespaces.length);
   const kubeconfig = await limitedKubeconfig(fleet, ALLOWED);
   const audit = new AuditLog(fleet.plane.auditLog);

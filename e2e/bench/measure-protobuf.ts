@@ -7,7 +7,7 @@ import type { ApiRequest } from '../../lib/sources/cluster/client';
 import { connect } from '../../lib/sources/cluster/connection';
 import { HttpsClient } from '../../lib/sources/cluster/https-client';
 import { listAll } from '../../lib/sources/cluster/list';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import type { Options } from './options';
 import { untilQuiet } from './quiet';
 import { median, ratioRow, repeat, type Result } from './report';
@@ -28,7 +28,7 @@ async function listPods(client: HttpsClient, count: number): Promise<{ cpuMs: nu
   return { cpuMs: (user + system) / 1000, wallMs: performance.now() - started };
 }
 
-export async function measureProtobuf({ kubeconfig, pods }: Fleet, { repeats }: Options): Promise<Result[]> {
+export async function measureProtobuf({ kubeconfig, pods }: BenchCluster, { repeats }: Options): Promise<Result[]> {
   const { client, config } = connect({ kubeconfig });
   const jsonClient = new JsonClient(config, () => config);
   const rounds = await repeat(repeats, async () => ({

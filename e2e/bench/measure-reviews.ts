@@ -5,7 +5,7 @@ import { splitResource } from '../../lib/model/objects/resources';
 import { rightName, type Right } from '../../lib/model/steps';
 import { inParallel, waitFor } from '../../lib/sandbox/waiting';
 import { AuditLog } from '../support/audit';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { Viewer } from './listeners';
 import type { Options } from './options';
 import { figure, limitRow, type Result, say } from './report';
@@ -41,7 +41,7 @@ interface Review {
 }
 
 /** The SubjectAccessReviews that reach the API server from now on, for this long. */
-async function reviewsInNext(fleet: Fleet, seconds: number): Promise<Review[]> {
+async function reviewsInNext(fleet: BenchCluster, seconds: number): Promise<Review[]> {
   const audit = new AuditLog(fleet.plane.auditLog);
   audit.clear();
   await sleep(seconds * 1000);
@@ -51,7 +51,7 @@ async function reviewsInNext(fleet: Fleet, seconds: number): Promise<Review[]> {
 }
 
 /** Each person is bound in two namespaces, and has one stream open on all namespaces. The costliest person counts. */
-async function measureCrowd(fleet: Fleet, server: Server, idleSeconds: number): Promise<Result[]> {
+async function measureCrowd(fleet: BenchCluster, server: Server, idleSeconds: number): Promise<Result[]> {
   for (const [role, rights] of Object.entries(CROWD_ROLES))
     await addRole(fleet, role, rights.filter(isOfCommonKind).map(ruleFor));
   const people = CROWD.map((name, turn) => ({
@@ -84,7 +84,7 @@ async function measureCrowd(fleet: Fleet, server: Server, idleSeconds: number): 
   return [rowFor('in their first minute', first, 60), rowFor('after it', later, idleSeconds)];
 }
 
-export async function measureReviews(fleet: Fleet, { idleSeconds }: Options): Promise<Result[]> {
+export async function measureReviews(fleet: BenchCluster, { idleSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(2 * fleet.namespaces.length);
   await addAdmins(fleet);
   for (const { name, namespaces } of PEOPLE)

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Churn, churnFor } from './churn';
 import type { Entry } from './etcd';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { Viewer } from './listeners';
 import { medianStart, type Start, startOnce } from './measure-start';
 import type { Options } from './options';
@@ -16,7 +16,7 @@ const FLAT = 1.1;
 const SETTLE_MS = 2000;
 const WARM_UP_SECONDS = 3;
 
-export async function measureUnrelated(fleet: Fleet): Promise<Result[]> {
+export async function measureUnrelated(fleet: BenchCluster): Promise<Result[]> {
   const count = Math.min(fleet.jobs * 25, 99_000);
   const alone = await startOnce(fleet);
   await fleet.addBystanders(count);
@@ -27,7 +27,7 @@ export async function measureUnrelated(fleet: Fleet): Promise<Result[]> {
 }
 
 /** `fleet` is empty, and is grown here. */
-export async function measureScale(fleet: Fleet, options: Options): Promise<Result[]> {
+export async function measureScale(fleet: BenchCluster, options: Options): Promise<Result[]> {
   const small = await costsAt(fleet, Math.round(options.jobs / 4), options);
   const giant = await measureGiant(fleet, Math.round(options.jobs * 2.5));
   const large = await costsAt(fleet, Math.round(options.jobs * 2.5), options);
@@ -43,7 +43,7 @@ export async function measureScale(fleet: Fleet, options: Options): Promise<Resu
 }
 
 /** By default 150,000 pods, which is Kubernetes' own limit for a cluster. It is started once, as that takes long. */
-export async function measureLargest(fleet: Fleet, { jobs }: Options): Promise<Result[]> {
+export async function measureLargest(fleet: BenchCluster, { jobs }: Options): Promise<Result[]> {
   await fleet.growTo(Math.round(jobs * 7.5));
   const raw = await untilQuiet().then(() => rawDownload(fleet));
   const { seconds, peakMb, heldMb } = await untilQuiet().then(() => startOnce(fleet));
@@ -61,7 +61,7 @@ interface Costs extends Start {
   cpuMsPerChange: number;
 }
 
-async function costsAt(fleet: Fleet, jobs: number, { repeats, rate, churnSeconds }: Options): Promise<Costs> {
+async function costsAt(fleet: BenchCluster, jobs: number, { repeats, rate, churnSeconds }: Options): Promise<Costs> {
   await fleet.growTo(jobs);
   const start = await medianStart(fleet, repeats);
   say(
@@ -82,7 +82,7 @@ async function costsAt(fleet: Fleet, jobs: number, { repeats, rate, churnSeconds
 }
 
 /** Were the job judged for each change, a burst would cost as much as that many single changes. */
-async function measureGiant(fleet: Fleet, size: number): Promise<Result> {
+async function measureGiant(fleet: BenchCluster, size: number): Promise<Result> {
   const workers = (await fleet.addGiant(size)).map(({ pod, stored }) => stored(pendingStatus(pod)));
   const burst = workers.slice(-Math.round(size / 10));
   const row = await withServer(

@@ -1,4 +1,5 @@
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
+import { healthRow, watchHealth } from './health';
 import type { Options } from './options';
 import { findK9s, rawDownload, runK9s, runKubectl } from './peers';
 import { untilQuiet } from './quiet';
@@ -12,21 +13,21 @@ export interface Start {
 }
 
 /** One start of the server, with the page served once, so that its memory includes the web framework's. */
-export function startOnce(fleet: Fleet): Promise<Start> {
+export function startOnce(fleet: BenchCluster): Promise<Start> {
   return withServer(fleet, async (server) => {
     await (await fetch(server.url)).arrayBuffer();
     return { seconds: server.secondsToJudged, peakMb: server.peakMb(), heldMb: await server.heldMb() };
   });
 }
 
-export async function medianStart(fleet: Fleet, repeats: number): Promise<Start> {
+export async function medianStart(fleet: BenchCluster, repeats: number): Promise<Start> {
   const runs = await repeat(repeats, () => startOnce(fleet));
   const of = (key: keyof Start): number => median(runs.map((run) => run[key]));
   return { seconds: of('seconds'), peakMb: of('peakMb'), heldMb: of('heldMb') };
 }
 
 export async function measureStart(
-  fleet: Fleet,
+  fleet: BenchCluster,
   kubectlPath: string,
   { repeats }: Options,
 ): Promise<{ rows: Result[]; kubectlSeconds: number }> {
@@ -47,12 +48,15 @@ export async function measureStart(
   });
   const seconds = (who: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[who].seconds));
   const peakMb = (who: 'ours' | 'kubectl' | 'k9s'): number => median(rounds.map((round) => round[who].peakMb));
+  let stopProbing = async (): Promise<number> => NaN;
+  const healthMs = await withServer(fleet, () => stopProbing(), { onFirstAnswer: (url) => (stopProbing = watchHealth(url)) });
   const measure = 'Process start to every job judged';
   const rows = [
     ratioRow(measure, 's', seconds('ours'), ['raw download', seconds('raw')], 1.75),
     ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.4),
     ratioRow(measure, 's', seconds('ours'), [`k9s (peak ${figure(peakMb('k9s'), 'MB')})`, seconds('k9s')], 0.6),
     ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.2),
+    healthRow('during the start', healthMs),
   ];
   return { rows, kubectlSeconds: seconds('kubectl') };
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inParallel } from '../../lib/sandbox/waiting';
 import { Arrivals, Churn, churnFor } from './churn';
-import { type Fleet, jobName } from './fleet';
+import { type BenchCluster, jobName } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { openRawWatch, Viewer } from './listeners';
 import type { Options } from './options';
@@ -15,7 +15,7 @@ const LATEST_MS = 15_000;
 const ADMINS = 30;
 
 /** Each person has two namespaces, and all connect at once, as after a restart. */
-export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, churnSeconds }: Options): Promise<Result[]> {
+export async function measureTeam(fleet: BenchCluster, { jobs, people: count, rate, churnSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(jobs);
   const indexes = Array.from({ length: jobs }, (_, index) => index);
   const people = peopleCalled('person', count).map((name, turn) => {
@@ -91,7 +91,7 @@ export async function measureTeam(fleet: Fleet, { jobs, people: count, rate, chu
   return withServer(fleet, measure, { admin: ADMIN, args: ['--max-streams', String(count)] });
 }
 
-export async function measureAdmins(fleet: Fleet, { jobs, idleSeconds }: Options): Promise<Result[]> {
+export async function measureAdmins(fleet: BenchCluster, { jobs, idleSeconds }: Options): Promise<Result[]> {
   const finished = jobs * 5;
   const admins = peopleCalled('admin', ADMINS);
   await fleet.addFinished(finished);

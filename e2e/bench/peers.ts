@@ -6,7 +6,7 @@ import { delimiter, join } from 'node:path';
 import xterm from '@xterm/headless';
 import { messageOf } from '../../lib/util/errors';
 import { waitFor } from '../../lib/sandbox/waiting';
-import type { Fleet } from './fleet';
+import type { BenchCluster } from './cluster';
 import { peakMbOf } from './server';
 
 export interface Run {
@@ -19,7 +19,7 @@ const K9S_PATIENCE_MS = 90_000;
 const secondsSince = (start: number): number => (performance.now() - start) / 1000;
 
 /** Both lists at once, whole and uncompressed, and thrown away. */
-export async function rawDownload(fleet: Fleet): Promise<{ seconds: number; megabytes: number }> {
+export async function rawDownload(fleet: BenchCluster): Promise<{ seconds: number; megabytes: number }> {
   const started = performance.now();
   let bytes = 0;
   const download = async (path: string): Promise<void> => {
@@ -29,7 +29,7 @@ export async function rawDownload(fleet: Fleet): Promise<{ seconds: number; mega
   return { seconds: secondsSince(started), megabytes: bytes / 1e6 };
 }
 
-export async function runKubectl(program: string, fleet: Fleet): Promise<Run> {
+export async function runKubectl(program: string, fleet: BenchCluster): Promise<Run> {
   const started = performance.now();
   const child = spawn(program, ['get', 'pytorchjobs,pods', '-A'], {
     env: environment(fleet),
@@ -48,7 +48,7 @@ export async function runKubectl(program: string, fleet: Fleet): Promise<Run> {
 }
 
 /** Until the title of its pod view counts every pod. util-linux's `script` gives it a terminal. */
-export async function runK9s(program: string, fleet: Fleet): Promise<Run> {
+export async function runK9s(program: string, fleet: BenchCluster): Promise<Run> {
   const home = mkdtempSync(join(fleet.plane.folder, 'k9s-'));
   writeFileSync(join(home, 'config.yaml'), 'k9s:\n  skipLatestRevCheck: true\n');
   const command =
@@ -107,6 +107,6 @@ export function findK9s(): string {
   return k9s;
 }
 
-function environment(fleet: Fleet): NodeJS.ProcessEnv {
+function environment(fleet: BenchCluster): NodeJS.ProcessEnv {
   return { ...process.env, KUBECONFIG: fleet.kubeconfig, KUBECACHEDIR: join(fleet.plane.folder, 'kubectl-cache') };
 }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSummary } from '../../lib/api/jobs';
 import type { Sync } from '../../lib/api/stream';
 import { freePort } from '../../lib/sandbox/control-plane';
-import { type Fleet, isStuck } from './fleet';
+import { type BenchCluster, isStuck } from './cluster';
 
 const POLL_MS = 25;
 const GIVE_UP_MS = 300_000;
@@ -40,6 +40,8 @@ export interface ServerOptions {
   args?: string[];
   /** Runs it with `--auth header`. This person must be allowed to see every job. */
   admin?: string;
+  /** Called when it first answers, which is before it has read the cluster. */
+  onFirstAnswer?(url: string): void;
 }
 
 export const headersOf = (person: string | undefined): Record<string, string> => (person ? { 'kubeflow-userid': person } : {});
@@ -53,7 +55,7 @@ export class Server {
     readonly secondsToJudged: number,
   ) {}
 
-  static async start(fleet: Fleet, options: ServerOptions = {}): Promise<Server> {
+  static async start(fleet: BenchCluster, options: ServerOptions = {}): Promise<Server> {
     const { extraJobs = 0, kubeconfig = fleet.kubeconfig, args = [], admin } = options;
     const auth = admin ? ['--auth', 'header', '--metrics-port', String(await freePort())] : ['--auth', 'none'];
     const port = await freePort();
@@ -73,10 +75,14 @@ export class Server {
     let stderr = '';
     child.stderr?.on('data', (text: Buffer) => (stderr += text.toString()));
 
-    for (;;) {
+    for (let hasAnswered = false; ;) {
       if (child.exitCode !== null || performance.now() - started > GIVE_UP_MS)
         throw new Error(`Trainwatch did not get ready:\n${stderr}`);
-      const jobs = await liveJobs(url, admin);
+      const ready = await fetch(`${url}readyz`).catch(() => undefined);
+      await ready?.arrayBuffer();
+      if (ready && !hasAnswered) options.onFirstAnswer?.(url);
+      hasAnswered ||= ready !== undefined;
+      const jobs = ready?.ok ? await liveJobs(url, admin) : undefined;
       if (jobs) {
         const seconds = (performance.now() - started) / 1000;
         verify(jobs, fleet.jobs, extraJobs);
@@ -108,15 +114,16 @@ export class Server {
   }
 }
 
-export async function withServer<T>(fleet: Fleet, work: (server: Server) => Promise<T>, options?: ServerOptions): Promise<T> {
+export async function withServer<T>(
+  fleet: BenchCluster,
+  work: (server: Server) => Promise<T>,
+  options?: ServerOptions,
+): Promise<T> {
   const server = await Server.start(fleet, options);
   return work(server).finally(() => server.stop());
 }
 
 async function liveJobs(url: string, person?: string): Promise<JobSummary[] | undefined> {
-  const ready = await fetch(`${url}readyz`).catch(() => undefined);
-  await ready?.arrayBuffer();
-  if (!ready?.ok) return undefined;
   const { jobs, sync } = (await (await fetch(`${url}api/jobs`, { headers: headersOf(person) })).json()) as {
     jobs: JobSummary[];
     sync: Sync;

@@ -44,7 +44,7 @@ function copyOf(specimen: Entry, index: number, namespace: string): Entry {
   return [fill(specimen[0]), fill(specimen[1])];
 }
 
-export interface FleetOptions {
+export interface ClusterOptions {
   namespaces?: number;
   audit?: boolean;
 }
@@ -53,7 +53,7 @@ export interface FleetOptions {
 export const LIMITED_USER = 'limited';
 
 /** A real control plane, filled with copies of objects that its API server has checked, completed and stored. */
-export class Fleet {
+export class BenchCluster {
   jobs = 0;
   readonly etcd: Etcd;
   readonly kubeconfig: string;
@@ -69,11 +69,11 @@ export class Fleet {
     this.kubeconfig = plane.writeKubeconfig({ token: plane.tokenOf(ADMIN_USER) });
   }
 
-  static async start(binaries: Binaries, { namespaces = 20, audit = true }: FleetOptions = {}): Promise<Fleet> {
+  static async start(binaries: Binaries, { namespaces = 20, audit = true }: ClusterOptions = {}): Promise<BenchCluster> {
     // Every name must be as long as the specimens'.
     const radix = namespaces < 100 ? 10 : 36;
     const names = Array.from({ length: namespaces }, (_, index) => `team-${index.toString(radix).padStart(2, '0')}`);
-    const fleet = new Fleet(await ControlPlane.start(binaries, { audit, users: { [LIMITED_USER]: [] } }), names);
+    const fleet = new BenchCluster(await ControlPlane.start(binaries, { audit, users: { [LIMITED_USER]: [] } }), names);
     const { admin } = fleet.plane;
     await installCrds(admin, allCrds());
     await inParallel(names, (name) => admin.ensureNamespace(name));
