@@ -6,7 +6,16 @@ const resolve = { alias: { '@': import.meta.dirname } };
 export default defineConfig({
   test: {
     projects: [
-      { resolve, test: { name: 'unit', env, include: ['{lib,components,scripts}/**/*.test.{ts,tsx}'], testTimeout: 60_000 } },
+      {
+        resolve,
+        test: {
+          name: 'unit',
+          env,
+          include: ['{lib,components,scripts}/**/*.test.{ts,tsx}'],
+          testTimeout: 60_000,
+          maxWorkers: '100%',
+        },
+      },
       {
         resolve,
         test: {

@@ -16,6 +16,7 @@ const BETWEEN_BATCHES_MS = 80;
 const SLICE_MS = 25;
 /** How often to look whether a grace period has ended. No request is made for it. */
 const TICK_MS = 250;
+const CATCHING_UP = 'Trainwatch is still judging the jobs that changed meanwhile.';
 
 export interface WatchSettings extends ClusterScope, SignalSettings {
   graceMs: number;
@@ -32,6 +33,10 @@ export class WatchedFleet extends ClusterFleet {
   reclaimStopped?: string;
   private batch?: NodeJS.Timeout;
   private nextBatchAt = 0;
+  /** The watches have news, such as a new list, and not all of it is judged yet. */
+  private isCatchingUp = false;
+  /** Set while the last sync was stale. */
+  private behind?: Pick<Sync, 'since'>;
   private readonly ticks = setInterval(() => this.batch ?? this.judgeSome(SLICE_MS), TICK_MS).unref();
 
   constructor(connection: ClusterConnection, settings: WatchSettings, log: Log = () => {}) {
@@ -43,8 +48,10 @@ export class WatchedFleet extends ClusterFleet {
       settings,
     );
     this.store.onTouched = () => this.updateSoon();
-    // At once, so that no one is told that the data is live while the rows are still those from before.
-    source.onChange = () => this.judgeSome(this.isReady ? Infinity : SLICE_MS);
+    source.onChange = () => {
+      this.isCatchingUp = true;
+      this.judgeSome(SLICE_MS);
+    };
     if (settings.samplesOnRequest) return;
     this.logSampler?.follow(() => this.openJobs());
     this.gpuSampler?.follow(log);
@@ -62,6 +69,10 @@ export class WatchedFleet extends ClusterFleet {
   override sync(hidesNamespaces = false): Sync {
     const sync = super.sync(hidesNamespaces);
     if (sync.state === 'live' && !this.isReady) return { state: 'syncing', notes: [] };
+    // No one is told that the data is live again while the rows are still those from before.
+    if (sync.state === 'live' && this.behind && this.isCatchingUp)
+      return { ...sync, ...this.behind, state: 'stale', problem: CATCHING_UP };
+    this.behind = sync.state === 'stale' ? { since: sync.since } : undefined;
     const note = this.gpuSampler?.note;
     return { ...sync, notes: note ? [...sync.notes, note] : sync.notes, reclaimStopped: this.reclaimStopped };
   }
@@ -84,7 +95,8 @@ export class WatchedFleet extends ClusterFleet {
   private judgeSome(limitMs: number): void {
     clearTimeout(this.batch);
     this.batch = undefined;
-    if (!this.source.isSettled || !this.board.update(limitMs)) return;
+    if (!this.source.isSettled) return;
+    if (!this.board.update(limitMs)) return void (this.isCatchingUp = false);
     clearTimeout(this.batch);
     this.batch = setTimeout(() => this.judgeSome(SLICE_MS));
   }

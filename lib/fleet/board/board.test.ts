@@ -91,7 +91,12 @@ test('many changes to one job are judged once, and one that alters nothing that 
   const { after, put, batches } = boardOn(one);
   one.all('Pod').forEach(put);
   after(0);
-  expect(batches.map(({ transitions, judged, touched }) => [transitions.length, judged.size, touched.size])).toEqual([[0, 0, 1]]);
+  for (const pod of one.all('Pod')) put({ ...pod, status: { ...pod.status, message: 'news' } });
+  after(0);
+  expect(batches.map(({ transitions, judged, touched }) => [transitions.length, judged.size, touched.size])).toEqual([
+    [0, 0, 1],
+    [0, 1, 1],
+  ]);
 });
 
 test('a Job that is not training is not held, nor are its pods, whichever comes first', () => {

@@ -4,7 +4,7 @@ import type { EventView, Finding, JobDetail, JobSummary } from '@/lib/api/jobs';
 import { firstFailureOf } from '../diagnosis/first-failure';
 import { sampledDetail } from '../diagnosis/views';
 import type { DatedFinding } from '../findings/candidate';
-import { neverThrowing, type Verdict } from '../judge';
+import { neverThrowing } from '../judge';
 import type { ClusterEvent, Pod } from '@/lib/model/objects/types';
 import { offersOf } from '../plans/offers';
 import { describePod } from '@/lib/model/pods';
