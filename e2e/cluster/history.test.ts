@@ -87,6 +87,8 @@ test('a failure is kept through the loss of its pods, a kill of the server and t
   expect(jobs).toMatchObject([{ uid, name: 'sft', goneAt: expect.any(String), diagnosis }]);
   expect((await get(`api/history/${uid}`)).pods).toHaveLength(3);
   expect(await (await fetch(`${server.url}api/history/${uid}/logs?pod=sft-worker-1`)).text()).toContain(ERROR);
+  const unsaved = await fetch(`${server.url}api/history/${uid}/logs?pod=sft-worker-9`);
+  expect([unsaved.status, (await unsaved.json()).error]).toEqual([404, { code: 'no-logs', message: 'No such log was saved.' }]);
 
   const checked = await runTrainwatch(['check', '--file', fileOf(uid), '-o', 'json']);
   expect(JSON.parse(checked.stdout).jobs).toMatchObject([{ name: 'sft', state: 'Failed', findings: [], diagnosis }]);

@@ -1,12 +1,14 @@
 // A dump, the recorded incidents or a job's record.
 import { basename } from 'node:path';
 import { CATALOG } from '@/lib/model/kinds/catalog';
-import type { Ms } from '@/lib/model/objects/types';
+import { EVENTS, PODS } from '@/lib/model/objects/resources';
+import type { Ms, ResourceType } from '@/lib/model/objects/types';
 import { iso } from '@/lib/model/time';
 import type { RawObject } from '@/lib/sources/cluster/list';
 import { DumpLogs, type StoredLogs } from '@/lib/sources/dumps/logs';
 import { UNNAMED_GPU, withPodsToldApart, type JobRecord } from '@/lib/sources/dumps/record';
 import { SavedLogs } from '@/lib/sources/logs/saved-logs';
+import { mapInSlices } from '@/lib/util/slices';
 import { Fleet } from './fleet';
 import { signalsInDump } from './samples/dump-logs';
 import type { ClusterScope } from './store/cluster-source';
@@ -31,7 +33,7 @@ export interface Dump extends DumpContents {
 export class DumpFleet extends Fleet {
   readonly name: string;
   readonly timeSource: string;
-  readonly objects: readonly RawObject[];
+  readonly objects: RawObject[];
   private readonly files: StoredLogs;
 
   constructor(dump: Dump, { graceMs, ...scope }: DumpSettings) {
@@ -46,6 +48,13 @@ export class DumpFleet extends Fleet {
     this.timeSource = dump.timeSource;
     this.objects = dump.objects;
     this.files = dump.logs;
+  }
+
+  /** One of Kubernetes' core objects, after the one that it belongs to. */
+  add(raw: RawObject, type: ResourceType): void {
+    this.objects.push(raw);
+    const item = this.store.admit(raw, type, 'v1');
+    if (item) this.store.put(item);
   }
 
   /** Until it is called, jobs are judged without their logs. */
@@ -77,17 +86,25 @@ export async function openDumpFiles({ files, now: given }: DumpChoice, settings:
   );
 }
 
-export function openRecord(record: JobRecord, settings: DumpSettings): DumpFleet {
+/** There can be thousands of pods and Events, so they are added in slices, once their owners are there. */
+export async function openRecord(record: JobRecord, settings: DumpSettings): Promise<DumpFleet> {
   const { trainwatch, evidence, items } = record;
   const { earlierPods, logs } = withPodsToldApart(record);
+  const numerous = [PODS, EVENTS].filter((type) => items.some(({ kind }) => kind === type.kind));
   const dump = {
     name: trainwatch.uid,
-    objects: items,
-    listedKinds: evidence.listed,
+    objects: items.filter(({ kind }) => kind !== PODS.kind && kind !== EVENTS.kind),
+    listedKinds: [...evidence.listed, ...numerous.map(({ kind }) => ({ apiVersion: 'v1', kind }))],
     logs: new DumpLogs([], logs, [...items, ...earlierPods]),
     now: Date.parse(trainwatch.asOf),
     timeSource: TIME_SOURCES.record,
     isWhole: false,
   };
-  return new DumpFleet(dump, { ...settings, namespaces: [], showsEveryJob: true });
+  const fleet = new DumpFleet(dump, { ...settings, namespaces: [], showsEveryJob: true });
+  for (const type of numerous)
+    await mapInSlices(
+      items.filter(({ kind }) => kind === type.kind),
+      (raw) => fleet.add(raw, type),
+    );
+  return fleet;
 }

@@ -17,6 +17,7 @@ import type { Subject } from '@/lib/model/subject';
 import { iso, latest } from '@/lib/model/time';
 import { RECORD_FORMAT, uidIn, type Evidence, type JobRecord, type SampledFinding } from '@/lib/sources/dumps/record';
 import { distinct } from '@/lib/util/collections';
+import { inSlice, mapInSlices } from '@/lib/util/slices';
 import { MAX_SPANS, WENT_WITH_JOB_MS, type JobNotes } from './job-notes';
 import { mergeLogs } from './merge-logs';
 import { restore } from './restore';
@@ -102,18 +103,22 @@ function sampledIn({ sampled, isOver }: JobNotes): SampledFinding[] | undefined 
   return findings.length > 0 && !isOver ? findings : undefined;
 }
 
-function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, settings: RecordSettings, now: Ms) {
+async function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, settings: RecordSettings, now: Ms) {
   const { subject, isOver } = notes;
   const hasFinished = isFinished(notes.summary.state);
   const rules = CATALOG.trimRules(settings.accelerators, settings.naming);
-  const restored = (objects: readonly Parameters<typeof restore>[0][]): Fields[] => objects.map((one) => restore(one, rules));
+  const restored = (objects: readonly Parameters<typeof restore>[0][]): Promise<Fields[]> =>
+    mapInSlices(objects, (one) => restore(one, rules));
   const recorded = (kind: string): Fields[] => earlier?.items.filter((item) => item.kind === kind) ?? [];
 
-  const noted = notes.gone.map(({ member, at }) => ({ item: restore(member, rules), at }));
-  const gone = goneItems(subject, earlier, noted, rules);
+  const noted = await mapInSlices(notes.gone, ({ member, at }) => ({ item: restore(member, rules), at }));
+  const gone = await inSlice(() => goneItems(subject, earlier, noted, rules));
   const asOf = timeOf(notes, gone, now);
   const belonging = gone.filter(({ item, at }) => isOver && (asOf - at <= WENT_WITH_JOB_MS || (hasFinished && isEndedPod(item))));
-  const members = distinct([...belonging.map(({ item }) => item), ...restored([...subject.children, ...subject.pods])], nameOf);
+  const members = distinct(
+    [...belonging.map(({ item }) => item), ...(await restored([...subject.children, ...subject.pods]))],
+    nameOf,
+  );
   const judged = new Set(members.map(uidIn));
   const logs = mergeLogs([...(earlier?.evidence.logs ?? []), ...notes.logs]);
   const withLogs = new Set(logs.map(({ podUid }) => podUid));
@@ -125,16 +130,19 @@ function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, settings: R
 
   // Kubernetes removes an Event after an hour.
   const events = distinct(
-    [...recorded(EVENTS.kind), ...restored([...notes.gone.flatMap((one) => one.events), ...subject.events])],
+    [...recorded(EVENTS.kind), ...(await restored([...notes.gone.flatMap((one) => one.events), ...subject.events]))],
     uidIn,
   )
     .map((item) => ({ item, weight: Number(item.type !== 'Normal'), at: time(item.lastTimestamp) ?? 0 }))
     .sort((a, b) => a.weight - b.weight || a.at - b.at)
     .slice(-MAX_EVENTS);
-  const nodes = distinct([...(hasFinished ? recorded(NODES.kind) : []), ...restored(subject.unhealthyNodes ?? [])], nameOf);
+  const nodes = distinct(
+    [...(hasFinished ? recorded(NODES.kind) : []), ...(await restored(subject.unhealthyNodes ?? []))],
+    nameOf,
+  );
   return {
     asOf,
-    items: [...restored(subject.job ? [subject.job] : []), ...members, ...events.map(({ item }) => item), ...nodes],
+    items: [...(await restored(subject.job ? [subject.job] : [])), ...members, ...events.map(({ item }) => item), ...nodes],
     deleted: Object.fromEntries(gone.flatMap(({ item, at }) => (kept.has(uidIn(item)) ? [[uidIn(item), iso(at)]] : []))),
     earlierPods,
     logs: logs.filter(({ podUid }) => kept.has(podUid)),
@@ -153,9 +161,14 @@ export function pastRow({ reclaim, wastedSince, gpuUse, beingFreed, ...row }: Jo
 }
 
 /** It holds what the live fleet concluded, and judges nothing. */
-export function assemble(uid: string, notes: JobNotes, earlier: JobRecord | undefined, settings: RecordSettings): JobRecord {
+export async function assemble(
+  uid: string,
+  notes: JobNotes,
+  earlier: JobRecord | undefined,
+  settings: RecordSettings,
+): Promise<JobRecord> {
   const now = settings.now();
-  const { asOf, items, ...contents } = contentsOf(notes, earlier, settings, now);
+  const { asOf, items, ...contents } = await contentsOf(notes, earlier, settings, now);
   const findings = mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now);
   const job = items.find((item) => uidIn(item) === uid);
   const annotations = namingAnnotations(fields(job?.metadata).annotations, settings.naming ?? DEFAULT_NAMING);

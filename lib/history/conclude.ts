@@ -5,6 +5,7 @@ import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
 import { briefOf } from '@/lib/judge/diagnosis/views';
 import { summaryOf } from '@/lib/judge/views/summary';
 import type { JobRecord } from '@/lib/sources/dumps/record';
+import { inSlice } from '@/lib/util/slices';
 import { pastRow } from './assemble';
 import type { JobNotes } from './job-notes';
 import { withQuotedLines } from './merge-logs';
@@ -17,21 +18,21 @@ export async function conclude(
   settings: ClusterScope,
 ): Promise<JobRecord> {
   const { trainwatch: head, evidence, items } = record;
-  const { fleet, subject } = await OpenRecord.of(record, settings);
-  const withoutLogs = fleet.judge(subject);
+  const open = await OpenRecord.of(record, settings);
+  const withoutLogs = await open.judge();
   const digested = new Set(live.diagnosis?.fromLogs && live.tails.map(({ pod }) => pod.uid));
   // No more logs will come of a job that is gone.
   const isCutShort = evidence.diagnosis?.logsPending && head.goneAt !== undefined;
   const needsLogs = isCutShort || evidence.logs.some(({ podUid }) => !digested.has(podUid));
-  if (needsLogs) await fleet.readLogs();
-  const verdict = needsLogs ? fleet.judge(subject) : withoutLogs;
+  if (needsLogs) await open.fleet.readLogs();
+  const verdict = needsLogs ? await open.judge() : withoutLogs;
   const candidates = [live.diagnosis, verdict.diagnosis, evidence.diagnosis];
   const diagnosis = bestDiagnosis(...candidates.filter((one) => !(needsLogs && one?.logsPending)));
-  const row = summaryOf({ ...verdict, findings: [], diagnosis });
+  const row = await inSlice(() => summaryOf({ ...verdict, findings: [], diagnosis }));
   return {
     trainwatch: {
       ...head,
-      restsOn: [...new Set([...head.restsOn, ...resourcesIn(subject)])],
+      restsOn: [...new Set([...head.restsOn, ...resourcesIn(open.subject)])],
       job: pastRow({ ...row, progress: head.job.progress ?? row.progress }, evidence.findings),
       diagnosisWithoutLogs: diagnosis?.fromLogs && withoutLogs.diagnosis && briefOf(withoutLogs.diagnosis),
     },

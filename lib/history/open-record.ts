@@ -1,5 +1,4 @@
 // A record as a fleet of one job, and that job as each person may see it.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { PastJob } from '@/lib/api/history';
 import type { PodView } from '@/lib/api/jobs';
 import { openRecord, type DumpFleet } from '@/lib/fleet/dump-fleet';
@@ -17,6 +16,7 @@ import type { Subject } from '@/lib/model/subject';
 import { damagedRecord, withPodsToldApart, type JobRecord, type RecordedLog } from '@/lib/sources/dumps/record';
 import { LineSplitter } from '@/lib/sources/logs/lines';
 import { groupBy } from '@/lib/util/collections';
+import { inSlice } from '@/lib/util/slices';
 import { recordAsSeen } from './seen-record';
 
 const LAST_LINES = 20;
@@ -66,31 +66,29 @@ function logViews(record: JobRecord, verdict: Verdict, settings: ClusterScope): 
 }
 
 export class OpenRecord {
-  readonly fleet: DumpFleet;
-  readonly subject: Subject;
   /** By what is hidden. */
   private readonly seen = new Map<string, Promise<SeenRecord>>();
   private readingLogs?: Promise<void>;
 
   private constructor(
     readonly record: JobRecord,
+    readonly fleet: DumpFleet,
+    readonly subject: Subject,
     private readonly settings: ClusterScope,
-  ) {
+  ) {}
+
+  static async of(record: JobRecord, settings: ClusterScope): Promise<OpenRecord> {
     const { uid } = record.trainwatch;
     // So that its verdict has every finding that the objects allow. Which of them really held, the record says.
-    this.fleet = openRecord(record, { ...settings, graceMs: 0 });
-    const subjects = this.fleet.subjects();
+    const fleet = await openRecord(record, { ...settings, graceMs: 0 });
+    const subjects = await inSlice(() => fleet.subjects());
     const subject = subjects.find(({ job }) => job?.uid === uid) ?? subjects[0];
     if (!subject) throw damagedRecord(uid, 'it has no job of a kind that this Trainwatch knows');
-    this.subject = subject;
+    return new OpenRecord(record, fleet, subject, settings);
   }
 
-  /** Each step takes its time for a job of thousands of pods, so other work gets a turn between them. */
-  static async of(record: JobRecord, settings: ClusterScope): Promise<OpenRecord> {
-    await nextTurn();
-    const open = new OpenRecord(record, settings);
-    await nextTurn();
-    return open;
+  judge(): Promise<Verdict> {
+    return inSlice(() => this.fleet.judge(this.subject));
   }
 
   without(hidden: string[]): Promise<SeenRecord> {
@@ -102,12 +100,11 @@ export class OpenRecord {
   private async see(hidden: string[]): Promise<SeenRecord> {
     const { fleet, settings } = this;
     const whole = await this.wholeVerdict(hidden);
-    const cut = hidden.length > 0 ? fleet.without(whole, hidden) : whole;
+    const cut = hidden.length > 0 ? await inSlice(() => fleet.without(whole, hidden)) : whole;
     const verdict = { ...cut, findings: this.thoseThatHeld(cut.findings) };
-    await nextTurn();
     const record = recordAsSeen(this.record, verdict, hidden);
     const { trainwatch: head, evidence } = record;
-    const detail = detailOf(verdict, hidden);
+    const detail = await inSlice(() => detailOf(verdict, hidden));
     const progress = head.job.progress ?? detail.progress;
     const job: PastJob = {
       ...detail,
@@ -128,11 +125,11 @@ export class OpenRecord {
   /** The record holds what the logs of a job that had ended showed, so they are seldom read again. */
   private async wholeVerdict(hidden: string[]): Promise<Verdict> {
     const { diagnosis } = this.record.evidence;
-    let verdict = this.fleet.judge(this.subject);
+    let verdict = await this.judge();
     const lacksDiagnosis = verdict.diagnosis && (!diagnosis || hidden.length > 0) && !hidden.includes(POD_LOGS);
     if (verdict.reading?.live || lacksDiagnosis) {
       await (this.readingLogs ??= this.fleet.readLogs());
-      verdict = this.fleet.judge(this.subject);
+      verdict = await this.judge();
     }
     return { ...verdict, diagnosis: diagnosis ?? verdict.diagnosis };
   }

@@ -1,5 +1,4 @@
 // The records in a folder: their index, their limits, and what has gone wrong with them.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { plural } from '@/lib/util/format';
@@ -11,6 +10,7 @@ import {
   type JobRecord,
   type RecordHead,
 } from '@/lib/sources/dumps/record';
+import { inSlice } from '@/lib/util/slices';
 import { AtomicFiles, type Version } from './atomic-files';
 import type { HistorySettings } from './settings';
 
@@ -107,7 +107,7 @@ export class RecordFolder {
   async read(fileName: string): Promise<JobRecord | undefined> {
     try {
       const json = await this.files.read(fileName);
-      return json === undefined ? undefined : parseRecord(json, fileName);
+      return json === undefined ? undefined : await inSlice(() => parseRecord(json, fileName));
     } catch (error) {
       if (error instanceof TrainwatchError) this.noteUnreadable(fileName, error);
       throw error;
@@ -123,10 +123,7 @@ export class RecordFolder {
       const replaces = await this.files
         .versionOf(fileName)
         .catch((error: unknown) => Promise.reject(this.notSaved(causeOf(error))));
-      const earlier = await this.readToReplace(fileName);
-      // Parsing a large record and making the next each take their time.
-      await nextTurn();
-      const record = await change(earlier);
+      const record = await change(await this.readToReplace(fileName));
       if (!record || (await this.write(record, { replaces }, fileName))) return record;
     }
   }

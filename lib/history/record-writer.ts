@@ -58,7 +58,7 @@ async function recordFrom(
   // Delete ends after the job has gone, with notes that do not know it.
   const isLate = earlier?.trainwatch.goneAt && notes.goneAt === undefined && notes.actions.length > 0;
   if (earlier && (isOfTheirJob || isLate)) return withAdditions(earlier, notes);
-  return conclude(assemble(uid, notes, earlier, settings), notes, settings);
+  return conclude(await assemble(uid, notes, earlier, settings), notes, settings);
 }
 
 /** The job's record as of now, with the last lines of the logs that matter. Nothing is stored. */
@@ -108,7 +108,8 @@ export class RecordWriter {
 
   /** For a deleted job with no record yet, which exists nowhere else. It waits for no other write, and `save` should follow. */
   async saveQuickly(uid: string, notes: JobNotes): Promise<void> {
-    await this.folder.write(assemble(uid, notes, undefined, this.sources.settings), { replaces: ABSENT, flush: false });
+    const record = await assemble(uid, notes.copy(), undefined, this.sources.settings);
+    await this.folder.write(record, { replaces: ABSENT, flush: false });
   }
 
   /** Saves the job's record now, with the last lines of these pods' logs. For an action that is about to delete them. Never rejects. */

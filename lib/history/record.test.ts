@@ -16,7 +16,7 @@ import { logsOf, recorded } from './tails';
 
 async function saved(notes, now, earlier = undefined) {
   const settings = { ...SCOPE, cluster: 'test', now: () => now };
-  const record = await conclude(assemble(notes.subject.job?.uid ?? 'orphans', notes, earlier, settings), notes, settings);
+  const record = await conclude(await assemble(notes.subject.job?.uid ?? 'orphans', notes, earlier, settings), notes, settings);
   return parseRecord(await asJson(record), 'test');
 }
 

@@ -26,6 +26,7 @@ interface NamedJob {
   ref: JobRef;
   viewer: Viewer;
   fleet: Runtime['fleet'];
+  isPast?: boolean;
   verdict(): Promise<Verdict>;
   podsWithLogs(): Promise<PodView[]>;
   record(): Promise<JobRecord>;
@@ -50,6 +51,7 @@ async function pastJob({ history }: Runtime, viewer: Viewer, uid: string): Promi
     ref: job,
     viewer: viewer.ofRecords,
     fleet,
+    isPast: true,
     verdict: async () => verdict,
     podsWithLogs: async () => job.podsWithLogs,
     record: async () => record,
@@ -65,7 +67,7 @@ function jobRoute(handle: (job: NamedJob, request: Request) => Promise<Response>
 }
 
 /** They are read on request, for as long as the person keeps the right to read them. */
-export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs }, request) => {
+export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs, isPast }, request) => {
   const { namespace, resource, name: jobName } = ref;
   const check = async (): Promise<void> => {
     for (const right of [{ verb: 'list', resource } as const, READ_LOGS, { verb: 'list', resource: PODS.resource } as const])
@@ -73,32 +75,21 @@ export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs }, req
   };
   await check();
   const pods = await podsWithLogs();
+  const query = queryOf(request);
+  const isAskedFor = ({ name }: PodView): boolean => !query.has('pod') || query.has('pod', name);
+  if (isPast && !pods.some(isAskedFor)) throw new TrainwatchError('no-logs', 'No such log was saved.', 404);
 
   const life = new AbortController();
   const recheck = setInterval(() => void check().catch(() => life.abort()), REVIEW_MS).unref();
   life.signal.addEventListener('abort', () => clearInterval(recheck));
   request.signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
   if (request.signal.aborted) life.abort();
-  try {
-    const response = await logsResponse(fleet.logs, {
-      namespace,
-      jobName,
-      pods,
-      currentPods: podsWithLogs,
-      query: queryOf(request),
-      signal: life.signal,
-    });
-    // However the body ends, as by the cancel that answers a HEAD, the checks end with it.
-    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-    void response.body
-      ?.pipeTo(writable)
-      .catch(() => {})
-      .finally(() => life.abort());
-    return new Response(readable, response);
-  } catch (error) {
-    life.abort();
-    throw error;
-  }
+  return logsResponse(fleet.logs, { namespace, jobName, pods, currentPods: podsWithLogs, query, life }).catch(
+    (error: unknown) => {
+      life.abort();
+      throw error;
+    },
+  );
 });
 
 async function wholeObject(fleet: Runtime['fleet'], object: Meta): Promise<unknown> {

@@ -1,29 +1,15 @@
 // Every digest of a log is made here, one at a time and in slices, so that no log holds up the server.
 import { createHash } from 'node:crypto';
-import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { digestInSlices, type Digest, type DigestOptions } from '@/lib/judge/diagnosis/log/digest';
 import type { Ms } from '@/lib/model/objects/types';
+import { inSlice } from '@/lib/util/slices';
 
-const SLICE_MS = 5;
 const MAX_KEPT_BYTES = 16 * 1024 * 1024;
 
 /** Side by side, each would take its slice in every turn of the event loop. */
 const oneAtATime = pLimit(1);
-/** It carries over from one log to the next, as many short ones add up. */
-let busyMs = 0;
-
-async function inSlice<T>(work: () => T): Promise<T> {
-  if (busyMs > SLICE_MS) {
-    busyMs = 0;
-    await letOthersRun();
-  }
-  const startedAt = performance.now();
-  const result = work();
-  busyMs += performance.now() - startedAt;
-  return result;
-}
 
 export function digest(log: string, options: DigestOptions): Promise<Digest> {
   return oneAtATime(async () => {

@@ -9,6 +9,7 @@ import type { Reading } from '@/lib/model/subject';
 import { idOf } from '@/lib/model/subject';
 import { runNumber } from '@/lib/api/log-choice';
 import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import { inSlice } from '@/lib/util/slices';
 import type { SignalSource } from '../board/board';
 import { digestOnce } from './digests';
 
@@ -46,7 +47,7 @@ export async function signalsInDump(fleet: Fleet, files: StoredLogs): Promise<Si
   const checkedAt = fleet.now();
   const byJob = new Map<string, JobLogs>();
   for (const subject of files.isEmpty ? [] : fleet.subjects()) {
-    const { reading } = fleet.judge(subject);
+    const { reading } = await inSlice(() => fleet.judge(subject));
     if (reading) byJob.set(idOf(subject), await readJob(reading, files, checkedAt));
   }
   const none: JobLogs = { followed: [], tails: [], problem: 'The dump has no logs.' };

@@ -17,15 +17,15 @@ export interface LogsRequest {
   currentPods(): Promise<PodView[]>;
   /** As `lib/api/logs.ts` describes it. */
   query: URLSearchParams;
-  /** Ends the reply and every stream behind it. */
-  signal: AbortSignal;
+  /** Ends the reply and every stream behind it. The body aborts it however it ends, and the caller must if there is no body. */
+  life: AbortController;
 }
 
 const HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff', 'X-Accel-Buffering': 'no' };
 
 export async function logsResponse(logs: LogSource, request: LogsRequest): Promise<Response> {
-  const { namespace, jobName, pods, currentPods, signal } = request;
-  signal.throwIfAborted();
+  const { namespace, jobName, pods, currentPods, life } = request;
+  life.signal.throwIfAborted();
   if (logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot has no logs.', 404);
   const search = new URLSearchParams(request.query);
   if (!logs.isLive) search.delete('follow');
@@ -33,22 +33,15 @@ export async function logsResponse(logs: LogSource, request: LogsRequest): Promi
   const targets = query.download ? [] : viewTargets(query);
   const lease = logs.streams.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest));
 
-  const life = new AbortController();
   life.signal.addEventListener('abort', lease.release, { once: true });
-  signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
   const open = logs.opener(namespace, pods, life.signal);
 
-  try {
-    if (query.download) {
-      const disposition = `attachment; filename="${downloadName(jobName, query)}"`;
-      const headers = { ...HEADERS, 'Content-Type': 'text/plain; charset=utf-8', 'Content-Disposition': disposition };
-      return new Response(pulledBody(await openDownload(open, query), life), { headers });
-    }
-    const view = await openView(open, query, targets, { streams: lease.streams, currentPods, signal: life.signal });
-    const body = pulledBody(view, life, HEARTBEAT_MS);
-    return new Response(body, { headers: { ...HEADERS, 'Content-Type': 'application/x-ndjson; charset=utf-8' } });
-  } catch (error) {
-    life.abort();
-    throw error;
+  if (query.download) {
+    const disposition = `attachment; filename="${downloadName(jobName, query)}"`;
+    const headers = { ...HEADERS, 'Content-Type': 'text/plain; charset=utf-8', 'Content-Disposition': disposition };
+    return new Response(pulledBody(await openDownload(open, query), life), { headers });
   }
+  const view = await openView(open, query, targets, { streams: lease.streams, currentPods, signal: life.signal });
+  const body = pulledBody(view, life, HEARTBEAT_MS);
+  return new Response(body, { headers: { ...HEADERS, 'Content-Type': 'application/x-ndjson; charset=utf-8' } });
 }
