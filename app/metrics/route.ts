@@ -1,8 +1,7 @@
-import { TrainwatchError } from '@/lib/util/errors';
+import { notFound } from '@/lib/util/errors';
 import { route } from '@/lib/server/route';
 
 export const GET = route(({ runtime }) => {
-  if (runtime.settings.identity)
-    throw new TrainwatchError('not-found', 'Metrics name every namespace, so they are served on --metrics-port.', 404);
+  if (runtime.settings.identity) throw notFound('Metrics name every namespace, so they are served on --metrics-port.');
   return runtime.metrics.response();
 });

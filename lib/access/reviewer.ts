@@ -1,6 +1,6 @@
 // Holds everyone's rights, and shares the budget for reviews among them.
 import { performance as processTimer } from 'node:perf_hooks';
-import type { KubeClient } from '@/lib/sources/cluster/client';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import { review, type Person } from '@/lib/sources/cluster/reviews';
 import type { RbacChange, RbacHints } from './rbac-watch';
 import { UNUSED_MS } from './review-memory';
@@ -67,7 +67,7 @@ export class Reviewer {
   }
 }
 
-export function startReviewer(client: KubeClient, rbac?: RbacHints): Reviewer {
+export function startReviewer(client: HttpsClient, rbac?: RbacHints): Reviewer {
   const reviewer = new Reviewer((question, person) => review(client, question, person), rbac);
   let before = processTimer.eventLoopUtilization();
   setInterval(() => {

@@ -1,16 +1,15 @@
 // Plans and runs actions. The page, the bulk dialog and the command line all come through here.
 import { ACTIONS, type ActionResult, type Plan, type SavedLogs } from '@/lib/api/actions';
-import type { PastAction } from '@/lib/api/history';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Pod } from '@/lib/model/objects/types';
-import type { Catalog } from '@/lib/model/catalog';
 import { isActive } from '@/lib/model/pods';
 import { iso } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
 import { keyOf } from '@/lib/fleet/store/graph';
 import type { Selection } from '@/lib/fleet/store/store';
+import type { RecordWriter } from '@/lib/history/record-writer';
 import { createEvent, gpusFreedBy, type ActionRecord, type Outcome } from './audit';
 import { Confirmations, type Asker, type Confirmation } from './confirmations';
 import { FreshReader } from './fresh-read';
@@ -19,12 +18,6 @@ import { Planner, type ActionRequest } from './planner';
 import { runConfirmed, type Conclusion } from './runner';
 import { Waiter } from './waiter';
 import { write } from './write';
-
-/** The history, as actions use it. Neither call rejects. */
-export interface RecordKeeper {
-  saveNow(verdict: Verdict, pods: readonly Pod[]): Promise<SavedLogs>;
-  noteAction(verdict: Verdict, action: PastAction): Promise<void>;
-}
 
 function notSaved(pods: Pod[]): SavedLogs {
   const missing = pods.filter(({ node }) => node).map(({ name }) => name);
@@ -40,12 +33,11 @@ export class Actions {
   constructor(
     private readonly connection: ClusterConnection,
     selection: Selection,
-    catalog: Catalog,
     place: Place,
     private readonly log: Log,
-    private readonly keeper?: RecordKeeper,
+    private readonly records?: RecordWriter,
   ) {
-    this.planner = new Planner(new FreshReader(connection.client, selection, catalog), place);
+    this.planner = new Planner(new FreshReader(connection.client, selection), place);
   }
 
   /** Writes nothing. */
@@ -70,7 +62,7 @@ export class Actions {
           if (this.closing.signal.aborted) throw new TrainwatchError('closing', 'Trainwatch is shutting down.', 503);
           return this.planner.plan(request, user, confirmation.planId);
         },
-        saveLogs: async (verdict, pods) => this.keeper?.saveNow(verdict, pods) ?? notSaved(pods),
+        saveLogs: async (verdict, pods) => this.records?.saveNow(verdict, pods) ?? notSaved(pods),
         write: (step) => write(this.connection.client, step, waiter),
         finish: (record, outcome, verdict) => this.finish(request, record, outcome, verdict),
       }),
@@ -96,7 +88,7 @@ export class Actions {
     const [audit, next] = await Promise.all([
       createEvent(client, record, outcome),
       outcome.outcome === 'failed' ? undefined : this.cleanUpAfter(request, record.user),
-      this.keeper?.noteAction(verdict, {
+      this.records?.noteAction(verdict, {
         action: ACTIONS[record.plan.action].slug,
         user: record.user,
         at: iso(client.clock.now()),

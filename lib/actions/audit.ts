@@ -1,13 +1,10 @@
 // Says who did what: in the log, and in an Event on the job.
-import type { CoreV1Event } from '@kubernetes/client-node';
 import { ACTIONS, type ActionResult, type Plan } from '@/lib/api/actions';
-import type { AsJson, KubeClient } from '@/lib/sources/cluster/client';
-import { pathOf } from '@/lib/sources/cluster/paths';
 import { messageOf } from '@/lib/util/errors';
-import { EVENTS } from '@/lib/model/objects/resources';
 import type { Subject } from '@/lib/model/subject';
-import { iso } from '@/lib/model/time';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import type { Log } from '@/lib/util/log';
+import { postEvent } from './events';
 
 const MAX_EVENT_LENGTH = 1024;
 /** The person waits for the result, so a silent connection must not hold it up for long. */
@@ -30,12 +27,8 @@ export function gpusFreedBy({ action, gpusFreed, gpusFreedByOperator }: Plan, { 
   return outcome === 'done' ? gpusFreed + (action === 'suspend' || action === 'abort' ? gpusFreedByOperator : 0) : 0;
 }
 
-function fieldsOf({
-  user,
-  actor = 'person',
-  plan,
-  subject: { kind, namespace, name, job },
-}: ActionRecord): Record<string, unknown> {
+function fieldsOf({ user, actor = 'person', plan, subject }: ActionRecord): Record<string, unknown> {
+  const { kind, namespace, name, job } = subject;
   const { cluster, override, pods, id: planId } = plan;
   return {
     user,
@@ -62,27 +55,18 @@ export function logEnd(log: Log, record: ActionRecord, outcome: Outcome): void {
   log('action', { ...fieldsOf(record), ...outcome, gpusFreed: gpusFreedBy(record.plan, outcome) });
 }
 
-export async function createEvent(client: KubeClient, record: ActionRecord, result: Outcome): Promise<ActionResult['audit']> {
-  const {
-    user,
-    plan: { action, override },
-    subject: { kind, namespace, name, job },
-  } = record;
-  const { label } = ACTIONS[action];
-  const now = iso(client.clock.now());
-  const body = {
+export async function createEvent(client: HttpsClient, record: ActionRecord, result: Outcome): Promise<ActionResult['audit']> {
+  const { user, plan, subject } = record;
+  const { kind, namespace, name, job } = subject;
+  const { label } = ACTIONS[plan.action];
+  const event = {
     metadata: { generateName: `${name}.trainwatch-` },
     involvedObject: { apiVersion: job?.apiVersion ?? kind.apiVersion, kind: kind.kind, namespace, name, uid: job?.uid },
     type: result.outcome === 'done' ? 'Normal' : 'Warning',
     reason: `Trainwatch${label.replace(/\W+(\w)/g, (_, first: string) => first.toUpperCase())}`,
-    message: `${user} ran ${label}${override ? ' with an override' : ''}. ${result.message}`.slice(0, MAX_EVENT_LENGTH),
-    source: { component: 'trainwatch' },
-    count: 1,
-    firstTimestamp: now,
-    lastTimestamp: now,
-  } satisfies AsJson<CoreV1Event>;
-  const path = pathOf({ apiVersion: 'v1', resource: EVENTS.resource, namespace });
-  return client.json({ method: 'POST', path, body, idleMs: EVENT_TIMEOUT_MS }).then(
+    message: `${user} ran ${label}${plan.override ? ' with an override' : ''}. ${result.message}`.slice(0, MAX_EVENT_LENGTH),
+  };
+  return postEvent(client, event, EVENT_TIMEOUT_MS).then(
     () => ({ recorded: true }),
     (error: unknown) => ({ recorded: false, detail: messageOf(error) }),
   );

@@ -1,6 +1,5 @@
 // Finds which of the objects that a job names the garbage collector would delete with it. Only metadata is asked for.
 import pLimit from 'p-limit';
-import type { KubeClient } from '@/lib/sources/cluster/client';
 import type { Discovery } from '@/lib/sources/cluster/discovery';
 import { isStatus } from '@/lib/sources/cluster/errors';
 import { pathOf, pathOfVersion } from '@/lib/sources/cluster/paths';
@@ -10,6 +9,7 @@ import { fields, list, text, type Fields } from '@/lib/model/objects/loose';
 import { reference } from '@/lib/model/objects/trim';
 import type { Owner } from '@/lib/model/objects/types';
 import type { Subject } from '@/lib/model/subject';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 
 const METADATA_ONLY = { Accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' };
 const READS_AT_ONCE = 8;
@@ -18,7 +18,7 @@ const LONGEST_OWNER_CHAIN = 5;
 type Fate = 'owned' | 'unread' | 'stays';
 
 export async function findDependents(
-  client: KubeClient,
+  client: HttpsClient,
   discovery: Discovery,
   { namespace, job, children, pods }: Subject,
   references: readonly Reference[],

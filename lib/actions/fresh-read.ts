@@ -5,7 +5,6 @@ import type { JobRef } from '@/lib/api/jobs';
 import { discover, type Discovery } from '@/lib/sources/cluster/discovery';
 import { unless } from '@/lib/sources/cluster/errors';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
-import type { Catalog } from '@/lib/model/catalog';
 import type { JobKind } from '@/lib/model/job';
 import { EVENTS, PODS, QUEUE_TYPES, RESOURCE_CLAIMS, WORKLOADS } from '@/lib/model/objects/resources';
 import type { Original } from '@/lib/model/copy/manifest';
@@ -16,6 +15,7 @@ import { selectorsFor } from '@/lib/model/selectors';
 import type { Subject } from '@/lib/model/subject';
 import { Store, type Selection } from '@/lib/fleet/store/store';
 import type { World } from '@/lib/fleet/verdicts';
+import { CATALOG } from '@/lib/model/kinds/catalog';
 import { findDependents } from './dependents';
 import { readOriginal } from './original';
 import { Requests, type ReadOptions } from './requests';
@@ -54,16 +54,14 @@ export class FreshReader {
   constructor(
     private readonly client: HttpsClient,
     private readonly selection: Selection,
-    private readonly catalog: Catalog,
   ) {
-    this.rules = catalog.trimRules(selection.accelerators, selection.naming);
+    this.rules = CATALOG.trimRules(selection.accelerators, selection.naming);
   }
 
   async read(ref: JobRef, search: Search, isConfirmed: boolean): Promise<FreshRead> {
-    const { catalog } = this;
-    const kind = catalog.kindOf(ref.resource);
+    const kind = CATALOG.kindOf(ref.resource);
     if (!kind) throw noSuchJob(ref);
-    const discovery = await discover(this.client, catalog.watchedGroups, this.discovery);
+    const discovery = await discover(this.client, CATALOG.watchedGroups, this.discovery);
     this.discovery = discovery;
     const newRequests = (options?: ReadOptions): Requests => new Requests(this.client, discovery, this.rules, ref, options);
     const requests = newRequests({ isConfirmed });
@@ -128,7 +126,7 @@ export class FreshReader {
 
   /** The jobs of each kind that could run on one of these pods. */
   private async possibleGuests(objects: readonly Trimmed[], requests: Requests): Promise<KubeObject[]> {
-    const kinds = this.catalog.kinds.filter(({ sharing }) => objects.some((one) => one.is === 'pod' && sharing?.hostOf(one)));
+    const kinds = CATALOG.kinds.filter(({ sharing }) => objects.some((one) => one.is === 'pod' && sharing?.hostOf(one)));
     await Promise.all(kinds.map((kind) => requests.list(kind)));
     return requests.objects.filter((object) => object.is === 'object');
   }
@@ -136,7 +134,7 @@ export class FreshReader {
   private withGuests(subject: Subject, candidates: readonly KubeObject[]): Subject {
     const own = new Set([subject.job, ...subject.children].map((object) => object?.uid));
     const guests = candidates.filter((other) => {
-      const sharing = this.catalog.kindOf(other.resource)?.sharing;
+      const sharing = CATALOG.kindOf(other.resource)?.sharing;
       const host = own.has(other.uid) ? undefined : sharing?.hostUsedBy(other);
       return host !== undefined && subject.pods.some((pod) => sharing?.hostOf(pod) === host);
     });
@@ -154,13 +152,13 @@ export class FreshReader {
   /** Without a job to search for, it lists the whole namespace. */
   private async listEach(requests: Requests, types: ResourceType[], searchFor?: KubeObject): Promise<void> {
     const found = requests.members;
-    const kind = searchFor && this.catalog.kindOf(searchFor.resource);
+    const kind = searchFor && CATALOG.kindOf(searchFor.resource);
     await Promise.all(types.map((type) => requests.list(type, searchFor && selectorsFor(kind, searchFor, type.resource, found))));
   }
 
   /** A job of the same name that has this one as its child is the one with the row. */
   private async getParents(requests: Requests, kind: JobKind): Promise<void> {
-    const kinds = this.catalog.kinds.filter(
+    const kinds = CATALOG.kinds.filter(
       ({ childTypes, aliases }) => aliases && childTypes.some(({ resource }) => resource === kind.resource),
     );
     const parents = await Promise.all(kinds.map((parent) => requests.get(parent).catch(unless(403))));
@@ -179,7 +177,7 @@ export class FreshReader {
   }
 
   private fleetOf(world: World, objects: Trimmed[], job: KubeObject | undefined): Fleet {
-    const store = new Store(world.isListed, this.selection, this.catalog);
+    const store = new Store(world.isListed, this.selection, CATALOG);
     for (const object of job ? [...objects, job] : objects) store.graph.put(object);
     return new Fleet({ ...world, store, sync: () => ({ state: 'live', notes: [] }) }, { graceMs: 0 });
   }

@@ -1,15 +1,11 @@
 // The error for a named job that has no row.
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/util/errors';
+import { notFound, TrainwatchError } from '@/lib/util/errors';
 import type { KubeObject } from '@/lib/model/objects/types';
 
 export function noSuchJob({ resource, name }: JobRef): TrainwatchError {
-  return new TrainwatchError(
-    'not-found',
-    `This namespace has no ${resource} called ${name}, and no pods that one left behind.`,
-    404,
-  );
+  return notFound(`This namespace has no ${resource} called ${name}, and no pods that one left behind.`);
 }
 
 export function partNamed(fleet: Fleet, { resource, name }: Pick<JobRef, 'resource' | 'name'>): KubeObject | undefined {
@@ -21,9 +17,5 @@ export function partNamed(fleet: Fleet, { resource, name }: Pick<JobRef, 'resour
 export function missingJob(ref: JobRef, object: KubeObject | undefined): TrainwatchError {
   if (!object?.owner || ref.orphans) return noSuchJob(ref);
   const { kind, name } = object.owner;
-  return new TrainwatchError(
-    'not-found',
-    `${object.kind} ${object.name} is a part of ${kind} ${name}. Name that job instead.`,
-    404,
-  );
+  return notFound(`${object.kind} ${object.name} is a part of ${kind} ${name}. Name that job instead.`);
 }

@@ -15,7 +15,6 @@ import { joined } from '@/lib/util/words';
 import type { FreshRead, FreshReader } from './fresh-read';
 import { planFor, type Place } from './plan';
 import type { FreshPlan } from './runner';
-import { isEveryPodFound } from './every-pod-found';
 
 const TRIES = 3;
 const PLANS_REMEMBERED = 5000;
@@ -29,6 +28,18 @@ export interface ActionRequest {
   policy?: string;
   /** For a job that was chosen by a rule: why the rule no longer holds for the job as freshly read. */
   objection?(verdict: Verdict): string | undefined;
+}
+
+/** Pods belong to a job by their owner, and labels can be missing. A selective read counts only if it leaves no gap. */
+function isEveryPodFound({ subject: { job, children, pods }, reading }: Verdict): boolean {
+  const owners = new Set([job, ...children].map((member) => member?.uid));
+  return (
+    job !== undefined &&
+    reading !== undefined &&
+    pods.length > 0 &&
+    [...children, ...pods].every(({ owner }) => owners.has(owner?.uid)) &&
+    reading.model.replicas.every((replica) => replica.pods.length >= replica.wanted)
+  );
 }
 
 export class Planner {

@@ -1,13 +1,12 @@
 // Carries out one step.
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 import type { StepOutcome } from '@/lib/api/actions';
-import type { KubeClient } from '@/lib/sources/cluster/client';
-import { isStatus, unless } from '@/lib/sources/cluster/errors';
-import { mayHaveBeenApplied } from '@/lib/sources/cluster/lost-reply';
+import { isStatus, mayHaveBeenApplied, unless } from '@/lib/sources/cluster/errors';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { messageOf } from '@/lib/util/errors';
 import { fields, list } from '@/lib/model/objects/loose';
 import type { CreateStep, DeleteStep, PatchStep, RequestStep, Step } from '@/lib/model/steps';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import { hasPatchedFields, showsStep } from './stored';
 import { CONTROLLER_WAIT_MS, type Waiter } from './waiter';
 
@@ -26,7 +25,7 @@ const FOUND_ON_READING: Result = { outcome: 'done', detail: 'The reply was lost,
 const noReply = (error: unknown): string =>
   `No clear reply came, so it is not known whether this was written. ${messageOf(error)}`;
 
-async function patch(client: KubeClient, step: PatchStep): Promise<Result> {
+async function patch(client: HttpsClient, step: PatchStep): Promise<Result> {
   const { target, subresource, patch: body } = step;
   const headers = { 'Content-Type': `application/${Array.isArray(body) ? 'json' : 'merge'}-patch+json` };
   const reply = await client.json({ method: 'PATCH', path: pathOf(target, target.name, subresource), headers, body });
@@ -36,7 +35,7 @@ async function patch(client: KubeClient, step: PatchStep): Promise<Result> {
     : { outcome: 'failed', detail: 'The API server accepted the write and did not store it. The CRD may lack the field.' };
 }
 
-async function remove(client: KubeClient, { target, resourceVersion, force }: DeleteStep): Promise<Result> {
+async function remove(client: HttpsClient, { target, resourceVersion, force }: DeleteStep): Promise<Result> {
   // Without a propagation policy, a Job's pods are orphaned and run on.
   const body = {
     preconditions: { uid: target.uid, resourceVersion },
@@ -47,13 +46,13 @@ async function remove(client: KubeClient, { target, resourceVersion, force }: De
   return reply ? { outcome: 'done' } : { outcome: 'skipped', detail: 'It was already deleted.' };
 }
 
-async function create(client: KubeClient, { target, body, isDryRun }: CreateStep): Promise<Result> {
+async function create(client: HttpsClient, { target, body, isDryRun }: CreateStep): Promise<Result> {
   await client.json({ method: 'POST', path: pathOf(target), query: isDryRun ? { dryRun: 'All' } : {}, body });
   return { outcome: 'done' };
 }
 
 async function lookForWrite(
-  client: KubeClient,
+  client: HttpsClient,
   step: Exclude<Step, RequestStep>,
   waiter: Waiter,
   error: unknown,
@@ -67,7 +66,7 @@ async function lookForWrite(
   return problem ? { outcome: 'unconfirmed', detail: noReply(error) } : FOUND_ON_READING;
 }
 
-async function request(client: KubeClient, { target, body }: RequestStep, waiter: Waiter): Promise<Result> {
+async function request(client: HttpsClient, { target, body }: RequestStep, waiter: Waiter): Promise<Result> {
   const path = pathOf(target, target.name);
   const mayRunLater = `If ${target.kind} ${target.name} exists, delete it: it would run later.`;
   let uid: unknown;
@@ -94,7 +93,7 @@ async function request(client: KubeClient, { target, body }: RequestStep, waiter
   }
 }
 
-async function send(client: KubeClient, step: Step, waiter: Waiter): Promise<Result> {
+async function send(client: HttpsClient, step: Step, waiter: Waiter): Promise<Result> {
   if (step.op === 'request') return request(client, step, waiter);
   try {
     if (step.op === 'create') return await create(client, step);
@@ -107,7 +106,7 @@ async function send(client: KubeClient, step: Step, waiter: Waiter): Promise<Res
 }
 
 /** Never throws, and never sends a write twice. `failed` means that it is known not to be in effect. */
-export async function write(client: KubeClient, step: Step, waiter: Waiter): Promise<StepResult> {
+export async function write(client: HttpsClient, step: Step, waiter: Waiter): Promise<StepResult> {
   const { description } = step;
   try {
     return { description, ...(await send(client, step, waiter)) };

@@ -4,10 +4,9 @@ import { planFor } from '@/lib/actions/plan';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
 import { clockNote } from '@/lib/fleet/store/clock-note';
-import { openCluster } from '@/lib/server/origin';
-import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
+import { actionsOn, isConfirmed, modeOf } from './acting';
 import { withNamespaceNotes } from './check-cluster';
-import { choiceOf, clusterFlagsOf, COMMON_FLAGS, jobRefIn, openDump, scopeForOneJob } from './common';
+import { clusterFlagsOf, COMMON_FLAGS, connectTo, jobRefIn, openDump, scopeForOneJob } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { SAVE_LOGS_FLAGS } from './history-flags';
 import { describePlan, describeResult } from './plan-text';
@@ -73,17 +72,13 @@ async function show(plan: Plan, asText: boolean, isLast: boolean): Promise<boole
 }
 
 async function run(action: ActionName, flags: ActFlags): Promise<number> {
-  const asText = flags.choice('output', ['text', 'json']) === 'text';
-  const isDryRun = flags.isOn('dry-run');
   refOf(flags, undefined);
-  refuseOtherTime(flags);
+  const { asText, isDryRun } = modeOf(flags);
   if (flags.isGiven('grace')) tell('Note: --grace changes nothing here. An action on one job waits for no grace period.');
-  if (!asText && !isDryRun && !flags.isOn('yes'))
-    throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
   const dump = await openDump(flags, scopeForOneJob(flags), 0);
   if (dump) return Number(!(await show(planInDump(action, flags, dump), asText, true)));
 
-  const connection = await openCluster(choiceOf(flags));
+  const connection = await connectTo(flags);
   const { config, client } = connection;
   const ref = refOf(flags, config.namespace);
   const { actions, viewer } = actionsOn(connection, flags, scopeForOneJob(flags));

@@ -8,7 +8,6 @@ import { namespaceUids } from '@/lib/history/namespace-uids';
 import { RecordFolder } from '@/lib/history/record-folder';
 import { RecordWriter } from '@/lib/history/record-writer';
 import { folderFor, OFF } from '@/lib/history/settings';
-import { CATALOG } from '@/lib/model/kinds/catalog';
 import { LogReader } from '@/lib/sources/logs/log-reader';
 import { jsonLog } from '@/lib/util/log';
 import { plain, tell } from '@/lib/util/terminal';
@@ -35,14 +34,22 @@ export function actionsOn(
   const folder = folderFor(chosen === undefined || chosen === OFF ? chosen : writableFolder('history', chosen), config);
   const writer = folder === undefined ? undefined : writerIn(folder, connection, flags);
   return {
-    actions: new Actions(connection, scope, CATALOG, place, jsonLog(process.stderr), writer),
+    actions: new Actions(connection, scope, place, jsonLog(process.stderr), writer),
     viewer: new Viewer({ reviewer: startReviewer(client), isInstalled: () => true }),
   };
 }
 
-export function refuseOtherTime(flags: CommonFlags): void {
+export function modeOf(flags: Flags<keyof typeof COMMON_FLAGS | 'output' | 'dry-run' | 'yes'>): {
+  asText: boolean;
+  isDryRun: boolean;
+} {
+  const asText = flags.choice('output', ['text', 'json']) === 'text';
+  const isDryRun = flags.isOn('dry-run');
   if (flags.text('now') !== undefined && flags.list('file').length === 0)
     throw usageError('An action on a cluster uses the current time: --now needs --file.');
+  if (!asText && !isDryRun && !flags.isOn('yes'))
+    throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
+  return { asText, isDryRun };
 }
 
 /** With `typed`, the person must type that text. Otherwise a yes is enough. */

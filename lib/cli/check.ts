@@ -3,8 +3,9 @@ import { listCluster } from '@/lib/fleet/listed-fleet';
 import { existsSync } from 'node:fs';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import { isTraining } from '@/lib/judge/diagnosis/findings';
-import { TrainwatchError } from '@/lib/util/errors';
+import { notFound } from '@/lib/util/errors';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Signals } from '@/lib/judge/signals';
@@ -12,16 +13,16 @@ import type { Subject } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
 import { reportOf } from '@/lib/judge/views/detail';
 import { counted } from '@/lib/util/words';
-import { openCluster } from '@/lib/server/origin';
 import { asJson, plain, print, tell } from '@/lib/util/terminal';
 import { rankJobs } from '@/lib/judge/triage/rank';
 import { notesOnMissing, unreadIn, withNamespaceNotes, type Unread } from './check-cluster';
 import {
-  choiceOf,
   clusterFlagsOf,
   COMMON_FLAGS,
+  connectTo,
   graceOf,
   jobNamedIn,
+  namespacesOrOwn,
   nowOf,
   openDump,
   refuseArguments,
@@ -29,7 +30,7 @@ import {
   scopeOf,
   selectorOf,
 } from './common';
-import { failOn, failOnFlag, namesUnreadSource, needsLogs, refuseUnseenFindings } from './fail-on';
+import { failOnFlag, failOnOf, type FailOn } from './fail-on';
 import { usageError, type Flags } from './flags';
 import type { Command } from './program';
 import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
@@ -82,20 +83,23 @@ function subjectsIn(fleet: Fleet, wanted: JobName | undefined, namespaces: reado
   const part = partNamed(fleet, wanted);
   if (part) throw missingJob({ ...wanted, namespace: part.namespace }, part);
   const where = namespaces.length > 0 ? ` in ${namespaces.join(', ')}` : '';
-  throw new TrainwatchError('not-found', `There is no ${wanted.resource} called ${wanted.name}${where}.`, 404);
+  throw notFound(`There is no ${wanted.resource} called ${wanted.name}${where}.`);
 }
 
 const hasLines = ({ logs }: Signals = {}): boolean => Boolean(logs && logs.value.followed.length + logs.value.tails.length > 0);
 
-async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Look> {
+async function look(
+  flags: CheckFlags,
+  wanted: JobName | undefined,
+  settings: SignalSettings,
+  { names, values }: FailOn,
+): Promise<Look> {
   const graceMs = graceOf(flags);
   const given = nowOf(flags);
   const scope = wanted ? scopeForOneJob(flags) : scopeOf(flags);
   const hasLabels = selectorOf(flags);
   const isSelected = ({ job }: Subject): boolean => hasLabels(job?.allLabels ?? {});
-  const readsAllLogs = wanted !== undefined || flags.text('logs') === 'on' || needsLogs(flags.list('fail-on'));
-  const settings = signalSettingsOf(flags);
-  refuseUnseenFindings(flags.list('fail-on'), settings);
+  const readsAllLogs = wanted !== undefined || flags.text('logs') === 'on' || names.logs || values.includes('notice');
   const dump = await openDump(flags, scope);
   if (dump) {
     const { name, timeSource } = dump;
@@ -115,10 +119,9 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
     };
   }
 
-  const connection = await openCluster(choiceOf(flags));
+  const connection = await connectTo(flags);
   try {
-    const isInOwnNamespace = wanted && scope.namespaces.length === 0 && !flags.isOn('all-namespaces');
-    const namespaces = isInOwnNamespace ? [connection.config.namespace ?? 'default'] : scope.namespaces;
+    const namespaces = wanted ? namespacesOrOwn(flags, connection) : scope.namespaces;
     const fleet = await listCluster(connection, { ...scope, namespaces, graceMs, now: given }, settings);
     const sync = fleet.sync();
     const subjects = await withNamespaceNotes(connection, namespaces, () =>
@@ -134,7 +137,7 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
       sync: { ...sync, notes: [...sync.notes, ...(await notesOnMissing(connection, empty)), ...notes] },
       verdicts: subjects.map((subject) => fleet.judge(subject)),
       logsUnreadOf,
-      isIncomplete: namesUnreadSource(flags.list('fail-on'), failed),
+      isIncomplete: (names.logs && failed.logs) || (names.gpus && failed.gpus),
     };
   } finally {
     connection.client.close();
@@ -144,8 +147,9 @@ async function look(flags: CheckFlags, wanted: JobName | undefined): Promise<Loo
 async function run(flags: CheckFlags): Promise<number> {
   const wanted = wantedJob(flags);
   const output = flags.choice('output', ['table', 'json']);
-  const failsOn = failOn(flags.list('fail-on'), 'disagreement');
-  const { name, timeSource, now, sync, verdicts, logsUnreadOf, isIncomplete } = await look(flags, wanted);
+  const settings = signalSettingsOf(flags);
+  const failOn = failOnOf(flags, 'disagreement', settings);
+  const { name, timeSource, now, sync, verdicts, logsUnreadOf, isIncomplete } = await look(flags, wanted, settings, failOn);
   const reports = verdicts.map((verdict) => ({ ...reportOf(verdict), logsUnread: logsUnreadOf?.(verdict.subject) }));
   const jobs = rankJobs(reports, now);
   const cluster = flags.text('cluster-name') ?? name;
@@ -162,7 +166,7 @@ async function run(flags: CheckFlags): Promise<number> {
       ].join('\n'),
     );
   }
-  if (jobs.some(failsOn)) return 1;
+  if (jobs.some(failOn.matches)) return 1;
   return sync.problem || isIncomplete || jobs.some(({ error }) => error) ? 2 : 0;
 }
 

@@ -14,13 +14,12 @@ import { isKept } from '@/lib/judge/plans/keep';
 import { hasNotEnded } from '@/lib/model/pods';
 import { idOf, type Subject } from '@/lib/model/subject';
 import { counted } from '@/lib/util/words';
-import { openCluster } from '@/lib/server/origin';
 import { asJson, paint, plain, print, tell } from '@/lib/util/terminal';
 import { BEYOND_POLICY, whyPlanNotInBulk } from '@/lib/judge/triage/offers';
 import { ACTION_FLAGS, actionCommand } from './act';
-import { actionsOn, isConfirmed, refuseOtherTime } from './acting';
+import { actionsOn, isConfirmed, modeOf } from './acting';
 import { notesOnMissing } from './check-cluster';
-import { choiceOf, graceOf, openDump, scopeOf, selectorOf } from './common';
+import { connectTo, graceOf, namespacesOrOwn, openDump, scopeOf, selectorOf } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { describePlan } from './plan-text';
 import type { Command } from './program';
@@ -51,7 +50,7 @@ interface Entry {
 }
 
 function filterOf(flags: AllFlags): (verdict: Verdict, now: number) => boolean {
-  const codes = flags.list('finding').flatMap((value) => value.split(','));
+  const codes = flags.words('finding');
   const unknown = codes.find((code) => !FINDING_CODES.some((known) => known === code));
   if (unknown !== undefined) throw usageError(`"${unknown}" is not a finding. The codes are ${FINDING_CODES.join(', ')}.`);
   const ageMs = flags.text('older-than') === undefined ? undefined : flags.durationMs('older-than', '0');
@@ -105,29 +104,20 @@ function candidatesIn(fleet: Fleet, flags: AllFlags): { verdict: Verdict; overri
 
 async function showPlans(entries: Entry[], where: string): Promise<Plan[]> {
   const plans = entries.flatMap(({ plan }) => plan ?? []);
-  const sum = (count: (plan: Plan) => number): number => plans.reduce((total, plan) => total + count(plan), 0);
+  const pods = plans.flatMap((plan) => plan.pods).length;
+  const gpus = plans.reduce((sum, { gpusFreed }) => sum + gpusFreed, 0);
   const others = entries.flatMap(({ job, leftOut, problem }) =>
     (leftOut ?? problem) ? plain(`Left out: ${job}. ${leftOut ?? problem}`) : [],
   );
-  const total = `${counted(plans.length, 'job')} ${where}: this deletes ${counted(
-    sum(({ pods }) => pods.length),
-    'pod',
-  )} and frees ${counted(
-    sum(({ gpusFreed }) => gpusFreed),
-    'GPU',
-  )}.`;
+  const total = `${counted(plans.length, 'job')} ${where}: this deletes ${counted(pods, 'pod')} and frees ${counted(gpus, 'GPU')}.`;
   await print([...plans.map((plan) => `${describePlan(plan)}\n`), ...others, paint('bold', total)].join('\n'));
   return plans;
 }
 
 async function cleanUpAll(flags: AllFlags): Promise<number> {
   if (flags.positionals.length > 0 || flags.isOn('orphans')) throw usageError('--all takes no job, and never removes orphans.');
-  const asText = flags.choice('output', ['text', 'json']) === 'text';
-  const isDryRun = flags.isOn('dry-run');
-  if (!asText && !isDryRun && !flags.isOn('yes'))
-    throw usageError('--output json shows no plan to confirm: add --dry-run or --yes.');
+  const { asText, isDryRun } = modeOf(flags);
   if (flags.isGiven('namespace') && flags.isOn('all-namespaces')) throw usageError('Give -n or -A, but not both.');
-  refuseOtherTime(flags);
   filterOf(flags);
   const finish = async (entries: Entry[]): Promise<number> => {
     if (!asText) await print(asJson({ jobs: entries }));
@@ -145,11 +135,9 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
     return finish(entries);
   }
 
-  const connection = await openCluster(choiceOf(flags));
-  const scope = scopeOf(flags);
-  const isInOwnNamespace = scope.namespaces.length === 0 && !flags.isOn('all-namespaces');
-  const namespaces = isInOwnNamespace ? [connection.config.namespace ?? 'default'] : scope.namespaces;
-  const fleet = await listCluster(connection, { ...scope, namespaces, graceMs: graceOf(flags) });
+  const connection = await connectTo(flags);
+  const namespaces = namespacesOrOwn(flags, connection);
+  const fleet = await listCluster(connection, { ...scopeOf(flags), namespaces, graceMs: graceOf(flags) });
   const { problem, notes } = fleet.sync();
   if (problem) throw new TrainwatchError('no-answer', `${problem} Nothing was written.`);
   for (const note of [...notes, ...(await notesOnMissing(connection, namespaces))]) tell(`Note: ${note}`);

@@ -7,6 +7,8 @@ import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
 import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
 import { parseLabelSelector, type LabelTest } from '@/lib/util/label-selector';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
+import { openCluster } from '@/lib/server/origin';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { usageError, type Flags, type FlagTable } from './flags';
 
 export const COMMON_FLAGS = {
@@ -45,9 +47,7 @@ export type CommonFlags = Flags<keyof typeof COMMON_FLAGS>;
 
 export function scopeOf(flags: CommonFlags): ClusterScope {
   const accelerators = flags.list('accelerator');
-  const namespaces = flags.isOn('all-namespaces')
-    ? []
-    : [...new Set(flags.list('namespace').flatMap((value) => value.split(',')))];
+  const namespaces = flags.isOn('all-namespaces') ? [] : [...new Set(flags.words('namespace'))];
   const wrong = namespaces.find((namespace) => !/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(namespace));
   if (wrong !== undefined) throw usageError(`"${wrong}" is not the name of a namespace.`);
   const keysOf = (flag: 'owner-label' | 'team-label' | 'group-label', fallback: readonly string[]): readonly string[] =>
@@ -109,6 +109,14 @@ export const choiceOf = (flags: CommonFlags): ConfigChoice => ({
   kubeconfig: flags.text('kubeconfig'),
   context: flags.text('context'),
 });
+
+export const connectTo = (flags: CommonFlags): Promise<ClusterConnection> => openCluster(choiceOf(flags));
+
+/** Those of `-n`, none for `-A`, or else the context's. */
+export function namespacesOrOwn(flags: CommonFlags, { config }: ClusterConnection): readonly string[] {
+  const { namespaces } = scopeOf(flags);
+  return namespaces.length > 0 || flags.isOn('all-namespaces') ? namespaces : [config.namespace ?? 'default'];
+}
 
 /** For a command that is printed to be pasted: it must go to the same cluster. */
 export function clusterFlagsOf(flags: CommonFlags): string[] {

@@ -67,6 +67,11 @@ export class Flags<Name extends string> {
     return Array.isArray(values) ? values : (this.variable(name)?.split(',') ?? []).map((value) => value.trim());
   }
 
+  /** As `list`, and commas separate values on the command line too. */
+  words(name: Name): string[] {
+    return this.list(name).flatMap((value) => value.split(','));
+  }
+
   isOn(name: Name): boolean {
     const given = this.given[name];
     if (typeof given === 'boolean') return given;

@@ -51,7 +51,7 @@ export class JobWatcher {
     private readonly fleet: ClusterFleet,
     private readonly options: { failsOn: JobTest; needsSamples: boolean },
   ) {
-    fleet.store.onDeleted = (_, { uid }) => {
+    fleet.store.onDeleted = (uid) => {
       if (uid === this.uid) this.whenDeleted = fleet.verdictOf(ref);
     };
   }

@@ -1,5 +1,5 @@
 // Plans and results as text.
-import { ACTIONS, savedLogsInWords, type ActionResult, type Plan } from '@/lib/api/actions';
+import { ACTIONS, savedLogsInWords, type ActionName, type ActionResult, type Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
 import { groupBy } from '@/lib/util/collections';
 import { whoseJob } from '@/lib/util/format';
@@ -33,22 +33,17 @@ export function describePlan(plan: Plan): string {
   ].join('\n');
 }
 
+/** An action's command, to be pasted. */
+export function commandFor(action: ActionName, job: string, namespace: string, flags: string[]): string {
+  return ['trainwatch', ACTIONS[action].slug, job, '-n', namespace, ...flags].map(shellWord).join(' ');
+}
+
 export function describeResult(
   { steps, message, outcome, audit, logs, next, manifest }: ActionResult,
   { namespace, resource, name }: JobRef,
   where: string[],
 ): string {
-  const cleanUp = [
-    'trainwatch',
-    'clean-up',
-    `${resource}/${name}`,
-    '-n',
-    namespace,
-    ...where,
-    ...(next?.offered ? [] : ['--override']),
-  ]
-    .map(shellWord)
-    .join(' ');
+  const cleanUp = commandFor('cleanUp', `${resource}/${name}`, namespace, next?.offered ? where : [...where, '--override']);
   return [
     ...steps.map((step) => plain(`${step.outcome.padEnd(11)} ${step.description}${step.detail ? `: ${step.detail}` : ''}`)),
     paint(outcome === 'done' ? 'green' : 'red', plain(message)),

@@ -23,13 +23,11 @@ export function reclaimSettingsOf(flags: Flags<keyof typeof RECLAIM_FLAGS | 'rea
       '--reclaim on writes to the cluster, so it cannot be used with --read-only. --reclaim report writes nothing.',
     );
   if (flags.list('file').length > 0) throw usageError('--reclaim needs a live cluster, so it cannot be used with --file.');
-  const valuesOf = (name: 'reclaim-namespace' | 'reclaim-also'): string[] =>
-    flags.list(name).flatMap((value) => value.split(','));
-  const namespaces = valuesOf('reclaim-namespace');
+  const namespaces = flags.words('reclaim-namespace');
   if (namespaces.length === 0) throw usageError("--reclaim needs --reclaim-namespace. For every namespace, give '*'.");
   const wrong = namespaces.find((glob) => !/^[a-z0-9*-]+$/.test(glob));
   if (wrong !== undefined) throw usageError(`--reclaim-namespace takes a namespace's name, with * for any text, not "${wrong}".`);
-  const also = valuesOf('reclaim-also').map((value) => {
+  const also = flags.words('reclaim-also').map((value) => {
     const known = ALSO.find((one) => one === value);
     if (!known) throw usageError(`--reclaim-also must be complete or kept, not "${value}".`);
     return known;

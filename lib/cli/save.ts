@@ -2,11 +2,10 @@ import { listCluster } from '@/lib/fleet/listed-fleet';
 import { join } from 'node:path';
 import { noSuchJob } from '@/lib/actions/missing-job';
 import { recordNow } from '@/lib/history/record-writer';
-import { openCluster } from '@/lib/server/origin';
 import { recordFileName } from '@/lib/sources/dumps/record';
 import { plain, print, tell } from '@/lib/util/terminal';
 import { writerIn } from './acting';
-import { choiceOf, CLUSTER_FLAGS, graceOf, jobNamedIn, scopeOf } from './common';
+import { CLUSTER_FLAGS, connectTo, graceOf, jobRefIn, scopeForOneJob } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
 import type { Command } from './program';
@@ -18,20 +17,13 @@ const FLAGS = {
 };
 
 async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
-  const named = jobNamedIn(flags);
-  const scope = scopeOf(flags);
-  if (scope.namespaces.length > 1 || flags.isOn('all-namespaces')) throw usageError('A job is in one namespace: give -n once.');
+  jobRefIn(flags);
   if (flags.list('file').length > 0 || flags.text('now') !== undefined)
     throw usageError('save reads a cluster as it is now, so it takes no --file or --now.');
   const folder = writableFolder('to', flags.text('to') ?? '.');
-  const connection = await openCluster(choiceOf(flags));
-  const ref = { ...named, namespace: scope.namespaces[0] ?? connection.config.namespace ?? 'default' };
-  const fleet = await listCluster(connection, {
-    ...scope,
-    namespaces: [ref.namespace],
-    showsEveryJob: true,
-    graceMs: graceOf(flags),
-  });
+  const connection = await connectTo(flags);
+  const ref = jobRefIn(flags, connection.config.namespace);
+  const fleet = await listCluster(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace], graceMs: graceOf(flags) });
   const { problem: unlisted } = fleet.sync();
   if (unlisted) tell(`trainwatch: ${unlisted}`);
   const subject = fleet.subjectOf(ref);

@@ -1,14 +1,15 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
-import { ACTION_NAMES, ACTIONS, ROUTINE_ACTIONS } from '@/lib/api/actions';
+import { ACTION_NAMES, ROUTINE_ACTIONS } from '@/lib/api/actions';
 import type { ReplicaSummary } from '@/lib/api/jobs';
 import { formatDuration, whoseJob } from '@/lib/util/format';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { JobReport } from '@/lib/judge/views/detail';
-import { counted, shellWord } from '@/lib/util/words';
+import { counted } from '@/lib/util/words';
 import { columns, paint, plain } from '@/lib/util/terminal';
 import { groupOf, isFault, type Group } from '@/lib/judge/triage/groups';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { sampledLines } from './explain-samples';
+import { commandFor } from './plan-text';
 
 const MARKS: Partial<Record<Group, string>> = { disagree: '!!', unjudged: '??', notice: '!' };
 
@@ -30,20 +31,8 @@ function handle({ resource, kind, name }: JobReport): string {
 
 export function explain(job: JobReport, now: number, clusterFlags: string[]): string[] {
   const age = (since: string): string => formatDuration(now - Date.parse(since));
-  const commands = ACTION_NAMES.filter((action) => job.actions[action]?.offered && !ROUTINE_ACTIONS.includes(action)).map(
-    (action) =>
-      [
-        'trainwatch',
-        ACTIONS[action].slug,
-        handle(job),
-        '-n',
-        job.namespace,
-        ...clusterFlags,
-        ...(job.state === 'Deleted' ? ['--orphans'] : []),
-      ]
-        .map(shellWord)
-        .join(' '),
-  );
+  const flags = job.state === 'Deleted' ? [...clusterFlags, '--orphans'] : clusterFlags;
+  const offered = ACTION_NAMES.filter((action) => job.actions[action]?.offered && !ROUTINE_ACTIONS.includes(action));
   const lines = [
     ...(job.error ? [`could not be judged: ${job.error}`] : []),
     ...job.findings.map(
@@ -52,7 +41,7 @@ export function explain(job: JobReport, now: number, clusterFlags: string[]): st
     ...(job.findings[0] && isFault(groupOf(job)) ? [`next: ${job.findings[0].nextStep}`] : []),
     ...[describeFreeing(job)].filter((line) => line !== undefined),
     ...sampledLines(job, now),
-    ...commands.map((command) => `run: ${command}`),
+    ...offered.map((action) => `run: ${commandFor(action, handle(job), job.namespace, flags)}`),
   ];
   if (lines.length === 0) return [];
   return [

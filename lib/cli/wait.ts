@@ -3,11 +3,10 @@ import { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TrainwatchError } from '@/lib/util/errors';
 import { iso } from '@/lib/model/time';
-import { openCluster } from '@/lib/server/origin';
 import { asJson, plain, print } from '@/lib/util/terminal';
 import { withNamespaceNotes } from './check-cluster';
-import { choiceOf, CLUSTER_FLAGS, clusterFlagsOf, graceOf, jobRefIn, scopeForOneJob } from './common';
-import { failOn, failOnFlag, refuseUnseenFindings, valuesOf } from './fail-on';
+import { CLUSTER_FLAGS, clusterFlagsOf, connectTo, graceOf, jobRefIn, scopeForOneJob } from './common';
+import { failOnFlag, failOnOf } from './fail-on';
 import { usageError, type Flags } from './flags';
 import { EXIT_CODES, JobWatcher, type Ending } from './job-watcher';
 import type { Command } from './program';
@@ -36,15 +35,14 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
     throw usageError('wait follows a live cluster, so it cannot be used with --file or --now.');
   jobRefIn(flags);
   const asText = flags.choice('output', ['text', 'json']) === 'text';
-  const failsOn = failOn(flags.list('fail-on'), 'failed');
-  const needsSamples = valuesOf(flags.list('fail-on')).some((value) => value !== 'failed' && value !== 'disagreement');
   const settings = signalSettingsOf(flags);
-  refuseUnseenFindings(flags.list('fail-on'), settings);
+  const { matches: failsOn, values } = failOnOf(flags, 'failed', settings);
+  const needsSamples = values.some((value) => value !== 'failed' && value !== 'disagreement');
   const timeoutMs = flags.text('timeout') === undefined ? Infinity : flags.durationMs('timeout', '0');
   // As with kubectl, 0 means to look once.
   const deadline = timeoutMs > 0 ? performance.now() + timeoutMs : Infinity;
 
-  const connection = await openCluster(choiceOf(flags));
+  const connection = await connectTo(flags);
   const ref = jobRefIn(flags, connection.config.namespace);
   const fleet = new WatchedFleet(connection, {
     ...scopeForOneJob(flags),

@@ -22,14 +22,13 @@ export interface Purpose {
   original?: Original;
   /** Resources to judge without. With `pods/log`, the signals that come from logs are left out. */
   hidden?: readonly string[];
-  /** In place of the fleet's own. */
-  signals?: Signals;
 }
 
 export interface JudgeOptions extends Purpose {
   world: World;
   graceMs: number;
   clock?: Clock;
+  signals?: Signals;
   /** A live view dates an absence from first sight; without this, it is dated from the newest timestamp. */
   firstSight?: (code: FindingCode) => Ms;
   gonePods?: readonly GonePod[];

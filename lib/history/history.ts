@@ -5,7 +5,7 @@ import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { groupBy } from '@/lib/util/collections';
-import { TrainwatchError } from '@/lib/util/errors';
+import { notFound, TrainwatchError } from '@/lib/util/errors';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { POD_LOGS } from '@/lib/judge/signals';
@@ -34,7 +34,7 @@ export interface HistoryQuery {
   after?: string;
 }
 
-const noSuchRecord = (): TrainwatchError => new TrainwatchError('not-found', 'There is no such record that you may read.', 404);
+const noSuchRecord = (): TrainwatchError => notFound('There is no such record that you may read.');
 
 /** Text order is the order of deletion. */
 const cursorOf = ({ goneAt, job, uid }: RecordHead): string => `${goneAt}_${job.createdAt ?? ''}_${uid}`;

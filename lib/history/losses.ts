@@ -4,10 +4,10 @@ import { randomBytes } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { DAY } from '@/lib/model/time';
 import { plural } from '@/lib/util/format';
 
 const TALLY = /^\.unsaved-([0-9a-f]+)-(\d+)$/;
-const DAY_MS = 86_400_000;
 
 export class Losses {
   /** They can still be written. */
@@ -41,7 +41,7 @@ export class Losses {
       const [, id = this.id, count] = TALLY.exec(name) ?? [];
       const stats = id === this.id ? undefined : await stat(join(this.folder, name)).catch(() => undefined);
       if (!stats) continue;
-      if (Date.now() - stats.ctimeMs < this.days * DAY_MS) total += Number(count);
+      if (Date.now() - stats.ctimeMs < this.days * DAY) total += Number(count);
       else await rm(join(this.folder, name)).catch(() => {});
     }
     this.earlier = total;

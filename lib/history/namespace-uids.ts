@@ -1,11 +1,11 @@
 // A namespace's name can be used again by other people. Its uid says whose a record is.
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { KubeClient } from '@/lib/sources/cluster/client';
 import { isStatus } from '@/lib/sources/cluster/errors';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { fields, text } from '@/lib/model/objects/loose';
 import { MINUTE, SECOND } from '@/lib/model/time';
+import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 
 /** Deleting a namespace takes longer than this. */
 const FRESH_MS = 2 * SECOND;
@@ -17,7 +17,7 @@ const READS_AT_ONCE = 4;
 /** Undefined if the namespace is gone, or cannot be read. Never rejects. */
 export type NamespaceUids = (namespace: string) => Promise<string | undefined>;
 
-export function namespaceUids(client: KubeClient): NamespaceUids {
+export function namespaceUids(client: HttpsClient): NamespaceUids {
   const answers = new LRUCache<string, Promise<string | undefined>>({ max: 10_000, ttl: FRESH_MS });
   const limit = pLimit(READS_AT_ONCE);
   async function read(namespace: string): Promise<string | undefined> {

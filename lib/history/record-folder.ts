@@ -1,5 +1,6 @@
 // The records in a folder: their index, their limits, and what has gone wrong with them.
 import pLimit from 'p-limit';
+import { DAY } from '@/lib/model/time';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import { plural } from '@/lib/util/format';
 import {
@@ -22,7 +23,6 @@ export interface Entry {
   version?: Version;
 }
 
-const DAY_MS = 86_400_000;
 const READS_AT_ONCE = 8;
 /** Beyond this many, unreadable records are only counted. */
 const MOST_NAMED = 10;
@@ -152,7 +152,7 @@ export class RecordFolder {
   async prune(): Promise<void> {
     if (!this.isLoaded) return;
     const { days, maxBytes } = this.limits;
-    const oldest = this.now() - days * DAY_MS;
+    const oldest = this.now() - days * DAY;
     const byAge = Array.from(this.entries.values(), (entry) => ({ entry, at: lastEventOf(entry) })).sort((a, b) => a.at - b.at);
     for (const { entry, at } of byAge) {
       if (at >= oldest && this.bytes <= maxBytes) return;

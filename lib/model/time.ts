@@ -3,6 +3,8 @@ import type { Ms } from './objects/types';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 /** The time to judge by. It remembers the first moment at which a question put to it gets another answer. */
 export class Clock {

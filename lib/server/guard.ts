@@ -1,8 +1,7 @@
 // What every request must pass before it reaches a page or a route.
 import { isIP } from 'node:net';
 import { personFrom } from '@/lib/access/identity';
-import { TrainwatchError } from '@/lib/util/errors';
-import { badRequest } from './replies';
+import { badRequest, TrainwatchError } from '@/lib/util/errors';
 import { MAX_BODY_BYTES, tooLarge } from './requests';
 import type { ServerSettings } from './settings';
 import { requireToken } from './token';

@@ -11,7 +11,7 @@ import type { Meta } from '@/lib/model/objects/types';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { recordFileName, recordInPieces, type JobRecord } from '@/lib/sources/dumps/record';
 import { logsResponse } from '@/lib/sources/logs/respond';
-import { TrainwatchError } from '@/lib/util/errors';
+import { notFound, TrainwatchError } from '@/lib/util/errors';
 import { toYaml } from '@/lib/util/yaml';
 import { plainText, rawJson, withHeaders } from './replies';
 import { queryOf, refOf } from './requests';
@@ -104,7 +104,7 @@ export const getYaml = jobRoute(async ({ ref, viewer, fleet, verdict }, request)
   const { subject } = await verdict();
   const object = podName ? subject.pods.find(({ name }) => name === podName) : subject.job;
   const missing = podName ? 'The job has no pod of that name.' : 'The job is gone: only its pods are left.';
-  if (!object) throw new TrainwatchError('not-found', missing, 404);
+  if (!object) throw notFound(missing);
   const whole = fields(await wholeObject(fleet, object));
   const { managedFields, ...metadata } = fields(whole.metadata);
   return plainText(toYaml({ ...whole, metadata }));

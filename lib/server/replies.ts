@@ -27,7 +27,3 @@ export function withHeaders(response: Response, headers: Record<string, string>)
   for (const [name, value] of Object.entries(headers)) response.headers.set(name, value);
   return response;
 }
-
-export function badRequest(message: string): TrainwatchError {
-  return new TrainwatchError('bad-request', message, 400);
-}

@@ -2,9 +2,9 @@
 import * as z from 'zod';
 import { ACTION_NAMES, actionBySlug, ACTIONS, type ActionName } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/util/errors';
+import { badRequest, notFound, TrainwatchError } from '@/lib/util/errors';
 import { CATALOG } from '@/lib/model/kinds/catalog';
-import { badRequest } from './replies';
+import { jsonIn, readAtMost } from '@/lib/util/input';
 
 export type Params = Partial<Record<string, string>>;
 
@@ -29,11 +29,7 @@ export function namespacesOf(query: URLSearchParams): string[] {
 
 export function refOf(request: Request, { namespace = '', resource = '', name = '' }: Params): JobRef {
   if (!CATALOG.kindOf(resource))
-    throw new TrainwatchError(
-      'not-found',
-      `The resource must be one of ${CATALOG.kinds.map((kind) => kind.resource).join(', ')}.`,
-      404,
-    );
+    throw notFound(`The resource must be one of ${CATALOG.kinds.map((kind) => kind.resource).join(', ')}.`);
   if (!NAME.test(namespace) || !NAME.test(name)) throw badRequest('That is not the name of a namespace and a job.');
   return { namespace, resource, name, orphans: isSet(queryOf(request), 'orphans') };
 }
@@ -41,11 +37,7 @@ export function refOf(request: Request, { namespace = '', resource = '', name = 
 export function actionOf({ action: slug = '' }: Params): ActionName {
   const action = actionBySlug(slug);
   if (action) return action;
-  throw new TrainwatchError(
-    'not-found',
-    `The action must be one of ${ACTION_NAMES.map((name) => ACTIONS[name].slug).join(', ')}.`,
-    404,
-  );
+  throw notFound(`The action must be one of ${ACTION_NAMES.map((name) => ACTIONS[name].slug).join(', ')}.`);
 }
 
 export function tooLarge(): TrainwatchError {
@@ -59,19 +51,12 @@ const confirmation = z.object({
 });
 
 export async function confirmationOf({ body }: Request): Promise<z.infer<typeof confirmation>> {
-  const chunks: Uint8Array[] = [];
-  let length = 0;
-  const reader = body?.getReader();
-  for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
-    length += part.value.length;
-    if (length > MAX_BODY_BYTES) throw tooLarge();
-    chunks.push(part.value);
-  }
-  try {
-    return confirmation.parse(JSON.parse(Buffer.concat(chunks).toString()));
-  } catch {
-    throw badRequest(
-      'The body must be JSON: { "planId": the id of the plan that you confirm, "override": true or false, "confirmationId": optional text of up to 128 characters }.',
-    );
-  }
+  // To cancel the body would close the connection before the refusal is sent.
+  const bytes = body ? await readAtMost(body.values({ preventCancel: true }), MAX_BODY_BYTES) : '';
+  if (bytes === undefined) throw tooLarge();
+  const { data } = confirmation.safeParse(jsonIn(bytes.toString()));
+  if (data) return data;
+  throw badRequest(
+    'The body must be JSON: { "planId": the id of the plan that you confirm, "override": true or false, "confirmationId": optional text of up to 128 characters }.',
+  );
 }

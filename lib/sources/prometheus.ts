@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { IDLE_FOR, type GpuSamples, type PodGpuUse } from '@/lib/model/samples';
 import { messageOf } from '@/lib/util/errors';
 import { SECOND } from '@/lib/model/time';
+import { jsonIn, readAtMost } from '@/lib/util/input';
 
 const TIMEOUT_MS = 15 * SECOND;
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -55,23 +56,10 @@ interface Sample {
   value: number;
 }
 
-async function bodyOf(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MAX_REPLY_BYTES) throw new Error('its reply is larger than 64 MB');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-function samplesIn(body: string): Sample[] {
-  let reply: z.infer<typeof Reply>;
-  try {
-    reply = Reply.parse(JSON.parse(body));
-  } catch {
-    throw new Error("its reply is not that of Prometheus's query API");
-  }
+function samplesIn(body: Buffer | undefined): Sample[] {
+  if (!body) throw new Error('its reply is larger than 64 MB');
+  const reply = Reply.safeParse(jsonIn(body.toString())).data;
+  if (!reply) throw new Error("its reply is not that of Prometheus's query API");
   return reply.data.result.flatMap(({ metric, value: [, text] }) => {
     // Without honorLabels, `pod` and `namespace` are the exporter's own.
     const pod = metric.exported_pod ?? metric.pod;
@@ -88,7 +76,7 @@ async function query(url: string, expression: string, options: https.RequestOpti
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     (target.protocol === 'https:' ? https : http).get(target, options, resolve).on('error', reject);
   });
-  if (response.statusCode === 200) return samplesIn(await bodyOf(response));
+  if (response.statusCode === 200) return samplesIn(await readAtMost(response, MAX_REPLY_BYTES));
   response.destroy();
   throw new Error(`it answered ${response.statusCode} ${response.statusMessage}`);
 }

@@ -23,3 +23,7 @@ export class TrainwatchError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export const badRequest = (message: string): TrainwatchError => new TrainwatchError('bad-request', message, 400);
+
+export const notFound = (message: string): TrainwatchError => new TrainwatchError('not-found', message, 404);

@@ -1,7 +1,8 @@
 import { HISTORY_PAGE } from '@/lib/api/history';
-import { badRequest, json } from '@/lib/server/replies';
+import { json } from '@/lib/server/replies';
 import { namespacesOf, queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
+import { badRequest } from '@/lib/util/errors';
 
 const LONGEST_SEARCH = 500;
 

@@ -2,7 +2,7 @@
 import type { Verdict } from '@/lib/judge/judge';
 import type { Ms } from '@/lib/model/objects/types';
 import { isActive } from '@/lib/model/pods';
-import { HOUR } from './hourly-limit';
+import { HOUR } from '@/lib/model/time';
 
 const MAX_FAILURES = 3;
 

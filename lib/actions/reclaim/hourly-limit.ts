@@ -1,19 +1,17 @@
 // The limit of jobs an hour, for all replicas and across restarts. Each run first takes the next of a series of numbered Events,
 // and the API server gives a number to only one replica. They are in Trainwatch's own namespace, so they outlast the jobs.
-import type { CoreV1Event } from '@kubernetes/client-node';
-import type { AsJson } from '@/lib/sources/cluster/client';
 import { unless } from '@/lib/sources/cluster/errors';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import { listAll, type RawObject } from '@/lib/sources/cluster/list';
-import { pathOf, type Collection } from '@/lib/sources/cluster/paths';
+import type { Collection } from '@/lib/sources/cluster/paths';
 import { globPattern } from '@/lib/util/glob';
 import { fields, text, time } from '@/lib/model/objects/loose';
 import { EVENTS } from '@/lib/model/objects/resources';
 import type { Ms } from '@/lib/model/objects/types';
-import { iso, latest, MINUTE } from '@/lib/model/time';
+import { HOUR, latest } from '@/lib/model/time';
+import { postEvent } from '../events';
 import type { ReclaimSettings } from './settings';
 
-export const HOUR = 60 * MINUTE;
 const REASON = 'TrainwatchHourlyLimit';
 const NAME_PREFIX = 'trainwatch-hourly-limit-';
 const [JOB_UID, JOB_NAMESPACE] = ['trainwatch/job-uid', 'trainwatch/job-namespace'];
@@ -73,18 +71,12 @@ export class HourlyLimit {
 
   private async create(number: number, job: Job): Promise<boolean> {
     const { namespace } = this.events;
-    const now = iso(this.client.clock.now());
-    const body = {
+    const event = {
       metadata: { name: NAME_PREFIX + number, annotations: { [JOB_UID]: job.uid, [JOB_NAMESPACE]: job.namespace } },
       involvedObject: { apiVersion: 'v1', kind: 'Namespace', namespace, name: namespace },
-      type: 'Normal',
       reason: REASON,
       message: 'Automatic clean-up has counted a job towards its hourly limit.',
-      source: { component: 'trainwatch' },
-      count: 1,
-      firstTimestamp: now,
-      lastTimestamp: now,
-    } satisfies AsJson<CoreV1Event>;
-    return (await this.client.json({ method: 'POST', path: pathOf(this.events), body }).catch(unless(409))) !== undefined;
+    };
+    return (await postEvent(this.client, event).catch(unless(409))) !== undefined;
   }
 }

@@ -37,8 +37,8 @@ export class Store {
   /** A job whose pods were dropped has become one to show. */
   onPodsNeeded = (): void => {};
   onTouched = (): void => {};
-  /** A watch has reported a deletion, with the whole object as it last was. */
-  onDeleted: (raw: RawObject, held: Trimmed) => void = () => {};
+  /** A watch has reported a deletion. The object is still here. */
+  onDeleted: (uid: string) => void = () => {};
 
   private readonly rules: TrimRules;
   private readonly bystanders = new Map<string, Bystander>();
@@ -118,8 +118,7 @@ export class Store {
 
   remove(raw: RawObject, type: ResourceType): void {
     const uid = uidOf(raw, type);
-    const held = this.graph.get(uid);
-    if (held) this.onDeleted(raw, held);
+    if (this.graph.get(uid)) this.onDeleted(uid);
     this.bystanders.delete(uid);
     this.earlyEvents.byUid.delete(uid);
     this.drop(uid);

@@ -10,9 +10,12 @@ export interface ClusterConnection {
   user(): Promise<string>;
 }
 
-export function connectIfConfigured(choice: ConfigChoice): ClusterConnection | undefined {
+const NO_CLUSTER =
+  'No cluster is configured: there is no kubeconfig, and this is not a pod. Set KUBECONFIG or pass --kubeconfig; read a dump with --file; or try "trainwatch sandbox".';
+
+export function connect(choice: ConfigChoice): ClusterConnection {
   const config = findCluster(choice);
-  if (!config) return undefined;
+  if (!config) throw new TrainwatchError('no-cluster', NO_CLUSTER);
   const client = new HttpsClient(config, () => findCluster({ ...choice, context: config.context }) ?? config);
   let user: string | undefined;
   return {
@@ -20,11 +23,4 @@ export function connectIfConfigured(choice: ConfigChoice): ClusterConnection | u
     client,
     user: async () => (user ??= await whoAmI(client).catch(() => undefined)) ?? config.userName,
   };
-}
-
-export function connect(choice: ConfigChoice): ClusterConnection {
-  const connection = connectIfConfigured(choice);
-  if (connection) return connection;
-  const ways = 'Set KUBECONFIG or pass --kubeconfig; read a dump with --file; or try "trainwatch sandbox".';
-  throw new TrainwatchError('no-cluster', `No cluster is configured: there is no kubeconfig, and this is not a pod. ${ways}`);
 }

@@ -4,7 +4,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Status } from '@kubernetes/client-node';
 import { TrainwatchError } from '@/lib/util/errors';
-import type { ApiRequest, KubeClient } from './client';
+import { jsonIn } from '@/lib/util/input';
 import { ClusterClock } from './clock';
 import { Credentials } from './credentials';
 import { ApiServerError, isStatus, unreachable } from './errors';
@@ -17,18 +17,26 @@ const IDLE_MS = 20_000;
 const THROTTLED_PAUSE_MS = 1000;
 const MAX_REFUSAL_LENGTH = 2000;
 
+export interface ApiRequest {
+  method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | undefined>;
+  headers?: Record<string, string>;
+  body?: unknown;
+  signal?: AbortSignal;
+  /** How long the connection may be silent. 0 means no limit. */
+  idleMs?: number;
+}
+
 function decoded(response: IncomingMessage): Readable {
   return response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
 }
 
 async function refusalOf(response: IncomingMessage): Promise<ApiServerError> {
   const body = await new ReplyBuffer().fill(decoded(response));
-  let detail = String(decodeReply(body, { 3: ['message', text] })?.message ?? body);
-  try {
-    detail = String((JSON.parse(detail) as V1Status).message ?? detail);
-  } catch {
-    // A proxy's own page is shown as it came.
-  }
+  const said = String(decodeReply(body, { 3: ['message', text] })?.message ?? body);
+  // A proxy's own page is shown as it came.
+  const detail = String((jsonIn(said) as V1Status | undefined)?.message ?? said);
   const retryAfter = Number(response.headers['retry-after']);
   return new ApiServerError(
     response.statusCode ?? 0,
@@ -45,7 +53,7 @@ function isRepeatedWhenThrottled({ method = 'GET', path, query }: ApiRequest): b
   return method === 'GET' ? !query?.watch : /^\/apis\/(authentication|authorization)\.k8s\.io\//.test(path);
 }
 
-export class HttpsClient implements KubeClient {
+export class HttpsClient {
   readonly clock = new ClusterClock();
   private transport?: Transport;
   private readonly credentials: Credentials;
@@ -57,6 +65,7 @@ export class HttpsClient implements KubeClient {
     this.credentials = new Credentials(config, reload);
   }
 
+  /** Sends a request and gives the body of a 2xx reply as it arrives. Any other reply throws a TrainwatchError. */
   async stream(request: ApiRequest): Promise<IncomingMessage> {
     const deadline = performance.now() + (request.idleMs || IDLE_MS);
     for (let wasRejected = false; ;) {
@@ -90,15 +99,10 @@ export class HttpsClient implements KubeClient {
   }
 
   parse(bytes: Buffer): unknown {
-    try {
-      return JSON.parse(bytes.toString());
-    } catch {
-      throw new TrainwatchError(
-        'unreachable',
-        `${this.config.server.host} does not answer like an API server. Check the kubeconfig's server, and any proxy.`,
-        503,
-      );
-    }
+    const value = jsonIn(bytes.toString());
+    if (value !== undefined) return value;
+    const message = `${this.config.server.host} does not answer like an API server. Check the kubeconfig's server, and any proxy.`;
+    throw new TrainwatchError('unreachable', message, 503);
   }
 
   /** Whatever broke one connection may have left the idle ones dead, and each would cost a request its whole timeout. */

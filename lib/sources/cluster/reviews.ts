@@ -1,6 +1,6 @@
 // Asking the API server who we are, and who may do what.
 import type { V1SelfSubjectReview, V1SelfSubjectRulesReview, V1SubjectAccessReview } from '@kubernetes/client-node';
-import type { KubeClient } from './client';
+import type { HttpsClient } from './https-client';
 
 export interface Person {
   user: string;
@@ -25,7 +25,7 @@ export interface ReviewResult {
 const PATIENCE_MS = 5000;
 
 /** Without a person, it asks about our own credentials. */
-export async function review(client: KubeClient, { resource, ...rest }: Question, person?: Person): Promise<ReviewResult> {
+export async function review(client: HttpsClient, { resource, ...rest }: Question, person?: Person): Promise<ReviewResult> {
   const [plural, ...group] = resource.split('.');
   const body: V1SubjectAccessReview = {
     spec: { ...person, resourceAttributes: { ...rest, resource: plural, group: group.join('.') } },
@@ -37,14 +37,14 @@ export async function review(client: KubeClient, { resource, ...rest }: Question
 }
 
 /** A list of our own rules is incomplete wherever the API server also asks a webhook, as most clouds' do. */
-export async function hasWebhookAuthorizer(client: KubeClient): Promise<boolean> {
+export async function hasWebhookAuthorizer(client: HttpsClient): Promise<boolean> {
   const path = '/apis/authorization.k8s.io/v1/selfsubjectrulesreviews';
   const body: V1SelfSubjectRulesReview = { spec: { namespace: 'default' } };
   const { status } = (await client.json({ method: 'POST', path, body, idleMs: PATIENCE_MS })) as V1SelfSubjectRulesReview;
   return status?.incomplete !== false;
 }
 
-export async function whoAmI(client: KubeClient): Promise<string | undefined> {
+export async function whoAmI(client: HttpsClient): Promise<string | undefined> {
   const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
   const { status } = (await client.json({ method: 'POST', path, body: {}, idleMs: PATIENCE_MS })) as V1SelfSubjectReview;
   return status?.userInfo?.username;

@@ -1,4 +1,4 @@
-import { fieldsOf, textOf, type Fields } from './fields';
+import { fields, textOrEmpty, type Fields } from '@/lib/model/objects/loose';
 import { isTimeField } from './timestamps';
 
 const POD_PHASES = ['Pending', 'Running', 'Succeeded', 'Failed', 'Unknown'];
@@ -17,7 +17,7 @@ export interface Ending {
  * `unended` is the file's text, if the document runs to its end and there is no last line break.
  */
 export function judgeEnding(document: unknown, unended: string | undefined): Ending {
-  const top = fieldsOf(document);
+  const top = fields(document);
   const keys = Object.keys(top);
   // kubectl sorts keys, so a list's `kind` follows its items and shows that they are whole.
   if ('items' in top && keys.at(-1) !== 'items') return {};
@@ -26,9 +26,9 @@ export function judgeEnding(document: unknown, unended: string | undefined): End
 
   const items = Array.isArray(document) ? document : top.items;
   if (Array.isArray(items) && items.length === 0) return {};
-  const object = Array.isArray(items) ? fieldsOf(items.at(-1)) : 'object' in top ? fieldsOf(top.object) : top;
+  const object = Array.isArray(items) ? fields(items.at(-1)) : 'object' in top ? fields(top.object) : top;
   if (keys.at(-1) === 'object' && !top.type) return { cut: 'the last watch event has no type' };
-  const kind = textOf(object.kind) || textOf(top.kind).replace(/List$/, '');
+  const kind = textOrEmpty(object.kind) || textOrEmpty(top.kind).replace(/List$/, '');
   if (!kind && !object.apiVersion && !top.apiVersion) return {};
   if (kind === 'Status') return {};
 
@@ -36,7 +36,7 @@ export function judgeEnding(document: unknown, unended: string | undefined): End
   if (cut) return { cut };
 
   // Either sign alone is common in whole files: a paste loses its last line break, and no operator may have seen the job.
-  const lacksStatus = Boolean(fieldsOf(object.metadata).uid) && WITH_STATUS.test(kind) && !object.status;
+  const lacksStatus = Boolean(fields(object.metadata).uid) && WITH_STATUS.test(kind) && !object.status;
   if (unended === undefined) return lacksStatus ? { doubt: `its last ${kind} has no status` } : {};
   return lacksStatus
     ? { cut: `the last ${kind} has no status, and the last line no line break` }
@@ -44,14 +44,14 @@ export function judgeEnding(document: unknown, unended: string | undefined): End
 }
 
 function whatIsMissing(kind: string, object: Fields): string | undefined {
-  const metadata = fieldsOf(object.metadata);
+  const metadata = fields(object.metadata);
   // A manifest may leave its name to the API server. In kubectl's output, `generateName` comes just before the name.
   const isManifest = metadata.generateName && !(metadata.creationTimestamp && Object.keys(object).at(-1) === 'metadata');
   if (!kind || !(metadata.name || isManifest)) return 'the last object has no kind or no name';
   if (Object.keys(object).every((key) => ENVELOPE.includes(key)) && (WITH_STATUS.test(kind) || kind === 'Event'))
     return `the last ${kind} stops at its metadata`;
   // The API server gives every pod a phase.
-  const hasPhase = POD_PHASES.includes(textOf(fieldsOf(object.status).phase));
+  const hasPhase = POD_PHASES.includes(textOrEmpty(fields(object.status).phase));
   return kind === 'Pod' && metadata.uid && !hasPhase ? 'the last Pod stops before its phase' : undefined;
 }
 

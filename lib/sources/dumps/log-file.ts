@@ -3,11 +3,12 @@ import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { isKubeletError } from '../logs/request';
 
 const START = '==== START logs for container ';
 const END = '==== END logs for container ';
 /** What `cluster-info dump` writes in place of a log that it could not get. */
-const NOT_A_LOG = /^(?:Request log error: |unable to retrieve container logs for )/;
+const isNotALog = (head: string): boolean => head.startsWith('Request log error: ') || isKubeletError(head);
 const HEAD_BYTES = 4096;
 const SEARCH_BYTES = 1024 * 1024;
 
@@ -26,7 +27,7 @@ export class LogFile {
     const encoding = getBOMEncoding(await buffer(createReadStream(path, { end: 2 })));
     const file = new LogFile(path, encoding, 0, (await stat(path)).size);
     const log = (await file.head()).includes(START) ? await file.sectionOf(container) : isDefault ? file : undefined;
-    return log && NOT_A_LOG.test(await log.head()) ? undefined : log;
+    return log && isNotALog(await log.head()) ? undefined : log;
   }
 
   async *chunks(): AsyncGenerator<Buffer> {

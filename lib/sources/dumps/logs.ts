@@ -1,8 +1,8 @@
 // The logs in a dump: `NAMESPACE/POD/logs.txt`, as `kubectl logs` or `kubectl cluster-info dump` writes them, and those in records.
 import { basename, dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { fields, type Fields } from '@/lib/model/objects/loose';
 import { groupBy } from '@/lib/util/collections';
-import { fieldsOf, type Fields } from './fields';
 import { LogFile } from './log-file';
 import type { RecordedLog } from './record';
 
@@ -19,7 +19,7 @@ export class DumpLogs {
 
   /** A recorded log counts only if its very pod is among the objects, as another may have taken the name. */
   constructor(files: readonly string[] = [], recorded: readonly RecordedLog[] = [], objects: readonly Fields[] = []) {
-    const metadata = recorded.length > 0 ? objects.map((object) => fieldsOf(object.metadata)) : [];
+    const metadata = recorded.length > 0 ? objects.map((object) => fields(object.metadata)) : [];
     const namespaces = new Map(metadata.map(({ uid, namespace }) => [uid, namespace]));
     this.recorded = groupBy(
       recorded.filter(({ podUid }) => namespaces.has(podUid)).sort((a, b) => b.run - a.run),

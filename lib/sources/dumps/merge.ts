@@ -1,4 +1,4 @@
-import { fieldsOf, textOf, type Fields } from './fields';
+import { fields, textOrEmpty, type Fields } from '@/lib/model/objects/loose';
 import type { Sighting } from './objects';
 import { newestTimestampIn } from './timestamps';
 
@@ -32,19 +32,19 @@ export class NewestVersions {
 
 /** A cluster holds one object of a name at a time, under whichever version of its API. */
 function nameOf({ apiVersion, kind, metadata }: Fields): string {
-  const { namespace, name } = fieldsOf(metadata);
-  const group = textOf(apiVersion).replace(/\/?[^/]*$/, '');
-  return `${group}/${textOf(kind)}/${textOf(namespace)}/${textOf(name)}`;
+  const { namespace, name } = fields(metadata);
+  const group = textOrEmpty(apiVersion).replace(/\/?[^/]*$/, '');
+  return `${group}/${textOrEmpty(kind)}/${textOrEmpty(namespace)}/${textOrEmpty(name)}`;
 }
 
 function revision({ object }: Version): bigint {
-  const resourceVersion = textOf(fieldsOf(object.metadata).resourceVersion);
+  const resourceVersion = textOrEmpty(fields(object.metadata).resourceVersion);
   return /^\d{1,20}$/.test(resourceVersion) ? BigInt(resourceVersion) : -1n;
 }
 
 /** The first of these to differ decides. The last only makes a tie come out the same way in any order. */
 const SIGNS_OF_AGE: ((version: Version) => number | bigint | string)[] = [
-  ({ object }) => Date.parse(textOf(fieldsOf(object.metadata).creationTimestamp)) || 0,
+  ({ object }) => Date.parse(textOrEmpty(fields(object.metadata).creationTimestamp)) || 0,
   revision,
   ({ event }) => Number(event === 'DELETED'),
   ({ object }) => newestTimestampIn(object),

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { fields, isFields, textOrEmpty, type Fields } from '@/lib/model/objects/loose';
 import { documentsIn } from './documents';
-import { fieldsOf, isFields, textOf, type Fields } from './fields';
 import type { Page } from './pages';
 import { isRecord, recordIn, type JobRecord } from './record';
 import { excerpt, refusal } from './refusal';
@@ -31,29 +31,29 @@ export function contentsOf(dump: DumpText): Contents {
 
   function add(value: unknown, listed?: Fields, event?: string): void {
     if (Array.isArray(value)) return value.forEach((item) => add(item, listed ?? {}));
-    const fields = fieldsOf(value);
-    const kind = textOf(fields.kind) || textOf(listed?.kind);
-    const apiVersion = textOf(fields.apiVersion) || textOf(listed?.apiVersion);
-    const name = textOf(fieldsOf(fields.metadata).name) || (kind && apiVersion && nameManifest(fields));
+    const found = fields(value);
+    const kind = textOrEmpty(found.kind) || textOrEmpty(listed?.kind);
+    const apiVersion = textOrEmpty(found.apiVersion) || textOrEmpty(listed?.apiVersion);
+    const name = textOrEmpty(fields(found.metadata).name) || (kind && apiVersion && nameManifest(found));
 
     if (kind === 'Status' && !name)
-      throw refuse(`this is the API server's error, not data: ${excerpt(textOf(fields.message), 200)}`);
+      throw refuse(`this is the API server's error, not data: ${excerpt(textOrEmpty(found.message), 200)}`);
     if (kind === 'Table' && !name) throw refuse('this is a table from the API server, not the objects themselves.');
     if (kind.startsWith('PartialObjectMetadata')) throw refuse('these objects were saved with only their metadata.');
-    if (!kind && WATCH_EVENTS.includes(textOf(fields.type)) && isFields(fields.object))
-      return addEvent(textOf(fields.type), fields.object);
-    if (!name && ('items' in fields || kind.endsWith('List'))) return addList(fields, kind, apiVersion);
+    if (!kind && WATCH_EVENTS.includes(textOrEmpty(found.type)) && isFields(found.object))
+      return addEvent(textOrEmpty(found.type), found.object);
+    if (!name && ('items' in found || kind.endsWith('List'))) return addList(found, kind, apiVersion);
 
     if (kind && apiVersion && name)
-      contents.sightings.push({ object: asCoreEvent(Object.assign(fields, { apiVersion, kind })), event });
+      contents.sightings.push({ object: asCoreEvent(Object.assign(found, { apiVersion, kind })), event });
     else if (listed) strayItems++;
     else strayDocument ??= offset;
   }
 
   /** The API server would end the name at random. Here the end follows from the content, which keeps two manifests apart. */
   function nameManifest(manifest: Fields): string {
-    const metadata = fieldsOf(manifest.metadata);
-    const prefix = textOf(metadata.generateName);
+    const metadata = fields(manifest.metadata);
+    const prefix = textOrEmpty(metadata.generateName);
     if (!prefix) return '';
     const name = prefix + createHash('sha256').update(JSON.stringify(manifest)).digest('hex').slice(0, 5);
     Object.assign(metadata, { name });
@@ -63,7 +63,9 @@ export function contentsOf(dump: DumpText): Contents {
 
   function addEvent(type: string, object: Fields): void {
     if (type === 'ERROR')
-      contents.warnings.push(`${dump.name}: the watch broke, and may have missed changes: ${excerpt(textOf(object.message))}`);
+      contents.warnings.push(
+        `${dump.name}: the watch broke, and may have missed changes: ${excerpt(textOrEmpty(object.message))}`,
+      );
     else if (type !== 'BOOKMARK') add(object, undefined, type);
   }
 
@@ -71,12 +73,12 @@ export function contentsOf(dump: DumpText): Contents {
     const items = list.items === null ? [] : list.items;
     if (!Array.isArray(items) || (listKind && !listKind.endsWith('List'))) throw refuse('the list is cut off or damaged.');
     const kind = listKind.slice(0, -'List'.length);
-    const metadata = fieldsOf(list.metadata);
+    const metadata = fields(list.metadata);
     contents.pages.push({
       file: dump.name,
       apiVersion,
       kind,
-      version: textOf(metadata.resourceVersion),
+      version: textOrEmpty(metadata.resourceVersion),
       size: items.length,
       continues: Boolean(metadata.continue),
       remaining: typeof metadata.remainingItemCount === 'number' ? metadata.remainingItemCount : undefined,
@@ -108,7 +110,7 @@ export function contentsOf(dump: DumpText): Contents {
 
 /** `events.k8s.io` serves the same Events as the core group, under other field names. */
 function asCoreEvent(object: Fields): Fields {
-  if (object.kind !== 'Event' || !textOf(object.apiVersion).startsWith('events.k8s.io/')) return object;
+  if (object.kind !== 'Event' || !textOrEmpty(object.apiVersion).startsWith('events.k8s.io/')) return object;
   const {
     regarding,
     note,

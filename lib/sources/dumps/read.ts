@@ -1,5 +1,5 @@
+import { fields } from '@/lib/model/objects/loose';
 import { TrainwatchError } from '@/lib/util/errors';
-import { fieldsOf } from './fields';
 import { DumpLogs } from './logs';
 import { NewestVersions } from './merge';
 import { contentsOf, type Contents } from './objects';
@@ -83,7 +83,7 @@ export async function readDump(paths: string[]): Promise<Dump> {
       `The files were saved up to ${Math.round(spread / 60_000)} minutes apart, so they may disagree where the cluster did not.`,
     );
   if (leftOut.length > 0) warnings.push(`Left out, because no dump was found there: ${nameSome(leftOut)}.`);
-  if (objects.length > 0 && objects.every((object) => !object.status && !fieldsOf(object.metadata).uid)) {
+  if (objects.length > 0 && objects.every((object) => !object.status && !fields(object.metadata).uid)) {
     warnings.push('No object has a uid or a status. These look like manifests to apply, not a dump of a cluster.');
   }
 

@@ -4,9 +4,10 @@ import * as z from 'zod';
 import type { Diagnosis, DiagnosisSummary } from '@/lib/api/diagnosis';
 import type { FindingSpan, PastAction, RecordTimes } from '@/lib/api/history';
 import type { JobSummary, Time } from '@/lib/api/jobs';
+import { fields, textOrEmpty, type Fields } from '@/lib/model/objects/loose';
 import { groupBy } from '@/lib/util/collections';
 import { TrainwatchError } from '@/lib/util/errors';
-import { fieldsOf, textOf, type Fields } from './fields';
+import { jsonIn } from '@/lib/util/input';
 
 /** A new optional field does not change it. A change that an older reader would misread does. */
 export const RECORD_FORMAT = 1;
@@ -134,11 +135,11 @@ function check(shape: z.ZodType, value: unknown, name: string): void {
   if (issue) throw damagedRecord(name, `its field ${issue.path.join('.') || 'trainwatch'} is missing or wrong`);
 }
 
-export const isRecord = (document: unknown): boolean => 'trainwatch' in fieldsOf(document);
+export const isRecord = (document: unknown): boolean => 'trainwatch' in fields(document);
 
-export function headIn(document: unknown, name: string): RecordHead {
-  const head = fieldsOf(document).trainwatch;
-  const { format } = fieldsOf(head);
+function headIn(document: unknown, name: string): RecordHead {
+  const head = fields(document).trainwatch;
+  const { format } = fields(head);
   if (typeof format === 'number' && format > RECORD_FORMAT) {
     const message = `The record ${name} has format ${format}, and this Trainwatch reads format ${RECORD_FORMAT}. Open it with a newer Trainwatch.`;
     throw new TrainwatchError('newer-record', message, 422);
@@ -154,12 +155,8 @@ export function recordIn(document: unknown, name: string): JobRecord {
 }
 
 export function parseRecord(json: string, name: string): JobRecord {
-  let document: unknown;
-  try {
-    document = JSON.parse(json);
-  } catch {
-    throw damagedRecord(name, 'it is cut off, or is not JSON');
-  }
+  const document = jsonIn(json);
+  if (document === undefined) throw damagedRecord(name, 'it is cut off, or is not JSON');
   return recordIn(document, name);
 }
 
@@ -186,15 +183,15 @@ function* jsonOf({ trainwatch, evidence: { logs, ...evidence }, items }: JobReco
   yield '\n]}\n';
 }
 
-export const uidIn = (item: Fields): string => textOf(fieldsOf(item.metadata).uid);
+export const uidIn = (item: Fields): string => textOrEmpty(fields(item.metadata).uid);
 
 /** An earlier pod whose name another pod took is called `NAME~UID`, with the start of its uid. */
 export function withPodsToldApart({ items, evidence }: JobRecord): Pick<Evidence, 'earlierPods' | 'logs'> {
-  const nameIn = (pod: Fields): string => textOf(fieldsOf(pod.metadata).name);
+  const nameIn = (pod: Fields): string => textOrEmpty(fields(pod.metadata).name);
   const namesakes = groupBy([...items.filter(({ kind }) => kind === 'Pod'), ...evidence.earlierPods], nameIn);
   const earlierPods = evidence.earlierPods.map((pod) => {
     const name = nameIn(pod) + (namesakes.get(nameIn(pod))?.length === 1 ? '' : `~${uidIn(pod).slice(0, 8)}`);
-    return { ...pod, metadata: { ...fieldsOf(pod.metadata), name } };
+    return { ...pod, metadata: { ...fields(pod.metadata), name } };
   });
   const names = new Map(earlierPods.map((pod) => [uidIn(pod), nameIn(pod)]));
   return { earlierPods, logs: evidence.logs.map((log) => ({ ...log, pod: names.get(log.podUid) ?? log.pod })) };
@@ -202,13 +199,8 @@ export function withPodsToldApart({ items, evidence }: JobRecord): Pick<Evidence
 
 /** Undefined if a tool such as jq has laid the file out in another way. */
 export function headInFirstLine(line: string, name: string): RecordHead | undefined {
-  let document: unknown;
-  try {
-    document = JSON.parse(line.replace(/,\s*$/, '}'));
-  } catch {
-    return undefined;
-  }
-  return headIn(document, name);
+  const document = jsonIn(line.replace(/,\s*$/, '}'));
+  return document === undefined ? undefined : headIn(document, name);
 }
 
 /** Safe in a header and on any file system. */

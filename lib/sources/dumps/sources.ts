@@ -1,11 +1,11 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import { readAtMost } from '@/lib/util/input';
 import { isLogFile } from './logs';
 import { MAX_BYTES, refusal, tooLarge } from './refusal';
 
@@ -63,22 +63,12 @@ export async function readSource(source: Source, room: number): Promise<Buffer> 
   try {
     const bytes = source.file
       ? await readFile(source.path)
-      : await drain(source.path === '-' ? process.stdin : createReadStream(source.path), room);
+      : await readAtMost(source.path === '-' ? process.stdin : createReadStream(source.path), room);
     if (!bytes || bytes.length > room) throw tooLarge(source.name);
     return bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes, { maxOutputLength: room }) : bytes;
   } catch (error) {
     throw unreadable(source.name, error);
   }
-}
-
-async function drain(stream: Readable, limit: number): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > limit) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 async function mentionsObjects(path: string): Promise<boolean> {

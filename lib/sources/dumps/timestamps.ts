@@ -1,4 +1,4 @@
-import { fieldsOf, type Fields } from './fields';
+import { fields, type Fields } from '@/lib/model/objects/loose';
 
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/;
 /** These hold what the author wrote, which says nothing of when the dump was taken. */
@@ -16,9 +16,9 @@ export function newestTimestampIn(object: Fields, notAfter = Infinity): number {
   const consider = (time: number): void => {
     if (time > newest && time <= notAfter) newest = time;
   };
-  const visit = (fields: Fields): void => {
-    for (const key in fields) {
-      const value = fields[key];
+  const visit = (part: Fields): void => {
+    for (const key in part) {
+      const value = part[key];
       if (typeof value === 'string') {
         if (RFC_3339.test(value) && isTimeField(key) && !PLANNED.test(key)) consider(Date.parse(value));
       } else if (typeof value === 'object' && value !== null && !AUTHORED.has(key)) {
@@ -29,7 +29,7 @@ export function newestTimestampIn(object: Fields, notAfter = Infinity): number {
   visit(object);
 
   // A deletion was asked for one grace period before its timestamp.
-  const { deletionTimestamp, deletionGracePeriodSeconds } = fieldsOf(object.metadata);
+  const { deletionTimestamp, deletionGracePeriodSeconds } = fields(object.metadata);
   if (typeof deletionTimestamp === 'string' && typeof deletionGracePeriodSeconds === 'number') {
     consider(Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000);
   }

@@ -1,9 +1,10 @@
 // js-yaml, because the `yaml` package takes 18 times the time and 7 times the memory on a dump of 26 MB.
 import { CORE_SCHEMA, load, Type, YAMLException } from 'js-yaml';
 import { messageOf } from '@/lib/util/errors';
-import type { Fields } from './fields';
 import { excerpt, MAX_DEPTH, refusal, tooDeep } from './refusal';
 import type { DumpText } from './text';
+
+type Mapping = Record<string, unknown>;
 
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:[Tt]| +)(\d\d:\d\d:\d\d(?:\.\d+)?) *(?:Z|([+-]\d\d?)(?::?(\d\d))?)?$/;
 
@@ -59,13 +60,13 @@ export class YamlReader {
     if (typeof value !== 'object' || value === null) return;
     if (depth >= MAX_DEPTH) throw tooDeep(this.dump.place(start));
     if (Array.isArray(value)) return value.forEach((item) => this.inspect(item, start, depth + 1));
-    const fields = value as Fields;
+    const fields = value as Mapping;
     for (const key in fields) {
       const field = fields[key];
       this.inspect(field, start, depth + 1);
       if (key === 'status' && typeof field === 'boolean') fields[key] = field ? 'True' : 'False';
       else if (key === 'resourceVersion' && typeof field === 'number') fields[key] = String(field);
-      else if ((key === 'labels' || key === 'annotations') && typeof field === 'object') quoteValues(field as Fields | null);
+      else if ((key === 'labels' || key === 'annotations') && typeof field === 'object') quoteValues(field as Mapping | null);
     }
   }
 
@@ -75,6 +76,6 @@ export class YamlReader {
   }
 }
 
-function quoteValues(map: Fields | null): void {
+function quoteValues(map: Mapping | null): void {
   for (const key in map) if (typeof map[key] === 'number' || typeof map[key] === 'boolean') map[key] = String(map[key]);
 }

@@ -6,9 +6,9 @@ import { nodeLossOf } from '@/lib/model/pods';
 import { PIECE_BYTES, type LogTarget } from '@/lib/model/samples';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import { TrainwatchError } from '@/lib/util/errors';
-import type { KubeClient } from '../cluster/client';
 import { isStatus } from '../cluster/errors';
-import { createLogBudget } from './budget';
+import type { HttpsClient } from '../cluster/https-client';
+import { LogBudget } from './budget';
 import type { LogSource, OpenLog } from './log-source';
 import { LogQueue, type Priority } from './queue';
 import { nodeUnreachable, requestLog } from './request';
@@ -57,14 +57,14 @@ const noAnswerIn = (ms: number): string => `no answer in ${ms / SECOND} s`;
 export class LogReader implements LogSource {
   readonly isEmpty = false;
   readonly isLive = true;
-  readonly streams = createLogBudget();
+  readonly streams = new LogBudget();
   readonly requestsPerSecond: number;
   private readonly queue: LogQueue<TakeTurn>;
   private readonly refusals = new Map<string, { error: Error; until: number }>();
   private isTurnSpent = false;
 
   constructor(
-    private readonly client: KubeClient,
+    private readonly client: HttpsClient,
     private readonly options: Options = {},
   ) {
     this.requestsPerSecond = options.requestsPerSecond ?? DEFAULT_LOG_RATE;

@@ -1,6 +1,6 @@
 import type { PodView } from '@/lib/api/jobs';
 import { LOG_LIMITS } from '@/lib/api/logs';
-import { TrainwatchError } from '@/lib/util/errors';
+import { badRequest, notFound } from '@/lib/util/errors';
 
 export interface LogQuery {
   /** Never empty, and always among the job's own pods. */
@@ -15,9 +15,6 @@ export interface LogQuery {
   runs: boolean;
   tail?: number;
 }
-
-const badRequest = (message: string) => new TrainwatchError('bad-request', message, 400);
-const notFound = (message: string) => new TrainwatchError('not-found', message, 404);
 
 function flag(query: URLSearchParams, name: string): boolean {
   const value = query.get(name) ?? 'false';

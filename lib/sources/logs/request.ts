@@ -1,6 +1,7 @@
 // The one request for a log, and what its failures mean.
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
-import type { KubeClient } from '../cluster/client';
+import type { HttpsClient } from '../cluster/https-client';
+import { pathOf } from '../cluster/paths';
 import type { LogName, LogOptions } from './log-source';
 
 const IDLE_MS = 120_000;
@@ -9,6 +10,8 @@ const KUBELET_UNREACHABLE = /Get "(?=[^"]*\/containerLogs\/)[^"]*": (.+)/;
 /** A kubelet sends one of these in place of the log, with status 200. */
 const KUBELET_ERROR =
   /^(?:unable to retrieve container logs|failed to (?:try resolving symlinks|open log file|get parse function)).*\n?$/;
+
+export const isKubeletError = (log: string): boolean => KUBELET_ERROR.test(log);
 
 export function nodeUnreachable(pod: string, cause: string): TrainwatchError {
   const message = `The API server cannot reach the node of ${pod}, which may be down (${cause}).`;
@@ -21,7 +24,7 @@ async function* unlessKubeletError(body: AsyncIterable<Buffer>, pod: string): As
   let held: Buffer | undefined;
   for await (const chunk of body) {
     if (held) yield held;
-    held = isFirst && KUBELET_ERROR.test(chunk.toString()) ? chunk : undefined;
+    held = isFirst && isKubeletError(chunk.toString()) ? chunk : undefined;
     isFirst = false;
     if (!held) yield chunk;
   }
@@ -29,7 +32,7 @@ async function* unlessKubeletError(body: AsyncIterable<Buffer>, pod: string): As
 }
 
 export async function requestLog(
-  client: KubeClient,
+  client: HttpsClient,
   namespace: string,
   { pod, container, previous }: LogName,
   { follow, tail, since, timestamps, bytes }: LogOptions,
@@ -44,7 +47,7 @@ export async function requestLog(
     limitBytes: bytes?.toString(),
     sinceTime: since,
   };
-  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}/log`;
+  const path = pathOf({ apiVersion: 'v1', resource: 'pods', namespace }, pod, 'log');
   try {
     const body = await client.stream({ path, query, signal, idleMs: follow ? 0 : IDLE_MS });
     // The reader sees the error when it gets to this stream; until then it must not go unhandled.

@@ -25,15 +25,12 @@ const HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosnif
 
 export async function logsResponse(logs: LogSource, request: LogsRequest): Promise<Response> {
   const { namespace, jobName, pods, currentPods, life } = request;
-  life.signal.throwIfAborted();
   if (logs.isEmpty) throw new TrainwatchError('no-logs', 'This snapshot has no logs.', 404);
   const search = new URLSearchParams(request.query);
   if (!logs.isLive) search.delete('follow');
   const query = parseLogQuery(search, pods);
   const targets = query.download ? [] : viewTargets(query);
-  const lease = logs.streams.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest));
-
-  life.signal.addEventListener('abort', lease.release, { once: true });
+  const streams = logs.streams.take(query.download ? 1 : Math.min(targets.length, LOG_LIMITS.podsPerRequest), life.signal);
   const open = logs.opener(namespace, pods, life.signal);
 
   if (query.download) {
@@ -41,7 +38,7 @@ export async function logsResponse(logs: LogSource, request: LogsRequest): Promi
     const headers = { ...HEADERS, 'Content-Type': 'text/plain; charset=utf-8', 'Content-Disposition': disposition };
     return new Response(pulledBody(await openDownload(open, query), life), { headers });
   }
-  const view = await openView(open, query, targets, { streams: lease.streams, currentPods, signal: life.signal });
+  const view = await openView(open, query, targets, { streams, currentPods, signal: life.signal });
   const body = pulledBody(view, life, HEARTBEAT_MS);
   return new Response(body, { headers: { ...HEADERS, 'Content-Type': 'application/x-ndjson; charset=utf-8' } });
 }

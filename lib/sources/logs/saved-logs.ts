@@ -1,9 +1,8 @@
 // Opens the logs of a dump or a record as the API server would open a cluster's.
-import { Readable } from 'node:stream';
 import type { PodView } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { StoredLogs } from '../dumps/logs';
-import { createLogBudget } from './budget';
+import { LogBudget } from './budget';
 import type { LogSource, OpenLog } from './log-source';
 
 const CHUNK_BYTES = 64 * 1024;
@@ -15,17 +14,13 @@ function tailOf(log: Buffer, lines: number): Buffer {
   return log.subarray(start + 1);
 }
 
-function* chunksOf(log: Buffer): Generator<Buffer> {
+async function* chunksOf(log: Buffer): AsyncGenerator<Buffer> {
   for (let start = 0; start < log.length; start += CHUNK_BYTES) yield log.subarray(start, start + CHUNK_BYTES);
-}
-
-function logAsStream(log: Buffer, tail: number | undefined): Readable {
-  return Readable.from(chunksOf(tail === undefined ? log : tailOf(log, tail)), { objectMode: false });
 }
 
 export class SavedLogs implements LogSource {
   readonly isLive = false;
-  readonly streams = createLogBudget();
+  readonly streams = new LogBudget();
 
   constructor(private readonly files?: StoredLogs) {}
 
@@ -38,12 +33,12 @@ export class SavedLogs implements LogSource {
       const training = pods.find(({ name }) => name === pod)?.trainingContainer ?? '';
       const name = container ?? training;
       const file = previous ? undefined : await this.files?.fileOf?.(namespace, pod, name, name === training);
-      if (file) return Readable.from((tail === undefined ? file : await file.lastLines(tail)).chunks(), { objectMode: false });
+      if (file) return (tail === undefined ? file : await file.lastLines(tail)).chunks();
       const log = previous
         ? this.files?.readPrevious?.(namespace, pod, name)
         : await this.files?.read(namespace, pod, name, name === training);
       if (!log) throw new TrainwatchError('no-logs', `No ${previous ? 'previous ' : ''}log of ${name} in ${pod} was saved.`, 404);
-      return logAsStream(log, tail);
+      return chunksOf(tail === undefined ? log : tailOf(log, tail));
     };
   }
 }

@@ -1,6 +1,7 @@
 import { LOG_LIMITS, type LogMessage } from '@/lib/api/logs';
 import { TrainwatchError } from '@/lib/util/errors';
 import { defaultContainer, hasLog, oddOnesFirst } from '@/lib/api/log-choice';
+import { counted } from '@/lib/util/words';
 import { mergeByTime } from './merge';
 import { keepFollowing, type Opening, type PodMessage, readPodLog, type Reopener } from './pod-log';
 import type { LogQuery } from './query';
@@ -8,8 +9,6 @@ import type { LogName, OpenLog } from './log-source';
 
 /** How long a followed pod that says nothing may delay the others' lines. */
 const PATIENCE_MS = 500;
-
-const podCount = (count: number) => (count === 1 ? '1 pod' : `${count} pods`);
 
 /** The logs that exist among those asked for, the most relevant first. Never empty. */
 export function viewTargets({ pods, container: name, previous }: LogQuery): LogName[] {
@@ -29,8 +28,9 @@ function leftOut({ pods, unknownPods, previous }: LogQuery, withLog: number, rea
   const limit = read < LOG_LIMITS.podsPerRequest ? ', because the server is reading many logs now' : '';
   return [
     read < withLog && `Showing ${read} of ${withLog} pods, those that differ first${limit}. The download has them all.`,
-    withLog < pods.length && `Left out: ${podCount(pods.length - withLog)} with no ${previous ? 'previous' : 'such'} log yet.`,
-    unknownPods.length > 0 && `Left out: ${podCount(unknownPods.length)} that this job does not have.`,
+    withLog < pods.length &&
+      `Left out: ${counted(pods.length - withLog, 'pod')} with no ${previous ? 'previous' : 'such'} log yet.`,
+    unknownPods.length > 0 && `Left out: ${counted(unknownPods.length, 'pod')} that this job does not have.`,
   ].filter((sentence) => sentence !== false);
 }
 

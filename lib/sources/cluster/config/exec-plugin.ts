@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
+import { jsonIn } from '@/lib/util/input';
 import type { ExecFields } from './load';
 import { findCommand, requireAllowed } from './plugin-policy';
 
@@ -38,12 +39,8 @@ const execCredential = z.object({
 
 /** The output is never quoted, as it may hold a token. */
 function credentialsIn(output: string, command: string): PluginCredentials {
-  let status: z.infer<typeof execCredential>['status'];
-  try {
-    ({ status } = execCredential.parse(JSON.parse(output)));
-  } catch {
-    throw new Error(`the plugin ${command} did not print an ExecCredential`);
-  }
+  const status = execCredential.safeParse(jsonIn(output)).data?.status;
+  if (!status) throw new Error(`the plugin ${command} did not print an ExecCredential`);
   const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = status;
   if (!token && !(cert && key)) throw new Error(`the plugin ${command} gave neither a token nor a certificate with its key`);
   const expiresAt = Date.parse(expirationTimestamp ?? '') || undefined;

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { User } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { messageOf } from '@/lib/util/errors';
+import { jsonIn } from '@/lib/util/input';
 import { tell } from '@/lib/util/terminal';
 import { Transport } from '../transport';
 import { pemOf } from './files';
@@ -35,12 +36,8 @@ const providerReply = z.object({
 const unsaved = new Map<string, OidcTokens>();
 
 export function expiryOf(token: string): number {
-  try {
-    const claims: unknown = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
-    return z.object({ exp: z.number() }).parse(claims).exp * 1000;
-  } catch {
-    return 0;
-  }
+  const claims = jsonIn(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+  return (z.object({ exp: z.number() }).safeParse(claims).data?.exp ?? 0) * 1000;
 }
 
 async function ask(
