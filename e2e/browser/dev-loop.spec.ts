@@ -66,7 +66,7 @@ test('npm run dev works from a fresh clone, and reloads pages and routes with on
   await expect.poll(() => read('api/session'), SLOW).toContain('Edited route');
 
   // The runtime and the routes both import this file.
-  edit('lib/errors.ts', 'export function messageOf', 'export const EDITED = true;\n\nexport function messageOf');
+  edit('lib/util/errors.ts', 'export function messageOf', 'export const EDITED = true;\n\nexport function messageOf');
   edit('app/api/session/route.ts', 'Edited route', 'Edited again');
   await expect.poll(() => read('api/session'), SLOW).toContain('Edited again');
 

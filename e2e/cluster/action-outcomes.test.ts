@@ -264,6 +264,20 @@ describe("Clean Up's fresh read", () => {
     );
   });
 
+  test('looks for replacements with generated names afresh, whatever the cache holds', async () => {
+    const generated = { metadata: { generateName: 'worker-' } };
+    const job = await stage(site, unrecorded().says('Succeeded').patch('Pod', 'worker-0', generated));
+    const plan = await job.plan('clean-up');
+    let from;
+    site.proxy.intercept = (passing) => {
+      if (passing.method !== 'DELETE') return;
+      lagCache(() => []);
+      from = site.proxy.requests.length;
+    };
+    expect((await job.confirm('clean-up', plan)).body.outcome).toBe('done');
+    expect(scansSince(from)).toContain('pods');
+  });
+
   test('finds a pod that has lost the label of its job', async () => {
     const unlabelled = { metadata: { labels: { 'training.kubeflow.org/job-name': null } } };
     const job = await stage(site, unrecorded().says('Succeeded').patch('Pod', 'worker-0', unlabelled));

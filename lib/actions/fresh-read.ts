@@ -84,7 +84,7 @@ export class FreshReader {
     if (!before || !after) throw missingJob(ref, first && second);
     const again = async (part: 'job' | 'all'): Promise<Subject | undefined> => {
       // Each is read again by its name. The pods of a deleted child are still found by that name, too.
-      const later = newRequests({ known: [...after.children, ...after.pods] });
+      const later = newRequests({ known: [...after.children, ...after.pods], hasGeneratedNames: requests.hasGeneratedNames });
       if (part === 'all') await this.listFamily(later, kind, searchFor);
       const job = await later.get(kind);
       if (part === 'job') return job && job.uid === after.job?.uid ? { ...after, job } : undefined;

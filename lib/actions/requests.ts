@@ -16,6 +16,8 @@ const METADATA_ONLY = { Accept: 'application/json;as=PartialObjectMetadataList;g
 export interface ReadOptions {
   /** Writes will rest on this read. */
   isConfirmed?: boolean;
+  /** An earlier read has met generated names. */
+  hasGeneratedNames?: boolean;
   /** What an earlier read found. */
   known?: readonly Member[];
 }
@@ -24,6 +26,7 @@ export class Requests {
   readonly objects: Trimmed[] = [];
   readonly listed = new Set<string>();
   readonly refused: string[] = [];
+  hasGeneratedNames = false;
 
   constructor(
     private readonly client: HttpsClient,
@@ -74,10 +77,12 @@ export class Requests {
    */
   private async withoutScans(collection: Collection, selectors: readonly Selector[]): Promise<readonly Selector[]> {
     const byLabel = selectors.filter((selector) => 'labelSelector' in selector);
-    if (byLabel.length === 0) return selectors;
+    if (byLabel.length === 0 || this.options.hasGeneratedNames) return selectors;
     const cached = (await Promise.all(byLabel.map((selector) => this.cachedMetadata(collection, selector)))).flat();
     // The cache may lag. A replacement with a fixed name is read all the same, but one with a new name would be missed.
-    if (this.options.isConfirmed && cached.some(({ generateName }) => generateName)) return selectors;
+    const areGenerated = cached.some(({ generateName }) => generateName);
+    this.hasGeneratedNames ||= areGenerated;
+    if (this.options.isConfirmed && areGenerated) return selectors;
     const names = new Set([...cached.map(({ name }) => String(name)), ...namesOf(this.members, collection.resource)]);
     return byNames([...names])?.concat(selectors.filter((selector) => 'fieldSelector' in selector)) ?? selectors;
   }

@@ -67,3 +67,13 @@ test.each([
   const { diagnosis } = writer.folder.entries.get(job.uid).head.job;
   expect([diagnosis.logsPending, diagnosis.message]).toEqual([undefined, expect.stringContaining('no weights')]);
 });
+
+test('a pod that the first logs blame is cleared once all are read', async () => {
+  const writer = newWriter(() => one.now);
+  const notes = notesWithLiveDiagnosis('no memory', { logsPending: true });
+  Object.assign(notes, { tails: [], logs: notes.logs.slice(-1) });
+  const early = (await writer.save(notes)).evidence.diagnosis;
+  expect(early).toMatchObject({ logsPending: true, certainty: 'possible', pod: expect.any(String) });
+  const settled = await writer.save(notesWithLiveDiagnosis('no memory', { pod: undefined, evidence: early.evidence }));
+  expect([settled.evidence.diagnosis.pod, settled.evidence.diagnosis.logsPending]).toEqual([undefined, undefined]);
+});

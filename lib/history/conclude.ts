@@ -1,7 +1,7 @@
 // A record has the pods that its job has lost, and their logs. Judged with them, it may show more than the live fleet could.
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { resourcesIn } from '@/lib/fleet/verdicts';
-import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
+import { asPending, bestDiagnosis } from '@/lib/judge/diagnosis/best';
 import { briefOf } from '@/lib/judge/diagnosis/views';
 import { summaryOf } from '@/lib/judge/views/summary';
 import type { JobRecord } from '@/lib/sources/dumps/record';
@@ -27,7 +27,8 @@ export async function conclude(
   if (needsLogs) await open.fleet.readLogs();
   const verdict = needsLogs ? await open.judge() : withoutLogs;
   const candidates = [live.diagnosis, verdict.diagnosis, evidence.diagnosis];
-  const diagnosis = bestDiagnosis(...candidates.filter((one) => !(needsLogs && one?.logsPending)));
+  const best = bestDiagnosis(...candidates.filter((one) => !(needsLogs && one?.logsPending)));
+  const diagnosis = best && live.diagnosis?.logsPending && head.goneAt === undefined ? asPending(best) : best;
   const row = await inSlice(() => summaryOf({ ...verdict, findings: [], diagnosis }));
   return {
     trainwatch: {

@@ -57,8 +57,8 @@ export class LogCatcher {
       if (!exit?.code && !(isEnding && place < most)) continue;
       const key = keyOf(target);
       if (this.waiting.size < MAX_WAITING && this.ask(notes, target)) this.waiting.set(key, this.turnFor(notes, target));
-      // The sampler reads the same logs of a job with a diagnosis, sooner, until the job goes.
-      const isSampled = notes.diagnosis !== undefined && notes.goneAt === undefined;
+      // The sampler reads the same logs of a job that has just failed, sooner, unless their pods go first.
+      const isSampled = notes.diagnosis?.logsPending && notes.goneAt === undefined && !isTerminating(target.pod);
       const take = this.waiting.get(key);
       if (!take) continue;
       if (isSampled) this.fleet.logs.setPriority(take, 'leftOver');

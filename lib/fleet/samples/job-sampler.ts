@@ -175,6 +175,8 @@ export class JobSampler {
       return { ...request.target, readAt, ...(await digest(text, { readAt, pattern: this.custom.pattern })) };
     });
     if (this.tailReading !== reading) return;
+    // Only a reading of them all shows a stall, and more pods may have started meanwhile.
+    if (reading.purpose === 'pause' && reading.isDone) reading.plan();
     // A failure's first logs count at once. Later ones wait for each other: beside newer logs, an older one looks silent.
     const isFirst = reading.purpose === 'failure' && !this.isFailureRead;
     if (isFirst || reading.isDone) this.keep(reading.logs);

@@ -12,11 +12,17 @@ export function bestDiagnosis(...candidates: (Diagnosis | undefined)[]): Diagnos
   return all.filter(({ logsPending }) => !(areLogsRead && logsPending)).sort((a, b) => worthOf(b) - worthOf(a))[0];
 }
 
+/** The logs that are still to come may clear the pod and the node that the first ones blame. */
+export function asPending(diagnosis: Diagnosis): Diagnosis {
+  const isTentative = diagnosis.fromLogs && diagnosis.certainty !== 'certain';
+  return { ...diagnosis, logsPending: true, ...(isTentative && { certainty: 'possible', blamesNode: undefined }) };
+}
+
 /** What the job's record says of the same ending was concluded while more of its pods were there. */
 export function withRecorded(diagnosis: Diagnosis | undefined, { context, model, live }: SampledReading): Diagnosis | undefined {
   const recorded = context.signals?.recorded?.value;
   if (!recorded || live || recorded.stateSince !== iso(model.stateSince)) return diagnosis;
   // A record is written from the logs that there are, so it settles nothing while more are on their way.
-  const own = diagnosis?.logsPending ? { ...recorded.diagnosis, logsPending: diagnosis.logsPending } : recorded.diagnosis;
+  const own = diagnosis?.logsPending ? asPending(recorded.diagnosis) : recorded.diagnosis;
   return bestDiagnosis(own, diagnosis);
 }

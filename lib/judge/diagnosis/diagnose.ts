@@ -4,6 +4,7 @@ import { FINDINGS } from '@/lib/api/findings';
 import type { DatedFinding } from '../findings/candidate';
 import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
+import { asPending } from './best';
 import { oddPodOf } from './gpu-use';
 import type { Quote } from './log/lines';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
@@ -115,8 +116,6 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
   const followers = followersOf(suspect, scene);
   const hasLogs = members.some(({ log }) => log);
   const logsPending = hasFailed && isPending === true && members.some(logTargetOf);
-  // A log that is still to be read may show an earlier error.
-  const isTentative = logsPending && hasLogs && suspect.certainty !== 'certain';
   // An AppWrapper gives its reason under Unhealthy.
   const ending = model.conditions.findLast(({ type, status }) => status === 'True' && /^(Fail|Unhealthy$)/.test(type));
   const jobSays = (subject.pods.every(isTerminating) ? pastExitOf(reading) : undefined) ?? ending?.message ?? ending?.reason;
@@ -129,18 +128,18 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     followers,
     jobSays,
   };
-  return {
+  const diagnosis: Diagnosis = {
     cause,
     pod: member?.pod.name,
     node: member?.pod.node,
-    blamesNode: (!isTentative && blamesNode(suspect)) || undefined,
-    certainty: isTentative ? 'possible' : suspect.certainty,
+    blamesNode: blamesNode(suspect) || undefined,
+    certainty: suspect.certainty,
     message: messageOf(suspect, setting),
     followers: member ? followers : 0,
     at: iso(suspect.at ?? (member && failureOf(member)?.at) ?? stall?.since ?? model.stateSince),
     fromLogs: hasLogs || undefined,
-    logsPending: logsPending || undefined,
     nextStep: nextStepOf(suspect, setting),
     evidence: evidenceFor(suspect, scene),
   };
+  return logsPending ? asPending(diagnosis) : diagnosis;
 }
