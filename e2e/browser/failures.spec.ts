@@ -121,7 +121,9 @@ test('a row says that its logs are still to be read, until they are', async ({ p
   const release = holdLogs();
   cluster.logs.set({ namespace, pod: 'unread-worker-1' }, 'a last line\n');
   await cluster.endPod(namespace, 'unread-worker-1', 1);
-  await cluster.patch('pytorchjobs', namespace, 'unread/status', { status: { conditions: [{ type: 'Failed', status: 'True' }] } });
+  await cluster.patch('pytorchjobs', namespace, 'unread/status', {
+    status: { conditions: [{ type: 'Failed', status: 'True' }] },
+  });
   const failed = row(page, 'ml/unread');
   await expect(failed).toContainText('worker-1 exited with code 1. Its logs are still to be read.');
   release();

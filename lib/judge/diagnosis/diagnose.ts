@@ -138,6 +138,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     followers: member ? followers : 0,
     at: iso(suspect.at ?? (member && failureOf(member)?.at) ?? stall?.since ?? model.stateSince),
     fromLogs: hasLogs || undefined,
+    logsPending: undefined,
     nextStep: nextStepOf(suspect, setting),
     evidence: evidenceFor(suspect, scene),
   };
