@@ -47,7 +47,7 @@ export function delayRow(measure: string, ours: number, rawWatch: number, limitM
     against: `raw watch: ${figure(rawWatch, 'ms')}`,
     result: `${figure(ours - rawWatch, 'ms')} more`,
     target: `≤ ${limitMs} ms more`,
-    met: ours - rawWatch <= limitMs,
+    met: Number.isFinite(rawWatch) && ours - rawWatch <= limitMs,
   };
 }
 

@@ -13,6 +13,10 @@ test("a record's diagnosis hides neither a cause that a log shows, nor that logs
   const having = (diagnosis) => ({ live: false, model: {}, context: { signals: { recorded: { value: { diagnosis } } } } });
   const unknown = { ...ofAll, cause: 'unknown' };
   expect(withRecorded(ofTheFirstLog, having(unknown))).toBe(ofTheFirstLog);
-  expect(withRecorded({ ...unknown, logsPending: true }, having(ofAll))).toEqual({ ...ofAll, logsPending: true });
+  expect(withRecorded({ ...unknown, logsPending: true }, having(ofAll))).toEqual({
+    ...ofAll,
+    logsPending: true,
+    certainty: 'possible',
+  });
   expect(withRecorded(undefined, having(ofAll))).toBe(ofAll);
 });
