@@ -1,6 +1,5 @@
 import { useMemo, useState, type ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
-import { CopyButton } from '@/components/ui/CopyButton';
 import { Modal, ModalBody, ModalFooter, Section } from '@/components/ui/Modal';
 import { ShowMore } from '@/components/ui/ShowMore';
 import { Callout } from '@/components/ui/states';
@@ -14,6 +13,7 @@ import { BulkRow, isDone } from './BulkRow';
 import { Choice } from './Choice';
 import { MainButton } from './Confirm';
 import { LogsFirst } from './LogsFirst';
+import { CopyAside } from './PlanView';
 import { TypedConfirmation } from './TypedConfirmation';
 import { type BulkItem, isUnanswered, useBulk } from './useBulk';
 import { useSlow } from './useSlow';
@@ -98,14 +98,7 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
         )}
         {finished && <Summary items={planned} />}
         {stage !== 'planning' && plans.length > 0 && (
-          <Section
-            title="Jobs"
-            aside={
-              stage === 'review' && (
-                <CopyButton variant="ghost" label="Copy all as kubectl" text={commands} className="-my-1 -mr-2" />
-              )
-            }
-          >
+          <Section title="Jobs" aside={stage === 'review' && <CopyAside label="Copy all as kubectl" text={commands} />}>
             <ShowMore items={listed} first={50} className="divide-y border-y">
               {(item) =>
                 item.plan && <BulkRow key={item.id} item={item} plan={item.plan} begun={busy || finished} finished={finished} />

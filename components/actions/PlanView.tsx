@@ -4,8 +4,11 @@ import { Icon } from '@/components/ui/Icon';
 import { Section } from '@/components/ui/Modal';
 import { ShowMore } from '@/components/ui/ShowMore';
 import type { Plan } from '@/lib/api/actions';
+import { groupBy } from '@/lib/util/collections';
 import { formatCount } from '@/lib/util/format';
 import { asScript, type Figure, figuresOf } from './wording';
+
+const CODE = 'rounded-md border bg-subtle px-3 py-2 font-mono text-xs leading-5 whitespace-pre-wrap wrap-anywhere';
 
 export function Figures({ figures }: { figures: Figure[] }): ReactNode {
   if (figures.length === 0) return null;
@@ -42,6 +45,11 @@ export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
   );
 }
 
+/** For the right of a section's title. */
+export function CopyAside(props: { label: string; text: string | (() => string) }): ReactNode {
+  return <CopyButton variant="ghost" className="-my-1 -mr-2" {...props} />;
+}
+
 function PodNames({ names }: { names: string[] }): ReactNode {
   return (
     <ShowMore items={names} first={12} className="flex flex-wrap gap-1">
@@ -57,9 +65,9 @@ function PodNames({ names }: { names: string[] }): ReactNode {
 function KeptPods({ kept }: { kept: Plan['podsKept'] }): ReactNode {
   return (
     <div className="flex flex-col gap-2">
-      {[...new Set(kept.map(({ why }) => why))].map((reason) => (
+      {[...groupBy(kept, ({ why }) => why)].map(([reason, pods]) => (
         <div key={reason}>
-          <PodNames names={kept.filter(({ why }) => why === reason).map(({ name }) => name)} />
+          <PodNames names={pods.map(({ name }) => name)} />
           <p className="mt-1 text-xs text-muted">{reason}</p>
         </div>
       ))}
@@ -70,7 +78,7 @@ function KeptPods({ kept }: { kept: Plan['podsKept'] }): ReactNode {
 function Steps({ steps }: { steps: Plan['steps'] }): ReactNode {
   const commands = asScript(steps);
   return (
-    <Section title="Steps" aside={<CopyButton variant="ghost" label="Copy as kubectl" text={commands} className="-my-1 -mr-2" />}>
+    <Section title="Steps" aside={<CopyAside label="Copy as kubectl" text={commands} />}>
       <ShowMore items={[...steps.entries()]} first={6} className="flex flex-col gap-1">
         {([index, { description }]) => (
           <li key={index} className="flex gap-2 wrap-anywhere">
@@ -84,9 +92,7 @@ function Steps({ steps }: { steps: Plan['steps'] }): ReactNode {
           <Icon name="chevronRight" size={12} className="group-open:rotate-90" />
           The same as kubectl commands
         </summary>
-        <pre className="mt-1.5 rounded-md border bg-subtle px-3 py-2 font-mono text-xs leading-5 whitespace-pre-wrap wrap-anywhere">
-          {commands}
-        </pre>
+        <pre className={`mt-1.5 ${CODE}`}>{commands}</pre>
       </details>
     </Section>
   );
@@ -97,13 +103,8 @@ export function PlanDetails({ plan }: { plan: Plan }): ReactNode {
     <>
       {plan.steps.length > 0 && <Steps steps={plan.steps} />}
       {plan.copy && (
-        <Section
-          title="The copy"
-          aside={<CopyButton variant="ghost" label="Copy YAML" text={plan.copy.manifest} className="-my-1 -mr-2" />}
-        >
-          <pre className="rounded-md border bg-subtle px-3 py-2 font-mono text-xs leading-5 whitespace-pre-wrap wrap-anywhere">
-            {plan.copy.manifest}
-          </pre>
+        <Section title="The copy" aside={<CopyAside label="Copy YAML" text={plan.copy.manifest} />}>
+          <pre className={CODE}>{plan.copy.manifest}</pre>
         </Section>
       )}
       {plan.pods.length > 0 && (

@@ -1,9 +1,9 @@
-import { useQueryClient } from '@tanstack/react-query';
-import { useEffect, useState } from 'react';
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useId, useState } from 'react';
 import type { ActionName, ActionResult, Plan } from '@/lib/api/actions';
 import { fetchPlan, runPlan, type RunReply } from '@/lib/browser/actions';
 import { refreshJob } from '@/lib/browser/feed';
-import { useWrite } from './useWrite';
+import { useWrite } from '@/lib/browser/write';
 
 export interface PlanRequest {
   action: ActionName;
@@ -40,24 +40,20 @@ function stageAfter({ plan, mayHaveRun }: Confirmed, reply: RunReply | undefined
 /** A plan is read once and not kept fresh: what the person confirms is what they read. */
 export function useAction(id: string, first: PlanRequest): Action {
   const client = useQueryClient();
-  const [request, setRequest] = useState(first);
-  const [preview, setPreview] = useState<Stage>({ name: 'planning' });
+  const [{ request, round }, setAsked] = useState({ request: first, round: 0 });
+  const { data, error } = useQuery({
+    queryKey: ['plan', useId(), id, request, round],
+    queryFn: ({ signal }) => fetchPlan(id, request.action, request.override, signal),
+    staleTime: 'static',
+    gcTime: 0,
+  });
   const run = useWrite(({ plan }: Confirmed) => runPlan(plan).finally(() => refreshJob(client, id)));
+  const preview: Stage = data ? { name: 'review', plan: data } : error ? { name: 'no-plan', error } : { name: 'planning' };
   const stage = run.isIdle ? preview : stageAfter(run.variables, run.data);
-
-  useEffect(() => {
-    const controller = new AbortController();
-    fetchPlan(id, request.action, request.override, controller.signal).then(
-      (plan) => controller.signal.aborted || setPreview({ name: 'review', plan }),
-      (error: unknown) => controller.signal.aborted || setPreview({ name: 'no-plan', error }),
-    );
-    return () => controller.abort();
-  }, [id, request]);
 
   function plan(next: PlanRequest): void {
     run.reset();
-    setPreview({ name: 'planning' });
-    setRequest({ ...next });
+    setAsked({ request: next, round: round + 1 });
   }
 
   return { request, stage, plan, confirm: () => stage.name === 'review' && run.start(stage) };

@@ -3,10 +3,10 @@ import pLimit from 'p-limit';
 import { useEffect, useRef, useState } from 'react';
 import type { ActionName, Plan } from '@/lib/api/actions';
 import { type RunReply, fetchPlan, runPlan } from '@/lib/browser/actions';
+import { useWrite } from '@/lib/browser/write';
 import { messageOf } from '@/lib/util/errors';
 import { refreshJob } from '@/lib/browser/feed';
 import { whyPlanNotInBulk } from '@/lib/judge/triage/offers';
-import { useWrite } from './useWrite';
 
 export interface BulkItem {
   id: string;

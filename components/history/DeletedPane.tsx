@@ -10,7 +10,7 @@ import { Callout, Empty, ErrorState, Loading } from '@/components/ui/states';
 import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { changedSearch, jobViewChange, setView, showJob, useViewParam, type ViewChange } from '@/lib/browser/view';
+import { changedSearch, closeJob, jobViewChange, setView, useViewParam, type ViewChange } from '@/lib/browser/view';
 import { formatCount, plural } from '@/lib/util/format';
 import { RECHECK_MS } from './records';
 
@@ -74,7 +74,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
     const job = jobs[Math.max(0, jobs.findIndex(({ uid }) => uid === openRun) + by)];
     if (job) setView(opening(job));
   }
-  useShortcuts({ j: () => move(1), k: () => move(-1), Escape: () => showJob(undefined) });
+  useShortcuts({ j: () => move(1), k: () => move(-1), Escape: () => closeJob() });
 
   return (
     <section
@@ -82,10 +82,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
       className={cx('@container flex min-w-0 flex-1 flex-col', openJob && 'max-lg:invisible')}
     >
       <div className="flex shrink-0 flex-wrap items-center gap-2 border-b py-2 pr-3 pl-2">
-        <Button
-          variant="ghost"
-          onClick={() => setView({ ...jobViewChange(location.search, undefined), view: null }, { push: true })}
-        >
+        <Button variant="ghost" onClick={() => closeJob({ view: null })}>
           <Icon name="chevronLeft" />
           Jobs
         </Button>

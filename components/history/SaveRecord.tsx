@@ -1,4 +1,3 @@
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { urlBelow } from '@/components/job/logs/urls';
 import { Button } from '@/components/ui/Button';
@@ -6,6 +5,7 @@ import { Icon } from '@/components/ui/Icon';
 import type { JobDetail } from '@/lib/api/jobs';
 import { apiFetch } from '@/lib/browser/api';
 import { downloadText } from '@/lib/browser/download';
+import { useWrite } from '@/lib/browser/write';
 
 async function download(job: JobDetail): Promise<void> {
   const response = await apiFetch(urlBelow(job, 'record', {}));
@@ -14,7 +14,7 @@ async function download(job: JobDetail): Promise<void> {
 }
 
 export function SaveRecord({ job }: { job: JobDetail }): ReactNode {
-  const { mutate, isPending, error } = useMutation({ mutationFn: () => download(job), networkMode: 'always' });
+  const { start, isPending, error } = useWrite(() => download(job));
   return (
     <span className="relative mt-0.5">
       <Button
@@ -23,7 +23,7 @@ export function SaveRecord({ job }: { job: JobDetail }): ReactNode {
         title="One file with the job’s objects, Events and last log lines, for a ticket"
         className="@max-md:gap-0 @max-md:text-[0px]"
         aria-disabled={isPending}
-        onClick={() => isPending || mutate()}
+        onClick={() => start()}
       >
         <Icon name={isPending ? 'spinner' : 'download'} />
         Save record

@@ -1,29 +1,23 @@
 import { type ReactNode, useId, useState } from 'react';
 import { ACTION_NAMES, type ActionName, ACTIONS, type Offer, ROUTINE_ACTIONS } from '@/lib/api/actions';
 import type { JobDetail } from '@/lib/api/jobs';
+import type { OnAction } from '@/lib/browser/actions';
 import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
-
-export type OnAction = (action: ActionName, options?: { override?: boolean }) => void;
 
 interface Entry {
   name: ActionName;
   offer: Offer;
 }
 
-function Refusal({ name, offer, onAction }: Entry & { onAction: OnAction }): ReactNode {
+function Refusal({ name, offer, onOverride }: Entry & { onOverride(): void }): ReactNode {
   const { label } = ACTIONS[name];
   return (
     <li className="wrap-anywhere">
       <span className="font-medium text-ink">{label}: </span>
       {offer.reason}{' '}
       {offer.overridable && (
-        <button
-          type="button"
-          className="link"
-          aria-label={`Override ${label}`}
-          onClick={() => onAction(name, { override: true })}
-        >
+        <button type="button" className="link" aria-label={`Override ${label}`} onClick={onOverride}>
           Override…
         </button>
       )}
@@ -54,7 +48,7 @@ export function JobActions({ job, onAction }: { job: JobDetail; onAction: OnActi
             key={name}
             variant={name === suggested?.name && !offer.denied ? 'primary' : 'default'}
             title={offer.denied}
-            onClick={() => onAction(name)}
+            onClick={() => onAction(job.id, name)}
           >
             {offer.denied && <Icon name="lock" />}
             {ACTIONS[name].label}
@@ -70,7 +64,7 @@ export function JobActions({ job, onAction }: { job: JobDetail; onAction: OnActi
         {refused
           .filter((entry) => showsAll || entry === wayOut)
           .map((entry) => (
-            <Refusal key={entry.name} {...entry} onAction={onAction} />
+            <Refusal key={entry.name} {...entry} onOverride={() => onAction(job.id, entry.name, true)} />
           ))}
       </ul>
     </div>

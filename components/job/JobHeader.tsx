@@ -3,6 +3,7 @@ import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import { now } from '@/lib/browser/clock';
+import { closeJob } from '@/lib/browser/view';
 import { formatCount, plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 import { SaveRecord } from '../history/SaveRecord';
@@ -14,14 +15,7 @@ import { RelativeTime } from '../ui/RelativeTime';
 import { diagnosisMarkdown } from './diagnosis';
 import { JobLinks } from './JobLinks';
 
-interface Props {
-  id: string;
-  job?: JobDetail;
-  outdated: boolean;
-  onClose(): void;
-}
-
-export function JobHeader({ id, job, outdated, onClose }: Props): ReactNode {
+export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; outdated: boolean }): ReactNode {
   const ref = parseJobId(id);
   const { cluster, source } = useSession() ?? {};
   const past = job && isPast(job);
@@ -43,7 +37,7 @@ export function JobHeader({ id, job, outdated, onClose }: Props): ReactNode {
           />
         )}
         {job && (source === 'cluster' || source === 'sandbox') && <SaveRecord job={job} />}
-        <Button variant="ghost" size="icon" aria-label="Close the job" title="Close (Esc)" onClick={onClose}>
+        <Button variant="ghost" size="icon" aria-label="Close the job" title="Close (Esc)" onClick={() => closeJob()}>
           <Icon name="close" />
         </Button>
       </div>

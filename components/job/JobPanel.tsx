@@ -4,10 +4,11 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
-import { RequestError, getJson } from '@/lib/browser/api';
+import type { OnAction } from '@/lib/browser/actions';
+import { getJson, httpStatusOf, isMissing, RequestError } from '@/lib/browser/api';
 import { followJob, LARGE_JOB_PODS } from '@/lib/browser/job-stream';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { useViewParam } from '@/lib/browser/view';
+import { closeJob, useViewParam } from '@/lib/browser/view';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { PastNotice } from '../history/PastNotice';
 import { readLastRecord, readRecord, RECHECK_MS } from '../history/records';
@@ -15,13 +16,12 @@ import { Button } from '../ui/Button';
 import { cx } from '../ui/cx';
 import { Kbd } from '../ui/Kbd';
 import { Callout, ErrorState, Loading, Placeholder } from '../ui/states';
-import { JobActions, type OnAction } from './JobActions';
+import { JobActions } from './JobActions';
 import { JobEvents } from './JobEvents';
 import { JobHeader } from './JobHeader';
 import { JobYaml } from './JobYaml';
 import { ReplicaGrid } from './grid/ReplicaGrid';
 import { JobLogs } from './logs/JobLogs';
-import { isMissing } from './missing';
 import { Overview } from './overview/Overview';
 import { showTab, tabId, type TabName, TABS, useTab } from './tabs';
 import { Timeline } from './timeline/Timeline';
@@ -35,9 +35,8 @@ const VIEWS: Record<TabName, (props: { job: JobDetail }) => ReactNode> = {
   yaml: JobYaml,
 };
 
-const statusOf = (error: unknown): number => (error instanceof RequestError ? error.status : 0);
 /** Asking again would get the same answer, and what was read before must no longer show. */
-const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403].includes(statusOf(error));
+const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403].includes(httpStatusOf(error));
 
 const isSyncing = (error: unknown): boolean => error instanceof RequestError && error.code === 'syncing';
 
@@ -52,9 +51,9 @@ async function readJob(id: string, run: string | undefined, signal: AbortSignal)
   });
 }
 
-function Unread({ error, onRetry, onClose }: { error: Error; onRetry(): void; onClose(): void }): ReactNode {
+function Unread({ error, onRetry }: { error: Error; onRetry(): void }): ReactNode {
   if (isSyncing(error)) return <Loading>Waiting until the cluster is read…</Loading>;
-  const back = <Button onClick={onClose}>Back to the list</Button>;
+  const back = <Button onClick={() => closeJob()}>Back to the list</Button>;
   if (isMissing(error)) {
     return (
       <Placeholder icon="gone" role="status" title="This job is gone" action={back}>
@@ -62,7 +61,7 @@ function Unread({ error, onRetry, onClose }: { error: Error; onRetry(): void; on
       </Placeholder>
     );
   }
-  if (statusOf(error) === 400) {
+  if (httpStatusOf(error) === 400) {
     return (
       <Placeholder icon="question" role="status" title="This link names no job" action={back}>
         {error.message}
@@ -72,15 +71,14 @@ function Unread({ error, onRetry, onClose }: { error: Error; onRetry(): void; on
   return <ErrorState title="The job could not be read" error={error} onRetry={onRetry} />;
 }
 
-interface Props {
+export interface JobPanelProps {
   id: string;
   /** The page as a whole is not current. */
   behind: boolean;
-  onClose(): void;
   onAction: OnAction;
 }
 
-export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
+export function JobPanel({ id, behind, onAction }: JobPanelProps): ReactNode {
   const run = useViewParam('run');
   const client = useQueryClient();
   const [isFollowed, setFollowed] = useState(false);
@@ -115,11 +113,11 @@ export function JobPanel({ id, behind, onClose, onAction }: Props): ReactNode {
   return (
     <section aria-label="Job" className="@container flex size-full min-h-0 min-w-0 flex-col bg-canvas">
       <div className={cx(faded)}>
-        <JobHeader id={id} job={job} outdated={outdated} onClose={onClose} />
+        <JobHeader id={id} job={job} outdated={outdated} />
         {job && !past && <JobActions key={id} job={job} onAction={onAction} />}
       </div>
       {!job && !error && <Loading>Reading the job…</Loading>}
-      {!job && error && <Unread error={error} onRetry={refetch} onClose={onClose} />}
+      {!job && error && <Unread error={error} onRetry={refetch} />}
       {job && (
         <>
           <div className="grid gap-2 px-4 pb-2 empty:hidden">

@@ -2,12 +2,11 @@ import { useQuery } from '@tanstack/react-query';
 import { Fragment, memo, type ReactNode } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
-import { getText } from '@/lib/browser/api';
+import { apiFetch, isMissing } from '@/lib/browser/api';
 import { setView, useViewParam } from '@/lib/browser/view';
 import { CopyButton } from '../ui/CopyButton';
 import { Empty, ErrorState, Loading } from '../ui/states';
 import { urlBelow } from './logs/urls';
-import { isMissing } from './missing';
 import { PodSelect } from './PodSelect';
 
 const KEY = /^( *(?:- )*)([\w./-]+)(:(?: .*)?)$/;
@@ -35,8 +34,7 @@ export function JobYaml({ job }: { job: JobDetail }): ReactNode {
   const { data, error, refetch } = useQuery({
     // Below the job's own key, so that it is read again whenever the job is.
     queryKey: ['job', job.id, 'yaml', job.uid, pod],
-    queryFn: ({ signal }) => getText(urlBelow(job, 'yaml', pod ? { pod } : {}), signal),
-    retry: false,
+    queryFn: async ({ signal }) => (await apiFetch(urlBelow(job, 'yaml', pod ? { pod } : {}), { signal })).text(),
     gcTime: 0,
   });
 

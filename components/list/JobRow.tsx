@@ -3,11 +3,12 @@ import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
 import { SeverityMark, StateBadge } from '@/components/ui/marks';
 import { RelativeTime } from '@/components/ui/RelativeTime';
-import { ACTIONS, type ActionName } from '@/lib/api/actions';
+import { ACTIONS } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
+import type { OnAction } from '@/lib/browser/actions';
 import { useClock } from '@/lib/browser/clock';
 import { formatHours, plural } from '@/lib/util/format';
-import { changedSearch, jobViewChange } from '@/lib/browser/view';
+import { changedSearch, jobViewChange, showJob } from '@/lib/browser/view';
 import { groupOf } from '@/lib/judge/triage/groups';
 import { rowAction } from '@/lib/judge/triage/offers';
 import { troubleLines } from '@/lib/judge/triage/trouble';
@@ -19,20 +20,18 @@ import { JobName } from './JobName';
 import { PodsCell } from './PodsCell';
 import { TroubleCell } from './TroubleCell';
 
+/** They must keep their identity, or every row would render again. */
 export interface RowHandlers {
-  onOpen(id: string): void;
-  onFocus(id: string): void;
   onSelect(id: string, range: boolean): void;
-  onAction(id: string, action: ActionName, override?: boolean): void;
+  onAction: OnAction;
 }
 
-interface Props {
+interface Props extends RowHandlers {
   job: JobSummary;
   gone: boolean;
   selected: boolean;
   /** The one row that Tab stops in. */
   tabbable: boolean;
-  handlers: RowHandlers;
 }
 
 const MARKS = { disagree: 'disagreement', notice: 'notice', unjudged: 'error' } as const;
@@ -47,7 +46,7 @@ function WastedHours({ job }: { job: JobSummary }): ReactNode {
 }
 
 /** A row's cells. They render again only when their own job changes, not when the row moves. */
-export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, handlers }: Props): ReactNode {
+export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, onSelect, onAction }: Props): ReactNode {
   const group = groupOf(job);
   const mark = !gone && group in MARKS ? MARKS[group as keyof typeof MARKS] : undefined;
   const { action, override } = (gone ? undefined : rowAction(job)) ?? {};
@@ -60,7 +59,7 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
   function open(event: MouseEvent): void {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    handlers.onOpen(job.id);
+    showJob(job.id);
   }
 
   return (
@@ -73,7 +72,7 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
             tabIndex={tabIndex}
             checked={selected}
             disabled={gone}
-            onChange={(event) => handlers.onSelect(job.id, (event.nativeEvent as PointerEvent).shiftKey)}
+            onChange={(event) => onSelect(job.id, (event.nativeEvent as PointerEvent).shiftKey)}
             className={cx('size-3.5', !selected && 'opacity-45 group-hover:opacity-100 focus-visible:opacity-100')}
           />
         </label>
@@ -123,7 +122,7 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
         {!gone && (
           <TroubleCell
             job={job}
-            reclaim={<ReclaimLine job={job} tabIndex={tabIndex} onKeep={() => handlers.onAction(job.id, 'keep')} />}
+            reclaim={<ReclaimLine job={job} tabIndex={tabIndex} onKeep={() => onAction(job.id, 'keep')} />}
           />
         )}
       </div>
@@ -140,7 +139,7 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
             tabIndex={tabIndex}
             aria-disabled={Boolean(denied)}
             title={denied}
-            onClick={() => handlers.onAction(job.id, action, override)}
+            onClick={() => onAction(job.id, action, override)}
             className="w-full"
           >
             {gpusKept > 0 ? `Free ${plural(gpusKept, 'GPU')}…` : `${ACTIONS[action].label}${override ? '…' : ''}`}

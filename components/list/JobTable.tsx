@@ -9,23 +9,18 @@ import { JobCells, type RowHandlers } from './JobRow';
 import { Paced } from './Paced';
 import { SortHeader } from './SortHeader';
 import { SweepCells } from './SweepCells';
+import { openRow } from './open-row';
+import type { Cursor, TableHandle } from './useCursor';
+import type { Selection } from './useSelection';
 
-export interface TableHandle {
-  scrollTo(index: number): void;
-  focusRow(id: string): void;
-}
-
-interface Props {
+interface Props extends RowHandlers {
   ref: Ref<TableHandle>;
   rows: Row[];
-  cursor: string | undefined;
+  cursor: Cursor;
   openJob: string | undefined;
-  selected: ReadonlySet<string>;
-  allSelected: boolean;
-  onSelectAll(): void;
+  selection: Selection;
   /** The pointer moved over this row, or over none, or left the list (undefined). */
   onPointer(over: { id?: string } | undefined): void;
-  handlers: RowHandlers;
 }
 
 const PHONE = '(width < 40rem)';
@@ -37,20 +32,11 @@ function rowIdAt(target: EventTarget): string | undefined {
 const PHONE_ROW =
   'max-sm:grid max-sm:grid-cols-[auto_minmax(0,1fr)_auto] max-sm:grid-rows-[2.25rem_1.5rem_2rem] max-sm:pt-2 max-sm:[grid-template-areas:"select_job_says""._pods_pods""._finding_action"]';
 
-export function JobTable({
-  ref,
-  rows,
-  cursor,
-  openJob,
-  selected,
-  allSelected,
-  onSelectAll,
-  onPointer,
-  handlers,
-}: Props): ReactNode {
+export function JobTable({ ref, rows, cursor, openJob, selection, onPointer, ...handlers }: Props): ReactNode {
+  const { ids: selected, isAll: allSelected } = selection;
   const scroller = useRef<HTMLDivElement>(null);
   const rowHeight = useMediaQuery(PHONE) ? PHONE_ROW_HEIGHT : ROW_HEIGHT;
-  const cursorIndex = rows.findIndex(({ job }) => job.id === cursor);
+  const cursorIndex = rows.findIndex(({ job }) => job.id === cursor.id);
   // The cursor's row stays in the page when it is scrolled away, or it would lose the focus.
   const rangeExtractor = useCallback(
     (range: Range) => [...new Set([...defaultRangeExtractor(range), Math.max(0, cursorIndex)])].sort((a, b) => a - b),
@@ -81,7 +67,7 @@ export function JobTable({
   }));
 
   function onRowClick(event: MouseEvent, id: string): void {
-    if (!(event.target as Element).closest('a, button, label') && getSelection()?.isCollapsed !== false) handlers.onOpen(id);
+    if (!(event.target as Element).closest('a, button, label') && getSelection()?.isCollapsed !== false) openRow(id);
   }
 
   return (
@@ -107,7 +93,7 @@ export function JobTable({
             <input
               type="checkbox"
               checked={allSelected}
-              onChange={onSelectAll}
+              onChange={selection.toggleAll}
               ref={(box) => void (box && (box.indeterminate = !allSelected && selected.size > 0))}
               className={cx('size-3.5', selected.size === 0 && 'opacity-45 hover:opacity-100 focus-visible:opacity-100')}
             />
@@ -154,32 +140,32 @@ export function JobTable({
           if (!row) return null;
           const { id } = row.job;
           return (
-            <Paced key={id} urgent={id === cursor}>
+            <Paced key={id} urgent={id === cursor.id}>
               <div
                 role="row"
                 aria-rowindex={index + 2}
                 aria-current={id === openJob}
                 data-job={id}
                 onClick={(event) => onRowClick(event, id)}
-                onFocus={() => handlers.onFocus(id)}
+                onFocus={() => cursor.place(id)}
                 style={{ height: rowHeight, top: index * rowHeight }}
                 className={cx(
                   COLUMNS.row,
                   PHONE_ROW,
                   'group absolute inset-x-0 cursor-pointer border-b contain-strict -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
                   id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
-                  id === cursor && 'shadow-[inset_2px_0_var(--color-accent)]',
+                  id === cursor.id && 'shadow-[inset_2px_0_var(--color-accent)]',
                 )}
               >
                 {isSweep(row.job) ? (
-                  <SweepCells sweep={row.job} tabbable={index === Math.max(0, cursorIndex)} onOpen={handlers.onOpen} />
+                  <SweepCells sweep={row.job} tabbable={index === Math.max(0, cursorIndex)} />
                 ) : (
                   <JobCells
                     job={row.job}
                     gone={row.gone ?? false}
                     selected={selected.has(id)}
                     tabbable={index === Math.max(0, cursorIndex)}
-                    handlers={handlers}
+                    {...handlers}
                   />
                 )}
               </div>

@@ -1,4 +1,4 @@
-import { useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import { type ReactNode, useCallback, useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import { Causes } from '@/components/overview/Causes';
 import { Overview } from '@/components/overview/Overview';
 import { cx } from '@/components/ui/cx';
@@ -15,12 +15,10 @@ import { sortJobs } from '@/lib/judge/triage/sort';
 import { foldSweeps, isSweep } from '@/lib/judge/triage/sweeps';
 import { FilterChips } from './FilterChips';
 import { Footer, SelectionBar } from './Footer';
-import type { RowHandlers } from './JobRow';
-import { JobTable, type TableHandle } from './JobTable';
+import { JobTable } from './JobTable';
 import { NoRows } from './NoRows';
-import { openRow } from './open-row';
 import { type Frame, Toolbar } from './Toolbar';
-import { useCursor } from './useCursor';
+import { type TableHandle, useCursor } from './useCursor';
 import { type ListActions, useListKeys } from './useListKeys';
 import { useSelection } from './useSelection';
 import { useSteadyRows } from './useSteadyRows';
@@ -32,29 +30,16 @@ interface Props extends ListActions {
   dialogOpen: boolean;
 }
 
-interface Handlers extends RowHandlers {
-  onLeaveSearch(): void;
-}
-
 const NO_JOBS: JobsById = new Map();
 const RANK_EVERY_MS = 10_000;
 
-/** Handlers that never change their identity, and always call the newest ones. */
-function useStableHandlers(handlers: Handlers): Handlers {
-  const newest = useRef(handlers);
+/** A handler that never changes its identity, and always calls the newest one. */
+function useStable<Given extends unknown[]>(handler: (...given: Given) => void): (...given: Given) => void {
+  const newest = useRef(handler);
   useLayoutEffect(() => {
-    newest.current = handlers;
+    newest.current = handler;
   });
-  return useMemo(
-    () => ({
-      onOpen: (id) => newest.current.onOpen(id),
-      onFocus: (id) => newest.current.onFocus(id),
-      onSelect: (id, range) => newest.current.onSelect(id, range),
-      onAction: (id, action, override) => newest.current.onAction(id, action, override),
-      onLeaveSearch: () => newest.current.onLeaveSearch(),
-    }),
-    [],
-  );
+  return useCallback((...given) => newest.current(...given), []);
 }
 
 export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAction }: Props): ReactNode {
@@ -93,13 +78,8 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   const cursor = useCursor(rows, openJob, table);
   const selection = useSelection(selectable, rows);
   useListKeys({ jobs, openJob, cursor, selection, keepStill, onAction, onBulkAction });
-  const handlers = useStableHandlers({
-    onOpen: openRow,
-    onFocus: cursor.place,
-    onSelect: selection.toggle,
-    onAction,
-    onLeaveSearch: () => cursor.moveTo(0),
-  });
+  const onSelect = useStable(selection.toggle);
+  const onLeaveSearch = useStable(() => cursor.moveTo(0));
   useEffect(() => table.current?.scrollTo(0), [view]);
 
   // Data that is not current loses its colour, so that it does not look healthy.
@@ -110,7 +90,7 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
         <Overview jobs={known ? all : undefined} filters={filters} causes={causes} now={now} />
         <Causes causes={causes} chosen={filters.cause} keepHeight={still && rows.length > 0} />
       </div>
-      <Toolbar jobs={all} filters={filters} frame={frame} search={{ onDraft: setDraft, onLeaveSearch: handlers.onLeaveSearch }} />
+      <Toolbar jobs={all} filters={filters} frame={frame} search={{ onDraft: setDraft, onLeaveSearch }} />
       <FilterChips filters={filters} />
       {rows.length === 0 ? (
         <div className="min-h-0 flex-1 overflow-hidden pt-[8vh]">
@@ -121,13 +101,12 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
           <JobTable
             ref={table}
             rows={rows}
-            cursor={cursor.id}
+            cursor={cursor}
             openJob={openJob}
-            selected={selection.ids}
-            allSelected={selection.isAll}
-            onSelectAll={selection.toggleAll}
+            selection={selection}
             onPointer={onPointer}
-            handlers={handlers}
+            onSelect={onSelect}
+            onAction={onAction}
           />
         </div>
       )}

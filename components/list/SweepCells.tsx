@@ -7,16 +7,9 @@ import { formatCount, plural } from '@/lib/util/format';
 import { sweepOf, type SweepRow } from '@/lib/judge/triage/sweeps';
 import { COLUMNS } from './columns';
 import { JobName } from './JobName';
+import { openRow } from './open-row';
 
-export function SweepCells({
-  sweep,
-  tabbable,
-  onOpen,
-}: {
-  sweep: SweepRow;
-  tabbable: boolean;
-  onOpen(id: string): void;
-}): ReactNode {
+export function SweepCells({ sweep, tabbable }: { sweep: SweepRow; tabbable: boolean }): ReactNode {
   const total = sweep.trials.reduce((sum, [, count]) => sum + count, 0);
   return (
     <>
@@ -32,7 +25,7 @@ export function SweepCells({
           data-job-link
           onClick={(event) => {
             event.preventDefault();
-            onOpen(sweep.id);
+            openRow(sweep.id);
           }}
           className="min-w-0 outline-none"
         >

@@ -7,7 +7,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { useSession } from '@/lib/browser/session';
 import { clearFilters, setFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { jobViewChange, setView } from '@/lib/browser/view';
+import { closeJob, setView } from '@/lib/browser/view';
 import { filterChoices, type Filters, hasFilters } from '@/lib/judge/triage/filters';
 import { Mine } from './Mine';
 import { SearchBox, type SearchHandlers } from './SearchBox';
@@ -90,12 +90,7 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
           <Button
             aria-pressed={frame.allNamespaces}
             onClick={() =>
-              setView(
-                frame.allNamespaces
-                  ? { ...jobViewChange(location.search, undefined), scope: null, namespace: null }
-                  : { scope: 'all' },
-                { push: true },
-              )
+              frame.allNamespaces ? closeJob({ scope: null, namespace: null }) : setView({ scope: 'all' }, { push: true })
             }
           >
             All my namespaces
@@ -109,10 +104,7 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
           <Kbd hint>f</Kbd>
         </Button>
         {(source === 'cluster' || source === 'sandbox') && (
-          <Button
-            variant="ghost"
-            onClick={() => setView({ ...jobViewChange(location.search, undefined), view: 'deleted' }, { push: true })}
-          >
+          <Button variant="ghost" onClick={() => closeJob({ view: 'deleted' })}>
             <Icon name="clock" />
             Recently deleted
           </Button>

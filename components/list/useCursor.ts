@@ -3,7 +3,11 @@ import { flushSync } from 'react-dom';
 import { showJob } from '@/lib/browser/view';
 import type { Row } from '@/lib/judge/triage/arrange';
 import { sweepInId } from '@/lib/judge/triage/sweeps';
-import type { TableHandle } from './JobTable';
+
+export interface TableHandle {
+  scrollTo(index: number): void;
+  focusRow(id: string): void;
+}
 
 export interface Cursor {
   id: string | undefined;

@@ -1,9 +1,9 @@
-import type { ActionName } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
+import type { OnAction } from '@/lib/browser/actions';
 import { clearFilters } from '@/lib/browser/filters';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { showJob } from '@/lib/browser/view';
+import { closeJob } from '@/lib/browser/view';
 import { type BulkAction, rowAction } from '@/lib/judge/triage/offers';
 import { sweepInId } from '@/lib/judge/triage/sweeps';
 import { openRow } from './open-row';
@@ -11,7 +11,7 @@ import type { Cursor } from './useCursor';
 import type { Selection } from './useSelection';
 
 export interface ListActions {
-  onAction(id: string, action: ActionName, override?: boolean): void;
+  onAction: OnAction;
   onBulkAction(jobs: JobSummary[], action: BulkAction): void;
 }
 
@@ -61,7 +61,7 @@ export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAct
       openRow(cursor.id);
     },
     Escape: () => {
-      if (openJob) showJob(undefined);
+      if (openJob) closeJob();
       else if (selection.jobs.length > 0) selection.clear();
       else clearFilters();
     },

@@ -1,34 +1,17 @@
 import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
-import { Icon, type IconName } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
+import { type Remark, REMARK_LOOKS, RemarkIcon } from '@/components/ui/states';
 import type { Sync } from '@/lib/api/stream';
 import type { JobList } from '@/lib/browser/feed';
 import { outdatedSince } from '@/lib/browser/job-list';
 import { formatExact, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 
-const TONES = {
-  danger: { box: 'border-danger/30 bg-danger-soft', mark: 'text-danger' },
-  warn: { box: 'border-warn/30 bg-warn-soft', mark: 'text-warn' },
-  accent: { box: 'border-accent/20 bg-accent-soft', mark: 'text-accent' },
-  quiet: { box: 'bg-subtle', mark: 'text-muted' },
-};
-
-function Banner({
-  tone,
-  icon,
-  action,
-  children,
-}: {
-  tone: keyof typeof TONES;
-  icon: IconName;
-  action?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+function Banner({ tone, icon, action, children }: Remark & { action?: ReactNode }): ReactNode {
   return (
-    <div data-testid="banner" className={`flex shrink-0 items-start gap-2 border-b px-4 py-1.5 ${TONES[tone].box}`}>
-      <Icon name={icon} className={`mt-0.75 ${TONES[tone].mark}`} />
+    <div data-testid="banner" className={`flex shrink-0 items-start gap-2 border-b px-4 py-1.5 ${REMARK_LOOKS[tone].box}`}>
+      <RemarkIcon tone={tone} icon={icon} />
       <div className="min-w-0 flex-1 wrap-anywhere [&_b]:font-semibold">{children}</div>
       {action}
     </div>
@@ -73,19 +56,13 @@ function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
       </Banner>
     );
   }
-  return (
-    sync.problem && (
-      <Banner tone="warn" icon="alert">
-        {sync.problem}
-      </Banner>
-    )
-  );
+  return sync.problem && <Banner tone="warn">{sync.problem}</Banner>;
 }
 
 function Notes({ notes: [first, ...rest] }: { notes: string[] }): ReactNode {
   if (first === undefined) return null;
   return (
-    <Banner tone="quiet" icon="info">
+    <Banner tone="info">
       {rest.length === 0 ? (
         first
       ) : (
@@ -123,7 +100,7 @@ export function Banners({ list, onReconnect }: { list: JobList; onReconnect(): v
         sync && <SyncBanner list={list} sync={sync} />
       )}
       {sync?.reclaimStopped && (
-        <Banner tone="warn" icon="alert">
+        <Banner tone="warn">
           <b>Automatic clean-up has stopped:</b> {sync.reclaimStopped}. Read the server’s log, fix the cause, and restart
           Trainwatch.
         </Banner>

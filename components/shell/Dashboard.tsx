@@ -1,4 +1,5 @@
-import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useCallback, useState } from 'react';
 import { DeletedPane } from '@/components/history/DeletedPane';
 import { ListPane } from '@/components/list/ListPane';
 import { Button } from '@/components/ui/Button';
@@ -14,7 +15,6 @@ import { useViewParam } from '@/lib/browser/view';
 import type { BulkAction } from '@/lib/judge/triage/offers';
 import { Banners } from './Banners';
 import { ClusterName, Header, Tools } from './Header';
-import { loadOverlays, useOverlays } from './lazy-overlays';
 import { LiveIndicator } from './LiveIndicator';
 
 type OpenDialog =
@@ -31,27 +31,31 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   // A link may open a job outside the parent's namespace, and the stream must cover that job.
   const openJobRef = parseJobId(openJob ?? '');
   const allNamespaces = useViewParam('scope') === 'all' || (openJobRef !== undefined && openJobRef.namespace !== chosenNamespace);
-  const { list, reconnect } = useJobList(allNamespaces ? undefined : chosenNamespace);
+  const namespace = allNamespaces ? undefined : chosenNamespace;
+  const { list, reconnect } = useJobList(namespace);
   const freshness = freshnessOf(list);
   const session = useSession();
 
   const [dialog, setDialog] = useState<OpenDialog>();
   const shutOut = freshness === 'signed-out' || freshness === 'forbidden';
   if (shutOut && dialog) setDialog(undefined);
-  const closeDialog = useCallback(() => setDialog(undefined), []);
-  const showHelp = useCallback(() => setDialog({ kind: 'help' }), []);
+  const closeDialog = (): void => setDialog(undefined);
+  const showHelp = (): void => setDialog({ kind: 'help' });
   const act = useCallback(
     (id: string, action: ActionName, override = false) => setDialog({ kind: 'action', id, action, override }),
     [],
   );
-  const actOnMany = useCallback((jobs: JobSummary[], action: BulkAction) => setDialog({ kind: 'bulk', action, jobs }), []);
   useShortcuts({ '?': showHelp });
 
-  const overlays = useOverlays();
-  const wantsOverlays = list.link.state !== 'connecting' || openJob !== undefined || dialog !== undefined;
-  useEffect(() => {
-    if (wantsOverlays) loadOverlays();
-  }, [wantsOverlays]);
+  // The list is what people wait for, so the code of the panel and the dialogs is loaded after it.
+  const { data: overlays } = useQuery({
+    queryKey: ['overlays'],
+    queryFn: () => import('./overlays'),
+    enabled: list.link.state !== 'connecting' || openJob !== undefined || dialog !== undefined,
+    staleTime: Infinity,
+    retry: true,
+    retryDelay: 2000,
+  });
 
   const indicator = <LiveIndicator list={list} />;
   const tools = <Tools embedding={embedding} onHelp={showHelp} />;
@@ -88,7 +92,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
             <Banners list={list} onReconnect={reconnect} />
             <div className="relative flex min-h-0 flex-1">
               {showsDeleted ? (
-                <DeletedPane namespace={allNamespaces ? undefined : chosenNamespace} openJob={openJob} />
+                <DeletedPane namespace={namespace} openJob={openJob} />
               ) : (
                 <ListPane
                   list={list}
@@ -96,7 +100,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
                   frame={framed ? { namespace: chosenNamespace, allNamespaces, status, tools } : undefined}
                   dialogOpen={dialog !== undefined}
                   onAction={act}
-                  onBulkAction={actOnMany}
+                  onBulkAction={(jobs, action) => setDialog({ kind: 'bulk', action, jobs })}
                 />
               )}
               {openJob && overlays && <overlays.SidePanel id={openJob} behind={!isCurrent(freshness)} onAction={act} />}

@@ -2,19 +2,20 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { copyText } from '@/lib/browser/clipboard';
 import { Button, type ButtonLook } from './Button';
 import { Icon, type IconName } from './Icon';
+import { cx } from './cx';
 
 interface Props extends ButtonLook {
   /** A function delays the work until the click. */
   text: string | (() => string);
   /** With `size="icon"`, the label is not drawn. */
-  label?: string;
+  label: string;
   /** Shown on hover, in place of the label. */
   hint?: string;
   icon?: IconName;
   className?: string;
 }
 
-export function CopyButton({ text, label = 'Copy', hint, icon = 'copy', size = 'sm', ...look }: Props): ReactNode {
+export function CopyButton({ text, label, hint, icon = 'copy', size = 'sm', ...look }: Props): ReactNode {
   const [outcome, setOutcome] = useState<'Copied' | 'Could not copy'>();
   useEffect(() => {
     if (!outcome) return;
@@ -33,7 +34,7 @@ export function CopyButton({ text, label = 'Copy', hint, icon = 'copy', size = '
       onClick={copy}
       aria-label={label}
       title={outcome ?? hint ?? label}
-      className={`relative ${look.className ?? ''}`}
+      className={cx('relative', look.className)}
     >
       {outcome === undefined && <Icon name={icon} />}
       {outcome === 'Copied' && <Icon name="check" className="text-ok" />}

@@ -52,7 +52,6 @@ const SHAPES = {
   copy: <path d="M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1" />,
   download: <path d="M8 2.5v8m-3.25-3L8 10.75l3.25-3.25M3 13.5h10" />,
   link: <path d="m6.5 9.5 3-3M7.5 4.5l1-1a2.83 2.83 0 0 1 4 4l-1 1m-3 3-1 1a2.83 2.83 0 0 1-4-4l1-1" />,
-  external: <path d="M6.5 3.5h-3v9h9v-3m-3-6.5H13v3.5M13 3 7.75 8.25" />,
   chevronRight: <path d="m6 4 4 4-4 4" />,
   chevronDown: <path d="m4 6 4 4 4-4" />,
   chevronLeft: <path d="m10 4-4 4 4 4" />,

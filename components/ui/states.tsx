@@ -65,31 +65,29 @@ export function ErrorState({ title, error, onRetry }: { title: string; error: un
   );
 }
 
-const CALLOUTS = {
+export const REMARK_LOOKS = {
   danger: { icon: 'alert', box: 'border-danger/30 bg-danger-soft', mark: 'text-danger' },
   warn: { icon: 'alert', box: 'border-warn/30 bg-warn-soft', mark: 'text-warn' },
   ok: { icon: 'check', box: 'border-ok/30 bg-ok-soft', mark: 'text-ok' },
+  accent: { icon: 'info', box: 'border-accent/20 bg-accent-soft', mark: 'text-accent' },
   info: { icon: 'info', box: 'bg-subtle', mark: 'text-muted' },
 } as const;
 
-export type Tone = keyof typeof CALLOUTS;
+export interface Remark {
+  tone: keyof typeof REMARK_LOOKS;
+  icon?: IconName;
+  children: ReactNode;
+}
+
+export function RemarkIcon({ tone, icon = REMARK_LOOKS[tone].icon }: Omit<Remark, 'children'>): ReactNode {
+  return <Icon name={icon} className={cx('mt-0.75', REMARK_LOOKS[tone].mark)} />;
+}
 
 /** A remark within other content. */
-export function Callout({
-  tone,
-  icon,
-  role,
-  children,
-}: {
-  tone: Tone;
-  icon?: IconName;
-  role?: 'status' | 'alert';
-  children: ReactNode;
-}): ReactNode {
-  const look = CALLOUTS[tone];
+export function Callout({ tone, icon, role, children }: Remark & { role?: 'status' | 'alert' }): ReactNode {
   return (
-    <div role={role} className={cx('flex gap-2 rounded-md border px-3 py-2', look.box)}>
-      <Icon name={icon ?? look.icon} className={cx('mt-0.75', look.mark)} />
+    <div role={role} className={cx('flex gap-2 rounded-md border px-3 py-2', REMARK_LOOKS[tone].box)}>
+      <RemarkIcon tone={tone} icon={icon} />
       <div className="min-w-0 flex-1 wrap-anywhere">{children}</div>
     </div>
   );

@@ -3,6 +3,9 @@ import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { messageOf } from '@/lib/util/errors';
 import { RequestError, apiFetch, getJson } from './api';
 
+/** Opens the plan of an action on a job. */
+export type OnAction = (id: string, action: ActionName, override?: boolean) => void;
+
 /** The result of confirming a plan. */
 export type RunReply =
   | { kind: 'ran'; result: ActionResult }

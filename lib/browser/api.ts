@@ -15,6 +15,14 @@ export class RequestError extends Error {
   }
 }
 
+/** 0 unless a server answered. */
+export const httpStatusOf = (error: unknown): number => (error instanceof RequestError ? error.status : 0);
+
+/** Trainwatch itself found no such thing. A gateway's 404 only says that the request did not reach Trainwatch. */
+export function isMissing(error: unknown): error is RequestError {
+  return error instanceof RequestError && error.status === 404 && error.code !== 'bad-gateway';
+}
+
 /** Fires when any request finds that the login has ended. */
 export const signedOut = createEmitter();
 
@@ -48,8 +56,4 @@ export async function apiFetch(url: string, init: RequestInit = {}): Promise<Res
 
 export async function getJson<T>(url: string, signal?: AbortSignal): Promise<T> {
   return (await (await apiFetch(url, { signal })).json()) as T;
-}
-
-export async function getText(url: string, signal?: AbortSignal): Promise<string> {
-  return (await apiFetch(url, { signal })).text();
 }

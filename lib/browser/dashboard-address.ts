@@ -1,5 +1,5 @@
 // Inside the Kubeflow Central Dashboard, the parent's address and history hold the view, and the frame follows them.
-import { changedSearch, keepHistoryIn, replaceView, showJob, subscribeToView } from './view';
+import { changedSearch, closeJob, keepHistoryIn, replaceView, subscribeToView } from './view';
 
 /** The dashboard shows our `/PREFIX/?k=v` as `/_/PREFIX/?k=v&ns=NAMESPACE`. */
 export function dashboardAddress(pathname: string, search: string, namespace: string | undefined): string {
@@ -28,7 +28,7 @@ function readAddressBar(): { namespace?: string; search: string } | undefined {
 function followMenuEntry(event: MouseEvent): void {
   const link = event.composedPath().find((target) => 'href' in target);
   const address = link?.href ? new URL(String(link.href), location.href) : undefined;
-  if (address && [location.pathname, `/_${location.pathname}`].includes(address.pathname)) showJob(undefined, { push: false });
+  if (address && [location.pathname, `/_${location.pathname}`].includes(address.pathname)) closeJob({}, { push: false });
 }
 
 export interface AddressBar {

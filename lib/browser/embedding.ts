@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { parseJobId } from '@/lib/api/paths';
 import { type AddressBar, dashboardAddress, followAddressBar, isUnderDashboard } from './dashboard-address';
-import { jobViewChange, setView, viewParam } from './view';
+import { closeJob, viewParam } from './view';
 
 /** In the Kubeflow Central Dashboard, `namespace` is its choice; none means all. */
 export type Embedding = { mode: 'unknown' } | { mode: 'standalone' } | { mode: 'kubeflow'; namespace?: string };
@@ -21,10 +21,6 @@ export function shareableUrl(embedding: Embedding): string {
   return location.origin + dashboardAddress(location.pathname, location.search, namespace);
 }
 
-function leaveNamespace(): void {
-  setView({ ...jobViewChange(location.search, undefined), scope: null, namespace: null });
-}
-
 export function useEmbedding(): Embedding {
   const [embedding, setEmbedding] = useState<Embedding>({ mode: 'unknown' });
 
@@ -42,7 +38,7 @@ export function useEmbedding(): Embedding {
       clearTimeout(fallback);
       // Neither the first message nor one that follows Back is a new choice, so they must not close the job in the address.
       const isPicked = chosen && (bar ? bar.namespace() : chosen.namespace) !== next.namespace;
-      if (isPicked) leaveNamespace();
+      if (isPicked) closeJob({ scope: null, namespace: null }, { push: false });
       if (isUnderDashboard()) bar ??= followAddressBar(next.namespace);
       bar?.showNamespace(next.namespace);
       setEmbedding((chosen = next));

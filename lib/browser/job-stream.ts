@@ -3,6 +3,7 @@ import { withDelta } from '@/lib/api/delta';
 import type { JobDetail, JobRef } from '@/lib/api/jobs';
 import { jobId, jobUrl } from '@/lib/api/paths';
 import { createStreamClient } from './stream-client';
+import { whileVisible } from './visibility';
 
 /** A smaller job is read again whole when it changes, which spares one of the browser's six connections. */
 export const LARGE_JOB_PODS = 200;
@@ -27,17 +28,11 @@ export function followJob(client: QueryClient, ref: JobRef, onFollowing: (isFoll
     },
   );
 
-  function connectIfVisible(): void {
-    if (document.visibilityState === 'visible') return stream.open();
-    stream.close();
-    onFollowing(false);
-  }
-
-  document.addEventListener('visibilitychange', connectIfVisible);
-  connectIfVisible();
-  return () => {
-    document.removeEventListener('visibilitychange', connectIfVisible);
-    stream.close();
-    onFollowing(false);
-  };
+  return whileVisible(() => {
+    stream.open();
+    return () => {
+      stream.close();
+      onFollowing(false);
+    };
+  });
 }

@@ -8,7 +8,7 @@ function isTyping(target: EventTarget | null): boolean {
 }
 
 /** Keys for the whole page. They are off while a dialog is open or a field has the focus, and never override the browser's. */
-export function useShortcuts(shortcuts: Shortcuts, enabled = true): void {
+export function useShortcuts(shortcuts: Shortcuts): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     if (event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (isTyping(event.target) || document.querySelector('[data-modal][data-open]')) return;
@@ -16,9 +16,8 @@ export function useShortcuts(shortcuts: Shortcuts, enabled = true): void {
     if (handler && handler(event) !== false) event.preventDefault();
   });
   useEffect(() => {
-    if (!enabled) return;
     const listener = (event: KeyboardEvent): void => onKeyDown(event);
     document.addEventListener('keydown', listener);
     return () => document.removeEventListener('keydown', listener);
-  }, [enabled]);
+  }, []);
 }

@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { HEARTBEAT_MS, type JobStreamEvents, type StreamEvents } from '@/lib/api/stream';
 import { backoffMs } from '@/lib/util/backoff';
 import { messageOf } from '@/lib/util/errors';
-import { RequestError, apiFetch } from './api';
+import { apiFetch, httpStatusOf, RequestError } from './api';
 import { now } from './clock';
 
 /** The state of the link from the browser to the server. `Sync` is that from the server to the cluster. */
@@ -68,7 +68,7 @@ export function createStreamClient(
 
   function fail(error: unknown): void {
     close();
-    const status = error instanceof RequestError ? error.status : undefined;
+    const status = httpStatusOf(error);
     const problem = messageOf(error);
     if (status === 401) onLink({ state: 'signed-out' });
     else if (status === 403) onLink({ state: 'forbidden', problem });

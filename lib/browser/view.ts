@@ -74,6 +74,11 @@ export function jobViewChange(search: string, id: string | undefined): ViewChang
   return { ...Object.fromEntries(stale.map((name) => [name, null])), job: id };
 }
 
-export function showJob(id: string | undefined, options: { push?: boolean } = { push: true }): void {
+/** Closes the job's panel, in one step with any other change. */
+export function closeJob(change: ViewChange = {}, { push = true } = {}): void {
+  setView({ ...jobViewChange(location.search, undefined), ...change }, { push });
+}
+
+export function showJob(id: string, options: { push?: boolean } = { push: true }): void {
   setView(jobViewChange(location.search, id), options);
 }

@@ -1,5 +1,6 @@
 import type { PodView } from '@/lib/api/jobs';
 import { byIndex } from '@/lib/api/log-choice';
+import { groupBy } from '@/lib/util/collections';
 import type { ReplicaType } from '../pods';
 
 export interface GridRow {
@@ -35,11 +36,7 @@ export function rowsByIndex(type: ReplicaType, columns: number): GridRow[] {
 
 /** Nodes with the most pods that differ come first. */
 export function rowsByNode(pods: PodView[], odd: Set<string>): GridRow[] {
-  const nodes = new Map<string, PodView[]>();
-  for (const pod of pods.toSorted(byIndex)) {
-    const label = pod.node ?? 'Not on a node';
-    if (!nodes.get(label)?.push(pod)) nodes.set(label, [pod]);
-  }
+  const nodes = groupBy(pods.toSorted(byIndex), (pod) => pod.node ?? 'Not on a node');
   const oddIn = (cells: PodView[]): number => cells.filter(({ name }) => odd.has(name)).length;
   return [...nodes]
     .map(([label, cells]) => ({ label, cells }))

@@ -1,6 +1,6 @@
-import { type MouseEvent, type ReactNode, useState } from 'react';
+import type { MouseEvent, ReactNode } from 'react';
 import { apiFetch } from '@/lib/browser/api';
-import { messageOf } from '@/lib/util/errors';
+import { useWrite } from '@/lib/browser/write';
 
 /** A browser tells the page nothing of a download that fails. So the page asks first, and then leaves the file to the browser. */
 async function download(url: string): Promise<void> {
@@ -10,26 +10,21 @@ async function download(url: string): Promise<void> {
 }
 
 export function DownloadLink({ url, className, children }: { url: string; className: string; children: ReactNode }): ReactNode {
-  const [busy, setBusy] = useState(false);
-  const [failure, setFailure] = useState<string>();
+  const { start, isPending, error } = useWrite(() => download(url));
 
-  async function start(event: MouseEvent): Promise<void> {
+  function onClick(event: MouseEvent): void {
     event.preventDefault();
-    if (busy) return;
-    setBusy(true);
-    setFailure(undefined);
-    await download(url).catch((error: unknown) => setFailure(messageOf(error)));
-    setBusy(false);
+    start();
   }
 
   return (
     <>
-      <a download href={url} aria-disabled={busy} className={className} onClick={start}>
+      <a download href={url} aria-disabled={isPending} className={className} onClick={onClick}>
         {children}
       </a>
-      {failure && (
+      {error && (
         <span role="alert" className="block basis-full text-xs text-danger wrap-anywhere">
-          The download failed. {failure}
+          The download failed. {error.message}
         </span>
       )}
     </>

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import { RequestError } from '@/lib/browser/api';
+import { httpStatusOf, isMissing } from '@/lib/browser/api';
 import { messageOf } from '@/lib/util/errors';
 import { formatCount, plural } from '@/lib/util/format';
 import { useViewParam } from '@/lib/browser/view';
@@ -7,7 +7,6 @@ import { Button, buttonClass } from '../../ui/Button';
 import { cx } from '../../ui/cx';
 import { Icon, type IconName } from '../../ui/Icon';
 import { Empty, ErrorState, Loading } from '../../ui/states';
-import { isMissing } from '../missing';
 import { shortName } from '../pods';
 import { SearchField } from '../SearchField';
 import type { LogSnapshot } from './buffer';
@@ -62,7 +61,7 @@ function omissions({ leftOut, problems, dropped }: LogSnapshot, jobName: string)
 }
 
 /** The kubelet answers 400 for a container that has not started. */
-const saysNoLog = (error: unknown): boolean => isMissing(error) || (error instanceof RequestError && error.status === 400);
+const saysNoLog = (error: unknown): boolean => isMissing(error) || httpStatusOf(error) === 400;
 
 function NoLines({ log: { link, error, problems }, onRetry }: { log: LogState; onRetry(): void }): ReactNode {
   if (saysNoLog(error)) return <Empty title="No log">{messageOf(error)}</Empty>;
@@ -112,7 +111,7 @@ export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow,
     [entries, jobName],
   );
   const position = matches.findIndex(({ id }) => id === current);
-  const isForbidden = log.error instanceof RequestError && [401, 403].includes(log.error.status);
+  const isForbidden = [401, 403].includes(httpStatusOf(log.error));
   const [icon, tone, status] = isRetrying ? READING : linkStatus(log, follow);
   const canRetry = log.problems.length > 0 || log.error !== undefined;
 

@@ -1,5 +1,6 @@
-import { useEffect, useState, useSyncExternalStore } from 'react';
+import { useEffect, useState } from 'react';
 import { HEARTBEAT_MS } from '@/lib/api/stream';
+import { whileVisible } from '@/lib/browser/visibility';
 import { backoffMs } from '@/lib/util/backoff';
 import { RequestError } from '@/lib/browser/api';
 import { LogBuffer, type LogSnapshot } from './buffer';
@@ -13,11 +14,6 @@ export interface LogState extends LogSnapshot {
 const RENDER_EVERY_MS = 100;
 const SILENCE_MS = 6 * HEARTBEAT_MS;
 const RETRIES = { firstMs: 1000, maxMs: 30_000 };
-
-function subscribeToVisibility(listener: () => void): () => void {
-  document.addEventListener('visibilitychange', listener);
-  return () => document.removeEventListener('visibilitychange', listener);
-}
 
 /** Reads a log into the buffer until it ends, and again whenever the link breaks. Returns the way to stop. */
 function keepReading(url: string, buffer: LogBuffer, onChange: (state: LogState) => void): () => void {
@@ -84,16 +80,11 @@ function keepReading(url: string, buffer: LogBuffer, onChange: (state: LogState)
 
 /**
  * One buffer for the life of the component: give it a key for each log. A change of `url` or `revision` reconnects and
- * keeps the lines. A hidden tab holds no connection, as a browser allows only six to an origin.
+ * keeps the lines.
  */
 export function useLog(url: string, revision: string): LogState {
   const [buffer] = useState(() => new LogBuffer());
   const [state, setState] = useState<LogState>(() => ({ ...buffer.snapshot(), link: 'connecting' }));
-  const visible = useSyncExternalStore(
-    subscribeToVisibility,
-    () => document.visibilityState !== 'hidden',
-    () => false,
-  );
-  useEffect(() => (visible ? keepReading(url, buffer, setState) : undefined), [url, revision, buffer, visible]);
+  useEffect(() => whileVisible(() => keepReading(url, buffer, setState)), [url, revision, buffer]);
   return state;
 }

@@ -23,7 +23,6 @@ export function LastLines({ job, log, revision }: { job: JobDetail; log: LogOpti
   const { data, error, refetch } = useQuery({
     queryKey: ['last-lines', url, revision],
     queryFn: ({ signal }) => readLastLines(url, signal),
-    retry: false,
     staleTime: Infinity,
     gcTime: 0,
   });

@@ -1,4 +1,5 @@
 import { type EventView, JOB_STATES, type JobDetail, type PodView } from '@/lib/api/jobs';
+import { groupBy } from '@/lib/util/collections';
 import { formatCount, plural } from '@/lib/util/format';
 import { byIndex, groupAlike } from '@/lib/api/log-choice';
 import { type Look, PHASE_LOOKS, SEVERITY_LOOKS, STATE_LOOKS } from '../../ui/marks';
@@ -168,10 +169,8 @@ export function podLanes(job: JobDetail): Lane[] {
     const missing = absent > 0 ? [{ key: `absent ${type}`, label: type, bars: [], marks: [], caption }] : [];
     if (pods.length <= MOST_UNFOLDED) return [...pods.toSorted(byIndex).flatMap(single), ...missing];
 
-    const apart = markedFirst(
-      job,
-      pods.filter(({ name }) => odd.has(name)),
-    ).slice(0, MOST_ODD_LANES);
+    const oddOnes = pods.filter(({ name }) => odd.has(name));
+    const apart = markedFirst(job, oddOnes).slice(0, MOST_ODD_LANES);
     const groups = groupAlike(pods.filter((pod) => !apart.includes(pod)));
     const unshown = groups.splice(0, Math.max(0, groups.length - MOST_FOLDED_LANES)).flat().length;
     return [
@@ -208,8 +207,7 @@ function eventLane(events: EventView[], label: string, caption?: string): Lane {
 
 /** A lane for each reason that tells something, with its newest message. Routine Events share one. */
 export function eventLanes({ events }: JobDetail): Lane[] {
-  const byReason = new Map<string, EventView[]>();
-  for (const event of events) if (!byReason.get(event.reason)?.push(event)) byReason.set(event.reason, [event]);
+  const byReason = groupBy(events, ({ reason }) => reason);
   const weight = (group: EventView[]): number => Number(group.some(({ type }) => type === 'Warning'));
   const telling = [...byReason]
     .filter(([reason]) => !ROUTINE.test(reason))

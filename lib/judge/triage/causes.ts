@@ -1,5 +1,6 @@
 import { FINDINGS } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
+import { groupBy, mapDefined } from '@/lib/util/collections';
 import type { Cause } from './cause';
 import { nodeCauses } from './node-causes';
 
@@ -12,12 +13,6 @@ interface Symptom {
 
 const JOBS_TO_BLAME_AN_OPERATOR = 3;
 const SAME_TIME_MS = 5 * 60_000;
-
-function add(symptoms: Map<string, Symptom[]>, key: string, symptom: Symptom): void {
-  const known = symptoms.get(key);
-  if (known) known.push(symptom);
-  else symptoms.set(key, [symptom]);
-}
 
 function causeOf(id: string, symptoms: Symptom[], headline: string, advice: string): Cause {
   const since = new Date(symptoms.reduce((earliest, symptom) => Math.min(earliest, symptom.since), Infinity)).toISOString();
@@ -36,14 +31,13 @@ function largestBurst(symptoms: Symptom[]): Symptom[] {
 }
 
 /**
- * When the operator last moved one of its jobs to a new state. A state that dates from the job's creation shows no write,
+ * When their operator last moved one of these jobs to a new state. A state that dates from the job's creation shows no write,
  * and neither does one that Trainwatch wrote.
  */
-function lastWrite(jobs: readonly JobSummary[], operator: string): number {
+function lastWrite(jobs: readonly JobSummary[]): number {
   let last = '';
-  for (const { operator: own, state, stateSince, stateByTrainwatch, createdAt } of jobs) {
-    const written =
-      own === operator && state !== 'Unknown' && state !== 'Deleted' && stateSince !== createdAt && !stateByTrainwatch;
+  for (const { state, stateSince, stateByTrainwatch, createdAt } of jobs) {
+    const written = state !== 'Unknown' && state !== 'Deleted' && stateSince !== createdAt && !stateByTrainwatch;
     if (written && stateSince && stateSince > last) last = stateSince;
   }
   return Date.parse(last) || 0;
@@ -60,16 +54,12 @@ function symptomOf({ id, findings, stateByTrainwatch, stateSince }: JobSummary):
 const stillWaiting = (symptoms: Symptom[]): Symptom[] => symptoms.filter(({ isMended }) => !isMended);
 
 function operatorCauses(jobs: readonly JobSummary[]): Cause[] {
-  const byOperator = new Map<string, Symptom[]>();
-  for (const job of jobs) {
-    const symptom = symptomOf(job);
-    if (symptom) add(byOperator, job.operator, symptom);
-  }
-  return [...byOperator].flatMap(([operator, symptoms]) => {
+  return [...groupBy(jobs, ({ operator }) => operator)].flatMap(([operator, own]) => {
+    const symptoms = mapDefined(own, symptomOf);
     if (symptoms.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
     const id = `operator:${operator}`;
     // After an operator stops, jobs still finish at different times. What they share is that it writes nothing.
-    const wroteAt = lastWrite(jobs, operator);
+    const wroteAt = lastWrite(own);
     const unanswered = symptoms.filter(({ since }) => since >= wroteAt);
     const waiting = stillWaiting(unanswered);
     // A job that a person had to finish is still evidence, as fixing it did not bring the operator back.

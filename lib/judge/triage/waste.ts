@@ -1,4 +1,5 @@
 import type { JobSummary } from '@/lib/api/jobs';
+import { groupBy } from '@/lib/util/collections';
 import { perObject } from '@/lib/util/per-object';
 
 export interface Waste {
@@ -20,16 +21,11 @@ export type WastePart = Waste & { name: string };
 
 /** Most GPUs first. Those that waste none are left out. */
 export function wasteBy(grouping: WasteGrouping, jobs: readonly JobSummary[], now: number): WastePart[] {
-  const sums = new Map<string, WastePart>();
-  for (const job of jobs) {
-    if (job.gpusWasted === 0) continue;
-    const name = job[grouping] ?? '';
-    const sum = sums.get(name) ?? { name, gpus: 0, gpuHours: 0 };
-    sum.gpus += job.gpusWasted;
-    sum.gpuHours += gpuHoursWasted(job, now);
-    sums.set(name, sum);
-  }
-  return [...sums.values()].sort((a, b) => b.gpus - a.gpus || a.name.localeCompare(b.name));
+  const wasting = jobs.filter(({ gpusWasted }) => gpusWasted > 0);
+  const wasteOf = (job: JobSummary): Waste => ({ gpus: job.gpusWasted, gpuHours: gpuHoursWasted(job, now) });
+  return [...groupBy(wasting, (job) => job[grouping] ?? '')]
+    .map(([name, own]) => ({ name, ...totalWaste(own.map(wasteOf)) }))
+    .sort((a, b) => b.gpus - a.gpus || a.name.localeCompare(b.name));
 }
 
 export function totalWaste(parts: readonly Waste[]): Waste {

@@ -1,4 +1,5 @@
 // The objects that a manifest's pods need and name: volumes, variables, accounts and devices.
+import { distinct } from '@/lib/util/collections';
 import { fields, isFields, text } from '../objects/loose';
 import { resourceType } from '../objects/resources';
 import type { ResourceType } from '../objects/types';
@@ -43,5 +44,5 @@ function referencesUnder(key: string, value: unknown): Reference[] {
 }
 
 export function referencesIn(spec: unknown): Reference[] {
-  return [...new Map(referencesUnder('spec', spec).map((one) => [describeReference(one), one])).values()];
+  return distinct(referencesUnder('spec', spec), describeReference);
 }

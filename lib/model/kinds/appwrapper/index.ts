@@ -1,4 +1,5 @@
 // An AppWrapper creates what it wraps, and deletes and creates it again whenever its pods are not as expected.
+import { distinct } from '@/lib/util/collections';
 import type { Context, Family, JobKind, JobModel, Writes } from '../../job';
 import { isBlank } from '../../objects/loose';
 import { PODS } from '../../objects/resources';
@@ -75,7 +76,7 @@ export function appWrapperAround(kinds: readonly JobKind[]): JobKind {
     shortNames: ['aw'],
     copySpec: specCopierAround(kinds),
     finalizer: 'workload.codeflare.dev/finalizer',
-    childTypes: [...new Map(childTypes.map((type) => [type.resource, type])).values()],
+    childTypes: distinct(childTypes, ({ resource }) => resource),
     labelKeys: [WRAPPER_LABEL],
     annotationKeys: ANNOTATION_KEYS,
     safeFields: { parts: 'components' },

@@ -203,22 +203,14 @@ function policyLines(set: JobSet): PolicyLine[] {
         ? [{ topic: `${name} starts`, text: `Once ${joined(dependsOn.map((need) => `${need.name} is ${need.status}`))}.` }]
         : [],
     ),
-    ...groups.flatMap(
-      ({
-        name,
-        template: {
-          spec: { ttlSecondsAfterFinished: ttl },
-        },
-      }) =>
-        ttl === undefined
-          ? []
-          : [
-              {
-                topic: `${name} expires`,
-                text: `${span(ttl)} after its end. If the JobSet is still live then, that step runs again.`,
-              },
-            ],
-    ),
+    ...groups.flatMap(({ name, template }) => {
+      const ttl = template.spec.ttlSecondsAfterFinished;
+      if (ttl === undefined) return [];
+      return {
+        topic: `${name} expires`,
+        text: `${span(ttl)} after its end. If the JobSet is still live then, that step runs again.`,
+      };
+    }),
     {
       topic: 'Restarts',
       text: spec.failurePolicy ? `A failed Job restarts all Jobs. ${used}` : 'The JobSet as a whole is not restarted.',

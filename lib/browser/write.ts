@@ -1,6 +1,6 @@
 import { useMutation, useQueryClient, type UseMutationResult } from '@tanstack/react-query';
 import { useId } from 'react';
-import { WRITE_OPTIONS } from '@/lib/browser/actions';
+import { WRITE_OPTIONS } from './actions';
 
 export type Write<Result, Given> = UseMutationResult<Result, Error, Given> & {
   /** Does nothing while a write is under way. `isPending` comes too late for a double click. */
