@@ -1,6 +1,7 @@
+import type { V1DeleteOptions } from '@kubernetes/client-node';
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
-import { text } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { KubeObject, Metadata } from './objects';
 
@@ -29,7 +30,7 @@ interface Sending {
 export interface NewObject {
   apiVersion: string;
   kind: string;
-  metadata: Partial<Metadata> & { generateName?: string };
+  metadata: Partial<Metadata>;
   [field: string]: unknown;
 }
 
@@ -94,7 +95,7 @@ export class Admin {
   }
 
   async send<T = KubeObject>(method: string, path: string, sending?: Sending): Promise<T> {
-    return JSON.parse(await text(await this.open(method, path, sending))) as T;
+    return (await json(await this.open(method, path, sending))) as T;
   }
 
   /** Reads again what the server offers; each group's preferred version comes first. */
@@ -170,8 +171,8 @@ export class Admin {
     return this.send<T>('PATCH', pathOf(await this.resourceOf(resource), namespace, name), { body, headers });
   }
 
-  /** Deletes the object if it is there. `options` are Kubernetes' DeleteOptions. */
-  async delete(resource: string, namespace: string | undefined, name: string, options: object = {}): Promise<void> {
+  /** Deletes the object if it is there. */
+  async delete(resource: string, namespace: string | undefined, name: string, options: V1DeleteOptions = {}): Promise<void> {
     const body = { propagationPolicy: 'Background', ...options };
     await this.send('DELETE', pathOf(await this.resourceOf(resource), namespace, name), { body }).catch(tolerate(404));
   }
@@ -183,7 +184,7 @@ export class Admin {
   }
 
   /** Deletes this very object, and never a later one of its name. */
-  async remove(object: KubeObject, options: object = {}): Promise<void> {
+  async remove(object: KubeObject, options: V1DeleteOptions = {}): Promise<void> {
     const { namespace, name, uid } = object.metadata;
     const body = { propagationPolicy: 'Background', preconditions: { uid }, ...options };
     await this.send('DELETE', pathOf(await this.resourceOf(object), namespace, name), { body }).catch(tolerate(404, 409));

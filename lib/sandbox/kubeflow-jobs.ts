@@ -51,7 +51,7 @@ export interface JobOutline {
   podAnnotations?: Record<string, string>;
 }
 
-export const TYPE_LABEL = 'training.kubeflow.org/replica-type';
+const TYPE_LABEL = 'training.kubeflow.org/replica-type';
 
 export function podTemplate(container: string, image: string, gpus: number, annotations?: Record<string, string>): PodTemplate {
   const limits = { cpu: '8', memory: '64Gi', ...(gpus > 0 && { 'nvidia.com/gpu': String(gpus) }) };
@@ -148,15 +148,21 @@ export function runningJob(
   return { job, pods };
 }
 
-/** The job as its operator leaves it when a replica has failed permanently, at `at` (ms). */
-export function failedJob(job: KubeflowJob, pods: Pod[], at: number): KubeflowJob {
+export const ofType = (pods: Pod[], type: string): Pod[] =>
+  pods.filter((pod) => pod.metadata.labels?.[TYPE_LABEL] === type.toLowerCase());
+
+/** The job as its operator leaves it on recording `outcome`. */
+export function finishedJob(job: KubeflowJob, pods: Pod[], outcome: Condition): KubeflowJob {
   const counts = replicaSpecsOf(job).map(([type]) => {
-    const own = pods.filter((pod) => pod.metadata.labels?.[TYPE_LABEL] === type.toLowerCase());
-    const failed = own.filter((pod) => pod.status?.phase === 'Failed').length;
-    return [type, { active: own.length - failed || undefined, failed: failed || undefined }] as const;
+    const count = (phase: string): number | undefined =>
+      ofType(pods, type).filter((pod) => pod.status?.phase === phase).length || undefined;
+    return [type, { active: count('Running'), succeeded: count('Succeeded'), failed: count('Failed') }] as const;
   });
   const earlier = (job.status?.conditions ?? []).map((one) => (one.type === 'Running' ? { ...one, status: 'False' } : one));
-  const failed = jobCondition(job, 'Failed', at, 'is failed because 1 Worker replica(s) failed');
-  const status = { conditions: [...earlier, failed], replicaStatuses: Object.fromEntries(counts), completionTime: timestamp(at) };
-  return { ...job, status: { ...job.status, ...status } };
+  const status = { conditions: [...earlier, outcome], replicaStatuses: Object.fromEntries(counts) };
+  return { ...job, status: { ...job.status, ...status, completionTime: outcome.lastTransitionTime } };
 }
+
+/** A replica has failed permanently, at `at` (ms). */
+export const failedJob = (job: KubeflowJob, pods: Pod[], at: number): KubeflowJob =>
+  finishedJob(job, pods, jobCondition(job, 'Failed', at, 'is failed because 1 Worker replica(s) failed'));

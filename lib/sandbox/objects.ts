@@ -1,26 +1,17 @@
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
-  name: string;
-  uid: string;
-  controller?: boolean;
-  blockOwnerDeletion?: boolean;
-}
+import type * as k8s from '@kubernetes/client-node';
 
-export interface Metadata {
-  name: string;
-  namespace?: string;
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
-  creationTimestamp?: string;
-  deletionTimestamp?: string;
-  deletionGracePeriodSeconds?: number;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  ownerReferences?: OwnerReference[];
-  finalizers?: string[];
-}
+/** One of the library's types as JSON has it: its times are text. */
+type Json<T> = T extends Date ? string : { [Field in keyof T]: Json<T[Field]> };
+
+export type Metadata = Json<k8s.V1ObjectMeta> & { name: string };
+/** With `lastUpdateTime`, as a training job's has. */
+export type Condition = Json<k8s.V1DeploymentCondition>;
+export type Container = k8s.V1Container;
+export type Termination = Json<k8s.V1ContainerStateTerminated>;
+export type ContainerState = Json<k8s.V1ContainerState>;
+export type ContainerStatus = Json<k8s.V1ContainerStatus>;
+export type PodStatus = Json<k8s.V1PodStatus>;
+export type PodTemplate = { metadata?: Partial<Metadata>; spec: k8s.V1PodSpec };
 
 export interface KubeObject {
   apiVersion: string;
@@ -29,70 +20,8 @@ export interface KubeObject {
   [field: string]: unknown;
 }
 
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastUpdateTime?: string;
-  lastTransitionTime?: string;
-}
-
-export interface Container {
-  name: string;
-  image: string;
-  command?: string[];
-  restartPolicy?: string;
-  resources?: { limits?: Record<string, string> };
-}
-
-export interface Termination {
-  exitCode: number;
-  reason?: string;
-  message?: string;
-  startedAt?: string;
-  finishedAt?: string;
-}
-
-export interface ContainerState {
-  waiting?: { reason?: string };
-  running?: { startedAt?: string };
-  terminated?: Termination;
-}
-
-export interface ContainerStatus {
-  name: string;
-  image: string;
-  imageID: string;
-  ready: boolean;
-  started?: boolean;
-  restartCount: number;
-  state: ContainerState;
-  lastState?: ContainerState;
-}
-
-export interface PodSpec {
-  containers: Container[];
-  initContainers?: Container[];
-  nodeName?: string;
-  restartPolicy?: string;
-}
-
-export interface PodTemplate {
-  metadata?: Pick<Metadata, 'labels' | 'annotations'>;
-  spec: PodSpec;
-}
-
-export interface PodStatus {
-  phase?: string;
-  startTime?: string;
-  conditions?: Condition[];
-  containerStatuses?: ContainerStatus[];
-  initContainerStatuses?: ContainerStatus[];
-}
-
 export interface Pod extends KubeObject {
-  spec: PodSpec;
+  spec: k8s.V1PodSpec;
   status?: PodStatus;
 }
 
@@ -124,7 +53,7 @@ export function annotate(object: KubeObject, name: string, value: string): void 
   object.metadata.annotations = { ...object.metadata.annotations, [name]: value };
 }
 
-export function controlledBy({ apiVersion, kind, metadata }: KubeObject): OwnerReference[] {
+export function controlledBy({ apiVersion, kind, metadata }: KubeObject): k8s.V1OwnerReference[] {
   return [{ apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true, blockOwnerDeletion: true }];
 }
 

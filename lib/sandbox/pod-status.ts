@@ -14,7 +14,7 @@ export interface Exit {
 
 export function runningStatus({ spec }: Pod, at: number = Date.now()): PodStatus {
   const time = timestamp(at);
-  const running = ({ name, image }: Container): ContainerStatus => {
+  const running = ({ name, image = '' }: Container): ContainerStatus => {
     return { name, image, imageID: '', ready: true, started: true, restartCount: 0, state: { running: { startedAt: time } } };
   };
   const done = { terminated: { exitCode: 0, reason: 'Completed', startedAt: time, finishedAt: time } };
@@ -35,7 +35,7 @@ export function endedStatus(pod: Pod, { exitCode = 0, reason, message, at = Date
   const time = timestamp(at);
   const exit = { exitCode, reason: reason ?? (exitCode === 0 ? 'Completed' : 'Error'), message, finishedAt: time };
   const ended = (container: ContainerStatus): ContainerStatus => {
-    if (!container.state.running) return container;
+    if (!container.state?.running) return container;
     return {
       ...container,
       ready: false,

@@ -1,5 +1,5 @@
-import { jobCondition, type JobOutline, runningJob } from '../kubeflow-jobs';
-import { MINUTE, timestamp } from '../objects';
+import { finishedJob, jobCondition, type JobOutline, runningJob } from '../kubeflow-jobs';
+import { MINUTE } from '../objects';
 import { endedStatus } from '../pod-status';
 import { joinScenes, type Scene } from './scene';
 
@@ -16,14 +16,8 @@ function trial(now: number, number: number): Scene {
   }
   const at = startedAt + 18 * MINUTE;
   for (const pod of pods) pod.status = endedStatus(pod, { exitCode: 0, at });
-  const earlier = (job.status?.conditions ?? []).map((one) => (one.type === 'Running' ? { ...one, status: 'False' } : one));
-  job.status = {
-    ...job.status,
-    conditions: [...earlier, jobCondition(job, 'Succeeded', at, 'is successfully completed')],
-    replicaStatuses: { Master: { succeeded: 1 } },
-    completionTime: timestamp(at),
-  };
-  return { objects: [job, ...pods], stories: new Map() };
+  const succeeded = finishedJob(job, pods, jobCondition(job, 'Succeeded', at, 'is successfully completed'));
+  return { objects: [succeeded, ...pods], stories: new Map() };
 }
 
 /** The trials of a Katib experiment, which the list folds into one row. */

@@ -34,7 +34,7 @@ function stateOf({ status }: Pod, container: string, previous: boolean): Contain
     ({ name }) => name === container,
   );
   // While a container waits to be restarted, the kubelet gives its last run for both.
-  return previous || (found?.state.waiting && found.lastState?.terminated) ? found?.lastState : found?.state;
+  return previous || (found?.state?.waiting && found.lastState?.terminated) ? found?.lastState : found?.state;
 }
 
 function runOf(pod: Pod, state: ContainerState | undefined): ContainerRun | undefined {

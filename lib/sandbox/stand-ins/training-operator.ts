@@ -3,10 +3,10 @@ import {
   KUBEFLOW_KINDS,
   type KubeflowJob,
   type KubeflowStatus,
+  ofType,
   podsFor,
   replicaSpecsOf,
   restartPolicyOf,
-  TYPE_LABEL,
 } from '../kubeflow-jobs';
 import { type Condition, eventOn, hasEnded, isTrue, MARKS, type Pod, timestamp } from '../objects';
 import { inParallel } from '../waiting';
@@ -14,9 +14,6 @@ import type { World } from './world';
 
 const isFinished = ({ status }: KubeflowJob): boolean =>
   isTrue(status?.conditions, 'Succeeded') || isTrue(status?.conditions, 'Failed');
-
-const ofType = (pods: Pod[], type: string): Pod[] =>
-  pods.filter((pod) => pod.metadata.labels?.[TYPE_LABEL] === type.toLowerCase());
 
 /** As in the real operator from v1.7, a terminating pod counts as failed unless it has succeeded. */
 const phaseOf = ({ status, metadata }: Pod): string | undefined =>
@@ -135,6 +132,6 @@ function nextStatus(job: KubeflowJob, pods: Pod[]): KubeflowStatus {
 function isRetried({ kind }: KubeflowJob, restartPolicy: string, pod: Pod): boolean {
   // The real operator fails these kinds for any terminating pod, whatever the restart policy.
   if (pod.metadata.deletionTimestamp && ['TFJob', 'XGBoostJob', 'JAXJob'].includes(kind)) return false;
-  const exitCode = pod.status?.containerStatuses?.[0]?.state.terminated?.exitCode ?? 137;
+  const exitCode = pod.status?.containerStatuses?.[0]?.state?.terminated?.exitCode ?? 137;
   return restartPolicy === 'ExitCode' ? exitCode >= 128 : restartPolicy !== 'Never';
 }

@@ -41,7 +41,7 @@ export const isStale = (job: VolcanoJob, pod: Pod): boolean =>
 /** The task's policies come before the job's. One with a timeout is not carried out here. */
 export function actionFor(job: VolcanoJob, pod: Pod, event: string): string | undefined {
   const task = job.spec.tasks.find(({ name }) => name === pod.metadata.labels?.[TASK_LABEL]);
-  const exitCode = event === 'PodFailed' ? pod.status?.containerStatuses?.[0]?.state.terminated?.exitCode : undefined;
+  const exitCode = event === 'PodFailed' ? pod.status?.containerStatuses?.[0]?.state?.terminated?.exitCode : undefined;
   const policy = [...(task?.policies ?? []), ...(job.spec.policies ?? [])].find(
     (one) =>
       [one.event, ...(one.events ?? [])].some((name) => name === event || name === '*') ||
