@@ -12,7 +12,7 @@ import { podsLost } from './wording';
 /** A browser has six connections to an origin, and the page needs two. */
 const AT_ONCE = 4;
 
-export interface PodToSave {
+interface PodToSave {
   job: JobRef;
   pod: string;
 }

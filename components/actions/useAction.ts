@@ -10,7 +10,7 @@ export interface PlanRequest {
   override: boolean;
 }
 
-export type Stage =
+type Stage =
   | { name: 'planning' }
   | { name: 'no-plan'; error: unknown }
   /** `setback`: why the last confirmation gave no result. `mayHaveRun`: one of them got no answer. */

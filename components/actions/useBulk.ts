@@ -24,7 +24,7 @@ export interface BulkItem {
   mayHaveRun?: boolean;
 }
 
-export interface Bulk {
+interface Bulk {
   stage: 'planning' | 'review' | 'running' | 'stopping' | 'finished';
   items: BulkItem[];
   /** Runs the plans that have no answer yet: at first all, and later those that were stopped or got none. */

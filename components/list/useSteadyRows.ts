@@ -6,7 +6,7 @@ import { arrangeRows, type Hold, isInOrder, type Row } from '@/lib/judge/triage/
 /** After this long at rest, only the row under the pointer stays in place: a mouse at rest must not hide a new fault. */
 const CALM_MS = 5000;
 
-export interface SteadyRows {
+interface SteadyRows {
   rows: Row[];
   /** The rows are not in their rank's order. */
   held: boolean;

@@ -1,4 +1,4 @@
-export interface Emitter {
+interface Emitter {
   subscribe(listener: () => void): () => void;
   emit(): void;
 }

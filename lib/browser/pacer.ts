@@ -5,7 +5,7 @@ const FEWEST_PER_FRAME = 3;
 const FIRST_FRAME = 16;
 
 /** Calls back once the next frame is painted, with how long that took. */
-export type AfterFrame = (then: (frameMs: number) => void) => void;
+type AfterFrame = (then: (frameMs: number) => void) => void;
 
 // Measured from the frame's start, because a pointer over the list forces the layout before any callback runs.
 const afterNextFrame: AfterFrame = (then) =>

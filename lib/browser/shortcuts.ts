@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent } from 'react';
 
 /** By `KeyboardEvent.key`. A handler that returns false leaves the key to the browser and to other handlers. */
-export type Shortcuts = Record<string, ((event: KeyboardEvent) => void | boolean) | undefined>;
+type Shortcuts = Record<string, ((event: KeyboardEvent) => void | boolean) | undefined>;
 
 function isTyping(target: EventTarget | null): boolean {
   return target instanceof Element && target.matches('textarea, select, input:not([type=checkbox], [type=radio])');

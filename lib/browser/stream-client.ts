@@ -15,7 +15,7 @@ export type Link =
 type AllEvents = StreamEvents & JobStreamEvents;
 export type StreamEvent = { [Name in keyof AllEvents]: { name: Name; data: AllEvents[Name] } }[keyof AllEvents];
 
-export interface StreamClient {
+interface StreamClient {
   /** Connects now, in place of any open stream. The link stays as it is until that succeeds or fails. */
   open(): void;
   /** Disconnects, and does not retry until `open` is called. */

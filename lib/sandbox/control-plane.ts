@@ -9,7 +9,7 @@ import type { Binaries } from './binaries';
 import { Workspace, type Program } from './workspace';
 import { waitFor } from './waiting';
 
-export interface ControlPlaneOptions {
+interface ControlPlaneOptions {
   /** Further users who have a token and no rights, with their groups. */
   users?: Record<string, string[]>;
   /** Record in `auditLog` what everyone but the sandbox itself asks of the API server. */

@@ -10,9 +10,9 @@ export const KUBEFLOW_KINDS = {
   JAXJob: { specs: 'jaxReplicaSpecs', container: 'jax', restartPolicy: 'Never' },
 };
 
-export type KubeflowKind = keyof typeof KUBEFLOW_KINDS;
+type KubeflowKind = keyof typeof KUBEFLOW_KINDS;
 
-export interface ReplicaSpec {
+interface ReplicaSpec {
   replicas?: number;
   restartPolicy?: string;
   template: PodTemplate;

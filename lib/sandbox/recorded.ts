@@ -41,7 +41,7 @@ function logOf(pod: Pod, container: string, story: Story | undefined, now: numbe
   return Buffer.from(lines.map(({ at, text }) => `${new Date(at).toISOString()} ${String(text)}`).join(''));
 }
 
-export interface RecordedDemo {
+interface RecordedDemo {
   objects: KubeObject[];
   logOf(namespace: string, pod: string, container: string): Buffer | undefined;
 }

@@ -45,7 +45,7 @@ function describeChange(before: LogRun, now: LogRun, wholeRun: number | undefine
   return `The container restarted. The lines below are from after restart ${now.run}.${isWhole ? '' : ' Lines before this may be missing.'}`;
 }
 
-export const BUFFER_LIMITS = { lines: 20_000, characters: 8_000_000 };
+const BUFFER_LIMITS = { lines: 20_000, characters: 8_000_000 };
 
 /** A style run takes about as much memory as this many characters. */
 const RUN_WEIGHT = 50;

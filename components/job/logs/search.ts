@@ -7,7 +7,7 @@ export function searchPattern(search: string): RegExp | undefined {
   return search ? new RegExp(search.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi') : undefined;
 }
 
-export interface Piece {
+interface Piece {
   text: string;
   style: Style;
   matches: boolean;

@@ -1,4 +1,4 @@
-export interface Stretch {
+interface Stretch {
   from: number;
   to: number;
   /** Both as shares of the axis. */

@@ -5,7 +5,7 @@ import type { Reading } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
 
 /** A container that ran this long after a failure has recovered. */
-export const RECOVERED_AFTER = 10 * MINUTE;
+const RECOVERED_AFTER = 10 * MINUTE;
 /** The kubelet reports an exit a moment after the deletion that caused it. */
 const OWN_DELETION_MS = SECOND;
 

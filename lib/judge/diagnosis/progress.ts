@@ -35,7 +35,7 @@ export function stallAfterOf(job: KubeObject | undefined): number | undefined {
   return value === 'never' ? Infinity : (value && parseDuration(value)) || undefined;
 }
 
-export interface Pause {
+interface Pause {
   /** The last advance in any log. */
   since: Ms;
   /** How often the training has advanced. */

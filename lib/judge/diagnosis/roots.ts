@@ -168,7 +168,7 @@ function refined(suspect: Suspect, inPod: readonly Suspect[]): Suspect {
   return { ...(inPod.find((one) => !isVague(one) && gap(suspect, one) < EXIT_WITHIN) ?? suspect), rank };
 }
 
-export interface Roots {
+interface Roots {
   /** An error that ended a process, else one that a table knows. */
   clear?: Suspect;
   /** Errors that may have been handled. */

@@ -22,7 +22,7 @@ export interface Setting {
   jobSays?: string;
 }
 
-export function clipped(text: string): string {
+function clipped(text: string): string {
   const line = text.replace(/\s+/g, ' ').trim();
   return line.length > MAX_DETAIL_LENGTH ? `${line.slice(0, MAX_DETAIL_LENGTH)}…` : line.replace(/\.$/, '');
 }

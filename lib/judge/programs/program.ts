@@ -55,14 +55,14 @@ export interface Advance {
   elapsed?: number;
 }
 
-export interface ProgressFormat {
+interface ProgressFormat {
   pattern: RegExp;
   read(groups: Groups, line: string): Advance | undefined;
   examples: [line: string, advance: Advance][];
 }
 
 /** What a launcher or a library puts before each line. Its groups are `rank`, `host` and `pid`. */
-export interface Prefix {
+interface Prefix {
   pattern: RegExp;
   examples: [line: string, groups: Groups][];
 }

@@ -3,7 +3,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { plural } from '@/lib/util/format';
 import { isHungOrDiverged } from './progress';
 
-export interface TroubleLine {
+interface TroubleLine {
   source: 'error' | 'finding' | 'diagnosis' | 'freeing';
   text: string;
   /** It explains, and asks for no attention. */

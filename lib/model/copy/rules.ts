@@ -3,7 +3,7 @@ import type { Fields } from '../objects/loose';
 import type { Refusal } from '../steps';
 import type { Hosts } from './hosts';
 
-export interface Copying {
+interface Copying {
   /** The names of the job and of its copy. */
   from: string;
   to: string;

@@ -1,6 +1,6 @@
 // Kueue's reasons are too coarse to tell whether the wait can end. Its messages do tell.
 
-export interface Outlook {
+interface Outlook {
   canEnd: boolean;
   nextStep: string;
 }

@@ -5,7 +5,7 @@ import { endedStatus } from '../pod-status';
 import { type Story, traceback } from '../stand-ins/training-log';
 import { joinScenes, type Scene } from './scene';
 
-export const FLAKY_NODE = 'gpu-57';
+const FLAKY_NODE = 'gpu-57';
 
 const HOUR = 60 * MINUTE;
 

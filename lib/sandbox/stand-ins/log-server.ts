@@ -17,9 +17,9 @@ export interface LogTarget {
 }
 
 /** `fail` answers 500, `hang` never answers, `empty` answers with no bytes, and `end` ends each follow after its backlog. */
-export type LogFault = 'fail' | 'hang' | 'empty' | 'end';
+type LogFault = 'fail' | 'hang' | 'empty' | 'end';
 
-export interface LogRequest extends Required<LogTarget> {
+interface LogRequest extends Required<LogTarget> {
   at: number;
   query: URLSearchParams;
 }

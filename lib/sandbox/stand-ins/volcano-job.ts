@@ -9,7 +9,7 @@ interface Policy {
   timeout?: string;
 }
 
-export interface VolcanoStatus {
+interface VolcanoStatus {
   state?: { phase?: string; lastTransitionTime?: string };
   conditions?: { status: string; lastTransitionTime: string }[];
   retryCount?: number;

@@ -4,7 +4,7 @@ import { PIECE_BYTES } from '@/lib/model/samples';
 import { SECOND } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
 
-export interface Draw {
+interface Draw {
   advance: Advance;
   text: string;
   /** Where it ends in its line, in bytes. */

@@ -5,7 +5,7 @@ import type { Advance } from '../../programs/program';
 import type { Quote } from './lines';
 
 /** Some kind of advance, and the pauses between them. */
-export interface Rhythm {
+interface Rhythm {
   count: number;
   at?: Ms;
   longestPause: number;

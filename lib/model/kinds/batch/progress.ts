@@ -21,7 +21,7 @@ import { deadlineOutcome, describeCondition, firstOutcome, noPodLeft, withinCoun
 import { Indexes } from './indexes';
 import { completionIndexOf, completionsOf, DEFAULT_BACKOFF_LIMIT, parallelismOf, type BatchJob } from './job';
 
-export interface BatchOutcome extends Outcome {
+interface BatchOutcome extends Outcome {
   /** As the Job controller would name it. */
   reason: string;
   /** The Job's own conditions record it. */

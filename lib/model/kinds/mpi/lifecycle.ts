@@ -12,7 +12,7 @@ import { completedCondition, suspendWrites } from '../shared';
 import type { MpiJob } from './job';
 
 /** mpi-operator keeps reconciling a job whose outcome has no completionTime, as after an eviction. */
-export function isOutcomeProvisional({ flavour, status }: MpiJob): boolean {
+function isOutcomeProvisional({ flavour, status }: MpiJob): boolean {
   if (flavour === 'v2beta1') return status.completionTime === undefined;
   const failed = trueCondition(status.conditions, 'Failed');
   return (

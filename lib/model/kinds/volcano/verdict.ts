@@ -19,7 +19,7 @@ import { currentPodsOf, isElastic, isOutOfRetries, isStale, type Policy, type Ta
 
 const DEFAULT_TASK_RETRIES = 3;
 
-export interface Trigger {
+interface Trigger {
   event: string;
   what: string;
   pods: Pod[];
