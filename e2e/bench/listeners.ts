@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { createGunzip } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { type Delta, withDelta } from '../../lib/api/delta';
-import type { JobDetail, JobSummary } from '../../lib/api/jobs';
+import type { JobDetail } from '../../lib/api/jobs';
 import type { StreamEvents, Sync } from '../../lib/api/stream';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { BenchCluster, WorkerState } from './cluster';
@@ -12,8 +12,27 @@ import { headersOf } from './server';
 
 export type OnJob = (name: string, state: WorkerState) => void;
 
+/** As the page asks for the list. */
+const AS_THE_PAGE = '?touched=true&deltas=true';
+
+type Rows = Partial<StreamEvents['changes'] & StreamEvents['jobs']>;
+
+function parseRows(
+  data: string,
+): { data: string; ids: string[]; states: [string, WorkerState][] } & Pick<Rows, 'removed' | 'sync'> {
+  const { updated, jobs = updated ?? [], deltas = [], ...rest } = JSON.parse(data) as Rows;
+  const replicas = [
+    ...jobs.map((job) => [job.id, job.replicas] as const),
+    ...deltas.map(([id, delta]) => [id, 'fields' in delta ? delta.fields.replicas : undefined] as const),
+  ];
+  const states = replicas.flatMap(([id, shown]): [string, WorkerState][] =>
+    shown ? [[id.split('/')[2] ?? '', JSON.stringify(shown).includes('"Pending"') ? 'pending' : 'running']] : [],
+  );
+  return { data, ids: jobs.map(({ id }) => id), states, ...rest };
+}
+
 /** Viewers mostly get the same text, and parsing it for each would take a core from the server. */
-let parsed: { data: string; jobs: JobSummary[]; removed?: string[]; sync?: Sync } = { data: '', jobs: [] };
+let parsed = parseRows('{}');
 
 /** Reads the event stream as a browser does, gzip included. */
 export class Viewer {
@@ -49,7 +68,7 @@ export class Viewer {
   }
 
   /** Resolves once it has the live jobs, with its counts at zero. */
-  static open(url: string, person?: string, query = ''): Promise<Viewer> {
+  static open(url: string, person?: string, query = AS_THE_PAGE): Promise<Viewer> {
     return Viewer.connect(`${url}api/stream${query}`, person, ({ sync }) => sync?.state === 'live');
   }
 
@@ -82,18 +101,14 @@ export class Viewer {
     if (event === 'delta') this.job = withDelta(this.job, JSON.parse(data) as Delta);
     if (event === 'sync') this.takeSync(JSON.parse(data) as Sync);
     if (event !== 'jobs' && (event !== 'changes' || !(this.onJob ?? this.person))) return;
-    if (data !== parsed.data) {
-      const { updated, jobs, ...rest } = JSON.parse(data) as Partial<StreamEvents['changes'] & StreamEvents['jobs']>;
-      parsed = { data, jobs: updated ?? jobs ?? [], ...rest };
-    }
+    if (data !== parsed.data) parsed = parseRows(data);
     if (parsed.sync) this.takeSync(parsed.sync);
     if (this.person) {
       if (event === 'jobs') this.ids.clear();
-      for (const { id } of parsed.jobs) this.ids.add(id);
+      for (const id of parsed.ids) this.ids.add(id);
       for (const id of parsed.removed ?? []) this.ids.delete(id);
     }
-    for (const { name, replicas } of parsed.jobs)
-      this.onJob?.(name, replicas.some(({ phases }) => phases.Pending) ? 'pending' : 'running');
+    for (const [name, state] of parsed.states) this.onJob?.(name, state);
   }
 
   private takeSync(sync: Sync): void {
@@ -102,8 +117,8 @@ export class Viewer {
   }
 }
 
-export const openViewers = (url: string, count: number): Promise<Viewer[]> =>
-  Promise.all(Array.from({ length: count }, () => Viewer.open(url)));
+export const openViewers = (url: string, count: number, query?: string): Promise<Viewer[]> =>
+  Promise.all(Array.from({ length: count }, () => Viewer.open(url, undefined, query)));
 
 /** A watch on all pods, straight from the API server. */
 export async function openRawWatch(fleet: BenchCluster, onJob: OnJob): Promise<{ bytes: number; close(): void }> {

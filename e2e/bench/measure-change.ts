@@ -54,7 +54,7 @@ export function measureChange(fleet: BenchCluster, { rate, churnSeconds }: Optio
   return withServer(
     fleet,
     async (server) => {
-      const viewer = await Viewer.open(server.url, undefined, '?touched=true');
+      const viewer = await Viewer.open(server.url);
       const parser = await startParser(fleet);
       const arrivals = new Arrivals();
       viewer.onJob = (job, state) => arrivals.note(churn, job, state);

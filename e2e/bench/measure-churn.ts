@@ -64,7 +64,8 @@ export function measureFlood(fleet: BenchCluster, options: Options): Promise<Res
 
 export function measureChurn(fleet: BenchCluster, options: Options): Promise<Result[]> {
   return withServer(fleet, async (server) => {
-    const viewers = await openViewers(server.url, options.viewers);
+    // With the stream's defaults, as a script has it.
+    const viewers = await openViewers(server.url, options.viewers, '');
     await sleep(SETTLE_MS);
 
     const silent = new Churn(fleet, options.rate, 'annotated');

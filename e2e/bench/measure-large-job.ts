@@ -51,7 +51,7 @@ export async function measureOpenJob(fleet: BenchCluster, options: Options): Pro
   await addAdmins(fleet, people);
   const load = `a change to a job of ${figure(sizeOf(options))} pods that ${PEOPLE} people have open`;
   const measure = async (server: Server): Promise<Result[]> => {
-    const lists = await Promise.all(people.map((person) => Viewer.open(server.url, person, '?touched=true')));
+    const lists = await Promise.all(people.map((person) => Viewer.open(server.url, person)));
     const views = await Promise.all(people.map((person) => Viewer.openJob(server.url + GIANT, person)));
     const change = async (): Promise<void> => {
       const { pod, stored } = workers.next().value as GiantWorker;
@@ -116,7 +116,7 @@ export async function measureEvicted(fleet: BenchCluster, options: Options): Pro
       workers.flatMap(({ pod, stored, event }): Entry[] => [stored(statusOf(pod)), event(reason, 'It ended.')]),
     );
     const costOf = async (server: Server): Promise<number> => {
-      const viewer = await Viewer.open(server.url, undefined, '?touched=true');
+      const viewer = await Viewer.open(server.url);
       const { event } = workers[0] as GiantWorker;
       const cpuMs = await cpuMsPerChange(server, () =>
         Promise.all([untilTouched(viewer), fleet.etcd.put([event('Noticed', 'Once more.')])]),

@@ -31,7 +31,7 @@ export async function measureTeam(fleet: BenchCluster, { jobs, people: count, ra
     const team = await Promise.all(
       people.map(async (person) => ({
         ...person,
-        viewer: await Viewer.open(server.url, person.name, '?touched=true'),
+        viewer: await Viewer.open(server.url, person.name),
         arrivals: new Arrivals(),
       })),
     );
@@ -101,7 +101,7 @@ export async function measureAdmins(fleet: BenchCluster, { jobs, idleSeconds }: 
       fleet,
       async (server) => {
         const cpuAtOpen = await server.cpuMs();
-        const viewers = await Promise.all(people.map((person) => Viewer.open(server.url, person, '?touched=true')));
+        const viewers = await Promise.all(people.map((person) => Viewer.open(server.url, person)));
         const openCpuMs = (await server.cpuMs()) - cpuAtOpen;
         // The collection also keeps the garbage of the start out of the idle time.
         const heldMb = await sleep(SETTLE_MS).then(() => server.heldMb());

@@ -149,7 +149,7 @@ test('only the parent may pick the namespace', async ({ page }) => {
   });
   await page.getByLabel('Profile').selectOption('speech');
   await expect.poll(() => sortedRows(app)).toEqual(['speech/wav']);
-  expect(streams).toEqual(['?namespace=speech&touched=true']);
+  expect(streams).toEqual(['?namespace=speech&touched=true&deltas=true']);
 });
 
 test('a parent that does not speak the protocol gets the whole page', async ({ page }) => {

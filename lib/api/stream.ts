@@ -33,12 +33,13 @@ export interface Session {
 
 export const HEARTBEAT_MS = 5000;
 
-/** The events of `GET /api/stream?namespace=&job=&touched=`, by name. `session` and `jobs` come first. */
+/** The events of `GET /api/stream?namespace=&job=&touched=&deltas=`, by name. `session` and `jobs` come first. */
 export interface StreamEvents {
   session: Session;
   /** Replaces all that the viewer has. It comes again after a viewer fell far behind. */
   jobs: { jobs: JobSummary[]; sync: Sync };
-  changes: { updated: JobSummary[]; removed: string[] };
+  /** With `deltas=true`, a row that the viewer has may come in `deltas`, by its id, and not in `updated`. */
+  changes: { updated: JobSummary[]; removed: string[]; deltas?: [id: string, delta: Delta][] };
   sync: Sync;
   /** The job whose id was given as `job` changed in some detail, or was removed: read it again. */
   job: { id: string };

@@ -76,7 +76,7 @@ test('only the open job is read again when jobs are touched, on the same stream'
   expect(queryFn).toHaveBeenCalledTimes(1);
   await send('touched', { ids: [b.id, a.id] });
   expect(queryFn).toHaveBeenCalledTimes(2);
-  expect(streams.map(({ url, signal }) => [url, signal.aborted])).toEqual([['api/stream?touched=true', false]]);
+  expect(streams.map(({ url, signal }) => [url, signal.aborted])).toEqual([['api/stream?touched=true&deltas=true', false]]);
   stop();
 });
 

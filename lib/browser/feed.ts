@@ -80,7 +80,7 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
   }
 
   // The stream names no job, so opening one needs no new stream.
-  const query = new URLSearchParams({ ...(namespace && { namespace }), touched: 'true' });
+  const query = new URLSearchParams({ ...(namespace && { namespace }), touched: 'true', deltas: 'true' });
   const stream = createStreamClient(`api/stream?${query}`, onEvent, onLink);
 
   /** Over HTTP/1.1 a browser has six connections to an origin, for all its tabs together. */

@@ -1,4 +1,5 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
+import { withDelta } from '@/lib/api/delta';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { StreamEvents } from '@/lib/api/stream';
 
@@ -11,9 +12,13 @@ export function replaceJobs(known: JobsById | undefined, jobs: JobSummary[]): Jo
 
 export function applyChanges(known: JobsById, batches: StreamEvents['changes'][]): JobsById {
   const jobs = new Map(known);
-  for (const { updated, removed } of batches) {
+  for (const { updated, removed, deltas = [] } of batches) {
     for (const id of removed) jobs.delete(id);
     for (const job of updated) jobs.set(job.id, replaceEqualDeep(jobs.get(job.id), job));
+    for (const [id, delta] of deltas) {
+      const job = jobs.get(id);
+      if (job) jobs.set(id, withDelta(job, delta));
+    }
   }
   return jobs;
 }

@@ -9,6 +9,7 @@ export const GET = viewerRoute(({ runtime, viewer, request }) => {
     namespaces: namespacesOf(query),
     focus: query.get('job') ?? undefined,
     touched: isSet(query, 'touched'),
+    deltas: isSet(query, 'deltas'),
     signal: request.signal,
   });
 });

@@ -9,7 +9,8 @@ import { placeOf, type RowVariants } from './row-variants';
 import type { Viewer } from '@/lib/access/viewer';
 
 export interface ListChanges {
-  updated: BoardRow[];
+  /** Each with the row that it replaces, if there was one. */
+  updated: [row: BoardRow, old: BoardRow | undefined][];
   removed: string[];
 }
 
@@ -143,7 +144,7 @@ export class VisibleList {
     const old = this.rows.get(id);
     if (row) this.rows.set(id, row);
     if (row?.json === old?.json) return;
-    if (row) changes.updated.push(row);
+    if (row) changes.updated.push([row, old]);
     else if (this.rows.delete(id)) changes.removed.push(id);
     if (!row || !old) this.count(placeOf(id).namespace, row ? 1 : -1);
   }

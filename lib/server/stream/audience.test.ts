@@ -26,6 +26,7 @@ function hubOn(count, options = {}) {
         if (event !== 'heartbeat') page.events.push({ event, ...body });
         if (event === 'jobs') page.jobs.clear();
         for (const job of body.jobs ?? body.updated ?? []) page.jobs.set(job.id, job);
+        for (const [id, delta] of body.deltas ?? []) page.jobs.set(id, withDelta(page.jobs.get(id), delta));
         for (const id of body.removed ?? []) page.jobs.delete(id);
         page.sync = event === 'sync' ? body : (body.sync ?? page.sync);
       },
@@ -359,4 +360,22 @@ describe("a job's own stream", () => {
     await pass(1);
     expect([page.events.length, team.hub.openStreams]).toEqual([1, 0]);
   });
+});
+
+test('a viewer that takes deltas has the same rows as one that takes whole rows, also after it fell behind', async () => {
+  const team = hubOn(4);
+  team.grant('ana');
+  const [whole, byDeltas] = [await team.watch('ana'), await team.watch('ana', { deltas: true })];
+  const response = team.open('ana', { deltas: true });
+  let sleeper;
+  for (let turn = 0; turn <= 300; turn++) {
+    team.changeWorker(`team-${turn % 2}`, { phase: ['Running', 'Pending', 'Failed'][turn % 3] });
+    if (turn === 100) copyInto('team-9', SMALL).forEach(team.put);
+    if (turn === 250) sleeper = team.read(response);
+    await pass(0);
+  }
+  await pass(1);
+  expect([byDeltas.jobs, sleeper.jobs]).toEqual([whole.jobs, whole.jobs]);
+  expect(byDeltas.events.flatMap(({ updated = [] }) => updated.map(({ id }) => id))).toEqual([idIn('team-9')]);
+  expect(sleeper.events.length).toBeLessThan(byDeltas.events.length);
 });

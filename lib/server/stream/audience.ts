@@ -5,10 +5,10 @@ import { withCaveats } from '../seen/caveats';
 import type { Projections } from '../seen/projection';
 import { UNUSED_MS } from '@/lib/access/review-memory';
 import type { Viewer } from '@/lib/access/viewer';
-import type { VisibleList } from '../seen/visible-list';
+import type { ListChanges, VisibleList } from '../seen/visible-list';
 import { parseJobId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
-import type { BoardRow } from '@/lib/fleet/board/transitions';
+import { groupBy } from '@/lib/util/collections';
 import { changesFrame, frame, missedFrames, TOUCHED_MS, touchedFrame } from './frames';
 import type { JobsEvent } from './jobs-event';
 import type { Tab } from './tab';
@@ -78,7 +78,7 @@ export class Audience {
     this.guarded(() => {
       const { updated, removed } = this.list.update(judged);
       for (const id of judged) if (this.list.rows.has(id)) this.touch(id);
-      if (updated.length + removed.length > 0 && this.isComplete) this.sendChanges(updated, removed);
+      if (updated.length + removed.length > 0 && this.isComplete) this.sendChanges({ updated, removed });
       // A failed review may have cost a row, which must not look like a deleted job.
       if (removed.length > 0) this.tellSync();
     });
@@ -180,15 +180,18 @@ export class Audience {
     if (json !== syncJson) tab.connection.send(frame('sync', json));
   }
 
-  private sendChanges(updated: readonly BoardRow[], removed: readonly string[]): void {
-    const changes = changesFrame(updated, removed);
-    const ids = [...updated.map(({ summary }) => summary.id), ...removed];
-    for (const id of ids) this.touch(id);
+  private sendChanges(changes: ListChanges): void {
+    const changed = [...changes.updated.map(([{ summary }]) => summary.id), ...changes.removed];
+    for (const id of changed) this.touch(id);
     // Each write is compressed and flushed on its own, so one that can go with the changes does.
     const touched = this.takeTouched();
-    const both = touched.length > 0 ? Buffer.concat([changes, touchedFrame(touched)]) : changes;
-    this.broadcast(changes, ids, ({ options }) => !options.touched);
-    this.broadcast(both, [...ids, ...touched], ({ options }) => options.touched);
+    for (const tabs of groupBy([...this.tabs], ({ options }) => `${options.touched} ${options.deltas}`).values()) {
+      const options = tabs[0]?.options;
+      const named = options?.touched ? touched : [];
+      const chunk = Buffer.concat([changesFrame(changes, options), ...(named.length > 0 ? [touchedFrame(named)] : [])]);
+      const ids = [...changed, ...named];
+      for (const tab of tabs) tab.sendIfKeepingUp(chunk, ids);
+    }
   }
 
   private touch(id: string): void {

@@ -1,6 +1,10 @@
 // The bytes of the stream's events.
+import { deltaBetween } from '@/lib/api/delta';
 import type { JobStreamEvents, StreamEvents } from '@/lib/api/stream';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
+import { mapDefined } from '@/lib/util/collections';
+import { perObject } from '@/lib/util/per-object';
+import type { ListChanges } from '../seen/visible-list';
 import type { StreamOptions } from './tab';
 
 /** A viewer may read a job again when it is told of it, so each job is told at most this often. */
@@ -10,8 +14,15 @@ export function frame(name: keyof StreamEvents | keyof JobStreamEvents, json: st
   return Buffer.from(`event: ${name}\ndata: ${json}\n\n`);
 }
 
-export function changesFrame(updated: readonly BoardRow[], removed: readonly string[]): Uint8Array {
-  return frame('changes', `{"updated":[${updated.map(({ json }) => json).join(',')}],"removed":${JSON.stringify(removed)}}`);
+/** Every list that has the same two rows shares it. */
+const deltaJson = perObject((old: BoardRow) =>
+  perObject((row: BoardRow) => JSON.stringify([row.summary.id, deltaBetween(old.summary, row.summary) ?? { fields: {} }])),
+);
+
+export function changesFrame({ updated, removed }: ListChanges, { deltas: takesDeltas }: StreamOptions = {}): Uint8Array {
+  const rows = mapDefined(updated, ([row, old]) => (takesDeltas && old ? undefined : row.json));
+  const deltas = takesDeltas ? `,"deltas":[${mapDefined(updated, ([row, old]) => old && deltaJson(old)(row)).join()}]` : '';
+  return frame('changes', `{"updated":[${rows.join()}],"removed":${JSON.stringify(removed)}${deltas}}`);
 }
 
 export function touchedFrame(ids: readonly string[]): Uint8Array {
@@ -24,10 +35,10 @@ export function missedFrames(
   rows: ReadonlyMap<string, BoardRow>,
   { touched, focus }: StreamOptions,
 ): Uint8Array {
-  const updated = ids.flatMap((id) => rows.get(id) ?? []);
+  const updated = mapDefined(ids, (id) => rows.get(id)).map((row): ListChanges['updated'][number] => [row, undefined]);
   const removed = ids.filter((id) => !rows.has(id));
   return Buffer.concat([
-    changesFrame(updated, removed),
+    changesFrame({ updated, removed }),
     ...(touched ? [touchedFrame(ids)] : []),
     ...(focus !== undefined && ids.includes(focus) ? [frame('job', JSON.stringify({ id: focus }))] : []),
   ]);

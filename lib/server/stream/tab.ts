@@ -6,6 +6,8 @@ export interface StreamOptions {
   focus?: string;
   /** Whether it wants `touched` events. */
   touched?: boolean;
+  /** Whether it takes a changed row as a delta. */
+  deltas?: boolean;
 }
 
 export class Tab {
