@@ -33,6 +33,8 @@ export interface Batch {
   verdicts: Map<string, Verdict>;
   /** Part of the first judgement, whose rows are new to the board and not to the cluster. `isReady` is set with the last part. */
   isFirst: boolean;
+  /** Time ran out, and another batch follows at once. */
+  isPartial?: boolean;
 }
 
 export type SignalSource = (subject: Subject) => Signals | undefined;
@@ -139,10 +141,11 @@ export class Board {
       this.judgeKey(key, hasChanged, batch);
       if (performance.now() > deadline) break;
     }
-    this.isReady ||= this.queue.size === 0;
+    batch.isPartial = this.queue.size > 0;
+    this.isReady ||= !batch.isPartial;
     if (batch.touched.size > 0 || batch.isFirst) for (const listener of this.listeners) listener(batch);
     this.justJudged.clear();
-    return this.queue.size > 0;
+    return batch.isPartial;
   }
 
   private fillQueue(batch: Batch): void {

@@ -301,6 +301,33 @@ test('a viewer that is a little behind is sent only what it missed, and then the
   expect([sleeper.jobs, sleeper.sync]).toEqual([reader.jobs, reader.sync]);
 });
 
+test('a viewer that is behind for a moment is sent the very events that it missed', async () => {
+  const team = hubOn(2);
+  team.grant('ana');
+  const reader = await team.watch('ana');
+  const response = team.open('ana');
+  for (let turn = 0; turn <= 100; turn++) {
+    team.changeWorker('team-0', { phase: turn % 2 ? 'Running' : 'Pending' });
+    await pass(0);
+  }
+  const late = team.read(response);
+  await pass(1);
+  expect(late.events).toEqual(reader.events);
+});
+
+test('the slices of one long judgement reach a viewer as one event', async () => {
+  const team = hubOn(3);
+  team.grant('ana');
+  const page = await team.watch('ana');
+  for (const namespace of namespaces(3)) {
+    const [pod] = copyInto(namespace, { items: SMALL.all('Pod', 'worker-0') });
+    team.put({ ...pod, status: { ...pod.status, phase: 'Pending' } });
+  }
+  while (team.board.board.update(-1));
+  await pass(0);
+  expect(page.events.slice(2).map(({ updated }) => updated.length)).toEqual([3]);
+});
+
 test('people who see the same rows are sent one copy of them', async () => {
   const team = hubOn(3);
   const rowsSentTo = async (user) => {
@@ -371,7 +398,7 @@ test('a viewer that takes deltas has the same rows as one that takes whole rows,
   for (let turn = 0; turn <= 300; turn++) {
     team.changeWorker(`team-${turn % 2}`, { phase: ['Running', 'Pending', 'Failed'][turn % 3] });
     if (turn === 100) copyInto('team-9', SMALL).forEach(team.put);
-    if (turn === 250) sleeper = team.read(response);
+    if (turn === 250) sleeper = await pass(1).then(() => team.read(response));
     await pass(0);
   }
   await pass(1);

@@ -169,14 +169,15 @@ export class Audience {
     const { rows } = this.list;
     const json = this.sent?.json;
     if (json === undefined || !tab.connection.hasRoom) return;
+    const { replay } = tab;
     tab.needsEverything = false;
     tab.missed = undefined;
     tab.syncJson = json;
     // Every row, sent to each viewer that is only a little behind, would put a busy server further behind.
-    if (needsEverything || (missed && missed.size > rows.size / 2))
+    if (needsEverything || (missed && !replay && missed.ids.size > rows.size / 2))
       return tab.connection.send(...this.shared.jobsEvent.partsOf(this.isComplete ? [...rows.values()] : [], json));
     // The rows go first, as the sync may call them live.
-    if (missed) tab.connection.send(missedFrames([...missed], rows, options));
+    if (missed) tab.connection.send(replay ?? missedFrames([...missed.ids], rows, options));
     if (json !== syncJson) tab.connection.send(frame('sync', json));
   }
 

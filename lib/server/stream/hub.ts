@@ -31,6 +31,8 @@ export class Hub {
   /** By whether it leaves out the names of namespaces. */
   private readonly syncs = new Map<boolean, Sync>();
   private readonly connections = new Set<Connection>();
+  /** The ids of rows that were touched, of which the viewers have not been told. */
+  private untold = new Set<string>();
 
   constructor(
     private readonly fleet: Fleet,
@@ -40,9 +42,11 @@ export class Hub {
   ) {
     const { readers } = this;
     this.shared = { projections, readers, onFailure, jobsEvent: new JobsEvent(), sync: (viewer) => this.syncFor(viewer) };
-    fleet.subscribe(({ touched, isFirst }) => {
-      readers.share(touched).forEach((ids, audience) => audience.take(ids));
+    fleet.subscribe(({ touched, isFirst, isPartial }) => {
+      for (const id of touched) this.untold.add(id);
+      // Each write costs every viewer a compression, so the slices of a long batch wait for its end, or for the next check.
       if (isFirst) this.check();
+      else if (!isPartial) this.tell();
     });
     setInterval(() => this.check(), CHECK_MS).unref();
     setInterval(() => readers.reset(), RESET_READERS_MS).unref();
@@ -58,6 +62,7 @@ export class Hub {
 
   open({ viewer, session, namespaces, signal, ...options }: StreamRequest): Response {
     return this.respond(signal, (connection) => {
+      this.tell();
       this.refreshSyncs();
       viewer.retryDenials(namespaces);
       const key = JSON.stringify([viewer.person, namespaces]);
@@ -99,7 +104,14 @@ export class Hub {
     return connection.response;
   }
 
+  private tell(): void {
+    const { untold } = this;
+    this.untold = new Set();
+    this.readers.share(untold).forEach((ids, audience) => audience.take(ids));
+  }
+
   private check(): void {
+    this.tell();
     if (this.audiences.size === 0) return;
     this.refreshSyncs();
     this.audiences.forEach((audience) => audience.check());

@@ -10,7 +10,7 @@ import { pathOf, type Collection } from './paths';
 /** How long after a watch should have ended its connection counts as dead. */
 export const SLACK_MS = 5000;
 /** After each read, events gather for this long. Many at once cost far less than each by itself. */
-const GATHER_MS = 100;
+const GATHER_MS = 50;
 /** The connection is read meanwhile, so that the pause does not slow the server down. */
 const MAX_GATHERED_BYTES = 16 * 1024 * 1024;
 
