@@ -1,21 +1,17 @@
 import { c10d } from './c10d';
 import { deepspeed } from './deepspeed';
 import { gloo } from './gloo';
-import { huggingFace } from './hugging-face';
 import { jax } from './jax';
-import { megatron } from './megatron';
 import { nccl } from './nccl';
 import { openMpi } from './open-mpi';
 import { processGroupNccl } from './process-group-nccl';
 import type { Program } from './program';
+import { TRAINERS } from './progress';
 import { python } from './python';
 import { pytorch } from './pytorch';
 import { ray } from './ray';
 import { tensorflow } from './tensorflow';
 import { torchrun } from './torchrun';
-import { tqdm } from './tqdm';
-import { trainingLoop } from './training-loop';
-import { xgboost } from './xgboost';
 
 /** The first pattern that matches a line counts, so the general tables come last. */
 export const PROGRAMS: readonly Program[] = [
@@ -30,10 +26,6 @@ export const PROGRAMS: readonly Program[] = [
   tensorflow,
   jax,
   ray,
-  tqdm,
-  huggingFace,
-  megatron,
-  xgboost,
-  trainingLoop,
+  ...TRAINERS,
   python,
 ];

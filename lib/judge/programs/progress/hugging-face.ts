@@ -1,5 +1,5 @@
-import { lossIn } from './numbers';
-import type { Program } from './program';
+import { lossIn } from '../numbers';
+import type { Program } from '../program';
 
 export const huggingFace: Program = {
   name: 'Hugging Face Trainer',

@@ -1,5 +1,5 @@
-import { lossIn, numberOf, secondsOf } from './numbers';
-import type { Advance, Program } from './program';
+import { lossIn, numberOf, secondsOf } from '../numbers';
+import type { Advance, Program } from '../program';
 
 const TRAINING = /epoch|train|step|iter|fine.?tun/i;
 const BESIDE_TRAINING = /valid|\bval\b|eval|test|sanity|predict|load|split|token|map|pack|process|warm|compil|sav/i;

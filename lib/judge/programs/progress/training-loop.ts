@@ -1,6 +1,6 @@
 // What most training loops print in their own words. It is tried last.
-import { lossIn, numberOf } from './numbers';
-import type { Advance, Groups, Program } from './program';
+import { lossIn, numberOf } from '../numbers';
+import type { Advance, Groups, Program } from '../program';
 
 const EVALUATION = /\b(?:eval|valid|val\b|test)/i;
 const EPOCH = /\bepoch['"]?[ :=]{0,3}\[?(\d+)(?![.\d])/i;

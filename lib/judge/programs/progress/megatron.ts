@@ -1,5 +1,5 @@
-import { lossIn, numberOf } from './numbers';
-import type { Program } from './program';
+import { lossIn, numberOf } from '../numbers';
+import type { Program } from '../program';
 
 export const megatron: Program = {
   name: 'Megatron-LM',

@@ -1,5 +1,5 @@
-import { numberOf } from './numbers';
-import type { Program } from './program';
+import { numberOf } from '../numbers';
+import type { Program } from '../program';
 
 export const xgboost: Program = {
   name: 'XGBoost',
