@@ -15,6 +15,23 @@ export interface LogTarget {
   previous: boolean;
 }
 
+/** The highest sample of any of a pod's GPUs in each of many equal spans of time. */
+export interface Peaks {
+  stepMs: number;
+  endsAt: Ms;
+  /** Oldest first. NaN for a span with no sample. */
+  values: readonly number[];
+}
+
+export interface GpuMeasure {
+  /** Of each GPU now. */
+  now: readonly number[];
+  /** When the oldest of the present samples was taken. */
+  sampledAt: Ms;
+  /** Each has longer spans than the one before, and goes further back. */
+  history: readonly Peaks[];
+}
+
 export interface PodGpuUse {
   /** Of each GPU now, 0 to 1. */
   now: readonly number[];
@@ -22,6 +39,12 @@ export interface PodGpuUse {
   peak?: number;
   /** When the oldest of the present samples was taken. */
   sampledAt: Ms;
+  /** Such as `NVIDIA H100 80GB HBM3`. */
+  model?: string;
+  /** In watts. Absent for a part of a card, as the power is the whole card's. */
+  power?: GpuMeasure;
+  /** The share of the streaming multiprocessors that are active, 0 to 1. */
+  smActivity?: GpuMeasure;
 }
 
 /** By pod name. */
