@@ -2,7 +2,7 @@ import type { Cause, DiagnosisSummary } from '@/lib/api/diagnosis';
 import { describePendingLogs } from '@/lib/judge/triage/trouble';
 
 const CAUSE_NAMES: Record<Cause, string> = {
-  'program-error': 'An error in the program',
+  'program-error': 'The program ended with an error',
   'gpu-out-of-memory': 'Out of GPU memory',
   'out-of-memory': 'Out of memory',
   'shared-memory': 'Out of shared memory',
@@ -20,7 +20,7 @@ const CAUSE_NAMES: Record<Cause, string> = {
 const GROUNDS: Record<DiagnosisSummary['certainty'], string> = {
   certain: 'Certain: Kubernetes reports it.',
   likely: 'Likely: a log line shows it.',
-  possible: 'Possible: it is inferred, and no line states it.',
+  possible: 'Possible: it is inferred, and nothing confirms it.',
 };
 
 /** The cause's name, and how far to trust it. */

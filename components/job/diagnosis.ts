@@ -47,9 +47,10 @@ function findingBlocks(finding: Finding, now: number): string[] {
 }
 
 function diagnosisBlocks({ firstFailure, logsUnread }: JobDetail, diagnosis: Diagnosis): string[] {
-  const { message, pod, node, at, followers, evidence, nextStep } = diagnosis;
+  const { message, pod, node, at, followers, evidence, nextStep, command } = diagnosis;
   const { name, grounds } = describeCause(diagnosis);
   const exit = firstFailure?.pod === pod ? firstFailure : undefined;
+  const quoted = evidence.flatMap((one) => [[one.at, `${one.pod}:`, one.line].join(' ').trim(), ...(one.more ?? [])]);
   return [
     `### ${text(message)}`,
     bullets([
@@ -62,10 +63,9 @@ function diagnosisBlocks({ firstFailure, logsUnread }: JobDetail, diagnosis: Dia
       logsUnread && text(logsUnread),
     ]),
     exit?.terminationMessage ? fenced(exit.terminationMessage, 'text') : '',
-    evidence.length > 0
-      ? fenced(evidence.map((one) => [one.at, `${one.pod}:`, one.line].join(' ').trim()).join('\n'), 'text')
-      : '',
-    `**Next step:** ${text(nextStep)}`,
+    quoted.length > 0 ? fenced(quoted.join('\n'), 'text') : '',
+    nextStep ? `**Next step:** ${text(nextStep)}` : '',
+    command ? fenced(command, 'sh') : '',
   ];
 }
 

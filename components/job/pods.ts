@@ -47,7 +47,9 @@ export function describeExit(exitCode: number | undefined, meaning: string): str
 }
 
 export function shortName(pod: string, job: string): string {
-  return (pod.startsWith(`${job}-`) && pod.slice(job.length + 1)) || pod;
+  const rest = (pod.startsWith(`${job}-`) && pod.slice(job.length + 1)) || pod;
+  // An Indexed Job's pod is JOB-INDEX-RANDOM.
+  return rest.replace(/^(\d+)-([a-z\d]{5})$/, 'index $1 ($2)');
 }
 
 const FEW = 3;

@@ -27,7 +27,7 @@ export interface DiagnosisSummary {
   node?: string;
   /** The node may be at fault, not the program: a GPU, a link, or the node's own loss. */
   blamesNode?: true;
-  /** `certain`: Kubernetes says so. `likely`: a log line says so. `possible`: it is inferred from what the others say. */
+  /** `certain`: Kubernetes says so. `likely`: a log line says so. `possible`: it is inferred, or rests on a line that no table knows. */
   certainty: 'certain' | 'likely' | 'possible';
   /** One line. */
   message: string;
@@ -49,12 +49,17 @@ export interface LogEvidence {
   previous?: true;
   /** The line's stamp, as `LogLine.at` gives it: in UTC with nine decimals. */
   at?: string;
-  /** Without ANSI sequences, and cut to 500 characters. */
+  /** Without ANSI sequences, and cut to 1,000 characters. */
   line: string;
+  /** The further lines of the same message, without stack frames: up to 12, and 2,000 characters in all. */
+  more?: string[];
 }
 
 export interface Diagnosis extends DiagnosisSummary {
-  nextStep: string;
+  /** Absent where no step is known to help with this error. */
+  nextStep?: string;
+  /** A shell command for the next step. Only for a pod that still runs. */
+  command?: string;
   /** The line that shows the cause comes first. Empty where the diagnosis uses only the objects. */
   evidence: LogEvidence[];
 }

@@ -5,12 +5,13 @@ import { describePendingLogs } from '@/lib/judge/triage/trouble';
 import type { JobReport } from '@/lib/judge/views/detail';
 
 function diagnosisLines(diagnosis: Diagnosis): string[] {
-  const { cause, certainty, message, pod, node, evidence, nextStep } = diagnosis;
+  const { cause, certainty, message, pod, node, evidence, nextStep, command } = diagnosis;
   return [
     [`diagnosis (${cause}, ${certainty}): ${message}`, describePendingLogs(diagnosis)].filter(Boolean).join(' '),
     ...(pod ? [`  pod: ${pod}${node ? ` on ${node}` : ''}`] : []),
-    ...evidence.map(({ pod: source, line }) => `  ${source}: ${line}`),
-    `  next: ${nextStep}`,
+    ...evidence.flatMap(({ pod: source, line, more = [] }) => [`  ${source}: ${line}`, ...more.map((text) => `    ${text}`)]),
+    ...(nextStep ? [`  next: ${nextStep}`] : []),
+    ...(command ? [`  run: ${command}`] : []),
   ];
 }
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Diagnosis } from '@/lib/api/diagnosis';
+import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { describePendingLogs } from '@/lib/judge/triage/trouble';
 import { plural } from '@/lib/util/format';
@@ -12,9 +13,10 @@ import { useLogAccess } from '../logs/access';
 import { PodLink } from '../PodLink';
 import { describeExit } from '../pods';
 import { showPod } from '../tabs';
-import { Fact, Facts, withCode } from './Facts';
+import { Fact, Facts } from './Facts';
 import { LastLines } from './LastLines';
 import { LogQuote } from './LogQuote';
+import { NextStep } from './NextStep';
 
 interface Props {
   job: JobDetail;
@@ -97,9 +99,7 @@ export function DiagnosisCard({ job, diagnosis }: Props): ReactNode {
         <Fact name="Log">
           <Log job={job} diagnosis={diagnosis} />
         </Fact>
-        <Fact name="Next step">
-          <span className="font-medium">{withCode(diagnosis.nextStep)}</span>
-        </Fact>
+        {diagnosis.nextStep && <NextStep step={diagnosis.nextStep} command={isPast(job) ? undefined : diagnosis.command} />}
       </Facts>
     </article>
   );

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { Finding } from '@/lib/api/jobs';
-import { CopyButton } from '../../ui/CopyButton';
 import { FindingLink } from '../../ui/FindingLink';
 import { SeverityMark } from '../../ui/marks';
 import { RelativeTime } from '../../ui/RelativeTime';
-import { Fact, Facts, withCode } from './Facts';
+import { Fact, Facts } from './Facts';
+import { NextStep } from './NextStep';
 
 const TINTS = { disagreement: 'bg-danger-soft', notice: 'bg-warn-soft', info: 'bg-subtle' };
 
@@ -63,17 +63,7 @@ export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boo
           </Fact>
         )}
         <Fact name="Rule">{rule}</Fact>
-        {!isPast && (
-          <Fact name="Next step">
-            <span className="font-medium">{withCode(nextStep)}</span>
-            {command && (
-              <div className="mt-1.5 flex items-start rounded-md border bg-subtle">
-                <code className="min-w-0 flex-1 px-2 py-1.5 font-mono text-xs whitespace-pre-wrap">{command}</code>
-                <CopyButton text={command} label="Copy the command" size="icon" variant="ghost" />
-              </div>
-            )}
-          </Fact>
-        )}
+        {!isPast && <NextStep step={nextStep} command={command} />}
         {upstream && (
           <Fact name="Upstream">
             <a href={upstream.url} target="_blank" rel="noreferrer" className="link">

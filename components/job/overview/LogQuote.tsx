@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { LogEvidence } from '@/lib/api/diagnosis';
 import type { JobDetail } from '@/lib/api/jobs';
+import { cx } from '../../ui/cx';
 import { Icon } from '../../ui/Icon';
 import { useLogAccess } from '../logs/access';
 import { viewOfLine } from '../logs/place';
@@ -13,7 +14,7 @@ export function LogQuote({ job, lines, label }: { job: JobDetail; lines: LogEvid
   return (
     <ul aria-label={label} className="divide-y overflow-hidden rounded-md border bg-subtle">
       {lines.map((evidence, position) => {
-        const { pod, previous, at, line } = evidence;
+        const { pod, previous, at, line, more } = evidence;
         const opens = allowed && job.pods.some(({ name }) => name === pod);
         const origin = [shortName(pod, job.name), previous && 'before its restart', at && `${at.slice(11, 19)} UTC`];
         return (
@@ -27,7 +28,11 @@ export function LogQuote({ job, lines, label }: { job: JobDetail; lines: LogEvid
             >
               <span className="min-w-0 flex-1">
                 <span className="block text-muted tabular-nums">{origin.filter(Boolean).join(' · ')}</span>{' '}
-                <span className="line-clamp-4 font-mono leading-4.5 whitespace-pre-wrap">{line}</span>
+                <span
+                  className={cx('font-mono leading-4.5 whitespace-pre-wrap', position > 0 && !more ? 'line-clamp-4' : 'block')}
+                >
+                  {[line, ...(more ?? [])].join('\n')}
+                </span>
               </span>
               {opens && <Icon name="chevronRight" className="text-muted" />}
             </button>

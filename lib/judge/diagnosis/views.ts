@@ -15,7 +15,7 @@ interface Judged {
   diagnosis?: Diagnosis;
 }
 
-export function briefOf({ evidence, nextStep, ...brief }: Diagnosis): DiagnosisSummary {
+export function briefOf({ evidence, nextStep, command, ...brief }: Diagnosis): DiagnosisSummary {
   return brief;
 }
 

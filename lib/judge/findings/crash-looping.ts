@@ -14,7 +14,10 @@ interface Loop {
 }
 
 /** The kubelet stops a container whose probe fails, so its exit code, even 0, tells nothing. */
-function failedProbeOf({ pod, exit }: Loop, events: readonly ClusterEvent[]): ClusterEvent | undefined {
+export function failedProbeOf(
+  { pod, exit }: Pick<Loop, 'pod' | 'exit'>,
+  events: readonly ClusterEvent[],
+): ClusterEvent | undefined {
   const recent = eventsAbout(pod, events).filter(({ lastAt = 0 }) => lastAt >= (exit?.startedAt ?? 0));
   const failure = recent.findLast(({ reason, message }) => reason === 'Unhealthy' && /^(Liveness|Startup) probe/.test(message));
   const killing = recent.findLast(({ reason, message }) => reason === 'Killing' && /failed \w+ probe/.test(message));

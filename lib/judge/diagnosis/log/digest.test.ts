@@ -30,7 +30,7 @@ test('keeps a bounded digest of any bytes and any mix of known lines', async () 
     const run = new Run().raw(0, pieces.join(''));
     const { error, diagnosis, progress = {} } = await (hasFailed ? run.ends(0, 100) : run).judge();
     expect(error).toBeUndefined();
-    for (const { line } of diagnosis?.evidence ?? []) expect(line).toMatch(/^[^\x00-\x08\x0a-\x1f]{0,500}$/);
+    for (const { line } of diagnosis?.evidence ?? []) expect(line).toMatch(/^[^\x00-\x08\x0a-\x1f]{0,1000}$/);
     for (const value of Object.values(progress)) if (typeof value === 'number') expect(Number.isFinite(value)).toBe(true);
   });
   await fc.assert(property, { seed: 11, numRuns: 150 });

@@ -6,7 +6,7 @@ const INVISIBLE = /\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]/g;
 const CURSOR_UP = '\x1b[A';
 /** Of a longer part, only this much of its start and of its end is read. */
 const MAX_PART_LENGTH = 1500;
-const MAX_QUOTE_LENGTH = 500;
+const MAX_QUOTE_LENGTH = 1000;
 
 export interface Part {
   text: string;
