@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { expect, type Page, test } from '@playwright/test';
 import { eventOn } from '../../lib/sandbox/objects';
-import { PIECE_BYTES } from '../../lib/sandbox/stand-ins/log-file';
+import { PIECE_BYTES, READ_BYTES } from '../../lib/sandbox/stand-ins/log-file';
 import { expectAccessible, watchForErrors } from '../support/browser';
 import { type Cluster, startCluster } from '../support/cluster';
 import { setHidden } from '../support/dashboard';
@@ -31,7 +31,7 @@ const numbered = (from: number, count: number) =>
   Array.from({ length: count }, (_, offset) => `line ${from + offset}.\n`).join('');
 
 /** A bar that has been redrawn often enough to reach the log, and has not ended. */
-const bar = (state: string) => `\r${state.padEnd(15)}`.repeat(PIECE_BYTES / 16 + 1);
+const bar = (state: string) => `\r${state.padEnd(15)}`.repeat((PIECE_BYTES + READ_BYTES) / 16 + 1);
 
 async function addJob(name: string, log = '', workers = 2) {
   const made = await cluster.addPyTorchJob({ namespace, name, workers });

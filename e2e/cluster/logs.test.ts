@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } 
 import { LOG_LIMITS } from '../../lib/api/logs';
 import { runningJob } from '../../lib/sandbox/kubeflow-jobs';
 import { runningStatus } from '../../lib/sandbox/pod-status';
-import { PIECE_BYTES } from '../../lib/sandbox/stand-ins/log-file';
+import { PIECE_BYTES, READ_BYTES } from '../../lib/sandbox/stand-ins/log-file';
 import { type Cluster, startCluster, waitFor } from '../support/cluster';
 import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
@@ -167,7 +167,7 @@ describe('following', () => {
     setLog('live-worker-1', '');
     const log = await follow('live', 'type=Worker');
     await log.until({ text: 'ready' });
-    cluster.logs.append({ namespace, pod: 'live-worker-0' }, '\r10%' + '\r55%'.repeat(PIECE_BYTES / 4));
+    cluster.logs.append({ namespace, pod: 'live-worker-0' }, '\r10%' + '\r55%'.repeat((PIECE_BYTES + READ_BYTES) / 4));
     await log.until({ text: '55%', open: true });
     cluster.logs.append({ namespace, pod: 'live-worker-0' }, '\r100%\n');
     await log.until({ text: '100%' });

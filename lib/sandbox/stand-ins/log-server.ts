@@ -4,7 +4,7 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ContainerState, Pod } from '../objects';
-import { type LogChunk, LogCutter, type LogEntry, LogPrinter } from './log-file';
+import { type LogChunk, LogCutter, type LogEntry, LogPrinter, MAX_FILE_BYTES, newestFile } from './log-file';
 import { type LogScript, type ContainerRun, trainingLog } from './training-log';
 import type { World } from './world';
 
@@ -16,8 +16,11 @@ export interface LogTarget {
   previous?: boolean;
 }
 
-/** `fail` answers 500, `hang` never answers, `empty` answers with no bytes, and `end` ends each follow after its backlog. */
-type LogFault = 'fail' | 'hang' | 'empty' | 'end';
+/**
+ * `fail` answers 500, `hang` never answers, `empty` answers with no bytes, and `end` ends each follow after its backlog.
+ * So does `no-watcher`, with the error of a node that has used up its inotify instances.
+ */
+type LogFault = 'fail' | 'hang' | 'empty' | 'end' | 'no-watcher';
 
 interface LogRequest extends Required<LogTarget> {
   at: number;
@@ -53,6 +56,8 @@ export class LogServer {
   faultOf: (request: LogRequest) => LogFault | undefined = () => undefined;
   /** What the pods print that were given no log of their own. */
   defaultScript: LogScript = trainingLog();
+  /** A larger log file is rotated. */
+  maxFileBytes = MAX_FILE_BYTES;
   private readonly logs = new Map<string, LogChunk[] | LogScript>();
   private readonly server: Server;
 
@@ -113,6 +118,11 @@ export class LogServer {
     const where = `container "${container}" in pod "${name}"`;
     if (!run && previous) return refuse(400, `previous terminated ${where} not found`);
     if (!run) return refuse(400, `${where} is waiting to start: ${state?.waiting?.reason ?? 'ContainerCreating'}`);
+    // An evicted container is removed at once. If that came before the kubelet saw it end, its status has no id.
+    if (run.end?.reason === 'ContainerStatusUnknown')
+      return refuse(400, previous ? `previous terminated ${where} not found` : `${where} is terminated`);
+    if (pod.status?.reason === 'Evicted')
+      return void response.end(`unable to retrieve container logs for containerd://${pod.metadata.uid}`);
     await this.stream(asked, run, response);
   }
 
@@ -120,7 +130,8 @@ export class LogServer {
     const printer = new LogPrinter(asked.query, asked.at);
     const read = this.readerFor(asked);
     response.writeHead(200, { 'content-type': 'text/plain' }).flushHeaders();
-    response.write(printer.printBacklog(read(first)));
+    const runsUntil = Date.parse(first.end?.finishedAt ?? '') || Date.now();
+    response.write(printer.printBacklog(newestFile(read(first), runsUntil, this.maxFileBytes)));
 
     let run: ContainerRun | undefined = first;
     let wasMirrored = false;
@@ -136,7 +147,9 @@ export class LogServer {
       if (pod && run?.startedAt !== first.startedAt) run = runOf(pod, stateOf(pod, asked.container, true));
       if (run) response.write(printer.print(read(run)));
     }
-    response.end();
+    // The status has been sent, so an error can only follow the lines.
+    const lacksWatcher = asked.query.get('follow') === 'true' && this.faultOf(asked) === 'no-watcher';
+    response.end(lacksWatcher ? 'failed to create fsnotify watcher: too many open files' : undefined);
   }
 
   /** Each call gives the entries that were written since the last. */
