@@ -5,7 +5,7 @@ import type { Plan } from '@/lib/api/actions';
 import { downloadText } from '@/lib/browser/download';
 import { useSession } from '@/lib/browser/session';
 import { formatCount, plural } from '@/lib/util/format';
-import { fetchLogs, type MissingLog, podsToSave } from './logs-download';
+import { fetchLogs, type MissingLog, podsToSave, type Shortfall } from './logs-download';
 
 interface Props {
   plans: Plan[];
@@ -13,14 +13,21 @@ interface Props {
   onBusy(isBusy: boolean): void;
 }
 
-function Missing({ missing, total }: { missing: MissingLog[]; total: number }): ReactNode {
+const SHORTFALLS = {
+  missing: { tone: 'text-danger', label: 'Missing logs', words: 'are missing or incomplete' },
+  doubtful: { tone: 'text-warn', label: 'Logs that may lack lines', words: 'may lack their earlier lines' },
+};
+
+function Lacking({ kind, logs, total }: { kind: keyof Shortfall; logs: MissingLog[]; total: number }): ReactNode {
+  const { tone, label, words } = SHORTFALLS[kind];
+  if (logs.length === 0) return null;
   return (
-    <div role="alert" className="basis-full text-danger">
+    <div role="alert" className={`basis-full ${tone}`}>
       <b className="font-semibold">
-        The logs of {formatCount(missing.length)} of {plural(total, 'pod')} are missing or incomplete.
+        The logs of {formatCount(logs.length)} of {plural(total, 'pod')} {words}.
       </b>
-      <ul tabIndex={0} aria-label="Missing logs" className="max-h-20 overflow-y-auto wrap-anywhere">
-        {missing.map(({ pod, why }, position) => (
+      <ul tabIndex={0} aria-label={label} className="max-h-20 overflow-y-auto wrap-anywhere">
+        {logs.map(({ pod, why }, position) => (
           <li key={position}>
             {pod}: {why}
           </li>
@@ -35,7 +42,7 @@ export function LogsFirst({ plans, onBusy }: Props): ReactNode {
   const source = useSession()?.source;
   const [download, setDownload] = useState<AbortController>();
   const [done, setDone] = useState(0);
-  const [missing, setMissing] = useState<MissingLog[]>();
+  const [{ missing, doubtful = [] } = {}, setShortfall] = useState<Partial<Shortfall>>();
   useEffect(() => () => download?.abort(), [download]);
   const pods = podsToSave(plans);
   const [first] = pods;
@@ -47,11 +54,11 @@ export function LogsFirst({ plans, onBusy }: Props): ReactNode {
     const started = new AbortController();
     setDownload(started);
     setDone(0);
-    setMissing(undefined);
+    setShortfall(undefined);
     onBusy(true);
     const result = await fetchLogs(pods, started.signal, () => setDone((count) => count + 1)).catch(() => undefined);
     if (result && result.missing.length < pods.length) downloadText(fileName, result.file);
-    setMissing(result?.missing);
+    setShortfall({ missing: result?.missing, doubtful: result?.doubtful });
     setDownload(undefined);
     onBusy(false);
   }
@@ -70,14 +77,18 @@ export function LogsFirst({ plans, onBusy }: Props): ReactNode {
       <span aria-live="polite" className="text-muted">
         {download && `${formatCount(done)} of ${plural(pods.length, 'pod')} read. You can confirm when all are.`}
         {!download && !missing && 'Trainwatch keeps no more than their last lines.'}
-        {missing?.length === 0 && `The logs of ${plural(pods.length, 'pod')} are downloaded.`}
+        {missing?.length === 0 &&
+          (doubtful.length > 0
+            ? 'All that the nodes serve is downloaded.'
+            : `The logs of ${plural(pods.length, 'pod')} are downloaded.`)}
       </span>
       {download && (
         <button type="button" className="link" onClick={() => download.abort()}>
           Stop the download
         </button>
       )}
-      {missing && missing.length > 0 && <Missing missing={missing} total={pods.length} />}
+      <Lacking kind="missing" logs={missing ?? []} total={pods.length} />
+      <Lacking kind="doubtful" logs={doubtful} total={pods.length} />
     </div>
   );
 }

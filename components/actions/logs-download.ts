@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { logsDownloadUrl } from '@/components/job/logs/urls';
 import type { Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { LOG_IS_MISSING } from '@/lib/api/logs';
+import { LOG_IS_MISSING, LOG_MAY_LACK_START } from '@/lib/api/logs';
 import { parseJobId } from '@/lib/api/paths';
 import { apiFetch, RequestError } from '@/lib/browser/api';
 import { messageOf } from '@/lib/util/errors';
@@ -11,6 +11,7 @@ import { podsLost } from './wording';
 
 /** A browser has six connections to an origin, and the page needs two. */
 const AT_ONCE = 4;
+const LONGEST_REMARK = 4096;
 
 interface PodToSave {
   job: JobRef;
@@ -22,6 +23,12 @@ export interface MissingLog {
   why: string;
 }
 
+export interface Shortfall {
+  missing: MissingLog[];
+  /** They were read to their end, but are empty or may have been rotated. */
+  doubtful: MissingLog[];
+}
+
 export function podsToSave(plans: Plan[]): PodToSave[] {
   return plans.flatMap((plan) => {
     const job = parseJobId(plan.job);
@@ -29,21 +36,24 @@ export function podsToSave(plans: Plan[]): PodToSave[] {
   });
 }
 
-/** Once a reply has begun, the server can report a failure only in the text. */
-async function problemIn(log: Blob): Promise<string | undefined> {
+/** Once a reply has begun, the server can report only in the text. This gives the rest of the first line with such a remark. */
+async function remarkIn(log: Blob, remark: string): Promise<string | undefined> {
   const reader = log.stream().pipeThrough(new TextDecoderStream()).getReader();
-  for (let text = '', part = await reader.read(); !part.done; part = await reader.read()) {
-    text = text.slice(-2 * LOG_IS_MISSING.length) + part.value;
-    const [, rest] = text.split(`\n[trainwatch] ${LOG_IS_MISSING}`);
-    if (rest !== undefined) return rest.split('\n')[0]?.trim() || 'It is incomplete.';
+  for (let text = '\n', part = await reader.read(); !part.done; part = await reader.read()) {
+    text = text.slice(-LONGEST_REMARK) + part.value;
+    const [line, next] = text.split(`\n[trainwatch] ${remark}`)[1]?.split('\n') ?? [];
+    if (next !== undefined) return line?.trim();
   }
   return undefined;
 }
 
-async function fetchLog({ job, pod }: PodToSave, signal: AbortSignal): Promise<{ log: Blob | string; why?: string }> {
+async function fetchLog(
+  { job, pod }: PodToSave,
+  signal: AbortSignal,
+): Promise<{ log: Blob | string; why?: string; doubt?: string }> {
   try {
     const log = await (await apiFetch(logsDownloadUrl(job, [pod]), { signal })).blob();
-    return { log, why: await problemIn(log) };
+    return { log, why: await remarkIn(log, LOG_IS_MISSING), doubt: await remarkIn(log, LOG_MAY_LACK_START) };
   } catch (error) {
     signal.throwIfAborted();
     const neverStarted = error instanceof RequestError && error.code === 'no-log';
@@ -51,14 +61,11 @@ async function fetchLog({ job, pod }: PodToSave, signal: AbortSignal): Promise<{
   }
 }
 
-export async function fetchLogs(
-  pods: PodToSave[],
-  signal: AbortSignal,
-  onOne: () => void,
-): Promise<{ file: Blob; missing: MissingLog[] }> {
+export async function fetchLogs(pods: PodToSave[], signal: AbortSignal, onOne: () => void): Promise<{ file: Blob } & Shortfall> {
   const fetched = await pLimit(AT_ONCE).map(pods, async (one) => ({ ...one, ...(await fetchLog(one, signal).finally(onOne)) }));
   return {
     file: new Blob(fetched.flatMap(({ job, pod, log }) => [`==> ${job.namespace}/${pod} <==\n`, log, '\n'])),
     missing: fetched.flatMap(({ pod, why }) => (why ? { pod, why } : [])),
+    doubtful: fetched.flatMap(({ pod, why, doubt }) => (doubt && !why ? { pod, why: doubt } : [])),
   };
 }

@@ -5,7 +5,7 @@
  * - `container`: by default the training container; in a download, every container.
  * - `previous=true`: the container's run before its last restart.
  * - `follow=true`: keep sending.
- * - `tail`: how many lines back each pod's log starts. A download is whole unless this is given.
+ * - `tail`: how many lines back each pod's log starts. Without it, a download has all that the node serves.
  * - `runs=true`: send a LogRun each time that a pod's log is opened.
  * - `download=true`: a text file, uncut, one log after another. Otherwise the reply is one LogMessage a line,
  *   merged by time, with empty lines as heartbeats.
@@ -20,6 +20,9 @@ export const LOG_LIMITS = {
 
 /** In a download, a line with `[trainwatch] `, this and the cause stands for a log that could not be read to its end. */
 export const LOG_IS_MISSING = 'This log is missing or cut short:';
+
+/** The same, before a log that is empty or begins late. A node serves only the newest of a log's files. */
+export const LOG_MAY_LACK_START = 'This may be only the end of the log:';
 
 export interface LogStart {
   kind: 'start';

@@ -9,7 +9,11 @@ const RUNS_OF_A_CONTAINER = 2;
 /** The newest logs that fit. */
 export function mergeLogs(logs: readonly RecordedLog[]): RecordedLog[] {
   const runs = distinct(
-    logs.toSorted((a, b) => Number(a.ended) - Number(b.ended) || a.readAt.localeCompare(b.readAt)),
+    // A log is empty after a rotation, and what was read before is then all that there is.
+    logs.toSorted(
+      (a, b) =>
+        Number(a.text !== '') - Number(b.text !== '') || Number(a.ended) - Number(b.ended) || a.readAt.localeCompare(b.readAt),
+    ),
     ({ podUid, container, run }) => `${podUid}/${container}/${run}`,
   );
   let room = MAX_LOG_BYTES;

@@ -29,9 +29,9 @@ export interface SeenRecord {
   job: PastJob;
 }
 
-function lastLinesOf({ pod, text }: RecordedLog): string[] {
+function lastLinesOf({ pod, text, ended }: RecordedLog): string[] {
   const splitter = new LineSplitter(pod);
-  const lines = [...splitter.push(text.slice(-LAST_LINES_BYTES)), ...splitter.end()];
+  const lines = [...splitter.push(text.slice(-LAST_LINES_BYTES)), ...(ended ? splitter.end() : splitter.unfinished())];
   const isFirstCut = text.length > LAST_LINES_BYTES && lines.length > 1;
   return lines
     .slice(Number(isFirstCut))

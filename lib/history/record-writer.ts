@@ -124,7 +124,7 @@ export class RecordWriter {
       notes.logs = [...notes.logs, ...logs];
       const { evidence } = await this.save(notes);
       // An older reading of a run that continued lacks its last lines.
-      const isLast = ({ ended, readAt }: RecordedLog): boolean => ended || readAt >= startedAt;
+      const isLast = ({ ended, readAt, text }: RecordedLog): boolean => (ended && text !== '') || readAt >= startedAt;
       const saved = new Set(evidence.logs.filter(isLast).map(({ podUid, container, run }) => `${podUid}/${container}/${run}`));
       const lost = targets.filter((target) => !saved.has(`${target.pod.uid}/${target.container}/${runOf(target)}`));
       const missing = [...new Set(lost.map(({ pod }) => pod.name))];

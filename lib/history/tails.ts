@@ -4,6 +4,7 @@ import type { LogTarget } from '@/lib/model/samples';
 import { messageOf } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Container, Exit, Ms, Pod } from '@/lib/model/objects/types';
+import { trainingContainer } from '@/lib/model/pods';
 import { iso, SECOND } from '@/lib/model/time';
 import { runNumber } from '@/lib/api/log-choice';
 import type { LogReader, Range } from '@/lib/sources/logs/log-reader';
@@ -76,6 +77,9 @@ export interface Tails {
 export async function readTails(reader: LogReader, verdict: Verdict, targets: LogTarget[], now: () => Ms): Promise<Tails> {
   const telling = new Set(logsThatMatter(verdict).map(keyOf));
   const matters = (target: LogTarget): boolean => telling.has(keyOf(target));
+  const trainers = new Set(verdict.reading?.model.replicas.map(({ container }) => container));
+  const isSidecar = ({ pod, container }: LogTarget): boolean =>
+    !trainers.has(container) && container !== trainingContainer(pod, undefined)?.name;
   const requests = targets
     .toSorted((a, b) => Number(matters(b)) - Number(matters(a)))
     .map((target) => ({ target, range: matters(target) ? LONG_TAIL : SHORT_TAIL }));
@@ -88,7 +92,12 @@ export async function readTails(reader: LogReader, verdict: Verdict, targets: Lo
   }, DEADLINE_MS);
   const reads = Array.from(reader.readNow(requests, deadline.signal), ([{ target }, tail]) =>
     tail.then(
-      ({ text }) => logs.push(recorded(target, text, now())),
+      ({ text }) => {
+        // The node may just have rotated it, so it is not known to be saved. A sidecar often has nothing to say.
+        if (text !== '' || isSidecar(target)) logs.push(recorded(target, text, now()));
+        else
+          problem ??= `The log of ${target.pod.name} is empty: it has printed nothing, or nothing since its node rotated the log.`;
+      },
       (error: unknown) =>
         (problem ??= `The log of ${target.pod.name} could not be read: ${messageOf(error).replace(/\.$/, '')}.`),
     ),

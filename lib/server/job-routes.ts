@@ -10,6 +10,7 @@ import { uidOf } from '@/lib/model/objects/trim';
 import type { Meta } from '@/lib/model/objects/types';
 import { pathOf } from '@/lib/sources/cluster/paths';
 import { recordFileName, recordInPieces, type JobRecord } from '@/lib/sources/dumps/record';
+import type { StartOf } from '@/lib/sources/logs/download';
 import { logsResponse } from '@/lib/sources/logs/respond';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import { toYaml } from '@/lib/util/yaml';
@@ -79,12 +80,17 @@ export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs, isPas
   const isAskedFor = ({ name }: PodView): boolean => !query.has('pod') || query.has('pod', name);
   if (isPast && !pods.some(isAskedFor)) throw new TrainwatchError('no-logs', 'No such log was saved.', 404);
 
+  const startOf: StartOf = ({ pod, container, previous }) => {
+    const containers = fleet.subjectOf(ref)?.pods.find(({ name }) => name === pod)?.containers;
+    const { state, startedAt, exit, previousExit } = containers?.find(({ name }) => name === container) ?? {};
+    return previous || state === 'waiting' ? previousExit?.startedAt : (startedAt ?? exit?.startedAt);
+  };
   const life = new AbortController();
   const recheck = setInterval(() => void check().catch(() => life.abort()), REVIEW_MS).unref();
   life.signal.addEventListener('abort', () => clearInterval(recheck));
   request.signal.addEventListener('abort', () => life.abort(), { signal: life.signal });
   if (request.signal.aborted) life.abort();
-  return logsResponse(fleet.logs, { namespace, jobName, pods, currentPods: podsWithLogs, query, life }).catch(
+  return logsResponse(fleet.logs, { namespace, jobName, pods, currentPods: podsWithLogs, startOf, query, life }).catch(
     (error: unknown) => {
       life.abort();
       throw error;

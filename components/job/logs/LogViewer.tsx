@@ -56,7 +56,7 @@ function omissions({ leftOut, problems, dropped }: LogSnapshot, jobName: string)
     ...leftOut,
     ...problems.slice(0, MOST_PROBLEMS_SHOWN).map(({ pod, message }) => `${shortName(pod, jobName)}: ${message}`),
     problems.length > MOST_PROBLEMS_SHOWN && `${plural(problems.length - MOST_PROBLEMS_SHOWN, 'more log')} could not be read.`,
-    dropped > 0 && `The oldest ${plural(dropped, 'line')} no longer fit here. The download has them.`,
+    dropped > 0 && `The oldest ${plural(dropped, 'line')} no longer fit here. The download has those that the node still serves.`,
   ].filter((sentence) => sentence !== false);
 }
 
@@ -68,7 +68,9 @@ function NoLines({ log: { link, error, problems }, onRetry }: { log: LogState; o
   if (error) return <ErrorState title="The log could not be read" error={error} onRetry={onRetry} />;
   if (link === 'ended' && problems.length > 0) return <Empty title="No line could be read" />;
   if (link === 'connecting') return <Loading>Reading the log…</Loading>;
-  return <Empty title={link === 'ended' ? 'No lines' : 'No lines yet'} />;
+  return (
+    <Empty title={link === 'ended' ? 'No lines' : 'No lines yet'}>A log is also empty just after its node has rotated it.</Empty>
+  );
 }
 
 export function LogViewer({ jobName, url, downloadUrl, revision, merged, follow, running, tail, place }: Props): ReactNode {

@@ -9,6 +9,7 @@ import type { Reading } from '@/lib/model/subject';
 import { idOf } from '@/lib/model/subject';
 import { runNumber } from '@/lib/api/log-choice';
 import type { StoredLogs } from '@/lib/sources/dumps/logs';
+import { splitKubeletError } from '@/lib/sources/logs/kubelet-error';
 import { inSlice } from '@/lib/util/slices';
 import type { SignalSource } from '../board/board';
 import { digestOnce } from './digests';
@@ -33,8 +34,12 @@ async function readJob(reading: Reading, files: StoredLogs, readAt: number): Pro
         container === member.container,
         status && runNumber(status, previous),
       );
-      const digest = bytes && (await digestOnce(bytes.subarray(-MAX_BYTES), { readAt, pattern }, patternSource));
-      if (digest) tails.push({ pod, container, previous: false, readAt, ...digest });
+      if (!bytes) continue;
+      const { output, error } = splitKubeletError(bytes, pod.name);
+      if (error) problem = error.message;
+      if (error && output.length === 0) continue;
+      const digest = await digestOnce(output.subarray(-MAX_BYTES), { readAt, pattern }, patternSource);
+      tails.push({ pod, container, previous: false, readAt, ...digest });
     } catch (error) {
       problem = `The log of ${pod.name} could not be read: ${messageOf(error)}`;
     }

@@ -3,12 +3,11 @@ import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { isKubeletError } from '../logs/request';
 
 const START = '==== START logs for container ';
 const END = '==== END logs for container ';
 /** What `cluster-info dump` writes in place of a log that it could not get. */
-const isNotALog = (head: string): boolean => head.startsWith('Request log error: ') || isKubeletError(head);
+const isNotALog = (head: string): boolean => head.startsWith('Request log error: ');
 const HEAD_BYTES = 4096;
 const SEARCH_BYTES = 1024 * 1024;
 

@@ -31,17 +31,19 @@ test('a file of cluster-info dump is cut at its marks', async () => {
   ]);
 });
 
-test.each(['unable to retrieve container logs for containerd://1', 'failed to open log file "0.log"'])(
-  "%s is the kubelet's error, unless more follows",
-  async (line) => {
-    expect(await logOf(line)).toBeUndefined();
-    expect(await logOf(`${line}\nstep 1\n`)).toBe(`${line}\nstep 1\n`);
-  },
-);
-
 const MIB = 1024 * 1024;
 const opened = (logs, tail) =>
   new SavedLogs(logs).opener('ml', [{ name: 'p', trainingContainer: 'main' }])({ pod: 'p', previous: false }, { tail });
+
+test.each(['unable to retrieve container logs for containerd://1', 'failed to open log file "0.log"'])(
+  "%s is the kubelet's error, unless more follows",
+  async (line) => {
+    const read = async (log) =>
+      text(await opened((await readDump([folderOf({ 'job.json': json(job), 'ml/p/logs.txt': log })])).logs));
+    for (const log of [line, `step 1\n${line}`]) await expect(read(log)).rejects.toThrow('no longer has this log');
+    expect(await read(`${line}\nstep 1\n`)).toBe(`${line}\nstep 1\n`);
+  },
+);
 
 describe.each([
   ['UTF-8', (log) => log],

@@ -51,6 +51,15 @@ describe('LineSplitter', () => {
     expect(splitter.unfinished()).toEqual([]);
   });
 
+  it('gives a live bar as its last whole draw, wherever its piece was cut', () => {
+    const draw = (step) => `\rEpoch 1:   4%|▍         | ${step}/9000 [00:27<08:54, 16.00it/s]`;
+    for (let length = 0; length <= draw(445).length; length++) {
+      const splitter = new LineSplitter('p');
+      splitter.push(`${AT} ${draw(443)}${draw(444)}${draw(445).slice(0, length)}`);
+      expect(splitter.unfinished()).toMatchObject([{ text: draw(length < draw(445).length ? 444 : 445).slice(1) }]);
+    }
+  });
+
   it('gives the same lines wherever the chunks break', () => {
     const pieces = fc.array(fc.constantFrom(`\n${AT} `, '\n', '\r', 'abc', ' ', '\x1b[31m', 'x'.repeat(30)), { maxLength: 30 });
     const property = fc.property(pieces, fc.integer({ min: 1, max: 50 }), (parts, size) => {

@@ -10,6 +10,7 @@ interface Drawn {
 }
 
 const isVisible = ({ text }: Drawn) => text.replace(INVISIBLE, '') !== '';
+const widthOf = ({ text, cut }: Drawn) => text.length + cut;
 
 /** Turns one pod's log, as the API server sends it with timestamps, into lines. It holds two cut lines at most. */
 export class LineSplitter {
@@ -38,7 +39,9 @@ export class LineSplitter {
 
   /** The unfinished line, if it looks different than when last asked for. A progress bar may not end for hours. */
   unfinished(): LogLine[] {
-    const line = this.line();
+    // The runtime cuts a piece in the middle of a draw. A bar pads each draw to cover the last, so a shorter one is not whole.
+    const { before, current } = this;
+    const line = this.line(before && widthOf(current) < widthOf(before) ? before : undefined);
     if (line.text === (this.sentOpen ?? '')) return [];
     this.sentOpen = line.text;
     return [{ ...line, open: true }];
@@ -78,8 +81,7 @@ export class LineSplitter {
     }
   }
 
-  private line(): LogLine {
-    const { text, cut } = this.before && !isVisible(this.current) ? this.before : this.current;
+  private line({ text, cut } = this.before && !isVisible(this.current) ? this.before : this.current): LogLine {
     return { kind: 'line', pod: this.pod, at: this.at, text, ...(cut > 0 && { cut }) };
   }
 

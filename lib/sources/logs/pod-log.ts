@@ -47,7 +47,7 @@ export async function* readPodLog(opening: Opening, follow: boolean): AsyncGener
     yield mayGrow ? splitter.unfinished() : splitter.end();
   } catch (error) {
     // Node's own word for a broken reply is "aborted", which would read as if the pod had been aborted.
-    const hasBroken = opened && !(error instanceof TrainwatchError && error.code === 'no-log');
+    const hasBroken = opened && !(error instanceof TrainwatchError && error.code.startsWith('log-'));
     const message = hasBroken ? 'The connection to the cluster broke, and cut this log off.' : messageOf(error);
     yield [...splitter.unfinished(), { kind: 'problem', pod, message }];
   }

@@ -2,33 +2,18 @@
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import type { HttpsClient } from '../cluster/https-client';
 import { pathOf } from '../cluster/paths';
+import { logIsGone, untilKubeletError } from './kubelet-error';
 import type { LogName, LogOptions } from './log-source';
 
 const IDLE_MS = 120_000;
 /** How the API server reports that its own request to a kubelet failed. */
 const KUBELET_UNREACHABLE = /Get "(?=[^"]*\/containerLogs\/)[^"]*": (.+)/;
-/** A kubelet sends one of these in place of the log, with status 200. */
-const KUBELET_ERROR =
-  /^(?:unable to retrieve container logs|failed to (?:try resolving symlinks|open log file|get parse function)).*\n?$/;
-
-export const isKubeletError = (log: string): boolean => KUBELET_ERROR.test(log);
+/** With status 400, for a container that was removed before the kubelet saw it end, as after an eviction. */
+const CONTAINER_REMOVED = /^container ".*" in pod ".*" is terminated$/;
 
 export function nodeUnreachable(pod: string, cause: string): TrainwatchError {
   const message = `The API server cannot reach the node of ${pod}, which may be down (${cause}).`;
   return new TrainwatchError('node-unreachable', message, 504);
-}
-
-/** A program may print the same words, so they count only if nothing follows them. */
-async function* unlessKubeletError(body: AsyncIterable<Buffer>, pod: string): AsyncGenerator<Buffer> {
-  let isFirst = true;
-  let held: Buffer | undefined;
-  for await (const chunk of body) {
-    if (held) yield held;
-    held = isFirst && isKubeletError(chunk.toString()) ? chunk : undefined;
-    isFirst = false;
-    if (!held) yield chunk;
-  }
-  if (held) throw new TrainwatchError('no-log', `The node of ${pod} no longer has this log (${held.toString().trim()}).`, 404);
 }
 
 export async function requestLog(
@@ -52,8 +37,9 @@ export async function requestLog(
     const body = await client.stream({ path, query, signal, idleMs: follow ? 0 : IDLE_MS });
     // The reader sees the error when it gets to this stream; until then it must not go unhandled.
     body.on('error', () => {});
-    return unlessKubeletError(body, pod);
+    return untilKubeletError(body, pod);
   } catch (error) {
+    if (CONTAINER_REMOVED.test(messageOf(error))) throw logIsGone(pod, messageOf(error));
     const cause = KUBELET_UNREACHABLE.exec(messageOf(error))?.[1];
     throw cause === undefined ? error : nodeUnreachable(pod, cause);
   }

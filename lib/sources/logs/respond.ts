@@ -3,7 +3,7 @@ import { LOG_LIMITS } from '@/lib/api/logs';
 import { HEARTBEAT_MS } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
 import { pulledBody } from './body';
-import { downloadName, openDownload } from './download';
+import { downloadName, openDownload, type StartOf } from './download';
 import type { LogSource } from './log-source';
 import { parseLogQuery } from './query';
 import { openView, viewTargets } from './view';
@@ -15,6 +15,7 @@ export interface LogsRequest {
   pods: PodView[];
   /** The same, as they are later: a followed log outlasts `pods`. */
   currentPods(): Promise<PodView[]>;
+  startOf: StartOf;
   /** As `lib/api/logs.ts` describes it. */
   query: URLSearchParams;
   /** Ends the reply and every stream behind it. The body aborts it however it ends, and the caller must if there is no body. */
@@ -36,7 +37,7 @@ export async function logsResponse(logs: LogSource, request: LogsRequest): Promi
   if (query.download) {
     const disposition = `attachment; filename="${downloadName(jobName, query)}"`;
     const headers = { ...HEADERS, 'Content-Type': 'text/plain; charset=utf-8', 'Content-Disposition': disposition };
-    return new Response(pulledBody(await openDownload(open, query), life), { headers });
+    return new Response(pulledBody(await openDownload(open, query, request.startOf), life), { headers });
   }
   const view = await openView(open, query, targets, { streams, currentPods, signal: life.signal });
   const body = pulledBody(view, life, HEARTBEAT_MS);

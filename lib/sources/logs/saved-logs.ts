@@ -3,6 +3,7 @@ import type { PodView } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { StoredLogs } from '../dumps/logs';
 import { LogBudget } from './budget';
+import { untilKubeletError } from './kubelet-error';
 import type { LogSource, OpenLog } from './log-source';
 
 const CHUNK_BYTES = 64 * 1024;
@@ -33,12 +34,12 @@ export class SavedLogs implements LogSource {
       const training = pods.find(({ name }) => name === pod)?.trainingContainer ?? '';
       const name = container ?? training;
       const file = previous ? undefined : await this.files?.fileOf?.(namespace, pod, name, name === training);
-      if (file) return (tail === undefined ? file : await file.lastLines(tail)).chunks();
+      if (file) return untilKubeletError((tail === undefined ? file : await file.lastLines(tail)).chunks(), pod);
       const log = previous
         ? this.files?.readPrevious?.(namespace, pod, name)
         : await this.files?.read(namespace, pod, name, name === training);
       if (!log) throw new TrainwatchError('no-logs', `No ${previous ? 'previous ' : ''}log of ${name} in ${pod} was saved.`, 404);
-      return chunksOf(tail === undefined ? log : tailOf(log, tail));
+      return untilKubeletError(chunksOf(tail === undefined ? log : tailOf(log, tail)), pod);
     };
   }
 }
