@@ -9,9 +9,10 @@ import { describeGpuUse, formatShare, isOutdated } from '@/lib/judge/triage/prog
 function Use({ use }: { use: GpuUse }): ReactNode {
   const outdated = useClock((now) => isOutdated(use.checkedAt, now));
   const words = outdated ? 'Their use is not known now' : describeGpuUse(use);
+  const needsLook = outdated || use.idle > 0 || use.restingSince;
   return (
-    <span title={words} className={cx('block text-xs', outdated || use.idle > 0 ? 'font-medium text-warn' : 'text-muted')}>
-      <span aria-hidden>{outdated ? '?' : formatShare(use.mean)}</span>
+    <span title={words} className={cx('block text-xs', needsLook ? 'font-medium text-warn' : 'text-muted')}>
+      <span aria-hidden>{outdated ? '?' : use.restingSince ? 'at rest' : formatShare(use.mean)}</span>
       <span className="sr-only">, {words}</span>
     </span>
   );

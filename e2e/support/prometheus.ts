@@ -11,13 +11,16 @@ import { MINUTE } from '../../lib/sandbox/objects';
 import { waitFor } from '../../lib/sandbox/waiting';
 import { findTools } from './tools';
 
-/** The first scrapes tell of this many past minutes, one each, so that no test has to wait for them. */
+/** The first scrape tells of this many past minutes, with one sample each, so that no test has to wait for them. */
 const PAST_MINUTES = 40;
 
+/** One series of a pod's one GPU. */
 export interface StandInGpu {
   namespace: string;
   pod: string;
-  metric: 'DCGM_FI_DEV_GPU_UTIL' | 'DCGM_FI_PROF_GR_ENGINE_ACTIVE';
+  metric: 'DCGM_FI_DEV_GPU_UTIL' | 'DCGM_FI_PROF_GR_ENGINE_ACTIVE' | 'DCGM_FI_DEV_POWER_USAGE' | 'DCGM_FI_PROF_SM_ACTIVE';
+  /** More labels, as text. */
+  labels?: string;
   /** Whether Prometheus keeps the exporter's `pod` and `namespace`, or renames them `exported_…`. */
   honorLabels: boolean;
   /** Undefined for no sample. */
@@ -26,16 +29,18 @@ export interface StandInGpu {
 
 export async function startPrometheus(gpus: StandInGpu[]): Promise<{ url: string; stop(): Promise<void> }> {
   const scrapes = { '/honored': 0, '/renamed': 0 };
-  const startedAt = Date.now();
   const exporter = createServer((request, response) => {
     const path = request.url === '/honored' ? '/honored' : '/renamed';
-    const minutesAgo = Math.max(0, PAST_MINUTES - scrapes[path]++);
-    const at = minutesAgo > 0 ? startedAt - minutesAgo * MINUTE : Date.now();
-    const lines = gpus.flatMap(({ namespace, pod, metric, honorLabels, valueAt }, index) => {
-      const value = honorLabels === (path === '/honored') ? valueAt(minutesAgo) : undefined;
-      const labels = `gpu="${index}",UUID="GPU-${index}",Hostname="node-1",container="pytorch",namespace="${namespace}",pod="${pod}"`;
-      return value === undefined ? [] : `${metric}{${labels}} ${value} ${at}\n`;
-    });
+    const past = Array.from({ length: scrapes[path]++ === 0 ? PAST_MINUTES : 0 }, (_, place) => PAST_MINUTES - place);
+    const now = Date.now();
+    const lines = [...past, 0].flatMap((minutesAgo) =>
+      gpus.flatMap(({ namespace, pod, metric, labels = '', honorLabels, valueAt }) => {
+        const value = honorLabels === (path === '/honored') ? valueAt(minutesAgo) : undefined;
+        const card = `gpu="0",UUID="GPU-${pod}",modelName="NVIDIA H100 80GB HBM3",Hostname="node-1"`;
+        const owner = `container="pytorch",namespace="${namespace}",pod="${pod}"`;
+        return value === undefined ? [] : `${metric}{${card},${owner},${labels}} ${value} ${now - minutesAgo * MINUTE}\n`;
+      }),
+    );
     response.end(lines.join(''));
   });
   await once(exporter.listen(0, '127.0.0.1'), 'listening');
@@ -64,7 +69,7 @@ export async function startPrometheus(gpus: StandInGpu[]): Promise<{ url: string
     'Prometheus to scrape the past',
     () => {
       if (!program.isAlive()) throw new Error(`Prometheus exited:\n${program.lastOutput()}`);
-      return Object.values(scrapes).every((count) => count > PAST_MINUTES + 2);
+      return Object.values(scrapes).every((count) => count > 2);
     },
     120_000,
   ).catch((error: unknown) => stop().then(() => Promise.reject(error)));

@@ -93,6 +93,10 @@ export interface GpuUse {
   checkedAt: Time;
   /** The one pod whose GPUs are idle while all its peers' are busy. */
   oddPod?: string;
+  /** The mean power of one of those GPUs. */
+  watts?: number;
+  /** Since then all the job's GPUs have been far under their earlier power or SM activity. They do no work, whatever `mean` says. */
+  restingSince?: Time;
 }
 
 /** The end of the reporting pod's log, for a running job that shows no progress. */

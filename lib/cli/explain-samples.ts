@@ -27,14 +27,16 @@ function progressLine({ epoch, step, total, percent, loss, lossNotFinite, second
   return `progress: ${parts.filter(Boolean).join(', ')}`;
 }
 
-function gpuLine({ mean, idle, oddPod }: GpuUse): string {
-  return `GPU use: ${Math.round(mean * 100)}%, ${idle} idle${oddPod ? `, only in ${oddPod}` : ''}`;
+function gpuLine({ mean, idle, oddPod, watts, restingSince }: GpuUse, now: number): string {
+  const power = watts === undefined ? '' : ` at ${watts} W`;
+  const rest = restingSince ? `; not computing for ${formatDuration(now - Date.parse(restingSince))}` : '';
+  return `GPU use: ${Math.round(mean * 100)}%${power}, ${idle} idle${oddPod ? `, only in ${oddPod}` : ''}${rest}`;
 }
 
 export function sampledLines({ diagnosis, progress, gpuUse }: JobReport, now: number): string[] {
   return [
     ...(diagnosis ? diagnosisLines(diagnosis) : []),
     ...(progress ? [progressLine(progress, now)] : []),
-    ...(gpuUse ? [gpuLine(gpuUse)] : []),
+    ...(gpuUse ? [gpuLine(gpuUse, now)] : []),
   ];
 }

@@ -2,7 +2,7 @@
 import { accessSync, constants } from 'node:fs';
 import { resolve } from 'node:path';
 import { DEFAULT_LOG_RATE } from '@/lib/sources/logs/log-reader';
-import type { PrometheusSettings } from '@/lib/sources/prometheus';
+import type { PrometheusSettings } from '@/lib/sources/prometheus/client';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import { usageError, type Flags, type FlagTable } from './flags';
 

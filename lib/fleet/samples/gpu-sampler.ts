@@ -8,13 +8,14 @@ import type { Subject } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
 import type { Fleet } from '../fleet';
-import { readGpuUse, type FleetGpuSamples, type PrometheusSettings } from '@/lib/sources/prometheus';
+import { prometheusAt, type PrometheusSettings } from '@/lib/sources/prometheus/client';
+import { GPU_STEP, GpuReader, type GpusRead } from '@/lib/sources/prometheus/gpu-reader';
 
-const EVERY_MS = 30 * SECOND;
+/** A span of the history is read this long after its end. */
+const SETTLES_IN = SECOND;
 const FRESH_FOR = 2 * MINUTE;
 
-interface GpuReading {
-  fleet: FleetGpuSamples;
+interface GpuReading extends GpusRead {
   checkedAt: Ms;
 }
 
@@ -42,22 +43,32 @@ function whyNoUseIsKnown({ fleet, checkedAt }: GpuReading, pods: Iterable<Pod>):
 
 const UNREADABLE = "GPU use is not known, because Prometheus cannot be read. The server's log has the cause.";
 
+const NO_HISTORY = 'The GPUs may not show a hang, because Prometheus did not give their earlier power';
+
+const problemIn = (reading: GpuReading, pods: Iterable<Pod>): string | undefined =>
+  whyNoUseIsKnown(reading, pods) ?? (reading.historyProblem && `${NO_HISTORY}: ${reading.historyProblem}.`);
+
 export class GpuSampler {
+  private readonly reader: GpuReader;
   private reading?: GpuReading;
   /** Why the use is not known. */
   private problem?: string;
   private timer?: NodeJS.Timeout;
+  private isStopped = false;
 
   constructor(
     private readonly fleet: Fleet,
     private readonly settings: PrometheusSettings,
   ) {
+    this.reader = new GpuReader(prometheusAt(settings));
     fleet.addSignalSource((subject) => gpuSignalOf(this.reading, subject));
   }
 
   /** A sentence for every viewer, while the use is not known. */
   get note(): string | undefined {
-    return this.problem && (this.reading ? this.problem : UNREADABLE);
+    if (!this.problem) return undefined;
+    if (!this.reading) return UNREADABLE;
+    return this.problem === NO_SERIES ? NO_SERIES : `${NO_HISTORY}. The server's log has the cause.`;
   }
 
   /** Returns why the use of these pods is not known. */
@@ -66,11 +77,11 @@ export class GpuSampler {
     const checkedAt = fleet.source.now();
     let problem: string | undefined;
     try {
-      this.reading = { fleet: await readGpuUse(this.settings), checkedAt };
-      problem = whyNoUseIsKnown(this.reading, pods);
+      this.reading = { ...(await this.reader.read(checkedAt)), checkedAt };
+      problem = problemIn(this.reading, pods);
     } catch (error) {
       this.reading = undefined;
-      problem = messageOf(error);
+      problem = `GPU use is not known. Prometheus at ${new URL(this.settings.url).host} could not be read: ${messageOf(error)}.`;
     }
     for (const [id, { summary }] of fleet.rows)
       if (summary.gpuUse || (summary.gpusHeld > 0 && this.reading?.fleet.has(summary.namespace))) fleet.judgeAgain(id);
@@ -82,16 +93,20 @@ export class GpuSampler {
       if (problem && problem !== this.problem) log('error', { message: problem });
       this.problem = problem;
     };
-    const read = (): void => void this.readOnce(this.podsOfJobsWithGpus()).then(report);
+    const read = async (): Promise<void> => {
+      report(await this.readOnce(this.podsOfJobsWithGpus()));
+      const waitMs = GPU_STEP - (this.fleet.source.now() % GPU_STEP) + SETTLES_IN;
+      if (!this.isStopped) this.timer = setTimeout(() => void read(), waitMs).unref();
+    };
     this.fleet.subscribe(({ isFirst }) => {
-      if (isFirst && this.fleet.isReady && this.reading) report(whyNoUseIsKnown(this.reading, this.podsOfJobsWithGpus()));
+      if (isFirst && this.fleet.isReady && this.reading) report(problemIn(this.reading, this.podsOfJobsWithGpus()));
     });
-    this.timer = setInterval(read, EVERY_MS).unref();
-    read();
+    void read();
   }
 
   stop(): void {
-    clearInterval(this.timer);
+    this.isStopped = true;
+    clearTimeout(this.timer);
   }
 
   private *podsOfJobsWithGpus(): Generator<Pod> {

@@ -39,6 +39,8 @@ interface Job extends Condition {
   id: string;
   subject: Subject;
   sampler: JobSampler;
+  /** Those that it holds, or if it does not run, those of its pods. */
+  gpus: number;
   /** Each has its own place in the queue. */
   turns: Record<Reads, TakeTurn>;
   /** Undefined while it is live. */
@@ -89,9 +91,7 @@ export class LogSampler {
     const jobs = subjects
       .map((subject) => this.fleet.judge(subject))
       .flatMap((verdict) => this.jobFor(verdict, limitMs === undefined ? MAX_PODS : PODS_IN_A_HURRY) ?? [])
-      .map((job) => ({ job, gpus: gpusHeldBy(job.subject.pods), pods: job.subject.pods.length }))
-      .sort((a, b) => b.gpus - a.gpus || b.pods - a.pods)
-      .map(({ job }) => job);
+      .sort((a, b) => b.gpus - a.gpus || b.subject.pods.length - a.subject.pods.length);
     for (const job of jobs) job.sampler.readAgain(job);
     const busy = new Set(jobs);
     await new Promise<void>((resolve) => {
@@ -134,7 +134,8 @@ export class LogSampler {
     const job = this.jobs.get(id) ?? this.newJob(id, subject, mostPods);
     this.jobs.set(id, job);
     const { state, stateSince } = reading.model;
-    return Object.assign(job, condition, { subject, endedAt: isLive(state) ? undefined : stateSince });
+    const gpus = condition.isRunning ? gpusHeldBy(subject.pods) : subject.pods.reduce((sum, pod) => sum + pod.gpus, 0);
+    return Object.assign(job, condition, { subject, gpus, endedAt: isLive(state) ? undefined : stateSince });
   }
 
   private newJob(id: string, subject: Subject, mostPods: number): Job {
@@ -162,7 +163,7 @@ export class LogSampler {
         return this.priorityOf(job, reads);
       };
     const turns = { tails: turnFor('tails'), progress: turnFor('progress') };
-    const job: Job = { id, subject, sampler, turns, isRunning: false, hasFailed: false };
+    const job: Job = { id, subject, sampler, turns, gpus: 0, isRunning: false, hasFailed: false };
     return job;
   }
 
@@ -197,7 +198,8 @@ export class LogSampler {
 
   private enqueue(job: Job | undefined): void {
     if (!job) return;
-    for (const reads of ['tails', 'progress'] as const) this.reader.setPriority(job.turns[reads], this.priorityOf(job, reads));
+    for (const reads of ['tails', 'progress'] as const)
+      this.reader.setPriority(job.turns[reads], this.priorityOf(job, reads), job.gpus);
   }
 
   private priorityOf(job: Job, reads: Reads): Priority | undefined {

@@ -1,4 +1,4 @@
-import type { PrometheusSettings } from '@/lib/sources/prometheus';
+import type { PrometheusSettings } from '@/lib/sources/prometheus/client';
 
 export interface SignalSettings {
   /** The budget for reading logs in the background. Undefined is `--logs off`. */

@@ -16,7 +16,7 @@ const COMPUTING_WATTS: [model: RegExp, watts: number][] = [
 ];
 const COMPUTING_WATTS_OF_ANY = 450;
 /** Between these, kernels start and end. A GPU that waits shows none or all. */
-const PARTIAL_USE = { over: 0.05, under: 0.9 };
+const PARTIAL_USE = { over: 0.05, under: 0.97 };
 
 /** The most that is far under a level. A small card rests at nearly half of its limit, and a large one at a fifth. */
 const REST_UNDER = {

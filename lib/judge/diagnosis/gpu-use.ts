@@ -33,6 +33,12 @@ export function gpuUseByPod({ subject, context }: SampledReading): Map<Pod, PodG
   );
 }
 
+/** Empty if a pod with GPUs has no samples. */
+function usesOfAll(reading: SampledReading): [Pod, PodGpuUse][] {
+  const uses = [...gpuUseByPod(reading)];
+  return uses.length === reading.subject.pods.filter(holdsGpus).length ? uses : [];
+}
+
 /** `checkedAt` is the time of the oldest present sample. `since` can be a minute later than the true start. */
 export type GpuWork =
   | { state: 'working'; checkedAt: Ms }
@@ -56,8 +62,8 @@ function describeRest(rests: readonly Rest[], uses: readonly number[]): string {
  * A rest counts after a minute, and only once it is twice as long as any that the job came back from.
  */
 export function gpuWorkOf(reading: SampledReading): GpuWork | undefined {
-  const uses = [...gpuUseByPod(reading)];
-  if (uses.length === 0 || uses.length < reading.subject.pods.filter(holdsGpus).length) return undefined;
+  const uses = usesOfAll(reading);
+  if (uses.length === 0) return undefined;
   const checkedAt = earliest(uses.flatMap(([, use]) => [use.sampledAt, use.power?.sampledAt, use.smActivity?.sampledAt])) ?? 0;
   if (reading.context.clock.hasPassed(checkedAt + SAMPLE_LASTS)) return undefined;
   if (uses.every(([pod, use]) => computes(pod, use))) return { state: 'working', checkedAt };
@@ -76,14 +82,16 @@ export function gpuWorkOf(reading: SampledReading): GpuWork | undefined {
   return { state: 'resting', since, checkedAt, waitsInCollective, evidence: describeRest(rests, all) };
 }
 
-function oddPodIn(uses: ReadonlyMap<Pod, PodGpuUse>): Pod | undefined {
-  const [odd, ...others] = [...uses].filter(([, { now }]) => now.some((use) => use < BUSY_USE));
-  return uses.size > 1 && others.length === 0 && odd?.[1].now.some((use) => use <= IDLE_USE) ? odd[0] : undefined;
+function oddPodIn(uses: readonly [Pod, PodGpuUse][]): Pod | undefined {
+  const [odd, ...others] = uses.filter(([, { now }]) => now.some((use) => use < BUSY_USE));
+  return uses.length > 1 && others.length === 0 && odd?.[1].now.some((use) => use <= IDLE_USE) ? odd[0] : undefined;
 }
 
-/** The one pod with an idle GPU. The others wait for it in a collective, which shows as full use. */
+/** The one pod with an idle GPU. The others wait for it in a collective, which shows as full use, unless they are seen to compute. */
 export function oddPodOf(reading: SampledReading): Pod | undefined {
-  return oddPodIn(gpuUseByPod(reading));
+  const uses = usesOfAll(reading);
+  const odd = oddPodIn(uses);
+  return uses.some(([pod, use]) => pod !== odd && computes(pod, use)) ? undefined : odd;
 }
 
 export function gpuUseOf(reading: SampledReading): GpuUse | undefined {
@@ -91,10 +99,14 @@ export function gpuUseOf(reading: SampledReading): GpuUse | undefined {
   const checkedAt = reading.context.signals?.gpuUse?.checkedAt;
   if (uses.size === 0 || checkedAt === undefined) return undefined;
   const all = [...uses.values()].flatMap(({ now }) => now);
+  const watts = [...uses.values()].flatMap(({ power }) => power?.now ?? []);
+  const work = gpuWorkOf(reading);
   return {
     mean: meanOf(all),
     idle: all.filter((use) => use <= IDLE_USE).length,
     checkedAt: iso(checkedAt),
-    oddPod: oddPodIn(uses)?.name,
+    oddPod: oddPodIn(usesOfAll(reading))?.name,
+    watts: watts.length === all.length ? Math.round(meanOf(watts)) : undefined,
+    restingSince: work?.state === 'resting' ? iso(work.since) : undefined,
   };
 }

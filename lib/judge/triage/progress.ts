@@ -51,7 +51,8 @@ export function describeProgress(job: JobSummary, now: number): string | undefin
   return [describeStep(progress), left, describeLoss(progress)].filter(Boolean).join(' · ') || undefined;
 }
 
-/** `93% in use; 1 GPU is idle` */
-export function describeGpuUse({ mean, idle }: GpuUse): string {
-  return `${formatShare(mean)} in use${idle > 0 ? `; ${plural(idle, 'GPU is', 'GPUs are')} idle` : ''}`;
+/** `93% in use at 640 W; 1 GPU is idle` */
+export function describeGpuUse({ mean, idle, watts, restingSince }: GpuUse): string {
+  const use = `${formatShare(mean)} in use${watts === undefined ? '' : ` at ${formatCount(watts)} W`}`;
+  return `${restingSince ? 'Not computing: ' : ''}${use}${idle > 0 ? `; ${plural(idle, 'GPU is', 'GPUs are')} idle` : ''}`;
 }

@@ -111,8 +111,8 @@ export class LogReader implements LogSource {
   }
 
   /** Puts it in the queue, moves it, or with no priority takes it out. */
-  setPriority(take: TakeTurn, priority: Priority | undefined): void {
-    this.queue.set(take, priority);
+  setPriority(take: TakeTurn, priority: Priority | undefined, gpus?: number): void {
+    this.queue.set(take, priority, gpus);
   }
 
   /** The kubelet applies the time to each piece of a line, so this also finds a progress bar whose own timestamp is old. */
