@@ -172,7 +172,9 @@ export class JobSampler {
     await reading.readNext(async (request) => {
       const readAt = this.surroundings.now();
       const { text } = await read(request);
-      return { ...request.target, readAt, ...(await digest(text, { readAt, pattern: this.custom.pattern })) };
+      const gapEnd = this.progress.gapEndIn(text, request.target, readAt);
+      const found = await digest(text, { readAt, pattern: this.custom.pattern });
+      return { ...request.target, readAt, ...found, wholeSince: latest([found.wholeSince, gapEnd]) };
     });
     if (this.tailReading !== reading) return;
     // Only a reading of them all shows a stall, and more pods may have started meanwhile.

@@ -1,8 +1,8 @@
 // The sampler over hours of made-up time. Replies are cut and stamped by the stand-in kubelet's code.
 import { Readable } from 'node:stream';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { at, PEER_CLOSED, raised, Run, START, TIMED_OUT } from '@/lib/judge/diagnosis/run.fixture';
-import { LogCutter, LogPrinter } from '@/lib/sandbox/stand-ins/log-file';
+import { LogCutter, LogPrinter, newestFile } from '@/lib/sandbox/stand-ins/log-file';
 import { boardOn } from '../board/board.fixture';
 import { groupOf } from '@/lib/judge/triage/groups';
 import { LogReader } from '@/lib/sources/logs/log-reader';
@@ -18,7 +18,7 @@ function named(run, name) {
 }
 
 /** `print` gives what a pod writes in one second. */
-function sampled(items, print, { open = [], requestsPerSecond = 5, follows = true } = {}) {
+function sampled(items, print, { open = [], requestsPerSecond = 5, follows = true, maxFileBytes } = {}) {
   const { board, world, put, remove } = boardOn({ items: [], now: START });
   const files = new Map();
   const site = { requests: [], fault: undefined, put, remove, board, world };
@@ -35,7 +35,8 @@ function sampled(items, print, { open = [], requestsPerSecond = 5, follows = tru
       if (text) file.entries.push(...file.cutter.write({ at: START + file.until * 1000, text }));
     }
     const search = new URLSearchParams({ ...query, sinceTime: query.sinceTime ?? '' });
-    return Readable.from(site.fault === 'empty' ? [] : [new LogPrinter(search, Date.now()).printBacklog(file.entries)]);
+    site.beforeReply?.(query, file);
+    return Readable.from([new LogPrinter(search, Date.now()).printBacklog(newestFile(file.entries, Date.now(), maxFileBytes))]);
   };
   site.sampler = new LogSampler(board, new LogReader({ stream }, { requestsPerSecond }));
   if (follows) site.sampler.follow(() => open);
@@ -75,14 +76,14 @@ test('reads one log a minute, raises a stall after reading them all, and clears 
   expect(site.row()).toMatchObject({ findings: [], diagnosis: undefined });
 });
 
-test.each(['fail', 'empty'])('takes reads that %s for no silence', async (fault) => {
+test('takes reads that fail for no silence', async () => {
   const site = sampled(
     objectsOf(new Run()),
     stepping('master-0', () => true),
   );
   await site.until(200);
   const { checkedAt } = site.row().progress;
-  site.fault = fault;
+  site.fault = 'fail';
   expect(await site.until(30 * MINUTE)).toEqual([]);
   expect(site.row().progress.checkedAt).toBe(checkedAt);
   site.fault = undefined;
@@ -188,6 +189,54 @@ test('takes no stall from progress that a flood of other lines hides', async () 
   const steps = stepping('master-0', (second) => second <= 100 || second % 60 === 10);
   const site = sampled(objectsOf(new Run()), (name, second) => steps(name, second) + flood(name, second));
   expect(await site.until(15 * MINUTE)).toEqual([]);
+});
+
+describe('where logs are rotated', () => {
+  const maxFileBytes = 20_000;
+  const noise = (bytes) => `${'n'.repeat(bytes)}\n`;
+  const master = (print) => (name, second) => (name.endsWith('master-0') ? print(second) : '');
+  const step = (second) => `step ${second}/90000 loss=2\n`;
+
+  test('a hang that leaves the log empty is a stall', async () => {
+    const print = (second) => (second < 200 ? step(second) : second === 200 ? noise(maxFileBytes) : '');
+    const site = sampled(objectsOf(new Run()), master(print), { maxFileBytes });
+    expect(await site.until(200 + 10 * MINUTE)).toEqual([]);
+    expect(site.row().logsUnread).toBeUndefined();
+    expect(await site.until(200 + 13 * MINUTE)).toEqual(['training-stalled']);
+  });
+
+  // It is read in the first seconds of each minute, and its file is rotated every 20 s.
+  const noisy = (second) => (second < 100 || second % 60 === 25 ? step(second) : '') + (second < 100 ? '' : noise(1500));
+
+  test('a job whose steps are lost in each gap has no stall', async () => {
+    const site = sampled(objectsOf(new Run()), master(noisy), { maxFileBytes });
+    expect(await site.until(40 * MINUTE)).toEqual([]);
+    expect(site.row().progress.step).toBeLessThan(100);
+  });
+
+  test('gaps are no pause, so they do not put off a later stall', async () => {
+    const print = (second) => (second < 60 * MINUTE ? noisy(second) : second < 63 * MINUTE ? step(second) : '');
+    const site = sampled(objectsOf(new Run()), master(print), { maxFileBytes });
+    expect(await site.until(72 * MINUTE)).toEqual([]);
+    expect(await site.until(75 * MINUTE)).toEqual(['training-stalled']);
+  });
+
+  test('a rotation before the reading of all logs leaves that no proof of silence', async () => {
+    const site = sampled(
+      objectsOf(new Run()),
+      master((second) => (second < 100 ? step(second) : '')),
+    );
+    await site.until(200);
+    let rotatedAt;
+    site.beforeReply = ({ sinceTime }, file) => {
+      if (sinceTime || file.entries.length === 0) return;
+      file.entries = [];
+      rotatedAt = Date.now();
+    };
+    expect(await site.until(20 * MINUTE)).toEqual([]);
+    expect(rotatedAt).toBeDefined();
+    expect(await site.until(25 * MINUTE)).toEqual(['training-stalled']);
+  });
 });
 
 test('keeps to its budget, and reads a new failure and an open job before the rest', async () => {

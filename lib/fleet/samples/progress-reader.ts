@@ -7,7 +7,7 @@ import type { LogTarget } from '@/lib/model/samples';
 import type { Ms, Pod } from '@/lib/model/objects/types';
 import { isActive, trainingContainer } from '@/lib/model/pods';
 import { iso, latest } from '@/lib/model/time';
-import type { ReadTail, Tail } from '@/lib/sources/logs/log-reader';
+import type { ReadTail } from '@/lib/sources/logs/log-reader';
 import { digest as digestOf } from './digests';
 
 const BYTES = 512 * 1024;
@@ -15,11 +15,16 @@ const FIRST_LINES = 300;
 const LINES = 1000;
 /** A bar's line is sent from its start each time, so only its last pieces are asked for. */
 const PIECES_OF_A_BAR = 8;
+const RHYTHMS = ['all', 'lines'] as const;
 
 interface Followed {
   log: PodLog;
   /** How many lines to ask for next. */
   lines: number;
+  /** When it was first found empty, after a rotation. */
+  emptySince?: Ms;
+  /** Of each present pause that has gaps: when the last one ended, and the longest stretch before that without one. */
+  broken?: Partial<Record<(typeof RHYTHMS)[number], { since: Ms; longest: number }>>;
 }
 
 /** One run of one container. */
@@ -62,35 +67,61 @@ export class ProgressReader {
 
   async read(target: LogTarget, readTail: ReadTail, readAt: Ms, pattern: UserPattern | undefined): Promise<PodLog> {
     const run = runOf(target);
-    const { log: before, lines = FIRST_LINES } = this.followed.get(run) ?? {};
+    const known = this.followed.get(run);
+    const { log: before, lines = FIRST_LINES } = known ?? {};
     const seen = before?.lastLine?.stamp;
     const since = seen && iso(Math.min(Date.parse(seen), readAt));
-    const reply = await readTail({ target, range: { lines, bytes: BYTES, since } });
-    // The last line that was seen is asked for again, so a working kubelet never sends nothing.
-    if (since && reply.text === '') throw new Error('the reply was empty');
-    const digest = await digestOf(reply.text, { readAt, pattern, before });
+    const { text } = await readTail({ target, range: { lines, bytes: BYTES, since } });
+    const gapEnd = this.gapEndIn(text, target, readAt);
+    const digest = await digestOf(text, { readAt, pattern, before });
     const hasAdvanced = before && digest.track.all.at !== before.track.all.at;
     // What is new came after the last read, even if the node's clock is behind.
-    const wholeSince = latest([digest.wholeSince, gapEnd(reply, seen, readAt), hasAdvanced ? before.readAt : undefined]);
+    const wholeSince = latest([digest.wholeSince, gapEnd, hasAdvanced ? before.readAt : undefined]);
     const log = { ...target, ...digest, clues: [], wholeSince, readAt };
-    this.followed.set(run, { log, lines: reply.text === '' || reply.text.endsWith('\n') ? LINES : PIECES_OF_A_BAR });
+    this.followed.set(run, {
+      log,
+      lines: text === '' || text.endsWith('\n') ? LINES : PIECES_OF_A_BAR,
+      emptySince: text === '' ? gapEnd : undefined,
+      broken: known && discountGaps(log, known, gapEnd),
+    });
     return log;
+  }
+
+  /**
+   * A reply that lacks the last line seen has a gap before it: the log was rotated, or has more new lines than were asked for.
+   * After a rotation it is empty until the next write, so the silence is known only from the first empty reply.
+   */
+  gapEndIn(reply: string, target: LogTarget, readAt: Ms): Ms | undefined {
+    const known = target.previous ? undefined : this.followed.get(runOf(target));
+    const seen = known?.log.lastLine?.stamp;
+    if (!known || seen === undefined) return undefined;
+    if (reply === '') return (known.emptySince ??= readAt);
+    const [first] = linesOf(reply, readAt);
+    return (first?.stamp ?? '') > seen ? first?.at : undefined;
   }
 
   /** Takes over a longer read of a log, which may show longer pauses, or that the progress is in another pod's. */
   adopt(log: PodLog): void {
     const known = this.followed.get(runOf(log))?.log.track;
     const track = structuredClone(log.track);
-    for (const rhythm of ['all', 'lines'] as const)
+    for (const rhythm of RHYTHMS)
       track[rhythm].longestPause = Math.max(track[rhythm].longestPause, known?.[rhythm].longestPause ?? 0);
     if ((track.all.at ?? 0) >= (known?.all.at ?? 0))
       this.followed.set(runOf(log), { log: { ...log, track, clues: [] }, lines: LINES });
   }
 }
 
-/** If more lines were written than were asked for, some before the reply's first were missed. */
-function gapEnd({ text, isFull }: Tail, seen: string | undefined, readAt: Ms): Ms | undefined {
-  if (seen === undefined || !isFull) return undefined;
-  const [first] = linesOf(text, readAt);
-  return (first?.stamp ?? '') > seen ? first?.at : undefined;
+/** The training may have advanced in a gap. So of a pause with gaps, only the longest stretch between them counts. */
+function discountGaps({ track, readAt }: PodLog, { log: before, broken }: Followed, gapEnd: Ms = 0): Followed['broken'] {
+  const left: Followed['broken'] = {};
+  for (const rhythm of RHYTHMS) {
+    const [now, then] = [track[rhythm], before.track[rhythm]];
+    let pause = broken?.[rhythm];
+    if (gapEnd > before.readAt && then.at !== undefined)
+      pause = { since: gapEnd, longest: Math.max(pause?.longest ?? 0, before.readAt - (pause?.since ?? then.at)) };
+    if (!pause) continue;
+    if (now.at === then.at) left[rhythm] = pause;
+    else now.longestPause = Math.min(now.longestPause, Math.max(then.longestPause, pause.longest, readAt - pause.since));
+  }
+  return left;
 }

@@ -62,7 +62,7 @@ test('asks for fewer lines, in a turn of its own, until the end fits', async () 
   await vi.advanceTimersByTimeAsync(100);
   expect(asked).toHaveLength(1);
   await vi.advanceTimersByTimeAsync(200);
-  expect(await tail).toEqual({ text: line.repeat(32), isFull: true });
+  expect(await tail).toEqual({ text: line.repeat(32) });
 });
 
 test('a line that is too long to read still shows that a pod writes', async () => {

@@ -37,8 +37,6 @@ export interface TailRequest {
 /** The end of a log, with timestamps. */
 export interface Tail {
   text: string;
-  /** It has as many lines as were asked for, so there may be more before them. */
-  isFull: boolean;
 }
 
 export type ReadTail = (request: TailRequest) => Promise<Tail>;
@@ -146,8 +144,8 @@ export class LogReader implements LogSource {
   private async readTail({ target, range }: TailRequest, beforeAskingAgain: () => Promise<void>): Promise<Tail> {
     const reply = await this.request({ target, range });
     const text = reply.toString();
+    if (reply.length < range.bytes) return { text };
     const lines = text.split('\n').length - 1;
-    if (reply.length < range.bytes) return { text, isFull: lines >= range.lines };
     const sureToFit = Math.max(1, Math.floor(range.bytes / (PIECE_BYTES + 64)));
     if (range.lines <= sureToFit) throw new Error('its lines are too long');
     await beforeAskingAgain();
