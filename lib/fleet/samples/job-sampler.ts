@@ -6,6 +6,7 @@ import { membersOf } from '@/lib/judge/diagnosis/members';
 import { leadingLog, LEAST_ADVANCES, pauseOf } from '@/lib/judge/diagnosis/progress';
 import type { JobLogs, PodLog } from '@/lib/judge/diagnosis/samples';
 import type { Verdict } from '@/lib/judge/judge';
+import type { SampledReading } from '@/lib/judge/reading';
 import type { Signal } from '@/lib/judge/signals';
 import type { KubeObject, Ms } from '@/lib/model/objects/types';
 import type { LogTarget } from '@/lib/model/samples';
@@ -15,6 +16,7 @@ import { backoffMs } from '@/lib/util/backoff';
 import { messageOf } from '@/lib/util/errors';
 import { digest } from './digests';
 import { ProgressReader, runOf } from './progress-reader';
+import { StallAlarm } from './stall-alarm';
 import { ON_LOST_NODE, TailReading, type Pods } from './tail-reading';
 import { tailsToRead } from './which-logs';
 
@@ -69,6 +71,12 @@ export class JobSampler {
   private progressTimer?: NodeJS.Timeout;
   private progressProblem?: string;
   private checkedAt?: Ms;
+  /** The next read will tell whether its pause is a stall. */
+  private isStallDue = false;
+  private readonly stallAlarm = new StallAlarm(() => {
+    this.isStallDue = true;
+    this.surroundings.onChange(false);
+  });
 
   private tailReading?: TailReading;
   private tails: PodLog[] = [];
@@ -88,8 +96,10 @@ export class JobSampler {
 
   constructor(private readonly surroundings: Surroundings) {}
 
-  get needsProgress(): boolean {
-    return this.condition.isRunning && this.progressIs === 'due';
+  get progressNeed(): 'pause' | 'progress' | undefined {
+    if (!this.condition.isRunning || this.progressIs === 'beingRead') return undefined;
+    if (this.isStallDue) return 'pause';
+    return this.progressIs === 'due' ? 'progress' : undefined;
   }
 
   get tailNeed(): TailNeed | undefined {
@@ -102,7 +112,7 @@ export class JobSampler {
   }
 
   get isIdle(): boolean {
-    return !this.needsProgress && !this.tailNeed && !this.tailReading && this.progressIs !== 'beingRead';
+    return !this.progressNeed && !this.tailNeed && !this.tailReading && this.progressIs !== 'beingRead';
   }
 
   get hasTails(): boolean {
@@ -110,12 +120,13 @@ export class JobSampler {
   }
 
   /** Call it whenever the job has been judged. */
-  notice(condition: Condition): void {
+  notice(condition: Condition, reading?: SampledReading): void {
     const { isRunning, hasFailed } = (this.condition = condition);
     if (!isRunning) this.progressProblem = undefined;
     this.needsReview = hasFailed;
     this.isFailureRead &&= hasFailed;
     if (hasFailed && this.tailReading?.purpose === 'pause') this.tailReading = undefined;
+    this.stallAlarm.set(isRunning && !this.tailReading ? reading : undefined, this.surroundings.now());
   }
 
   /** For one that reads only when it is asked. */
@@ -126,6 +137,7 @@ export class JobSampler {
   }
 
   stop(): void {
+    this.stallAlarm.stop();
     clearTimeout(this.progressTimer);
     clearTimeout(this.restTimer);
     this.tailReading = undefined;
@@ -149,6 +161,7 @@ export class JobSampler {
     const choice = reading && isTraining(reading) ? this.progress.choose(membersOf(reading)) : undefined;
     clearTimeout(this.progressTimer);
     if (!isOnce) this.progressTimer = setTimeout(() => this.progressIsDue(), PROGRESS_EVERY).unref();
+    this.isStallDue = false;
     this.progressIs = choice ? 'beingRead' : 'fresh';
     if (!choice) return;
     let triesAnother = false;

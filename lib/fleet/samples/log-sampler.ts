@@ -116,7 +116,7 @@ export class LogSampler {
       const verdict = verdicts.get(id);
       const job = verdict && this.jobFor(verdict, MAX_PODS);
       if (!job) this.forget(id);
-      job?.sampler.notice(job);
+      job?.sampler.notice(job, verdict?.reading);
       if (!isFirst) this.enqueue(job);
     }
     if (!isFirst || !this.fleet.isReady) return;
@@ -204,7 +204,7 @@ export class LogSampler {
 
   private priorityOf(job: Job, reads: Reads): Priority | undefined {
     const { id, sampler, subject, isRunning, endedAt = Infinity } = job;
-    const need = reads === 'tails' ? sampler.tailNeed : sampler.needsProgress && 'progress';
+    const need = reads === 'tails' ? sampler.tailNeed : sampler.progressNeed;
     if (sampler.isIdle) this.onIdle?.(job);
     if (!need) return undefined;
     if (!this.following) return isRunning ? (job.hasHadTurn ? 'begun' : 'awaited') : need;
