@@ -1,64 +1,13 @@
-// The sampler over hours of made-up time. Replies are cut and stamped by the stand-in kubelet's code.
-import { Readable } from 'node:stream';
+// The sampler over hours of made-up time.
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { at, PEER_CLOSED, raised, Run, START, TIMED_OUT } from '@/lib/judge/diagnosis/run.fixture';
-import { LogCutter, LogPrinter, newestFile } from '@/lib/sandbox/stand-ins/log-file';
-import { boardOn } from '../board/board.fixture';
 import { groupOf } from '@/lib/judge/triage/groups';
-import { LogReader } from '@/lib/sources/logs/log-reader';
-import { LogSampler } from './log-sampler';
+import { named, objectsOf, sampled, stepping } from './sampler.fixture';
 
 const MINUTE = 60;
 
 beforeEach(() => vi.useFakeTimers({ now: START }));
 afterEach(() => vi.useRealTimers());
-
-function named(run, name) {
-  return JSON.parse(JSON.stringify([run.job, ...run.pods]).replace(/"(train|job|pod)(?=["-])/g, `"${name}-$1`));
-}
-
-/** `print` gives what a pod writes in one second. */
-function sampled(items, print, { open = [], requestsPerSecond = 5, follows = true, maxFileBytes } = {}) {
-  const { board, world, put, remove } = boardOn({ items: [], now: START });
-  const files = new Map();
-  const site = { requests: [], fault: undefined, put, remove, board, world };
-  const second = () => Math.floor((Date.now() - START) / 1000);
-  const stream = async ({ path, query, signal }) => {
-    const pod = path.split('/').at(-2);
-    site.requests.push({ pod, at: second() });
-    if (site.fault === 'fail') throw new Error('the node is down');
-    if (site.hangs?.(pod)) await new Promise((_, reject) => signal.addEventListener('abort', reject));
-    const file = files.get(pod) ?? { cutter: new LogCutter(), entries: [], until: 0 };
-    files.set(pod, file);
-    for (; file.until <= second(); file.until++) {
-      const text = print(pod, file.until);
-      if (text) file.entries.push(...file.cutter.write({ at: START + file.until * 1000, text }));
-    }
-    const search = new URLSearchParams({ ...query, sinceTime: query.sinceTime ?? '' });
-    site.beforeReply?.(query, file);
-    return Readable.from([new LogPrinter(search, Date.now()).printBacklog(newestFile(file.entries, Date.now(), maxFileBytes))]);
-  };
-  site.sampler = new LogSampler(board, new LogReader({ stream }, { requestsPerSecond }));
-  if (follows) site.sampler.follow(() => open);
-  items.forEach(put);
-  site.row = (name = 'train') => [...board.rows.values()].find(({ summary }) => summary.name === name).summary;
-  /** Runs on to that second, and returns every finding that showed on the way. */
-  site.until = async (seconds) => {
-    const shown = new Set();
-    while (second() < seconds) {
-      world.time = Date.now();
-      board.update();
-      for (const { summary } of board.rows.values()) for (const { code } of summary.findings) shown.add(code);
-      await vi.advanceTimersByTimeAsync(1000);
-    }
-    return [...shown];
-  };
-  return site;
-}
-
-const objectsOf = ({ job, pods }) => [job, ...pods];
-const stepping = (pod, isWorking) => (name, second) =>
-  name.endsWith(pod) && isWorking(second) ? `step ${second}/90000 loss=2\n` : '';
 
 test('reads one log a minute, raises a stall after reading them all, and clears it when the job goes on', async () => {
   const steps = stepping('master-0', (second) => second <= 300 || second > 40 * MINUTE);
@@ -357,4 +306,18 @@ test('for a command, it reads the largest jobs first, stops at its limit, and sa
     undefined,
     'training-stalled',
   ]);
+});
+
+test('when the budget is short, the largest job is read first and most often, and the smallest in its turn', async () => {
+  const jobOf = (name, gpus) => named(new Run({ size: 1, gpus }), name);
+  const others = Array.from({ length: 20 }, (_, index) => jobOf(`j${index}`, 8));
+  const objects = [jobOf('small', 1), ...others, jobOf('large', 512)].flat();
+  const steps = stepping('master-0', (second) => second % 10 === 0);
+  const site = sampled(objects, steps, { requestsPerSecond: 0.05 });
+  expect(await site.until(60 * MINUTE)).toEqual([]);
+  const readsOf = (name) => site.requests.filter(({ pod }) => pod.startsWith(`${name}-`)).map(({ at }) => at);
+  expect(readsOf('large')[0]).toBe(0);
+  expect(readsOf('large').length).toBeGreaterThan(3 * readsOf('j0').length);
+  expect(readsOf('small').length).toBeGreaterThan(1);
+  expect(Date.parse(site.row('small-train').progress.checkedAt)).toBe(START + readsOf('small').at(-1) * 1000);
 });
