@@ -4,8 +4,9 @@ import type { Original } from '@/lib/model/copy/manifest';
 import type { DatedFinding } from '@/lib/judge/findings';
 import { judge, type Verdict } from '@/lib/judge/judge';
 import type { GonePod } from '@/lib/model/job';
+import { podToldOf } from '@/lib/model/pod-names';
 import { EVENTS, NODES, PODS } from '@/lib/model/objects/resources';
-import type { Ms } from '@/lib/model/objects/types';
+import type { ClusterEvent, Ms, Pod } from '@/lib/model/objects/types';
 import type { SampledContext } from '@/lib/judge/reading';
 import { POD_LOGS, signalsWithout, type Signals } from '@/lib/judge/signals';
 import { newestTimeIn, restsOn, type Subject } from '@/lib/model/subject';
@@ -32,6 +33,7 @@ export interface JudgeOptions extends Purpose {
   /** A live view dates an absence from first sight; without this, it is dated from the newest timestamp. */
   firstSight?: (code: FindingCode) => Ms;
   gonePods?: readonly GonePod[];
+  lostPods?: readonly Pod[];
   shownBefore?: readonly DatedFinding[];
   /** A finding that would not yet hold at this earlier time is marked unconfirmed. */
   confirmedAt?: Ms;
@@ -42,13 +44,15 @@ function without<T extends Subject>(subject: T, hidden: readonly string[]): T {
   const children = subject.children.filter(isShown);
   const pods = subject.pods.filter(isShown);
   const unshown = new Set([...subject.children, ...subject.pods].flatMap((member) => (isShown(member) ? [] : member.uid)));
+  const isAboutShown = (event: ClusterEvent): boolean =>
+    !unshown.has(event.about.uid) && (isShown(PODS) || podToldOf(event) === undefined);
   return {
     ...subject,
     children,
     pods,
     wrapped: subject.wrapped?.filter(({ job }) => isShown(job)).map((part) => without(part, hidden)),
     unhealthyNodes: hidden.includes(NODES.resource) || pods.length === 0 ? [] : subject.unhealthyNodes,
-    events: hidden.includes(EVENTS.resource) ? [] : subject.events.filter(({ about }) => !unshown.has(about.uid)),
+    events: hidden.includes(EVENTS.resource) ? [] : subject.events.filter(isAboutShown),
   };
 }
 
@@ -57,9 +61,9 @@ export function resourcesIn(subject: Subject, signals: Signals = {}): string[] {
   return [
     PODS.resource,
     ...new Set(subject.children.map(({ resource }) => resource)),
-    ...(subject.events.length > 0 || signals.recorded ? [EVENTS.resource] : []),
+    ...(subject.events.length > 0 || signals.recorded || signals.earlier ? [EVENTS.resource] : []),
     ...(restsOn(subject, NODES.resource) ? [NODES.resource] : []),
-    ...(signals.logs || signals.recorded ? [POD_LOGS] : []),
+    ...(signals.logs || signals.recorded || signals.earlier ? [POD_LOGS] : []),
   ];
 }
 
@@ -72,6 +76,7 @@ function judgeOnce(
     user = '',
     firstSight,
     gonePods,
+    lostPods,
     shownBefore,
     signals = {},
     original,
@@ -83,6 +88,7 @@ function judgeOnce(
     user,
     original,
     gonePods: hidden.includes(PODS.resource) ? [] : gonePods,
+    lostPods: hidden.includes(PODS.resource) ? [] : lostPods,
     shownBefore: hidden.includes(PODS.resource) || hidden.includes(POD_LOGS) ? [] : shownBefore,
     signals: signalsWithout(signals, hidden),
     serverMinor: world.serverMinor(),

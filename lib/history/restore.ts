@@ -106,7 +106,7 @@ function restoreEvent(event: ClusterEvent): Fields {
     type,
     reason,
     message,
-    source: { component: event.source },
+    source: { component: event.source, host: event.host },
     count,
     firstTimestamp: iso(event.firstAt),
     lastTimestamp: iso(event.lastAt),

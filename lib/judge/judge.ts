@@ -1,5 +1,5 @@
 import type { Diagnosis } from '@/lib/api/diagnosis';
-import { withRecorded } from './diagnosis/best';
+import { withEarlier, withRecorded } from './diagnosis/best';
 import { diagnose } from './diagnosis/diagnose';
 import { messageOf } from '@/lib/util/errors';
 import type { Timing } from './findings';
@@ -26,7 +26,7 @@ export function judge(subject: Subject, context: SampledContext, timing: Timing)
   try {
     const reading = readSubject(subject, context);
     const findings = findingsWithWrapped(reading, timing);
-    return { subject, reading, findings, diagnosis: withRecorded(diagnose(reading, findings), reading) };
+    return { subject, reading, findings, diagnosis: withRecorded(withEarlier(diagnose(reading, findings), reading), reading) };
   } catch (error) {
     return unjudged(subject, error);
   }

@@ -21,6 +21,8 @@ export interface Signals {
   reclaim?: Signal<Reclaim>;
   /** From the job's record: why it ended at that time. */
   recorded?: Signal<{ diagnosis: Diagnosis; stateSince?: Time }>;
+  /** From a live view: why it failed, as concluded while the pod that showed it was there. */
+  earlier?: Signal<Diagnosis>;
 }
 
 export const POD_LOGS = 'pods/log';
@@ -31,6 +33,7 @@ const READ_THROUGH: Record<keyof Signals, readonly string[]> = {
   gpuUse: ['pods'],
   reclaim: ['pods'],
   recorded: ['pods', POD_LOGS, 'events'],
+  earlier: ['pods', POD_LOGS, 'events'],
 };
 
 export function signalsWithout(signals: Signals, hidden: readonly string[]): Signals {

@@ -4,6 +4,7 @@ import type { SpecCopier } from './copy/rules';
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
 import type { SafeFields } from './objects/safe-fields';
 import type { ClusterEvent, KubeObject, Labels, Member, Ms, Pod, ResourceType } from './objects/types';
+import type { PodNaming } from './pod-names';
 import type { Selectors } from './selectors';
 import type { Consequences, Recipe, Refusal, Right } from './steps';
 import type { Clock } from './time';
@@ -33,6 +34,8 @@ export interface Context {
   serverMinor?: number;
   /** The job's recent pods that a live view has seen deleted. */
   gonePods?: readonly GonePod[];
+  /** Of those, the last few that had failed or were being evicted, as it saw them last. */
+  lostPods?: readonly Pod[];
   /** The job as the API server has it, for Run Again. */
   original?: Original;
   /** Who a plan is for. */
@@ -254,6 +257,8 @@ export interface JobKind extends ResourceType {
   isOrphanWorthShowing?(pod: Pod): boolean;
   /** The replica type that a pod's labels name. */
   replicaTypeOf(pod: Pod): string;
+  /** The names of its pods, by which an Event is found once its pod has gone. It must not throw. */
+  podNamings(job: Pick<KubeObject, 'name' | 'spec' | 'status'>): PodNaming[];
   /** Whether an Event on the job or a child says that a pod or a child could not be created. */
   isCreationFailure(event: ClusterEvent): boolean;
   /** The spec for Run Again, without what controllers added and what would tie the copy to this job. */

@@ -5,6 +5,14 @@ import { latest } from './time';
 /** The Job controller keeps it on a pod until it has counted the pod's end. */
 export const TRACKING_FINALIZER = 'batch.kubernetes.io/job-tracking';
 
+/** The kubelet makes up an exit with this reason and code 137 for every container of a pod that it restarts in place. */
+export const RESTARTED_WITH_POD = 'RestartingAllContainers';
+/** The same, for a container that was removed before the kubelet saw how it ended. */
+export const LOST_CONTAINER = 'ContainerStatusUnknown';
+/** The reasons of a pod that its node did not admit. */
+export const REFUSED_BY_KUBELET =
+  /^(OutOf|UnexpectedAdmissionError|NodeAffinity|NodeName|NodePorts|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|PodOSNotSupported)/;
+
 export const hasSucceeded = (pod: Pod): boolean => pod.phase === 'Succeeded';
 export const hasFailed = (pod: Pod): boolean => pod.phase === 'Failed';
 export const hasEnded = (pod: Pod): boolean => hasSucceeded(pod) || hasFailed(pod);
@@ -129,7 +137,8 @@ const SIGNALS: Partial<Record<number, string>> = {
 
 export function exitInWords({ code, reason }: Pick<Exit, 'code' | 'reason'>): string {
   if (reason === 'OOMKilled') return 'ran out of memory (OOMKilled)';
-  if (reason === 'ContainerStatusUnknown') return 'its kubelet lost track of it';
+  if (reason === LOST_CONTAINER) return 'its kubelet lost track of it';
+  if (reason === RESTARTED_WITH_POD) return 'restarted in place with its whole pod';
   if (reason === 'StartError' || reason === 'ContainerCannotRun') return 'its command could not be started';
   if (code === 0) return 'ended normally';
   return SIGNALS[code] ?? (code > 128 && code < 193 ? `ended by signal ${code - 128}` : 'the program reported an error');

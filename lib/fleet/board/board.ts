@@ -14,6 +14,7 @@ import { idOf, newestTimeIn, restsOn, type Subject } from '@/lib/model/subject';
 import { Clock } from '@/lib/model/time';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { Confirmation, type Alarm, type Progress } from './confirmation';
+import { earlierSignal, failureAfter, type KnownFailure } from './known-failure';
 import { keyOf, type Key } from '../store/graph';
 import { historyWith, type PodHistory } from './pod-history';
 import type { Source } from '../store/source';
@@ -58,8 +59,9 @@ interface Memory {
   changedAt: Ms;
   firstSight: Map<FindingCode, Ms>;
   confirmation: Confirmation;
-  /** Only while the job is live: a resume recreates every pod, which is normal. */
+  /** Only while the job is live or has failed: a resume recreates every pod, which is normal. */
   pods?: PodHistory;
+  failure?: KnownFailure;
   waste?: Waste;
   /** Those of the row's findings that came from logs and GPU samples. */
   sampled?: DatedFinding[];
@@ -195,8 +197,12 @@ export class Board {
       confirmedAt,
       firstSight: confirm && ((code) => memory?.firstSight.get(code) ?? this.source.now()),
       gonePods: memory?.pods?.gone,
+      lostPods: memory?.pods?.lost,
       shownBefore: memory?.sampled,
-      signals: this.signalSources.reduce<Signals>((signals, source) => ({ ...signals, ...source(subject) }), {}),
+      signals: this.signalSources.reduce<Signals>(
+        (signals, source) => ({ ...signals, ...source(subject) }),
+        earlierSignal(memory?.failure, subject, this.now()),
+      ),
     };
   }
 
@@ -246,6 +252,7 @@ export class Board {
       clock,
       firstSight: this.options.confirm && noteSight,
       gonePods: pods.gone,
+      lostPods: pods.lost,
     });
 
     const haveWatchesPassed = this.watchesBehind(subject);
@@ -262,11 +269,12 @@ export class Board {
       this.justJudged.set(summary.id, withWaste);
     }
     const uid = subject.job?.uid;
-    const livePods = verdict.reading?.live ? pods : undefined;
+    const keptPods = verdict.reading?.live ? pods : verdict.diagnosis && { ...pods, gone: [] };
+    const failure = failureAfter(verdict, before?.failure, clock.now);
     const sampled = verdict.findings.filter(
       ({ code, sample, lastSeenAt }) => sample && (lastSeenAt || confirmation.isConfirmed(code)),
     );
-    this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: livePods, waste, sampled });
+    this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: keptPods, failure, waste, sampled });
     waits.push(...confirmation.dueTimes.map((at) => ({ at, haveWatchesPassed })));
     if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });
     return summary && { uid, summary, json: JSON.stringify(summary), restsOn: resourcesIn(subject, options.signals) };
@@ -295,7 +303,8 @@ export class Board {
   }
 
   private remember(id: string, memory: Memory): void {
-    const isEmpty = !memory.pods && !memory.waste && memory.firstSight.size === 0 && memory.confirmation.isEmpty;
+    const isEmpty =
+      !memory.pods && !memory.failure && !memory.waste && memory.firstSight.size === 0 && memory.confirmation.isEmpty;
     if (isEmpty) this.memories.delete(id);
     else this.memories.set(id, memory);
   }

@@ -6,6 +6,7 @@ import type { ClusterEvent, KubeObject, Member, Trimmed } from '@/lib/model/obje
 import { hasNotEnded } from '@/lib/model/pods';
 import type { Subject } from '@/lib/model/subject';
 import { byName } from '@/lib/util/words';
+import { GonePodEvents, type EventFacts } from './gone-pod-events';
 import { Hardware } from './hardware';
 import { MultiMap } from '@/lib/util/multi-map';
 
@@ -30,13 +31,16 @@ export class Graph {
   private readonly eventsAbout = new MultiMap<ClusterEvent>();
   /** Jobs, under their own keys and their aliases. */
   private readonly jobs = new MultiMap<KubeObject>();
+  private readonly gonePodEvents: GonePodEvents;
   readonly hardware = new Hardware();
 
   constructor(
     private readonly isListed: IsListed,
     private readonly showsEveryJob: boolean,
     private readonly catalog: Catalog,
-  ) {}
+  ) {
+    this.gonePodEvents = new GonePodEvents(catalog);
+  }
 
   get(uid: string): Trimmed | undefined {
     return this.byUid.get(uid);
@@ -50,12 +54,23 @@ export class Graph {
     return [...this.byOwner.get(uid)];
   }
 
-  /** The member whose row an Event belongs in. One about a child that is gone belongs to the job that goes by the child's name. */
-  memberAbout(event: Pick<ClusterEvent, 'about' | 'namespace'>): Member | undefined {
+  /**
+   * The member whose row an Event belongs in. One about a child that is gone belongs to the job that goes by the child's name, and one
+   * about a pod that is gone to the job that names its pods so.
+   */
+  memberAbout(event: EventFacts): Member | undefined {
     const about = this.byUid.get(event.about.uid);
     if (about) return about.is === 'pod' || about.is === 'object' ? about : undefined;
     const key = this.keyAbout(event);
-    return key ? this.jobAt(key, (job) => keyOf(job.namespace, job) !== key) : undefined;
+    return key ? this.jobAt(key, (job) => keyOf(job.namespace, job) !== key) : this.jobNaming(event);
+  }
+
+  /** None where the jobs of two rows give a pod that name. */
+  private jobNaming(event: EventFacts): KubeObject | undefined {
+    const jobs = this.gonePodEvents.jobsNaming(event);
+    return new Set(jobs.flatMap((job) => this.homeKeyOf(job))).size === 1
+      ? jobs.find((job) => this.homeKeyOf(job).length > 0)
+      : undefined;
   }
 
   put(object: Trimmed): void {
@@ -72,6 +87,7 @@ export class Graph {
   }
 
   private index(object: Trimmed, change: 'add' | 'delete'): void {
+    if (object.is === 'event' || object.is === 'object') this.gonePodEvents.index(object, change);
     if (object.is === 'event') {
       this.eventsAbout[change](object.about.uid, object);
       const key = this.keyAbout(object);
@@ -219,10 +235,18 @@ export class Graph {
       }
     }
     const members = [...found].sort((a, b) => byName(a, b) || (a.uid < b.uid ? -1 : 1));
-    const events = members.flatMap((member) => this.eventsOf(member));
+    const objects = members.filter((member) => member.is === 'object');
+    const isOfGonePod = (event: ClusterEvent): boolean => {
+      const namer = this.byUid.has(event.about.uid) ? undefined : this.jobNaming(event);
+      return namer !== undefined && found.has(namer);
+    };
+    const events = [
+      ...members.flatMap((member) => this.eventsOf(member)),
+      ...(job ? this.gonePodEvents.of(objects, job.createdAt ?? 0, isOfGonePod) : []),
+    ];
     const pods = members.filter((member) => member.is === 'pod').map((pod) => this.hardware.withClaims(pod));
     return {
-      children: members.filter((member): member is KubeObject => member.is === 'object' && member !== job),
+      children: objects.filter((object) => object !== job),
       pods,
       unhealthyNodes: this.hardware.unhealthyNodesUnder(pods),
       events: events.sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0) || (a.name < b.name ? -1 : 1)),

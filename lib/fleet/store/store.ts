@@ -1,7 +1,7 @@
 // Holds the objects that are related to a training job, and drops all others.
 import type { RawObject } from '@/lib/sources/cluster/list';
 import type { Catalog } from '@/lib/model/catalog';
-import { fields, list, text } from '@/lib/model/objects/loose';
+import { fields, list, text, textOrEmpty } from '@/lib/model/objects/loose';
 import { EVENTS, PODS } from '@/lib/model/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim';
 import type { ResourceType, Trimmed } from '@/lib/model/objects/types';
@@ -82,7 +82,9 @@ export class Store {
   /** For a list of Events, which is read once all that they can be about is here. */
   admitIfAboutKnown(raw: RawObject): Item | undefined {
     const namespace = text(fields(raw.metadata).namespace) ?? 'default';
-    return this.graph.memberAbout({ about: reference(fields(raw.involvedObject)), namespace }) && this.admit(raw, EVENTS, 'v1');
+    const [type, reason, message] = [textOrEmpty(raw.type), textOrEmpty(raw.reason), textOrEmpty(raw.message)];
+    const about = reference(fields(raw.involvedObject));
+    return this.graph.memberAbout({ about, namespace, type, reason, message }) && this.admit(raw, EVENTS, 'v1');
   }
 
   has(uid: string): boolean {

@@ -26,3 +26,8 @@ export function withRecorded(diagnosis: Diagnosis | undefined, { context, model,
   const own = diagnosis?.logsPending ? asPending(recorded.diagnosis) : recorded.diagnosis;
   return bestDiagnosis(own, diagnosis);
 }
+
+/** A controller may delete the pod in the very step in which it fails the job, as that of a Job does at the backoffLimit. */
+export function withEarlier(diagnosis: Diagnosis | undefined, { context, live }: SampledReading): Diagnosis | undefined {
+  return diagnosis && !live ? bestDiagnosis(context.signals?.earlier?.value, diagnosis) : diagnosis;
+}

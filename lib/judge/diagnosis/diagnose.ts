@@ -5,6 +5,7 @@ import type { DatedFinding } from '../findings/candidate';
 import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { asPending } from './best';
+import { hintInEvents, withDepartures } from './departures';
 import { oddPodOf } from './gpu-use';
 import type { Quote } from './log/lines';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
@@ -95,7 +96,9 @@ function blamesNode({ cause, member }: Suspect): boolean {
   if (member?.pod.node === undefined) return false;
   if (cause === 'gpu-fault') return member.pod.gpus > 0;
   const reason = failureOf(member)?.taken?.reason ?? 'NodeLost';
-  return cause === 'network' || (cause === 'evicted' && /NodeLost|TaintManager|PodGC|UnexpectedAdmission/.test(reason));
+  return (
+    cause === 'network' || (cause === 'evicted' && /NodeLost|NodeNotReady|TaintManager|PodGC|UnexpectedAdmission/.test(reason))
+  );
 }
 
 export function diagnose(reading: SampledReading, findings: readonly DatedFinding[]): Diagnosis | undefined {
@@ -106,7 +109,11 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
   const isStalled = !hasFailed;
   const { tails, isPending, problem } = context.signals?.logs?.value ?? {};
   // A restart just when the progress stopped explains a hang, however well the container has run since.
-  const members = withLostPods(membersOf(reading, tails, stall && stall.since - MINUTE), findings);
+  const members = withDepartures(
+    withLostPods(membersOf(reading, tails, stall && stall.since - MINUTE), findings),
+    reading,
+    stall?.since,
+  );
   const scene = { members, statements: statementsOf(members, reading) };
   const suspect = suspectIn(scene, reading, isStalled);
   const { cause, member } = suspect;
@@ -141,6 +148,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     logsPending: undefined,
     nextStep: nextStepOf(suspect, setting),
     evidence: evidenceFor(suspect, scene),
+    ...(isBare && hasFailed && hintInEvents(reading)),
   };
   return logsPending ? asPending(diagnosis) : diagnosis;
 }

@@ -1,8 +1,18 @@
-// How a pod failed, as far as its own status tells.
-import type { Container, Exit, Ms, Pod } from '@/lib/model/objects/types';
-import { endOf, hasFailed, hasSucceeded, podCondition, trainingContainer } from '@/lib/model/pods';
+// How a pod failed, as far as its status and its Events tell.
+import type { ClusterEvent, Container, Exit, Ms, Pod } from '@/lib/model/objects/types';
+import {
+  endOf,
+  hasFailed,
+  hasSucceeded,
+  isTerminating,
+  LOST_CONTAINER,
+  podCondition,
+  RESTARTED_WITH_POD,
+  trainingContainer,
+} from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
 import { MINUTE, SECOND } from '@/lib/model/time';
+import { evictionsIn, isAboutPod, type Taken } from './evictions';
 
 /** A container that ran this long after a failure has recovered. */
 const RECOVERED_AFTER = 10 * MINUTE;
@@ -16,18 +26,34 @@ export interface Failure {
   /** The container has been restarted since. */
   isPrevious: boolean;
   /** Kubernetes evicted the pod, or lost its node. */
-  taken?: { reason: string; message?: string };
+  taken?: Taken;
+}
+
+/** Not one that the kubelet made up, or that the pod's deletion caused. */
+function isOwnFailure({ code, reason, at = 0 }: Exit, { deletionAskedAt = Infinity }: Pod): boolean {
+  if (reason === RESTARTED_WITH_POD || reason === LOST_CONTAINER) return false;
+  return (code !== 0 || reason === 'OOMKilled') && at <= deletionAskedAt - OWN_DELETION_MS;
 }
 
 function takenFrom(pod: Pod, { subject }: Reading): Failure | undefined {
   const disruption = podCondition(pod, 'DisruptionTarget');
-  const reason = hasFailed(pod) || pod.reason === 'NodeLost' ? pod.reason : undefined;
-  if (hasSucceeded(pod) || (reason === undefined && !disruption?.holds)) return undefined;
-  const since = disruption?.holds ? disruption.since : undefined;
+  const isLost = !disruption?.holds && !isTerminating(pod) && pod.containers.some(({ exit }) => exit?.reason === LOST_CONTAINER);
+  const reason = hasFailed(pod) || pod.reason === 'NodeLost' ? (pod.reason ?? (isLost ? LOST_CONTAINER : undefined)) : undefined;
+  // An Event names who asked for the eviction. Alone, it may be about an attempt that a PodDisruptionBudget refused.
+  const isGoing = (event: ClusterEvent): boolean =>
+    disruption?.holds === true || Math.abs((pod.deletionAskedAt ?? Infinity) - (event.lastAt ?? 0)) <= MINUTE;
+  const told =
+    reason === undefined
+      ? evictionsIn(subject.events)
+          .get(pod.name)
+          ?.findLast((event) => isAboutPod(event, pod) && isGoing(event))
+      : undefined;
+  if (hasSucceeded(pod) || (reason === undefined && !disruption?.holds && !told)) return undefined;
+  const since = disruption?.holds ? disruption.since : told?.lastAt;
   return {
     at: since ?? endOf(pod, subject.events),
     isPrevious: false,
-    taken: { reason: reason ?? disruption?.reason ?? 'Evicted', message: pod.message ?? disruption?.message },
+    taken: told ?? { reason: reason ?? disruption?.reason ?? 'Evicted', message: pod.message ?? disruption?.message },
   };
 }
 
@@ -44,19 +70,21 @@ function exitsOf(pod: Pod, container: Container, reading: Reading, since: Ms): F
   return [
     { exit: isOver ? undefined : previousExit, isPrevious: true },
     { exit, isPrevious: false },
-  ].flatMap(({ exit: one, isPrevious }) => {
-    const isDeleted = (one?.at ?? 0) > (pod.deletionAskedAt ?? Infinity) - OWN_DELETION_MS;
-    return one && (one.code !== 0 || one.reason === 'OOMKilled') && !isDeleted
-      ? [{ at: one.at, container, exit: one, isPrevious }]
-      : [];
-  });
+  ].flatMap(({ exit: one, isPrevious }) =>
+    one && isOwnFailure(one, pod) ? [{ at: one.at, container, exit: one, isPrevious }] : [],
+  );
 }
 
-/** A quick test: without it, `failuresOf` finds none. */
-export const mayHaveFailed = (pod: Pod): boolean =>
+/** Its status alone shows a failure or an eviction. */
+export const showsFailure = (pod: Pod): boolean =>
   pod.reason !== undefined ||
   podCondition(pod, 'DisruptionTarget') !== undefined ||
-  pod.containers.some(({ exit, previousExit }) => previousExit ?? (exit && (exit.code !== 0 || exit.reason === 'OOMKilled')));
+  pod.containers.some(
+    ({ exit, previousExit }) => (exit && isOwnFailure(exit, pod)) || (previousExit && isOwnFailure(previousExit, pod)),
+  );
+
+/** A quick test: without it, `failuresOf` finds none. */
+export const mayHaveFailed = (pod: Pod): boolean => isTerminating(pod) || showsFailure(pod);
 
 /**
  * The failures that the pod has not recovered from, oldest first, and any after `since`. A sidecar's count only if nothing else

@@ -6,6 +6,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { exitInWords } from '@/lib/model/pods';
 import { iso } from '@/lib/model/time';
 import { byName } from '@/lib/util/words';
+import { withDepartures } from './departures';
 import { mayHaveFailed, type Failure } from './failures';
 import { membersOf, type Member } from './members';
 
@@ -17,7 +18,7 @@ type Candidate = Omit<FirstFailure, 'at' | 'followers'> & {
   likelihood: number;
 };
 
-function ofFailure({ pod, type }: Member, { at, container, exit, isPrevious, taken }: Failure): Candidate {
+function ofFailure({ pod, type }: Member, { at, container, exit, isPrevious, taken }: Failure, isPresent: boolean): Candidate {
   const recorded = Number(container?.previousExit !== undefined) + Number(container?.exit !== undefined);
   const runs = (container?.restarts ?? 0) + Number(container?.state !== 'running');
   return {
@@ -30,7 +31,7 @@ function ofFailure({ pod, type }: Member, { at, container, exit, isPrevious, tak
     exitCode: exit?.code,
     meaning: taken ? `ended by Kubernetes (${taken.reason})` : exitInWords(exit ?? { code: 1 }),
     terminationMessage: taken?.message ?? exit?.message,
-    log: isPrevious ? 'previous' : 'current',
+    log: !isPresent ? 'gone' : isPrevious ? 'previous' : 'current',
     likelihood: exit?.reason === 'OOMKilled' ? 2 : Number(taken !== undefined || (exit?.code ?? 0) > 128),
   };
 }
@@ -48,9 +49,12 @@ function ofPastExit({ code, ...exit }: PastExit): Candidate {
 
 export function firstFailureOf({ reading, diagnosis }: Verdict): FirstFailure | undefined {
   if (!reading || (reading.model.state === 'Succeeded' && !diagnosis)) return undefined;
-  if (!reading.model.pastExits?.length && !reading.subject.pods.some(mayHaveFailed)) return undefined;
-  const members = membersOf(reading);
-  const inPods = members.flatMap((member) => member.failures.slice(0, 1).map((failure) => ofFailure(member, failure)));
+  if (!diagnosis && !reading.model.pastExits?.length && !reading.subject.pods.some(mayHaveFailed)) return undefined;
+  const members = diagnosis ? withDepartures(membersOf(reading), reading) : membersOf(reading);
+  const present = new Set(reading.subject.pods);
+  const inPods = members.flatMap((member) =>
+    member.failures.slice(0, 1).map((failure) => ofFailure(member, failure, present.has(member.pod))),
+  );
   const onRecord = new Set(inPods.map(({ pod }) => pod));
   const gone = (reading.model.pastExits ?? []).filter(({ pod }) => !onRecord.has(pod)).map(ofPastExit);
   const failures = [...inPods, ...gone].sort(

@@ -34,6 +34,21 @@ function representative(tries: Member[], reading: Reading): Member[] {
   return [before.failures.length > 0 && !hasLasted(reading, newest.pod.startedAt, endedAt) ? before : newest];
 }
 
+export function memberOf(pod: Pod, { type, role, container }: Replica, reading: Reading, since?: Ms): Member {
+  return {
+    pod,
+    type,
+    role,
+    index: reading.model.indexOf(pod),
+    container: trainingContainer(pod, container)?.name ?? pod.containerNames[0] ?? '',
+    failures: failuresOf(pod, container, reading, since),
+  };
+}
+
+/** Within its type, it is the same for all tries of one replica. A JobSet's indexes start again in each of its Jobs. */
+export const slotOf = ({ pod, index }: Member, { wanted }: Replica): string =>
+  wanted === 1 ? '' : index === undefined ? pod.name : `${pod.owner?.name}/${index}`;
+
 /**
  * In the order of their ranks. A pod that has gone since its log was read still counts.
  * Failures after `since` count even if the container has run well since.
@@ -46,20 +61,11 @@ export function membersOf(reading: Reading, tails: readonly PodLog[] = [], since
     tails.flatMap(({ pod }) => (present.has(pod.uid) ? [] : pod)),
     (pod) => subject.kind.replicaTypeOf(pod).toLowerCase(),
   );
-  const ofReplica = ({ type, role, wanted, pods, container }: Replica): Member[] => {
-    const all = [...pods, ...(gone.get(type.toLowerCase()) ?? [])].map((pod): Member => ({
-      pod,
-      type,
-      role,
-      index: model.indexOf(pod),
-      container: trainingContainer(pod, container)?.name ?? pod.containerNames[0] ?? '',
-      failures: failuresOf(pod, container, reading, since),
-      log: logs.get(pod.uid),
-    }));
-    // A JobSet's indexes start again in each of its Jobs.
-    const slots = groupBy(all, ({ pod, index }) =>
-      wanted === 1 ? '' : index === undefined ? pod.name : `${pod.owner?.name}/${index}`,
+  const ofReplica = (replica: Replica): Member[] => {
+    const all = [...replica.pods, ...(gone.get(replica.type.toLowerCase()) ?? [])].map((pod) =>
+      Object.assign(memberOf(pod, replica, reading, since), { log: logs.get(pod.uid) }),
     );
+    const slots = groupBy(all, (member) => slotOf(member, replica));
     return [...slots.values()]
       .flatMap((tries) => representative(tries, reading))
       .sort((a, b) => (a.index ?? 0) - (b.index ?? 0) || byName(a.pod, b.pod));

@@ -6,6 +6,7 @@ import { withoutPrefixes } from './log/match';
 import { failureOf, logTargetOf, type Member } from './members';
 import { certainCauseOf } from './roots';
 import type { Suspect } from './suspect';
+import { evictionInWords } from './evictions';
 
 const MAX_DETAIL_LENGTH = 160;
 
@@ -94,7 +95,8 @@ function clauseOf(suspect: Suspect, setting: Setting): string {
     case 'evicted': {
       const { reason, message } = failure?.taken ?? { reason: 'NodeLost' };
       if (reason === 'NodeLost') return `${who} lost ${alike ? 'their' : 'its'} node${node.replace(' on', '')}`;
-      return `${who} ${alike ? 'were' : 'was'} stopped by Kubernetes (${reason})${message ? `: ${clipped(message)}` : ''}`;
+      const pods = (alike ?? (member ? [member] : [])).map(({ pod }) => pod);
+      return `${who} ${evictionInWords({ reason, message }, pods)}`;
     }
     case 'unknown':
       return unknownCause(suspect, who, setting);

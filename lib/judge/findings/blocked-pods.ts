@@ -10,6 +10,7 @@ import {
   isNotTerminating,
   isPending,
   podCondition,
+  REFUSED_BY_KUBELET,
   startObstacleOf,
 } from '@/lib/model/pods';
 import { gangMisfit } from '@/lib/model/queues/pod-group';
@@ -23,8 +24,6 @@ const SETUP_FAILURE =
 /** A volume that moves between nodes can normally take this long, with one Warning. */
 const SETUP_PATIENCE = 7 * MINUTE;
 const ONLY_A_TIMEOUT = /timed out waiting for the condition|context deadline exceeded/;
-const REFUSED_BY_KUBELET =
-  /^(OutOf|UnexpectedAdmissionError|NodeAffinity|NodeName|NodePorts|TopologyAffinityError|SMTAlignmentError|SysctlForbidden|AppArmor|PodOSNotSupported)/;
 
 export interface Blocked {
   pod: Pod;

@@ -1,11 +1,8 @@
 import type { ClusterEvent, Container, Exit, Pod } from '@/lib/model/objects/types';
-import { eventsAbout, exitInWords, isActive, restartedAt } from '@/lib/model/pods';
+import { eventsAbout, exitInWords, isActive, RESTARTED_WITH_POD, restartedAt } from '@/lib/model/pods';
 import { earliest } from '@/lib/model/time';
 import { counted, lineEach, podsThat } from '@/lib/util/words';
 import { aboutPod, nodesOf, RECENTLY, REPEATS, type Rule } from './candidate';
-
-/** The kubelet's reason for the containers that it stops to restart a whole pod in place. */
-const RESTARTED_WITH_POD = 'RestartingAllContainers';
 
 interface Loop {
   pod: Pod;
@@ -25,8 +22,16 @@ export function failedProbeOf(
   return wasStopped ? (failure ?? killing) : undefined;
 }
 
+const isInPlace = ({ exit }: Loop): boolean => exit?.reason === RESTARTED_WITH_POD;
+
 function explain(loop: Loop, pods: Pod[], events: readonly ClusterEvent[]): { message: string; nextStep: string } {
   const { pod, exit } = loop;
+  if (isInPlace(loop)) {
+    return {
+      message: `${podsThat(pods, 'keeps', 'keep')} restarting in place, by a RestartAllContainers rule.`,
+      nextStep: "The kubelet keeps neither the real exit code nor the last run's log. Follow the log until the next restart.",
+    };
+  }
   const crashing = `${podsThat(pods, 'keeps', 'keep')} crashing${exit ? `, exit ${exit.code}: ${exitInWords(exit)}` : ''}.`;
   if (exit?.reason === 'OOMKilled') return { message: crashing, nextStep: "Raise the container's memory limit, or use less." };
   const probe = failedProbeOf(loop, events);
@@ -47,23 +52,32 @@ function explain(loop: Loop, pods: Pod[], events: readonly ClusterEvent[]): { me
   return { message: crashing, nextStep: 'Read the log of the container that crashed.' };
 }
 
-const hasCrashed = ({ reason, restarts }: Container): boolean => reason === 'CrashLoopBackOff' || restarts >= REPEATS;
+/** During a back-off, the kubelet often shows the container as terminated, and the run before as its last state. */
+function isBackingOff({ reason, exit, previousExit }: Container, pod: Pod): boolean {
+  if (reason === 'CrashLoopBackOff') return true;
+  if (!exit?.code || !previousExit?.code || pod.restartPolicy === 'Never') return false;
+  return (exit.at ?? Infinity) - (previousExit.at ?? 0) < RECENTLY;
+}
 
 export const crashLooping: Rule = ({ subject, model, context }) => {
   const restartedTogether = new Set(model.replicas.flatMap(({ pods, restartsWithGroup }) => (restartsWithGroup ? pods : [])));
-  const isLooping = ({ pod, container, exit }: Loop): boolean => {
-    if (exit?.reason === RESTARTED_WITH_POD) return false;
-    if (container.reason === 'CrashLoopBackOff') return true;
+  const isLooping = (loop: Loop): boolean => {
+    const { pod, container } = loop;
+    if (isInPlace(loop) && restartedTogether.has(pod)) return false;
+    if (isBackingOff(container, pod)) return true;
     const isDone = container.exit?.code === 0 && (container.init || pod.restartPolicy !== 'Always');
     if (container.restarts < REPEATS || isDone || restartedTogether.has(pod)) return false;
     const lastAt = restartedAt(container);
     return lastAt !== undefined && !context.clock.hasPassed(lastAt + RECENTLY);
   };
   const loops = subject.pods
-    .filter((pod) => isActive(pod) && pod.containers.some(hasCrashed))
+    .filter((pod) => isActive(pod) && pod.containers.some((one) => one.restarts >= REPEATS || isBackingOff(one, pod)))
     .flatMap((pod) => pod.containers.map((container) => ({ pod, container, exit: container.exit ?? container.previousExit })))
     .filter(isLooping);
-  const worst = loops.find(({ exit }) => exit?.reason === 'OOMKilled') ?? loops.find(({ exit }) => exit?.code) ?? loops[0];
+  const worst =
+    loops.find(({ exit }) => exit?.reason === 'OOMKilled') ??
+    loops.find((loop) => loop.exit?.code && !isInPlace(loop)) ??
+    loops[0];
   if (!worst) return undefined;
   const pods = [...new Set(loops.map(({ pod }) => pod))];
   return {
@@ -80,6 +94,12 @@ export const crashLooping: Rule = ({ subject, model, context }) => {
       ({ pod, container }) => `In ${pod.name}, ${container.name} has restarted ${counted(container.restarts, 'time')}.`,
     ),
     rule: 'The kubelet restarts a container in its pod, so the job still says that it is running.',
-    command: aboutPod('logs', [worst.pod], '-c', worst.container.name, '--previous'),
+    command: aboutPod(
+      'logs',
+      [worst.pod],
+      '-c',
+      worst.container.name,
+      ...(isInPlace(worst) ? ['--follow'] : worst.container.exit ? [] : ['--previous']),
+    ),
   };
 };

@@ -1,4 +1,5 @@
 import { FINDINGS, severityOf, worstFirst, type FindingCode } from '@/lib/api/findings';
+import { withEviction } from '../diagnosis/departures';
 import { sampledNotices } from '../diagnosis/lasting';
 import type { Ms } from '@/lib/model/objects/types';
 import type { Candidate, DatedFinding, Rule } from './candidate';
@@ -61,5 +62,8 @@ export function findingsOf(reading: SampledReading, timing: Timing): DatedFindin
   const hasLasted = ({ code, since, patienceMs = 0 }: DatedFinding): boolean =>
     severityOf(code) === 'info' || reading.context.clock.hasPassed(since + Math.max(timing.graceMs, patienceMs));
   const lasting = candidatesOf(reading).map(dated).filter(hasLasted);
-  return lasting.filter((finding) => !isExplained(finding, lasting)).sort(worstFirst);
+  return lasting
+    .filter((finding) => !isExplained(finding, lasting))
+    .map((finding) => withEviction(finding, reading))
+    .sort(worstFirst);
 }

@@ -187,6 +187,7 @@ function trimEvent(raw: Fields): ClusterEvent {
     reason: text(raw.reason) ?? '',
     message: message(raw.message ?? raw.note) ?? '',
     source: text(fields(raw.source ?? raw.deprecatedSource).component) ?? text(raw.reportingComponent ?? raw.reportingController),
+    host: text(fields(raw.source ?? raw.deprecatedSource).host),
     count: count(series.count) ?? count(raw.count ?? raw.deprecatedCount) ?? 1,
     firstAt,
     lastAt: time(series.lastObservedTime) ?? time(raw.lastTimestamp ?? raw.deprecatedLastTimestamp) ?? firstAt,

@@ -134,6 +134,8 @@ export interface ClusterEvent extends Identity {
   reason: string;
   message: string;
   source?: string;
+  /** For a kubelet's: its node. */
+  host?: string;
   count: number;
   firstAt?: Ms;
   lastAt?: Ms;

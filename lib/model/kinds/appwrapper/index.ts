@@ -1,8 +1,8 @@
 // An AppWrapper creates what it wraps, and deletes and creates it again whenever its pods are not as expected.
 import { distinct } from '@/lib/util/collections';
 import type { Context, Family, JobKind, JobModel, Writes } from '../../job';
-import { isBlank } from '../../objects/loose';
-import { PODS } from '../../objects/resources';
+import { fields, isBlank, list, textOrEmpty } from '../../objects/loose';
+import { isOfType, PODS } from '../../objects/resources';
 import { conditionViews, sinceOf } from '../../objects/schema';
 import * as shared from '../shared';
 import { specCopierAround } from './copy';
@@ -88,6 +88,12 @@ export function appWrapperAround(kinds: readonly JobKind[]): JobKind {
     // The wrapped job's own labels say what a pod is. Where the AppWrapper is gone or hidden, that job has the row.
     claim: () => undefined,
     replicaTypeOf: () => 'pod',
+    podNamings: ({ spec }) =>
+      list(fields(spec).components).flatMap(({ template }) => {
+        const { apiVersion, kind, metadata, spec: ownSpec } = fields(template);
+        const wrapped = kinds.find((one) => isOfType({ apiVersion: textOrEmpty(apiVersion), kind: textOrEmpty(kind) }, one));
+        return wrapped?.podNamings({ name: textOrEmpty(fields(metadata).name), spec: ownSpec, status: undefined }) ?? [];
+      }),
     isCreationFailure: (event) => event.message.startsWith('CreateFailed') || kinds.some((kind) => kind.isCreationFailure(event)),
     read,
   };

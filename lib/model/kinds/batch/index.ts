@@ -1,6 +1,7 @@
 import type { JobState } from '@/lib/api/jobs';
 import type { Context, Family, JobKind, JobModel, Observation, Replica, Writes } from '../../job';
 import { count, fields, isBlank } from '../../objects/loose';
+import { generated, MAX_GENERATED_PREFIX } from '../../pod-names';
 import { BATCH_JOBS, KUEUE_QUEUE_LABEL, PODS } from '../../objects/resources';
 import { conditionViews, sinceOf, trueCondition } from '../../objects/schema';
 import type { KubeObject, Ms } from '../../objects/types';
@@ -196,6 +197,15 @@ export const BATCH_JOB: JobKind = {
   },
   isOrphanWorthShowing: (pod) => gpusHeldBy([pod]) > 0,
   replicaTypeOf: () => REPLICA_TYPE,
+  podNamings: ({ name, spec }) =>
+    fields(spec).completionMode === 'Indexed'
+      ? // The controller cuts a long name so that the index fits.
+        [1, 2, 3, 4].map((digits) => ({
+          type: REPLICA_TYPE,
+          prefix: `${name.slice(0, MAX_GENERATED_PREFIX - digits - 2)}-`,
+          rest: /^(\d+)-[a-z0-9]{5}$/,
+        }))
+      : [generated(REPLICA_TYPE, name)],
   isCreationFailure: ({ reason }) => reason === 'FailedCreate',
   read,
 };

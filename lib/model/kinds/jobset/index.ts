@@ -1,6 +1,6 @@
 import type { JobState } from '@/lib/api/jobs';
 import type { Context, Family, JobKind, JobModel } from '../../job';
-import { isBlank } from '../../objects/loose';
+import { fields, isBlank, list, textOrEmpty } from '../../objects/loose';
 import { BATCH_JOBS, PODS } from '../../objects/resources';
 import { conditionViews, sinceOf, trueCondition } from '../../objects/schema';
 import { COMPLETED_REASON } from '../../steps';
@@ -9,7 +9,7 @@ import { after } from '../../time';
 import { conflictIn, foreignManager, stateByConditions, suspendWrites, ttlConsequences, ttlLine } from '../shared';
 import { copySpec } from './copy';
 import { afterPodsGo, completeStep, hasRun, isRestarting, modelOfSet, removalSteps } from './model';
-import { groupNameOf, JOB_SETS, LABELS, readJobSet } from './set';
+import { groupNameOf, JOB_SETS, podNamingOf, LABELS, readJobSet } from './set';
 import { labelledWithName } from '../../selectors';
 
 const OPERATOR = 'jobset-controller';
@@ -88,6 +88,7 @@ export const JOB_SET: JobKind = {
     return name ? { resource: JOB_SETS.resource, name } : undefined;
   },
   replicaTypeOf: groupNameOf,
+  podNamings: ({ name, spec }) => list(fields(spec).replicatedJobs).map((group) => podNamingOf(name, textOrEmpty(group.name))),
   isCreationFailure: ({ reason }) => reason === 'FailedCreate' || reason === 'JobCreationFailed',
   read,
 };

@@ -1,5 +1,6 @@
 // A JobSet read bottom-up: a Job whose pods meet its rule counts as finished, so that a lag at any level shows.
 import * as z from 'zod';
+import type { PodNaming } from '../../pod-names';
 import { groupBy } from '@/lib/util/collections';
 import type { Context, Members } from '../../job';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
@@ -170,3 +171,10 @@ export function readJobSet(object: KubeObject, members: Members, context: Contex
     lacksJobs: context.lacks(BATCH_JOBS.resource),
   };
 }
+
+/** The Job's index comes before the pod's own, which only an Indexed Job gives. */
+export const podNamingOf = (set: string, group: string): PodNaming => ({
+  type: group,
+  prefix: `${set}-${group}-`,
+  rest: /^\d+(?:-(\d+))?-[a-z0-9]{5}$/,
+});

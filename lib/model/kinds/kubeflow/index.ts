@@ -1,6 +1,8 @@
 // TFJob, PyTorchJob, XGBoostJob, PaddleJob, JAXJob and MXJob.
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
 import type { Context, CountCheck, JobKind, JobModel, Removal } from '../../job';
+import { fields } from '../../objects/loose';
+import { numbered } from '../../pod-names';
 import { PODS, resourceType, SERVICES } from '../../objects/resources';
 import { hasFailed, hasSucceeded, isRunning } from '../../pods';
 import { after } from '../../time';
@@ -136,6 +138,8 @@ function kindFor(framework: Framework): JobKind {
       return name ? { resource, name } : undefined;
     },
     replicaTypeOf: (pod) => replicaTypeOf(pod, framework),
+    podNamings: ({ name, spec }) =>
+      Object.keys(fields(fields(spec)[framework.specKey])).map((one) => numbered(one, `${name}-${one}`)),
     isCreationFailure: ({ reason }) => reason === 'FailedCreatePod',
     read: (family, context) => read(readJob(family), context),
   };

@@ -1,5 +1,6 @@
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
 import type { Context, CountCheck, Family, JobKind, JobModel, Observation, Outcome } from '../../job';
+import { generated, numbered } from '../../pod-names';
 import { BATCH_JOBS, PODS, resourceType, STATEFUL_SETS } from '../../objects/resources';
 import type { Ms, Pod } from '../../objects/types';
 import {
@@ -243,6 +244,11 @@ export const MPI_JOB: JobKind = {
     return name ? { resource: MPI_JOBS.resource, name } : undefined;
   },
   replicaTypeOf: roleOf,
+  podNamings: ({ name }) => [
+    numbered('Worker', `${name}-worker`),
+    generated('Launcher', `${name}-launcher`),
+    { type: 'Launcher', prefix: `${name}-`, rest: /^launcher$/ },
+  ],
   isCreationFailure: ({ type, reason, message }) =>
     ['FailedCreate', 'FailedCreatePod', 'ErrResourceExists'].includes(reason) ||
     (type === 'Warning' && reason === 'MPIJobFailed' && /creat/i.test(message)),

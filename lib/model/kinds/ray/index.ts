@@ -11,7 +11,8 @@ import {
   type Replica,
   type Role,
 } from '../../job';
-import { fields, isBlank, text } from '../../objects/loose';
+import { fields, isBlank, list, text, textOrEmpty } from '../../objects/loose';
+import { generated, type PodNaming } from '../../pod-names';
 import { BATCH_JOBS, PODS, resourceType } from '../../objects/resources';
 import { conditionList, readPart, trueCondition } from '../../objects/schema';
 import { COMPLETED_REASON } from '../../steps';
@@ -187,6 +188,27 @@ const clusterClaim = (cluster: string): Claim => ({
   name: cluster.replace(GENERATED_SUFFIX, ''),
 });
 
+/** KubeRay cuts what comes before the type of node to this length. */
+const MAX_STEM = 50;
+
+const podNamings: JobKind['podNamings'] = ({ name, spec, status }) => {
+  const cluster = text(fields(status).rayClusterName);
+  const submitter = generated(SUBMITTER, name);
+  if (!cluster || !isBlank(fields(spec).clusterSelector)) return [submitter];
+  const groups = list(fields(fields(spec).rayClusterSpec).workerGroupSpecs).map(({ groupName }) => textOrEmpty(groupName));
+  // Older releases put the group's name last, or give the head no suffix.
+  const ofGroup = (group: string): PodNaming[] => [
+    generated(group, `${`${cluster}-${group}`.slice(0, MAX_STEM)}-worker`),
+    generated(group, `${cluster}-worker-${group}`),
+  ];
+  return [
+    submitter,
+    generated('head', `${cluster.slice(0, MAX_STEM)}-head`),
+    { type: 'head', prefix: `${cluster}-`, rest: /^head$/ },
+    ...groups.flatMap(ofGroup),
+  ];
+};
+
 export const RAY_JOB: JobKind = {
   ...RAY_JOBS,
   label: 'RayJob',
@@ -248,6 +270,7 @@ export const RAY_JOB: JobKind = {
     return cluster === clusterNameOf(job) || (deletionAt !== undefined && GENERATED_SUFFIX.test(cluster));
   },
   replicaTypeOf,
+  podNamings,
   isCreationFailure: ({ reason }) => reason === 'FailedCreate' || reason.startsWith('FailedToCreate'),
   read,
 };

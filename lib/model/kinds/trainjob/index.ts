@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
 import { isFinished, type Context, type Family, type JobKind, type JobModel, type Outcome } from '../../job';
-import { isBlank } from '../../objects/loose';
+import { fields, isBlank, list, textOrEmpty } from '../../objects/loose';
 import { BATCH_JOBS, resourceType } from '../../objects/resources';
 import { conditionList, conditionViews, readPart, sinceOf, trueCondition } from '../../objects/schema';
 import { COMPLETED_REASON } from '../../steps';
@@ -10,7 +10,7 @@ import { earliest } from '../../time';
 import { span } from '@/lib/util/words';
 import { JOB_SET } from '../jobset';
 import { hasRun, isRestarting, modelOfSet, suspensionRemoval } from '../jobset/model';
-import { groupNameOf, JOB_SETS, jobCounts, readJobSet, type JobSet } from '../jobset/set';
+import { groupNameOf, JOB_SETS, podNamingOf, jobCounts, readJobSet, type JobSet } from '../jobset/set';
 import * as shared from '../shared';
 import { modelWithoutSet, outcomeInEvents, RERUN_HAZARD } from './without-set';
 import { writesFor } from './writes';
@@ -125,6 +125,9 @@ export const TRAIN_JOB: JobKind = {
   claim: () => undefined,
   aliases: ({ name }) => [{ resource: JOB_SETS.resource, name }],
   replicaTypeOf: groupNameOf,
+  // Its runtime names the groups, and nearly all call that of the trainers `node`.
+  podNamings: ({ name, status }) =>
+    ['node', ...list(fields(status).jobsStatus).map((group) => textOrEmpty(group.name))].map((group) => podNamingOf(name, group)),
   isCreationFailure: (event) => event.reason === 'TrainJobResourcesCreationFailed' || JOB_SET.isCreationFailure(event),
   read,
 };

@@ -9,7 +9,8 @@ import {
   type Observation,
   type Replica,
 } from '../../job';
-import { isBlank } from '../../objects/loose';
+import { fields, isBlank, list, textOrEmpty } from '../../objects/loose';
+import { numbered } from '../../pod-names';
 import { PODS, resourceType } from '../../objects/resources';
 import type { Pod } from '../../objects/types';
 import * as pod from '../../pods';
@@ -291,6 +292,8 @@ export const VOLCANO_JOB: JobKind = {
   ],
   claim: (labels) => (labels[JOB_NAME] ? { resource: VOLCANO_JOBS.resource, name: labels[JOB_NAME] } : undefined),
   replicaTypeOf: taskOf,
+  podNamings: ({ name, spec }) =>
+    list(fields(spec).tasks).map((task) => numbered(textOrEmpty(task.name), `${name}-${task.name}`)),
   isCreationFailure: ({ reason }) => reason === 'FailedCreate',
   read,
 };
