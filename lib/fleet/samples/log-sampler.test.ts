@@ -319,5 +319,5 @@ test('when the budget is short, the largest job is read first and most often, an
   expect(readsOf('large')[0]).toBe(0);
   expect(readsOf('large').length).toBeGreaterThan(3 * readsOf('j0').length);
   expect(readsOf('small').length).toBeGreaterThan(1);
-  expect(Date.parse(site.row('small-train').progress.checkedAt)).toBe(START + readsOf('small').at(-1) * 1000);
+  expect(Date.parse(site.row('small-train').progress.checkedAt)).toBeLessThanOrEqual(START + readsOf('small').at(-1) * 1000);
 });

@@ -41,10 +41,10 @@ class Line<Waiter> {
     for (const [size, places] of this.bySize) if (places.delete(waiter) && places.size === 0) this.bySize.delete(size);
   }
 
-  /** Moves on to the first, which stays in the line. */
+  /** Gives the first, which stays in the line. The line moves on evenly, also while many have the same place. */
   advance(): Waiter | undefined {
     const [first] = [...this.bySize.values()].flatMap(([head]) => (head ? [head] : [])).sort((a, b) => a[1] - b[1]);
-    this.reached = first?.[1] ?? this.reached;
+    this.reached += 1 / [...this.bySize].reduce((sum, [size, places]) => sum + places.size * Math.sqrt(size), 0);
     return first?.[0];
   }
 }
