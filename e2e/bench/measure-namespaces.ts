@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sync } from '../../lib/api/stream';
-import { HARDWARE_TYPES } from '../../lib/model/objects/resources';
+import { OPTIONAL_TYPES } from '../../lib/model/objects/resources';
 import { AuditLog } from '../support/audit';
 import { type BenchCluster, LIMITED_USER } from './cluster';
 import type { Options } from './options';
@@ -62,7 +62,7 @@ export async function measureRefused(fleet: BenchCluster, { idleSeconds }: Optio
       audit.requests().flatMap(({ code, namespace, resource }) => (code === 403 && namespace ? resource : [])),
     );
     // An optional kind is named on the jobs that it bears on, and not in the note.
-    for (const { resource } of HARDWARE_TYPES) refused.delete(resource);
+    for (const { resource } of OPTIONAL_TYPES) refused.delete(resource);
     audit.clear();
     await sleep(idleSeconds * 1000);
     // The search for namespaces counts too: only the refusals make it necessary.

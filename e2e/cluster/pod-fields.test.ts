@@ -70,6 +70,14 @@ test('a pod that is listed as protobuf is trimmed to just what its JSON is, acro
       }),
     );
 
+    expect(items.map(trimmed)).toContainEqual(expect.objectContaining({ draResource: 'nvidia.com/gpu' }));
+    expect(items[0].spec.tolerations).toContainEqual({
+      key: 'node.kubernetes.io/not-ready',
+      operator: 'Exists',
+      value: '',
+      effect: 'NoExecute',
+    });
+
     const stranger = connect({ kubeconfig: cluster.kubeconfigFor({ user: 'carol' }) });
     await expect(listAll(stranger.client, collection, trimmed)).rejects.toThrow(/^pods is forbidden: User "carol"/);
   } finally {

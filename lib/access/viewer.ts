@@ -3,7 +3,7 @@ import type { Person } from '@/lib/sources/cluster/reviews';
 import { TrainwatchError } from '@/lib/util/errors';
 import { resourcesBehind } from '@/lib/model/catalog';
 import type { JobKind } from '@/lib/model/job';
-import { CLUSTER_QUEUES, NODES, RESOURCE_CLAIMS } from '@/lib/model/objects/resources';
+import { CLUSTER_QUEUES, CLUSTER_RESOURCES, RESOURCE_CLAIMS } from '@/lib/model/objects/resources';
 import { distinctRights, rightName, type Right } from '@/lib/model/steps';
 import { POD_LOGS } from '@/lib/judge/signals';
 import { joined } from '@/lib/util/words';
@@ -31,7 +31,7 @@ const rightToRead = (resource: string): Right => (resource === POD_LOGS ? READ_L
 
 /** Asked about a namespace, the API server would let a RoleBinding grant what has no namespace. */
 const scopeOf = (resource: string, namespace: string | undefined): string | undefined =>
-  resource === NODES.resource || resource === CLUSTER_QUEUES.resource ? undefined : namespace;
+  CLUSTER_RESOURCES.includes(resource) || resource === CLUSTER_QUEUES.resource ? undefined : namespace;
 
 function denialFrom(rights: readonly Right[], theirs: readonly Recalled[], ours: readonly Recalled[]): string | undefined {
   const named = (answers: readonly Recalled[], answer: Recalled): string =>
@@ -80,10 +80,10 @@ export class Viewer {
     throw new TrainwatchError('forbidden', message, 403);
   }
 
-  /** Of the resources that a verdict on this kind rests on, those that this person may not read. `pods/log` and `nodes` count too. */
+  /** Of the resources that a verdict on this kind rests on, those that this person may not read. `pods/log`, Nodes and Queues count too. */
   async hiddenFor(kind: JobKind, namespace: string): Promise<string[]> {
     // A claim adds only a number of GPUs to its pod.
-    const objects = [...new Set([...resourcesBehind(kind), NODES.resource])].filter(
+    const objects = [...new Set([...resourcesBehind(kind), ...CLUSTER_RESOURCES])].filter(
       (resource) => resource !== RESOURCE_CLAIMS.resource && this.isInstalled(resource),
     );
     const resources = [...objects, POD_LOGS];

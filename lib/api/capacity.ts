@@ -9,12 +9,14 @@ export interface GpuDemand {
   largestPod?: number;
 }
 
-/** Over the nodes that are Ready and not cordoned, counting every pod on them. */
+/** Over the nodes that are Ready, not cordoned and not ruled out by a taint, counting every pod on them. */
 export interface GpuSupply {
   resource: string;
   total: number;
   free: number;
   mostOnOneNode: number;
+  /** Left out of the above, as the job's waiting pods do not tolerate these taints. */
+  tainted?: { gpus: number; taints: string[] };
 }
 
 export interface KueueQuota {

@@ -5,11 +5,11 @@ import type { DatedFinding } from '@/lib/judge/findings';
 import { judge, type Verdict } from '@/lib/judge/judge';
 import type { GonePod } from '@/lib/model/job';
 import { podToldOf } from '@/lib/model/pod-names';
-import { EVENTS, NODES, PODS } from '@/lib/model/objects/resources';
+import { EVENTS, NODES, PODS, VOLCANO_QUEUES } from '@/lib/model/objects/resources';
 import type { ClusterEvent, Ms, Pod } from '@/lib/model/objects/types';
 import type { SampledContext } from '@/lib/judge/reading';
 import { POD_LOGS, signalsWithout, type Signals } from '@/lib/judge/signals';
-import { newestTimeIn, restsOn, type Subject } from '@/lib/model/subject';
+import { newestTimeIn, optionalResourcesIn, type Subject } from '@/lib/model/subject';
 import { Clock } from '@/lib/model/time';
 import { joined } from '@/lib/util/words';
 import type { Source } from './store/source';
@@ -52,6 +52,7 @@ function without<T extends Subject>(subject: T, hidden: readonly string[]): T {
     pods,
     wrapped: subject.wrapped?.filter(({ job }) => isShown(job)).map((part) => without(part, hidden)),
     unhealthyNodes: hidden.includes(NODES.resource) || pods.length === 0 ? [] : subject.unhealthyNodes,
+    queues: hidden.includes(VOLCANO_QUEUES.resource) ? undefined : subject.queues,
     events: hidden.includes(EVENTS.resource) ? [] : subject.events.filter(isAboutShown),
   };
 }
@@ -62,7 +63,7 @@ export function resourcesIn(subject: Subject, signals: Signals = {}): string[] {
     PODS.resource,
     ...new Set(subject.children.map(({ resource }) => resource)),
     ...(subject.events.length > 0 || signals.recorded || signals.earlier ? [EVENTS.resource] : []),
-    ...(restsOn(subject, NODES.resource) ? [NODES.resource] : []),
+    ...optionalResourcesIn(subject),
     ...(signals.logs || signals.recorded || signals.earlier ? [POD_LOGS] : []),
   ];
 }

@@ -53,7 +53,7 @@ function containerStatus({ name, state, reason, message, startedAt, exit, previo
 }
 
 function restorePod(pod: Pod, rules: TrimRules): Fields {
-  const { deletionAt, deletionAskedAt, initContainerNames } = pod;
+  const { deletionAt, deletionAskedAt, initContainerNames, podGroup, draResource } = pod;
   const init = pod.containers.filter((container) => container.init);
   const sidecars = init.filter(({ name }) => !initContainerNames.includes(name));
   const shm = pod.hasShmVolume ? { volumeMounts: [{ mountPath: '/dev/shm' }] } : {};
@@ -69,19 +69,22 @@ function restorePod(pod: Pod, rules: TrimRules): Fields {
       nodeName: pod.node,
       schedulerName: pod.schedulerName,
       schedulingGates: unlessEmpty(pod.schedulingGates.map((name) => ({ name }))),
+      schedulingGroup: podGroup && !podGroup.workload ? { podGroupName: podGroup.name } : undefined,
+      workloadRef: podGroup?.workload && { name: podGroup.workload, podGroup: podGroup.name },
       restartPolicy: pod.restartPolicy,
       readinessGates: pod.hasReadinessGates ? [{}] : undefined,
       initContainers: unlessEmpty([
         ...initContainerNames.map((name) => ({ name })),
         ...sidecars.map(({ name }) => ({ name, restartPolicy: 'Always' })),
       ]),
-      containers: containersOf(pod.containerNames, pod.gpus, pod.claimed ? undefined : pod.gpuResource, shm),
+      containers: containersOf(pod.containerNames, pod.gpus, pod.claimed ? undefined : (pod.gpuResource ?? draResource), shm),
     },
     status: {
       phase: pod.phase,
       reason: pod.reason,
       message: pod.message,
       podIP: pod.ip,
+      extendedResourceClaimStatus: draResource && { requestMappings: [{ resourceName: draResource }] },
       startTime: iso(pod.startedAt),
       conditions: pod.conditions.map(({ type, holds, reason, message, since }) => ({
         type,

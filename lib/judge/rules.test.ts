@@ -245,7 +245,7 @@ const ROWS = {
       ['orphaned-pods', 'pod-stuck-terminating'],
     ],
     ['v1alpha2 says Running while its pods start', () => allPending('ContainerCreating'), []],
-    ['and when they cannot', () => allPending('ErrImagePull'), ['running-without-pods', 'pods-cannot-start', 'partial-gang']],
+    ['and when they cannot', () => allPending('ErrImagePull'), ['running-without-pods', 'pods-cannot-start']],
     [
       'Worker.replicas defaults to 0',
       () =>
@@ -427,7 +427,7 @@ const ROWS = {
     [
       'nodes that cannot pull it',
       () => runningTrainJob().pending('node', 'ImagePullBackOff'),
-      ['running-without-pods', 'pods-cannot-start', 'partial-gang'],
+      ['running-without-pods', 'pods-cannot-start'],
     ],
     ['a restart whose pods have all started', restarted, []],
     ['a Job fails again while the set is Restarting', failsAgain, ['running-without-pods']],

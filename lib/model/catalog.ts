@@ -4,7 +4,7 @@ import { globPattern } from '@/lib/util/glob';
 import type { Claim, JobKind } from './job';
 import { ARGO_CD_TRACKING } from './objects/deployers';
 import { fields, text, type Fields } from './objects/loose';
-import { EVENTS, HARDWARE_TYPES, isOfType, KUEUE_ELASTIC, KUEUE_QUEUE_LABEL, PODS, QUEUE_TYPES } from './objects/resources';
+import { EVENTS, OPTIONAL_TYPES, isOfType, KUEUE_ELASTIC, KUEUE_QUEUE_LABEL, PODS, QUEUE_TYPES } from './objects/resources';
 import { safeNamesOf } from './objects/safe-fields';
 import type { TrimRules } from './objects/trim';
 import type { Labels, Member, ResourceType } from './objects/types';
@@ -40,7 +40,7 @@ export class Catalog {
   /** The first kind to claim a pod's labels gets it, so a kind comes before those that it builds on. */
   constructor(readonly kinds: readonly JobKind[]) {
     this.ownerTypes = distinct([...kinds, ...kinds.flatMap(({ childTypes }) => childTypes)]);
-    this.watchedTypes = [...this.ownerTypes, ...QUEUE_TYPES, ...HARDWARE_TYPES, PODS, EVENTS];
+    this.watchedTypes = [...this.ownerTypes, ...QUEUE_TYPES, ...OPTIONAL_TYPES, PODS, EVENTS];
     this.watchedGroups = [...new Set(this.watchedTypes.map(({ group }) => group))];
     this.byResource = new Map(kinds.map((kind) => [kind.resource, kind]));
   }

@@ -1,17 +1,18 @@
 // What a row is about, and its reading: the input of every finding and every plan.
 import { jobId } from '@/lib/api/paths';
 import { groupBy } from '@/lib/util/collections';
-import { isFinished, isLive, type Context, type Family, type JobKind, type JobModel, type Members } from './job';
-import { NODES, PODS } from './objects/resources';
+import { isFinished, isLive, type Context, type Family, type JobKind, type JobModel } from './job';
+import { NODES, PODS, VOLCANO_QUEUES } from './objects/resources';
 import { timesWithin } from './objects/loose';
 import type { KubeObject, Member, Ms, UnhealthyNode } from './objects/types';
 import { deleteObject, type Recipe } from './steps';
 import { hasNotEnded, indexInName, newestTimeOn } from './pods';
 import { workloadOf, type Workload } from './queues/kueue';
+import { queueBarOf, type Queued } from './queues/volcano-queue';
 import { roleByName } from './roles';
 import { latest } from './time';
 
-export interface Subject extends Members {
+export interface Subject extends Queued {
   kind: JobKind;
   namespace: string;
   name: string;
@@ -120,9 +121,9 @@ export function readSubject<Known extends Context>(subject: Subject, context: Kn
   };
 }
 
-/** Whether hiding an optional resource takes anything out of the row. A claim adds only a number, which anyone may see. */
-export function restsOn({ unhealthyNodes = [] }: Subject, resource: string): boolean {
-  return resource === NODES.resource && unhealthyNodes.length > 0;
+/** The optional resources whose hiding takes something out of the row. A claim adds only a number, which anyone may see. */
+export function optionalResourcesIn(subject: Subject): string[] {
+  return [...(subject.unhealthyNodes?.length ? [NODES.resource] : []), ...(queueBarOf(subject) ? [VOLCANO_QUEUES.resource] : [])];
 }
 
 /** What a one-shot judgement dates an absence from. */

@@ -8,6 +8,7 @@ export interface Crd {
   /** Whether each version has a status subresource. The last is stored. */
   versions: Record<string, boolean>;
   shortNames?: string[];
+  isClusterScoped?: boolean;
   /** No operator ships it in this form any more. */
   historic?: boolean;
 }
@@ -33,6 +34,7 @@ const OTHERS: Crd[] = [
   ...['PyTorchJob', 'XGBoostJob', 'PaddleJob', 'JAXJob', 'MXJob'].map((kind) => kubeflow(kind)),
   { group: 'batch.volcano.sh', kind: 'Job', versions: { v1alpha1: true }, shortNames: ['vcjob', 'vj'] },
   { group: 'scheduling.volcano.sh', kind: 'PodGroup', versions: { v1beta1: false }, shortNames: ['pg'] },
+  { group: 'scheduling.volcano.sh', kind: 'Queue', versions: { v1beta1: true }, isClusterScoped: true },
   { group: 'bus.volcano.sh', kind: 'Command', versions: { v1alpha1: false } },
   { group: 'jobset.x-k8s.io', kind: 'JobSet', versions: { v1alpha2: true } },
   { group: 'trainer.kubeflow.org', kind: 'TrainJob', versions: { v1alpha1: true } },
@@ -72,7 +74,7 @@ function schemaless(crd: Crd): KubeObject {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     metadata: { name: nameOf(crd) },
-    spec: { group: crd.group, scope: 'Namespaced', names, versions },
+    spec: { group: crd.group, scope: crd.isClusterScoped ? 'Cluster' : 'Namespaced', names, versions },
   };
 }
 

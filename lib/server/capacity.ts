@@ -6,12 +6,12 @@ import { isStatus } from '@/lib/sources/cluster/errors';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
 import { listAll } from '@/lib/sources/cluster/list';
 import { pathOf } from '@/lib/sources/cluster/paths';
-import { fields, text } from '@/lib/model/objects/loose';
+import { fields, list, text } from '@/lib/model/objects/loose';
 import { CLUSTER_QUEUES, LOCAL_QUEUES, NODES, PODS, WORKLOADS } from '@/lib/model/objects/resources';
 import { trim, type TrimRules } from '@/lib/model/objects/trim';
-import type { ClusterNode, KubeObject, Ms, Pod } from '@/lib/model/objects/types';
-import { demandOf, holderOf, quotaOf, supplyOf } from '@/lib/model/queues/capacity';
-import type { Reading } from '@/lib/model/subject';
+import type { KubeObject, Ms } from '@/lib/model/objects/types';
+import { demandOf, holderOf, quotaOf, supplyOf, type Census } from '@/lib/model/queues/capacity';
+import type { Reading, Subject } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
 import type { Store } from '@/lib/fleet/store/store';
 
@@ -19,15 +19,11 @@ import type { Store } from '@/lib/fleet/store/store';
 const CENSUS_KEPT_MS = 30_000;
 const MAX_HOLDERS = 10;
 
-interface Census {
-  nodes: ClusterNode[];
-  pods: Pod[];
-  readAt: Ms;
-}
+type DatedCensus = Census & { readAt: Ms };
 
 export class CapacityReader {
   private readonly rules: TrimRules;
-  private census?: { result: Promise<Census>; until: Ms };
+  private census?: { result: Promise<DatedCensus>; until: Ms };
 
   /** Without a client, it is a snapshot. */
   constructor(
@@ -45,25 +41,33 @@ export class CapacityReader {
     if (!client) return { asks, nodes: { unknown: 'A snapshot does not show what is free.' } };
     const { workload, subject } = reading;
     const [nodes, queue] = await Promise.all([
-      this.readNodes(client, asks, viewer, subject.namespace),
+      this.readNodes(client, asks, viewer, subject),
       workload?.waiting && this.readQueue(client, workload.object, viewer),
     ]);
     return { asks, nodes, queue };
   }
 
-  private async readNodes(client: HttpsClient, asks: GpuDemand[], viewer: Viewer, namespace: string): Promise<Capacity['nodes']> {
+  private async readNodes(
+    client: HttpsClient,
+    asks: GpuDemand[],
+    viewer: Viewer,
+    { namespace, pods }: Subject,
+  ): Promise<Capacity['nodes']> {
     if ((await viewer.mayRead({ verb: 'list', resource: NODES.resource }, namespace)) !== 'allowed')
       return { unknown: 'It needs the right to list nodes.' };
     try {
-      const { nodes, pods, readAt } = await this.sharedCensus(client);
-      return { gpus: asks.map(({ resource }) => supplyOf(resource, nodes, pods)), readAt: iso(readAt) };
+      const census = await this.sharedCensus(client);
+      const supplies = asks.map(({ resource }) => supplyOf(resource, census, pods));
+      return (
+        supplies.find((one) => 'unknown' in one) ?? { gpus: supplies.filter((one) => 'total' in one), readAt: iso(census.readAt) }
+      );
     } catch (error) {
       if (isStatus(error, 403)) return { unknown: "Trainwatch's credentials may not list nodes and pods across the cluster." };
       return { unknown: 'The nodes and pods could not be read.' };
     }
   }
 
-  private sharedCensus(client: HttpsClient): Promise<Census> {
+  private sharedCensus(client: HttpsClient): Promise<DatedCensus> {
     if (this.census && Date.now() < this.census.until) return this.census.result;
     const census = { result: this.takeCensus(client), until: Infinity };
     const expire = (): void => void (census.until = Date.now() + CENSUS_KEPT_MS);
@@ -72,18 +76,19 @@ export class CapacityReader {
     return census.result;
   }
 
-  private async takeCensus(client: HttpsClient): Promise<Census> {
+  private async takeCensus(client: HttpsClient): Promise<DatedCensus> {
     const readAt = client.clock.now();
     const nodes = await listAll(client, { apiVersion: 'v1', resource: NODES.resource }, (raw) => {
       const node = trim(raw, NODES, 'v1', this.rules);
-      return node.is === 'node' ? node : undefined;
+      return node.is === 'node' ? { ...node, taints: list(fields(raw.spec).taints) } : undefined;
     });
     const pods = await listAll(
       client,
       { apiVersion: 'v1', resource: PODS.resource },
       (raw) => {
         const pod = trim(raw, PODS, 'v1', this.rules);
-        return pod.is === 'pod' && pod.gpuResource ? pod : undefined;
+        if (pod.is !== 'pod' || !(pod.gpuResource ?? pod.draResource)) return undefined;
+        return { ...pod, tolerations: pod.node ? [] : list(fields(raw.spec).tolerations) };
       },
       { query: { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' } },
     );

@@ -22,15 +22,17 @@ function Supply({ nodes }: { nodes: NonNullable<Capacity['nodes']> }): ReactNode
   if ('unknown' in nodes) return <Unknown why={nodes.unknown} />;
   return (
     <>
-      {nodes.gpus.map(({ resource, free, total, mostOnOneNode }) => (
+      {nodes.gpus.map(({ resource, free, total, mostOnOneNode, tainted }) => (
         <p key={resource}>
           {total === 0
-            ? `No node has ${resource}.`
+            ? `No node that it can use has ${resource}.`
             : `${free} of ${total} ${resource} free, at most ${mostOnOneNode} on one node.`}
+          {tainted && ` Nodes with ${tainted.gpus} more have a taint that it does not tolerate: ${tainted.taints.join(', ')}.`}
         </p>
       ))}
       <p className={REMARK}>
-        On nodes that are Ready and not cordoned, <RelativeTime time={nodes.readAt} ago />. Taints and selectors may exclude more.
+        On nodes that are Ready and not cordoned, <RelativeTime time={nodes.readAt} ago />. Selectors may exclude more, and so may
+        taints while the job has no pods.
       </p>
     </>
   );

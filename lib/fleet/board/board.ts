@@ -6,11 +6,10 @@ import { distinct } from '@/lib/util/collections';
 import { resourcesBehind } from '@/lib/model/catalog';
 import type { DatedFinding } from '@/lib/judge/findings';
 import type { Verdict } from '@/lib/judge/judge';
-import { NODES } from '@/lib/model/objects/resources';
 import type { Ms } from '@/lib/model/objects/types';
 import { isTerminating } from '@/lib/model/pods';
 import type { Signals } from '@/lib/judge/signals';
-import { idOf, newestTimeIn, restsOn, type Subject } from '@/lib/model/subject';
+import { idOf, newestTimeIn, optionalResourcesIn, type Subject } from '@/lib/model/subject';
 import { Clock } from '@/lib/model/time';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { Confirmation, type Alarm, type Progress } from './confirmation';
@@ -78,7 +77,7 @@ interface Wait {
 const idsAt = (key: Key): string[] => [key, `${key}/orphans`];
 
 function watchedFor(subject: Subject): string[] {
-  return [...resourcesBehind(subject.kind), ...(restsOn(subject, NODES.resource) ? [NODES.resource] : [])];
+  return [...resourcesBehind(subject.kind), ...optionalResourcesIn(subject)];
 }
 
 export class Board {

@@ -69,7 +69,7 @@ export class DumpSource implements Source {
     let usesClaims = false;
     let count = 0;
     for (const object of graph.all()) {
-      if (object.is === 'node' || object.is === 'claim') continue;
+      if (object.is === 'node' || object.is === 'claim' || object.is === 'queue') continue;
       count += 1;
       if (object.is === 'event') continue;
       const resource = object.owner && catalog.resourceOfOwner(object.owner);

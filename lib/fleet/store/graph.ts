@@ -1,9 +1,10 @@
 // Trimmed objects, indexed so that a job's family is found in time proportional to its size.
 import type { Catalog } from '@/lib/model/catalog';
 import type { Claim, Family, JobKind, Members } from '@/lib/model/job';
-import { PODS, QUEUE_TYPES } from '@/lib/model/objects/resources';
-import type { ClusterEvent, KubeObject, Member, Trimmed } from '@/lib/model/objects/types';
+import { PODS, QUEUE_TYPES, VOLCANO_QUEUES } from '@/lib/model/objects/resources';
+import type { ClusterEvent, KubeObject, Member, Trimmed, VolcanoQueue } from '@/lib/model/objects/types';
 import { hasNotEnded } from '@/lib/model/pods';
+import { podGroupIn } from '@/lib/model/queues/volcano-queue';
 import type { Subject } from '@/lib/model/subject';
 import { byName } from '@/lib/util/words';
 import { GonePodEvents, type EventFacts } from './gone-pod-events';
@@ -32,6 +33,8 @@ export class Graph {
   /** Jobs, under their own keys and their aliases. */
   private readonly jobs = new MultiMap<KubeObject>();
   private readonly gonePodEvents: GonePodEvents;
+  /** By name. Subjects hold it, so a change replaces it. */
+  private queues: ReadonlyMap<string, VolcanoQueue> = new Map();
   readonly hardware = new Hardware();
 
   constructor(
@@ -92,6 +95,11 @@ export class Graph {
       this.eventsAbout[change](object.about.uid, object);
       const key = this.keyAbout(object);
       if (key) this.eventsAbout[change](key, object);
+      return;
+    }
+    if (object.is === 'queue') {
+      const others = [...this.queues].filter(([, queue]) => queue !== object);
+      this.queues = new Map(change === 'add' ? [...others, [object.name, object]] : others);
       return;
     }
     if (object.is !== 'object') this.hardware.index(object, change);
@@ -194,6 +202,8 @@ export class Graph {
       return about ? this.homeKeyOf(about) : [];
     }
     if (object.is === 'node') return [];
+    // What is kept of a Queue changes seldom, and bears on the jobs of its relatives too.
+    if (object.is === 'queue') return this.keys();
     if (object.is === 'pod') return this.homeKeyOf(object);
     if (object.is === 'claim') return [...this.hardware.podsUsing(object)].flatMap((pod) => this.homeKeyOf(pod));
     const labelled = this.catalog.kindOf(object.resource)?.wrapperLabel
@@ -269,7 +279,15 @@ export class Graph {
   private subjectOf(job: KubeObject, kind: JobKind): Subject & Family {
     const { catalog } = this;
     const ownerKind = job.owner && catalog.kindOf(catalog.resourceOfOwner(job.owner) ?? '');
-    const subject = { kind, namespace: job.namespace, name: job.name, job, ownerKind, ...this.gather([job], job) };
+    const subject: Subject & Family = {
+      kind,
+      namespace: job.namespace,
+      name: job.name,
+      job,
+      ownerKind,
+      ...this.gather([job], job),
+    };
+    if (podGroupIn(subject) && this.isListed(VOLCANO_QUEUES.resource, job.namespace)) subject.queues = this.queues;
     if (!kind.wrapperLabel) return subject;
     const wrapped = subject.children.flatMap((child) => {
       const childKind = child.owner?.uid === job.uid ? catalog.kindOf(child.resource) : undefined;

@@ -69,7 +69,7 @@ export class Store {
 
     const item = trim(raw, type, apiVersion, this.rules);
     if (!this.graph.get(item.uid)) this.lastAdmitted.set(type.resource, sharing(this.lastAdmitted.get(type.resource), item));
-    if (item.is === 'event' || item.is === 'node') return item;
+    if (item.is === 'event' || item.is === 'node' || item.is === 'queue') return item;
     if (item.is === 'claim') return item.gpus > 0 ? item : undefined;
     const isPartOfJob = ownerResource && catalog.kindOf(ownerResource) && catalog.isPartOf(ownerResource, item.resource);
     if (isPartOfJob || isWrapped || catalog.claimOf(item)) return item;

@@ -1,27 +1,6 @@
 // The next step that follows from the cluster's own words. In each table the first match wins, so the more specific come first.
 
-type Table = readonly (readonly [words: RegExp, nextStep: string])[];
-
-const SCHEDULE: Table = [
-  [/persistentvolumeclaim .{0,300} not found/i, 'Create the PersistentVolumeClaim that the message names, or correct its name.'],
-  [
-    /unbound .{0,300}PersistentVolumeClaim|persistent volumes to bind/i,
-    'A PersistentVolumeClaim is not bound. Read its Events, and check its StorageClass.',
-  ],
-  [
-    /volume node affinity|volume zone/i,
-    'Its volume is in a zone where no node fits the pod. Use another volume, or add a node there.',
-  ],
-  [
-    /resource ?claim|device ?class|allocate all claims/i,
-    'Its ResourceClaim cannot be allocated. Check the claim, its DeviceClass and the free devices.',
-  ],
-  [/Insufficient|Too many pods|resource fit/i, 'No node has room for it. Free or add capacity, or request fewer resources.'],
-  [/anti-affinity|pod affinity|topology spread/i, 'No node satisfies its affinity or spread rules. Relax them, or add nodes.'],
-  [/node affinity|node selector/i, 'No node matches its nodeSelector or affinity. Correct them, or add such a node.'],
-  [/taint/i, 'The nodes have a taint that the pod does not tolerate. Add the toleration, or use other nodes.'],
-  [/were unschedulable/i, 'The nodes are cordoned. Uncordon them, or wait for the maintenance to end.'],
-];
+export type Table = readonly (readonly [words: RegExp, nextStep: string])[];
 
 const IMAGE: Table = [
   [/toomanyrequests|rate limit|\b429\b/i, 'The registry limits pulls. Add a pull secret with a higher limit, or use a mirror.'],
@@ -63,6 +42,10 @@ const SET_UP: Table = [
 ];
 
 const CREATE: Table = [
+  [
+    /failed quota: .{0,300}must specify/,
+    "The namespace's ResourceQuota needs those requests or limits on every container. Set them.",
+  ],
   [/quota/i, "The namespace's ResourceQuota refuses it. Free or raise the quota, or change the job's requests."],
   [/already exists/i, 'An object of the same name already exists. Delete that old object, or rename the job.'],
   [/serviceaccount|service account/i, 'Create the ServiceAccount that the message names, or correct its name.'],
@@ -80,7 +63,6 @@ const CREATE: Table = [
 ];
 
 const TOPICS = {
-  schedule: { table: SCHEDULE, otherwise: "Read the scheduler's message. Free or add capacity, or request fewer resources." },
   image: { table: IMAGE, otherwise: "Check the image's name and tag, and the pull secret." },
   config: { table: SET_UP, otherwise: 'Fix what the message names.' },
   refused: { table: [], otherwise: "Check the node's devices and resources. The kubelet does not try this pod again." },
@@ -89,7 +71,9 @@ const TOPICS = {
 
 export type Topic = keyof typeof TOPICS;
 
+export const adviceIn = (table: Table, words: string): string | undefined => table.find(([pattern]) => pattern.test(words))?.[1];
+
 export function adviceOn(topic: Topic, words: string): string {
   const { table, otherwise } = TOPICS[topic];
-  return table.find(([pattern]) => pattern.test(words))?.[1] ?? otherwise;
+  return adviceIn(table, words) ?? otherwise;
 }

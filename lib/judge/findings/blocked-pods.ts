@@ -27,7 +27,7 @@ const ONLY_A_TIMEOUT = /timed out waiting for the condition|context deadline exc
 
 export interface Blocked {
   pod: Pod;
-  obstacle: Exclude<Topic, 'create'>;
+  obstacle: Exclude<Topic, 'create'> | 'schedule';
   detail: string;
   since: Ms | undefined;
   /** It only waits for the rest of its gang, so another pod has the cause. */

@@ -2,15 +2,16 @@
 import { groupBy } from '@/lib/util/collections';
 import type { ClusterEvent, Pod } from '@/lib/model/objects/types';
 import { decide } from '../plans/decide';
-import { endsOf, gpusHeldBy, hasFailed } from '@/lib/model/pods';
-import { givesNodeReasons, restateSchedulerMessage } from '@/lib/model/queues/scheduler-message';
+import { endsOf, gpusHeldBy, hasFailed, isRunning } from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
 import { earliest, latest, SECOND } from '@/lib/model/time';
 import { counted, lineEach, named, podsThat } from '@/lib/util/words';
 import { adviceOn } from './advice';
 import { blockedPodsOf, type Blocked } from './blocked-pods';
 import { aboutPod, describeJob, nodesOf, type Candidate, type Rule } from './candidate';
+import { adviceOnSmallQuota } from './limits';
 import { describeEvent, operatorWarning } from './operator';
+import { whyUnscheduled, type Cause } from './unscheduled';
 
 const WORDS: Record<Blocked['obstacle'], string> = {
   schedule: 'cannot be scheduled',
@@ -48,7 +49,7 @@ const refusedCreation: Rule = (reading) => {
     notBefore: mayBeOver ? model.countsHeldUntil : undefined,
     evidence: [describeEvent(refusal)],
     rule: 'The pod does not exist, so only an Event shows it.',
-    nextStep: adviceOn('create', refusal.message),
+    nextStep: adviceOnSmallQuota(refusal.message, subject.pods) ?? adviceOn('create', refusal.message),
     command: describeJob(reading),
   };
 };
@@ -60,20 +61,29 @@ export const podsCannotStart: Rule = (reading) => {
   const [first] = blocked;
   if (!first) return refusedCreation(reading);
   const alike = blocked.filter(({ obstacle }) => obstacle === first.obstacle);
-  const { detail } = alike.find((one) => givesNodeReasons(one.detail)) ?? first;
-  const plain = first.obstacle === 'schedule' ? restateSchedulerMessage(detail) : undefined;
+  const cause: Cause =
+    first.obstacle === 'schedule'
+      ? whyUnscheduled(
+          podsOf(alike),
+          alike.map(({ detail }) => detail),
+          reading,
+        )
+      : { said: first.detail, nextStep: adviceOn(first.obstacle, first.detail) };
   const words = WORDS[first.obstacle];
   const pods = podsOf(blocked);
   return {
     code: 'pods-cannot-start',
-    message: `${podsThat(podsOf(alike), words, words)}: ${plain ? `${plain}.` : detail}`,
+    message: `${podsThat(podsOf(alike), words, words)}: ${cause.said}`,
     since: earliest(blocked.map(({ since }) => since)),
     pods,
     nodes: nodesOf(pods),
-    evidence: lineEach([...groupBy(blocked, (one) => one.detail)], ([said, same]) => `${named(podsOf(same))}: ${said}`),
-    restatesEvidence: plain ? true : undefined,
+    evidence: [
+      ...lineEach([...groupBy(blocked, (one) => one.detail)], ([said, same]) => `${named(podsOf(same))}: ${said}`),
+      ...(cause.evidence ?? []),
+    ],
+    restatesEvidence: cause.isRestated || undefined,
     rule: 'A job cannot train until each pod that it needs has started.',
-    nextStep: adviceOn(first.obstacle, detail),
+    nextStep: cause.nextStep,
     command: aboutPod('describe', pods),
   };
 };
@@ -82,10 +92,16 @@ export function startingNotices(reading: Reading): Candidate[] {
   const cannotStart = podsCannotStart(reading);
   if (!cannotStart) return [];
   const holders = reading.subject.pods.filter((pod) => gpusHeldBy([pod]) > 0);
-  const onlyBlocked = cannotStart.pods?.length === 1 ? cannotStart.pods[0] : undefined;
-  if (!reading.live || holders.every((pod) => pod === onlyBlocked)) return [cannotStart];
-  const isElastic = reading.model.replicas.every(({ startsFreely }) => startsFreely);
+  if (!reading.live || holders.length === 0) return [cannotStart];
+  const blocked = new Set(cannotStart.pods);
   const canSuspend = decide('suspend', reading, false).offered;
+  const nextStep = `${cannotStart.nextStep}${canSuspend ? ' Until then, Suspend frees its GPUs.' : ''}`;
+  // As when every pod lacks its image: no part of the job has started and waits for another.
+  const isAllBlocked =
+    holders.every((pod) => blocked.has(pod)) &&
+    (blocked.size === 1 || reading.subject.pods.filter(isRunning).every((pod) => blocked.has(pod)));
+  if (isAllBlocked) return [{ ...cannotStart, nextStep }];
+  const isElastic = reading.model.replicas.every(({ startsFreely }) => startsFreely);
   const partialGang: Candidate = {
     code: 'partial-gang',
     message: `${counted(gpusHeldBy(holders), 'GPU')} held while only part of the job can start.`,
@@ -93,7 +109,7 @@ export function startingNotices(reading: Reading): Candidate[] {
     notBefore: cannotStart.notBefore,
     pods: holders,
     rule: 'Unless the job is elastic, the pods that did start only wait for the others.',
-    nextStep: `${cannotStart.nextStep}${canSuspend ? ' Until then, Suspend frees its GPUs.' : ''}`,
+    nextStep,
     idle: isElastic ? [] : holders,
   };
   return [cannotStart, partialGang];

@@ -4,6 +4,8 @@ import { outlookOf } from '@/lib/model/queues/kueue-advice';
 import { scene } from '../scene.fixture';
 
 const pytorch = () => scene('pytorchjob-healthy-running');
+const IN_USE = 'insufficient unused quota for cpu in flavor a, 2 more needed';
+const NEXT_SET = "; couldn't assign flavors to pod set worker: ";
 const told = ({ message, nextStep }) => `${message} ${nextStep}`;
 
 test.each([
@@ -14,7 +16,7 @@ test.each([
 ])('a pull that fails with "%s"', (answer, nextStep) => {
   const job = scene('pytorchjob-image-pull-denied-r2001').patch('Event', '', { message: `Failed to pull image "x": ${answer}` });
   expect(job.finding('pods-cannot-start').message).toContain(answer);
-  for (const code of ['pods-cannot-start', 'partial-gang']) expect(job.finding(code).nextStep).toMatch(nextStep);
+  expect(job.finding('pods-cannot-start').nextStep).toMatch(nextStep);
 });
 
 test.each([
@@ -92,8 +94,23 @@ test.each([
   ['untolerated taint {spot true NoSchedule <nil>} in flavor a', false],
   ['resource nvidia.com/gpu unavailable in ClusterQueue', false],
   ['ClusterQueue gpus is inactive', false],
+  ['ClusterQueue gpus not found', false],
+  ['insufficient quota for gpu in flavor a in ClusterQueue', false],
+  ['insufficient unused quota in cohort for gpu in flavor a, 2 more needed', undefined],
+  ["borrowing limit for gpu in flavor b exceeded, flavor a doesn't match node affinity", undefined],
+  ['topology "racks" allows to fit only 1 out of 4 pod(s). Total nodes: 3; excluded: resource "gpu": 2', undefined],
+  [`${IN_USE}${NEXT_SET}insufficient quota for gpu in flavor b, request > maximum capacity (8 > 4)`, false],
+  [
+    `${IN_USE}${NEXT_SET}flavor a doesn't match node affinity, insufficient unused quota for gpu in flavor b, 1 more needed`,
+    true,
+  ],
+  [
+    `${IN_USE}, flavor b doesn't match node affinity${NEXT_SET}flavor a doesn't match node affinity, ${IN_USE.replace('flavor a', 'flavor b')}`,
+    true,
+  ],
+  [`${IN_USE}${NEXT_SET}topology "racks" doesn't allow to fit any of 4 pod(s)`, undefined],
 ])('Kueue says "%s": the wait can end is %s', (message, canEnd) => {
-  expect(outlookOf(`couldn't assign flavors to pod set main: ${message}`)).toMatchObject({ canEnd });
+  expect(outlookOf(`couldn't assign flavors to pod set main: ${message}`).canEnd).toBe(canEnd);
 });
 
 describe('no false alarm', () => {

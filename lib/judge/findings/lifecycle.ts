@@ -2,7 +2,7 @@
 import { isFinished } from '@/lib/model/job';
 import { WORKLOADS } from '@/lib/model/objects/resources';
 import { isSuccessPremature } from '../plans/useful-work';
-import { gpusHeldBy, isNotTerminating, occupiesNode } from '@/lib/model/pods';
+import { gpusHeldBy, isActive, isNotTerminating, occupiesNode, podCondition } from '@/lib/model/pods';
 import { waitingPodGroup } from '@/lib/model/queues/pod-group';
 import { counted, kubectl } from '@/lib/util/words';
 import { describeJob, type Rule } from './candidate';
@@ -63,7 +63,9 @@ const ttlOverdue: Rule = ({ model, subject }) => {
 
 export const waitingInQueue: Rule = (reading) => {
   const { workload, subject, model } = reading;
-  const waiting = workload?.waiting ?? (subject.pods.length === 0 ? waitingPodGroup(subject) : undefined);
+  // Some operators create the pods at once. Those that a scheduler has refused are `pods-cannot-start`.
+  const isUntried = subject.pods.every((pod) => isActive(pod) && !pod.node && !podCondition(pod, 'PodScheduled'));
+  const waiting = workload?.waiting ?? (isUntried ? waitingPodGroup(subject) : undefined);
   if (!waiting || isFinished(model.state)) return undefined;
   return {
     code: 'waiting-in-queue',

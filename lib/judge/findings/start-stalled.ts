@@ -13,11 +13,13 @@ import {
   podCondition,
 } from '@/lib/model/pods';
 import { podGroupOf } from '@/lib/model/queues/pod-group';
-import type { Reading } from '@/lib/model/subject';
+import { queueBarOf } from '@/lib/model/queues/volcano-queue';
+import type { Reading, Subject } from '@/lib/model/subject';
 import { earliest, latest, MINUTE } from '@/lib/model/time';
-import { joined, podsThat } from '@/lib/util/words';
+import { counted, joined, named, podsThat } from '@/lib/util/words';
 import { aboutPod, describeJob, nodesOf, saidState, type Rule } from './candidate';
 import { checkOperator, describeEvent, isTrainwatchEvent, operatorWarning } from './operator';
+import { adviceOnScheduling, namesCause } from './scheduling-advice';
 
 const START_PATIENCE = 15 * MINUTE;
 const RESUME_PATIENCE = 5 * MINUTE;
@@ -43,7 +45,33 @@ function unstartedIn({ pods, wanted, enough = wanted }: Replica): Pod[] {
   return hasEnough ? [] : pods.filter((pod) => isActive(pod) && (isPending(pod) || wasNeverReady(pod)));
 }
 
-function whatPodsWaitFor(first: Pod, pods: Pod[], { context }: Reading): Pick<Observation, 'what' | 'nextStep'> {
+function whatHoldsUnscheduled(first: Pod, pods: Pod[], subject: Subject): Pick<Observation, 'what' | 'nextStep'> {
+  const scheduler = first.schedulerName ?? 'default-scheduler';
+  // YuniKorn says why it holds a pod in Normal Events, or with a reason of its own.
+  const answers = eventsAbout(first, subject.events).filter(({ source }) => source === scheduler);
+  const messages = [...answers.map(({ message }) => message), podCondition(first, 'PodScheduled')?.message ?? []].flat();
+  const said = messages.findLast(namesCause) ?? messages.at(-1);
+  if (said !== undefined)
+    return {
+      what: `the scheduler ${scheduler} holds ${named(pods)}, and says "${said}"`,
+      nextStep: adviceOnScheduling(said, subject.pods),
+    };
+  if (first.podGroup) {
+    const { name, workload } = first.podGroup;
+    const group = workload ? `pod group ${name} of Workload ${workload}` : `PodGroup ${name}`;
+    const members = subject.pods.filter((pod) => isActive(pod) && pod.podGroup?.name === name);
+    return {
+      what: `${podsThat(pods, 'waits', 'wait')} in ${group}, whose pods the scheduler holds until it exists and has minCount pods`,
+      nextStep: `Check that ${group} exists (scheduling.k8s.io), and compare its minCount with the job's ${counted(members.length, 'pod')} in it.`,
+    };
+  }
+  return {
+    what: `the scheduler ${scheduler} has not tried to schedule ${pods.length === 1 ? first.name : `${pods.length} pods`}`,
+    nextStep: `Check that a scheduler named ${scheduler} runs, or correct the pod's schedulerName.`,
+  };
+}
+
+function whatPodsWaitFor(first: Pod, pods: Pod[], { subject, context }: Reading): Pick<Observation, 'what' | 'nextStep'> {
   const gates = first.schedulingGates;
   if (gates.length > 0) {
     const owner = gates.some((gate) => gate.startsWith('kueue.')) ? 'Kueue' : 'the controller that set it';
@@ -52,13 +80,7 @@ function whatPodsWaitFor(first: Pod, pods: Pod[], { context }: Reading): Pick<Ob
       nextStep: `Only ${owner} should remove the gate. Check that it runs, and read its log for this job.`,
     };
   }
-  if (!first.node) {
-    const scheduler = first.schedulerName ?? 'default-scheduler';
-    return {
-      what: `the scheduler ${scheduler} has not tried to schedule ${pods.length === 1 ? first.name : `${pods.length} pods`}`,
-      nextStep: `Check that a scheduler named ${scheduler} runs, or correct the pod's schedulerName.`,
-    };
-  }
+  if (!first.node) return whatHoldsUnscheduled(first, pods, subject);
   if (isPending(first)) {
     const reason = first.containers.find((container) => container.reason)?.reason;
     const mayPull = context.lacks(EVENTS.resource) ? ' A large image may still be downloading.' : '';
@@ -152,6 +174,7 @@ function stallOf(reading: Reading): Stall | undefined {
       what: 'the Volcano scheduler has not processed its PodGroup',
       since: group.object.createdAt,
       nextStep: 'Check that the Volcano scheduler runs, and that the queue exists.',
+      ...queueBarOf(subject),
     };
   }
   if (subject.pods.some((pod) => isActive(pod) && isPulling(pod, subject.events))) return undefined;

@@ -210,6 +210,8 @@ describe('host names', () => {
 test.each([
   [batchJob({ template: template({ subdomain: 'peers' }) }), 'the Service peers'],
   [batchJob({ template: template({}, { labels: { 'scheduling.x-k8s.io/pod-group': 'gang' } }) }), 'the PodGroup gang'],
+  [batchJob({ template: template({ schedulingGroup: { podGroupName: 'ring' } }) }), 'the PodGroup ring'],
+  [batchJob({ template: template({ workloadRef: { name: 'run', podGroup: 'ring' } }) }), 'the PodGroup ring'],
   [jobSet({ volumeClaimPolicies: [{}] }), 'new, empty'],
   [volcanoJob({ volumes: [{ volumeClaim: {} }] }), 'new, empty'],
   [rayJob({ submissionMode: 'InteractiveMode' }), 'waits for you'],

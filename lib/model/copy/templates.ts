@@ -55,8 +55,14 @@ export function withTemplatesAsSubmitted(spec: Fields, podSets: readonly Fields[
   return fields(visit(spec, []));
 }
 
+function podGroupsOf(template: Fields): string[] {
+  const { schedulingGroup, workloadRef } = fields(template.spec);
+  const marked = POD_GROUP_KEYS.map((key) => marksOn(template)[key]);
+  return [...marked, fields(schedulingGroup).podGroupName, fields(workloadRef).podGroup].flatMap((name) => text(name) ?? []);
+}
+
 export function podGroupsIn(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [];
-  if (isFields(value) && isTemplate(value)) return POD_GROUP_KEYS.flatMap((key) => text(marksOn(value)[key]) ?? []);
+  if (isFields(value) && isTemplate(value)) return podGroupsOf(value);
   return [...new Set(Object.values(value).flatMap(podGroupsIn))];
 }

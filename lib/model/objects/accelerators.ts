@@ -1,6 +1,6 @@
 // Which resources and drivers are accelerators, and how many devices a pod asks for.
-import { tableOf } from '@/lib/util/collections';
 import { fields, list, type Fields } from './loose';
+import { quantity } from './quantity';
 
 const DEVICE_PLUGIN_RESOURCES = [
   '*/gpu',
@@ -39,15 +39,6 @@ const PART_OF_DEVICE = /(mem|memory|memory\.max|percentage|[-.]v?cores?|gpucores
 
 /** Koordinator's unit is a hundredth of a GPU. */
 const IN_PERCENT = 'koordinator.sh/gpu';
-
-const SCALES = tableOf<number>({ '': 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 });
-
-function quantity(value: unknown): number {
-  if (typeof value !== 'string' && typeof value !== 'number') return 0;
-  const [, digits, suffix = ''] = /^([\d.]+(?:e\d+)?)([A-Za-z]\w*)?$/.exec(String(value)) ?? [];
-  const amount = Number(digits) * (SCALES[suffix] ?? 0);
-  return Number.isFinite(amount) ? amount : 0;
-}
 
 /** A limit with no request is the request. */
 function requestsOf(container: Fields): Fields {

@@ -11,6 +11,13 @@ export function claimNamesOf(podSpec: Fields, podStatus: Fields): string[] {
   });
 }
 
+/** Whether a DRA driver serves the pod's request for an extended resource. Its claim then holds the same devices. */
+export function isServedByDra(resource: string | undefined, podStatus: Fields): boolean {
+  return list(fields(podStatus.extendedResourceClaimStatus).requestMappings).some(
+    ({ resourceName }) => resourceName === resource,
+  );
+}
+
 /** v1alpha2 has one driver for a claim, and names its devices only under structured parameters. */
 function allocatedInV1alpha2(status: Fields, drivers: RegExp): number {
   if (!status.allocation || !drivers.test(text(status.driverName) ?? '')) return 0;

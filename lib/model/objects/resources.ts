@@ -18,12 +18,21 @@ export const RESOURCE_CLAIMS: ResourceType = {
   isOptional: true,
 };
 
+export const VOLCANO_QUEUES: ResourceType = {
+  ...resourceType('queues', 'scheduling.volcano.sh', 'Queue'),
+  isOptional: true,
+  isClusterScoped: true,
+};
+
 /** Not watched, but read when someone asks why a job waits. */
 export const LOCAL_QUEUES = resourceType('localqueues', 'kueue.x-k8s.io', 'LocalQueue');
 export const CLUSTER_QUEUES = resourceType('clusterqueues', 'kueue.x-k8s.io', 'ClusterQueue');
 
-/** They say what the pods of a job of any kind run on. */
-export const HARDWARE_TYPES = [NODES, RESOURCE_CLAIMS];
+/** They belong to no job, and say what one of any kind runs on, or may use. */
+export const OPTIONAL_TYPES = [NODES, RESOURCE_CLAIMS, VOLCANO_QUEUES];
+
+/** Few people may list these, and few verdicts rest on them. */
+export const CLUSTER_RESOURCES = [NODES.resource, VOLCANO_QUEUES.resource];
 
 /** They say why a job of any kind waits. */
 export const QUEUE_TYPES = [WORKLOADS, POD_GROUPS];

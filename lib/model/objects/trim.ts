@@ -4,8 +4,8 @@ import { acceleratorsOf, devicesIn } from './accelerators';
 import { count, fields, isFields, list, text, time, type Fields } from './loose';
 import { reportsProblem } from './node-conditions';
 import { ownershipOf, type Naming } from './ownership';
-import { acceleratorsAllocatedTo, claimNamesOf } from './resource-claims';
-import { EVENTS, NODES, PODS, RESOURCE_CLAIMS } from './resources';
+import { acceleratorsAllocatedTo, claimNamesOf, isServedByDra } from './resource-claims';
+import { EVENTS, NODES, PODS, RESOURCE_CLAIMS, VOLCANO_QUEUES } from './resources';
 import type { SafeNames } from './safe-fields';
 import type {
   ClusterEvent,
@@ -20,6 +20,7 @@ import type {
   ResourceClaim,
   ResourceType,
   Trimmed,
+  VolcanoQueue,
 } from './types';
 import { withoutSecrets } from './without-secrets';
 
@@ -129,12 +130,18 @@ function mountsShm(container: Fields): boolean {
   return list(container.volumeMounts).some((mount) => SHM_PATH.test(text(mount.mountPath) ?? ''));
 }
 
+function podGroupIn({ schedulingGroup, workloadRef }: Fields): Pod['podGroup'] {
+  const name = text(fields(schedulingGroup).podGroupName) ?? text(fields(workloadRef).podGroup);
+  return name === undefined ? undefined : { name, workload: text(fields(workloadRef).name) };
+}
+
 function trimPod(raw: Fields, rules: TrimRules): Pod {
   const meta = metaOf(raw, PODS, 'v1', rules);
   const spec = fields(raw.spec);
   const status = fields(raw.status);
   const shutdownMs = (count(fields(raw.metadata).deletionGracePeriodSeconds) ?? 0) * 1000;
-  const { gpus, resource: gpuResource } = acceleratorsOf(spec, rules.accelerators);
+  const { gpus, resource } = acceleratorsOf(spec, rules.accelerators);
+  const isFromDra = isServedByDra(resource, status);
   return {
     is: 'pod',
     sweep: rules.naming.sweep.map((key) => text(fields(fields(raw.metadata).labels)[key])).find(Boolean),
@@ -143,9 +150,11 @@ function trimPod(raw: Fields, rules: TrimRules): Pod {
     ip: text(status.podIP),
     schedulerName: text(spec.schedulerName),
     schedulingGates: spec.schedulingGates ? namesOf(list(spec.schedulingGates)) : NONE,
+    podGroup: podGroupIn(spec),
     hasShmVolume: list(spec.containers).some(mountsShm),
     gpus,
-    gpuResource,
+    gpuResource: isFromDra ? undefined : resource,
+    draResource: isFromDra ? resource : undefined,
     claimNames: list(spec.resourceClaims).length > 0 ? claimNamesOf(spec, status) : undefined,
     restartPolicy: text(spec.restartPolicy) ?? 'Always',
     hasReadinessGates: list(spec.readinessGates).length > 0,
@@ -229,6 +238,20 @@ function trimClaim(raw: Fields, rules: TrimRules): ResourceClaim {
   };
 }
 
+function trimQueue(raw: Fields): VolcanoQueue {
+  const { parent, capability } = fields(raw.spec);
+  return {
+    is: 'queue',
+    resource: VOLCANO_QUEUES.resource,
+    uid: uidOf(raw, VOLCANO_QUEUES),
+    namespace: '',
+    name: text(fields(raw.metadata).name) ?? '',
+    state: text(fields(raw.status).state),
+    parent: text(parent),
+    capability: fields(capability),
+  };
+}
+
 /** Drops nulls, and puts a few facts in place of each pod template: they are nearly all of a job's bytes. */
 function slim(value: unknown, rules: TrimRules): unknown {
   if (Array.isArray(value)) return value.map((item) => slim(item, rules));
@@ -269,5 +292,6 @@ export function trim(raw: Fields, type: ResourceType, apiVersion: string, rules:
   if (type.resource === EVENTS.resource) return trimEvent(raw);
   if (type.resource === NODES.resource) return trimNode(raw, rules);
   if (type.resource === RESOURCE_CLAIMS.resource) return trimClaim(raw, rules);
+  if (type.resource === VOLCANO_QUEUES.resource) return trimQueue(raw);
   return trimObject(raw, type, apiVersion, rules);
 }

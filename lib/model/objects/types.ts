@@ -102,12 +102,16 @@ export interface Pod extends Meta {
   schedulerName?: string;
   /** By name. */
   schedulingGates: readonly string[];
+  /** Kubernetes' own gang. In 1.35, it is a part of a Workload. */
+  podGroup?: { name: string; workload?: string };
   /** Some container mounts a volume at /dev/shm. */
   hasShmVolume: boolean;
   /** With those of `claimed`. Pods can share a claim, so add them up with `gpusHeldBy`. */
   gpus: number;
-  /** The resource that it asks for them by, if there is just one. */
+  /** The resource that it asks for them by, if there is just one and it comes from the node's allocatable. */
   gpuResource?: string;
+  /** In place of `gpuResource`, where a DRA driver serves that request. */
+  draResource?: string;
   /** Set if it asks for any device through a ResourceClaim. */
   claimNames?: string[];
   /** Those of its claims that hold accelerators. Set only on the pods of a row. */
@@ -178,6 +182,15 @@ export interface UnhealthyNode extends ClusterNode {
   shortages: GpuShortage[];
 }
 
+/** It holds nothing that changes as jobs come and go. */
+export interface VolcanoQueue extends Identity {
+  is: 'queue';
+  state?: string;
+  parent?: string;
+  /** Quantities, by resource. */
+  capability: Readonly<Record<string, unknown>>;
+}
+
 export type Member = KubeObject | Pod;
 
-export type Trimmed = Member | ClusterEvent | ClusterNode | ResourceClaim;
+export type Trimmed = Member | ClusterEvent | ClusterNode | ResourceClaim | VolcanoQueue;

@@ -1,8 +1,9 @@
 // Counts the GPUs that a waiting job asks for, and those that nodes and a Kueue queue have.
 import type { GpuDemand, GpuSupply, KueueQuota } from '@/lib/api/capacity';
-import { groupBy } from '@/lib/util/collections';
+import { distinct, groupBy } from '@/lib/util/collections';
 import { devicesIn } from '../objects/accelerators';
 import { count, fields, list, text, type Fields } from '../objects/loose';
+import { untoleratedTaints } from '../objects/taints';
 import type { ClusterNode, KubeObject, Pod } from '../objects/types';
 import { isActive, occupiesNode } from '../pods';
 import type { Reading } from '../subject';
@@ -39,15 +40,41 @@ export function demandOf({ subject, workload, live }: Reading, accelerators: Reg
   return demandOfSets(unplaced.map(({ gpuResource, gpus }) => ({ resource: gpuResource, gpus, pods: 1 })));
 }
 
-export function supplyOf(resource: string, nodes: readonly ClusterNode[], pods: readonly Pod[]): GpuSupply {
-  const holding = pods.filter((pod) => pod.gpuResource === resource && occupiesNode(pod));
-  const podsByNode = groupBy(holding, ({ node = '' }) => node);
-  const usable = nodes.filter(({ isCordoned, problems }) => !isCordoned && !problems.some(({ type }) => type === 'Ready'));
-  const free = usable.map(({ name, allocatable }) =>
-    Math.max(0, (allocatable[resource] ?? 0) - sum((podsByNode.get(name) ?? []).map(({ gpus }) => gpus))),
+/** The watches keep neither taints nor tolerations. */
+export interface Census {
+  nodes: (ClusterNode & { taints: Fields[] })[];
+  pods: (Pod & { tolerations: Fields[] })[];
+}
+
+/** Taints count only once the job has pods that wait: Kueue and admission plugins add tolerations until then. */
+export function supplyOf(resource: string, { nodes, pods }: Census, own: readonly Pod[]): GpuSupply | { unknown: string } {
+  if (pods.some(({ draResource }) => draResource === resource))
+    return { unknown: `A DRA driver serves ${resource}, and nodes do not list those devices.` };
+  const offering = nodes.filter(({ allocatable }) => allocatable[resource]);
+  if (offering.length === 0) return { unknown: `No node lists any ${resource}: there are none, or a DRA driver serves them.` };
+  const asking = pods.filter((pod) => pod.gpuResource === resource);
+  const uids = new Set(own.map(({ uid }) => uid));
+  const waiting = distinct(
+    asking.filter(({ uid, node }) => !node && uids.has(uid)),
+    ({ tolerations }) => JSON.stringify(tolerations),
   );
-  const total = sum(usable.map(({ allocatable }) => allocatable[resource] ?? 0));
-  return { resource, total, free: sum(free), mostOnOneNode: most(free) };
+  const working = offering
+    .filter(({ isCordoned, problems }) => !isCordoned && !problems.some(({ type }) => type === 'Ready'))
+    .map(({ name, allocatable, taints }) => {
+      const ofEachPod = waiting.map(({ tolerations }) => untoleratedTaints(taints, tolerations));
+      return {
+        name,
+        gpus: allocatable[resource] ?? 0,
+        taints: ofEachPod.every(({ length }) => length > 0) ? ofEachPod.flat() : [],
+      };
+    });
+  const usable = working.filter(({ taints }) => taints.length === 0);
+  const podsByNode = groupBy(asking.filter(occupiesNode), ({ node = '' }) => node);
+  const free = usable.map(({ name, gpus }) => Math.max(0, gpus - sum((podsByNode.get(name) ?? []).map((pod) => pod.gpus))));
+  const total = sum(usable.map(({ gpus }) => gpus));
+  const taints = [...new Set(working.flatMap((node) => node.taints))];
+  const tainted = taints.length > 0 ? { gpus: sum(working.map(({ gpus }) => gpus)) - total, taints } : undefined;
+  return { resource, total, free: sum(free), mostOnOneNode: most(free), tainted };
 }
 
 /** Reads a ClusterQueue of v1beta1 or v1beta2. */

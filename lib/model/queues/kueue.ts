@@ -28,6 +28,8 @@ const workloadStatus = z.object({
   admissionChecks: z.array(admissionCheck).default([]),
   requeueState: z.object({ requeueAt: timeField }).optional(),
   accumulatedPastExecutionTimeSeconds: z.number().default(0),
+  // As v1beta1 spells it.
+  accumulatedPastExexcutionTimeSeconds: z.number().default(0),
 });
 
 type Spec = z.infer<typeof workloadSpec>;
@@ -54,7 +56,8 @@ export interface Workload {
 }
 
 function whyStaysInactive({ maximumExecutionTimeSeconds: limit }: Spec, status: Status): string | undefined {
-  if (limit !== undefined && status.accumulatedPastExecutionTimeSeconds >= limit)
+  const spent = Math.max(status.accumulatedPastExecutionTimeSeconds, status.accumulatedPastExexcutionTimeSeconds);
+  if (limit !== undefined && spent >= limit)
     return `It has used its maximum execution time of ${span(limit)}, so Kueue would deactivate it again. Submit it as a new job.`;
   const target = trueCondition(status.conditions, 'DeactivationTarget');
   return target && `Kueue would deactivate it again, for ${target.message ?? target.reason}. Submit it as a new job.`;
@@ -72,8 +75,8 @@ function waitingOf(object: KubeObject, spec: Spec, status: Status, now: Ms): Obs
   const outlook = outlookOf(refusal ?? '');
   const failedCheck = failedCheckIn(status);
   const checkSays = failedCheck && `Admission check ${failedCheck.name} says ${failedCheck.state}: ${failedCheck.message}`;
-  const line = (lead: string, detail: string | undefined): string =>
-    `${lead}${outlook ? ` (waiting ${outlook.canEnd ? 'for free quota' : 'will not help'})` : ''}${detail ? `: ${detail}` : ''}`;
+  const verdict = outlook?.canEnd === undefined ? '' : ` (waiting ${outlook.canEnd ? 'for free quota' : 'will not help'})`;
+  const line = (lead: string, detail: string | undefined): string => `${lead}${verdict}${detail ? `: ${detail}` : ''}`;
   if (!spec.active) {
     const cause = checkSays ?? evicted?.message;
     return {

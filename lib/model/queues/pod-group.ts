@@ -1,29 +1,32 @@
 // Why a job of any kind waits for the Volcano scheduler.
 import * as z from 'zod';
 import type { Members, Observation } from '../job';
-import { POD_GROUPS } from '../objects/resources';
 import { conditionList, readPart, sinceOf, trueCondition } from '../objects/schema';
 import type { KubeObject } from '../objects/types';
 import { eventsAbout } from '../pods';
 import { restateSchedulerMessage } from './scheduler-message';
+import { podGroupIn, queueBarOf, queueNameOf, type Queued } from './volcano-queue';
 
-const podGroupSpec = z.object({ queue: z.string().default('default') });
 const podGroupStatus = z.object({ phase: z.string().default(''), conditions: conditionList });
 
-export function podGroupOf({ children }: Members): (z.infer<typeof podGroupStatus> & { object: KubeObject }) | undefined {
-  const object = children.find(({ resource }) => resource === POD_GROUPS.resource);
+export function podGroupOf(members: Members): (z.infer<typeof podGroupStatus> & { object: KubeObject }) | undefined {
+  const object = podGroupIn(members);
   return object && { ...readPart(object, 'status', podGroupStatus), object };
 }
 
-function nextStepFor(refusal: string): string {
+function nextStepFor(refusal: string, isQueueKnown: boolean): string {
   if (/queue.{0,300}(clos(ed|ing)|not (open|found))/i.test(refusal))
     return 'The queue does not accept jobs. Open it, or use another queue.';
   if (/resource ?quota/i.test(refusal) && !/queue/i.test(refusal))
     return "The namespace's ResourceQuota is too small. Wait for other pods to end, or ask for more quota.";
-  return 'It starts when its queue has room, if the queue is open and the job fits within its capability.';
+  if (/cluster is overused/.test(refusal))
+    return 'The cluster has too little free for it. It can start once other jobs end, if the cluster is large enough for it.';
+  return isQueueKnown
+    ? "Its queue is open, and its capability allows a job of this size. It waits for room: in the queue, and in what other jobs and other queues' guarantees leave of the cluster."
+    : "Check that the queue is open, and that the job fits within the queue's capability and the cluster. If so, it waits for other jobs to end.";
 }
 
-export function waitingPodGroup(members: Members): Observation | undefined {
+export function waitingPodGroup(members: Queued): Observation | undefined {
   const group = podGroupOf(members);
   if (!group || (group.phase !== '' && group.phase !== 'Pending')) return undefined;
   const { object, conditions, phase } = group;
@@ -32,13 +35,20 @@ export function waitingPodGroup(members: Members): Observation | undefined {
       ?.message ??
     eventsAbout(object, members.events).findLast(({ reason }) => reason === 'Unschedulable')?.message ??
     trueCondition(conditions, 'Unschedulable')?.message;
+  const queue = `Volcano queue ${queueNameOf(object)}`;
+  const evidence = refusal === undefined ? undefined : [`PodGroup ${object.name}: ${refusal}`];
+  const since = object.createdAt;
+  const bar = queueBarOf(members);
+  if (bar) return { what: `In ${queue} (waiting will not help): ${bar.what}`, evidence, since, nextStep: bar.nextStep };
   const isUnseen = phase === '' && refusal === undefined;
   const plain = refusal && restateSchedulerMessage(refusal);
   return {
-    what: `Waiting in Volcano queue ${readPart(object, 'spec', podGroupSpec).queue}: ${plain ?? refusal ?? (isUnseen ? 'no scheduler has processed it' : 'not admitted yet')}`,
-    ...(plain && { evidence: [`PodGroup ${object.name}: ${refusal}`], restatesEvidence: true }),
-    since: object.createdAt,
-    nextStep: isUnseen ? 'If this lasts, check that the Volcano scheduler runs.' : nextStepFor(refusal ?? ''),
+    what: `Waiting in ${queue}: ${plain ?? refusal ?? (isUnseen ? 'no scheduler has processed it' : 'not admitted yet')}`,
+    ...(plain && { evidence, restatesEvidence: true }),
+    since,
+    nextStep: isUnseen
+      ? 'If this lasts, check that the Volcano scheduler runs.'
+      : nextStepFor(refusal ?? '', members.queues !== undefined),
   };
 }
 

@@ -87,6 +87,3 @@ export function restateSchedulerMessage(message: string): string | undefined {
   const text = message.trim().replace(/\.{1,2}$/, '');
   return noNodeFits(text) ?? gangNotReady(text) ?? waitsForGang(text);
 }
-
-/** Volcano gives the reasons to one pod of a gang, and may tell the others only that the gang is not ready. */
-export const givesNodeReasons = (message: string): boolean => /nodes are (un)?available: /.test(message);

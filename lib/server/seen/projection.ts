@@ -8,8 +8,9 @@ import type { Sync } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
 import { resourcesBehind } from '@/lib/model/catalog';
 import type { Verdict } from '@/lib/judge/judge';
-import { NODES, PODS } from '@/lib/model/objects/resources';
-import { restsOn } from '@/lib/model/subject';
+import { CLUSTER_RESOURCES, PODS, VOLCANO_QUEUES } from '@/lib/model/objects/resources';
+import { optionalResourcesIn } from '@/lib/model/subject';
+import { isUnadmitted, podGroupIn } from '@/lib/model/queues/volcano-queue';
 import { detailOf, reportOf } from '@/lib/judge/views/detail';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { withCaveats } from './caveats';
@@ -123,10 +124,15 @@ export class Projections {
 
   private detailOf(whole: Verdict, seen: Verdict, hidden: string[]): NonNullable<Cut['detail']> {
     const { kind, namespace } = whole.subject;
-    const withheld = [...resourcesBehind(kind), NODES.resource].filter((resource) =>
+    const withheld = [...resourcesBehind(kind), ...CLUSTER_RESOURCES].filter((resource) =>
       this.fleet.source.isWithheld(resource, namespace),
     );
-    const job = detailOf(seen, [...new Set([...withheld, ...this.absent, ...hidden])]);
+    const group = podGroupIn(seen.subject);
+    // A Queue that cannot be read costs only a job that waits in it.
+    const unread = [...new Set([...withheld, ...this.absent, ...hidden])].filter(
+      (resource) => resource !== VOLCANO_QUEUES.resource || (group && isUnadmitted(group)),
+    );
+    const job = detailOf(seen, unread);
     if (hidden.includes(PODS.resource)) return { job, offers: job.actions, rights: [] };
     // Actions are decided from all objects, also those that this person may not see.
     const offers = holdsAny(whole.subject, hidden) ? offersWithoutHidden(reportOf(whole).actions, job.actions) : job.actions;
@@ -147,8 +153,8 @@ export class Projections {
   }
 
   private without(whole: Verdict, hidden: readonly string[]): Verdict {
-    // Few people may list Nodes, and few jobs have one that is unhealthy.
-    const matters = hidden.some((resource) => resource !== NODES.resource || restsOn(whole.subject, resource));
+    const used = optionalResourcesIn(whole.subject);
+    const matters = hidden.some((resource) => !CLUSTER_RESOURCES.includes(resource) || used.includes(resource));
     return matters ? this.fleet.without(whole, hidden) : whole;
   }
 

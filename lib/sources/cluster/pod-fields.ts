@@ -47,10 +47,13 @@ const spec = message({
   10: ['nodeName', word],
   19: ['schedulerName', word],
   20: ['initContainers', container, 'list'],
+  22: ['tolerations', message({ 1: ['key', word], 2: ['operator', word], 3: ['value', word], 4: ['effect', word] }), 'list'],
   28: ['readinessGates', message({}), 'list'],
   32: ['overhead', quantities, 'map'],
   38: ['schedulingGates', message({ 1: ['name', word] }), 'list'],
   39: ['resourceClaims', podClaim, 'list'],
+  42: ['workloadRef', message({ 1: ['name', word], 2: ['podGroup', word] })],
+  43: ['schedulingGroup', message({ 1: ['podGroupName', word] })],
 });
 
 const state = message({
@@ -92,6 +95,7 @@ const status = message({
   8: ['containerStatuses', containerStatus, 'list'],
   10: ['initContainerStatuses', containerStatus, 'list'],
   15: ['resourceClaimStatuses', message({ 1: ['name', word], 2: ['resourceClaimName', text] }), 'list'],
+  18: ['extendedResourceClaimStatus', message({ 1: ['requestMappings', message({ 2: ['resourceName', word] }), 'list'] })],
 });
 
 export const readPod = message({ 1: ['metadata', metadata], 2: ['spec', spec], 3: ['status', status] });

@@ -60,6 +60,10 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [localqueues, clusterqueues]
     verbs: [get]
+  # Optional: to tell whether a job can ever leave its Volcano queue. A RoleBinding does not grant it.
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [queues]
+    verbs: [list, watch]
   # Optional: to count GPUs that pods get through Dynamic Resource Allocation.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
