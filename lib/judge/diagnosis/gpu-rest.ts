@@ -83,8 +83,7 @@ function restStartIn(history: readonly Peaks[], until: Ms, limit: number): Ms {
   return since;
 }
 
-function restBy(name: MeasureName, pod: Pod, use: PodGpuUse): Rest | undefined {
-  const measure = ofThisRun(pod, use[name]);
+function restBy(name: MeasureName, measure: GpuMeasure | undefined): Rest | undefined {
   const until = measure?.history[0]?.endsAt;
   if (!measure || until === undefined) return undefined;
   const { history } = measure;
@@ -98,21 +97,32 @@ function restBy(name: MeasureName, pod: Pod, use: PodGpuUse): Rest | undefined {
   return { measure: name, level, now, since: restStartIn(history, until, limit), until, longestBefore };
 }
 
-/** Whether each GPU clearly computes now, by each measure that the pod has. */
-function computingGpus(pod: Pod, use: PodGpuUse): boolean[][] {
-  const watts = COMPUTING_WATTS.find(([model]) => model.test(use.model ?? ''))?.[1] ?? COMPUTING_WATTS_OF_ANY;
-  return [
-    ofThisRun(pod, use.power)?.now.map((power) => power >= watts) ?? [],
-    ofThisRun(pod, use.smActivity)?.now.map((share) => share >= COMPUTING_SMS) ?? [],
-  ];
+interface PodWork {
+  /** Every GPU clearly computes now. */
+  computes: boolean;
+  /** Every GPU is far under the level that the pod held earlier in this run. */
+  rest?: Rest;
 }
 
-export const computes = (pod: Pod, use: PodGpuUse): boolean =>
-  computingGpus(pod, use).some((gpus) => gpus.length > 0 && gpus.every(Boolean));
-
-/** Undefined unless every GPU of the pod is far under the level that the pod held earlier in this run. */
-export function restOf(pod: Pod, use: PodGpuUse): Rest | undefined {
+function workIn(pod: Pod, use: PodGpuUse): PodWork {
+  const [power, smActivity] = [ofThisRun(pod, use.power), ofThisRun(pod, use.smActivity)];
+  const watts = COMPUTING_WATTS.find(([model]) => model.test(use.model ?? ''))?.[1] ?? COMPUTING_WATTS_OF_ANY;
+  const computing = [power?.now.map((one) => one >= watts), smActivity?.now.map((share) => share >= COMPUTING_SMS)];
   const isPartlyUsed = use.now.some((share) => share > PARTIAL_USE.over && share < PARTIAL_USE.under);
-  if (isPartlyUsed || computingGpus(pod, use).flat().includes(true)) return undefined;
-  return restBy('power', pod, use) ?? restBy('smActivity', pod, use);
+  const mayRest = !isPartlyUsed && !computing.flat().includes(true);
+  return {
+    computes: computing.some((gpus) => gpus?.every(Boolean)),
+    rest: mayRest ? (restBy('power', power) ?? restBy('smActivity', smActivity)) : undefined,
+  };
+}
+
+/** A large job is judged far more often than its GPUs are read. */
+const known = new WeakMap<PodGpuUse, { pod: Pod; work: PodWork }>();
+
+export function podWorkOf(pod: Pod, use: PodGpuUse): PodWork {
+  const before = known.get(use);
+  if (before?.pod === pod) return before.work;
+  const work = workIn(pod, use);
+  known.set(use, { pod, work });
+  return work;
 }

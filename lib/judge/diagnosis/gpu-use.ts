@@ -6,7 +6,7 @@ import { freshValue } from '../signals';
 import { earliest, iso, latest, MINUTE } from '@/lib/model/time';
 import type { PodGpuUse } from '@/lib/model/samples';
 import { counted } from '@/lib/util/words';
-import { computes, restOf, type Rest } from './gpu-rest';
+import { podWorkOf, type Rest } from './gpu-rest';
 import type { SampledReading } from '../reading';
 
 export const IDLE_USE = 0.02;
@@ -66,10 +66,10 @@ export function gpuWorkOf(reading: SampledReading): GpuWork | undefined {
   if (uses.length === 0) return undefined;
   const checkedAt = earliest(uses.flatMap(([, use]) => [use.sampledAt, use.power?.sampledAt, use.smActivity?.sampledAt])) ?? 0;
   if (reading.context.clock.hasPassed(checkedAt + SAMPLE_LASTS)) return undefined;
-  if (uses.every(([pod, use]) => computes(pod, use))) return { state: 'working', checkedAt };
+  if (uses.every(([pod, use]) => podWorkOf(pod, use).computes)) return { state: 'working', checkedAt };
   const rests: Rest[] = [];
   for (const [pod, use] of uses) {
-    const rest = restOf(pod, use);
+    const { rest } = podWorkOf(pod, use);
     if (!rest) return undefined;
     rests.push(rest);
   }
@@ -91,7 +91,7 @@ function oddPodIn(uses: readonly [Pod, PodGpuUse][]): Pod | undefined {
 export function oddPodOf(reading: SampledReading): Pod | undefined {
   const uses = usesOfAll(reading);
   const odd = oddPodIn(uses);
-  return uses.some(([pod, use]) => pod !== odd && computes(pod, use)) ? undefined : odd;
+  return uses.some(([pod, use]) => pod !== odd && podWorkOf(pod, use).computes) ? undefined : odd;
 }
 
 export function gpuUseOf(reading: SampledReading): GpuUse | undefined {

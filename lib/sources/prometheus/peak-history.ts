@@ -35,8 +35,8 @@ export class PeakHistory {
     try {
       const reply = await ask(peaksPer(stepMs), { start: start / SECOND, end: end / SECOND, step: stepMs / SECOND });
       const passed = (end - this.endsAt) / stepMs;
-      const shifted = (before: number[] = []): number[] =>
-        Array.from({ length: lengthMs / stepMs }, (_, place) => before[place + passed] ?? NaN);
+      const unknown = Array<number>(lengthMs / stepMs).fill(NaN);
+      const shifted = (before: number[] = []): number[] => unknown.map((_, place) => before[place + passed] ?? NaN);
       const next = new Map([...this.values].map(([key, values]) => [key, shifted(values)]));
       for (const { metric, values: points = [] } of reply) {
         const values = next.get(keyOf(metric)) ?? shifted();
