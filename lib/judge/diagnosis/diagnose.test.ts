@@ -78,7 +78,7 @@ const CASES = {
     'program-error',
     'worker-1',
   ],
-  'a rank that ends normally too soon': [() => training().othersDie(2, 100).ends(2, 101, 0), 'unknown', 'worker-1'],
+  'a rank that ends normally too soon': [() => training().othersDie(2, 100).ends(2, 101, 0), 'program-error', 'worker-1'],
   'an exception that is logged and then ends the rank': [
     () =>
       training()
@@ -392,7 +392,7 @@ test.each(Object.entries(CASES))('diagnoses %s', async (_name, [run, cause, pod]
   const { diagnosis } = await run().judge();
   expect({ cause: diagnosis.cause, pod: diagnosis.pod?.replace('train-', '') }).toEqual({ cause, pod });
   expect(diagnosis.message).toMatch(/^[^\n]{20,300}\.$/);
-  expect(diagnosis.message + diagnosis.nextStep).not.toContain('undefined');
+  expect(`${diagnosis.message} ${diagnosis.nextStep ?? ''}`).not.toContain('undefined');
 });
 
 test('says who, what and how many followed, with the lines that show it', async () => {

@@ -2,22 +2,27 @@
 import type { Diagnosis, LogEvidence } from '@/lib/api/diagnosis';
 import { FINDINGS } from '@/lib/api/findings';
 import type { DatedFinding } from '../findings/candidate';
+import { failedProbeOf } from '../findings/crash-looping';
 import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { asPending } from './best';
 import { hintInEvents, withDepartures } from './departures';
 import { oddPodOf } from './gpu-use';
+import { byLastWords, withLastWords } from './last-words';
 import type { Quote } from './log/lines';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
 import { outlierIn, only } from './outlier';
-import { rootsIn, vagueRoot, type Scene } from './roots';
+import { gap, rootsIn, vagueRoot, type Roots, type Scene } from './roots';
 import type { PodLog } from './samples';
 import { isFollower, statementsOf } from './statements';
 import type { Suspect } from './suspect';
-import { messageOf, nextStepOf, type Setting } from './wording';
+import { nextStepOf } from './next-step';
+import { messageOf, type Setting } from './wording';
 import type { SampledReading } from '../reading';
 
-const MAX_EVIDENCE = 4;
+const MAX_EVIDENCE = 5;
+/** With the container's grace period. */
+const PROBE_KILLS_WITHIN = 5 * MINUTE;
 
 type HasCode = Pick<DatedFinding, 'code'>;
 
@@ -52,31 +57,56 @@ function behindInSteps(members: readonly Member[]): Suspect | undefined {
   return isClear && member ? { cause: 'rank-stalled', certainty: 'possible', member, isBehind: true, shownBy: [] } : undefined;
 }
 
+/** An exception that may have been handled, else a line that only looks like an error. Of the two, the one that is nearer the end. */
+function unconfirmedError(roots: Roots, scene: Scene, member: Member | undefined): Suspect | undefined {
+  const [exception, words] = [vagueRoot(roots, scene, member), byLastWords(scene, member)];
+  return exception && (!words || gap(exception, words) < MINUTE) ? exception : words;
+}
+
 function suspectIn(scene: Scene, reading: SampledReading, isStalled: boolean): Suspect {
   const { members } = scene;
   const roots = rootsIn(scene);
   const isOverdue = reading.model.conditions.some(({ reason, status }) => status === 'True' && reason === 'DeadlineExceeded');
   if (isOverdue && (!roots.clear || roots.clear.cause === 'killed'))
     return { cause: 'killed', certainty: 'certain', shownBy: [] };
-  if (roots.clear) return roots.clear;
+  if (roots.clear) return withLastWords(roots.clear, scene);
   const idlePod = isStalled ? oddPodOf(reading) : undefined;
-  const odd = outlierIn(
-    scene,
-    members.find(({ pod }) => pod === idlePod),
-  );
-  if (odd) return (odd.member && odd.cause !== 'network' ? vagueRoot(roots, scene, odd.member) : undefined) ?? odd;
+  const idle = members.find(({ pod }) => pod === idlePod);
+  const odd = outlierIn(scene, idle, isStalled);
+  if (odd) {
+    if (!odd.member || odd.cause === 'network') return withLastWords(odd, scene);
+    // A rank that hangs has not ended, so nothing that it said is its last word.
+    const error = odd.cause === 'rank-stalled' ? vagueRoot(roots, scene, odd.member) : unconfirmedError(roots, scene, odd.member);
+    return error ?? withLastWords(odd, scene);
+  }
   const member = only(members.filter(failureOf));
   const unknown: Suspect = { cause: 'unknown', certainty: 'possible', member, at: member && failureOf(member)?.at, shownBy: [] };
-  return vagueRoot(roots, scene, member) ?? (isStalled && !member ? behindInSteps(members) : undefined) ?? unknown;
+  return unconfirmedError(roots, scene, member) ?? (isStalled && !member ? behindInSteps(members) : undefined) ?? unknown;
+}
+
+/** The kubelet stops a container whose probe fails, so the signal and the exit code tell nothing. */
+function withFailedProbe(suspect: Suspect, { subject }: SampledReading): Suspect {
+  const member = suspect.member ?? suspect.alike?.[0];
+  const { exit, taken } = (member && failureOf(member)) ?? {};
+  const isUnexplained = ['killed', 'unknown', 'rank-stalled'].includes(suspect.cause) || suspect.shownBy[0]?.remark;
+  const event = member && exit && !taken && isUnexplained ? failedProbeOf({ pod: member.pod, exit }, subject.events) : undefined;
+  const isAtExit = event && (event.lastAt ?? 0) > (exit?.at ?? 0) - PROBE_KILLS_WITHIN && (event.firstAt ?? 0) <= (exit?.at ?? 0);
+  return isAtExit ? { ...suspect, cause: 'killed', certainty: 'likely', probe: event.message } : suspect;
 }
 
 function evidenceFor({ member, shownBy, alike }: Suspect, { statements }: Scene): LogEvidence[] {
   const follower = statements.find((one) => isFollower(one) && one.about !== member);
   const lines = [...new Set([...shownBy, ...(follower && !alike && !shownBy.some(isFollower) ? [follower] : [])])];
-  const evidence = lines.flatMap(({ source: { log }, quote }) => (log ? evidenceOf(log, quote) : []));
+  const evidence = lines.flatMap(({ source: { log }, quote, more, reason, origin }, place) => {
+    if (!log) return [];
+    if (place > 0) return evidenceOf(log, quote);
+    const earlier = [reason, origin].flatMap((one) => (one ? evidenceOf(log, one) : []));
+    return [{ ...evidenceOf(log, quote), more: more?.length ? more : undefined }, ...earlier];
+  });
   const log = member?.log;
   // For a replica that logged no error, the evidence is its last log line.
-  const isSilent = log?.lastLine && !shownBy.some(({ about, source }) => about === member || source === member);
+  const isSilent =
+    log?.lastLine && /\w/.test(log.lastLine.text) && !shownBy.some(({ about, source }) => about === member || source === member);
   return [...(isSilent && log.lastLine ? [evidenceOf(log, log.lastLine)] : []), ...evidence].slice(0, MAX_EVIDENCE);
 }
 
@@ -115,7 +145,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     stall?.since,
   );
   const scene = { members, statements: statementsOf(members, reading) };
-  const suspect = suspectIn(scene, reading, isStalled);
+  const suspect = withFailedProbe(suspectIn(scene, reading, isStalled), reading);
   const { cause, member } = suspect;
   // With no failed pod and no log, only the job's own message is left, and its findings already quote that.
   const isBare = cause === 'unknown' && !member && suspect.shownBy.length === 0 && !members.some(failureOf);
@@ -146,7 +176,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     at: iso(suspect.at ?? (member && failureOf(member)?.at) ?? stall?.since ?? model.stateSince),
     fromLogs: hasLogs || undefined,
     logsPending: undefined,
-    nextStep: nextStepOf(suspect, setting),
+    ...nextStepOf(suspect, setting, members),
     evidence: evidenceFor(suspect, scene),
     ...(isBare && hasFailed && hintInEvents(reading)),
   };

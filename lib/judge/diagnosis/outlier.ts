@@ -1,6 +1,6 @@
 // With followers only, the replica at fault is the one that differs from the rest.
 import { groupBy } from '@/lib/util/collections';
-import { endOf, hasEnded } from '@/lib/model/pods';
+import { endOf, hasEnded, hasSucceeded } from '@/lib/model/pods';
 import { earliest, latest, SECOND } from '@/lib/model/time';
 import { failureOf, logTargetOf, trainersIn, type Member } from './members';
 import type { Scene } from './roots';
@@ -76,13 +76,31 @@ function badLink(links: readonly Statement[], silent: Member | undefined): Suspe
   return { cause: 'network', certainty: 'possible', member, at: earliest(links.map(({ at }) => at)), shownBy: links.slice(0, 2) };
 }
 
+/** A rank that has run to its end waits at its launcher's barrier, and may log errors there when the others die. */
+function endedEarly(trainers: readonly Member[], statements: readonly Statement[], isStalled: boolean): Suspect | undefined {
+  const finished = statements.filter(({ role, facts }) => role === 'finished' && (facts.rank ?? !facts.task));
+  const followers = statements.filter((one) => isFollower(one) && !finished.some(({ about }) => about === one.about));
+  const troubled = new Set(statements.filter((one) => isFollower(one) || one.role === 'exit').map(({ about }) => about));
+  const at = earliest(followers.map((one) => one.at));
+  const hasLeft = (member: Member): boolean =>
+    hasSucceeded(member.pod) && !troubled.has(member) && (endedAt(member) ?? 0) <= (at ?? Infinity) + TOGETHER;
+  const member = only([...finished.map(({ about }) => about), ...trainers.filter(hasLeft)]);
+  // Of two, the one that hangs may as well be stuck in its own last work.
+  const isMissed = followers.length > 0 || (isStalled && trainers.length > 2);
+  if (!member || !isMissed) return undefined;
+  const shownBy = [...finished.slice(0, 1), ...followers.slice(0, 1)];
+  return { cause: 'program-error', certainty: 'possible', member, endedEarly: true, at: at ?? endedAt(member), shownBy };
+}
+
 /** `idle` is the one replica whose GPUs do nothing. */
-export function outlierIn({ members, statements }: Scene, idle: Member | undefined): Suspect | undefined {
+export function outlierIn({ members, statements }: Scene, idle: Member | undefined, isStalled: boolean): Suspect | undefined {
   const followers = statements.filter(isFollower).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
   const [firstFollower] = followers;
+  const trainers = trainersIn(members);
+  const early = endedEarly(trainers, statements, isStalled);
+  if (early) return early;
   if (!firstFollower) return idle && { cause: 'rank-stalled', certainty: 'possible', member: idle, shownBy: [] };
   const { at } = firstFollower;
-  const trainers = trainersIn(members);
   const having = (...roles: Statement['role'][]): Statement[] => followers.filter(({ role }) => roles.includes(role));
   const silent = silentOne(trainers, followers);
   const hadEnded = (member: Member | undefined): boolean => ((member && endedAt(member)) ?? Infinity) < (at ?? 0) - TOGETHER;
@@ -98,7 +116,7 @@ export function outlierIn({ members, statements }: Scene, idle: Member | undefin
   }
   const timeouts = having('timeout', 'waiting');
   const odd: Odd | undefined = behindInCounts(statements) ?? silent ?? lateOne(trainers, followers) ?? (idle && { member: idle });
-  const isStalled = odd && timeouts.length > 0 && !hadEnded(odd.member);
+  const wasLate = odd && timeouts.length > 0 && !hadEnded(odd.member);
   const shownBy = [...(odd?.shownBy ?? []), timeouts[0] ?? firstFollower];
-  return { cause: isStalled ? 'rank-stalled' : 'unknown', certainty: 'possible', ...odd, at, shownBy };
+  return { cause: wasLate ? 'rank-stalled' : 'unknown', certainty: 'possible', ...odd, at, shownBy };
 }

@@ -47,7 +47,7 @@ function signalOf({ facts: { signal, code } }: Statement): string | undefined {
 }
 
 /** How long after `first` `second` came. With no times, they count as simultaneous. */
-const gap = (first: { at?: Ms }, second: { at?: Ms }): number =>
+export const gap = (first: { at?: Ms }, second: { at?: Ms }): number =>
   first.at === undefined || second.at === undefined ? 0 : second.at - first.at;
 
 /** The other statements that may be from the same process. */
@@ -58,12 +58,12 @@ function neighboursIn(statements: readonly Statement[]): (statement: Statement) 
 }
 
 /** Untagged output under a launcher names no rank, but the launcher says which process ended first. */
-function attributed(root: Statement, { statements, members }: Scene): Pick<Suspect, 'member' | 'alike' | 'rank'> {
+export function attributed(root: Statement, { statements, members }: Scene): Pick<Suspect, 'member' | 'alike' | 'rank'> {
   if (root.about.role !== 'launcher') return { member: root.about, rank: root.rank };
   const workers = members.filter(({ role }) => role === 'worker');
   const exit = statements.find(({ role, about }) => role === 'exit' && about.role !== 'launcher');
   const times = statements.reduce((sum, one) => sum + (one.quote.text === root.quote.text ? one.times : 0), 0);
-  if (workers.length > 1 && root.isException && times >= workers.length) return { alike: workers };
+  if (workers.length > 1 && (root.isException || root.remark) && times >= workers.length) return { alike: workers };
   return { member: exit?.about ?? root.about, rank: exit?.rank };
 }
 
@@ -76,8 +76,8 @@ function weightOf(root: Statement, own: readonly Statement[]): Weight | undefine
   const wasSurvived = later.some((one) => one.isException && gap(root, one) > MINUTE && (!isFollower(one) || root.isUnlisted));
   if (isConsequence || wasSurvived) return undefined;
   if (root.isFatal) return 'fatal';
-  const hasFollower = (root.isUnlisted && !root.isException ? own : later).some(isFollower);
-  if (hasFollower || later.some(({ role, isFatal }) => role === 'root' && isFatal)) return root.isUnlisted ? undefined : 'known';
+  if (later.some(isFollower) || later.some(({ role, isFatal }) => role === 'root' && isFatal))
+    return root.isUnlisted ? undefined : 'known';
   const failure = failureOf(root.source);
   const ends = [
     ...later.filter(({ role }) => role === 'exit').map((exit) => ({ at: exit.at, signal: signalOf(exit) })),
@@ -86,8 +86,8 @@ function weightOf(root: Statement, own: readonly Statement[]): Weight | undefine
   const [end] = ends.filter((one) => gap(root, one) <= EXIT_WITHIN);
   const isSuperseded = later.some(({ role, isException }) => role === 'root' && isException);
   if (!root.isUnlisted) return end ? 'fatal' : 'known';
-  if (!end || (end.signal ?? 'SIGABRT') !== 'SIGABRT') return root.isException ? 'vague' : undefined;
-  return root.isException && !isSuperseded ? 'fatal' : 'vague';
+  if (!end || (end.signal ?? 'SIGABRT') !== 'SIGABRT') return 'vague';
+  return isSuperseded ? 'vague' : 'fatal';
 }
 
 function bySignal(signal: string, rest: Omit<Suspect, 'cause' | 'certainty'>): Suspect {
@@ -136,11 +136,11 @@ function fromStatus(member: Member, scene: Scene, firstEnd: Ms | undefined): Sus
 function likenessOf({ cause, signal, shownBy: [line] }: Suspect): string {
   const error =
     cause === 'program-error' ? /(?<![\w.])[\w.]*(?:Error|Exception)\b.{0,30}/.exec(line?.quote.text ?? '')?.[0] : undefined;
-  return `${cause} ${signal} ${error?.replace(/\d+/g, '')}`;
+  return `${cause} ${signal} ${line?.remark?.form ?? error?.replace(/\d+/g, '')}`;
 }
 
 /** The earliest one. If no replica has only follower errors, all that failed in the same way. */
-function first(suspects: readonly Suspect[], scene: Scene): Suspect | undefined {
+export function first(suspects: readonly Suspect[], scene: Scene): Suspect | undefined {
   const timeOf = ({ at, member }: Suspect): Ms => at ?? (member && failureOf(member)?.at) ?? Infinity;
   const isKnown = ({ shownBy: [line] }: Suspect): number => Number(line?.isUnlisted !== true);
   const isCertain = ({ certainty }: Suspect): number => Number(certainty === 'certain');
@@ -161,14 +161,17 @@ function refined(suspect: Suspect, inPod: readonly Suspect[]): Suspect {
   const isVague = ({ cause, shownBy }: Suspect): boolean =>
     cause === 'killed' || cause === 'unknown' || shownBy[0]?.quote.text.includes('exited unexpectedly') === true;
   const rank = suspect.rank ?? inPod.find((one) => one.rank !== undefined)?.rank;
-  if (!isVague(suspect)) return { ...suspect, rank };
   const failure = suspect.member && failureOf(suspect.member);
   const cause = failure && certainCauseOf(failure);
+  // The kernel killed a child, and its parent raised an error about that.
+  const lostChild =
+    cause === 'out-of-memory' && suspect.shownBy[0]?.isUnlisted === true && gap(suspect, failure ?? {}) < EXIT_WITHIN;
+  if (!isVague(suspect) && !lostChild) return { ...suspect, rank };
   if (cause) return { ...suspect, rank, cause, signal: undefined, certainty: 'certain' };
   return { ...(inPod.find((one) => !isVague(one) && gap(suspect, one) < EXIT_WITHIN) ?? suspect), rank };
 }
 
-interface Roots {
+export interface Roots {
   /** An error that ended a process, else one that a table knows. */
   clear?: Suspect;
   /** Errors that may have been handled. */

@@ -15,6 +15,10 @@ export interface Suspect {
   at?: Ms;
   /** The signal that ended it. */
   signal?: string;
+  /** What the kubelet said of the probe that it was stopped for. */
+  probe?: string;
+  /** It ran to its end while the others still needed it. */
+  endedEarly?: boolean;
   /** Its last step is before the others' last. */
   isBehind?: boolean;
   /** The line that shows it, first. */

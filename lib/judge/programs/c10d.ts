@@ -4,6 +4,11 @@ export const c10d: Program = {
   name: "PyTorch's store and rendezvous",
   signatures: [
     {
+      role: 'harmless',
+      pattern: /errno: 97 - Address family/,
+      examples: ['(errno: 97 - Address family not supported by protocol)'],
+    },
+    {
       role: 'unreachable',
       pattern:
         /client socket has (?:timed out after \w+ while trying to connect|failed to connect) to (?:any network address of )?\((?<peer>[\w.:-]{1,253}), \d+\)/,
@@ -38,6 +43,12 @@ export const c10d: Program = {
         'torch.distributed.DistNetworkError: Failed to recv, got 0 bytes. Connection was likely closed.',
         '[c10d] recvValue failed on SocketImpl(fd=3, addr=[train-worker-0]:48058, remote=[train-master-0]:23456): Connection reset by peer',
       ],
+    },
+    {
+      role: 'reason',
+      pattern: /network addresses of \(.{1,260}\) cannot be retrieved/,
+      explains: /client socket has (?:timed out|failed to connect to any)/,
+      examples: ['[c10d] The IPv4 network addresses of (train-master-0, 23456) cannot be retrieved (gai error: -2).'],
     },
   ],
   noise: [

@@ -21,6 +21,13 @@ export const deepspeed: Program = {
       examples: ['Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'],
     },
   ],
+  advice: [
+    {
+      pattern: /loss scale already at minimum/,
+      nextStep: 'The gradients keep overflowing in fp16. Use bf16, or a lower learning rate.',
+      examples: ['Exception: Current loss scale already at minimum'],
+    },
+  ],
   noise: [
     '[deepspeed] OVERFLOW! Rank 0 Skipping step. Attempted loss scale: 8192, reducing to 4096',
     '[launch.py:319:sigkill_handler] Killing subprocess 412',

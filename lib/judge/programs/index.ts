@@ -2,6 +2,8 @@ import { c10d } from './c10d';
 import { deepspeed } from './deepspeed';
 import { gloo } from './gloo';
 import { jax } from './jax';
+import { lightning } from './lightning';
+import { native } from './native';
 import { nccl } from './nccl';
 import { openMpi } from './open-mpi';
 import { processGroupNccl } from './process-group-nccl';
@@ -10,12 +12,14 @@ import { TRAINERS } from './progress';
 import { python } from './python';
 import { pytorch } from './pytorch';
 import { ray } from './ray';
+import { system } from './system';
 import { tensorflow } from './tensorflow';
 import { torchrun } from './torchrun';
 
 /** The first pattern that matches a line counts, so the general tables come last. */
 export const PROGRAMS: readonly Program[] = [
   nccl,
+  lightning,
   pytorch,
   processGroupNccl,
   gloo,
@@ -28,4 +32,6 @@ export const PROGRAMS: readonly Program[] = [
   ray,
   ...TRAINERS,
   python,
+  native,
+  system,
 ];

@@ -1,20 +1,23 @@
 import type { Program } from './program';
 
-const TASK = /\/job:(?<peerTask>\w+)\/replica:\d+\/task:(?<peerRank>\d+)/;
+/** Newer versions name a task by its number alone. */
+const TASK = /(?:\/job:(?<peerTask>\w+)\/replica:\d+\/task:|^(?=\d+$))(?<peerRank>\d+)/;
 
 export const jax: Program = {
   name: 'JAX and XLA',
   signatures: [
     {
       role: 'harmless',
-      pattern: /The caller indicates that this is not a failure/,
+      pattern:
+        /The caller indicates that this is not a failure|^(?!\w{1,40}Error).{0,100}Unable to initialize backend|slow_operation_alarm|and may be stuck/,
       examples: [
         'Allocator (GPU_0_bfc) ran out of memory trying to allocate 2GiB. The caller indicates that this is not a failure',
       ],
     },
     {
       role: 'timeout',
-      pattern: /Task \/job:(?<peerTask>\w+)\/replica:\d+\/task:(?<peerRank>\d+) heartbeat timeout/,
+      pattern: /Task (?:\/job:(?<peerTask>\w+)\/replica:\d+\/task:)?(?<peerRank>\d+) heartbeat timeout/,
+      implies: { peerTask: 'jax_worker' },
       examples: [
         'UNAVAILABLE: Task /job:jax_worker/replica:0/task:3 heartbeat timeout. This indicates that the remote task has failed',
       ],
@@ -23,6 +26,7 @@ export const jax: Program = {
       role: 'timeout',
       pattern: /tasks are unhealthy \(stopped sending heartbeats\)/,
       continues: TASK,
+      implies: { peerTask: 'jax_worker' },
       examples: [
         'UNAVAILABLE: The following tasks are unhealthy (stopped sending heartbeats):\n/job:jax_worker/replica:0/task:3',
       ],
@@ -33,6 +37,16 @@ export const jax: Program = {
       examples: ['XlaRuntimeError: DEADLINE_EXCEEDED: Barrier timed out. Id: PjRT_Client_Connect.'],
     },
     {
+      // The tasks that timed out were still at work, and waited for this one.
+      role: 'finished',
+      pattern: /Barrier timed out\. (?:Barrier_i|I)d: Shutdown/,
+      continues: /The first task at the barrier: (?:\/job:\w+\/replica:\d+\/task:)?(?<rank>\d+)/,
+      implies: { task: 'jax_worker' },
+      examples: [
+        'DEADLINE_EXCEEDED: Barrier timed out. Id: Shutdown::172::0.\nThe first task at the barrier: 2. Some timed out task names:',
+      ],
+    },
+    {
       role: 'timeout',
       pattern: /Barrier timed out/,
       examples: ['DEADLINE_EXCEEDED: Barrier timed out. Id: sync_global_devices.'],
@@ -40,8 +54,9 @@ export const jax: Program = {
     {
       role: 'lost-peer',
       pattern:
-        /JAX distributed service detected fatal errors|Polled an error from coordination service|Shutdown barrier has failed/,
+        /JAX distributed service detected fatal errors|Polled an error from coordination service|Shutdown barrier has failed|NcclCommunicator (?:already )?aborted/,
       examples: [
+        'jax.errors.JaxRuntimeError: FAILED_PRECONDITION: NcclCommunicator aborted',
         'Terminating process because the JAX distributed service detected fatal errors.',
         'Polled an error from coordination service (this can be an error from this or another task).',
       ],

@@ -58,6 +58,55 @@ export const nccl: Program = {
         'socketStartConnect: Connect to 10.0.3.7<40123> failed : Software caused connection abort',
       ],
     },
+    {
+      role: 'root',
+      cause: 'network',
+      pattern:
+        /Call to ibv_\w{1,30} failed|no socket interface found|NET\/OFI .{0,100}(?:Unable to register memory|completed with error)/,
+      examples: [
+        'Call to ibv_reg_mr failed with error Cannot allocate memory',
+        'NCCL WARN Bootstrap : no socket interface found',
+      ],
+    },
+    {
+      role: 'root',
+      cause: 'program-error',
+      pattern: /Duplicate GPU detected/,
+      examples: ['Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 60'],
+    },
+    {
+      role: 'reason',
+      pattern: /NCCL WARN (?!NET\/IB : .{0,60}async event|Cuda failure (?:2 )?'out of memory')/,
+      explains: /NCCL [Ee]rror|nccl\w{1,30} failed|NCCL (?:operation|failure)/,
+      examples: ["NCCL WARN Cuda failure 'peer access is not supported between these two devices'"],
+    },
+  ],
+  advice: [
+    {
+      pattern: /Duplicate GPU detected/,
+      nextStep:
+        'Two ranks use one GPU. Start as many processes in each pod as it has GPUs, and give each the GPU of its LOCAL_RANK.',
+      examples: ['Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 60'],
+    },
+    {
+      pattern: /max locked memory|RLIMIT_MEMLOCK|ibv_(?:reg_mr|create_[cq][qp]).{0,60}Cannot allocate memory/,
+      causes: ['network', 'program-error'],
+      nextStep:
+        'Raise the limit on locked memory (`ulimit -l`), or give the container the capability IPC_LOCK. A higher memory limit does not help.',
+      examples: ['Call to ibv_reg_mr failed with error Cannot allocate memory'],
+    },
+    {
+      pattern: /no socket interface found/,
+      causes: ['network', 'program-error'],
+      nextStep: 'Set NCCL_SOCKET_IFNAME to an interface that the pod has, usually eth0.',
+      examples: ['Bootstrap : no socket interface found'],
+    },
+    {
+      pattern: /unhandled (?:system|cuda) error|ncclInternalError/,
+      causes: ['program-error', 'unknown'],
+      nextStep: 'Run it again with NCCL_DEBUG=INFO, which logs the call that fails.',
+      examples: ['NCCL error in: NCCLUtils.cpp:77, unhandled cuda error'],
+    },
   ],
   noise: [
     'NCCL INFO NET/Plugin: Could not find: libnccl-net.so. Using internal network plugin.',

@@ -53,6 +53,66 @@ export const openMpi: Program = {
         'Connection to seg-worker-1.seg.vision.svc closed by remote host.',
       ],
     },
+    {
+      role: 'root',
+      cause: 'program-error',
+      isFatal: true,
+      pattern:
+        /There are not enough slots available|has detected an attempt to run as root|was unable to (?:find the specified executable|launch the specified application)/,
+      examples: ['There are not enough slots available in the system to satisfy the 4'],
+    },
+    {
+      role: 'wrapper',
+      pattern:
+        /^Primary job +terminated normally|detected that one or more processes exited|^\*\*\* (?:An error occurred in MPI_Init|MPI_ERRORS_ARE_FATAL|End of error message)|^a non-zero exit code|^MPI_ABORT was invoked|Local abort before MPI_INIT|to see all help \/ error messages/,
+      examples: [
+        '*** An error occurred in MPI_Init_thread',
+        'mpirun detected that one or more processes exited with non-zero status, thus causing',
+      ],
+    },
+    {
+      role: 'harmless',
+      pattern: /A high-performance Open MPI point-to-point|^No OpenFabrics connection schemes|Read -1, expected \d+, errno = 1$/,
+      examples: ['[[1,1],0]: A high-performance Open MPI point-to-point messaging module', 'Read -1, expected 4096, errno = 1'],
+    },
+  ],
+  advice: [
+    {
+      pattern: /not enough slots available/,
+      nextStep: 'Ask mpirun for no more processes than the workers times slotsPerWorker, or raise one of those.',
+      examples: ['There are not enough slots available in the system to satisfy the 4'],
+    },
+    {
+      pattern: /attempt to run as root/,
+      nextStep: 'Pass `--allow-run-as-root` to mpirun, or run the pod as another user.',
+      examples: ['mpirun has detected an attempt to run as root.'],
+    },
+    {
+      pattern: /Permission denied \(publickey|Permission denied, please try again|Host key verification failed/,
+      causes: ['rendezvous', 'program-error'],
+      nextStep:
+        'The launcher cannot log in to the workers. Check sshAuthMountPath, the user, and StrictHostKeyChecking in the image.',
+      examples: ['root@train-worker-0: Permission denied (publickey,password).'],
+    },
+    {
+      pattern: /(?:orted|prted|hydra_pmi_proxy): (?:command )?not found/,
+      causes: ['rendezvous', 'program-error'],
+      nextStep: 'Put MPI on the PATH that ssh gives in the workers, or pass `--prefix` to mpirun.',
+      examples: ['bash: orted: command not found'],
+    },
+    {
+      pattern: /ssh: Could not resolve hostname/,
+      causes: ['rendezvous'],
+      nextStep:
+        "Check the workers' Service and the cluster's DNS. If the launcher only started first, let it wait for the workers.",
+      examples: ['ssh: Could not resolve hostname train-worker-0'],
+    },
+    {
+      pattern: /ssh: connect to host .{1,253} Connection refused/,
+      causes: ['rendezvous'],
+      nextStep: 'Check that sshd runs in the workers, on the port that the launcher uses.',
+      examples: ['ssh: connect to host train-worker-0 port 22: Connection refused'],
+    },
   ],
   noise: ['Primary job  terminated normally, but 1 process returned', 'Disconnected from user root 10.115.20.204 port 56131'],
 };

@@ -23,7 +23,7 @@ export const processGroupNccl: Program = {
     {
       role: 'bystander',
       pattern:
-        /Observed flight recorder dump signal|watchdog got stuck for \d+ seconds|Terminating the process after attempting to dump|Heartbeat monitor timed out/,
+        /Observed flight recorder dump signal|watchdog got stuck for \d+ seconds|Terminating the process after attempting to dump|Heartbeat monitor timed out|preparing to dump debug info/,
       examples: [
         'Observed flight recorder dump signal from another rank via TCPStore.',
         "ProcessGroupNCCL's watchdog got stuck for 480 seconds without making progress in monitoring enqueued collectives.",

@@ -13,6 +13,8 @@ export type Role =
   | FollowerRole
   | 'root' // The trouble began in this process.
   | 'exit' // A process ended, with `code` or `signal`.
+  | 'finished' // Its program ran to the end.
+  | 'reason' // It says why the error that `explains` matches, which comes later, happened.
   | 'bystander' // It knows of trouble, and may be its cause or not.
   | 'stopping' // A launcher stops the process `pid`, so that its exit tells nothing.
   | 'placement' // `rank` runs on `host`.
@@ -30,6 +32,9 @@ export type Signature = {
   pattern: RegExp;
   /** For a message of several lines: adds the groups of one of the next lines. */
   continues?: RegExp;
+  explains?: RegExp;
+  /** Groups that every such line has. */
+  implies?: Groups;
   examples: string[];
 } & (
   | {
@@ -40,6 +45,15 @@ export type Signature = {
     }
   | { role: Exclude<Role, 'root'>; cause?: undefined; isFatal?: undefined }
 );
+
+/** What to do about an error. Its pattern is tried on all the lines of the error that a diagnosis quotes, and takes no flags. */
+export interface Advice {
+  pattern: RegExp;
+  /** The diagnoses that it is right for. By default, `program-error`. */
+  causes?: Cause[];
+  nextStep: string;
+  examples: string[];
+}
 
 export type Groups = Partial<Record<string, string>>;
 
@@ -72,6 +86,8 @@ export interface Program {
   prefixes?: Prefix[];
   /** The first that matches counts. */
   signatures?: Signature[];
+  /** The first that matches counts. */
+  advice?: Advice[];
   progress?: ProgressFormat[];
   /** Lines that look like trouble or like training, and are neither. */
   noise?: string[];

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { digestLog } from '../diagnosis/log/digest';
-import { advanceIn, signatureOf, withoutPrefixes } from '../diagnosis/log/match';
+import { advanceIn, adviceFor, signatureOf, withoutPrefixes } from '../diagnosis/log/match';
 import { PROGRAMS } from '.';
 
-describe.each(PROGRAMS)('$name', ({ prefixes = [], signatures = [], progress = [], noise = [] }) => {
+describe.each(PROGRAMS)('$name', ({ prefixes = [], signatures = [], advice = [], progress = [], noise = [] }) => {
   test('has an example of each pattern', () => {
-    for (const { examples } of [...prefixes, ...signatures, ...progress]) expect(examples.length).toBeGreaterThan(0);
+    for (const { examples } of [...prefixes, ...signatures, ...advice, ...progress]) expect(examples.length).toBeGreaterThan(0);
   });
 
   test.each(prefixes.flatMap(({ examples }) => examples))('reads the prefix of %s', (line, speaker) => {
@@ -20,6 +20,10 @@ describe.each(PROGRAMS)('$name', ({ prefixes = [], signatures = [], progress = [
       if (rest.length > 0) expect(rest.at(-1)).toMatch(signature.continues);
     },
   );
+
+  test.each(advice.flatMap((entry) => entry.examples.map((text) => [text, entry])))('has advice for %s', (text, entry) => {
+    for (const cause of entry.causes ?? ['program-error']) expect(adviceFor(text, cause)).toBe(entry);
+  });
 
   test.each(progress.flatMap(({ examples }) => examples))('reads the progress in %s', (line, advance) => {
     expect(advanceIn(withoutPrefixes(line).text)?.advance).toEqual(advance);

@@ -57,7 +57,8 @@ export const python: Program = {
       role: 'root',
       cause: 'program-error',
       isFatal: true,
-      pattern: /^ *what\(\): |can't open file '|^[\w./-]{1,200}: error: |^exec .{1,200}: (?:exec format error|no such file)/,
+      pattern:
+        /^ *what\(\): |can't open file '|^[\w./-]{1,200}: error: |^exec .{1,200}: (?:exec format error|no such file)|error while loading shared libraries: /,
       examples: [
         '  what():  Expected all tensors to be on the same device',
         "python: can't open file '/workspace/train.py': [Errno 2] No such file or directory",

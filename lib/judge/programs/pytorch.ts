@@ -11,7 +11,8 @@ export const pytorch: Program = {
   signatures: [
     {
       role: 'harmless',
-      pattern: /\b(?:User|Future|Deprecation|Runtime)Warning: /,
+      pattern:
+        /\b(?:User|Future|Deprecation|Runtime)Warning: |Warning: CUDA warning: |^Compile with `TORCH_USE_CUDA_DSA`|^CUDA kernel errors might be/,
       examples: ['UserWarning: CUDA out of memory.'],
     },
     {
@@ -107,6 +108,87 @@ export const pytorch: Program = {
       role: 'wrapper',
       pattern: /Caught \w+ in (?:DataLoader worker process|pin memory thread|replica) |ProcessRaisedException:/,
       examples: ['ValueError: Caught ValueError in DataLoader worker process 0.'],
+    },
+    {
+      role: 'reason',
+      pattern: /thread: \[\d+,\d+,\d+\] Assertion /,
+      explains: /device-side assert triggered|CUBLAS_STATUS_|CUDNN_STATUS_/,
+      examples: [
+        'Indexing.cu:1289: indexSelectLargeIndex: block: [5,0,0], thread: [0,0,0] Assertion `srcIndex < srcSelectDimSize` failed.',
+      ],
+    },
+  ],
+  advice: [
+    {
+      pattern: /Assertion `.{0,120}(?:index out of bounds|srcIndex < srcSelectDimSize)/,
+      nextStep:
+        'An index is outside its tensor. Compare the token ids and positions in the data with the sizes of the embeddings.',
+      examples: ['Assertion `srcIndex < srcSelectDimSize` failed.'],
+    },
+    {
+      pattern: /Assertion `.{0,40}t < n_classes/,
+      nextStep: "A label is outside the model's classes. Compare the labels in the data with the size of the output.",
+      examples: ['Assertion `t >= 0 && t < n_classes` failed.'],
+    },
+    {
+      pattern: /device-side assert triggered|an illegal (?:memory access|instruction)|misaligned address/,
+      nextStep:
+        'Run it again with CUDA_LAUNCH_BLOCKING=1 to see which call fails. If it fails only on this node, suspect its GPU.',
+      examples: ['RuntimeError: CUDA error: an illegal memory access was encountered'],
+    },
+    {
+      pattern: /invalid device ordinal/,
+      nextStep: 'A rank asked for a GPU that the pod does not have. Start as many processes in each pod as it has GPUs.',
+      examples: ['RuntimeError: CUDA error: invalid device ordinal'],
+    },
+    {
+      pattern: /no kernel image is available/,
+      nextStep: 'Use an image whose PyTorch and extensions are built for this model of GPU.',
+      examples: ['CUDA error: no kernel image is available for execution on the device'],
+    },
+    {
+      pattern: /driver on your system is too old|driver version is insufficient|Error 80[34]: /,
+      causes: ['gpu-fault', 'program-error'],
+      nextStep: "The image's CUDA does not fit the node's driver. Use an image with an older CUDA, or update the driver.",
+      examples: ['RuntimeError: The NVIDIA driver on your system is too old (found version 11040).'],
+    },
+    {
+      pattern: /Error 802: system not yet/,
+      causes: ['gpu-fault'],
+      nextStep: "Check that NVIDIA's fabric manager runs on that node. Run the job again on another node.",
+      examples: ['Error 802: system not yet initialized'],
+    },
+    {
+      pattern: /No CUDA GPUs are available|no CUDA-capable device|Found no NVIDIA driver/,
+      causes: ['gpu-fault'],
+      nextStep: 'Check that the pod asks for a GPU, that CUDA_VISIBLE_DEVICES does not hide it, and the driver on that node.',
+      examples: ['RuntimeError: No CUDA GPUs are available'],
+    },
+    {
+      pattern: /parameters that were not used in producing/,
+      nextStep:
+        'Pass `find_unused_parameters=True` to DistributedDataParallel, or freeze the parameters that the loss does not use.',
+      examples: ['This error indicates that your module has parameters that were not used in producing loss.'],
+    },
+    {
+      pattern: /file is corrupted|failed finding central directory|deserializing header|pickle data was truncated/,
+      nextStep: 'The file is damaged or was not written to its end. Use an earlier checkpoint, or fetch the file again.',
+      examples: ['RuntimeError: PytorchStreamReader failed reading zip archive: failed finding central directory'],
+    },
+    {
+      pattern: /Error\(s\) in loading state_dict/,
+      nextStep: 'The checkpoint does not fit the model. Use the configuration that it was saved with.',
+      examples: ['RuntimeError: Error(s) in loading state_dict for Net:'],
+    },
+    {
+      pattern: /environment variable \w{1,20} expected, but not set|KeyError: '(?:LOCAL_RANK|RANK|WORLD_SIZE|MASTER_ADDR)'/,
+      nextStep: 'Start the program with torchrun, which sets that variable.',
+      examples: ["KeyError: 'LOCAL_RANK'"],
+    },
+    {
+      pattern: /unrecognized arguments: --local.rank/,
+      nextStep: 'Start the program with torchrun, and read LOCAL_RANK from the environment.',
+      examples: ['train.py: error: unrecognized arguments: --local-rank=0'],
     },
   ],
   noise: [

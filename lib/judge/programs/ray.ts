@@ -65,6 +65,15 @@ export const ray: Program = {
       examples: ['ray.train.WorkerGroupError: Training failed due to worker errors:'],
     },
   ],
+  advice: [
+    {
+      pattern: /A worker died or was killed|The actor died unexpectedly|A worker health check failed/,
+      causes: ['unknown'],
+      nextStep:
+        "Read that worker's files under /tmp/ray/session_latest/logs in its pod, and compare its memory use with the limit.",
+      examples: ['A worker died or was killed while executing a task by an unexpected system error.'],
+    },
+  ],
   noise: [
     '(1) The process is killed by SIGKILL by OOM killer due to high memory usage. (3) The worker is crashed due to SIGSEGV',
   ],

@@ -3,6 +3,12 @@ import type { Program } from './program';
 export const tensorflow: Program = {
   name: 'TensorFlow',
   signatures: [
+    {
+      role: 'harmless',
+      pattern:
+        /Unable to register cu\w{1,10} factory|computation placer already registered|failed call to cuInit|OUT_OF_RANGE: End of sequence|check for SO_REUSEPORT|grpc epoll fd/,
+      examples: ['Unable to register cuFFT factory', 'failed call to cuInit: CUDA_ERROR_NO_DEVICE'],
+    },
     // Peers quote this error, so the task that it names counts, not the one that prints it.
     {
       role: 'root',

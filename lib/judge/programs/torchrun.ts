@@ -32,8 +32,14 @@ export const torchrun: Program = {
     },
     {
       role: 'wrapper',
-      pattern: /\bChildFailedError:/,
+      pattern:
+        /\bChildFailedError:|^\S{1,200} FAILED$|^(?:Other )?Failures:$|<NO_OTHER_FAILURES>|^Root Cause(?: \(first|:$)|^ +(?:error_file|traceback) ?: (?!Traceback)/,
       examples: ['torch.distributed.elastic.multiprocessing.errors.ChildFailedError: '],
+    },
+    {
+      role: 'finished',
+      pattern: /Error waiting on exit barrier|Local worker group finished \((?:WorkerState\.)?SUCCEEDED/,
+      examples: ['E0102 08:21:23.200000 4341 api.py:992] Error waiting on exit barrier. Elapsed: 59.09 seconds'],
     },
   ],
   noise: ['Root Cause (first observed failure):'],

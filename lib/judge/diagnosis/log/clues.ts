@@ -3,11 +3,15 @@ import type { Cause } from '@/lib/api/diagnosis';
 import type { Ms } from '@/lib/model/objects/types';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { FollowerRole, Groups, Role, Signature } from '../../programs/program';
+import { formOf, LIKENESS, likenessToError } from './error-words';
 import type { Quote } from './lines';
-import { definedIn, signatureOf, type Speaker } from './match';
+import { advanceIn, definedIn, signatureOf, type Speaker } from './match';
+import { MessageReader } from './messages';
+import { RemarkReader } from './remarks';
 
 export interface Clue {
-  role: FollowerRole | 'root' | 'exit' | 'bystander';
+  /** A `remark` only looks like an error. It counts where nothing else shows a cause. */
+  role: FollowerRole | 'root' | 'exit' | 'bystander' | 'finished' | 'remark';
   cause?: Cause;
   /** The process cannot have continued. */
   isFatal: boolean;
@@ -17,7 +21,17 @@ export interface Clue {
   /** Its prefixes and its pattern's groups. */
   facts: Groups;
   at?: Ms;
+  lineNumber: number;
   quote: Quote;
+  /** The further lines of its message. */
+  more?: string[];
+  /** Its sentences are wrapped over those lines. */
+  isWrapped?: boolean;
+  /** An earlier line that says why it happened. */
+  reason?: Quote;
+  /** The first exception of its chain. */
+  origin?: Quote;
+  remark?: { form: string; likeness: number };
   /** How often it was printed. */
   times: number;
   /** How many steps the log had shown before it. */
@@ -49,7 +63,6 @@ const SHARED_MEMORY_FILE = /multiprocessing\/(?:synchronize|shared_memory|heap)\
 const CHAIN = /^(?:During handling of the above exception|The above exception was the direct cause)/;
 const EXCEPTION = /^(?:[\w.<>]{1,200}\.)?_?(?![A-Z]+\b)(?:[A-Z]\w{0,100}|(?<=\.)[a-z]\w{0,100}(?=: ))(?:\(\w+\))?(?:: |:?$)/;
 const NAMED_AS_ERROR = /^[\w.]{0,200}(?:Error|Exception)(?:: |$)/;
-const ERROR_LEVEL = /^.{0,60}\b(?:ERROR|FATAL|CRITICAL)\b|^(?:[Ee]rror|[Ff]atal): |: command not found$/;
 const HANDLED = /\b[Rr]etrying\b|\bwill retry\b|^Exception ignored|^--- Logging error/;
 const ABORTS = /what\(\): |terminated with exception/;
 
@@ -59,14 +72,30 @@ const QUOTED_LINES = 200;
 const HANDLED_WITHIN_MS = 5 * SECOND;
 /** For each of roots and the rest, so that a flood of followers cannot push a root out. */
 const MAX_CLUES = 500;
+/** Only so many of each keep their further lines. */
+const MAX_WHOLE_CLUES = 50;
 const MAX_PROCESSES = 4096;
 
 const isListedRoot = ({ role, isUnlisted }: Clue): boolean => role === 'root' && !isUnlisted;
 const keyOf = ({ rank, host, pid }: Speaker): string => `${rank}/${host}/${pid}`;
+const NO_SPEAKER = keyOf({});
+
+function likenessOf(text: string, opensBox: boolean): number {
+  const likeness = opensBox && !text.startsWith('WARNING') ? LIKENESS.stated : likenessToError(text);
+  return likeness && !advanceIn(text) ? likeness : LIKENESS.none;
+}
+
+function lastOf(clues: readonly Clue[]): Clue[] {
+  const last = clues.slice(-MAX_CLUES);
+  return last.map((clue, place) => (place < last.length - MAX_WHOLE_CLUES ? { ...clue, more: undefined } : clue));
+}
 
 export class ClueReader {
   /** The host of each rank, where a line names both. */
   readonly hosts = new Map<string, string>();
+  readonly remarks = new RemarkReader();
+  private readonly messages = new MessageReader();
+  private readonly reasons = new Map<RegExp, { at?: Ms; quote: Quote }>();
   private roots: Clue[] = [];
   private others: Clue[] = [];
   private readonly processes = new Map<string, Process>();
@@ -78,7 +107,7 @@ export class ClueReader {
 
   clues(): Clue[] {
     const told = this.others.filter(({ role, facts }) => role !== 'exit' || !this.stopped.has(facts.pid ?? ''));
-    return [...this.roots.slice(-MAX_CLUES), ...told.slice(-MAX_CLUES)];
+    return [...lastOf(this.roots), ...lastOf(told), ...this.remarks.clues()];
   }
 
   /** Returns whether the line is about trouble, and so is no progress line. */
@@ -88,8 +117,15 @@ export class ClueReader {
     const speaker = isQuoted ? { ...prefixes, ...this.quoted?.speaker } : prefixes;
     this.place(speaker);
     if (text === '') return false;
-    const process = this.processOf(speaker);
-    if (this.followTraceback(process, speaker, text)) return true;
+    const inBox = this.messages.advance(text, place.at);
+    if (inBox === 'rule') return true;
+    const key = keyOf(speaker);
+    const voice = key === NO_SPEAKER ? undefined : key;
+    const process = this.processOf(key);
+    if (this.followTraceback(process, speaker, text)) {
+      if (TRACEBACK.test(text)) this.messages.end(voice);
+      return true;
+    }
     this.continueMessage(text);
 
     const { signature, groups = {} } = signatureOf(text) ?? {};
@@ -98,30 +134,47 @@ export class ClueReader {
     const isException = traceback !== undefined || NAMED_AS_ERROR.test(text);
     const isHandled = signature?.role === 'caught' || (!isException && HANDLED.test(text));
     if (isHandled) this.withdraw(process, speaker, place.at);
+    if (traceback || isHandled || signature?.role === 'exit' || signature?.role === 'wrapper') this.messages.end(voice);
+    const isContinuation = this.messages.continues(voice, text, place.at);
+    if (signature?.explains) this.reasons.set(signature.explains, { at: place.at, quote: place.quote() });
 
-    const role = signature?.role ?? (isException || ERROR_LEVEL.test(text) ? 'root' : 'harmless');
+    const isOwnLine = !signature && !isException && !isContinuation && inBox !== 'inside';
+    const likeness = isOwnLine ? likenessOf(text, inBox === 'first') : LIKENESS.none;
+    const role = signature?.role ?? (isException ? 'root' : likeness ? 'remark' : 'harmless');
     if (!this.isClue(role, groups) || isHandled) return signature !== undefined;
     const isUncaught = traceback?.isUncaught === true && !traceback.isCaught;
     const cause = signature ? signature.cause : 'program-error';
     const clue: Clue = {
       role,
       cause: cause === 'disk-full' && traceback?.usesSharedMemory ? 'shared-memory' : cause,
-      isFatal: signature?.isFatal ?? (isUncaught || isQuoted === true || ABORTS.test(text)),
+      isFatal: !likeness && (signature?.isFatal ?? (isUncaught || isQuoted === true || ABORTS.test(text))),
       isUnlisted: !signature,
       isException,
       facts: { ...speaker, ...groups },
       at: place.at,
       quote: place.quote(),
+      isWrapped: inBox && true,
+      reason: this.reasonFor(text, place.at),
+      remark: likeness ? { form: formOf(text), likeness } : undefined,
+      lineNumber: this.lineNumber,
       times: 1,
       stepsBefore: place.stepsBefore,
     };
-    this.add(clue, process, signature);
+    if (clue.remark) this.remarks.add(key, clue.remark.form, clue);
+    else this.add(clue, process, signature);
+    // A known line within a message is a clue of its own, and the message goes on.
+    if (!isContinuation && role !== 'exit') this.messages.begin(voice, clue, text, role === 'remark' && !inBox);
     if (signature?.continues) this.continueMessage(text);
     return signature !== undefined || isException;
   }
 
-  private processOf(speaker: Speaker): Process {
-    const key = keyOf(speaker);
+  private reasonFor(text: string, at: Ms | undefined): Quote | undefined {
+    for (const [explains, reason] of this.reasons)
+      if ((at ?? 0) - (reason.at ?? 0) <= MINUTE && explains.test(text)) return reason.quote;
+    return undefined;
+  }
+
+  private processOf(key: string): Process {
     const process = this.processes.get(key) ?? {};
     if (this.processes.size < MAX_PROCESSES) this.processes.set(key, process);
     return process;
@@ -159,17 +212,22 @@ export class ClueReader {
 
   private withdraw(process: Process, speaker: Speaker, at: Ms | undefined): void {
     process.handledAt = this.lineNumber;
-    const last = this.roots.at(-1);
-    const isOwn = last && (speaker.rank === undefined || last.facts.rank === speaker.rank);
-    if (isOwn && !last.isFatal && (at ?? 0) - (last.at ?? 0) <= HANDLED_WITHIN_MS) this.roots.pop();
+    const isMeant = (clue: Clue): boolean =>
+      (speaker.rank === undefined || clue.facts.rank === speaker.rank) &&
+      !clue.isFatal &&
+      (at ?? 0) - (clue.at ?? 0) <= HANDLED_WITHIN_MS;
+    if (this.roots.slice(-1).some(isMeant)) this.roots.pop();
+    this.remarks.withdraw(isMeant);
   }
 
   /** Takes note of the roles that only say how to read other lines. */
-  private isClue(role: Role, groups: Groups): role is Clue['role'] {
+  private isClue(role: Role | 'remark', groups: Groups): role is Clue['role'] {
     this.place(groups);
     if (role === 'stopping' && groups.pid && this.stopped.size < MAX_PROCESSES) this.stopped.add(groups.pid);
     if (role === 'quote') this.quoted = { speaker: groups, until: this.lineNumber + QUOTED_LINES };
-    return !['stopping', 'placement', 'quote', 'wrapper', 'caught', 'harmless'].includes(role);
+    // A rank says the same when its own launcher stops it.
+    if (role === 'exit' && groups.signal === 'SIGTERM' && this.stopped.size > 0) return false;
+    return !['stopping', 'reason', 'placement', 'quote', 'wrapper', 'caught', 'harmless'].includes(role);
   }
 
   private add(clue: Clue, process: Process, signature: Signature | undefined): void {
@@ -182,6 +240,7 @@ export class ClueReader {
     if (isSameError) {
       clue.isFatal = earlier.isFatal ||= clue.isFatal;
       clue.isException = true;
+      if (clue.isUnlisted) clue.origin = earlier.origin ?? earlier.quote;
       // Of one chain, a known cause counts before a follower's line, and that before an exception that no table knows.
       if (isListedRoot(earlier) || (clue.isUnlisted && !earlier.isUnlisted)) return;
       if (earlier.isUnlisted && (clue.role === 'root' || explains)) this.roots = this.roots.filter((root) => root !== earlier);

@@ -14,6 +14,8 @@ export interface Digest {
   track: Track;
   /** Without those that the log's own progress shows to be over. */
   clues: Clue[];
+  /** Of its last lines that look like errors and that no table knows, survived or not. */
+  errorForms: string[];
   /** The host of each rank, where a line names both. */
   hosts: ReadonlyMap<string, string>;
   lastLine?: Quote;
@@ -175,6 +177,7 @@ export function* digestInSlices(log: string, options: DigestOptions): Generator<
   const digest = structuredClone({
     track,
     clues: withoutThoseOver(clues, track),
+    errorForms: reader.clues.remarks.forms(),
     lastLine: last ? quoteOf(last.line, last.text) : before?.lastLine,
     wholeSince,
   });

@@ -1,9 +1,11 @@
 // Looks one line up in the programs' tables.
+import type { Cause } from '@/lib/api/diagnosis';
 import { PROGRAMS } from '../../programs';
-import type { Advance, Groups, Signature } from '../../programs/program';
+import type { Advance, Advice, Groups, Signature } from '../../programs/program';
 
 const PREFIXES = PROGRAMS.flatMap(({ prefixes = [] }) => prefixes);
 const SIGNATURES = PROGRAMS.flatMap(({ signatures = [] }) => signatures);
+const ADVICE = PROGRAMS.flatMap(({ advice = [] }) => advice);
 const FORMATS = PROGRAMS.flatMap(({ progress = [] }) => progress);
 /** Most lines match no pattern, and one test of them all is several times faster than a test of each. */
 function anyOf(entries: readonly { pattern: RegExp }[]): RegExp {
@@ -40,7 +42,11 @@ export function definedIn(groups: Groups = {}): Groups {
 
 export function signatureOf(text: string): { signature: Signature; groups: Groups } | undefined {
   const signature = ANY_SIGNATURE.test(text) ? SIGNATURES.find(({ pattern }) => pattern.test(text)) : undefined;
-  return signature && { signature, groups: definedIn(signature.pattern.exec(text)?.groups) };
+  return signature && { signature, groups: { ...signature.implies, ...definedIn(signature.pattern.exec(text)?.groups) } };
+}
+
+export function adviceFor(text: string, cause?: Cause): Advice | undefined {
+  return ADVICE.find(({ pattern, causes = ['program-error'] }) => (!cause || causes.includes(cause)) && pattern.test(text));
 }
 
 /** `rest` is what follows the match: another line can be glued to a bar. */

@@ -1,0 +1,57 @@
+// Picks the part of an error that decides, for the one line of a row.
+import type { Clue } from './log/clues';
+import { adviceFor, withoutPrefixes } from './log/match';
+
+const MAX_LENGTH = 200;
+const HEAD_LENGTH = 70;
+
+/** Each is cut from a line, in this order. */
+const PADDING = [
+  /^.*(?:terminated with exception|what\(\)|start container process|container process caused|during container init): +/,
+  /^\[?[IWEF]\d{3,4} [^\]]{1,200}\] +/,
+  /^(?:\[[^\]]{1,80}\] ?){1,4}(?:[\w./-]{1,80}:\d+ +(?=\w))?/,
+  /^[\d/-]{8,10}[ T][\d:.,]{8,18}Z?(?:: [IWEF] \S{1,200}\]| [-|])? */,
+  /^.{0,200}thread: \[[\d,]{1,20}\] /,
+  /^.{0,200}NCCL WARN /,
+  /^(?:[a-z_]\w{0,40}\.){1,8}(?=\w{1,100}(?:Error|Exception): )/,
+  /(?<=NCCL error) in: \S{1,200}(?=,)/,
+  / \(run with NCCL_DEBUG=\w{1,5} for details\)|, NCCL version [\d.]{1,12}|: unknown$/g,
+];
+
+const plain = (text: string): string => PADDING.reduce((rest, padding) => rest.replace(padding, ''), text.trim()) || text;
+
+/** Whole sentences if they fit. Of one long sentence its two ends, as a chain of errors ends in the cause. */
+export function clipped(text: string, length = MAX_LENGTH): string {
+  const line = plain(text.replace(/\s+/g, ' '));
+  if (line.length <= length) return line.replace(/[.:]$/, '');
+  const [opening = '', ...rest] = line.split(/(?<=[^.]{2}\.) (?=[A-Z])/);
+  if (opening.length > length)
+    return `${opening.slice(0, HEAD_LENGTH)}…${opening.slice(HEAD_LENGTH - length).replace(/\.$/, '')}`;
+  const telling = rest.find((sentence) => adviceFor(sentence));
+  const both = `${opening} ${telling ?? rest[0]}`;
+  return (both.length <= length ? both : telling && !adviceFor(opening) ? clipped(telling, length) : opening).replace(
+    /[.:]$/,
+    '',
+  );
+}
+
+/** All that belongs to the error, its own line first. */
+export function wholeTextOf({ quote, more = [], reason, origin }: Clue): string {
+  return [quote.text, ...more, reason?.text, origin?.text].filter(Boolean).join('\n');
+}
+
+export function gistOf({ quote, more = [], reason, origin, isWrapped }: Clue): string {
+  const bare = (text: string): string => withoutPrefixes(text).text;
+  const lastError = more.includes('Last error:') ? more[more.indexOf('Last error:') + 1] : undefined;
+  const deciding = lastError ?? (reason && bare(reason.text)) ?? more.findLast((line) => line.startsWith('Caused by: '));
+  if (deciding) return clipped(deciding.replace('Caused by: ', ''));
+  const line = bare(quote.text);
+  // Wrapped text goes on in the next line, and so does a line that only announces the error.
+  const lines = [line, ...more].map((text) => text.trim());
+  const last = lines.findIndex((text, place) =>
+    isWrapped ? /[.!]$/.test(text) || lines[place - 1]?.endsWith(':') : !/:$|^\S{1,200}$/.test(text),
+  );
+  const own = clipped(lines.slice(0, last < 0 ? undefined : last + 1).join(' '));
+  const room = MAX_LENGTH - own.length;
+  return origin && room > HEAD_LENGTH + 20 ? `${own}, from ${clipped(bare(origin.text), room)}` : own;
+}

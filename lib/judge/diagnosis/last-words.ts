@@ -1,0 +1,73 @@
+// The net under the tables: what a replica said last that looks like an error, and that its healthy peers did not say.
+import type { Ms } from '@/lib/model/objects/types';
+import { earliest, SECOND } from '@/lib/model/time';
+import { LIKENESS } from './log/error-words';
+import { failureOf, type Member } from './members';
+import { attributed, first, gap, type Scene } from './roots';
+import { EXIT_WITHIN, isFollower, type Statement } from './statements';
+import type { Suspect } from './suspect';
+
+/** Errors this close to the last one are probably about the same thing. */
+const ONE_BURST = 15 * SECOND;
+/** Exits are dated in whole seconds. */
+const AT_ONCE = 2 * SECOND;
+const MAX_LINES = 3;
+
+/** What the member said just before it ended, the likeliest line first. For a launcher, that includes what it relayed. */
+function lastWordsOf(member: Member, { members, statements }: Scene): Statement[] {
+  const own = statements.filter(({ source, about }) => source === member || about === member);
+  const exit = own.find(({ role }) => role === 'exit');
+  // What a process says after it has lost a peer is a result of that.
+  const limit = own.find(({ role }) => role !== 'root' && role !== 'remark');
+  const end = limit ?? failureOf(member);
+  if (!end) return [];
+  const following = new Set(statements.filter(isFollower).map(({ about }) => about));
+  const healthy = members.filter((one) => one !== member && (!failureOf(one) || (following.has(one) && !following.has(member))));
+  const usual = new Set(healthy.flatMap(({ log, role }) => (role === 'launcher' ? [] : (log?.errorForms ?? []))));
+  const isAtTheEnd = (one: Statement): boolean =>
+    (one.source === limit?.source ? one.lineNumber < limit.lineNumber : gap(one, end) >= -AT_ONCE) &&
+    (gap(one, end) <= EXIT_WITHIN || one.quote.text === one.source.log?.lastLine?.text);
+  const said = own.filter((one) => one.remark && !usual.has(one.remark.form) && isAtTheEnd(one)).reverse();
+  const burst = said.filter((one) => gap(one, said[0] ?? end) <= ONE_BURST);
+  // A launcher says which rank ended first.
+  const worthOf = ({ remark, about }: Statement): number => 2 * (remark?.likeness ?? 0) + Number(exit?.about === about);
+  const forms = burst.sort((a, b) => worthOf(b) - worthOf(a)).map(({ remark }) => remark?.form);
+  return burst.filter(({ remark }, place) => forms.indexOf(remark?.form) === place).slice(0, MAX_LINES);
+}
+
+function suspectOf(member: Member, scene: Scene): Suspect[] {
+  const shownBy = lastWordsOf(member, scene);
+  const [line] = shownBy;
+  return line ? [{ cause: 'program-error', certainty: 'possible', ...attributed(line, scene), at: line.at, shownBy }] : [];
+}
+
+/** Of `member`, else of the first replica to fail and all that ended with the same words. */
+export function byLastWords(scene: Scene, member: Member | undefined): Suspect | undefined {
+  if (member) return suspectOf(member, scene)[0];
+  const following = new Set(scene.statements.filter(isFollower).map(({ about }) => about));
+  const failed = scene.members.filter((one) => failureOf(one) && !following.has(one));
+  const endOf = (one: Member): Ms | undefined => failureOf(one)?.at;
+  const firstEnd = { at: earliest(failed.map(endOf)) };
+  const suspects = new Map(failed.filter(({ log }) => log?.errorForms.length !== 0).map((one) => [one, suspectOf(one, scene)]));
+  const ofFirst = [...suspects].flatMap(([one, own]) => (gap(firstEnd, { at: endOf(one) }) <= AT_ONCE ? own : []));
+  const best = first(ofFirst, scene);
+  const form = best?.shownBy[0]?.remark?.form;
+  return first(
+    [...suspects.values()].flat().filter(({ shownBy }) => shownBy[0]?.remark?.form === form),
+    scene,
+  );
+}
+
+/** Adds them to a suspect whose own lines give no reason: a command that was not found, an abort, a failed start of the ranks. */
+export function withLastWords(suspect: Suspect, scene: Scene): Suspect {
+  const { cause, signal, shownBy, member, alike } = suspect;
+  const [line] = shownBy;
+  const speaker = line?.source ?? member ?? alike?.[0];
+  const lacksReason = cause === 'rendezvous' || signal === 'SIGABRT' || (cause === 'program-error' && !line);
+  if (!speaker || !lacksReason || line?.role === 'root') return suspect;
+  const words = lastWordsOf(speaker, scene).filter(({ remark }) => remark?.likeness !== LIKENESS.hinted);
+  if (words.length === 0) return suspect;
+  // An abort after an error is how native code reports it.
+  const asError = signal && ({ cause: 'program-error', certainty: 'possible', signal: undefined } as const);
+  return { ...suspect, ...asError, shownBy: [...words, ...shownBy] };
+}

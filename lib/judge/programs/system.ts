@@ -1,0 +1,74 @@
+import type { Program } from './program';
+
+/** The same errors come from any language, inside any exception. */
+export const system: Program = {
+  name: 'Storage, the network and the image',
+  advice: [
+    {
+      pattern: /Input\/output error|Stale (?:NFS )?file handle|Transport endpoint is not connected/,
+      nextStep: 'The storage failed. Check that volume and its driver on that node, then resume from the last checkpoint.',
+      examples: ['OSError: [Errno 5] Input/output error', 'OSError: [Errno 116] Stale file handle'],
+    },
+    {
+      pattern: /Read-only file system/,
+      nextStep: 'Write to a writable volume. Check readOnly on the mount, and readOnlyRootFilesystem.',
+      examples: ["OSError: [Errno 30] Read-only file system: '/data/out'"],
+    },
+    {
+      pattern: /\[Errno 13\] Permission denied|[\w'’]: [Pp]ermission denied(?! \(|,)/,
+      nextStep: "Let the pod's user use that path: check runAsUser and fsGroup against the volume's owner.",
+      examples: ["PermissionError: [Errno 13] Permission denied: '/.cache'"],
+    },
+    {
+      pattern: /Too many open files|received 0 items of ancdata/,
+      nextStep: 'Raise the limit on open files (`ulimit -n`), or use fewer data loader workers.',
+      examples: ['OSError: [Errno 24] Too many open files'],
+    },
+    {
+      pattern: /[Aa]ddress already in use|EADDRINUSE/,
+      causes: ['program-error', 'rendezvous'],
+      nextStep: 'Another process has the port. Choose another, and check for hostNetwork or a second launcher in the pod.',
+      examples: ['The server socket has failed to listen on any local network address. name: EADDRINUSE'],
+    },
+    {
+      pattern: /exec format error/,
+      nextStep: "Build the image for the node's architecture. A script needs a first line such as `#!/bin/sh`.",
+      examples: ['exec /app/run.sh: exec format error'],
+    },
+    {
+      pattern: /executable file not found|: (?:command )?not found$/,
+      nextStep: "Correct the command, or install it in the image and put it on the container's PATH.",
+      examples: ['exec: "torchrun": executable file not found in $PATH', 'bash: line 1: deepspeed: command not found'],
+    },
+    {
+      pattern: /cannot open shared object file|undefined symbol: |version `(?:GLIBC|CXXABI)/,
+      nextStep: 'Install that library in the image, in the version that the program was built for, and check LD_LIBRARY_PATH.',
+      examples: ['ImportError: libcudnn.so.9: cannot open shared object file: No such file or directory'],
+    },
+    {
+      pattern: /No module named /,
+      nextStep: 'Install that module in the image, or correct PYTHONPATH.',
+      examples: ["ModuleNotFoundError: No module named 'flash_attn'"],
+    },
+    {
+      pattern: /GatedRepoError|gated repo|40[13] Client Error|NoCredentialsError|AccessDenied|DefaultCredentialsError/,
+      nextStep: 'Give the pod a token or credentials that may read it.',
+      examples: ['OSError: You are trying to access a gated repo.'],
+    },
+    {
+      pattern: /429 Client Error|\(SlowDown\)/,
+      nextStep: 'The server limits requests. Download the files once to a shared volume, and read them from there.',
+      examples: ['HfHubHTTPError: 429 Client Error: Too Many Requests for url'],
+    },
+    {
+      pattern: /Temporary failure in name resolution|NameResolutionError|couldn't connect to 'https|urlopen error/,
+      nextStep: 'Check that the pod can resolve and reach that address: DNS, network policies and proxies.',
+      examples: ['urllib.error.URLError: <urlopen error [Errno -3] Temporary failure in name resolution>'],
+    },
+    {
+      pattern: /FileNotFoundError|can't open file |No such file or directory/,
+      nextStep: 'Check that the path exists in that pod, and that its volume is mounted there.',
+      examples: ["FileNotFoundError: [Errno 2] No such file or directory: '/data/train.json'"],
+    },
+  ],
+};
