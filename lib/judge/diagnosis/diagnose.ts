@@ -8,7 +8,7 @@ import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { asPending } from './best';
 import { hintInEvents, withDepartures } from './departures';
 import { oddPodOf } from './gpu-use';
-import { byLastWords, withLastWords } from './last-words';
+import { byLastWords, lastLineOf, withLastWords } from './last-words';
 import type { Quote } from './log/lines';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
 import { outlierIn, only } from './outlier';
@@ -80,7 +80,14 @@ function suspectIn(scene: Scene, reading: SampledReading, isStalled: boolean): S
     return error ?? withLastWords(odd, scene);
   }
   const member = only(members.filter(failureOf));
-  const unknown: Suspect = { cause: 'unknown', certainty: 'possible', member, at: member && failureOf(member)?.at, shownBy: [] };
+  // A launcher says which of its workers ended first.
+  const exit = scene.statements.find(({ role, source, about }) => role === 'exit' && source === member && about !== member);
+  const unknown: Suspect = {
+    cause: 'unknown',
+    certainty: 'possible',
+    at: member && failureOf(member)?.at,
+    ...(exit ? { member: exit.about, rank: exit.rank, shownBy: [exit] } : { member, shownBy: [] }),
+  };
   return unconfirmedError(roots, scene, member) ?? (isStalled && !member ? behindInSteps(members) : undefined) ?? unknown;
 }
 
@@ -94,8 +101,8 @@ function withFailedProbe(suspect: Suspect, { subject }: SampledReading): Suspect
   return isAtExit ? { ...suspect, cause: 'killed', certainty: 'likely', probe: event.message } : suspect;
 }
 
-function evidenceFor({ member, shownBy, alike }: Suspect, { statements }: Scene): LogEvidence[] {
-  const follower = statements.find((one) => isFollower(one) && one.about !== member);
+function evidenceFor({ member, shownBy, alike }: Suspect, scene: Scene): LogEvidence[] {
+  const follower = scene.statements.find((one) => isFollower(one) && one.about !== member);
   const lines = [...new Set([...shownBy, ...(follower && !alike && !shownBy.some(isFollower) ? [follower] : [])])];
   const evidence = lines.flatMap(({ source: { log }, quote, more, reason, origin }, place) => {
     if (!log) return [];
@@ -105,9 +112,9 @@ function evidenceFor({ member, shownBy, alike }: Suspect, { statements }: Scene)
   });
   const log = member?.log;
   // For a replica that logged no error, the evidence is its last log line.
-  const isSilent =
-    log?.lastLine && /\w/.test(log.lastLine.text) && !shownBy.some(({ about, source }) => about === member || source === member);
-  return [...(isSilent && log.lastLine ? [evidenceOf(log, log.lastLine)] : []), ...evidence].slice(0, MAX_EVIDENCE);
+  const isSilent = !shownBy.some(({ about, source }) => about === member || source === member);
+  const lastLine = isSilent ? lastLineOf(member, scene) : undefined;
+  return [...(log && lastLine ? [evidenceOf(log, lastLine)] : []), ...evidence].slice(0, MAX_EVIDENCE);
 }
 
 function followersOf({ member, alike = [] }: Suspect, { members, statements }: Scene): number {
@@ -164,6 +171,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     lacksLogs: problem !== undefined,
     followers,
     jobSays,
+    lastLine: lastLineOf(member, scene)?.text,
   };
   const diagnosis: Diagnosis = {
     cause,

@@ -10,7 +10,7 @@ const PADDING = [
   /^.*(?:terminated with exception|what\(\)|start container process|container process caused|during container init): +/,
   /^\[?[IWEF]\d{3,4} [^\]]{1,200}\] +/,
   /^(?:\[[^\]]{1,80}\] ?){1,4}(?:[\w./-]{1,80}:\d+ +(?=\w))?/,
-  /^[\d/-]{8,10}[ T][\d:.,]{8,18}Z?(?:: [IWEF] \S{1,200}\]| [-|])? */,
+  /^[\d/-]{8,10}[ T][\d:]{8}(?:[.,]\d{1,9})?Z?(?:: [IWEF] \S{1,200}\]| [-|])? */,
   /^.{0,200}thread: \[[\d,]{1,20}\] /,
   /^.{0,200}NCCL WARN /,
   /^(?:[a-z_]\w{0,40}\.){1,8}(?=\w{1,100}(?:Error|Exception): )/,

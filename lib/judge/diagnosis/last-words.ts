@@ -2,6 +2,7 @@
 import type { Ms } from '@/lib/model/objects/types';
 import { earliest, SECOND } from '@/lib/model/time';
 import { LIKENESS } from './log/error-words';
+import type { Quote } from './log/lines';
 import { failureOf, type Member } from './members';
 import { attributed, first, gap, type Scene } from './roots';
 import { EXIT_WITHIN, isFollower, type Statement } from './statements';
@@ -12,6 +13,19 @@ const ONE_BURST = 15 * SECOND;
 /** Exits are dated in whole seconds. */
 const AT_ONCE = 2 * SECOND;
 const MAX_LINES = 3;
+
+/** Of errors that follow line upon line, the first is the cause. Gives each the number of that line. */
+function startsOfCascades(lines: readonly Statement[]): Map<Statement, number> {
+  const starts = new Map<Statement, number>();
+  lines
+    .toSorted((a, b) => a.lineNumber - b.lineNumber)
+    .forEach((one, place, all) => {
+      const before = all[place - 1];
+      const follows = before && one.lineNumber - before.lineNumber <= 1 && gap(before, one) <= AT_ONCE;
+      starts.set(one, (follows && starts.get(before)) || one.lineNumber);
+    });
+  return starts;
+}
 
 /** What the member said just before it ended, the likeliest line first. For a launcher, that includes what it relayed. */
 function lastWordsOf(member: Member, { members, statements }: Scene): Statement[] {
@@ -31,12 +45,19 @@ function lastWordsOf(member: Member, { members, statements }: Scene): Statement[
   const burst = said.filter((one) => gap(one, said[0] ?? end) <= ONE_BURST);
   // A launcher says which rank ended first.
   const worthOf = ({ remark, about }: Statement): number => 2 * (remark?.likeness ?? 0) + Number(exit?.about === about);
-  const forms = burst.sort((a, b) => worthOf(b) - worthOf(a)).map(({ remark }) => remark?.form);
+  const starts = startsOfCascades(burst);
+  const startOf = (one: Statement): number => starts.get(one) ?? 0;
+  burst.sort((a, b) => worthOf(b) - worthOf(a) || startOf(b) - startOf(a) || a.lineNumber - b.lineNumber);
+  const forms = burst.map(({ remark }) => remark?.form);
   return burst.filter(({ remark }, place) => forms.indexOf(remark?.form) === place).slice(0, MAX_LINES);
 }
 
 function suspectOf(member: Member, scene: Scene): Suspect[] {
-  const shownBy = lastWordsOf(member, scene);
+  // A Python program that started another one says which one failed.
+  const failedChild = scene.statements.filter(
+    ({ source, role, isException }) => source === member && role === 'exit' && isException,
+  );
+  const shownBy = [...lastWordsOf(member, scene), ...failedChild.slice(0, 1)];
   const [line] = shownBy;
   return line ? [{ cause: 'program-error', certainty: 'possible', ...attributed(line, scene), at: line.at, shownBy }] : [];
 }
@@ -46,9 +67,10 @@ export function byLastWords(scene: Scene, member: Member | undefined): Suspect |
   if (member) return suspectOf(member, scene)[0];
   const following = new Set(scene.statements.filter(isFollower).map(({ about }) => about));
   const failed = scene.members.filter((one) => failureOf(one) && !following.has(one));
+  const speakers = new Set(scene.statements.map(({ source }) => source));
   const endOf = (one: Member): Ms | undefined => failureOf(one)?.at;
   const firstEnd = { at: earliest(failed.map(endOf)) };
-  const suspects = new Map(failed.filter(({ log }) => log?.errorForms.length !== 0).map((one) => [one, suspectOf(one, scene)]));
+  const suspects = new Map(failed.filter((one) => speakers.has(one)).map((one) => [one, suspectOf(one, scene)]));
   const ofFirst = [...suspects].flatMap(([one, own]) => (gap(firstEnd, { at: endOf(one) }) <= AT_ONCE ? own : []));
   const best = first(ofFirst, scene);
   const form = best?.shownBy[0]?.remark?.form;
@@ -65,9 +87,16 @@ export function withLastWords(suspect: Suspect, scene: Scene): Suspect {
   const speaker = line?.source ?? member ?? alike?.[0];
   const lacksReason = cause === 'rendezvous' || signal === 'SIGABRT' || (cause === 'program-error' && !line);
   if (!speaker || !lacksReason || line?.role === 'root') return suspect;
-  const words = lastWordsOf(speaker, scene).filter(({ remark }) => remark?.likeness !== LIKENESS.hinted);
-  if (words.length === 0) return suspect;
+  const words = lastWordsOf(speaker, scene).filter(({ remark }) => remark?.likeness !== LIKENESS.ending);
   // An abort after an error is how native code reports it.
-  const asError = signal && ({ cause: 'program-error', certainty: 'possible', signal: undefined } as const);
+  const isError = signal && (words[0]?.remark?.likeness ?? 0) >= LIKENESS.stated;
+  const asError = isError && ({ cause: 'program-error', certainty: 'possible', signal: undefined } as const);
   return { ...suspect, ...asError, shownBy: [...words, ...shownBy] };
+}
+
+/** Its own last line, error or not: before its launcher's report of the exit, which ends in a row of dashes. */
+export function lastLineOf(member: Member | undefined, { statements }: Scene): Quote | undefined {
+  const exit = statements.find(({ source, role }) => source === member && role === 'exit');
+  const line = exit ? exit.before : member?.log?.lastLine;
+  return line && /\w/.test(line.text) ? line : undefined;
 }

@@ -41,10 +41,11 @@ function afterKill({ member, alike, signal, probe, shownBy }: Suspect): string {
     : "Kubernetes does not blame its memory limit. Find who sent the signal in the pod's Events and the node's kernel log.";
 }
 
-function whenUnknown({ shownBy }: Suspect, { hasLogs, logsPending }: Setting): string | undefined {
+function whenUnknown({ shownBy, member }: Suspect, { hasLogs, logsPending }: Setting): string | undefined {
   if (logsPending) return "Wait for its logs to be read, or read its pods' logs yourself.";
   if (!hasLogs) return "Read the job's Events and its pods' logs. No log was read for this diagnosis.";
-  return shownBy.some(isFollower)
+  // A replica that exited by itself was not waiting for its peers.
+  return shownBy.some(isFollower) && !(member && failureOf(member))
     ? 'Run it again with NCCL_DEBUG=WARN, TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and PYTHONFAULTHANDLER=1, so that the logs show more.'
     : undefined;
 }
@@ -62,6 +63,9 @@ function stepFor(suspect: Suspect, setting: Setting): string | undefined {
   if (cause === 'shared-memory' && first?.pod.hasShmVolume)
     return 'The pod has a volume at /dev/shm. Raise its sizeLimit and the memory limit, or use fewer data loader workers.';
   if (cause === 'program-error' && failure && certainCauseOf(failure)) return "Check the container's command and image.";
+  if (suspect.signal === 'SIGBUS')
+    return `SIGBUS often means that /dev/shm is full, or that a mapped file went away.${first?.pod.hasShmVolume ? '' : ` ${BY_CAUSE['shared-memory']}`}`;
+  if (suspect.signal === 'SIGILL') return "Use an image that is built for this node's CPU.";
   if (cause === 'killed') return afterKill(suspect);
   return cause === 'unknown' ? whenUnknown(suspect, setting) : BY_CAUSE[cause];
 }

@@ -34,6 +34,13 @@ function behindInCounts(statements: readonly Statement[]): Odd | undefined {
   return member && { member, rank: only(behind.map(({ rank }) => rank)), shownBy: behind.slice(0, 1) };
 }
 
+/** Horovod's coordinator knows which ranks have not come. */
+function namedAsLate(followers: readonly Statement[]): Odd | undefined {
+  const naming = followers.filter(({ facts }) => facts.lateRank);
+  const member = only(naming.map(({ names }) => names));
+  return member && { member, rank: only(naming.map(({ facts }) => Number(facts.lateRank))), shownBy: naming.slice(0, 1) };
+}
+
 function silentOne(trainers: readonly Member[], followers: readonly Statement[]): Odd | undefined {
   const following = new Set(followers.map(({ about }) => about));
   const named = new Set(followers.map(({ names }) => names));
@@ -78,7 +85,11 @@ function badLink(links: readonly Statement[], silent: Member | undefined): Suspe
 
 /** A rank that has run to its end waits at its launcher's barrier, and may log errors there when the others die. */
 function endedEarly(trainers: readonly Member[], statements: readonly Statement[], isStalled: boolean): Suspect | undefined {
-  const finished = statements.filter(({ role, facts }) => role === 'finished' && (facts.rank ?? !facts.task));
+  // Old versions of torchrun wait at the barrier after a failure too.
+  const failed = new Set(statements.filter(({ facts }) => facts.code).map(({ about }) => about));
+  const finished = statements.filter(
+    ({ role, facts, about }) => role === 'finished' && (facts.rank ?? !facts.task) && !failed.has(about),
+  );
   const followers = statements.filter((one) => isFollower(one) && !finished.some(({ about }) => about === one.about));
   const troubled = new Set(statements.filter((one) => isFollower(one) || one.role === 'exit').map(({ about }) => about));
   const at = earliest(followers.map((one) => one.at));
@@ -115,7 +126,8 @@ export function outlierIn({ members, statements }: Scene, idle: Member | undefin
     return { cause: 'rendezvous', certainty: 'possible', member, at, shownBy: [...own, ...joining].slice(0, 2) };
   }
   const timeouts = having('timeout', 'waiting');
-  const odd: Odd | undefined = behindInCounts(statements) ?? silent ?? lateOne(trainers, followers) ?? (idle && { member: idle });
+  const odd: Odd | undefined =
+    behindInCounts(statements) ?? namedAsLate(followers) ?? silent ?? lateOne(trainers, followers) ?? (idle && { member: idle });
   const wasLate = odd && timeouts.length > 0 && !hadEnded(odd.member);
   const shownBy = [...(odd?.shownBy ?? []), timeouts[0] ?? firstFollower];
   return { cause: wasLate ? 'rank-stalled' : 'unknown', certainty: 'possible', ...odd, at, shownBy };

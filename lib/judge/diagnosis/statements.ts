@@ -79,7 +79,9 @@ function cluesInStatus(member: Member): Clue[] {
 
 function statementOf(clue: Clue, source: Member, directory: Directory): Statement {
   const { host, task, peer, peerTask } = clue.facts;
-  const [rank, peerRank] = [clue.facts.rank, clue.facts.peerRank].map((text) => (text ? Number(text) : undefined));
+  const [rank, peerRank] = [clue.facts.rank, clue.facts.peerRank ?? clue.facts.lateRank].map((text) =>
+    text ? Number(text) : undefined,
+  );
   const byRank = (one: number | undefined, ofTask: string | undefined): Member | undefined =>
     one === undefined ? undefined : ofTask ? directory.task(ofTask, one) : directory.rank(one, source);
   const isRelayed = source.role === 'launcher' || task !== undefined;

@@ -2,6 +2,7 @@
 import { exitInWords, hasSucceeded, podCondition } from '@/lib/model/pods';
 import { counted } from '@/lib/util/words';
 import { clipped, gistOf } from './gist';
+import { isPlainSentence } from './log/error-words';
 import { failureOf, logTargetOf, type Member } from './members';
 import type { Suspect } from './suspect';
 import { evictionInWords } from './evictions';
@@ -17,6 +18,8 @@ export interface Setting {
   followers: number;
   /** The job's own words for its failure. */
   jobSays?: string;
+  /** Of the replica at fault. */
+  lastLine?: string;
 }
 
 /** Without the job's name, and without the random end that a Job gives its pods' names. */
@@ -39,15 +42,21 @@ function subjectOf({ member, alike, rank }: Suspect, { jobName }: Setting): stri
 }
 
 function unknownCause({ member, shownBy: [line] }: Suspect, who: string | undefined, setting: Setting): string {
-  const { hasLogs, logsPending, lacksLogs } = setting;
+  const { hasLogs, logsPending, lacksLogs, lastLine } = setting;
   const exit = member && failureOf(member)?.exit;
   // Only a log that has been read can be said to show nothing.
   const ifItsLogIsRead = (words: string): string => (member?.log ? words : '');
   const ifAllAreRead = (words: string): string => (hasLogs && !logsPending && !lacksLogs ? words : '');
   if (who && line?.role === 'root') return `${who} lost a worker process, and the log does not say why`;
   if (who && member && hasSucceeded(member.pod)) return `${who} ended normally while the others still needed it`;
+  if (who && line?.facts.code)
+    return `${who} exited first, with code ${line.facts.code}${ifAllAreRead(', and no log shows why')}`;
+  // `sys.exit('…')` prints a sentence and nothing else.
+  if (who && exit && lastLine && isPlainSentence(lastLine))
+    return `${who} exited with code ${exit.code}; its last line is: ${clipped(lastLine)}`;
   if (who && exit) return `${who} exited with code ${exit.code}${ifItsLogIsRead(', and its log shows no cause')}`;
-  if (who) return `${who} disconnected from the others${ifItsLogIsRead(', with no error in its log')}`;
+  if (who)
+    return `${who} disconnected from the others${ifItsLogIsRead(', with no error in its log')}${line?.reason ? `: ${gistOf(line)}` : ''}`;
   if (line?.role === 'timeout')
     return `The ranks timed out waiting for each other${ifAllAreRead(', and no log shows which one was late')}`;
   if (line) return `The ranks lost contact with each other${ifAllAreRead(', and no log shows why')}: ${gistOf(line)}`;
@@ -82,7 +91,7 @@ function clauseOf(suspect: Suspect, setting: Setting): string {
   switch (cause) {
     case 'program-error':
       if (suspect.endedEarly) return `${who} finished early, with no error, while the others still needed it`;
-      if (line?.remark) return `${who} failed after logging: ${error}`;
+      if (line?.remark && suspect.certainty === 'possible') return `${who} failed after logging: ${error}`;
       return `${who} failed: ${error ?? clipped(failure?.exit?.message ?? exitInWords(failure?.exit ?? { code: 1 }))}`;
     case 'gpu-out-of-memory':
       return `${who} ran out of GPU memory`;
@@ -101,12 +110,13 @@ function clauseOf(suspect: Suspect, setting: Setting): string {
     case 'rendezvous':
       if (who && first && !logTargetOf(first)) return `${who} never started${whyNotStarted(first)}`;
       if (!who || (alike && line?.about === line?.source)) return `Not all ranks joined the rendezvous${because}`;
+      if (first?.role === 'launcher') return `${who} could not start the ranks${because}`;
       return `${who} never joined the others${line?.about === first || line?.remark ? because : ''}`;
     case 'rank-stalled':
       if (suspect.isBehind) return `${who} stopped at an earlier step than the others`;
       return `${who} stopped answering${shownBy.length > 0 ? '; its peers timed out' : ': only its GPUs are idle'}`;
     case 'crashed':
-      return `${who} crashed${signal ? ` (${signal})` : `: ${error}`}`;
+      return `${who} crashed${signal ? ` (${signal})` : ''}${signal && !line?.remark ? '' : because}`;
     case 'killed':
       if (!who || failure?.taken) return `${who ?? 'The job'} was stopped at its deadline`;
       return `${who} ${howKilled(suspect, failure?.exit?.code) ?? `had a process killed${because}`}`;

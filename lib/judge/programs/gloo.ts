@@ -37,6 +37,25 @@ export const gloo: Program = {
         'HorovodInternalError: Horovod has been shut down. This was caused by an exception on one of the ranks',
       ],
     },
+    {
+      role: 'timeout',
+      pattern: /\[missing ranks: (?<lateRank>\d+)/,
+      examples: ['HorovodBroadcast_dense_bias_0 [missing ranks: 1]'],
+    },
+    {
+      role: 'timeout',
+      pattern: /^(?:Stalled|Missing) ranks:$/,
+      continues: /^(?<lateRank>\d+)!?: \[/,
+      examples: ['Missing ranks:\n0: [HorovodAllreduce]'],
+    },
+  ],
+  advice: [
+    {
+      pattern: /Horovod has been shut down/,
+      causes: ['unknown'],
+      nextStep: 'A rank ended before the others. Look for an earlier error, and give every rank the same number of steps.',
+      examples: ['Horovod has been shut down.'],
+    },
   ],
   noise: ['[Gloo] Rank 0 is connected to 3 peer ranks. Expected number of connected peer ranks is : 3'],
 };

@@ -3,6 +3,7 @@ import { deepspeed } from './deepspeed';
 import { gloo } from './gloo';
 import { jax } from './jax';
 import { lightning } from './lightning';
+import { mpich } from './mpich';
 import { native } from './native';
 import { nccl } from './nccl';
 import { openMpi } from './open-mpi';
@@ -26,6 +27,7 @@ export const PROGRAMS: readonly Program[] = [
   c10d,
   torchrun,
   openMpi,
+  mpich,
   deepspeed,
   tensorflow,
   jax,

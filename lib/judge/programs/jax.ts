@@ -70,6 +70,11 @@ export const jax: Program = {
         'jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: XLA:TPU compile permanent error. Ran out of memory in memory space hbm.',
       ],
     },
+    {
+      role: 'exit',
+      pattern: /\] (?<signal>SIGTERM) caught at /,
+      examples: ['preemption_notifier.cc:89] SIGTERM caught at 2026-03-01T10:00:00'],
+    },
   ],
   noise: [
     "Unable to initialize backend 'tpu': INTERNAL: Failed to open libtpu.so",

@@ -75,6 +75,17 @@ export const openMpi: Program = {
       pattern: /A high-performance Open MPI point-to-point|^No OpenFabrics connection schemes|Read -1, expected \d+, errno = 1$/,
       examples: ['[[1,1],0]: A high-performance Open MPI point-to-point messaging module', 'Read -1, expected 4096, errno = 1'],
     },
+    {
+      role: 'link',
+      pattern: /unable to complete a TCP connection|Open MPI failed to TCP connect/,
+      examples: ['A process or daemon was unable to complete a TCP connection'],
+    },
+    {
+      role: 'reason',
+      pattern: /^command terminated with exit code 1(?:37|43)$/,
+      explains: /has lost communication with a remote daemon/,
+      examples: ['command terminated with exit code 137'],
+    },
   ],
   advice: [
     {
@@ -112,6 +123,18 @@ export const openMpi: Program = {
       causes: ['rendezvous'],
       nextStep: 'Check that sshd runs in the workers, on the port that the launcher uses.',
       examples: ['ssh: connect to host train-worker-0 port 22: Connection refused'],
+    },
+    {
+      pattern: /unable to complete a TCP connection|Open MPI failed to TCP connect/,
+      causes: ['network'],
+      nextStep: 'Let the pods reach each other on every port, and name their interface: `--mca btl_tcp_if_include eth0`.',
+      examples: ['A process or daemon was unable to complete a TCP connection'],
+    },
+    {
+      pattern: /lost communication with a remote daemon|closed by remote host/,
+      causes: ['unknown'],
+      nextStep: "Read that worker's Events and last state: its container was probably stopped, or its node is unreachable.",
+      examples: ['ORTE has lost communication with a remote daemon.'],
     },
   ],
   noise: ['Primary job  terminated normally, but 1 process returned', 'Disconnected from user root 10.115.20.204 port 56131'],

@@ -25,7 +25,8 @@ export type Role =
 
 /**
  * A pattern's named groups say whom the line is about, if not its own process (`rank`, `host`, `task`, `pid`), whom it points at
- * (`peer`, `peerRank`, `peerTask`), how a process ended (`code`, `signal`) and how far it got (`group`, `enqueued`, `completed`).
+ * (`peer`, `peerRank`, `peerTask`), who is known to be late (`lateRank`),
+ * how a process ended (`code`, `signal`) and how far it got (`group`, `enqueued`, `completed`).
  */
 export type Signature = {
   /** It takes no flags. */

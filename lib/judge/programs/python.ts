@@ -4,6 +4,11 @@ export const python: Program = {
   name: 'Python, the shell and the C library',
   signatures: [
     {
+      role: 'harmless',
+      pattern: /cannot be preloaded|pip's dependency resolver does not|^Failed to add the host to the list|resource_tracker: /,
+      examples: ["ERROR: pip's dependency resolver does not currently take into account all the packages"],
+    },
+    {
       role: 'root',
       cause: 'shared-memory',
       pattern: /No space left on device.{0,40}(?:\/dev\/shm|'\/psm_)|\/dev\/shm.{0,200}No space left on device/,

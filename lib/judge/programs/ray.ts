@@ -7,6 +7,11 @@ export const ray: Program = {
       pattern: /^\((?:raylet|[\w.:<>]{1,100} pid=(?<pid>\d+))(?:, ip=(?<host>[\d.]{7,15}))?\) /,
       examples: [['(RayTrainWorker pid=413, ip=10.82.26.64) step 10', { pid: '413', host: '10.82.26.64' }]],
     },
+    {
+      // vLLM puts it before each line of a traceback.
+      pattern: /^ERROR \d\d-\d\d [\d:]{8} \[?[\w./]{1,100}:\d+\] /,
+      examples: [['ERROR 04-07 00:57:46 ray_utils.py:45] Last error:', {}]],
+    },
   ],
   signatures: [
     {
@@ -63,6 +68,13 @@ export const ray: Program = {
       role: 'wrapper',
       pattern: /Training failed due to worker errors|TrainingFailedError|RayTaskError|ray\.tune\.error\.TuneError/,
       examples: ['ray.train.WorkerGroupError: Training failed due to worker errors:'],
+    },
+    {
+      role: 'exit',
+      pattern: /Job entrypoint command failed with exit code (?<code>-?\d+)/,
+      examples: [
+        'Status message: Job entrypoint command failed with exit code -11, last available logs (truncated to 20,000 chars):',
+      ],
     },
   ],
   advice: [

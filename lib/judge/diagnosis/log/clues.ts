@@ -31,6 +31,8 @@ export interface Clue {
   reason?: Quote;
   /** The first exception of its chain. */
   origin?: Quote;
+  /** For an exit, the last line before it that no table knows. */
+  before?: Quote;
   remark?: { form: string; likeness: number };
   /** How often it was printed. */
   times: number;
@@ -81,7 +83,7 @@ const keyOf = ({ rank, host, pid }: Speaker): string => `${rank}/${host}/${pid}`
 const NO_SPEAKER = keyOf({});
 
 function likenessOf(text: string, opensBox: boolean): number {
-  const likeness = opensBox && !text.startsWith('WARNING') ? LIKENESS.stated : likenessToError(text);
+  const likeness = opensBox ? LIKENESS[text.startsWith('WARNING') ? 'hinted' : 'stated'] : likenessToError(text);
   return likeness && !advanceIn(text) ? likeness : LIKENESS.none;
 }
 
@@ -100,6 +102,7 @@ export class ClueReader {
   private others: Clue[] = [];
   private readonly processes = new Map<string, Process>();
   private readonly stopped = new Set<string>();
+  private lastOwnLine?: Place;
   private lineNumber = 0;
   private unfinished?: { clue: Clue; continues: RegExp; until: number };
   private quoted?: { speaker: Speaker; until: number };
@@ -131,14 +134,16 @@ export class ClueReader {
     const { signature, groups = {} } = signatureOf(text) ?? {};
     const traceback = process.traceback && EXCEPTION.test(text) ? process.traceback : undefined;
     if (traceback) process.traceback = undefined;
-    const isException = traceback !== undefined || NAMED_AS_ERROR.test(text);
-    const isHandled = signature?.role === 'caught' || (!isException && HANDLED.test(text));
+    const isNamed = traceback !== undefined || NAMED_AS_ERROR.test(text);
+    const isHandled = signature?.role === 'caught' || (!isNamed && HANDLED.test(text));
     if (isHandled) this.withdraw(process, speaker, place.at);
     if (traceback || isHandled || signature?.role === 'exit' || signature?.role === 'wrapper') this.messages.end(voice);
     const isContinuation = this.messages.continues(voice, text, place.at);
+    const isException = isNamed && (signature !== undefined || !isContinuation);
     if (signature?.explains) this.reasons.set(signature.explains, { at: place.at, quote: place.quote() });
 
     const isOwnLine = !signature && !isException && !isContinuation && inBox !== 'inside';
+    if (isOwnLine && !text.includes('Warning: ')) this.lastOwnLine = place;
     const likeness = isOwnLine ? likenessOf(text, inBox === 'first') : LIKENESS.none;
     const role = signature?.role ?? (isException ? 'root' : likeness ? 'remark' : 'harmless');
     if (!this.isClue(role, groups) || isHandled) return signature !== undefined;
@@ -155,6 +160,7 @@ export class ClueReader {
       quote: place.quote(),
       isWrapped: inBox && true,
       reason: this.reasonFor(text, place.at),
+      before: role === 'exit' ? this.lastOwnLine?.quote() : undefined,
       remark: likeness ? { form: formOf(text), likeness } : undefined,
       lineNumber: this.lineNumber,
       times: 1,
@@ -235,7 +241,7 @@ export class ClueReader {
     // TensorFlow's exception ends in a colon, and says what happened further down.
     const goesOn = earlier?.isUnlisted && earlier.quote.text.endsWith(':') && (clue.at ?? 0) - (earlier.at ?? 0) < SECOND;
     const explains = goesOn && signature && clue.role !== 'exit';
-    const isSameError = earlier && ((clue.isException && process.isChained) || explains);
+    const isSameError = earlier && earlier.role !== 'exit' && ((clue.isException && process.isChained) || explains);
     if (clue.isException) process.isChained = false;
     if (isSameError) {
       clue.isFatal = earlier.isFatal ||= clue.isFatal;

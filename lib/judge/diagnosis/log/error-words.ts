@@ -5,10 +5,10 @@ const ANY =
 const QUIET_LEVEL =
   /^\[?[IW]\d{3,4} |^\[[IW] |^.{0,80}\b(?:DEBUG|INFO|NOTICE|WARN|WARNING|[Ww]arning|level.{1,3}(?:debug|info|warn))\b|^.{0,30}: [IW] |Warning: /;
 const ERROR_LEVEL =
-  /^\[?[EF]\d{3,4} |^\[[EF] |^.{0,30}: [EF] |^.{0,100}\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC|level.{1,3}(?:error|fatal))\b|\b(?:[Ee]rror|[Ff]atal|panic)(?: ?:|\])|(?:Error|Exception): /;
+  /^\[?[EF]\d{3,4} |^\[[EF] |^.{0,30}: [EF] |^.{0,100}\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC|level.{1,3}(?:error|fatal))\b|\b(?:[Ee]rror|[Ff]atal|panic)(?: ?:|\])|(?:Error|Exception): |Assertion [`']/;
 /** What the C library and the shells say. */
 const SYSTEM_ERROR =
-  /no such (?:file|device|host)|not found|permission denied|not permitted|input\/output error|read-only file|stale file|cannot (?:allocate|open|execute)|too many open|connection (?:refused|timed out)|no route to|is unreachable|already in use|unbound variable|parameter not set|bad substitution/i;
+  /no such (?:file|device|host)|not found|permission denied|not permitted|input\/output error|read-only file|stale file|cannot (?:allocate|open|execute)|too many open|connection (?:refused|timed out)|no route to|bad file descriptor|is unreachable|already in use|unbound variable|parameter not set|bad substitution/i;
 /** A setting, a count or a path. */
 const NO_STATEMENT =
   /^\s{0,40}["']?[\w./-]{1,200}["']?(?: ?[:=] ?| \.{3,80} |$)\S{0,200}$|\b(?:0|no|without) (?:errors?|fail)|(?:errors?|failed|failures)[:=] ?0\b/i;
@@ -20,15 +20,19 @@ const STACK_FRAME =
 
 export const isStackFrame = (text: string): boolean => STACK_FRAME.test(text);
 
-/** A line has a word such as "failed", or an error's level or form, or also says what went wrong. */
-export const LIKENESS = { none: 0, hinted: 1, stated: 2, explained: 3 };
+export const isPlainSentence = (text: string): boolean =>
+  /(?: [a-z']{1,20}){3}/.test(text) && !QUIET_LEVEL.test(text) && !isStackFrame(text);
+
+/** A line only tells of the end, or has a word such as "failed", or an error's level or form, or also says what went wrong. */
+export const LIKENESS = { none: 0, ending: 1, hinted: 2, stated: 3, explained: 4 };
 
 export function likenessToError(text: string): number {
   const isStated = ERROR_LEVEL.test(text);
   if ((!isStated && !ANY.test(text)) || QUIET_LEVEL.test(text) || isStackFrame(text)) return LIKENESS.none;
   if (text.startsWith('+') || (!isStated && NO_STATEMENT.test(text))) return LIKENESS.none;
-  if (ONLY_THE_END.test(text)) return LIKENESS.hinted;
-  return SYSTEM_ERROR.test(text) ? LIKENESS.explained : isStated ? LIKENESS.stated : LIKENESS.hinted;
+  if (SYSTEM_ERROR.test(text)) return LIKENESS.explained;
+  if (ONLY_THE_END.test(text)) return LIKENESS.ending;
+  return isStated ? LIKENESS.stated : LIKENESS.hinted;
 }
 
 /** The same for two lines that differ only in their times, counts and addresses. */

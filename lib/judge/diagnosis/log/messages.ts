@@ -65,8 +65,7 @@ export class MessageReader {
   continues(process: string | undefined, text: string, at: Ms | undefined): boolean {
     const open = this.openFor(process);
     if (!open) return false;
-    const isAnnounced = open.last.endsWith(':');
-    const isPart = isAnnounced || (!NEW_MESSAGE.test(text) && (!open.isStrict || /^\s|^Caused by: /.test(text)));
+    const isPart = !NEW_MESSAGE.test(text) && (!open.isStrict || open.last.endsWith(':') || /^\s|^Caused by: /.test(text));
     if (!isPart || !isSoonAfter(open.message, at) || RULE.test(text) || advanceIn(text)) {
       open.until = 0;
       return false;
