@@ -144,6 +144,9 @@ test('the confirmation waits for the download of the logs, which says what is mi
   await (await slowRequest).abort();
   expect(readFileSync(await (await download).path(), 'utf8')).toContain('the last step');
   await expect(dialog.getByRole('list', { name: 'Missing logs' })).toContainText('done-worker-1');
+  await expect(dialog.getByRole('list', { name: 'Logs that may lack lines' })).toContainText(
+    /done-worker-0: it begins \d+ min after/,
+  );
 
   await expectAccessible(page);
   await button(dialog, 'Clean Up 2 pods').click();

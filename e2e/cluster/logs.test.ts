@@ -91,7 +91,7 @@ describe('reading', () => {
 
   it('cuts a 10 MB line in the view, and leaves it whole in the download', async () => {
     const log = `${'x'.repeat(10_000_000)}\nafter\n`;
-    setLog('small-worker-0', log);
+    setLog('small-worker-0', [{ at: T0, text: log }]);
     const [, long, after] = await read('small', 'pod=small-worker-0');
     expect([long.text.length, long.cut, after.text]).toEqual([
       LOG_LIMITS.lineLength,
@@ -128,9 +128,9 @@ describe('reading', () => {
     await cluster.restore([job, ...pods]);
     await cluster.endPod(namespace, 'meshed-master-0', { exitCode: 1, restart: true });
     await seen('meshed', ([pod]) => pod?.restarts === 1);
-    setLog('meshed-master-0', 'training\n', { container: 'pytorch' });
-    setLog('meshed-master-0', 'crashed\n', { container: 'pytorch', previous: true });
-    setLog('meshed-master-0', 'proxying\n', { container: 'proxy' });
+    setLog('meshed-master-0', [{ at: T0, text: 'training\n' }], { container: 'pytorch' });
+    setLog('meshed-master-0', [{ at: T0, text: 'crashed\n' }], { container: 'pytorch', previous: true });
+    setLog('meshed-master-0', [{ at: T0, text: 'proxying\n' }], { container: 'proxy' });
 
     const views = await Promise.all(['', 'container=proxy', 'previous=true'].map((search) => read('meshed', search)));
     expect(views.map(textsOf)).toEqual([['training'], ['proxying'], ['crashed']]);
@@ -143,6 +143,29 @@ describe('reading', () => {
       '==> meshed-master-0/proxy <==',
       'proxying',
     ]);
+  });
+
+  it('doubts a download only if it begins well after its container', async () => {
+    const { startedAt } = (await cluster.get('pods', namespace, 'small-worker-0')).status.containerStatuses[0].state.running;
+    const download = async (lateMs, search = '') => {
+      setLog('small-worker-0', [{ at: Date.parse(startedAt) + lateMs, text: 'first\n' }]);
+      return (await get('small', `pod=small-worker-0&download=true${search}`)).text();
+    };
+    expect(await download(1500)).toBe('first\n');
+    expect(await download(300_000)).toMatch(
+      /^\[trainwatch\] This may be only the end of the log: it begins 5 min after .*\nfirst\n$/,
+    );
+    expect(await download(300_000, '&tail=5')).toBe('first\n');
+  });
+
+  it('says that the log is gone of a container that was removed before it ended', async () => {
+    await addJob('removed', 0);
+    await cluster.endPod(namespace, 'removed-master-0', { exitCode: 137, reason: 'ContainerStatusUnknown' });
+    for (const search of ['', 'download=true'])
+      expect((await (await get('removed', search)).json()).error).toMatchObject({
+        code: 'log-gone',
+        message: expect.stringContaining('no longer has this log'),
+      });
   });
 
   it('gives the other pods’ logs when one node is lost, and says so', async () => {
@@ -175,7 +198,19 @@ describe('following', () => {
     await log.until({ kind: 'end' });
   });
 
-  it.each(['end', 'fail'])(
+  it("reports a kubelet's error after the lines as a problem", async () => {
+    await addJob('unwatched', 0);
+    setLog('unwatched-master-0', 'one\n');
+    cluster.logs.faultOf = () => 'no-watcher';
+    onTestFinished(() => void (cluster.logs.faultOf = () => undefined));
+    expect((await read('unwatched', 'follow=true')).slice(1)).toMatchObject([
+      { text: 'one' },
+      { kind: 'problem', message: expect.stringContaining('could not read this log (failed to create fsnotify watcher') },
+      { kind: 'end' },
+    ]);
+  });
+
+  it.each(['end', 'fail', 'no-watcher'])(
     'opens a merged pod again whose kubelet was told to %s, with no line lost or repeated',
     async (fault) => {
       const [name, pod] = [`again-${fault}`, `again-${fault}-worker-0`];

@@ -11,7 +11,7 @@ export interface Binaries {
   kubectl?: string;
 }
 
-const KUBERNETES = '1.34.3';
+export const KUBERNETES = '1.34.3';
 const SERVERS = ['etcd', 'kube-apiserver', 'kube-controller-manager'];
 const CONTROL_PLANE: ProgramSet = {
   title: `Kubernetes ${KUBERNETES} and etcd`,
