@@ -14,13 +14,16 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
   const progress = job.state === 'Running' ? job.progress : undefined;
   if (!first && progress) {
     return (
-      <span title={job.note} className={cx(LINES, 'text-muted tabular-nums')}>
+      <span
+        title={[progress.cannotTell, job.note].filter(Boolean).join('\n') || undefined}
+        className={cx(LINES, 'text-muted tabular-nums')}
+      >
         <span className="block truncate">
           <ProgressWords job={job} />
         </span>
         <span className="block truncate text-xs">
           <ProgressMeter progress={progress} />
-          <LastAdvance progress={progress} />
+          {progress.cannotTell && !progress.pause ? progress.cannotTell : <LastAdvance progress={progress} />}
         </span>
       </span>
     );

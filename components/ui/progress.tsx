@@ -2,11 +2,12 @@ import type { ReactNode } from 'react';
 import type { Progress } from '@/lib/api/diagnosis';
 import type { JobSummary } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { describeProgress, isOutdated, shareDone } from '@/lib/judge/triage/progress';
+import { describePause, describeProgress, isOutdated, shareDone } from '@/lib/judge/triage/progress';
+import { cx } from './cx';
 import { RelativeTime } from './RelativeTime';
 
 export function ProgressWords({ job }: { job: JobSummary }): ReactNode {
-  return useClock((now) => describeProgress(job, now) ?? '');
+  return useClock((now) => describeProgress(job, now) ?? (job.progress?.at ? 'Step not known' : 'Progress not known'));
 }
 
 /** The words beside it say the same. */
@@ -21,7 +22,7 @@ export function ProgressMeter({ progress }: { progress: Progress }): ReactNode {
 }
 
 /** If the log has not been read for long, the job may have advanced since, or not. */
-export function LastAdvance({ progress: { at, checkedAt } }: { progress: Progress }): ReactNode {
+export function LastAdvance({ progress: { at, checkedAt, pause } }: { progress: Progress }): ReactNode {
   const outdated = useClock((now) => isOutdated(checkedAt, now));
   if (outdated) {
     return (
@@ -30,6 +31,7 @@ export function LastAdvance({ progress: { at, checkedAt } }: { progress: Progres
       </span>
     );
   }
+  if (pause) return <span className={cx(!pause.for && 'text-warn')}>{describePause(pause)}</span>;
   return (
     at && (
       <span>

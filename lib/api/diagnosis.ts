@@ -68,6 +68,8 @@ export interface Progress {
   /** Absent where the program prints none. */
   step?: number;
   total?: number;
+  /** The training may be past `step`, as newer steps have not reached the log. There is then no time left. */
+  isLowerBound?: true;
   /** From Trainer's `trainerStatus`, which may give no steps. 0 to 100. */
   percent?: number;
   /** Where the steps count within one epoch. */
@@ -79,6 +81,10 @@ export interface Progress {
   lossNotFinite?: 'NaN' | 'Infinity' | '-Infinity';
   /** When it last advanced. Absent for a log without timestamps. */
   at?: Time;
+  /** As of `checkedAt`, it has not advanced for two minutes or more, and for twice its usual time. That is not yet a stall. */
+  pause?: { seconds: number; usualSeconds: number; for?: 'save' | 'evaluation' };
+  /** For a job that has run ten minutes: why its log could not show a hang, and the setting that would cure it. */
+  cannotTell?: string;
   /** When the log was last read with success. */
   checkedAt?: Time;
   /** The pod whose log it comes from. Absent when it comes from `trainerStatus`. */

@@ -97,6 +97,7 @@ export const FINDINGS = declareAll({
 
   'training-stalled': { severity: 'notice', title: 'Training stalled', restsOn: 'logs', wastesGpus: true },
   'loss-not-finite': { severity: 'notice', title: 'The loss is not finite', restsOn: 'logs', wastesGpus: true },
+  'training-not-started': { severity: 'notice', title: 'Training has not started', restsOn: 'logs', wastesGpus: true },
   'node-lost': { severity: 'notice', title: 'A node is lost' },
   'sidecar-blocks-completion': {
     severity: 'notice',
@@ -117,6 +118,7 @@ export const FINDINGS = declareAll({
   'pod-churn': { severity: 'notice', title: 'A pod is created again and again' },
   'stuck-initializing': { severity: 'notice', title: 'Stuck in an init container', wastesGpus: true },
   'node-unhealthy': { severity: 'notice', title: 'A node reports a fault', explainedBy: ['node-lost'] },
+  'training-slowed': { severity: 'notice', title: 'Training slowed', restsOn: 'logs', explainedBy: ['training-stalled'] },
   'gpus-idle': { severity: 'notice', title: 'GPUs idle', restsOn: 'gpuSamples', wastesGpus: true },
   'pod-stuck-terminating': { severity: 'notice', title: 'A pod is stuck terminating', wastesGpus: true },
   'pods-kept-by-policy': {

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
-import { isTraining } from '@/lib/judge/diagnosis/findings';
+import { isTraining } from '@/lib/judge/diagnosis/live-logs';
 import { notFound } from '@/lib/util/errors';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Verdict } from '@/lib/judge/judge';

@@ -1,6 +1,7 @@
 // A job's diagnosis, progress and GPU use, as lines of `check`.
 import type { Diagnosis, GpuUse, Progress } from '@/lib/api/diagnosis';
 import { formatDuration } from '@/lib/util/format';
+import { describePause } from '@/lib/judge/triage/progress';
 import { describePendingLogs } from '@/lib/judge/triage/trouble';
 import type { JobReport } from '@/lib/judge/views/detail';
 
@@ -15,16 +16,18 @@ function diagnosisLines(diagnosis: Diagnosis): string[] {
   ];
 }
 
-function progressLine({ epoch, step, total, percent, loss, lossNotFinite, secondsLeft, at }: Progress, now: number): string {
+function progressLines(progress: Progress, now: number): string[] {
+  const { epoch, step, total, isLowerBound, percent, loss, lossNotFinite, secondsLeft, at, pause, cannotTell } = progress;
   const parts = [
     percent !== undefined && `${percent}%`,
     epoch !== undefined && `epoch ${epoch}`,
-    step !== undefined && `step ${step}${total === undefined ? '' : ` of ${total}`}`,
+    step !== undefined && `step ${step}${total === undefined ? '' : ` of ${total}`}${isLowerBound ? ' or later' : ''}`,
     (loss ?? lossNotFinite) !== undefined && `loss ${loss ?? lossNotFinite}`,
     secondsLeft !== undefined && `${formatDuration(secondsLeft * 1000)} left at that rate`,
     at !== undefined && `last advanced ${formatDuration(now - Date.parse(at))} ago`,
   ];
-  return `progress: ${parts.filter(Boolean).join(', ')}`;
+  const remarks = [pause && `${describePause(pause)}.`, cannotTell].flatMap((remark) => (remark ? `  ${remark}` : []));
+  return [`progress: ${parts.filter(Boolean).join(', ') || 'not known'}`, ...remarks];
 }
 
 function gpuLine({ mean, idle, oddPod, watts, restingSince }: GpuUse, now: number): string {
@@ -36,7 +39,7 @@ function gpuLine({ mean, idle, oddPod, watts, restingSince }: GpuUse, now: numbe
 export function sampledLines({ diagnosis, progress, gpuUse }: JobReport, now: number): string[] {
   return [
     ...(diagnosis ? diagnosisLines(diagnosis) : []),
-    ...(progress ? [progressLine(progress, now)] : []),
+    ...(progress ? progressLines(progress, now) : []),
     ...(gpuUse ? [gpuLine(gpuUse, now)] : []),
   ];
 }

@@ -1,4 +1,5 @@
 // Makes a job's record from the notes on it and the record that it had.
+import type { Progress } from '@/lib/api/diagnosis';
 import type { FindingSpan, PastAction } from '@/lib/api/history';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
@@ -149,10 +150,16 @@ async function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, setti
   };
 }
 
+export function pastProgress({ secondsLeft, pause, cannotTell, ...progress }: Progress = {}): Progress | undefined {
+  const { checkedAt, pod, ...reached } = progress;
+  return Object.values(reached).some((value) => value !== undefined) ? progress : undefined;
+}
+
 /** A row of the past has every finding that the job ever had, and nothing that speaks of the present. */
 export function pastRow({ reclaim, wastedSince, gpuUse, beingFreed, ...row }: JobSummary, spans: FindingSpan[]): JobSummary {
   return {
     ...row,
+    progress: pastProgress(row.progress),
     disagrees: false,
     gpusWasted: 0,
     findings: distinct(spans, ({ code }) => code).map(({ endedAt, ...finding }) => finding),

@@ -17,6 +17,7 @@ import { damagedRecord, withPodsToldApart, type JobRecord, type RecordedLog } fr
 import { LineSplitter } from '@/lib/sources/logs/lines';
 import { groupBy } from '@/lib/util/collections';
 import { inSlice } from '@/lib/util/slices';
+import { pastProgress } from './assemble';
 import { recordAsSeen } from './seen-record';
 
 const LAST_LINES = 20;
@@ -105,7 +106,6 @@ export class OpenRecord {
     const record = recordAsSeen(this.record, verdict, hidden);
     const { trainwatch: head, evidence } = record;
     const detail = await inSlice(() => detailOf(verdict, hidden));
-    const progress = head.job.progress ?? detail.progress;
     const job: PastJob = {
       ...detail,
       ...logViews(record, verdict, settings),
@@ -114,7 +114,7 @@ export class OpenRecord {
       goneAt: head.goneAt,
       actions: head.job.actions,
       beingFreed: undefined,
-      progress: progress && { ...progress, secondsLeft: undefined },
+      progress: pastProgress(head.job.progress ?? detail.progress),
       logsUnread: this.record.evidence.logs.length === 0 && detail.diagnosis ? 'No log of this job was saved.' : undefined,
       findingHistory: evidence.findings,
       actionHistory: evidence.actions,

@@ -44,10 +44,11 @@ function HowFar({ job }: { job: JobDetail }): ReactNode {
       </span>
       <p className={REMARKS}>
         {/* A job that has stopped is not read again, and its last step stays true. */}
-        <LastAdvance progress={{ at: progress.at }} />
+        <LastAdvance progress={{ at: progress.at, pause: progress.pause }} />
         {job.state === 'Running' && <Checked what={source} at={progress.checkedAt} />}
         {logsUnread && <span className="text-warn">{logsUnread}</span>}
       </p>
+      {progress.cannotTell && <p className="mt-1 wrap-anywhere">{progress.cannotTell}</p>}
     </>
   );
 }

@@ -1,9 +1,10 @@
 // Decides which of one job's logs to read and when, and holds what they showed.
 import { ANNOTATIONS } from '@/lib/api/annotations';
-import { isTraining } from '@/lib/judge/diagnosis/findings';
+import { isTraining, leadingLog } from '@/lib/judge/diagnosis/live-logs';
 import { patternOf } from '@/lib/judge/diagnosis/log/user-pattern';
 import { membersOf } from '@/lib/judge/diagnosis/members';
-import { leadingLog, LEAST_ADVANCES, pauseOf } from '@/lib/judge/diagnosis/progress';
+import { repeatedWaitIn } from '@/lib/judge/diagnosis/notices/not-started';
+import { pauseOf } from '@/lib/judge/diagnosis/pause';
 import type { JobLogs, PodLog } from '@/lib/judge/diagnosis/samples';
 import type { Verdict } from '@/lib/judge/judge';
 import type { SampledReading } from '@/lib/judge/reading';
@@ -157,7 +158,7 @@ export class JobSampler {
   /** Makes one request at most. */
   async readProgress(read: ReadTail): Promise<void> {
     const { now, isOnce, isOnLostNode, onChange } = this.surroundings;
-    const { reading, subject } = this.verdict() ?? {};
+    const reading = this.verdict()?.reading;
     const choice = reading && isTraining(reading) ? this.progress.choose(membersOf(reading)) : undefined;
     clearTimeout(this.progressTimer);
     if (!isOnce) this.progressTimer = setTimeout(() => this.progressIsDue(), PROGRESS_EVERY).unref();
@@ -171,7 +172,7 @@ export class JobSampler {
       triesAnother = choice.hasUntried && log.track.loss === undefined;
       this.checkedAt = log.readAt;
       this.progressProblem = undefined;
-      this.considerPause(log, subject?.job);
+      if (reading) this.considerPause(log, reading);
     } catch (error) {
       this.progressProblem = problemOf(choice.target, messageOf(error));
     }
@@ -223,20 +224,21 @@ export class JobSampler {
     this.surroundings.onChange(false);
   }
 
-  private considerPause({ readAt, track }: PodLog, job: KubeObject | undefined): void {
+  private considerPause({ readAt, track }: PodLog, job: SampledReading): void {
     if (this.tailReading || !this.condition.isRunning) return;
     const runs = new Set(this.progress.logs.map(runOf));
     const isOver = (track.all.at ?? 0) > (this.tailsAt ?? Infinity) || !this.tails.some((log) => runs.has(runOf(log)));
     if (isOver && this.hasTails && !this.condition.hasFailed) this.forgetTails();
-    const pause = pauseOf(this.signal().value, job);
-    if (!pause) return;
+    const logs = this.signal().value;
+    const { since = 0, dueAt = Infinity, suspectAt = Infinity } = pauseOf(logs, job) ?? {};
     const last = this.tailsAt ?? 0;
+    const isReached = (moment: Ms): boolean => last < moment && readAt >= moment;
     // The peers' timeouts come later than the stall, so the tails are read again each time the pause has doubled.
-    const isOverdue =
-      pause.advances >= LEAST_ADVANCES && readAt >= pause.dueAt && (last < pause.dueAt || readAt - last >= last - pause.since);
-    const isSuspect =
-      readAt >= pause.suspectAt && last < pause.suspectAt && readAt - this.lastPauseReadAt >= BETWEEN_EARLY_READINGS;
-    if (!isOverdue && !isSuspect) return;
+    const isOverdue = isReached(dueAt) || (readAt >= dueAt && readAt - last >= last - since);
+    // A longer read may also show the last good loss.
+    const lacksGoodLoss = track.notFinite !== undefined && !track.lastGood && !this.hasTails;
+    const isSuspect = (isReached(suspectAt) || lacksGoodLoss) && readAt - this.lastPauseReadAt >= BETWEEN_EARLY_READINGS;
+    if (!isOverdue && !isSuspect && !isReached(repeatedWaitIn(logs, job)?.dueAt ?? Infinity)) return;
     this.lastPauseReadAt = readAt;
     const reading = this.startReading(this.condition.hasFailed ? 'failure' : 'pause', () => () => true);
     if (reading.hasRequests) this.tailReading = reading;

@@ -130,7 +130,10 @@ test('follows a bar that comes in pieces twenty minutes apart, and finds its end
   const site = sampled(objectsOf(new Run()), bar, { requestsPerSecond: 1 });
   expect(await site.until(100 * MINUTE)).toEqual([]);
   expect(site.row().progress.step).toBeGreaterThan(1200);
-  expect(await site.until(132 * MINUTE)).toEqual(['training-stalled']);
+  // Until three pieces are overdue, it may only have become a little slower.
+  expect(await site.until(140 * MINUTE)).toEqual([]);
+  expect(site.row().progress).toMatchObject({ isLowerBound: true, cannotTell: expect.stringContaining('TQDM_POSITION') });
+  expect(await site.until(162 * MINUTE)).toEqual(['training-stalled']);
 });
 
 test('takes no stall from progress that a flood of other lines hides', async () => {

@@ -1,5 +1,6 @@
 // Follows the one log of a running job that shows its progress, by reading what is new about once a minute.
 import { linesOf } from '@/lib/judge/diagnosis/log/lines';
+import { withPast } from '@/lib/judge/diagnosis/log/track';
 import type { UserPattern } from '@/lib/judge/diagnosis/log/user-pattern';
 import { reportersIn, type Member } from '@/lib/judge/diagnosis/members';
 import type { PodLog } from '@/lib/judge/diagnosis/samples';
@@ -103,9 +104,7 @@ export class ProgressReader {
   /** Takes over a longer read of a log, which may show longer pauses, or that the progress is in another pod's. */
   adopt(log: PodLog): void {
     const known = this.followed.get(runOf(log))?.log.track;
-    const track = structuredClone(log.track);
-    for (const rhythm of RHYTHMS)
-      track[rhythm].longestPause = Math.max(track[rhythm].longestPause, known?.[rhythm].longestPause ?? 0);
+    const track = withPast(log.track, known);
     if ((track.all.at ?? 0) >= (known?.all.at ?? 0))
       this.followed.set(runOf(log), { log: { ...log, track, clues: [] }, lines: LINES });
   }

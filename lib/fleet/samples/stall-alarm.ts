@@ -1,6 +1,6 @@
 // Rings at the moment at which a job's pause would be a stall, so that its logs are read then and not at their next turn.
 import { gpuWorkOf } from '@/lib/judge/diagnosis/gpu-use';
-import { LEAST_ADVANCES, pauseOf } from '@/lib/judge/diagnosis/progress';
+import { pauseOf } from '@/lib/judge/diagnosis/pause';
 import type { SampledReading } from '@/lib/judge/reading';
 import type { Ms } from '@/lib/model/objects/types';
 import { HOUR, MINUTE, SECOND } from '@/lib/model/time';
@@ -20,8 +20,8 @@ export class StallAlarm {
   set(reading: SampledReading | undefined, now: Ms): void {
     clearTimeout(this.timer);
     const logs = reading?.context.signals?.logs;
-    const pause = logs && pauseOf(logs.value, reading.subject.job);
-    if (!pause || pause.advances < LEAST_ADVANCES) return;
+    const pause = logs && pauseOf(logs.value, reading);
+    if (!pause) return;
     const { since, dueAt } = pause;
     if (dueAt === this.rangFor || dueAt <= (logs.value.tailsAt ?? 0) || dueAt > now + HOUR) return;
     // A log that has only waited long for its turn shows no pause, and must not jump the queue.

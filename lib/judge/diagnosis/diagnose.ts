@@ -10,6 +10,7 @@ import { hintInEvents, withDepartures } from './departures';
 import { oddPodOf } from './gpu-use';
 import { byLastWords, lastLineOf, withLastWords } from './last-words';
 import type { Quote } from './log/lines';
+import { isStepLowerBound } from './log/track';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
 import { outlierIn, only } from './outlier';
 import { gap, rootsIn, vagueRoot, type Roots, type Scene } from './roots';
@@ -50,7 +51,7 @@ function withLostPods(members: Member[], findings: readonly DatedFinding[]): Mem
 
 /** Every rank prints its steps, and one stopped before the others. */
 function behindInSteps(members: readonly Member[]): Suspect | undefined {
-  const stepping = members.filter(({ log }) => log?.track.step !== undefined);
+  const stepping = members.filter(({ log }) => log?.track.step !== undefined && !isStepLowerBound(log.track));
   const steps = stepping.map(({ log }) => log?.track.step);
   const member = only(stepping.filter(({ log }) => log?.track.step === earliest(steps)));
   const isClear = stepping.length > 2 && stepping.length === members.length && new Set(steps).size === 2;

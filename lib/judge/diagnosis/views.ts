@@ -4,14 +4,16 @@ import type { JobDetail, JobSummary } from '@/lib/api/jobs';
 import { POD_LOGS } from '../signals';
 import { iso } from '@/lib/model/time';
 import { evidenceOf } from './diagnose';
-import { isTraining } from './findings';
+import type { DatedFinding } from '../findings/candidate';
 import { gpuUseOf } from './gpu-use';
+import { isTraining, leadingLog } from './live-logs';
 import { membersOf, reportersIn } from './members';
-import { leadingLog, progressOf } from './progress';
+import { progressOf } from './progress';
 import type { SampledReading } from '../reading';
 
 interface Judged {
   reading?: SampledReading;
+  findings: readonly DatedFinding[];
   diagnosis?: Diagnosis;
 }
 
@@ -19,9 +21,9 @@ export function briefOf({ evidence, nextStep, command, ...brief }: Diagnosis): D
   return brief;
 }
 
-export function sampledSummary({ reading, diagnosis }: Judged): Pick<JobSummary, 'diagnosis' | 'progress' | 'gpuUse'> {
+export function sampledSummary({ reading, findings, diagnosis }: Judged): Pick<JobSummary, 'diagnosis' | 'progress' | 'gpuUse'> {
   if (!reading) return {};
-  const progress = progressOf(reading);
+  const progress = progressOf(reading, findings);
   // A job that has failed or stalled will not end at its earlier pace.
   const isOnItsWay = reading.live && !diagnosis;
   return {

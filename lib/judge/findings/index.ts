@@ -1,6 +1,6 @@
 import { FINDINGS, severityOf, worstFirst, type FindingCode } from '@/lib/api/findings';
 import { withEviction } from '../diagnosis/departures';
-import { sampledNotices } from '../diagnosis/lasting';
+import { sampledNotices } from '../diagnosis/notices';
 import type { Ms } from '@/lib/model/objects/types';
 import type { Candidate, DatedFinding, Rule } from './candidate';
 import { startingNotices } from './cannot-start';

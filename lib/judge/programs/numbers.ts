@@ -1,6 +1,8 @@
 const LOSS =
   /(?:^|[^\w/-])(?<!(?:val|valid|validation|eval|test|aux|best|balancing) )(?:(?:train|training|total|running|avg|mean|reduced_train)[_/])?loss(?:_step)?['"]?(?:\s{0,3}[:=]\s{0,8}|\s{1,8})['"]?(?:tensor\()?([-+]?(?:nan\b|inf(?:inity)?\b|\d+(?:\.\d+)?(?:e[-+]?\d+)?))/i;
 
+const NAN_GRADIENT = /grad(?:ient)?[ _]?norm['"]?\s{0,3}[:=]?\s{0,8}['"]?(?:tensor\()?-?nan\b/i;
+
 export function numberOf(text: string | undefined): number | undefined {
   if (!text) return undefined;
   if (/^[-+]?nan$/i.test(text)) return NaN;
@@ -9,9 +11,13 @@ export function numberOf(text: string | undefined): number | undefined {
   return Number.isFinite(number) ? number : undefined;
 }
 
+export const hasNanGradient = (line: string): true | undefined => NAN_GRADIENT.test(line) || undefined;
+
 /** The training loss in a line. A validation loss and a loss scale are not it. */
 export function lossIn(line: string): number | undefined {
-  return numberOf(LOSS.exec(line)?.[1]);
+  const loss = numberOf(LOSS.exec(line)?.[1]);
+  // The Hugging Face Trainer leaves NaN losses out of the mean that it logs, which leaves 0.
+  return loss === 0 && hasNanGradient(line) ? NaN : loss;
 }
 
 /** Reads `18:50` and `2:23:45`. */

@@ -59,15 +59,38 @@ export interface Advice {
 export type Groups = Partial<Record<string, string>>;
 
 export interface Advance {
-  /** `unnamed` is a bar that does not say what it counts. `other` is work beside the training, such as an evaluation. */
-  of: 'training' | 'unnamed' | 'other';
+  /**
+   * `unnamed` is a bar that does not say what it counts. `other` is work beside the training, such as an evaluation.
+   * `pulse` shows that the training moves, and is not its step.
+   */
+  of: 'training' | 'unnamed' | 'other' | 'pulse';
   step?: number;
   total?: number;
   epoch?: number;
   loss?: number;
+  hasNanGradient?: true;
   secondsLeft?: number;
   /** Only a bar has it: the seconds since the bar began. */
   elapsed?: number;
+  /** A program that draws its bar in a way of its own. */
+  drawnBy?: 'lightning' | 'keras';
+  /** The bar is drawn below the first row. */
+  isNested?: boolean;
+}
+
+export type SideWork = 'save' | 'evaluation';
+
+/**
+ * `over`: the save or the evaluation has ended. `weights`: they are written, and until the training is `done`, the optimizer's state
+ * follows in silence. `lightning`: Lightning has started.
+ */
+export type Stage = SideWork | 'over' | 'weights' | 'done' | 'lightning';
+
+interface Announcement {
+  stage: Stage;
+  /** It takes the flag `i`. */
+  pattern: RegExp;
+  examples: string[];
 }
 
 interface ProgressFormat {
@@ -90,6 +113,7 @@ export interface Program {
   /** The first that matches counts. */
   advice?: Advice[];
   progress?: ProgressFormat[];
+  announcements?: Announcement[];
   /** Lines that look like trouble or like training, and are neither. */
   noise?: string[];
 }

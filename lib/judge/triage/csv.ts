@@ -48,6 +48,7 @@ const COLUMNS: Record<string, (job: JobSummary, now: number) => Cell> = {
   job_says: (job) => job.phase ?? job.state,
   owner: (job) => job.owner,
   team: (job) => job.team,
+  step_is_lower_bound: (job) => job.progress?.isLowerBound,
 };
 
 /** With a byte order mark, without which Excel misreads UTF-8. `freshness` goes on every row, so that no copy of one loses it. */

@@ -2,20 +2,22 @@
 import type { GpuUse, Progress } from '@/lib/api/diagnosis';
 import { FINDINGS } from '@/lib/api/findings';
 import type { JobSummary, Time } from '@/lib/api/jobs';
-import { formatCount, formatDuration, plural } from '@/lib/util/format';
+import { formatCount, formatDuration, formatPace, plural } from '@/lib/util/format';
 
 /** On a large cluster, one round of log reads takes several minutes. */
 const OUTDATED_MS = 10 * 60_000;
 
 const losses = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 4 });
 
+const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 export function isOutdated(checkedAt: Time | undefined, now: number): boolean {
   return now - Date.parse(checkedAt ?? '') > OUTDATED_MS;
 }
 
-/** It runs, and its training has hung or diverged. */
+/** It runs, and its training has hung, diverged or not started. */
 export function isHungOrDiverged({ findings }: JobSummary): boolean {
-  return findings.some(({ code }) => FINDINGS[code].restsOn === 'logs');
+  return findings.some(({ code }) => FINDINGS[code].restsOn === 'logs' && FINDINGS[code].wastesGpus);
 }
 
 export function formatShare(share: number): string {
@@ -23,16 +25,19 @@ export function formatShare(share: number): string {
 }
 
 /** From 0 to 1. Steps within one epoch say nothing of the whole run. */
-export function shareDone({ step, total, percent, epoch }: Progress): number | undefined {
+export function shareDone({ step, total, percent, epoch, isLowerBound }: Progress): number | undefined {
   if (percent !== undefined) return percent / 100;
+  if (isLowerBound && (step ?? 0) <= 1) return undefined;
   return step !== undefined && total && epoch === undefined ? Math.min(1, step / total) : undefined;
 }
 
-function describeStep({ step, total, percent, epoch }: Progress): string | undefined {
+function describeStep({ step, total, percent, epoch, isLowerBound }: Progress): string {
+  // A bar's first draw says nothing of how far the job has come.
+  if (isLowerBound && !epoch && (step ?? 0) <= 1) return 'step not known';
+  if (isLowerBound && epoch !== undefined && step === total) return `past epoch ${epoch}`;
   const steps = step === undefined ? undefined : `step ${formatCount(step)}${total ? ` of ${formatCount(total)}` : ''}`;
   const words = [epoch !== undefined && `epoch ${epoch}`, steps ?? (percent !== undefined && `${Math.floor(percent)}% done`)];
-  const text = words.filter(Boolean).join(', ');
-  return text ? text.charAt(0).toUpperCase() + text.slice(1) : undefined;
+  return `${isLowerBound ? 'at least ' : ''}${words.filter(Boolean).join(', ')}`;
 }
 
 function describeLoss({ loss, lossNotFinite }: Progress): string | undefined {
@@ -48,7 +53,14 @@ export function describeProgress(job: JobSummary, now: number): string | undefin
   if (!progress) return undefined;
   const isOnItsWay = job.state === 'Running' && !isHungOrDiverged(job) && !isOutdated(progress.checkedAt, now);
   const left = isOnItsWay && progress.secondsLeft && `${formatDuration(progress.secondsLeft * 1000)} left`;
-  return [describeStep(progress), left, describeLoss(progress)].filter(Boolean).join(' · ') || undefined;
+  return [capitalised(describeStep(progress)), left, describeLoss(progress)].filter(Boolean).join(' · ') || undefined;
+}
+
+/** `No step for 2 min, usually 3 s` */
+export function describePause({ seconds, usualSeconds, for: work }: NonNullable<Progress['pause']>): string {
+  const length = formatDuration(seconds * 1000);
+  if (work) return `${work === 'save' ? 'Saving a checkpoint' : 'Evaluating'}: no step for ${length}`;
+  return `No step for ${length}, usually ${formatPace(usualSeconds * 1000)}`;
 }
 
 /** `93% in use at 640 W; 1 GPU is idle` */

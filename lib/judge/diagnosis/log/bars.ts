@@ -13,6 +13,11 @@ interface Draw {
   clock: Ms;
 }
 
+/** containerd reads 4 KiB at a time, so it writes a line's first piece only when this much has gathered. */
+const STAMPED_AT_BYTES = 20 * 1024;
+/** tqdm's shortest time between two draws. */
+const LEAST_DRAW_MS = 100;
+
 function secondsBetween(before: Advance, { elapsed = 0, step = 0, total }: Advance): number {
   if (before.total === total && elapsed >= (before.elapsed ?? 0)) return elapsed - (before.elapsed ?? 0);
   return step <= 1 ? elapsed : 0;
@@ -23,7 +28,7 @@ export class Bar {
   count = 0;
   last?: Draw;
   private firstOffset = 0;
-  /** The line's stamp is the time of the last draw in its first piece. */
+  /** The line's stamp is the time of the draw that made the runtime write its first piece. */
   private clockAtStamp = 0;
   private waiting: Draw[] = [];
 
@@ -31,14 +36,20 @@ export class Bar {
     const { last } = this;
     const clock = last ? last.clock + secondsBetween(last.advance, advance) * SECOND : 0;
     if (!last) this.firstOffset = offset;
-    if (offset <= PIECE_BYTES) this.clockAtStamp = clock;
+    if (offset <= STAMPED_AT_BYTES) this.clockAtStamp = clock;
     this.count += 1;
     this.waiting.push((this.last = { advance, text, offset, clock }));
   }
 
   /** No later draw can change how those so far are dated. */
   get isDated(): boolean {
-    return this.count > 1 && (this.last?.offset ?? 0) > PIECE_BYTES;
+    return this.count > 1 && (this.last?.offset ?? 0) > STAMPED_AT_BYTES;
+  }
+
+  /** The line ends where the runtime cut it. With one piece only, the draw that stamped it is still held. */
+  noteCut(): void {
+    const { last, fillMs = 0 } = this;
+    if (last && !this.isDated) this.clockAtStamp = last.clock + (fillMs * (STAMPED_AT_BYTES - PIECE_BYTES)) / PIECE_BYTES;
   }
 
   /** The draws that were added since the last call. */
@@ -54,6 +65,10 @@ export class Bar {
   /** How long the bar takes to fill a piece at this pace. */
   get fillMs(): number | undefined {
     const { last, firstOffset } = this;
-    return last && last.offset > firstOffset ? (last.clock * PIECE_BYTES) / (last.offset - firstOffset) : undefined;
+    if (!last) return undefined;
+    if (last.clock > 0) return (last.clock * PIECE_BYTES) / (last.offset - firstOffset);
+    // A few draws show no time between them, and the bar's own figures give it.
+    const { step, elapsed = 0 } = last.advance;
+    return step ? (Math.max(LEAST_DRAW_MS, (elapsed * SECOND) / step) * PIECE_BYTES) / Buffer.byteLength(last.text) : undefined;
   }
 }

@@ -1,14 +1,17 @@
 // Reads one log into the little that a verdict needs. The text itself is not kept.
 import type { Ms } from '@/lib/model/objects/types';
 import { PIECE_BYTES } from '@/lib/model/samples';
-import { SECOND } from '@/lib/model/time';
+import { latest } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
 import { Bar } from './bars';
 import { ClueReader, type Clue } from './clues';
 import { linesOf, partsOf, quoteOf, type Line, type Quote } from './lines';
+import { ROUNDING_MS } from './losses';
 import { advanceIn, withoutPrefixes, type Speaker } from './match';
-import { isTraining, newTrack, record, trainedUntil, type Track } from './track';
+import { noteStage, stageIn } from './stages';
+import { breakPace, isTraining, limitDrawsTo, newTrack, noteLine, record, trainedUntil, type Track } from './track';
 import type { UserPattern } from './user-pattern';
+import { noteWait } from './waits';
 
 export interface Digest {
   track: Track;
@@ -30,8 +33,6 @@ export interface DigestOptions {
   before?: Digest;
 }
 
-/** A bar's elapsed time is in whole seconds, so a piece that is read twice can get two dates this far apart. */
-const ROUNDING_MS = 2 * SECOND;
 const STEPS_THAT_SHOW_RECOVERY = 3;
 /** In characters. A slice of an ordinary log takes under a millisecond. */
 const WORK_IN_A_SLICE = 16_000;
@@ -50,6 +51,13 @@ interface Parsed {
   rest?: string;
 }
 
+/** A line's last part. */
+interface LineEnd {
+  bytes: number;
+  /** What it has that is no draw. */
+  glued?: Parsed;
+}
+
 function parse(whole: string): Parsed {
   const { speaker, text } = withoutPrefixes(whole);
   const found = advanceIn(text);
@@ -61,6 +69,8 @@ class LogReader {
   readonly clues = new ClueReader();
   last?: { line: Line; text: string };
   private work = 0;
+  /** How often the training's bar has advanced in the present line. */
+  private stepsDrawn = 0;
 
   constructor(private readonly options: DigestOptions) {
     this.track = options.before ? structuredClone(options.before.track) : newTrack();
@@ -76,9 +86,12 @@ class LogReader {
 
   /** `isNew` is false for a line of which only the end can be new. */
   *read(line: Line, isNew: boolean, pattern: UserPattern | undefined): Generator<void> {
+    if (isNew && line.at !== undefined) limitDrawsTo(this.track, line.at);
     const bar = new Bar();
     const texts: Parsed[] = [];
     let [offset, parts] = [0, 0];
+    let end: LineEnd | undefined;
+    this.stepsDrawn = 0;
     for (const { text, bytes, isNested } of partsOf(line)) {
       if (this.fillsSlice(bytes)) yield;
       offset += bytes;
@@ -87,18 +100,18 @@ class LogReader {
       this.last = { line, text };
       const parsed = parse(text);
       const { advance, rest = '' } = parsed;
+      // Keras has its figures after the bar. Anything else there is another line.
+      const glued = advance?.elapsed === undefined ? parsed : rest === '' || rest.startsWith(' - ') ? undefined : parse(rest);
       if (advance?.elapsed !== undefined) {
-        const isBeside = this.options.pattern !== undefined || (isNested && advance.of === 'unnamed');
-        bar.add(isBeside ? { ...advance, of: 'other' } : advance, text, offset);
+        bar.add(this.options.pattern ? { ...advance, of: 'pulse' } : { ...advance, isNested }, text, offset);
         if (bar.isDated) this.recordDraws(line, bar, offset);
-        // Keras has its figures after the bar. Anything else there is another line.
-        if (isNew && rest !== '' && !rest.startsWith(' - ')) texts.push(parse(rest));
-      } else if (isNew) texts.push(parsed);
+      }
+      end = { bytes, glued };
+      if (isNew && glued) texts.push(glued);
       if (texts.length >= MAX_WAITING_TEXTS) yield* this.readTexts(line, texts.splice(0), bar, pattern);
     }
     if (!isNew && parts <= 1) return;
-    this.recordDraws(line, bar, offset);
-    this.noteHeldBack(bar);
+    if (bar.last && end) this.endBar(line, bar, offset, end);
     yield* this.readTexts(line, texts, bar, pattern);
   }
 
@@ -107,26 +120,43 @@ class LogReader {
   }
 
   private recordDraws(line: Line, bar: Bar, lineBytes: number): void {
-    const known = (this.options.before?.track.all.at ?? -Infinity) + ROUNDING_MS;
+    const { track } = this;
+    const known = (this.options.before?.track.drawnAt ?? -Infinity) + ROUNDING_MS;
     for (const draw of bar.take()) {
       const at = this.timeOf(line, bar, draw);
       if (bar.count > 1 && at !== undefined && at <= known) continue;
       // Unless the line filled a piece, the bar may have stood still long before the stamp.
       const isExact = lineBytes >= PIECE_BYTES || draw === bar.last;
-      record(this.track, draw.advance, { at, isExact, quote: () => quoteOf(line, draw.text) });
+      track.drawnAt = at;
+      if (record(track, draw.advance, { at, isExact, quote: () => quoteOf(line, draw.text) })) this.stepsDrawn += 1;
     }
   }
 
-  private noteHeldBack({ last, fillMs }: Bar): void {
+  /** How the line ends shows whether the runtime holds the bar back. */
+  private endBar(line: Line, bar: Bar, lineBytes: number, { bytes, glued }: LineEnd): void {
     const { track } = this;
-    if (!last || fillMs === undefined) return;
-    if (isTraining(track, last.advance) || this.options.pattern) track.heldBackMs = fillMs;
-    else if (last.advance.step !== last.advance.total) track.heldBackMs = Math.max(track.heldBackMs, fillMs);
+    const size = Buffer.byteLength(line.body);
+    // The runtime's next entry follows a piece with nothing between them.
+    const isCut = size >= PIECE_BYTES && (!line.isEnded || (glued !== undefined && size % PIECE_BYTES <= bytes));
+    if (isCut) bar.noteCut();
+    this.recordDraws(line, bar, lineBytes);
+    const { last, fillMs = 0 } = bar;
+    const isOfTraining = last !== undefined && isTraining(track, last.advance);
+    if (isOfTraining) track.heldBackMs = bar.count > 1 ? fillMs : Math.max(track.heldBackMs, fillMs);
+    else track.otherHeldBackMs = isCut ? fillMs : undefined;
+    if (last && !isOfTraining && stageIn(last.text) === 'weights') this.hear(last.text, line.at);
+    if (!track.bar || this.stepsDrawn === 0) return;
+    // A warning can end a bar's line by chance, most often in its first steps.
+    const endsByItself = line.isEnded && !isCut && !glued && (track.step ?? 0) > 1;
+    const isPrompt = endsByItself ? this.stepsDrawn === 1 : !isCut && glued?.advance?.of === 'training';
+    if (endsByItself) noteLine(track, this.timeOf(line, bar));
+    track.bar.promptLines = isPrompt ? track.bar.promptLines + 1 : 0;
+    track.isStepOld = isCut && isOfTraining && track.step !== track.total;
   }
 
   /** The time of the last draw is also the earliest time of what is glued to it. */
   private *readTexts(line: Line, texts: readonly Parsed[], bar: Bar, pattern: UserPattern | undefined): Generator<void> {
-    const at = this.timeOf(line, bar);
+    const at = latest([line.at, this.timeOf(line, bar)]);
     for (const parsed of texts) {
       this.readText(line, parsed, at, pattern);
       if (this.fillsSlice(parsed.whole.length * (pattern?.instructions ?? 1))) yield;
@@ -139,10 +169,20 @@ class LogReader {
     at: Ms | undefined,
     pattern: UserPattern | undefined,
   ): void {
+    const { track } = this;
     const quote = (): Quote => quoteOf(line, whole);
-    if (this.clues.read(speaker, text, { at, quote, stepsBefore: this.track.all.count })) return;
+    if (track.waits && at !== undefined) noteWait(track.waits, text, at, quote);
+    if (this.clues.read(speaker, text, { at, quote, stepsBefore: track.all.count })) return;
     const advance = this.options.pattern ? pattern?.read(whole) : usual;
-    if (advance) record(this.track, advance, { at, isExact: true, quote });
+    if (advance) record(track, advance, { at, isExact: true, quote });
+    if (advance?.of !== 'other') this.hear(text, at);
+  }
+
+  private hear(text: string, at: Ms | undefined): void {
+    const stage = stageIn(text);
+    if (!stage) return;
+    noteStage(this.track, stage, at ?? 0);
+    breakPace(this.track);
   }
 }
 
@@ -167,6 +207,8 @@ export function* digestInSlices(log: string, options: DigestOptions): Generator<
     for (const line of linesOf(text, readAt)) {
       if (reader.fillsSlice(0)) yield;
       if (seen !== undefined && (line.stamp === undefined || line.stamp < seen)) continue;
+      // The read does not go back to the last line that was seen.
+      if (seen !== undefined && !reader.last && line.stamp !== seen) breakPace(reader.track);
       yield* reader.read(line, !seen || line.stamp !== seen, usable);
       if (pattern && !usable) wholeSince = line.at;
     }

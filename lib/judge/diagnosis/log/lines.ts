@@ -21,6 +21,8 @@ export interface Line {
   at?: Ms;
   /** Without its stamp. */
   body: string;
+  /** It has its newline. */
+  isEnded: boolean;
 }
 
 /** A line as it is shown to a person. */
@@ -63,6 +65,6 @@ export function* linesOf(log: string, readAt: Ms): Generator<Line> {
       const utc = zone === 'Z' ? seconds : new Date(whole).toISOString().slice(0, 19);
       previous = { stamp: `${utc}.${fraction.padEnd(9, '0')}Z`, at: Math.min(readAt, whole + Number(`0.${fraction}`) * 1000) };
     }
-    yield { stamp: previous.stamp, at: previous.at, body: raw.slice(head.length) };
+    yield { stamp: previous.stamp, at: previous.at, body: raw.slice(head.length), isEnded: end < log.length };
   }
 }

@@ -1,8 +1,12 @@
 // What one log has shown of progress so far. It is small, so a live server can keep one for each job and add to it.
 import type { Ms } from '@/lib/model/objects/types';
-import { SECOND } from '@/lib/model/time';
+import { earliest, SECOND } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
 import type { Quote } from './lines';
+import { noteLateDraw, noteLoss, type Losses } from './losses';
+import { notePace, type Pace } from './pace';
+import { noteStepAfterStages, type Stages } from './stages';
+import type { Waits } from './waits';
 
 /** Some kind of advance, and the pauses between them. */
 interface Rhythm {
@@ -11,21 +15,41 @@ interface Rhythm {
   longestPause: number;
 }
 
-export interface Track extends Omit<Advance, 'of' | 'elapsed'> {
+interface TrainingBar {
+  /** One that is drawn below another and is first seen half-way may be an evaluation's. */
+  place: 'top' | 'nested' | 'nestedHalfWay';
+  draws: number;
+  /** How many lines in a row have brought its newest draw at once. */
+  promptLines: number;
+}
+
+export interface Track extends Pick<Advance, 'step' | 'total' | 'epoch' | 'loss' | 'secondsLeft'>, Losses, Stages {
   /** Every advance, an evaluation's too. It counts only those of the training. */
   all: Rhythm;
-  /** The training's advances that came as lines of their own, and so were not held back. */
-  lines: Rhythm;
+  /** The moments at which the training's progress came in a line that ended by itself, and so was not held back. */
+  lines: Rhythm & { lastPauses: number[] };
+  /** Where the step comes from, if not from a line of its own. */
+  bar?: TrainingBar;
+  /** The time of the last draw of any bar. */
+  drawnAt?: Ms;
   /** How long its bar may advance without reaching the log. */
   heldBackMs: number;
+  /** The same for the bar of other work that is under way. */
+  otherHeldBackMs?: number;
+  stepAt?: Ms;
+  /** The log shows that the training went on after `step`. */
+  isStepOld?: boolean;
   /** When the training was last seen to advance, at most three times, oldest first. */
   seenAt: Ms[];
-  /** An earlier step, to work out the pace. */
+  /** An earlier step, to work out the time left. */
   from?: { step: number; at: Ms };
-  /** The losses at the end of the log that are NaN or infinite. */
-  notFinite?: { count: number; since?: Ms; quote: Quote };
+  /** Of the advances that give a step, and of those that do not. */
+  paces: { steps: Pace; reports: Pace };
+  reports: number;
+  /** Until the training begins. */
+  waits?: Waits;
   quote?: Quote;
-  lastKeys: Partial<Record<Advance['of'], string>>;
+  lastKeys: Partial<Record<'training' | 'other', string>>;
 }
 
 export interface Sighting {
@@ -35,12 +59,24 @@ export interface Sighting {
   quote(): Quote;
 }
 
-const SEEN_KEPT = 3;
-/** Output that a program had buffered comes all at once when it exits. */
+export const LEAST_ADVANCES = 3;
+const PAUSES_KEPT = 7;
+/** Output that a program had buffered comes all at once. */
 const BURST_MS = 100;
 
+const newLines = (): Track['lines'] => ({ count: 0, longestPause: 0, lastPauses: [] });
+
 export function newTrack(): Track {
-  return { all: { count: 0, longestPause: 0 }, lines: { count: 0, longestPause: 0 }, heldBackMs: 0, seenAt: [], lastKeys: {} };
+  return {
+    all: { count: 0, longestPause: 0 },
+    lines: newLines(),
+    heldBackMs: 0,
+    seenAt: [],
+    paces: { steps: { usual: [] }, reports: { usual: [] } },
+    reports: 0,
+    waits: { said: [] },
+    lastKeys: {},
+  };
 }
 
 function beat(rhythm: Rhythm, at: Ms | undefined): void {
@@ -49,33 +85,84 @@ function beat(rhythm: Rhythm, at: Ms | undefined): void {
   rhythm.at = Math.max(at, rhythm.at ?? at);
 }
 
+export function noteLine({ lines }: Track, at: Ms | undefined): void {
+  if (at === undefined || at - (lines.at ?? -Infinity) < BURST_MS) return;
+  if (lines.at !== undefined && lines.lastPauses.push(at - lines.at) > PAUSES_KEPT) lines.lastPauses.shift();
+  beat(lines, at);
+  lines.count += 1;
+}
+
+/** The time since the last advance says nothing of the pace: other work was done in it, or lines were missed. */
+export function breakPace({ paces }: Track): void {
+  paces.steps.from = paces.reports.from = undefined;
+}
+
 /** A bar with no name is the training's, unless the training has a bar or a total of its own. */
-export function isTraining(track: Track, { of, total }: Advance): boolean {
+export function isTraining(track: Track, { of, total, isNested }: Advance): boolean {
   if (of !== 'unnamed') return of === 'training';
-  if (track.total === undefined || track.total === total) return true;
+  if (track.total === total) return true;
+  // Below a bar or beside lines that give the step, it is an evaluation's. With TQDM_POSITION, every bar is nested.
+  if (isNested && track.step !== undefined && (track.bar?.place ?? 'top') === 'top') return false;
+  if (track.total === undefined) return true;
   return track.step === track.total && (track.loss === undefined || (total ?? 0) > track.total);
 }
 
-function noteLoss(track: Track, loss: number, { at, quote }: Sighting): void {
-  track.loss = loss;
-  if (Number.isFinite(loss)) track.notFinite = undefined;
-  else (track.notFinite ??= { count: 0, since: at, quote: quote() }).count += 1;
+/** The runtime may hold draws that are newer than `step`. */
+export const isHeld = ({ bar }: Track): boolean => bar !== undefined && bar.promptLines < LEAST_ADVANCES;
+
+/** For a container that still runs. The last step of an epoch is followed by the next epoch. */
+export function isStepLowerBound(track: Track): boolean {
+  const { step, total, epoch, isStepOld, doneAt } = track;
+  if (step !== undefined && step === total && (epoch === undefined || doneAt !== undefined)) return false;
+  return isStepOld === true || isHeld(track);
 }
 
-function noteStep(track: Track, { step, total, epoch, secondsLeft }: Advance, at: Ms | undefined): void {
-  track.epoch = epoch ?? track.epoch;
-  if (step === undefined) return;
-  if (at !== undefined && (!track.from || step < track.from.step)) track.from = { step, at };
-  track.step = step;
-  track.total = total ?? track.total;
-  if (step > (track.total ?? step)) track.total = undefined;
+function noteBar(track: Track, { of, step = 0, total, elapsed, isNested }: Advance): void {
+  const { bar } = track;
+  if (elapsed === undefined) return void (track.bar = undefined);
+  const isSameBar = bar !== undefined && total === track.total;
+  const isUnsure = of === 'unnamed' && (isSameBar ? bar.place === 'nestedHalfWay' : step > 1);
+  const place = !isNested ? 'top' : isUnsure ? 'nestedHalfWay' : 'nested';
+  track.bar = { place, draws: (bar?.draws ?? 0) + 1, promptLines: bar?.promptLines ?? 0 };
+}
+
+function noteStep(track: Track, advance: Advance, step: number, at: Ms | undefined): void {
+  const { total = track.total, epoch, elapsed, secondsLeft } = advance;
+  const isDraw = elapsed !== undefined;
+  const isNewCount = total !== track.total || (step < (track.step ?? 0) && epoch === undefined);
+  if (isNewCount) track.paces.steps = { usual: [] };
+  noteBar(track, advance);
+  if (at !== undefined) {
+    if (!track.from || step < track.from.step) track.from = { step, at };
+    notePace(track.paces.steps, step, at);
+    if (isDraw) noteLateDraw(track, step, at);
+  }
+  Object.assign(track, { step, total: step > (total ?? step) ? undefined : total, stepAt: at, isStepOld: false });
   const { from } = track;
   const hasPace = from && at !== undefined && step > from.step && at - from.at >= SECOND;
   const left = hasPace && track.total ? ((track.total - step) * (at - from.at)) / (step - from.step) / SECOND : undefined;
   track.secondsLeft = secondsLeft ?? left;
 }
 
-export function record(track: Track, advance: Advance, sighting: Sighting): void {
+/** A line that gives a loss or an epoch, and no step. */
+function noteReport(track: Track, at: Ms | undefined): void {
+  const isLater = at === undefined || at - (track.stepAt ?? 0) > SECOND;
+  track.isStepOld ||= track.bar !== undefined && (track.step === 0 || (isLater && isHeld(track)));
+  track.reports += 1;
+  if (at !== undefined) notePace(track.paces.reports, track.reports, at);
+}
+
+function noteLossIn(track: Track, advance: Advance, loss: number, { at, quote }: Sighting): void {
+  const { step, epoch, isStepOld } = track;
+  const isLowerBound = advance.step === undefined && (isStepOld === true || step === undefined);
+  // After a resume, a bar can race through the batches that it skips. They have no loss.
+  if (track.bar && track.loss === undefined) track.paces.steps = { usual: [] };
+  track.loss = loss;
+  noteLoss(track, { loss, at, epoch, step, isLowerBound }, advance.hasNanGradient === true, quote);
+}
+
+/** Returns whether the training advanced. */
+export function record(track: Track, advance: Advance, sighting: Sighting): boolean {
   const { of, step, total, epoch, loss, elapsed } = advance;
   const isOfTraining = isTraining(track, advance);
   const slot = isOfTraining ? 'training' : 'other';
@@ -84,27 +171,59 @@ export function record(track: Track, advance: Advance, sighting: Sighting): void
   const isRepeat = key !== undefined && key === track.lastKeys[slot];
   track.lastKeys[slot] = key ?? track.lastKeys[slot];
   if (isRepeat && (step !== undefined || loss === undefined)) {
-    if (isOfTraining && loss !== undefined && Number.isFinite(loss)) noteLoss(track, loss, sighting);
-    return;
+    if (!isOfTraining || step === undefined) return false;
+    if (loss !== undefined && (Number.isFinite(loss) || !track.notFinite)) noteLossIn(track, advance, loss, sighting);
+    if (elapsed !== undefined) track.isStepOld = false;
+    return false;
   }
   const { at, isExact } = sighting;
   beat(track.all, at);
-  if (!isOfTraining) return;
+  if (!isOfTraining) {
+    if (of !== 'pulse') breakPace(track);
+    // From here on, the evaluation shows by itself whether it moves.
+    if (of !== 'pulse' && track.sideWork?.what === 'evaluation') track.sideWork = undefined;
+    return false;
+  }
 
   // The bar that came before the training's first line was that of something else.
-  if (track.all.count === 0) track.step = track.total = track.from = track.secondsLeft = undefined;
+  if (track.all.count === 0) track.step = track.total = track.from = track.secondsLeft = track.bar = undefined;
   track.all.count += 1;
+  track.waits = track.otherHeldBackMs = undefined;
+  track.drawnBy = advance.drawnBy ?? track.drawnBy;
   track.quote = sighting.quote();
-  noteStep(track, advance, at);
-  if (loss !== undefined) noteLoss(track, loss, sighting);
-  if (elapsed === undefined) {
-    beat(track.lines, at);
-    track.lines.count += 1;
-  }
+  track.epoch = epoch ?? track.epoch;
+  if (step === undefined) noteReport(track, at);
+  else noteStep(track, advance, step, at);
+  if (loss !== undefined) noteLossIn(track, advance, loss, sighting);
+  if (elapsed === undefined) noteLine(track, at);
+  if (at !== undefined) noteStepAfterStages(track, at, elapsed !== undefined);
   if (at !== undefined && isExact && at - (track.seenAt.at(-1) ?? 0) >= BURST_MS)
-    track.seenAt = [...track.seenAt, at].slice(-SEEN_KEPT);
+    track.seenAt = [...track.seenAt, at].slice(-LEAST_ADVANCES);
   // With no name and no loss, a finished bar may have prepared the data, and the training may be yet to start.
-  if (of === 'unnamed' && step === total && track.loss === undefined) track.all.count = 0;
+  if (of !== 'unnamed' || step !== total || track.loss !== undefined) return true;
+  Object.assign(track, { all: { ...track.all, count: 0 }, lines: newLines(), waits: { said: [] } });
+  return false;
+}
+
+/** Every draw in a line was made before the next line was written, whatever its bar's clock says. */
+export function limitDrawsTo(track: Track, at: Ms): void {
+  if ((track.drawnAt ?? 0) <= at) return;
+  track.drawnAt = at;
+  track.all.at = earliest([track.all.at, at]);
+  track.stepAt &&= Math.min(track.stepAt, at);
+  track.seenAt = track.seenAt.map((seen) => Math.min(seen, at));
+}
+
+/** A new read of a log's end, with what only the reads before it have seen. */
+export function withPast(read: Track, known: Track | undefined): Track {
+  const track = structuredClone(read);
+  if (!known) return track;
+  for (const rhythm of ['all', 'lines'] as const)
+    track[rhythm].longestPause = Math.max(track[rhythm].longestPause, known[rhythm].longestPause);
+  for (const kind of ['steps', 'reports'] as const)
+    if (known.paces[kind].slow && !track.paces[kind].slow) track.paces[kind] = { ...known.paces[kind], from: undefined };
+  if (track.notFinite && known.notFinite && !track.lastGood) track.notFinite = known.notFinite;
+  return { ...track, lastGood: track.lastGood ?? known.lastGood, drawnBy: track.drawnBy ?? known.drawnBy };
 }
 
 /** The training certainly continued after this time. */

@@ -12,8 +12,8 @@ export const deepspeedEngine: Program = {
     {
       // This count starts again after a resume, so it shows work and is not the step.
       pattern: /\/micro_step=\d+\/global_step=(?<step>\d+),/,
-      read: ({ step }) => ({ of: 'other', step: numberOf(step) }),
-      examples: [['epoch=0/micro_step=3400/global_step=850, RunningAvgSamplesPerSec=409.2', { of: 'other', step: 850 }]],
+      read: ({ step }) => ({ of: 'pulse', step: numberOf(step) }),
+      examples: [['epoch=0/micro_step=3400/global_step=850, RunningAvgSamplesPerSec=409.2', { of: 'pulse', step: 850 }]],
     },
   ],
 };

@@ -1,4 +1,4 @@
-import { lossIn } from '../numbers';
+import { hasNanGradient, lossIn } from '../numbers';
 import type { Program } from '../program';
 
 export const huggingFace: Program = {
@@ -7,16 +7,33 @@ export const huggingFace: Program = {
     {
       // The step is only in its bar.
       pattern: /\{'loss': (?![^}]{0,500}step': )/,
-      read: (_groups, line) => ({ of: 'training', loss: lossIn(line) }),
+      read: (_groups, line) => ({ of: 'training', loss: lossIn(line), hasNanGradient: hasNanGradient(line) }),
       examples: [
         ["{'loss': 1.23, 'grad_norm': 0.9, 'learning_rate': 2e-05, 'epoch': 0.4}", { of: 'training', loss: 1.23 }],
-        ["{'loss': 'nan', 'grad_norm': 'nan', 'learning_rate': '2e-05', 'epoch': '0.4'}", { of: 'training', loss: NaN }],
+        ["{'loss': '0', 'grad_norm': 'nan', 'epoch': '0.4'}", { of: 'training', loss: NaN, hasNanGradient: true }],
+        ["{'loss': '7.6', 'grad_norm': 'nan', 'epoch': '0.4'}", { of: 'training', loss: 7.6, hasNanGradient: true }],
+        ["{'loss': 0.0, 'grad_norm': 0.0, 'reward': 1.0}", { of: 'training', loss: 0 }],
       ],
     },
     {
       pattern: /\{'eval_\w+': /,
       read: () => ({ of: 'other' }),
       examples: [["{'eval_loss': nan, 'epoch': 0.4}", { of: 'other' }]],
+    },
+  ],
+  announcements: [
+    {
+      stage: 'weights',
+      pattern: /Writing model shards: |Model weights saved in /i,
+      examples: [
+        'Writing model shards: 100%|██████████| 1/1 [00:00<00:00, 91.77it/s]',
+        'Model weights saved in out/model.safetensors',
+      ],
+    },
+    {
+      stage: 'done',
+      pattern: /'train_runtime': |Training completed\. Do not forget/i,
+      examples: ["{'train_runtime': '24.41', 'train_loss': '7.03', 'epoch': '0.0048'}"],
     },
   ],
   noise: ['  Total optimization steps = 3,600', '  Gradient Accumulation steps = 4'],

@@ -15,12 +15,22 @@ export const keras: Program = {
         // Keras prints no elapsed time, so it is worked out from the pace, or from the time left.
         const left = secondsOf(/ETA: ([\d:]+)/.exec(line)?.[1]) ?? 0;
         const secondsPerStep = pace ? Number(pace) * (UNITS[unit] ?? 0) : left / Math.max(1, all - done);
-        return { of: loss === undefined ? 'other' : 'training', step: done, total: all, loss, elapsed: done * secondsPerStep };
+        const of = loss === undefined ? 'other' : 'training';
+        return { of, step: done, total: all, loss, elapsed: done * secondsPerStep, drawnBy: 'keras' };
       },
       examples: [
-        ['45/90 ━━━━━━━━━━ 58s 1s/step - loss: 0.91', { of: 'training', step: 45, total: 90, loss: 0.91, elapsed: 45 }],
-        ['400/400 - 96s - loss: 0.41 - val_loss: 0.5', { of: 'training', step: 400, total: 400, loss: 0.41, elapsed: 0 }],
-        [' 10/70 [===>......] - ETA: 2:00 - loss: nan', { of: 'training', step: 10, total: 70, loss: NaN, elapsed: 20 }],
+        [
+          '45/90 ━━━━━━━━━━ 58s 1s/step - loss: 0.91',
+          { of: 'training', step: 45, total: 90, loss: 0.91, elapsed: 45, drawnBy: 'keras' },
+        ],
+        [
+          '400/400 - 96s - loss: 0.41 - val_loss: 0.5',
+          { of: 'training', step: 400, total: 400, loss: 0.41, elapsed: 0, drawnBy: 'keras' },
+        ],
+        [
+          ' 10/70 [===>......] - ETA: 2:00 - loss: nan',
+          { of: 'training', step: 10, total: 70, loss: NaN, elapsed: 20, drawnBy: 'keras' },
+        ],
       ],
     },
     {

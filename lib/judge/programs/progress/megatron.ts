@@ -1,12 +1,24 @@
-import { lossIn, numberOf } from '../numbers';
+import { hasNanGradient, lossIn, numberOf } from '../numbers';
 import type { Program } from '../program';
+
+/** It leaves out a loss that is NaN. It does that too for steps that it skips while it looks for an fp16 loss scale. */
+function missingLossIn(line: string): number | undefined {
+  if (/number of nan iterations: +[1-9]/.test(line)) return NaN;
+  const isScaling = /number of skipped iterations: +[1-9]/.test(line) && Number(/loss scale: ([\d.]{1,20})/.exec(line)?.[1]) > 1;
+  return hasNanGradient(line) && !isScaling ? NaN : undefined;
+}
 
 export const megatron: Program = {
   name: 'Megatron-LM',
   progress: [
     {
       pattern: /iteration +(?<step>\d+)\/ *(?<total>\d+) \| consumed samples/,
-      read: ({ step, total }, line) => ({ of: 'training', step: numberOf(step), total: numberOf(total), loss: lossIn(line) }),
+      read: ({ step, total }, line) => ({
+        of: 'training',
+        step: numberOf(step),
+        total: numberOf(total),
+        loss: lossIn(line) ?? missingLossIn(line),
+      }),
       examples: [
         [
           ' [2026-03-01 10:00:00] iteration      500/   60000 | consumed samples: 128000 | lm loss: 4.861E+00 | loss scale: 1.0 | number of nan iterations:   0 |',
@@ -16,7 +28,26 @@ export const megatron: Program = {
           ' iteration        2/   60000 | consumed samples: 512 | loss scale: 65536.0 | number of skipped iterations:   1 |',
           { of: 'training', step: 2, total: 60000 },
         ],
+        [
+          ' iteration 3/ 60000 | consumed samples: 768 | loss scale: 32768.0 | grad norm: nan | number of skipped iterations: 1 | number of nan iterations: 0 |',
+          { of: 'training', step: 3, total: 60000 },
+        ],
+        [
+          ' iteration 900/ 60000 | consumed samples: 512 | loss scale: 1.0 | grad norm: nan | number of skipped iterations: 0 | number of nan iterations: 0 |',
+          { of: 'training', step: 900, total: 60000, loss: NaN },
+        ],
+        [
+          ' iteration 900/ 60000 | consumed samples: 512 | loss scale: 1.0 | number of skipped iterations: 10 | number of nan iterations: 10 |',
+          { of: 'training', step: 900, total: 60000, loss: NaN },
+        ],
       ],
+    },
+  ],
+  announcements: [
+    {
+      stage: 'done',
+      pattern: /\[after training is done\]/i,
+      examples: ['[after training is done] datetime: 2026-03-01 10:00:00'],
     },
   ],
   noise: [

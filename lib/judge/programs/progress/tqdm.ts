@@ -26,7 +26,13 @@ export const tqdm: Program = {
           elapsed: secondsOf(elapsed),
           secondsLeft: secondsOf(left),
         };
-        return { of: subjectOf(label, loss), ...numbers, epoch, loss };
+        return {
+          of: subjectOf(label, loss),
+          ...numbers,
+          epoch,
+          loss,
+          drawnBy: figures.includes('v_num=') ? 'lightning' : undefined,
+        };
       },
       examples: [
         [
@@ -35,7 +41,7 @@ export const tqdm: Program = {
         ],
         [
           'Epoch 3:  40%|████      | 48/120 [00:59<01:29,  0.81it/s, v_num=3, val_loss=nan, train_loss=0.912]',
-          { of: 'training', epoch: 3, step: 48, total: 120, elapsed: 59, secondsLeft: 89, loss: 0.912 },
+          { of: 'training', epoch: 3, step: 48, total: 120, elapsed: 59, secondsLeft: 89, loss: 0.912, drawnBy: 'lightning' },
         ],
         [
           'Validation DataLoader 0:  25%|██▌       | 1/4 [00:00<00:01,  1.67it/s]',

@@ -1,5 +1,5 @@
 // What most training loops print in their own words. It is tried last.
-import { lossIn, numberOf } from '../numbers';
+import { hasNanGradient, lossIn, numberOf } from '../numbers';
 import type { Advance, Groups, Program } from '../program';
 
 const EVALUATION = /\b(?:eval|valid|val\b|test)/i;
@@ -14,7 +14,13 @@ function readStep({ word = '', step, total }: Groups, line: string): Advance | u
   const loss = lossIn(line);
   if (loss === undefined && (counts.total ?? 0) < LEAST_BARE_TOTAL && !PACE.test(line)) return undefined;
   const isTraining = loss !== undefined || !/batch/i.test(word);
-  return { of: isTraining ? 'training' : 'other', ...counts, loss, epoch: numberOf(EPOCH.exec(line)?.[1]) };
+  return {
+    of: isTraining ? 'training' : 'other',
+    ...counts,
+    loss,
+    hasNanGradient: hasNanGradient(line),
+    epoch: numberOf(EPOCH.exec(line)?.[1]),
+  };
 }
 
 export const trainingLoop: Program = {
@@ -54,6 +60,41 @@ export const trainingLoop: Program = {
           : { of: 'training', epoch: numberOf(epoch), loss };
       },
       examples: [['epoch 7/90: train_loss=0.42 val_loss=0.5', { of: 'training', epoch: 7, loss: 0.42 }]],
+    },
+  ],
+  announcements: [
+    {
+      stage: 'done',
+      pattern:
+        /\btraining (?:is |has )?(?:complete|completed|finished|done)(?: successfully)?(?:[.!]|$| in \d| after \d)|\b(?:finished|done) training[.!]{0,3}$/i,
+      examples: ['[titan] 2026-03-01 10:00:00,123 - root - INFO - Training completed', 'Finished Training'],
+    },
+    {
+      stage: 'over',
+      pattern:
+        /\bsaved (?:the |a |model )?(?:checkpoint|ckpt|model\b)|\b(?:checkpoint|ckpt|model) (?:\d{1,12} )?(?:is |was )?saved\b|\b(?:finished|done) (?:saving|writing|evaluat|validat)|\b(?:checkpoint(?:ing)?|save|saving|evaluation|validation) (?:is )?(?:complete|done|finished|took)|\bvalidation loss at\b/i,
+      examples: [
+        '  successfully saved checkpoint from iteration    1000 to /ckpt',
+        'Finished saving the checkpoint in 12.1 seconds',
+        ' validation loss at iteration 1000 | lm loss value: 4.1E+00 |',
+      ],
+    },
+    {
+      stage: 'save',
+      pattern:
+        /\b(?:saving|writing|uploading|storing|dumping)\b.{0,40}(?:checkpoint|ckpt|model|weights|state|snapshot|optimizer)|\b(?:checkpoint|ckpt)\b.{0,40}\b(?:about to be|being) saved|\b(?:start(?:ed|ing)?|begin(?:ning)?) (?:to )?(?:save|saving|checkpoint)|\bcheckpointing(?: at| to|\.\.\.)/i,
+      examples: [
+        'saving checkpoint at iteration    1000 to /ckpt',
+        'Saving model checkpoint to /out/checkpoint-500',
+        '[Rank 0] Saving model checkpoint: /out/global_step500/mp_rank_00_model_states.pt',
+        '12/25 10:00:00 - mmengine - INFO - Saving checkpoint at 3 epochs',
+      ],
+    },
+    {
+      stage: 'evaluation',
+      pattern:
+        /\b(?:running|start(?:ed|ing)?|begin(?:ning)?|performing) (?:the |an? )?(?:eval|validation|prediction)|\b(?:evaluating|validating)\b/i,
+      examples: ['***** Running Evaluation *****', 'Evaluating on 12800 samples', 'Starting validation at step 500'],
     },
   ],
   noise: [

@@ -1,0 +1,40 @@
+// The end of a log's losses: those that are not finite, and the last good one before them.
+import type { Ms } from '@/lib/model/objects/types';
+import { SECOND } from '@/lib/model/time';
+import type { Quote } from './lines';
+
+export interface GoodLoss {
+  loss: number;
+  at?: Ms;
+  epoch?: number;
+  step?: number;
+  /** The line had no step, so `step` is that of a bar's draw from before it. */
+  isLowerBound?: boolean;
+}
+
+export interface Losses {
+  lastGood?: GoodLoss;
+  /** The losses at the end of the log that are NaN or infinite. */
+  notFinite?: { count: number; since?: Ms; step?: number; quote: Quote };
+}
+
+/** A bar's elapsed time is in whole seconds, so two dates of one moment can be this far apart. */
+export const ROUNDING_MS = 2 * SECOND;
+
+/** A finite loss beside a NaN gradient ends a run of bad losses, and is not known to be good. */
+export function noteLoss(losses: Losses, seen: GoodLoss, hasNanGradient: boolean, quote: () => Quote): void {
+  if (Number.isFinite(seen.loss)) {
+    losses.notFinite = undefined;
+    if (!hasNanGradient || !losses.lastGood) losses.lastGood = seen;
+    return;
+  }
+  const step = seen.isLowerBound ? undefined : seen.step;
+  // A bar draws a step with the loss of the step before, and then again with its own.
+  if (step && losses.lastGood?.step === step) losses.lastGood.step = step - 1;
+  (losses.notFinite ??= { count: 0, since: seen.at, step, quote: quote() }).count += 1;
+}
+
+/** A bar's draws reach the log after the loss lines of the same steps. */
+export function noteLateDraw({ lastGood }: Losses, step: number, at: Ms): void {
+  if (lastGood?.isLowerBound && at <= (lastGood.at ?? 0) - ROUNDING_MS) lastGood.step = step;
+}

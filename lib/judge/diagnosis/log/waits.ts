@@ -1,0 +1,41 @@
+// Whether a log that shows no training only repeats itself, with an error or a wait among the repeated lines.
+import type { Ms } from '@/lib/model/objects/types';
+import type { Quote } from './lines';
+
+export interface Waits {
+  /** When the log last said something that it had not said before. */
+  newsAt?: Ms;
+  /** The waits and errors since then. The longest is quoted, as `Retrying in 5 s` says least. */
+  repeated?: { since: Ms; at: Ms; count: number; quote: Quote };
+  /** The last different lines, from the first wait on. */
+  said: string[];
+}
+
+const WAIT =
+  /\b(?:wait(?:ing)? (?:for|on|to|until)|still waiting|retry(?:ing)?|trying again|connection (?:refused|reset)|timed out|(?:failed|unable) to|can ?not|can't|could ?n[o']t|no such (?:host|file)|no available|not (?:yet )?(?:found|ready|available|known|reachable)|unreachable|unavailable)\b|[a-z](?:error|exception): /i;
+const ERROR_LEVEL = /\b(?:ERROR|FATAL)\b/;
+/** The training can run while these fail, or must wait for them. */
+const NO_OBSTACLE = /compil|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
+const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?/g;
+const NUMBER_OR_ID = /\b[a-f]{0,32}\d\w{0,64}|\d+/g;
+const COMPARED_LENGTH = 240;
+/** A traceback that is printed again and again must fit. */
+const LINES_KEPT = 80;
+
+export function noteWait(waits: Waits, text: string, at: Ms, quote: () => Quote): void {
+  const start = text.slice(0, COMPARED_LENGTH);
+  const isWait = (WAIT.test(start) || ERROR_LEVEL.test(start)) && !NO_OBSTACLE.test(start);
+  if (!isWait && waits.said.length === 0) return void (waits.newsAt = at);
+  // Any other line whose numbers change may be progress in a form that no table knows.
+  const wording = start.replace(isWait ? NUMBER_OR_ID : CLOCK, '');
+  if (!waits.said.includes(wording)) {
+    if (waits.said.push(wording) > LINES_KEPT) waits.said.shift();
+    waits.newsAt = at;
+    waits.repeated = undefined;
+  }
+  if (!isWait) return;
+  const repeated = (waits.repeated ??= { since: at, at, count: 0, quote: quote() });
+  repeated.at = at;
+  repeated.count += 1;
+  if (text.length > repeated.quote.text.length) repeated.quote = quote();
+}

@@ -1,0 +1,75 @@
+import type { Ms } from '@/lib/model/objects/types';
+import { MINUTE } from '@/lib/model/time';
+import { formatDuration } from '@/lib/util/format';
+import type { SampledReading } from '../../reading';
+import { gpuWorkOf } from '../gpu-use';
+import { currentLogs, liveLog, runningSince } from '../live-logs';
+import { withoutPrefixes } from '../log/match';
+import { LEAST_ADVANCES } from '../log/track';
+import type { Waits } from '../log/waits';
+import { LEAST_PAUSE } from '../pause';
+import { reportedProgress } from '../reported-progress';
+import type { JobLogs, PodLog } from '../samples';
+import { hasAdvanced, logsReadSince, shownBy, type SampledRule } from './rule';
+
+/** For so long, no log has said anything new. */
+const LEAST_WAIT = 5 * MINUTE;
+/** The date, level and source file that loggers put before a message. */
+const LOGGER_PREFIX = /^.{0,160}(?:\d\]|\b(?:INFO|WARN|WARNING|ERROR)\b[\]:]?(?: -)?) /;
+const ROW_LENGTH = 160;
+
+interface Wait extends NonNullable<Waits['repeated']> {
+  log: PodLog;
+  /** When the job will have run for ten minutes. */
+  dueAt: Ms;
+}
+
+function waitIn(log: PodLog, reading: SampledReading): Wait | undefined {
+  const { repeated } = log.track.waits ?? {};
+  if (!repeated || repeated.count < LEAST_ADVANCES) return undefined;
+  const { since, at, count } = repeated;
+  const goesOn = log.readAt - at <= Math.max(2 * MINUTE, (3 * (at - since)) / (count - 1));
+  const startedAt = goesOn && at - since >= MINUTE ? runningSince(reading, log) : undefined;
+  return startedAt === undefined ? undefined : { ...repeated, log, dueAt: Math.max(startedAt + LEAST_PAUSE, since + LEAST_WAIT) };
+}
+
+/** The oldest wait that a log keeps repeating, if no log shows progress or anything new. */
+export function repeatedWaitIn(logs: JobLogs, reading: SampledReading): Wait | undefined {
+  const all = currentLogs(logs).sort((a, b) => a.readAt - b.readAt);
+  // Lightning may train without a word.
+  if (all.some(({ track }) => track.all.count > 0 || track.drawnBy) || reportedProgress(reading.subject.job)) return undefined;
+  const newest = [...new Map(all.map((log) => [log.pod.uid, log])).values()];
+  const newsAt = Math.max(...newest.flatMap(({ track }) => [track.waits?.newsAt ?? 0, track.all.at ?? 0]));
+  const recent = newest.filter(({ readAt }) => readAt > (all.at(-1)?.readAt ?? 0) - LEAST_WAIT);
+  const [wait] = recent.flatMap((log) => waitIn(log, reading) ?? []).sort((a, b) => a.since - b.since);
+  return wait && { ...wait, dueAt: Math.max(wait.dueAt, newsAt + LEAST_WAIT) };
+}
+
+export const trainingNotStarted: SampledRule = {
+  code: 'training-not-started',
+  find(reading) {
+    const logs = liveLog(reading)?.logs;
+    const wait = logs && repeatedWaitIn(logs, reading);
+    // Another pod's log may show progress, so only a reading of them all can show that there is none.
+    if (!logs || !wait || (logs.tailsAt ?? 0) < wait.dueAt || gpuWorkOf(reading)?.state === 'working') return undefined;
+    const { log, quote, since, at, count } = wait;
+    const said = withoutPrefixes(quote.text).text.replace(LOGGER_PREFIX, '');
+    return {
+      message: `The training has not started, and its log repeats: ${said.length > ROW_LENGTH ? `${said.slice(0, ROW_LENGTH)}…` : said}`,
+      since,
+      evidence: [
+        `In ${log.pod.name}: ${quote.text}`,
+        `It logged ${count} such lines in ${formatDuration(at - since)}, and nothing new.`,
+      ],
+      rule: 'The job has run for ten minutes with no progress, and its log keeps repeating one error or wait.',
+      nextStep: 'Check that what this line names exists, and that the pod can reach it. Or stop the job to free its GPUs.',
+      ...shownBy(log),
+      idle: reading.subject.pods,
+    };
+  },
+  hasEnded: (reading, shown) =>
+    hasAdvanced(reading, shown) ||
+    gpuWorkOf(reading)?.state === 'working' ||
+    logsReadSince(reading, shown).some(({ track: { waits } }) => (waits?.newsAt ?? 0) > shown.sample.at) ||
+    logsReadSince(reading, shown).some((log) => log.track.waits?.repeated && !waitIn(log, reading)),
+};

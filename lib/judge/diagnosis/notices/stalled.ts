@@ -1,0 +1,106 @@
+import { ANNOTATIONS } from '@/lib/api/annotations';
+import type { Ms } from '@/lib/model/objects/types';
+import { isRunning } from '@/lib/model/pods';
+import { formatDuration } from '@/lib/util/format';
+import { counted } from '@/lib/util/words';
+import type { SampledReading } from '../../reading';
+import { gpuWorkOf } from '../gpu-use';
+import { currentLogs, liveLog, type LiveLog } from '../live-logs';
+import { isStepLowerBound } from '../log/track';
+import { membersOf } from '../members';
+import { LEAST_PAUSE, pauseOf, stallAfterOf, type Pause } from '../pause';
+import { reportedProgress } from '../reported-progress';
+import { rootsIn } from '../roots';
+import type { JobLogs } from '../samples';
+import { statementsOf } from '../statements';
+import { hasAdvanced, shownBy, stepInWords, type SampledRule } from './rule';
+
+const SIDE_WORK = { save: 'a save', evaluation: 'an evaluation' };
+
+/** When a rank whose pod still runs logged an error that ended it. */
+function fatalErrorAt(reading: SampledReading, { tails }: JobLogs): Ms | undefined {
+  const members = membersOf(reading, tails);
+  const { clear } = rootsIn({ members, statements: statementsOf(members, reading) });
+  const [line] = clear?.shownBy ?? [];
+  return line?.isFatal && isRunning(line.source.pod) ? line.at : undefined;
+}
+
+function wordsFor({ logs, log: { track } }: LiveLog, { sideWork }: Pause): { message: string; nextStep: string } {
+  const { step, total, epoch } = track;
+  const isOld = isStepLowerBound(track);
+  const where =
+    step === undefined || (isOld && step <= 1) ? '' : ` ${isOld ? 'after' : 'at'} ${stepInWords({ step, total, epoch })}`;
+  const finish = 'Check that the model was saved, then stop the job to free its GPUs.';
+  if (currentLogs(logs).some((log) => log.track.doneAt !== undefined))
+    return { message: 'The training is done, and its pods still run.', nextStep: `Nothing needs to be trained again. ${finish}` };
+  const message = `The training stopped advancing${where}${sideWork ? `, in ${SIDE_WORK[sideWork.what]}` : ''}, and its pods still run.`;
+  if (step !== undefined && step === total && epoch === undefined)
+    return { message, nextStep: `If that was the last step, nothing needs to be trained again. ${finish}` };
+  const ifExpected = `If the pause is expected, set the annotation ${ANNOTATIONS.stallAfter}.`;
+  return { message, nextStep: `Read the diagnosis, then restart the job from its last checkpoint. ${ifExpected}` };
+}
+
+function ruleFor({ dueBy, sideWork }: Pause, given: string | undefined): string {
+  if (sideWork) return 'A save or an evaluation that the log announces may take 30 minutes.';
+  if (dueBy === 'logAndGpus')
+    return 'A job is stalled after two minutes with no progress, if its GPUs have also stopped computing.';
+  if (dueBy === 'gpus')
+    return `A job whose log could not show a hang is stalled when its GPUs have not computed for ${given ?? 'ten minutes'}.`;
+  return given
+    ? `A job is stalled after ${given} with no progress, as its annotation says.`
+    : 'A job is stalled after ten minutes with no progress, or three times its longest earlier pause if that is more.';
+}
+
+/** What else would look the same. */
+function doubtAbout({ gpus, sideWork, delayMs }: Pause): string | undefined {
+  if (gpus?.state === 'working') return 'Its GPUs still compute, so it may be in an evaluation that prints nothing.';
+  if (sideWork) return undefined;
+  if (gpus) return 'A save that prints nothing would look the same.';
+  return `A save or an evaluation that prints nothing would look the same${delayMs > 0 ? ', and so would much slower steps' : ''}.`;
+}
+
+export const trainingStalled: SampledRule = {
+  code: 'training-stalled',
+  find(reading) {
+    const live = liveLog(reading);
+    const pause = live && pauseOf(live.logs, reading);
+    if (!live || !pause) return undefined;
+    const { logs, log } = live;
+    const { job, pods } = reading.subject;
+    // Another pod's log may show progress, so only a reading of them all can show that there is none.
+    const quietUntil = Math.min(logs.tailsAt ?? 0, reading.context.clock.now);
+    const reportedAt = Date.parse(reportedProgress(job)?.at ?? '') || 0;
+    if (quietUntil < Math.min(pause.suspectAt, pause.dueAt) || reportedAt > quietUntil - (stallAfterOf(job) ?? LEAST_PAUSE))
+      return undefined;
+    const isOverdue = quietUntil >= pause.dueAt;
+    const errorAt = fatalErrorAt(reading, logs) ?? -Infinity;
+    const hasDeadRank = errorAt >= pause.since - LEAST_PAUSE;
+    if (!isOverdue && !(hasDeadRank && log.readAt >= errorAt + LEAST_PAUSE)) return undefined;
+    const annotation = job?.labels[ANNOTATIONS.stallAfter];
+    const given = stallAfterOf(job) ? annotation : undefined;
+    const evidence = [
+      pause.hasTrained ? `The last progress in ${log.pod.name}: ${log.track.quote?.text}` : 'Its logs show no steps.',
+      pause.hasTrained &&
+        `Its longest earlier pause was ${formatDuration(pause.longestBefore)}. ${counted(logs.tails.length, 'log')} showed nothing newer.`,
+      pause.gpus?.state === 'resting' && pause.gpus.evidence,
+      !hasDeadRank && doubtAbout(pause),
+      annotation !== given && `The annotation ${ANNOTATIONS.stallAfter} is ignored: it must be a duration such as 45m, or never.`,
+    ];
+    return {
+      ...wordsFor(live, pause),
+      since: pause.since,
+      evidence: evidence.filter((line) => typeof line === 'string'),
+      rule: isOverdue
+        ? ruleFor(pause, given)
+        : 'A job is stalled when a rank has logged a fatal error, and ten minutes pass with no progress.',
+      ...shownBy(log),
+      idle: pods,
+    };
+  },
+  hasEnded(reading, shown) {
+    const gpus = gpuWorkOf(reading);
+    const worksAgain = gpus?.state === 'working' && gpus.checkedAt > shown.sample.at;
+    // Its owner may also have allowed a longer pause.
+    return worksAgain || hasAdvanced(reading, shown) || shown.since + (stallAfterOf(reading.subject.job) ?? 0) > shown.sample.at;
+  },
+};
