@@ -1,9 +1,11 @@
 // Picks the part of an error that decides, for the one line of a row.
 import type { Clue } from './log/clues';
 import { adviceFor, withoutPrefixes } from './log/match';
+import { lastErrorOf } from './log/messages';
 
 const MAX_LENGTH = 200;
-const HEAD_LENGTH = 70;
+const HEAD_LENGTH = 50;
+const LENGTH_BESIDE_ORIGIN = 140;
 
 /** Each is cut from a line, in this order. */
 const PADDING = [
@@ -40,18 +42,35 @@ export function wholeTextOf({ quote, more = [], reason, origin }: Clue): string 
   return [quote.text, ...more, reason?.text, origin?.text].filter(Boolean).join('\n');
 }
 
-export function gistOf({ quote, more = [], reason, origin, isWrapped }: Clue): string {
-  const bare = (text: string): string => withoutPrefixes(text).text;
-  const lastError = more.includes('Last error:') ? more[more.indexOf('Last error:') + 1] : undefined;
-  const deciding = lastError ?? (reason && bare(reason.text)) ?? more.findLast((line) => line.startsWith('Caused by: '));
-  if (deciding) return clipped(deciding.replace('Caused by: ', ''));
-  const line = bare(quote.text);
+const bare = (text: string): string => withoutPrefixes(text).text;
+
+/** A further or an earlier line that says more than the error's own. */
+function decidingLineOf(clue: Clue): string | undefined {
+  const { more = [], reason } = clue;
+  // TensorFlow gives the error after the node's stack, and before its name.
+  const ofNode = more[more.findIndex((line) => line.includes('[[{{node ')) - 1];
+  return lastErrorOf(clue) ?? (reason && bare(reason.text)) ?? ofNode;
+}
+
+/** Python prints the first error of a chain first. Java and Rust print it last. */
+function originOf({ origin, more = [] }: Clue): string | undefined {
+  if (origin) return bare(origin.text);
+  if (more.includes('Caused by:')) return more.findLast((line) => line.startsWith('    '))?.replace(/^ +\d+: /, '');
+  return more.findLast((line) => line.startsWith('Caused by: '))?.replace('Caused by: ', '');
+}
+
+export function gistOf(clue: Clue): string {
+  const { quote, more = [], isWrapped } = clue;
+  const deciding = decidingLineOf(clue);
+  if (deciding) return clipped(deciding);
   // Wrapped text goes on in the next line, and so does a line that only announces the error.
-  const lines = [line, ...more].map((text) => text.trim());
+  const lines = [bare(quote.text), ...more].map((text) => text.trim());
   const last = lines.findIndex((text, place) =>
     isWrapped ? /[.!]$/.test(text) || lines[place - 1]?.endsWith(':') : !/:$|^\S{1,200}$/.test(text),
   );
-  const own = clipped(lines.slice(0, last < 0 ? undefined : last + 1).join(' '));
-  const room = MAX_LENGTH - own.length;
-  return origin && room > HEAD_LENGTH + 20 ? `${own}, from ${clipped(bare(origin.text), room)}` : own;
+  const own = lines.slice(0, last < 0 ? undefined : last + 1).join(' ');
+  const origin = originOf(clue);
+  if (!origin) return clipped(own);
+  const outer = clipped(own, LENGTH_BESIDE_ORIGIN);
+  return `${outer}, from ${clipped(origin, MAX_LENGTH + HEAD_LENGTH - outer.length)}`;
 }

@@ -86,6 +86,13 @@ export function withLastWords(suspect: Suspect, scene: Scene): Suspect {
   const [line] = shownBy;
   const speaker = line?.source ?? member ?? alike?.[0];
   const lacksReason = cause === 'rendezvous' || signal === 'SIGABRT' || (cause === 'program-error' && !line);
+  if (speaker && line?.isException && line.isUnlisted) {
+    // A compiler or another child gives its reason before the exception that reports its failure.
+    const earlier = lastWordsOf(speaker, scene).filter(
+      (one) => one.remark?.likeness === LIKENESS.explained && one.lineNumber < line.lineNumber,
+    );
+    return { ...suspect, shownBy: [...shownBy, ...earlier.slice(0, 1)] };
+  }
   if (!speaker || !lacksReason || line?.role === 'root') return suspect;
   const words = lastWordsOf(speaker, scene).filter(({ remark }) => remark?.likeness !== LIKENESS.ending);
   // An abort after an error is how native code reports it.

@@ -45,7 +45,7 @@ function whenUnknown({ shownBy, member }: Suspect, { hasLogs, logsPending }: Set
   if (logsPending) return "Wait for its logs to be read, or read its pods' logs yourself.";
   if (!hasLogs) return "Read the job's Events and its pods' logs. No log was read for this diagnosis.";
   // A replica that exited by itself was not waiting for its peers.
-  return shownBy.some(isFollower) && !(member && failureOf(member))
+  return shownBy.some((one) => isFollower(one) && /nccl|gloo|c10d|torch/i.test(one.quote.text)) && !(member && failureOf(member))
     ? 'Run it again with NCCL_DEBUG=WARN, TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and PYTHONFAULTHANDLER=1, so that the logs show more.'
     : undefined;
 }

@@ -59,7 +59,7 @@ function unknownCause({ member, shownBy: [line] }: Suspect, who: string | undefi
     return `${who} disconnected from the others${ifItsLogIsRead(', with no error in its log')}${line?.reason ? `: ${gistOf(line)}` : ''}`;
   if (line?.role === 'timeout')
     return `The ranks timed out waiting for each other${ifAllAreRead(', and no log shows which one was late')}`;
-  if (line) return `The ranks lost contact with each other${ifAllAreRead(', and no log shows why')}: ${gistOf(line)}`;
+  if (line) return `The ranks lost contact with each other: ${gistOf(line)}`;
   if (setting.isStalled) return `The training stopped advancing${ifAllAreRead(', and no log shows why')}`;
   const searched = hasLogs || logsPending ? ifAllAreRead(', and their logs show no cause') : ', and their status shows no cause';
   if (setting.followers > 0) return `${counted(setting.followers, 'replica')} failed${searched}`;

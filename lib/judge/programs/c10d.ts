@@ -17,6 +17,11 @@ export const c10d: Program = {
       ],
     },
     {
+      role: 'unreachable',
+      pattern: /ValueError: host not found: |RuntimeError: connect\(\) timed out/,
+      examples: ['ValueError: host not found: Name or service not known'],
+    },
+    {
       role: 'root',
       cause: 'rendezvous',
       pattern: /server socket has failed to listen on any local network address/,

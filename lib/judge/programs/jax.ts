@@ -7,6 +7,14 @@ export const jax: Program = {
   name: 'JAX and XLA',
   signatures: [
     {
+      role: 'lost-peer',
+      pattern: /(?:task:|Task )(?<peerRank>\d+) unexpectedly tried to connect with a different incarnation/,
+      implies: { peerTask: 'jax_worker' },
+      examples: [
+        '/job:jax_worker/replica:0/task:1 unexpectedly tried to connect with a different incarnation. It has likely restarted.',
+      ],
+    },
+    {
       role: 'harmless',
       pattern:
         /The caller indicates that this is not a failure|^(?!\w{1,40}Error).{0,100}Unable to initialize backend|slow_operation_alarm|and may be stuck/,
@@ -74,6 +82,14 @@ export const jax: Program = {
       role: 'exit',
       pattern: /\] (?<signal>SIGTERM) caught at /,
       examples: ['preemption_notifier.cc:89] SIGTERM caught at 2026-03-01T10:00:00'],
+    },
+  ],
+  advice: [
+    {
+      pattern: /connect with a different incarnation/,
+      causes: ['unknown'],
+      nextStep: 'One process started again, or twice, and JAX cannot take it back. Find out why, and restart all pods together.',
+      examples: ['task:1 unexpectedly tried to connect with a different incarnation.'],
     },
   ],
   noise: [

@@ -86,6 +86,11 @@ export const openMpi: Program = {
       explains: /has lost communication with a remote daemon/,
       examples: ['command terminated with exit code 137'],
     },
+    {
+      role: 'lost-peer',
+      pattern: /MPI communication peer process has unexpectedly disconnected/,
+      examples: ['An MPI communication peer process has unexpectedly disconnected.  This'],
+    },
   ],
   advice: [
     {

@@ -6,7 +6,7 @@ import type { FollowerRole, Groups, Role, Signature } from '../../programs/progr
 import { formOf, LIKENESS, likenessToError } from './error-words';
 import type { Quote } from './lines';
 import { advanceIn, definedIn, signatureOf, type Speaker } from './match';
-import { MessageReader } from './messages';
+import { lastErrorOf, MessageReader } from './messages';
 import { RemarkReader } from './remarks';
 
 export interface Clue {
@@ -66,6 +66,7 @@ const CHAIN = /^(?:During handling of the above exception|The above exception wa
 const EXCEPTION = /^(?:[\w.<>]{1,200}\.)?_?(?![A-Z]+\b)(?:[A-Z]\w{0,100}|(?<=\.)[a-z]\w{0,100}(?=: ))(?:\(\w+\))?(?:: |:?$)/;
 const NAMED_AS_ERROR = /^[\w.]{0,200}(?:Error|Exception)(?:: |$)/;
 const HANDLED = /\b[Rr]etrying\b|\bwill retry\b|^Exception ignored|^--- Logging error/;
+const ABOUT_PEERS = /socket|connect|peer|proxy|NET\/|abort|truncated/i;
 const ABORTS = /what\(\): |terminated with exception/;
 
 /** How many lines a message of several lines may take. */
@@ -85,6 +86,12 @@ const NO_SPEAKER = keyOf({});
 function likenessOf(text: string, opensBox: boolean): number {
   const likeness = opensBox ? LIKENESS[text.startsWith('WARNING') ? 'hinted' : 'stated'] : likenessToError(text);
   return likeness && !advanceIn(text) ? likeness : LIKENESS.none;
+}
+
+/** NCCL's "system error" usually follows a peer's death. Its last error shows when it began here instead. */
+function asRootIfLocal(clue: Clue): Clue {
+  const error = clue.more?.[0]?.startsWith('ncclSystemError') ? lastErrorOf(clue) : undefined;
+  return error && !signatureOf(error) && !ABOUT_PEERS.test(error) ? { ...clue, role: 'root', cause: 'program-error' } : clue;
 }
 
 function lastOf(clues: readonly Clue[]): Clue[] {
@@ -110,7 +117,7 @@ export class ClueReader {
 
   clues(): Clue[] {
     const told = this.others.filter(({ role, facts }) => role !== 'exit' || !this.stopped.has(facts.pid ?? ''));
-    return [...lastOf(this.roots), ...lastOf(told), ...this.remarks.clues()];
+    return [...lastOf(this.roots), ...lastOf(told).map(asRootIfLocal), ...this.remarks.clues()];
   }
 
   /** Returns whether the line is about trouble, and so is no progress line. */

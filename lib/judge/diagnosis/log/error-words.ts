@@ -3,7 +3,7 @@
 const ANY =
   /err(?:or|no)|exception|fatal|critical|panic|fail|abort|assert|cannot|can't|could(?: not|n't)|unable|invalid|illegal|denied|refused|not (?:found|permitted|allowed|supported|enough|set\b|exist|recogni)|no such|unknown|unrecogni|unexpected|unsupported|unbound|undefined|unreachable|missing|mismatch|corrupt|timed out|too (?:many|large|long)|exceed|out of|read-only|required|must |giving up|^\[?[EF]\d{3,4} /i;
 const QUIET_LEVEL =
-  /^\[?[IW]\d{3,4} |^\[[IW] |^.{0,80}\b(?:DEBUG|INFO|NOTICE|WARN|WARNING|[Ww]arning|level.{1,3}(?:debug|info|warn))\b|^.{0,30}: [IW] |Warning: /;
+  /^\[?[IW]\d{3,4} |^\[[IW] |^.{0,80}\b(?<!=)(?:DEBUG|INFO|NOTICE|WARN|WARNING|[Ww]arning|level.{1,3}(?:debug|info|warn))\b|^.{0,30}: [IW] |Warning: /;
 const ERROR_LEVEL =
   /^\[?[EF]\d{3,4} |^\[[EF] |^.{0,30}: [EF] |^.{0,100}\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC|level.{1,3}(?:error|fatal))\b|\b(?:[Ee]rror|[Ff]atal|panic)(?: ?:|\])|(?:Error|Exception): |Assertion [`']/;
 /** What the C library and the shells say. */
@@ -12,11 +12,12 @@ const SYSTEM_ERROR =
 /** A setting, a count or a path. */
 const NO_STATEMENT =
   /^\s{0,40}["']?[\w./-]{1,200}["']?(?: ?[:=] ?| \.{3,80} |$)\S{0,200}$|\b(?:0|no|without) (?:errors?|fail)|(?:errors?|failed|failures)[:=] ?0\b/i;
+const METRIC = /error(?: rate)?[:= ] ?\d{1,9}\.\d{1,20}(?![\d.])/i;
 /** It says that something failed, which is known already. */
 const ONLY_THE_END =
   /\b(?:exit(?:ed|ing)?(?: with)?(?: exit| error)? (?:code|status)|(?:job|training|run|command|process|script) (?:has )?failed[.!]?$)|^make.{0,4}: \*\*\*/i;
 const STACK_FRAME =
-  /^\s{0,20}(?:frame #\d|at \S{1,300}[(:]|File "|raise |#\d{1,3} |@ |\d{1,3}: (?:0x|[\w<]{1,60}::)|\[ ?\d{1,3}\] \S{0,300}[([]|\/\S{1,300}\.go:\d|\.\.\. \d{1,4} more|goroutine \d|[\^~]{3})|\] {1,9}(?:File "|raise )|^\S{1,300}\((?:0x|\{0x|\.\.\.|\))/;
+  /^\s{0,20}(?:frame #\d|at \S{1,300}[(:]|File "|raise |#\d{1,3} |@ |\d{1,3}: (?:0x|[\w<]{1,60}::)|\[ ?\d{1,3}\] \S{0,300}[([]|\/\S{1,300}\.go:\d|\.\.\. \d{1,4} more|goroutine \d|[\^~]{3})|\] {1,9}(?:File "|raise )|^\S{1,300}\((?:0x|\{0x|\.\.\.|\)$)/;
 
 export const isStackFrame = (text: string): boolean => STACK_FRAME.test(text);
 
@@ -29,7 +30,7 @@ export const LIKENESS = { none: 0, ending: 1, hinted: 2, stated: 3, explained: 4
 export function likenessToError(text: string): number {
   const isStated = ERROR_LEVEL.test(text);
   if ((!isStated && !ANY.test(text)) || QUIET_LEVEL.test(text) || isStackFrame(text)) return LIKENESS.none;
-  if (text.startsWith('+') || (!isStated && NO_STATEMENT.test(text))) return LIKENESS.none;
+  if (text.startsWith('+') || METRIC.test(text) || (!isStated && NO_STATEMENT.test(text))) return LIKENESS.none;
   if (SYSTEM_ERROR.test(text)) return LIKENESS.explained;
   if (ONLY_THE_END.test(text)) return LIKENESS.ending;
   return isStated ? LIKENESS.stated : LIKENESS.hinted;

@@ -27,6 +27,13 @@ interface Open {
   /** Only indented lines are part of it, and one that follows a colon. */
   isStrict: boolean;
   last: string;
+  followsFrame?: boolean;
+}
+
+/** NCCL's own words for the error that PyTorch raises. */
+export function lastErrorOf({ more = [] }: Message): string | undefined {
+  const place = more.indexOf('Last error:');
+  return place < 0 ? undefined : more[place + 1];
 }
 
 const isSoonAfter = (first: { at?: Ms }, at: Ms | undefined): boolean => (at ?? 0) - (first.at ?? 0) <= SECOND;
@@ -71,7 +78,9 @@ export class MessageReader {
       return false;
     }
     const more = (open.message.more ??= []);
-    if (isStackFrame(text) || text === open.last || more.length >= MAX_LINES || open.room <= 0) return true;
+    const isSource = open.followsFrame === true && text.startsWith('    ');
+    open.followsFrame = text.includes(' File "');
+    if (isSource || isStackFrame(text) || text === open.last || more.length >= MAX_LINES || open.room <= 0) return true;
     const room = Math.min(open.room, MAX_LENGTH / 2);
     more.push(text.length > room ? `${text.slice(0, room - 1)}…` : text);
     open.room -= Math.min(room, text.length);
