@@ -19,9 +19,9 @@ export function formatDuration(ms: number): string {
   return `${Math.floor(seconds / 86_400)} d`;
 }
 
-/** `0.3 s`, `15 s`, `5 min`: the time that a step takes. */
+/** `0.3 s`, `15 s`, `20 min`: the time that a step takes. */
 export function formatPace(ms: number): string {
-  return ms < 10_000 ? `${Number((ms / 1000).toPrecision(2))} s` : formatDuration(Math.round(ms / 1000) * 1000);
+  return ms < 600_000 ? `${ms < 10_000 ? Number((ms / 1000).toPrecision(2)) : Math.round(ms / 1000)} s` : formatDuration(ms);
 }
 
 /** `2026-12-25 03:10:00 UTC`: the form that logs and kubectl use. */

@@ -45,9 +45,7 @@ export interface Pause {
   gpus?: GpuWork;
 }
 
-/** A bar's first line also marks a time. */
-const comesInLines = ({ lines, bar, all }: Track): boolean =>
-  lines.count + Number(bar !== undefined && all.count > lines.count) >= LEAST_ADVANCES;
+const comesInLines = ({ lines }: Track): boolean => lines.count >= LEAST_ADVANCES;
 
 const comesInPieces = ({ bar }: Track): boolean => (bar?.draws ?? 0) >= LEAST_ADVANCES;
 

@@ -30,6 +30,7 @@ export class Bar {
   private firstOffset = 0;
   /** The line's stamp is the time of the draw that made the runtime write its first piece. */
   private clockAtStamp = 0;
+  private clockAtPiece = 0;
   private waiting: Draw[] = [];
 
   add(advance: Advance, text: string, offset: number): void {
@@ -37,6 +38,7 @@ export class Bar {
     const clock = last ? last.clock + secondsBetween(last.advance, advance) * SECOND : 0;
     if (!last) this.firstOffset = offset;
     if (offset <= STAMPED_AT_BYTES) this.clockAtStamp = clock;
+    if (offset <= PIECE_BYTES) this.clockAtPiece = clock;
     this.count += 1;
     this.waiting.push((this.last = { advance, text, offset, clock }));
   }
@@ -44,12 +46,6 @@ export class Bar {
   /** No later draw can change how those so far are dated. */
   get isDated(): boolean {
     return this.count > 1 && (this.last?.offset ?? 0) > STAMPED_AT_BYTES;
-  }
-
-  /** The line ends where the runtime cut it. With one piece only, the draw that stamped it is still held. */
-  noteCut(): void {
-    const { last, fillMs = 0 } = this;
-    if (last && !this.isDated) this.clockAtStamp = last.clock + (fillMs * (STAMPED_AT_BYTES - PIECE_BYTES)) / PIECE_BYTES;
   }
 
   /** The draws that were added since the last call. */
@@ -60,6 +56,11 @@ export class Bar {
   /** How long after the line's stamp it was made. Negative for before. */
   delayOf({ clock }: Draw): Ms {
     return clock - this.clockAtStamp;
+  }
+
+  /** Every draw is this much later under a runtime that writes a piece as soon as it is full. */
+  get doubtMs(): Ms {
+    return this.clockAtStamp - this.clockAtPiece;
   }
 
   /** How long the bar takes to fill a piece at this pace. */

@@ -1,7 +1,6 @@
 // Reads one log into the little that a verdict needs. The text itself is not kept.
 import type { Ms } from '@/lib/model/objects/types';
 import { PIECE_BYTES } from '@/lib/model/samples';
-import { latest } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
 import { Bar } from './bars';
 import { ClueReader, type Clue } from './clues';
@@ -128,7 +127,8 @@ class LogReader {
       // Unless the line filled a piece, the bar may have stood still long before the stamp.
       const isExact = lineBytes >= PIECE_BYTES || draw === bar.last;
       track.drawnAt = at;
-      if (record(track, draw.advance, { at, isExact, quote: () => quoteOf(line, draw.text) })) this.stepsDrawn += 1;
+      if (record(track, draw.advance, { at, isExact, doubtMs: bar.doubtMs, quote: () => quoteOf(line, draw.text) }))
+        this.stepsDrawn += 1;
     }
   }
 
@@ -138,7 +138,6 @@ class LogReader {
     const size = Buffer.byteLength(line.body);
     // The runtime's next entry follows a piece with nothing between them.
     const isCut = size >= PIECE_BYTES && (!line.isEnded || (glued !== undefined && size % PIECE_BYTES <= bytes));
-    if (isCut) bar.noteCut();
     this.recordDraws(line, bar, lineBytes);
     const { last, fillMs = 0 } = bar;
     const isOfTraining = last !== undefined && isTraining(track, last.advance);
@@ -156,7 +155,7 @@ class LogReader {
 
   /** The time of the last draw is also the earliest time of what is glued to it. */
   private *readTexts(line: Line, texts: readonly Parsed[], bar: Bar, pattern: UserPattern | undefined): Generator<void> {
-    const at = latest([line.at, this.timeOf(line, bar)]);
+    const at = this.timeOf(line, bar);
     for (const parsed of texts) {
       this.readText(line, parsed, at, pattern);
       if (this.fillsSlice(parsed.whole.length * (pattern?.instructions ?? 1))) yield;

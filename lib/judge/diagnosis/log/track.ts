@@ -56,6 +56,8 @@ export interface Sighting {
   at?: Ms;
   /** `at` is when it happened, and not just when it reached the log. */
   isExact: boolean;
+  /** It may have happened this much later. */
+  doubtMs?: number;
   quote(): Quote;
 }
 
@@ -126,7 +128,7 @@ function noteBar(track: Track, { of, step = 0, total, elapsed, isNested }: Advan
   track.bar = { place, draws: (bar?.draws ?? 0) + 1, promptLines: bar?.promptLines ?? 0 };
 }
 
-function noteStep(track: Track, advance: Advance, step: number, at: Ms | undefined): void {
+function noteStep(track: Track, advance: Advance, step: number, { at, doubtMs = 0 }: Sighting): void {
   const { total = track.total, epoch, elapsed, secondsLeft } = advance;
   const isDraw = elapsed !== undefined;
   const isNewCount = total !== track.total || (step < (track.step ?? 0) && epoch === undefined);
@@ -135,7 +137,7 @@ function noteStep(track: Track, advance: Advance, step: number, at: Ms | undefin
   if (at !== undefined) {
     if (!track.from || step < track.from.step) track.from = { step, at };
     notePace(track.paces.steps, step, at);
-    if (isDraw) noteLateDraw(track, step, at);
+    if (isDraw) noteLateDraw(track, step, at + doubtMs);
   }
   Object.assign(track, { step, total: step > (total ?? step) ? undefined : total, stepAt: at, isStepOld: false });
   const { from } = track;
@@ -193,9 +195,10 @@ export function record(track: Track, advance: Advance, sighting: Sighting): bool
   track.quote = sighting.quote();
   track.epoch = epoch ?? track.epoch;
   if (step === undefined) noteReport(track, at);
-  else noteStep(track, advance, step, at);
+  else noteStep(track, advance, step, sighting);
   if (loss !== undefined) noteLossIn(track, advance, loss, sighting);
-  if (elapsed === undefined) noteLine(track, at);
+  // The time from a bar's start to the first line counts as a pause between lines.
+  if (elapsed === undefined || track.all.count === 1) noteLine(track, at);
   if (at !== undefined) noteStepAfterStages(track, at, elapsed !== undefined);
   if (at !== undefined && isExact && at - (track.seenAt.at(-1) ?? 0) >= BURST_MS)
     track.seenAt = [...track.seenAt, at].slice(-LEAST_ADVANCES);

@@ -25,7 +25,7 @@ export const lossNotFinite: SampledRule = {
       message: `The loss is ${Number.isNaN(loss) ? 'NaN' : 'infinite'}, and the job still runs.${when ? ` It was last good ${when}.` : ''}`,
       since: bad.since,
       evidence: lastGood
-        ? [`The last good loss was ${lastGood.loss}.`, `After it, in ${log.pod.name}: ${bad.quote.text}`]
+        ? [`The loss was then ${lastGood.loss}.`, `After it, in ${log.pod.name}: ${bad.quote.text}`]
         : [
             isFromStart
               ? 'It has been so from the first step.'

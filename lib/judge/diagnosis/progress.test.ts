@@ -1,0 +1,232 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { Run, steps } from './run.fixture';
+import { trainer } from './trainer.fixture';
+
+const MINUTE = 60;
+const codesOf = ({ findings }) => findings.map(({ code }) => code);
+
+async function judgedAt(settings, options = undefined, now = settings.until) {
+  const { step, log } = trainer(settings);
+  return { step, job: await new Run(options).raw(0, log).judge(now) };
+}
+
+describe('a Trainer behind the container runtime', () => {
+  const settings = fc.record({
+    seconds: fc.constantFrom(0.06, 0.3, 1, 3, 15, 40),
+    steps: fc.integer({ min: 1, max: 1600 }),
+    lossEvery: fc.constantFrom(1, 10, 500),
+    evalEvery: fc.constantFrom(Infinity, 100, 500, 503),
+    warnsAt: fc.subarray([0, 1, 2, 3]),
+    isCured: fc.boolean(),
+  });
+
+  test('has no finding while it is well, and shows no old step as the current one', async () => {
+    const property = fc.asyncProperty(settings, async ({ seconds, steps, ...rest }) => {
+      const { step, job } = await judgedAt({ ...rest, until: (steps + 0.5) * seconds, pace: () => seconds });
+      expect(codesOf(job)).toEqual([]);
+      const { step: shown, isLowerBound, secondsLeft, pause } = job.progress ?? {};
+      expect(pause).toBeUndefined();
+      if (shown === undefined) return;
+      expect(shown).toBeLessThanOrEqual(step);
+      if (isLowerBound) expect(secondsLeft).toBeUndefined();
+      else expect(step - shown).toBeLessThanOrEqual(4);
+    });
+    await fc.assert(property, { seed: 11, numRuns: 150 });
+  });
+
+  test('is found stalled, or is said to be beyond telling, a quarter of an hour after it hangs', async () => {
+    const property = fc.asyncProperty(settings, async ({ seconds, steps, ...rest }) => {
+      const until = (steps + 0.5) * seconds;
+      const { job } = await judgedAt({ ...rest, until, pace: () => seconds }, undefined, until + 15 * MINUTE);
+      expect(codesOf(job).includes('training-stalled')).toBe(job.progress?.cannotTell === undefined);
+      if (rest.isCured && steps > 6) expect(codesOf(job)).toEqual(['training-stalled']);
+    });
+    await fc.assert(property, { seed: 11, numRuns: 150 });
+  });
+
+  test('never names a last good step that came after the first NaN', async () => {
+    const property = fc.asyncProperty(settings, async ({ seconds, steps: nanFrom, lossEvery, ...rest }) => {
+      const until = (nanFrom + 700) * seconds + 2 * MINUTE;
+      const { job } = await judgedAt({ ...rest, lossEvery: Math.min(lossEvery, 50), nanFrom, until, pace: () => seconds });
+      expect(codesOf(job)).toEqual(['loss-not-finite']);
+      expect(Number(/step (\d+)/.exec(job.findings[0].message)?.[1] ?? 0)).toBeLessThan(nanFrom);
+    });
+    await fc.assert(property, { seed: 11, numRuns: 60 });
+  });
+
+  test.each([60, 200, 330, 500])('has no stall %i s after its bar slows from 16 steps a second to 1', async (seconds) => {
+    const slowing = { until: 100 + seconds, lossEvery: Infinity, pace: (step) => (step < 1600 ? 1 / 16 : 1) };
+    const { job } = await judgedAt(slowing, { annotations: { 'trainwatch/stall-after': '30s' } });
+    expect(codesOf(job)).toEqual([]);
+  });
+});
+
+describe('a pause', () => {
+  const stopsAt300 = () => new Run().says(0, ...steps(3, 300, 3));
+
+  test('is shown from two minutes, with the usual time', async () => {
+    expect((await stopsAt300().judge(300 + 110)).progress.pause).toBeUndefined();
+    expect((await stopsAt300().judge(300 + 130)).progress.pause).toEqual({ seconds: 130, usualSeconds: 3 });
+  });
+
+  test('is not shown where such pauses are usual', async () => {
+    expect((await new Run().says(0, ...steps(150, 900, 150)).judge(900 + 200)).progress.pause).toBeUndefined();
+  });
+
+  test.each([
+    ['save', 0, 'Saving checkpoint to /ckpt/300'],
+    ['save', 2, 'saving checkpoint at iteration 300 to /ckpt'],
+    ['evaluation', 0, '***** Running Evaluation *****'],
+  ])('for an announced %s in pod %i gets 30 minutes', async (work, place, line) => {
+    const run = () => stopsAt300().says(place, [301, line]);
+    expect(await run().judge(300 + 29 * MINUTE)).toMatchObject({ findings: [], progress: { pause: { for: work } } });
+    expect((await run().judge(300 + 31 * MINUTE)).findings[0].message).toContain(`${work}, and its pods still run`);
+  });
+
+  test.each([
+    ['has ended', stopsAt300().says(1, [301, 'Saving checkpoint'], [310, 'Saved checkpoint to /ckpt'])],
+    ['was followed by steps', stopsAt300().says(1, [200, 'Saving checkpoint'])],
+    ['came just before the last step', stopsAt300().says(0, [299.9, 'Saving checkpoint'])],
+  ])('gets ten minutes after a save that %s', async (_name, run) => {
+    expect(codesOf(await run.judge(300 + 11 * MINUTE))).toEqual(['training-stalled']);
+  });
+
+  test('is no stall between the bursts of a buffered program', async () => {
+    const burst = steps(1, 100).map(([, line]) => [20 * MINUTE, line]);
+    const job = await new Run().says(0, ...burst).judge(39 * MINUTE);
+    expect(job).toMatchObject({ findings: [], progress: { cannotTell: expect.stringContaining('PYTHONUNBUFFERED=1') } });
+  });
+
+  test('after the last step calls for no restart', async () => {
+    const { findings } = await new Run().says(0, ...steps(1, 60, 1, (step) => `step ${step}/60 loss=2`)).judge(900);
+    expect(findings[0].nextStep).toContain('nothing needs to be trained again');
+  });
+});
+
+describe('cannotTell', () => {
+  test.each([
+    ['before ten minutes', new Run(), 9 * MINUTE],
+    ['for a job that opts out', new Run({ annotations: { 'trainwatch/stall-after': 'never' } }), 900],
+    ['for a log with a line to a step', new Run().says(0, ...steps(1, 899)), 900],
+  ])('is absent %s', async (_name, run, now) => {
+    expect((await run.judge(now)).progress?.cannotTell).toBeUndefined();
+  });
+
+  test.each([
+    ['TQDM_POSITION=-1', new Run()],
+    ['process_position=1', new Run().says(0, [5, 'GPU available: True (cuda), used: True'])],
+    ['trainwatch/progress-pattern', new Run().says(0, ...steps(1, 899, 5, (round) => `round ${round}`))],
+    ['--timestamps', new Run().raw(0, 'step 1 loss=2\nstep 2 loss=2\nstep 3 loss=2\n')],
+  ])('names %s', async (cure, run) => {
+    expect((await run.judge(900)).progress.cannotTell).toContain(cure);
+  });
+});
+
+describe('training-slowed', () => {
+  /** Each phase is so many steps of so many seconds. A text is a line between two steps. */
+  function paced(...phases) {
+    let [now, step] = [0, 0];
+    const entries = phases.flatMap((phase) =>
+      typeof phase === 'string'
+        ? [[now + 0.5, phase]]
+        : Array.from({ length: phase[0] }, () => [(now += phase[1]), `step ${++step} loss=2`]),
+    );
+    return new Run().says(0, ...entries).judge(now + 1);
+  }
+
+  test('holds after ten minutes at under a third of the pace, and wastes no GPU', async () => {
+    const job = await paced([200, 1], [170, 4]);
+    expect(job).toMatchObject({ gpusWasted: 0, diagnosis: undefined, progress: { secondsLeft: undefined } });
+    expect(job.findings).toMatchObject([{ code: 'training-slowed', message: 'The training is 4 times slower than it was.' }]);
+    expect(job.findings[0].evidence[0]).toBe('A step took 1 s, and now takes 4 s.');
+  });
+
+  test.each([
+    [
+      'nine minutes',
+      [
+        [200, 1],
+        [135, 4],
+      ],
+    ],
+    [
+      'half the pace',
+      [
+        [200, 1],
+        [900, 2],
+      ],
+    ],
+    [
+      'one long pause',
+      [
+        [200, 1],
+        [1, 590],
+        [3, 20],
+      ],
+    ],
+    [
+      'a pace that it came back from',
+      [
+        [200, 1],
+        [170, 4],
+        [20, 1],
+      ],
+    ],
+    [
+      'a slow start',
+      [
+        [20, 60],
+        [900, 1],
+      ],
+    ],
+    ['a batch that grows', [1, 2, 3, 4, 6, 8, 12].map((seconds) => [200, seconds])],
+    [
+      'announced saves',
+      [
+        [200, 1],
+        ...Array(5)
+          .fill(['Saving checkpoint', [1, 200]])
+          .flat(),
+      ],
+    ],
+  ])('does not hold for %s', async (_name, phases) => {
+    expect(codesOf(await paced(...phases))).toEqual([]);
+  });
+});
+
+describe('training-not-started', () => {
+  const repeats = (line, to = 900, run = new Run()) => run.says(1, ...steps(10, to, 10, line));
+  const retry = (attempt) =>
+    `12:00:${attempt % 60 || 10} Attempt ${attempt}: could not connect to data-server:9000\nRetrying in 10 s`;
+
+  test('quotes the error, and counts the GPUs as wasted', async () => {
+    const job = await repeats(retry).judge(900);
+    expect(job).toMatchObject({ gpusWasted: 4, findings: [{ code: 'training-not-started' }] });
+    expect(job.findings[0].message).toContain('could not connect to data-server:9000');
+  });
+
+  test('holds for a traceback that is printed again and again', async () => {
+    const again = () => 'Traceback (most recent call last):\n  File "a.py", line 2, in load\nConnectionRefusedError: [Errno 111]';
+    expect(codesOf(await repeats(again).judge(900))).toEqual(['training-not-started']);
+  });
+
+  test.each([
+    ['nine minutes', repeats(retry, 540), 540],
+    ['a wait that has stopped', repeats(retry, 500), 900],
+    ['steps in another pod', repeats(retry).says(0, ...steps(1, 899)), 900],
+    ['other work in another pod', repeats(retry).says(0, ...steps(1, 899, 20, (shard) => `prepared shard ${shard}`)), 900],
+    ['progress of an unknown form', repeats((round) => `${retry(round)}\nround ${round}, error 0.5`), 900],
+    ['a logger that is down', repeats(() => 'wandb: Network error (ConnectionError), entering retry loop.'), 900],
+    ['a compilation', repeats(() => 'Another process must be compiling, been waiting for: 10.0 minutes'), 900],
+    ['Lightning', repeats(retry).says(0, [5, 'GPU available: True (cuda), used: True']), 900],
+  ])('does not hold for %s', async (_name, run, now) => {
+    expect(codesOf(await run.judge(now))).toEqual([]);
+  });
+});
+
+test('loss-not-finite does not take the first loss that was read for the first bad one', async () => {
+  const { findings } = await new Run().says(0, ...steps(400, 500, 1, (step) => `step ${step} loss=nan`)).judge(600);
+  expect(findings[0].message).toBe('The loss is NaN, and the job still runs.');
+  expect(findings[0].evidence[0]).toContain('may have begun earlier');
+});
