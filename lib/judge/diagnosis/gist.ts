@@ -1,5 +1,5 @@
 // Picks the part of an error that decides, for the one line of a row.
-import type { Clue } from './log/clues';
+import type { Clue } from './log/clue';
 import { adviceFor, withoutPrefixes } from './log/match';
 import { lastErrorOf } from './log/messages';
 

@@ -84,8 +84,8 @@ export function nextStepOf(
   if (!target) return { nextStep: stepFor(suspect, setting), command: undefined };
   const { pod, container } = target;
   const step = member
-    ? 'See what it waits for with py-spy, before you restart it.'
-    : 'Run py-spy in each pod, before you restart the job. The rank whose stack differs is at fault.';
+    ? 'See what it waits for with py-spy, while it still hangs.'
+    : 'Run py-spy in each pod while the job hangs. The rank whose stack differs is at fault.';
   return {
     nextStep: `${step} ${NEEDS_PY_SPY}`,
     command: kubectl(pod.namespace, 'exec', pod.name, '-c', container, '--', 'sh', '-c', DUMP_EACH_PYTHON),

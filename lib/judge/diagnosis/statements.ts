@@ -3,7 +3,7 @@ import { count, fields } from '@/lib/model/objects/loose';
 import type { Exit, Ms } from '@/lib/model/objects/types';
 import type { Reading } from '@/lib/model/subject';
 import { MINUTE } from '@/lib/model/time';
-import type { Clue } from './log/clues';
+import type { Clue } from './log/clue';
 import { digestLog } from './log/digest';
 import { trainedUntil } from './log/track';
 import { failureOf, trainersIn, type Member } from './members';

@@ -26,6 +26,7 @@ export interface Setting {
 function shortName({ pod, index, role }: Member, jobName: string): string {
   const name = pod.name.startsWith(`${jobName}-`) ? pod.name.slice(jobName.length + 1) : pod.name;
   const stem = pod.owner?.kind === 'Job' ? name.replace(/-[a-z\d]{5}$/, '') : name;
+  if (pod.owner?.kind === 'Job' && /^[a-z\d]{5}$/.test(name)) return pod.name;
   if (stem === String(index)) return `Index ${index}`;
   return stem.endsWith(`-${index}`) || stem === role ? stem : name;
 }

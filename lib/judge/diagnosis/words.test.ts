@@ -23,6 +23,16 @@ const WORDS = {
     alone(raised(1, NCCL('ncclSystemError', 'Could not open XML topology file'))),
     '(worker-0) failed: Could not open XML topology file.',
   ],
+  'a known cause further down in an exception': [
+    alone(raised(1, NCCL('ncclUnhandledCudaError', "Cuda failure 2 'out of memory'"))),
+    'ran out of GPU memory.',
+    'smaller batch',
+  ],
+  "a peer's loss further down in an exception": [
+    alone(raised(1, NCCL('ncclInternalError', 'Connection closed by remote peer other<1>'))),
+    'master-0 disconnected from the others, with no error in its log; 1 other replica followed.',
+    'NCCL_DEBUG',
+  ],
   "the kernel's assertion, long before the exception": [
     alone(`${ASSERTION}\n${'x\n'.repeat(300)}${raised(1, 'RuntimeError: CUDA error: device-side assert triggered')}`),
     'failed: Assertion `srcIndex < srcSelectDimSize` failed.',

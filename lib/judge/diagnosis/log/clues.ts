@@ -1,46 +1,16 @@
 // Collects what one log says about trouble. It follows each process's Python tracebacks, to tell a caught error from a fatal one.
-import type { Cause } from '@/lib/api/diagnosis';
 import type { Ms } from '@/lib/model/objects/types';
 import { MINUTE, SECOND } from '@/lib/model/time';
-import type { FollowerRole, Groups, Role, Signature } from '../../programs/program';
+import type { Groups, Role, Signature } from '../../programs/program';
+import type { Clue } from './clue';
 import { formOf, LIKENESS, likenessToError } from './error-words';
 import type { Quote } from './lines';
 import { advanceIn, definedIn, signatureOf, type Speaker } from './match';
-import { lastErrorOf, MessageReader } from './messages';
+import { MessageReader } from './messages';
 import { RemarkReader } from './remarks';
+import { byWholeMessage } from './whole-message';
 
-export interface Clue {
-  /** A `remark` only looks like an error. It counts where nothing else shows a cause. */
-  role: FollowerRole | 'root' | 'exit' | 'bystander' | 'finished' | 'remark';
-  cause?: Cause;
-  /** The process cannot have continued. */
-  isFatal: boolean;
-  /** No table knows the line. It only has the form of an error. */
-  isUnlisted: boolean;
-  isException: boolean;
-  /** Its prefixes and its pattern's groups. */
-  facts: Groups;
-  at?: Ms;
-  lineNumber: number;
-  quote: Quote;
-  /** The further lines of its message. */
-  more?: string[];
-  /** Its sentences are wrapped over those lines. */
-  isWrapped?: boolean;
-  /** An earlier line that says why it happened. */
-  reason?: Quote;
-  /** The first exception of its chain. */
-  origin?: Quote;
-  /** For an exit, the last line before it that no table knows. */
-  before?: Quote;
-  remark?: { form: string; likeness: number };
-  /** How often it was printed. */
-  times: number;
-  /** How many steps the log had shown before it. */
-  stepsBefore: number;
-}
-
-export type Place = Pick<Clue, 'at' | 'stepsBefore'> & { quote(): Quote };
+type Place = Pick<Clue, 'at' | 'stepsBefore'> & { quote(): Quote };
 
 interface Traceback {
   isUncaught?: boolean;
@@ -66,7 +36,6 @@ const CHAIN = /^(?:During handling of the above exception|The above exception wa
 const EXCEPTION = /^(?:[\w.<>]{1,200}\.)?_?(?![A-Z]+\b)(?:[A-Z]\w{0,100}|(?<=\.)[a-z]\w{0,100}(?=: ))(?:\(\w+\))?(?:: |:?$)/;
 const NAMED_AS_ERROR = /^[\w.]{0,200}(?:Error|Exception)(?:: |$)/;
 const HANDLED = /\b[Rr]etrying\b|\bwill retry\b|^Exception ignored|^--- Logging error/;
-const ABOUT_PEERS = /socket|connect|peer|proxy|NET\/|abort|truncated/i;
 const ABORTS = /what\(\): |terminated with exception/;
 
 /** How many lines a message of several lines may take. */
@@ -88,15 +57,9 @@ function likenessOf(text: string, opensBox: boolean): number {
   return likeness && !advanceIn(text) ? likeness : LIKENESS.none;
 }
 
-/** NCCL's "system error" usually follows a peer's death. Its last error shows when it began here instead. */
-function asRootIfLocal(clue: Clue): Clue {
-  const error = clue.more?.[0]?.startsWith('ncclSystemError') ? lastErrorOf(clue) : undefined;
-  return error && !signatureOf(error) && !ABOUT_PEERS.test(error) ? { ...clue, role: 'root', cause: 'program-error' } : clue;
-}
-
 function lastOf(clues: readonly Clue[]): Clue[] {
   const last = clues.slice(-MAX_CLUES);
-  return last.map((clue, place) => (place < last.length - MAX_WHOLE_CLUES ? { ...clue, more: undefined } : clue));
+  return last.map((clue, place) => (place < last.length - MAX_WHOLE_CLUES ? { ...clue, more: undefined } : byWholeMessage(clue)));
 }
 
 export class ClueReader {
@@ -117,7 +80,7 @@ export class ClueReader {
 
   clues(): Clue[] {
     const told = this.others.filter(({ role, facts }) => role !== 'exit' || !this.stopped.has(facts.pid ?? ''));
-    return [...lastOf(this.roots), ...lastOf(told).map(asRootIfLocal), ...this.remarks.clues()];
+    return [...lastOf(this.roots), ...lastOf(told), ...this.remarks.clues()];
   }
 
   /** Returns whether the line is about trouble, and so is no progress line. */

@@ -1,7 +1,7 @@
 // How much a line that no table knows looks like an error, in any language's words.
 
 const ANY =
-  /err(?:or|no)|exception|fatal|critical|panic|fail|abort|assert|cannot|can't|could(?: not|n't)|unable|invalid|illegal|denied|refused|not (?:found|permitted|allowed|supported|enough|set\b|exist|recogni)|no such|unknown|unrecogni|unexpected|unsupported|unbound|undefined|unreachable|missing|mismatch|corrupt|timed out|too (?:many|large|long)|exceed|out of|read-only|required|must |giving up|^\[?[EF]\d{3,4} /i;
+  /err(?:or|no)|exception|fatal|critical|panic|fail|abort|assert|cannot|can't|could(?: not|n't)|unable|invalid|illegal|denied|refused|not (?:found|permitted|allowed|supported|enough|set\b|exist|recogni)|no such|unknown|unrecogni|unexpected|unsupported|unbound|undefined|unreachable|missing|mismatch|corrupt|timed out|too (?:many|large|long)|exceed|out of|read-only|required|must |giving up|severe|^\[?[EF]\d{3,4} |^\[[EF] |: [EF] /i;
 const QUIET_LEVEL =
   /^\[?[IW]\d{3,4} |^\[[IW] |^.{0,80}\b(?<!=)(?:DEBUG|INFO|NOTICE|WARN|WARNING|[Ww]arning|level.{1,3}(?:debug|info|warn))\b|^.{0,30}: [IW] |Warning: /;
 const ERROR_LEVEL =
@@ -28,8 +28,8 @@ export const isPlainSentence = (text: string): boolean =>
 export const LIKENESS = { none: 0, ending: 1, hinted: 2, stated: 3, explained: 4 };
 
 export function likenessToError(text: string): number {
+  if (!ANY.test(text) || QUIET_LEVEL.test(text) || isStackFrame(text)) return LIKENESS.none;
   const isStated = ERROR_LEVEL.test(text);
-  if ((!isStated && !ANY.test(text)) || QUIET_LEVEL.test(text) || isStackFrame(text)) return LIKENESS.none;
   if (text.startsWith('+') || METRIC.test(text) || (!isStated && NO_STATEMENT.test(text))) return LIKENESS.none;
   if (SYSTEM_ERROR.test(text)) return LIKENESS.explained;
   if (ONLY_THE_END.test(text)) return LIKENESS.ending;

@@ -1,6 +1,6 @@
 // Keeps a log's last lines that look like errors and that no table knows, without those that it had said and survived before.
 import { MINUTE } from '@/lib/model/time';
-import type { Clue } from './clues';
+import type { Clue } from './clue';
 
 const MAX_REMARKS = 40;
 const MAX_FORMS = 1000;
