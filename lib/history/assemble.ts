@@ -4,6 +4,7 @@ import type { FindingSpan, PastAction } from '@/lib/api/history';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
+import { evictionsIn, isAboutPod } from '@/lib/judge/diagnosis/evictions';
 import { POD_LOGS } from '@/lib/judge/signals';
 import { resourcesBehind } from '@/lib/model/catalog';
 import { isFinished } from '@/lib/model/job';
@@ -15,7 +16,7 @@ import type { TrimRules } from '@/lib/model/objects/trim';
 import type { Ms } from '@/lib/model/objects/types';
 import { namingAnnotations, withoutSecrets } from '@/lib/model/objects/without-secrets';
 import type { Subject } from '@/lib/model/subject';
-import { iso, latest } from '@/lib/model/time';
+import { iso, latest, MINUTE, SECOND } from '@/lib/model/time';
 import { RECORD_FORMAT, uidIn, type Evidence, type JobRecord, type SampledFinding } from '@/lib/sources/dumps/record';
 import { distinct } from '@/lib/util/collections';
 import { inSlice, mapInSlices } from '@/lib/util/slices';
@@ -25,6 +26,8 @@ import { restore } from './restore';
 
 const MAX_EVENTS = 2000;
 const MAX_EARLIER_PODS = 1024;
+/** An eviction from longer before a pod went was refused. */
+const SHUTDOWN_MS = 3 * MINUTE;
 
 export interface RecordSettings extends ClusterScope {
   cluster: string;
@@ -79,6 +82,17 @@ function goneItems(
     .sort((a, b) => a.at - b.at);
 }
 
+/** A pod is kept as it was before its deletion. An eviction counts only if it was carried out, so that deletion is put back. */
+function withEviction({ item, at }: GoneItem, { events }: Subject): Fields {
+  const metadata = fields(item.metadata);
+  const pod = { uid: uidIn(item), createdAt: time(metadata.creationTimestamp) };
+  const told = isPod(item) && !metadata.deletionTimestamp ? evictionsIn(events).get(text(metadata.name) ?? '') : undefined;
+  const askedAt = told?.findLast((event) => isAboutPod(event, pod))?.lastAt;
+  if (askedAt === undefined || at - askedAt > SHUTDOWN_MS) return item;
+  const deletionGracePeriodSeconds = Math.max(0, Math.floor((at - askedAt) / SECOND));
+  return { ...item, metadata: { ...metadata, deletionTimestamp: iso(at), deletionGracePeriodSeconds } };
+}
+
 /** For a finished job with no pod left, it is when the last one went. Later, its pods as last seen would look overdue. */
 function timeOf({ subject, summary, goneAt }: JobNotes, gone: GoneItem[], now: Ms): Ms {
   const lastPodAt = gone.findLast(({ item }) => isPod(item))?.at;
@@ -117,7 +131,7 @@ async function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, setti
   const asOf = timeOf(notes, gone, now);
   const belonging = gone.filter(({ item, at }) => isOver && (asOf - at <= WENT_WITH_JOB_MS || (hasFinished && isEndedPod(item))));
   const members = distinct(
-    [...belonging.map(({ item }) => item), ...(await restored([...subject.children, ...subject.pods]))],
+    [...belonging.map((one) => withEviction(one, subject)), ...(await restored([...subject.children, ...subject.pods]))],
     nameOf,
   );
   const judged = new Set(members.map(uidIn));

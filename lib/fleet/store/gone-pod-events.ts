@@ -1,9 +1,12 @@
 // Finds the job of an Event whose pod has gone, and the other way round, by the names that each job gives its pods.
 import type { Catalog } from '@/lib/model/catalog';
-import type { ClusterEvent, KubeObject } from '@/lib/model/objects/types';
-import { namesPod, podToldOf, prefixesOf, type PodNaming } from '@/lib/model/pod-names';
+import { PODS } from '@/lib/model/objects/resources';
+import type { ClusterEvent, KubeObject, Ms } from '@/lib/model/objects/types';
+import { namesPod, podToldOf, prefixesOf } from '@/lib/model/pod-names';
+import { latest } from '@/lib/model/time';
 import { groupBy } from '@/lib/util/collections';
 import { MultiMap } from '@/lib/util/multi-map';
+import { perObject } from '@/lib/util/per-object';
 
 /** For one row. */
 const MAX_PODS = 256;
@@ -16,8 +19,12 @@ export class GonePodEvents {
   /** Both are by namespace and prefix. */
   private readonly jobs = new MultiMap<KubeObject>();
   private readonly events = new MultiMap<ClusterEvent>();
+  private readonly namingsOf = perObject((job: KubeObject) => this.catalog.kindOf(job.resource)?.podNamings(job) ?? []);
 
-  constructor(private readonly catalog: Catalog) {}
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly isPresent: (uid: string) => boolean,
+  ) {}
 
   index(object: KubeObject | ClusterEvent, change: 'add' | 'delete'): void {
     if (object.is === 'object') for (const key of this.keysOfJob(object)) this.jobs[change](key, object);
@@ -34,23 +41,22 @@ export class GonePodEvents {
       .filter((job) => this.namingsOf(job).some((naming) => namesPod(naming, name)));
   }
 
-  /** Of those that are `isOwn`: the Events of the pods with the most to tell, and then of the last to go. */
-  of(jobs: readonly KubeObject[], since: number, isOwn: (event: ClusterEvent) => boolean): ClusterEvent[] {
+  /** The Events of the pods with the most to tell, and then of the last to go. */
+  of(jobs: readonly KubeObject[], since: Ms, isOwn: (event: ClusterEvent) => boolean): ClusterEvent[] {
     const named = new Set(jobs.flatMap((job) => this.keysOfJob(job)).flatMap((key) => [...this.events.get(key)]));
-    const weightOf = (events: ClusterEvent[]): number => Number(!events.every(isRoutine));
-    const lastAt = (events: ClusterEvent[]): number => Math.max(...events.map((event) => event.lastAt ?? 0));
-    return (
-      [...groupBy([...named].filter(isOwn), ({ about, uid }) => (about.kind === 'Pod' && about.uid) || uid).values()]
-        // A pod with an Event from before the job belonged to an earlier job of that name.
-        .filter((events) => events.every(({ firstAt = 0 }) => firstAt >= since))
-        .sort((a, b) => weightOf(a) - weightOf(b) || lastAt(a) - lastAt(b))
-        .slice(-MAX_PODS)
-        .flat()
-    );
-  }
-
-  private namingsOf(job: KubeObject): PodNaming[] {
-    return this.catalog.kindOf(job.resource)?.podNamings(job) ?? [];
+    const ofGone = [...named].filter(({ about }) => !this.isPresent(about.uid));
+    const pods = [...groupBy(ofGone, ({ about, uid }) => (about.kind === PODS.kind && about.uid) || uid).values()]
+      // A pod with an Event from before the job belonged to an earlier job of that name.
+      .filter((events) => events.every(({ firstAt = 0 }) => firstAt >= since))
+      .map((events) => ({
+        events,
+        weight: Number(!events.every(isRoutine)),
+        at: latest(events.map(({ lastAt }) => lastAt)) ?? 0,
+      }))
+      .sort((a, b) => b.weight - a.weight || b.at - a.at);
+    const kept: ClusterEvent[][] = [];
+    for (const { events } of pods) if (kept.length < MAX_PODS && events.some(isOwn)) kept.push(events);
+    return kept.flat();
   }
 
   private keysOfJob(job: KubeObject): string[] {

@@ -42,7 +42,7 @@ export class Graph {
     private readonly showsEveryJob: boolean,
     private readonly catalog: Catalog,
   ) {
-    this.gonePodEvents = new GonePodEvents(catalog);
+    this.gonePodEvents = new GonePodEvents(catalog, (uid) => this.byUid.has(uid));
   }
 
   get(uid: string): Trimmed | undefined {
@@ -247,7 +247,7 @@ export class Graph {
     const members = [...found].sort((a, b) => byName(a, b) || (a.uid < b.uid ? -1 : 1));
     const objects = members.filter((member) => member.is === 'object');
     const isOfGonePod = (event: ClusterEvent): boolean => {
-      const namer = this.byUid.has(event.about.uid) ? undefined : this.jobNaming(event);
+      const namer = this.jobNaming(event);
       return namer !== undefined && found.has(namer);
     };
     const events = [

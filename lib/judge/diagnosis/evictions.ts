@@ -1,4 +1,5 @@
 // Who takes a pod from a job, in which words, and what keeps that from happening again.
+import { PODS } from '@/lib/model/objects/resources';
 import type { ClusterEvent, Pod } from '@/lib/model/objects/types';
 import { podToldOf } from '@/lib/model/pod-names';
 import { eventsAbout, LOST_CONTAINER, REFUSED_BY_KUBELET } from '@/lib/model/pods';
@@ -128,7 +129,9 @@ export function evictionInWords(taken: Taken, pods: readonly Pick<Pod, 'node'>[]
   const nodes = [...new Set(pods.flatMap(({ node }) => node ?? []))].map((name) => ({ name }));
   const unnamed = pods.length > 1 ? 'their nodes' : 'its node';
   const place = nodes.length === 0 ? unnamed : `${nodes.length > 1 ? 'nodes' : 'node'} ${named(nodes)}`;
-  const did = (takerOf(taken) ?? ANY_OTHER).did.replace('NODE', () => place);
+  const did = (takerOf(taken) ?? ANY_OTHER).did.replace(/( from )?NODE/, (_, from = '') =>
+    from && nodes.length === 0 ? '' : `${from}${place}`,
+  );
   const line = taken.message?.trim().split('\n', 1)[0]?.replace(/\.$/, '') ?? '';
   const quote = line.length > MAX_QUOTE_LENGTH ? `${line.slice(0, MAX_QUOTE_LENGTH)}…` : line;
   const isReasonSaid = `${did} ${quote}`.toLowerCase().includes(taken.reason.toLowerCase());
@@ -150,6 +153,6 @@ export const evictionsIn = perObject((events: readonly ClusterEvent[]) =>
 );
 
 /** The taint manager and KAI give only the pod's name. */
-export function isAboutPod({ about, lastAt = 0 }: ClusterEvent, pod: Pod): boolean {
-  return about.kind === pod.kind && about.uid ? about.uid === pod.uid : lastAt > (pod.createdAt ?? 0);
+export function isAboutPod({ about, lastAt = 0 }: ClusterEvent, pod: Pick<Pod, 'uid' | 'createdAt'>): boolean {
+  return about.kind === PODS.kind && about.uid ? about.uid === pod.uid : lastAt > (pod.createdAt ?? 0);
 }

@@ -18,6 +18,8 @@ import { evictionsIn, isAboutPod, type Taken } from './evictions';
 const RECOVERED_AFTER = 10 * MINUTE;
 /** The kubelet reports an exit a moment after the deletion that caused it. */
 const OWN_DELETION_MS = SECOND;
+/** The cluster autoscaler reports an eviction, and then tries it for this long. */
+const EVICTION_TRIED_FOR = 2 * MINUTE;
 
 export interface Failure {
   at?: Ms;
@@ -40,8 +42,8 @@ function takenFrom(pod: Pod, { subject }: Reading): Failure | undefined {
   const isLost = !disruption?.holds && !isTerminating(pod) && pod.containers.some(({ exit }) => exit?.reason === LOST_CONTAINER);
   const reason = hasFailed(pod) || pod.reason === 'NodeLost' ? (pod.reason ?? (isLost ? LOST_CONTAINER : undefined)) : undefined;
   // An Event names who asked for the eviction. Alone, it may be about an attempt that a PodDisruptionBudget refused.
-  const isGoing = (event: ClusterEvent): boolean =>
-    disruption?.holds === true || Math.abs((pod.deletionAskedAt ?? Infinity) - (event.lastAt ?? 0)) <= MINUTE;
+  const goingSince = (disruption?.holds ? disruption.since : pod.deletionAskedAt) ?? Infinity;
+  const isGoing = ({ lastAt = 0 }: ClusterEvent): boolean => Math.abs(goingSince - lastAt) <= EVICTION_TRIED_FOR;
   const told =
     reason === undefined
       ? evictionsIn(subject.events)
@@ -77,6 +79,7 @@ function exitsOf(pod: Pod, container: Container, reading: Reading, since: Ms): F
 
 /** Its status alone shows a failure or an eviction. */
 export const showsFailure = (pod: Pod): boolean =>
+  (hasFailed(pod) && !isTerminating(pod)) ||
   pod.reason !== undefined ||
   podCondition(pod, 'DisruptionTarget') !== undefined ||
   pod.containers.some(

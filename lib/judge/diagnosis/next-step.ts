@@ -2,6 +2,7 @@
 import type { Cause, Diagnosis } from '@/lib/api/diagnosis';
 import { isActive, trainingContainer } from '@/lib/model/pods';
 import { kubectl } from '@/lib/util/words';
+import { adviceOnEviction } from './evictions';
 import { wholeTextOf } from './gist';
 import { adviceFor } from './log/match';
 import { failureOf, logTargetOf, trainersIn, type Member } from './members';
@@ -26,7 +27,6 @@ const BY_CAUSE: Partial<Record<Cause, string>> = {
   rendezvous: "Check that every replica started, and that each can resolve and reach the master's address and port.",
   'rank-stalled': 'Read the end of its log for what it did last. Storage and data loading are the usual causes.',
   crashed: 'Native code crashed. Run it again with PYTHONFAULTHANDLER=1 to see where.',
-  evicted: 'Read the Events of the pod and its node. Run the job again from its last checkpoint.',
 };
 
 function afterKill({ member, alike, signal, probe, shownBy }: Suspect): string {
@@ -54,6 +54,7 @@ function stepFor(suspect: Suspect, setting: Setting): string | undefined {
   const { cause, member, alike, shownBy, endedEarly } = suspect;
   const first = member ?? alike?.[0];
   const failure = first && failureOf(first);
+  if (cause === 'evicted') return adviceOnEviction(failure?.taken ?? { reason: 'NodeLost' });
   if (endedEarly) return 'Give every rank the same number of batches and collectives. Uneven shards of data are the usual cause.';
   if (cause === 'rendezvous' && first && !logTargetOf(first))
     return `Find out why ${alike ? 'those pods' : 'that pod'} did not start.`;

@@ -84,7 +84,7 @@ function refusedByKubelet({ pods, wanted }: Replica, { subject }: Reading): Bloc
   return refused.map((pod) => ({
     pod,
     obstacle: 'refused',
-    detail: pod.message ?? pod.reason ?? '',
+    detail: pod.message ? `${pod.message} (${pod.reason})` : (pod.reason ?? ''),
     since: endOf(pod, subject.events),
   }));
 }

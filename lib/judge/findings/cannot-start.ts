@@ -69,7 +69,8 @@ export const podsCannotStart: Rule = (reading) => {
           reading,
         )
       : { said: first.detail, nextStep: adviceOn(first.obstacle, first.detail) };
-  const words = WORDS[first.obstacle];
+  const refusers = first.obstacle === 'refused' ? nodesOf(podsOf(alike)).map((name) => ({ name })) : [];
+  const words = `${WORDS[first.obstacle]}${refusers.length > 0 ? ` of ${named(refusers)}` : ''}`;
   const pods = podsOf(blocked);
   return {
     code: 'pods-cannot-start',

@@ -190,3 +190,12 @@ describe('waste keeps its first date after a late finish', () => {
     expect(finish(scene(name)).detail()).toMatchObject({ gpusWasted, wastedSince });
   });
 });
+
+test('a back-off that the kubelet shows as terminated is a crash loop, and its log is the current one', () => {
+  const one = scene('tfjob-worker-crash-looping');
+  const statuses = one.all('Pod').flatMap(({ status }) => status.containerStatuses);
+  const crashed = (ago) => ({ terminated: { exitCode: 1, startedAt: one.ago(ago + 3), finishedAt: one.ago(ago) } });
+  for (const status of statuses.filter(({ state }) => state.waiting))
+    Object.assign(status, { restartCount: 2, state: crashed(5), lastState: crashed(25) });
+  expect(one.finding('crash-looping').command).not.toContain('--previous');
+});

@@ -1,5 +1,4 @@
 import { FINDINGS, severityOf, worstFirst, type FindingCode } from '@/lib/api/findings';
-import { withEviction } from '../diagnosis/departures';
 import { sampledNotices } from '../diagnosis/notices';
 import type { Ms } from '@/lib/model/objects/types';
 import type { Candidate, DatedFinding, Rule } from './candidate';
@@ -9,6 +8,7 @@ import { crashLooping } from './crash-looping';
 import { DISAGREEMENTS_OF_STATUS_ALONE, DISAGREEMENTS_WITH_PODS, replicaCountsDiffer } from './disagreements';
 import { stuckInitializing } from './initializing';
 import { LIFECYCLE_NOTICES, waitingInQueue } from './lifecycle';
+import { withLostPod } from './lost-pod';
 import { nodeUnhealthy } from './node-unhealthy';
 import { RUNNING_NOTICES } from './running';
 import { startStalled } from './start-stalled';
@@ -64,6 +64,6 @@ export function findingsOf(reading: SampledReading, timing: Timing): DatedFindin
   const lasting = candidatesOf(reading).map(dated).filter(hasLasted);
   return lasting
     .filter((finding) => !isExplained(finding, lasting))
-    .map((finding) => withEviction(finding, reading))
+    .map((finding) => withLostPod(finding, reading))
     .sort(worstFirst);
 }

@@ -94,3 +94,25 @@ test.each([
 test('the GPUs of a RayJob that waits for a submission are wasted', () => {
   expect(scene('rayjob-interactive-never-submitted-r4037').detail()).toMatchObject({ gpusHeld: 8, gpusWasted: 8 });
 });
+
+test.each([
+  ['head', 0],
+  ['head', 2],
+  ['worker-c2v6w', 0],
+])('a probe that keeps the Ray pod %s from being ready is quoted, after %i restarts', (part, restarts) => {
+  const one = scene('rayjob-interactive-never-submitted-r4037').spec({ submissionMode: 'K8sJobMode' });
+  one.status({ jobDeploymentStatus: 'Initializing' });
+  const [pod] = one.all('Pod', part);
+  pod.status.conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: pod.status.startTime }];
+  if (restarts > 0) one.restarts(part, restarts, 60);
+  if (part === 'head') {
+    const initContainerStatuses = [{ name: 'wait-gcs-ready', state: { running: { startedAt: pod.status.startTime } } }];
+    const spec = { initContainers: [{ name: 'wait-gcs-ready' }] };
+    one.pending('worker', 'PodInitializing').patch('Pod', 'worker', { spec, status: { initContainerStatuses } });
+  }
+  one.warning('Unhealthy', 'Readiness probe failed: bash: wget: command not found', { about: pod, ago: 1800 });
+  one.warning('Unhealthy', 'Liveness probe failed: bash: wget: command not found', { about: pod, ago: 10 });
+  const { message, nextStep } = one.finding('start-stalled');
+  expect(message).toMatch(new RegExp(`${part}.* never been ready.*Readiness probe failed: bash: wget`));
+  expect(nextStep).toContain('The image lacks the command');
+});

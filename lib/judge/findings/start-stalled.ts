@@ -11,6 +11,7 @@ import {
   newestTimeOn,
   occupiesNode,
   podCondition,
+  restartsOf,
 } from '@/lib/model/pods';
 import { podGroupOf } from '@/lib/model/queues/pod-group';
 import { queueBarOf } from '@/lib/model/queues/volcano-queue';
@@ -99,21 +100,41 @@ function whatPodsWaitFor(first: Pod, pods: Pod[], { subject, context }: Reading)
 /** Unscheduled pods come first, as the others may only wait for them. */
 const stageOf = (pod: Pod): number => (pod.schedulingGates.length > 0 ? 0 : !pod.node ? 1 : isPending(pod) ? 2 : 3);
 
+/** What keeps a running pod from being ready. A liveness probe may fail beside it, for the same cause. */
+function failingProbeOf(pod: Pod, events: readonly ClusterEvent[]): ClusterEvent | undefined {
+  if (isPending(pod)) return undefined;
+  return eventsAbout(pod, events).findLast(
+    ({ reason, message }) => reason === 'Unhealthy' && /^(Readiness|Startup) probe/.test(message),
+  );
+}
+
 function stalledPods(reading: Reading, unstarted: Pod[], isInitAtWork: boolean): Stall | undefined {
   const { events, pods: all } = reading.subject;
-  const waiting = unstarted.filter((pod) => !isInInitStep(pod) && (isPending(pod) || !isInitAtWork));
+  // The others' init steps wait for the leader to be ready, and not the other way round.
+  const leaders = reading.model.replicas.flatMap(({ role, pods }) => (role === 'leader' ? pods : []));
+  const holdsUpInit = (pod: Pod): boolean => leaders.includes(pod) && failingProbeOf(pod, events) !== undefined;
+  const waiting = unstarted.filter((pod) => !isInInitStep(pod) && (isPending(pod) || !isInitAtWork || holdsUpInit(pod)));
   const [first] = waiting.sort((a, b) => stageOf(a) - stageOf(b));
   if (!first) return undefined;
   const pods = waiting.filter((pod) => stageOf(pod) === stageOf(first));
   const lastStepOf = (pod: Pod): number | undefined =>
     latest([newestTimeOn(pod), eventsAbout(pod, events).findLast(({ reason }) => reason === 'Pulled')?.lastAt]);
   const warnings = pods.flatMap((pod) => eventsAbout(pod, events).findLast(({ type }) => type === 'Warning') ?? []);
+  const [probe] = pods.flatMap((pod) => failingProbeOf(pod, events) ?? []);
+  // A liveness probe may restart it every few minutes, which is no new start.
+  const startOf = (pod: Pod): number | undefined => {
+    const own = restartsOf([pod]) > 0 ? failingProbeOf(pod, events) : undefined;
+    return own ? latest([own.firstAt, podCondition(pod, 'Ready')?.since]) : newestTimeOn(pod);
+  };
   return {
     ...whatPodsWaitFor(first, pods, reading),
+    ...(/command not found|: not found|executable file not found/.test(probe?.message ?? '') && {
+      nextStep: 'The image lacks the command that the probe runs. Add it to the image, or give the container another probe.',
+    }),
     // A pod that is not ready may have waited for a peer that has only just started.
-    since: isPending(first) ? earliest(pods.map(lastStepOf)) : latest(all.map(newestTimeOn)),
+    since: isPending(first) ? earliest(pods.map(lastStepOf)) : latest(all.map(startOf)),
     pods,
-    warning: warnings.sort((a, b) => (b.lastAt ?? 0) - (a.lastAt ?? 0))[0],
+    warning: probe ?? warnings.sort((a, b) => (b.lastAt ?? 0) - (a.lastAt ?? 0))[0],
     command: aboutPod('describe', pods),
   };
 }

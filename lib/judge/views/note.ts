@@ -1,4 +1,5 @@
 // The notes on a row: useful facts that are not findings.
+import { recentEviction } from '../findings/lost-pod';
 import type { Verdict } from '../judge';
 import { isFinished } from '@/lib/model/job';
 import { RESOURCE_CLAIMS } from '@/lib/model/objects/resources';
@@ -13,7 +14,7 @@ function uncountedClaims({ subject, context }: Reading): string | undefined {
     : undefined;
 }
 
-export function noteOf({ reading }: Verdict): string | undefined {
+export function noteOf({ reading, findings }: Verdict): string | undefined {
   if (!reading) return undefined;
   const { managedBy, state, note } = reading.model;
   const remarks = [
@@ -21,6 +22,7 @@ export function noteOf({ reading }: Verdict): string | undefined {
     managedBy && `Managed by ${managedBy}: its pods are not here.`,
     ownerNote(reading.subject),
     uncountedClaims(reading),
+    reading.live && findings.length === 0 && recentEviction(reading),
     // Last, as it ends with Kueue's own words and no full stop.
     !isFinished(state) && reading.workload?.note,
   ];

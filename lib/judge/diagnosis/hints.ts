@@ -1,0 +1,61 @@
+// For a job that failed with no pod to show why: what the Events of a pod that has gone still say.
+import type { Diagnosis } from '@/lib/api/diagnosis';
+import { fields } from '@/lib/model/objects/loose';
+import { PODS } from '@/lib/model/objects/resources';
+import type { ClusterEvent } from '@/lib/model/objects/types';
+import type { Reading } from '@/lib/model/subject';
+import { SECOND } from '@/lib/model/time';
+import { failedProbeOf } from '../findings/crash-looping';
+import { FELT_WITHIN, memberIn, REPORTED_WITHIN, troubleAt } from './departures';
+
+const OPERATOR_DELETES = /^(SuccessfulDelete|Deleted|ExecuteAction|Stopped|Suspended)|Restart|Reset/;
+
+const KEEP_THE_POD =
+  'With restartPolicy: OnFailure, a pod is deleted with its log at the backoffLimit. Run the job again with Never, which keeps both.';
+
+type Hint = Partial<Pick<Diagnosis, 'pod' | 'node' | 'message' | 'nextStep'>>;
+
+/** Where no Event is left, the spec of a Job still shows why no pod is. */
+function hintInSpec({ subject: { job }, model }: Reading): Hint | undefined {
+  const isAtLimit = model.conditions.some(({ reason, status }) => status === 'True' && reason === 'BackoffLimitExceeded');
+  return isAtLimit && fields(fields(job?.spec).template).restartPolicy === 'OnFailure' ? { nextStep: KEEP_THE_POD } : undefined;
+}
+
+export function hintInEvents(reading: Reading): Hint | undefined {
+  const { events, pods } = reading.subject;
+  const failedAt = troubleAt(reading);
+  const present = new Set(pods.flatMap(({ uid, deletionAt }) => (deletionAt === undefined ? uid : [])));
+  const recent = events.filter(({ lastAt = 0 }) => lastAt >= failedAt - FELT_WITHIN);
+  const ofGone = recent.filter(({ about }) => about.kind === PODS.kind && !present.has(about.uid));
+  const hint = (event: ClusterEvent, did: string, nextStep: string): Hint => {
+    const { name, node } = memberIn(event, reading).pod;
+    return { pod: name, node, message: `${name} ${did.trim().replace(/\.$/, '')}.`, nextStep };
+  };
+  const probed = ofGone.findLast(({ reason, message }) => reason === 'Killing' && /failed \w+ probe/.test(message));
+  if (probed) {
+    const said = failedProbeOf(memberIn(probed, reading), events)?.message;
+    return hint(
+      probed,
+      `was restarted for a failing probe, and has gone: ${said}`,
+      'Give the probe more time, or fix what it checks.',
+    );
+  }
+  const crashed = ofGone.findLast(
+    ({ reason, message }) => reason === 'BackOff' && message.includes('restarting failed container'),
+  );
+  if (crashed)
+    return hint(crashed, `kept crashing, and has been deleted: ${crashed.message.replace(/ in pod \S+$/, '')}`, KEEP_THE_POD);
+  const [stopped, another] = ofGone.filter(({ reason, lastAt = 0 }) => reason === 'Killing' && lastAt <= failedAt);
+  const isAlone =
+    stopped &&
+    (!another || another.about.uid === stopped.about.uid || (another.lastAt ?? 0) > (stopped.lastAt ?? 0) + REPORTED_WITHIN);
+  const byOperator = recent.some(
+    ({ reason, firstAt = 0 }) => OPERATOR_DELETES.test(reason) && firstAt <= (stopped?.lastAt ?? 0) + SECOND,
+  );
+  if (!isAlone || byOperator || reading.model.pastExits?.length) return hintInSpec(reading);
+  return hint(
+    stopped,
+    'was deleted while it ran, just before the job failed. No Event says by whom',
+    "A drain and kubectl delete leave no other Event. Read its node's Events, or the API server's audit log.",
+  );
+}
