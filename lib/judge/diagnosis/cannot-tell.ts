@@ -10,6 +10,7 @@ import { LEAST_PAUSE, stallAfterOf, type Pause } from './pause';
 const TOLERATED_DELAY = 3 * MINUTE;
 
 const HELD = 'A hang may not show: its progress bar does not reach the log as it is drawn.';
+const MORE_OFTEN = 'Log them more often, or set TQDM_POSITION=-1 if it draws a bar.';
 const CURES = {
   tqdm: 'Set TQDM_POSITION=-1.',
   lightning: "Give Lightning's Trainer the callback TQDMProgressBar(process_position=1).",
@@ -21,8 +22,9 @@ function whyNot({ logs, log: { track, lastLine, readAt } }: LiveLog): string {
   if (lastLine && !lastLine.stamp)
     return 'A hang would not show: its log has no timestamps. Save it with kubectl logs --timestamps.';
   if (track.bar || (drawnBy && track.all.count === 0)) return `${HELD} ${CURES[drawnBy ?? 'tqdm']}`;
+  if (track.lines.count >= LEAST_ADVANCES) return `A hang would show late: its steps are logged minutes apart. ${MORE_OFTEN}`;
   if (track.all.count >= LEAST_ADVANCES) return 'A hang may not show: its steps reach the log in bursts. Set PYTHONUNBUFFERED=1.';
-  if (track.all.count > 0) return 'A hang would not show yet: its log has fewer than three steps. Log the step more often.';
+  if (track.all.count > 0) return `A hang would not show yet: its log has fewer than three steps. ${MORE_OFTEN}`;
   if ((track.waits?.newsAt ?? 0) > readAt - TOLERATED_DELAY)
     return `A hang would not show: no line of its log is recognised as a step. If one is, set the annotation ${ANNOTATIONS.progressPattern}.`;
   return 'A hang would not show: its log has no steps. Set TQDM_POSITION=-1 if it draws a bar, or PYTHONUNBUFFERED=1 if it prints them.';

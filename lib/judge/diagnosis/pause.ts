@@ -24,7 +24,7 @@ export function stallAfterOf(job: KubeObject | undefined): number | undefined {
 }
 
 export interface Pause {
-  /** The last advance in any log. With none, when the GPUs began to rest. */
+  /** The last advance in any log. Where only the GPUs show it, when they began to rest. */
   since: Ms;
   hasTrained: boolean;
   longestBefore: number;
@@ -94,27 +94,25 @@ export function pauseOf(logs: JobLogs, reading: SampledReading): Pause | undefin
 
   const byLog = quietSince + Math.max(allowance, gpus?.state === 'working' && !given ? SIDE_WORK_MAY_TAKE : 0);
   const byBoth = rest && !given ? Math.max(shownAt, quietSince + SHORT_FACTOR * longestBefore) : Infinity;
-  const byGpus = rest ? Math.max(rest.since, quietSince) + limit : Infinity;
+  const byGpus = rest ? Math.max(rest.since, since) + (given ?? LEAST_PAUSE) : Infinity;
   const soonest = Math.min(byLog, byBoth, byGpus);
+  const dueBy = soonest === byLog ? 'log' : soonest === byBoth ? 'logAndGpus' : 'gpus';
   const sideWork = sideWorkIn(all, quietSince);
-  const isOver = sideWork?.endedAt !== undefined;
-  const putOffUntil = sideWork
-    ? sideWork.endedAt
-      ? soonest + Math.max(0, sideWork.endedAt - quietSince)
-      : sideWork.at + SIDE_WORK_MAY_TAKE
-    : 0;
-  const hasHeldBar = tracks.some(isHeld) || !Number.isFinite(allowance);
+  const { at: begunAt = -Infinity, endedAt } = sideWork ?? {};
   return {
-    since,
+    // The job worked for as long as its GPUs did, whatever its log holds back.
+    since: rest && dueBy === 'gpus' ? Math.max(since, rest.since) : since,
     hasTrained: tracks.length > 0,
     longestBefore,
     usualMs,
     shownAt,
-    dueAt: Math.max(soonest, putOffUntil),
-    dueBy: soonest === byLog ? 'log' : soonest === byBoth ? 'logAndGpus' : 'gpus',
+    dueAt: endedAt ? soonest + Math.max(0, endedAt - quietSince) : Math.max(soonest, begunAt + SIDE_WORK_MAY_TAKE),
+    dueBy,
     suspectAt: quietSince + (given ?? LEAST_PAUSE),
-    delayMs: hasHeldBar ? allowance - Math.max(LEAST_PAUSE, given ?? 0) : 0,
-    sideWork: isOver ? undefined : sideWork,
+    delayMs: Number.isFinite(allowance)
+      ? Math.max(allowance - limit, given ? 0 : PAUSE_FACTOR * (usualMs ?? 0) - LEAST_PAUSE)
+      : Infinity,
+    sideWork: endedAt ? undefined : sideWork,
     gpus,
   };
 }
