@@ -71,6 +71,8 @@ test('is it hung?', async ({ page }) => {
   await expect(panel).toContainText('32 GPUs held, 32 wasted');
   await expect(panel.getByRole('article', { name: 'training-stalled' })).toBeVisible();
   await expect(panel.getByRole('article', { name: 'Diagnosis' })).toContainText('worker-2 on node gpu-53', ONCE_READ);
+  await button(panel.getByRole('article', { name: 'Diagnosis' }), 'Copy the command').click();
+  await expect.poll(() => clipboard(page)).toMatch(/^kubectl -n llm exec sft-70b-worker-2 .*py-spy dump/);
   const training = panel.getByRole('article', { name: 'Training', exact: true });
   await expect(training).toContainText(/Step 18,9\d\d of 60,000.*advanced \d+ min ago/);
   await expect(training).not.toContainText('left');

@@ -1,5 +1,4 @@
 // The net under the tables: what a replica said last that looks like an error, and that its healthy peers did not say.
-import type { Ms } from '@/lib/model/objects/types';
 import { earliest, SECOND } from '@/lib/model/time';
 import { LIKENESS } from './log/error-words';
 import type { Quote } from './log/lines';
@@ -13,6 +12,8 @@ const ONE_BURST = 15 * SECOND;
 /** Exits are dated in whole seconds. */
 const AT_ONCE = 2 * SECOND;
 const MAX_LINES = 3;
+/** Each is compared with all the others, and thousands can have a termination message. */
+const MAX_ASKED = 64;
 
 /** Of errors that follow line upon line, the first is the cause. Gives each the number of that line. */
 function startsOfCascades(lines: readonly Statement[]): Map<Statement, number> {
@@ -67,11 +68,11 @@ export function byLastWords(scene: Scene, member: Member | undefined): Suspect |
   if (member) return suspectOf(member, scene)[0];
   const following = new Set(scene.statements.filter(isFollower).map(({ about }) => about));
   const failed = scene.members.filter((one) => failureOf(one) && !following.has(one));
-  const speakers = new Set(scene.statements.map(({ source }) => source));
-  const endOf = (one: Member): Ms | undefined => failureOf(one)?.at;
-  const firstEnd = { at: earliest(failed.map(endOf)) };
-  const suspects = new Map(failed.filter((one) => speakers.has(one)).map((one) => [one, suspectOf(one, scene)]));
-  const ofFirst = [...suspects].flatMap(([one, own]) => (gap(firstEnd, { at: endOf(one) }) <= AT_ONCE ? own : []));
+  const firstEnd = { at: earliest(failed.map((one) => failureOf(one)?.at)) };
+  const speakers = new Set(scene.statements.flatMap(({ source, remark, isException }) => (remark || isException ? source : [])));
+  const asked = failed.filter((one) => speakers.has(one)).sort((a, b) => gap(failureOf(b) ?? {}, failureOf(a) ?? {}));
+  const suspects = new Map(asked.slice(0, MAX_ASKED).map((one) => [one, suspectOf(one, scene)]));
+  const ofFirst = [...suspects].flatMap(([one, own]) => (gap(firstEnd, failureOf(one) ?? {}) <= AT_ONCE ? own : []));
   const best = first(ofFirst, scene);
   const form = best?.shownBy[0]?.remark?.form;
   return first(
