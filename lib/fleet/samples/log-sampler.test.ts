@@ -155,6 +155,7 @@ describe('where logs are rotated', () => {
     expect(await site.until(200 + 10 * MINUTE)).toEqual([]);
     expect(site.row().logsUnread).toBeUndefined();
     expect(await site.until(200 + 13 * MINUTE)).toEqual(['training-stalled']);
+    expect(site.row().findings[0].message).toMatch(/stopped advancing after step 18\d/);
   });
 
   // It is read in the first seconds of each minute, and its file is rotated every 20 s.
@@ -164,12 +165,14 @@ describe('where logs are rotated', () => {
     const site = sampled(objectsOf(new Run()), master(noisy), { maxFileBytes });
     expect(await site.until(40 * MINUTE)).toEqual([]);
     expect(site.row().progress.step).toBeLessThan(100);
+    expect(site.row().progress.isLowerBound).toBe(true);
   });
 
   test('gaps are no pause, so they do not put off a later stall', async () => {
     const print = (second) => (second < 60 * MINUTE ? noisy(second) : second < 63 * MINUTE ? step(second) : '');
     const site = sampled(objectsOf(new Run()), master(print), { maxFileBytes });
     expect(await site.until(72 * MINUTE)).toEqual([]);
+    expect(site.row().progress.isLowerBound).toBeUndefined();
     expect(await site.until(75 * MINUTE)).toEqual(['training-stalled']);
   });
 

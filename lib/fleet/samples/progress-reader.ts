@@ -75,6 +75,8 @@ export class ProgressReader {
     const { text } = await readTail({ target, range: { lines, bytes: BYTES, since } });
     const gapEnd = this.gapEndIn(text, target, readAt);
     const digest = await digestOf(text, { readAt, pattern, before });
+    // Later steps may have been lost in the gap.
+    if (before && (gapEnd ?? 0) > before.readAt && digest.track.stepAt === before.track.stepAt) digest.track.isStepOld = true;
     const hasAdvanced = before && digest.track.all.at !== before.track.all.at;
     // What is new came after the last read, even if the node's clock is behind.
     const wholeSince = latest([digest.wholeSince, gapEnd, hasAdvanced ? before.readAt : undefined]);
