@@ -155,7 +155,8 @@ describe('a live server', () => {
     expect(await detail('fails', (job) => job.logsUnread?.includes('could not be read'))).toMatchObject({ findings: [] });
     expect(await detail('hangs', (job) => job.logsUnread?.includes('no answer in 10 s'))).toMatchObject({ findings: [] });
     const empty = await detail('empty', (job) => job.findings && !job.logsUnread);
-    expect([empty.findings, empty.progress]).toEqual([[], undefined]);
+    expect([empty.findings, empty.progress?.step, empty.progress?.at]).toEqual([[], undefined, undefined]);
+    expect(empty.progress.cannotTell).toContain('its log has no steps');
   });
 
   test('bounds every request, and keeps to five a second', () => {

@@ -168,6 +168,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
   const setting: Setting = {
     jobName: subject.name,
     isStalled,
+    isDone: members.some(({ log }) => log?.track.doneAt !== undefined),
     hasLogs,
     logsPending,
     lacksLogs: problem !== undefined,

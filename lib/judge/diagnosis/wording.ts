@@ -11,6 +11,8 @@ export interface Setting {
   jobName: string;
   /** It runs and does not advance. */
   isStalled: boolean;
+  /** A log says that the training is done. */
+  isDone: boolean;
   hasLogs: boolean;
   logsPending: boolean;
   /** A log that was wanted could not be read. */
@@ -61,6 +63,7 @@ function unknownCause({ member, shownBy: [line] }: Suspect, who: string | undefi
   if (line?.role === 'timeout')
     return `The ranks timed out waiting for each other${ifAllAreRead(', and no log shows which one was late')}`;
   if (line) return `The ranks lost contact with each other: ${gistOf(line)}`;
+  if (setting.isStalled && setting.isDone) return `It does not exit after its training${ifAllAreRead(', and no log shows why')}`;
   if (setting.isStalled) return `The training stopped advancing${ifAllAreRead(', and no log shows why')}`;
   const searched = hasLogs || logsPending ? ifAllAreRead(', and their logs show no cause') : ', and their status shows no cause';
   if (setting.followers > 0) return `${counted(setting.followers, 'replica')} failed${searched}`;
