@@ -72,7 +72,7 @@ export const memberFor = (pod: Pod, reading: Reading): Member =>
   memberOf(pod, replicaOfType(reading, reading.subject.kind.replicaTypeOf(pod)), reading);
 
 /** KubeRay deletes a head whose container has ended, and prints Go's form of its last state. */
-const DELETED_HEAD = /^Deleted head Pod \S+\/(\S+); .*?ExitCode:([1-9]\d*),Signal:\d+,Reason:(\w*)/;
+const DELETED_HEAD = /^Deleted head Pod [^\s/]+\/([^\s;]+); .*?ExitCode:([1-9]\d*),Signal:\d+,Reason:(\w*)/;
 
 const headDeletionsIn = perObject((events: readonly ClusterEvent[]) =>
   events.filter(({ reason }) => reason === 'DeletedHeadPod'),

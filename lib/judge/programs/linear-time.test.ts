@@ -42,7 +42,8 @@ function slowLineFor(pattern: RegExp): string | undefined {
   // Short bounds keep the kind of growth, and let short lines show it.
   const withShortBounds = stepCounter(pattern, 8);
   const growing = shapes.find((shape) => {
-    const times = 2 * Math.ceil(20 / shape.pump.length);
+    // A global pattern can match once in every two or three repeats.
+    const times = 6 * Math.ceil(7 / shape.pump.length);
     const [short, middle, long] = [1, 2, 3].map((size) => withShortBounds(lineOf(shape, size * times)).steps);
     return long - middle > middle - short;
   });

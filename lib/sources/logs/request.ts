@@ -9,7 +9,7 @@ const IDLE_MS = 120_000;
 /** How the API server reports that its own request to a kubelet failed. */
 const KUBELET_UNREACHABLE = /Get "(?=[^"]*\/containerLogs\/)[^"]*": (.+)/;
 /** With status 400, for a container that was removed before the kubelet saw it end, as after an eviction. */
-const CONTAINER_REMOVED = /^container ".*" in pod ".*" is terminated$/;
+const CONTAINER_REMOVED = /^container "[^"]*" in pod "[^"]*" is terminated$/;
 
 export function nodeUnreachable(pod: string, cause: string): TrainwatchError {
   const message = `The API server cannot reach the node of ${pod}, which may be down (${cause}).`;

@@ -16,7 +16,7 @@ const WAIT =
 const ERROR_LEVEL = /\b(?:ERROR|FATAL)\b/;
 /** The training can run while these fail, or must wait for them. */
 const NO_OBSTACLE = /compil|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
-const CLOCK = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?/g;
+const CLOCK = /\d\d:\d\d:[\d.,]+/g;
 const NUMBER_OR_ID = /\b[a-f]{0,32}\d\w{0,64}|\d+/g;
 const COMPARED_LENGTH = 240;
 /** A traceback that is printed again and again must fit. */

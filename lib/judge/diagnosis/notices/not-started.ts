@@ -1,5 +1,5 @@
 import type { Ms } from '@/lib/model/objects/types';
-import { MINUTE } from '@/lib/model/time';
+import { latest, MINUTE } from '@/lib/model/time';
 import { formatDuration } from '@/lib/util/format';
 import type { SampledReading } from '../../reading';
 import { gpuWorkOf } from '../gpu-use';
@@ -39,7 +39,8 @@ export function repeatedWaitIn(logs: JobLogs, reading: SampledReading): Wait | u
   // Lightning may train without a word.
   if (all.some(({ track }) => track.all.count > 0 || track.drawnBy) || reportedProgress(reading.subject.job)) return undefined;
   const newest = [...new Map(all.map((log) => [log.pod.uid, log])).values()];
-  const newsAt = Math.max(...newest.flatMap(({ track }) => [track.waits?.newsAt ?? 0, track.all.at ?? 0]));
+  // Steps may have been among the lines that were missed.
+  const newsAt = latest(newest.flatMap(({ track, wholeSince }) => [track.waits?.newsAt, track.all.at, wholeSince])) ?? 0;
   const recent = newest.filter(({ readAt }) => readAt > (all.at(-1)?.readAt ?? 0) - LEAST_WAIT);
   const [wait] = recent.flatMap((log) => waitIn(log, reading) ?? []).sort((a, b) => a.since - b.since);
   return wait && { ...wait, dueAt: Math.max(wait.dueAt, newsAt + LEAST_WAIT) };
