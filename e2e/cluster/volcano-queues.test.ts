@@ -38,6 +38,8 @@ test("a job follows its Queue, and only those who may list Queues see the Queue'
 
     await site.cluster.patch('queues', undefined, 'default', { spec: { capability: { cpu: '64' } } });
     await rowSays('Waiting in Volcano queue default');
+    await waitFor('the advice', async () => (await seenBy('admin', paths[1])).includes('Its queue is open'));
+    expect(await seenBy('member', paths[1])).toContain('Check that the queue is open');
     await site.cluster.patch('queues', undefined, 'default/status', { status: { state: 'Closed' } });
     await rowSays('is Closed');
   } finally {

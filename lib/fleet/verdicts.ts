@@ -52,7 +52,8 @@ function without<T extends Subject>(subject: T, hidden: readonly string[]): T {
     pods,
     wrapped: subject.wrapped?.filter(({ job }) => isShown(job)).map((part) => without(part, hidden)),
     unhealthyNodes: hidden.includes(NODES.resource) || pods.length === 0 ? [] : subject.unhealthyNodes,
-    queues: hidden.includes(VOLCANO_QUEUES.resource) ? undefined : subject.queues,
+    // Without its pods, a job that runs would seem to wait, and its row is not marked as resting on Queues.
+    queues: hidden.includes(VOLCANO_QUEUES.resource) || !isShown(PODS) ? undefined : subject.queues,
     events: hidden.includes(EVENTS.resource) ? [] : subject.events.filter(isAboutShown),
   };
 }

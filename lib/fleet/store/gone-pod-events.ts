@@ -3,8 +3,6 @@ import type { Catalog } from '@/lib/model/catalog';
 import { PODS } from '@/lib/model/objects/resources';
 import type { ClusterEvent, KubeObject, Ms } from '@/lib/model/objects/types';
 import { namesPod, podToldOf, prefixesOf } from '@/lib/model/pod-names';
-import { latest } from '@/lib/model/time';
-import { groupBy } from '@/lib/util/collections';
 import { MultiMap } from '@/lib/util/multi-map';
 import { perObject } from '@/lib/util/per-object';
 
@@ -12,6 +10,13 @@ import { perObject } from '@/lib/util/per-object';
 const MAX_PODS = 256;
 
 export type EventFacts = Pick<ClusterEvent, 'about' | 'namespace' | 'type' | 'reason' | 'message'>;
+
+interface GonePod {
+  events: ClusterEvent[];
+  tellsMore: boolean;
+  firstAt: Ms;
+  lastAt: Ms;
+}
 
 const isRoutine = ({ reason }: ClusterEvent): boolean => reason === 'Scheduled' || reason === 'Killing';
 
@@ -43,17 +48,25 @@ export class GonePodEvents {
 
   /** The Events of the pods with the most to tell, and then of the last to go. */
   of(jobs: readonly KubeObject[], since: Ms, isOwn: (event: ClusterEvent) => boolean): ClusterEvent[] {
-    const named = new Set(jobs.flatMap((job) => this.keysOfJob(job)).flatMap((key) => [...this.events.get(key)]));
-    const ofGone = [...named].filter(({ about }) => !this.isPresent(about.uid));
-    const pods = [...groupBy(ofGone, ({ about, uid }) => (about.kind === PODS.kind && about.uid) || uid).values()]
+    const keys = new Set(jobs.flatMap((job) => this.keysOfJob(job)));
+    const byPod = new Map<string, GonePod>();
+    // This runs for each change of a job, over the Events of all the pods that it had in the last hour.
+    for (const key of keys)
+      for (const event of this.events.get(key)) {
+        const { about, uid, firstAt = 0, lastAt = 0 } = event;
+        if (this.isPresent(about.uid)) continue;
+        const id = (about.kind === PODS.kind && about.uid) || uid;
+        let pod = byPod.get(id);
+        if (!pod) byPod.set(id, (pod = { events: [], tellsMore: false, firstAt, lastAt }));
+        if (!pod.events.includes(event)) pod.events.push(event);
+        pod.tellsMore ||= !isRoutine(event);
+        pod.firstAt = Math.min(pod.firstAt, firstAt);
+        pod.lastAt = Math.max(pod.lastAt, lastAt);
+      }
+    const pods = [...byPod.values()]
       // A pod with an Event from before the job belonged to an earlier job of that name.
-      .filter((events) => events.every(({ firstAt = 0 }) => firstAt >= since))
-      .map((events) => ({
-        events,
-        weight: Number(!events.every(isRoutine)),
-        at: latest(events.map(({ lastAt }) => lastAt)) ?? 0,
-      }))
-      .sort((a, b) => b.weight - a.weight || b.at - a.at);
+      .filter(({ firstAt }) => firstAt >= since)
+      .sort((a, b) => Number(b.tellsMore) - Number(a.tellsMore) || b.lastAt - a.lastAt);
     const kept: ClusterEvent[][] = [];
     for (const { events } of pods) if (kept.length < MAX_PODS && events.some(isOwn)) kept.push(events);
     return kept.flat();

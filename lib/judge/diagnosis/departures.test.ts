@@ -16,7 +16,13 @@ const POD = 'embed-refresh-w8d2n';
 describe('an eviction whose pod has gone', () => {
   test.each([
     ['Evicted', 'Evicted pod', /by Karpenter/, /do-not-disrupt/],
-    ['Disrupted', 'Deleting the pod to accommodate the terminationTime', /by Karpenter/, /do-not-disrupt/],
+    ['Disrupted', 'Deleting the pod to accommodate the terminationTime', /by Karpenter/, /^No annotation/],
+    ['Evicted', 'Evicted pod: Forceful Termination', /by Karpenter/, /^No annotation.*spot/],
+    ['PodEviction', 'Pod evicted due to node drain (node node-31)', /node termination handler/, /spot/],
+    ['Evict', 'Workload is short of pods, evicting remaining pod: a/b', /by the KAI/, /^Its gang was short/],
+    ['Stopped', 'Preempted to accommodate a workload', /by Kueue/, /priority/],
+    ['Stopped', 'The workload is deactivated', /by Kueue/, /^Read the conditions/],
+    ['Preempting', 'Preempted in order to admit critical pod', /for a critical pod/, /Leave room/],
     [...SCALE_DOWN, /by the cluster autoscaler/, /safe-to-evict/],
     ['LowNodeUtilization', 'pod eviction from node-31 node by sigs.k8s.io/descheduler', /by the descheduler/, /policy/],
     ['Evict', 'Pod is evicted, because of reclaim', /by Volcano/, /priority/],
@@ -58,6 +64,7 @@ describe('an eviction whose pod has gone', () => {
     ['long before the failure', () => shifted(1500)],
     ['after the failure', () => shifted(300)],
     ['that was cancelled', () => toldBy({ reason: 'TaintManagerEviction', message: 'Cancelling deletion of Pod' })],
+    ['of a device that was cancelled', () => toldBy({ reason: 'DeviceTaintManagerEviction', message: 'Cancelling deletion' })],
     [
       'that was refused',
       () => toldBy({ reason: 'Other', message: 'pod eviction from a node by sigs.k8s.io/descheduler failed: 429' }),
@@ -212,7 +219,8 @@ describe('with no eviction', () => {
 
   test('a crash loop is told', () => {
     const one = toldBy({ type: 'Warning', reason: 'BackOff', message: 'Back-off restarting failed container trainer' });
-    expect(diagnosisOf(one)).toMatchObject({
+    expect(diagnosisOf(one).nextStep).not.toContain('OnFailure');
+    expect(diagnosisOf(one.spec({ template: { spec: { restartPolicy: 'OnFailure' } } }))).toMatchObject({
       pod: POD,
       message: expect.stringContaining('kept crashing'),
       nextStep: expect.stringContaining('Never'),

@@ -3,7 +3,7 @@ import type { Replica } from '@/lib/model/job';
 import { PODS } from '@/lib/model/objects/resources';
 import type { ClusterEvent, Ms, Pod } from '@/lib/model/objects/types';
 import { namesPod, podToldOf } from '@/lib/model/pod-names';
-import { eventsAbout, LOST_CONTAINER, toIndex } from '@/lib/model/pods';
+import { endOf as endOfPod, eventsAbout, hasEnded, LOST_CONTAINER, toIndex } from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
 import { latest, MINUTE, SECOND } from '@/lib/model/time';
 import { groupBy, mapDefined } from '@/lib/util/collections';
@@ -46,6 +46,7 @@ export function memberIn(event: ClusterEvent, reading: Reading, name = podToldOf
     .flatMap((part) => (part.job ? part.kind.podNamings(part.job) : []))
     .find((one) => namesPod(one, name));
   const replica = replicaOfType(reading, naming?.type ?? 'pod');
+  const owners = [...children, ...(job ? [job] : [])].filter((one) => one.kind !== 'PodGroup' && name.startsWith(`${one.name}-`));
   const pod: Pod = {
     ...{ is: 'pod', resource: PODS.resource, apiVersion: 'v1', kind: PODS.kind, uid, namespace, name, phase: 'Failed' },
     ...{
@@ -59,11 +60,22 @@ export function memberIn(event: ClusterEvent, reading: Reading, name = podToldOf
     },
     ...{ hasShmVolume: false, hasReadinessGates: false, restartPolicy: 'Never', gpus: replica.pods[0]?.gpus ?? 0 },
     createdAt: own.find(({ reason }) => reason === 'Scheduled')?.firstAt,
-    owner: [...children, job].find((owner) => owner?.kind !== 'PodGroup' && name.startsWith(`${owner?.name}-`)),
+    owner: owners.sort((a, b) => b.name.length - a.name.length)[0],
     node: nodeIn([...own, event]),
   };
   const index = toIndex(naming?.rest.exec(name.slice(naming.prefix.length))?.[1]);
   return { pod, type: replica.type, role: replica.role, index, container: '', failures: [] };
+}
+
+/** A DaemonSet or a person may name a pod as the job does. It was not the job's if the job had all its pods at the time. */
+export function isOfStranger({ type, pod }: Member, { firstAt = 0 }: ClusterEvent, reading: Reading): boolean {
+  const { pods, wanted, startsFreely } = replicaOfType(reading, type);
+  const before = firstAt - REPORTED_WITHIN;
+  const wasThere = (other: Pod): boolean =>
+    (other.createdAt ?? Infinity) < before &&
+    other.name !== pod.name &&
+    (!hasEnded(other) || (endOfPod(other, []) ?? 0) >= before);
+  return !startsFreely && wanted > 0 && pods.filter(wasThere).length >= wanted;
 }
 
 const endOf = (member: Member): Ms => failureOf(member)?.at ?? 0;
@@ -93,7 +105,10 @@ export const departuresOf = perObject((reading: Reading): readonly Member[] => {
   const told = [...evictions].flatMap(([name, events]) =>
     events
       .filter((event) => !known.get(name)?.some((pod) => isAboutPod(event, pod)))
-      .map((event) => ({ ...memberIn(event, reading), failures: [{ at: event.lastAt, isPrevious: false, taken: event }] })),
+      .flatMap((event) => {
+        const member = { ...memberIn(event, reading), failures: [{ at: event.lastAt, isPrevious: false, taken: event }] };
+        return isOfStranger(member, event, reading) ? [] : member;
+      }),
   );
   const heads = mapDefined(headDeletionsIn(subject.events), (event) => deletedHeadIn(event, reading)).filter(
     ({ pod: { name } }) => !evictions.has(name) && !seen.some(({ pod }) => pod.name === name),

@@ -50,7 +50,13 @@ const TAKERS: Taker[] = [
   },
   {
     reason: /^(Evicted|Disrupted)$/,
-    message: /^(Evicted pod|Deleting the pod to accommodate)/,
+    message: /^(Evicted pod: Forceful|Deleting the pod to accommodate)/,
+    did: 'evicted from NODE by Karpenter',
+    nextStep: `No annotation prevents this. Check whether the node was a spot instance, or reached its NodePool's expireAfter. ${RUN_AGAIN}`,
+  },
+  {
+    reason: /^Evicted$/,
+    message: /^Evicted pod/,
     did: 'evicted from NODE by Karpenter',
     nextStep: `Annotate the pods with karpenter.sh/do-not-disrupt: "true", which stops consolidation but not an expiry or a spot interruption. ${RUN_AGAIN}`,
   },
@@ -67,8 +73,20 @@ const TAKERS: Taker[] = [
     nextStep: `Exempt training pods in the descheduler's policy, or give them a PodDisruptionBudget. ${RUN_AGAIN}`,
   },
   {
+    reason: /^PodEviction$/,
+    message: /node drain/,
+    did: 'evicted from NODE by the AWS node termination handler',
+    nextStep: CHECK_NODE,
+  },
+  {
     reason: /^Evict$/,
-    message: /^Pod \S+ was preempted|evicting remaining pod/,
+    message: /evicting remaining pod/,
+    did: 'evicted from NODE by the KAI scheduler',
+    nextStep: `Its gang was short of a pod for too long. Find out why that pod went, or could not start. ${RUN_AGAIN}`,
+  },
+  {
+    reason: /^Evict$/,
+    message: /^Pod \S+ was preempted/,
     did: 'evicted from NODE by the KAI scheduler',
     nextStep: `${RANK_HIGHER}. A job that is not preemptible and within its queue's quota keeps its GPUs.`,
   },
@@ -79,7 +97,8 @@ const TAKERS: Taker[] = [
     did: 'evicted from NODE for a critical pod',
     nextStep: `Leave room for the node's own pods. ${RUN_AGAIN}`,
   },
-  { reason: /^(Stopped$|StoppedByKueue|WorkloadEvicted)/, did: 'evicted from NODE by Kueue', nextStep: `${RANK_HIGHER}.` },
+  { reason: /^Stopped$/, message: /^Preempted/, did: 'evicted from NODE by Kueue', nextStep: `${RANK_HIGHER}.` },
+  { reason: /^Stopped$/, did: 'evicted from NODE by Kueue', nextStep: "Read the conditions of the pod's Workload." },
   {
     reason: /^(DeviceTaintManagerEviction|DeletionByDeviceTaintManager)$/,
     did: 'evicted from NODE for a taint on its device',
@@ -87,12 +106,16 @@ const TAKERS: Taker[] = [
   },
   {
     reason: /^(TaintManagerEviction|DeletionByTaintManager)$/,
-    message: /^(?!Cancelling)/,
     did: 'evicted from NODE for a NoExecute taint, which a node gets when it is not ready',
     nextStep: CHECK_NODE,
     isNodeLoss: true,
   },
-  { reason: /^(NodeLost|NodeNotReady|DeletionByPodGC)$/, did: 'lost with NODE', nextStep: CHECK_NODE, isNodeLoss: true },
+  {
+    reason: /^(NodeLost|NodeNotReady|NodeControllerEviction|DeletionByPodGC)$/,
+    did: 'lost with NODE',
+    nextStep: CHECK_NODE,
+    isNodeLoss: true,
+  },
   { reason: new RegExp(`^${LOST_CONTAINER}$`), did: 'lost by the kubelet of NODE, as after a restart', nextStep: CHECK_NODE },
   { reason: /./, message: /node shutdown|node is shutting down/i, did: 'stopped by the shutdown of NODE', nextStep: CHECK_NODE },
   {
@@ -138,8 +161,12 @@ export function evictionInWords(taken: Taken, pods: readonly Pick<Pod, 'node'>[]
   return `${pods.length > 1 ? 'were' : 'was'} ${did}${isReasonSaid ? '' : ` (${taken.reason})`}${quote && `: ${quote}`}`;
 }
 
-/** The autoscaler reports an eviction before it tries, and a node that was not ready can come back. */
+/**
+ * The taint managers give one reason to an eviction and to its cancellation, the autoscaler reports one before it tries, and a node that
+ * was not ready can come back.
+ */
 function wasUndone(event: ClusterEvent, events: readonly ClusterEvent[]): boolean {
+  if (event.message.startsWith('Cancelling')) return true;
   const undoing = event.reason === 'NodeNotReady' ? /^(Killing|Started)$/ : /^ScaleDownFailed$/;
   return eventsAbout(event.about, events).some(({ reason, lastAt = 0 }) => undoing.test(reason) && lastAt >= (event.lastAt ?? 0));
 }

@@ -1,12 +1,12 @@
 // For a job that failed with no pod to show why: what the Events of a pod that has gone still say.
 import type { Diagnosis } from '@/lib/api/diagnosis';
-import { fields } from '@/lib/model/objects/loose';
+import { fields, list } from '@/lib/model/objects/loose';
 import { PODS } from '@/lib/model/objects/resources';
 import type { ClusterEvent } from '@/lib/model/objects/types';
 import type { Reading } from '@/lib/model/subject';
 import { SECOND } from '@/lib/model/time';
 import { failedProbeOf } from '../findings/crash-looping';
-import { FELT_WITHIN, memberIn, REPORTED_WITHIN, troubleAt } from './departures';
+import { FELT_WITHIN, isOfStranger, memberIn, REPORTED_WITHIN, troubleAt } from './departures';
 
 const OPERATOR_DELETES = /^(SuccessfulDelete|Deleted|ExecuteAction|Stopped|Suspended)|Restart|Reset/;
 
@@ -15,10 +15,25 @@ const KEEP_THE_POD =
 
 type Hint = Partial<Pick<Diagnosis, 'pod' | 'node' | 'message' | 'nextStep'>>;
 
-/** Where no Event is left, the spec of a Job still shows why no pod is. */
-function hintInSpec({ subject: { job }, model }: Reading): Hint | undefined {
-  const isAtLimit = model.conditions.some(({ reason, status }) => status === 'True' && reason === 'BackoffLimitExceeded');
-  return isAtLimit && fields(fields(job?.spec).template).restartPolicy === 'OnFailure' ? { nextStep: KEEP_THE_POD } : undefined;
+const AT_LIMIT: Hint = {
+  message: 'The job reached its backoff limit, and the pod that failed has been deleted (restartPolicy: OnFailure).',
+  nextStep: KEEP_THE_POD,
+};
+
+/** Each kind has its `restartPolicy` in a place of its own. */
+const restartsOnFailure = (spec: unknown): boolean =>
+  typeof spec === 'object' &&
+  spec !== null &&
+  (fields(spec).restartPolicy === 'OnFailure' || Object.values(spec).some(restartsOnFailure));
+
+/** The job, or a Job of it, reached its backoffLimit with pods that restart in place. */
+function lostPodAtLimit({ subject: { job, children } }: Reading): boolean {
+  return [job, ...children].some(
+    (one) =>
+      list(fields(one?.status).conditions).some(
+        ({ status, reason, message }) => status === 'True' && /backoff ?limit/i.test(`${reason} ${message}`),
+      ) && restartsOnFailure(one?.spec),
+  );
 }
 
 export function hintInEvents(reading: Reading): Hint | undefined {
@@ -26,7 +41,12 @@ export function hintInEvents(reading: Reading): Hint | undefined {
   const failedAt = troubleAt(reading);
   const present = new Set(pods.flatMap(({ uid, deletionAt }) => (deletionAt === undefined ? uid : [])));
   const recent = events.filter(({ lastAt = 0 }) => lastAt >= failedAt - FELT_WITHIN);
-  const ofGone = recent.filter(({ about }) => about.kind === PODS.kind && !present.has(about.uid));
+  const isOwn = (event: ClusterEvent): boolean => pods.length === 0 || !isOfStranger(memberIn(event, reading), event, reading);
+  const ofGone = recent.filter(
+    (event) =>
+      /^(Killing|BackOff)$/.test(event.reason) && event.about.kind === PODS.kind && !present.has(event.about.uid) && isOwn(event),
+  );
+  const isAtLimit = lostPodAtLimit(reading);
   const hint = (event: ClusterEvent, did: string, nextStep: string): Hint => {
     const { name, node } = memberIn(event, reading).pod;
     return { pod: name, node, message: `${name} ${did.trim().replace(/\.$/, '')}.`, nextStep };
@@ -43,8 +63,14 @@ export function hintInEvents(reading: Reading): Hint | undefined {
   const crashed = ofGone.findLast(
     ({ reason, message }) => reason === 'BackOff' && message.includes('restarting failed container'),
   );
-  if (crashed)
-    return hint(crashed, `kept crashing, and has been deleted: ${crashed.message.replace(/ in pod \S+$/, '')}`, KEEP_THE_POD);
+  if (crashed) {
+    const did = `kept crashing, and has been deleted: ${crashed.message.replace(/ in pod \S+$/, '')}`;
+    return hint(
+      crashed,
+      did,
+      isAtLimit ? KEEP_THE_POD : 'Its log went with it. Run the job again, and read the log while it crashes.',
+    );
+  }
   const [stopped, another] = ofGone.filter(({ reason, lastAt = 0 }) => reason === 'Killing' && lastAt <= failedAt);
   const isAlone =
     stopped &&
@@ -52,7 +78,7 @@ export function hintInEvents(reading: Reading): Hint | undefined {
   const byOperator = recent.some(
     ({ reason, firstAt = 0 }) => OPERATOR_DELETES.test(reason) && firstAt <= (stopped?.lastAt ?? 0) + SECOND,
   );
-  if (!isAlone || byOperator || reading.model.pastExits?.length) return hintInSpec(reading);
+  if (!isAlone || byOperator || reading.model.pastExits?.length) return isAtLimit ? AT_LIMIT : undefined;
   return hint(
     stopped,
     'was deleted while it ran, just before the job failed. No Event says by whom',

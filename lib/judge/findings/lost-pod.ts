@@ -45,9 +45,14 @@ export function withLostPod(finding: DatedFinding, reading: Reading): DatedFindi
   return isCaused ? { ...finding, message: `${message} ${loss}` } : { ...finding, evidence: [...evidence, loss] };
 }
 
-/** For a live job that shows no fault. */
+/** For a job that shows no fault: a live one, or one that its policy may have suspended for that eviction. */
 export function recentEviction(reading: Reading): string | undefined {
-  const isRecent = (member: Member): boolean => !reading.context.clock.hasPassed(lostAt(member) + FELT_WITHIN);
+  const { live, model, context } = reading;
+  if (!live && model.state !== 'Suspended') return undefined;
+  const isRecent = (member: Member): boolean =>
+    live
+      ? !context.clock.hasPassed(lostAt(member) + FELT_WITHIN)
+      : (model.stateSince ?? Infinity) <= lostAt(member) + FELT_WITHIN;
   return lastLossIn(
     departuresOf(reading).filter((member) => failureOf(member)?.taken && isRecent(member)),
     0,

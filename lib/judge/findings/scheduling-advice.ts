@@ -68,7 +68,20 @@ const VAGUE: Table = [
   ],
 ];
 
+/** Why an autoscaler adds no node. It lists every pool, so one that would suit the pod comes before those that are tainted. */
+const NO_NEW_NODE: Table = [
+  [
+    /max node group size|max (cluster|total) .{0,80}reached|exceed limits for|limits have been exhausted/,
+    'The autoscaler adds no node, as a pool or the cluster is at its limit. Raise that, or wait for other jobs to end.',
+  ],
+  [
+    /backoff after failed scale-up|scale.?up .{0,300}failed/i,
+    "The autoscaler could not add a node. Check the cloud's quota, and whether the zone has such machines.",
+  ],
+];
+
 const TAINT = /had (?:untolerated )?taints?(?: \{([^:{}]{1,320}): ?([^{}]{0,64})\})?/g;
+const TAINT_OF_KARPENTER = /did not tolerate (?:taint \(taint=)?([^\s:=]{1,320})=?([^\s:]{0,64}):/g;
 const OF_CONTROL_PLANE = /^(node-role\.kubernetes\.io\/(master|control-?plane|etcd)|CriticalAddonsOnly)\b/;
 /** Controllers set these on a node that is broken, starting or being removed. */
 const OUT_OF_SERVICE =
@@ -79,7 +92,9 @@ const withoutPreemption = (message: string): string => message.split(/\bpreempti
 
 /** A scheduler stops at a node's first failed test, so the nodes that these keep it off may well have room. */
 function adviceOnClosedNodes(reasons: string, hasOtherNodes: boolean): string[] {
-  const all = [...reasons.matchAll(TAINT)].map(([, key = '', value]) => (value ? `${key}=${value}` : key));
+  const all = [...reasons.matchAll(TAINT), ...reasons.matchAll(TAINT_OF_KARPENTER)].map(([, key = '', value]) =>
+    value ? `${key}=${value}` : key,
+  );
   const taints = [...new Set(all)].filter((taint) => !OF_CONTROL_PLANE.test(taint));
   const faults = taints.filter((taint) => OUT_OF_SERVICE.test(taint));
   const isCordoned = reasons.includes('were unschedulable');
@@ -93,22 +108,27 @@ function adviceOnClosedNodes(reasons: string, hasOtherNodes: boolean): string[] 
   ].filter((sentence) => sentence !== false);
 }
 
-function specificAdvice(message: string, pods: readonly Pod[]): string | undefined {
+function specificAdvice(message: string, pods: readonly Pod[], ofNewNodes = ''): string | undefined {
   const reasons = withoutPreemption(message);
   const early = adviceOnKaiLimit(reasons, pods) ?? adviceIn(BEFORE_NODES, `${reasons} ${restateSchedulerMessage(message) ?? ''}`);
   if (early) return early;
   const late = adviceIn(AFTER_ROOM, reasons);
   const [, lack, step] = MISFITS.find(([words]) => words.test(reasons)) ?? [];
-  const closed = adviceOnClosedNodes(reasons, (late ?? lack) !== undefined);
+  const noNewNode = adviceIn(NO_NEW_NODE, ofNewNodes);
+  const closed = adviceOnClosedNodes(noNewNode ? reasons : `${reasons} ${ofNewNodes}`, (late ?? lack) !== undefined);
   if (late) return [late, ...closed].join(' ');
-  if (closed.length > 0) return [...closed, ...(lack ? [`None of the other nodes ${lack}.`] : [])].join(' ');
-  return lack && `No node ${lack}. ${step}`;
+  if (closed.length > 0) return [...closed, lack && `None of the other nodes ${lack}.`, noNewNode].filter(Boolean).join(' ');
+  return lack && `No node ${lack}. ${noNewNode ?? step}`;
 }
 
 /** A gang's scheduler may give the cause to one pod, and tell the others only that their gang does not fit. */
 export const namesCause = (message: string): boolean => specificAdvice(message, []) !== undefined;
 
-/** `pods` are all of the job's. */
-export function adviceOnScheduling(message: string, pods: readonly Pod[]): string {
-  return specificAdvice(message, pods) ?? adviceIn(VAGUE, message) ?? "Read the scheduler's message for what the pod lacks.";
+/** `pods` are all of the job's. `ofNewNodes` is why an autoscaler adds none: the scheduler knows nothing of a pool with no node. */
+export function adviceOnScheduling(message: string, pods: readonly Pod[], ofNewNodes?: string): string {
+  return (
+    specificAdvice(message, pods, ofNewNodes) ??
+    adviceIn(VAGUE, message) ??
+    "Read the scheduler's message for what the pod lacks."
+  );
 }

@@ -36,7 +36,6 @@ export function whyUnscheduled(pods: readonly Pod[], messages: readonly string[]
   if (queued?.nextStep) return { said: queued.what, nextStep: queued.nextStep, evidence: queued.evidence };
   const message = telling ?? messages.find((one) => /nodes are (un)?available: /.test(one)) ?? messages[0] ?? '';
   const plain = restateSchedulerMessage(message);
-  const advice = adviceOnScheduling(message, subject.pods);
   const scaling = pods
     .flatMap((pod) => eventsAbout(pod, subject.events).findLast(isOfAutoscaler) ?? [])
     .sort((a, b) => (b.lastAt ?? 0) - (a.lastAt ?? 0))[0];
@@ -44,7 +43,9 @@ export function whyUnscheduled(pods: readonly Pod[], messages: readonly string[]
   return {
     said: plain ? `${plain}.` : message,
     isRestated: plain !== undefined && !scaling,
-    nextStep: isComing ? 'Wait: an autoscaler is adding a node for it.' : advice,
+    nextStep: isComing
+      ? 'Wait: an autoscaler is adding a node for it.'
+      : adviceOnScheduling(message, subject.pods, scaling?.message),
     evidence: [...(messages.includes(message) ? [] : [`Its PodGroup: ${message}`]), ...(scaling ? [describeEvent(scaling)] : [])],
   };
 }

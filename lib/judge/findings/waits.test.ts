@@ -74,6 +74,24 @@ test('an autoscaler that adds a node is a reason to wait, but not for ever', () 
 });
 
 test.each([
+  ['NotTriggerScaleUp', `1 ${untolerated('pool: gpu')}, 1 Insufficient ${GPU}`, /taint pool=gpu.*toleration/, /No node has room/],
+  ['NotTriggerScaleUp', `1 max node group size reached, 1 ${untolerated('pool: db')}`, /at its limit/, /tolerat|capacity/],
+  ['NotTriggerScaleUp', '1 in backoff after failed scale-up', /cloud's quota/, /capacity/],
+  ['NotTriggerScaleUp', `2 Insufficient ${GPU}`, /^No node has room/, /autoscaler/],
+  ['FailedScaleUp', 'Node scale up in zones a associated with this pod failed: GCE quota exceeded', /cloud's quota/, /capacity/],
+  ['FailedScheduling', 'all available instance types exceed limits for nodepool "gpu"', /at its limit/, /capacity/],
+  ['FailedScheduling', `did not tolerate taint (taint=${GPU}=true:NoSchedule)`, /gpu=true.*toleration/, /No node has room/],
+  ['FailedScheduling', 'incompatible with nodepool "a", did not tolerate gpu=:NoSchedule', /taint gpu\. /, /No node has room/],
+])('an autoscaler that adds no node says %s: %s', (reason, message, says, neverSays) => {
+  const { nextStep } = refused('job-gpu-nodes-tainted', `0/5 nodes are available: 5 Insufficient ${GPU}.`)
+    .with((one) => one.event(reason, message, { about: one.all('Pod')[0] }))
+    .patch('Event', '', { source: { component: reason === 'FailedScheduling' ? 'karpenter' : 'cluster-autoscaler' } })
+    .finding('pods-cannot-start');
+  expect(nextStep).toMatch(says);
+  expect(nextStep).not.toMatch(neverSays);
+});
+
+test.each([
   [
     `exceeded quota: q, requested: requests.cpu=1,requests.memory=2Ti, used: requests.memory=0, limited: requests.memory=900Gi`,
     /will not help/,

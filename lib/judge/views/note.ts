@@ -22,7 +22,7 @@ export function noteOf({ reading, findings }: Verdict): string | undefined {
     managedBy && `Managed by ${managedBy}: its pods are not here.`,
     ownerNote(reading.subject),
     uncountedClaims(reading),
-    reading.live && findings.length === 0 && recentEviction(reading),
+    findings.length === 0 && recentEviction(reading),
     // Last, as it ends with Kueue's own words and no full stop.
     !isFinished(state) && reading.workload?.note,
   ];

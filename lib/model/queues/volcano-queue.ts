@@ -54,7 +54,12 @@ function capabilityBar(queue: VolcanoQueue, which: string, group: KubeObject, po
   return undefined;
 }
 
-export const isUnadmitted = (group: KubeObject): boolean => (text(fields(group.status).phase) ?? 'Pending') === 'Pending';
+const isUnadmitted = (group: KubeObject): boolean => (text(fields(group.status).phase) ?? 'Pending') === 'Pending';
+
+export function waitsInQueue(job: Pick<Members, 'children'>): boolean {
+  const group = podGroupIn(job);
+  return group !== undefined && isUnadmitted(group);
+}
 
 function admissionBar({ name, state = 'Open' }: VolcanoQueue, all: Iterable<VolcanoQueue>): Bar | undefined {
   if (state !== 'Open')

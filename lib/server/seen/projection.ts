@@ -10,7 +10,7 @@ import { resourcesBehind } from '@/lib/model/catalog';
 import type { Verdict } from '@/lib/judge/judge';
 import { CLUSTER_RESOURCES, PODS, VOLCANO_QUEUES } from '@/lib/model/objects/resources';
 import { optionalResourcesIn } from '@/lib/model/subject';
-import { isUnadmitted, podGroupIn } from '@/lib/model/queues/volcano-queue';
+import { waitsInQueue } from '@/lib/model/queues/volcano-queue';
 import { detailOf, reportOf } from '@/lib/judge/views/detail';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { withCaveats } from './caveats';
@@ -127,10 +127,9 @@ export class Projections {
     const withheld = [...resourcesBehind(kind), ...CLUSTER_RESOURCES].filter((resource) =>
       this.fleet.source.isWithheld(resource, namespace),
     );
-    const group = podGroupIn(seen.subject);
     // A Queue that cannot be read costs only a job that waits in it.
     const unread = [...new Set([...withheld, ...this.absent, ...hidden])].filter(
-      (resource) => resource !== VOLCANO_QUEUES.resource || (group && isUnadmitted(group)),
+      (resource) => resource !== VOLCANO_QUEUES.resource || waitsInQueue(seen.subject),
     );
     const job = detailOf(seen, unread);
     if (hidden.includes(PODS.resource)) return { job, offers: job.actions, rights: [] };
@@ -153,7 +152,9 @@ export class Projections {
   }
 
   private without(whole: Verdict, hidden: readonly string[]): Verdict {
-    const used = optionalResourcesIn(whole.subject);
+    const { subject } = whole;
+    // Advice for a job that waits rests on its Queue even where its row does not.
+    const used = [...optionalResourcesIn(subject), ...(subject.queues && waitsInQueue(subject) ? [VOLCANO_QUEUES.resource] : [])];
     const matters = hidden.some((resource) => !CLUSTER_RESOURCES.includes(resource) || used.includes(resource));
     return matters ? this.fleet.without(whole, hidden) : whole;
   }
