@@ -148,6 +148,12 @@ describe('beside the pods that are left', () => {
     expect(await judge(failing(110))).toMatchObject({ cause: 'evicted', pod: 'train-worker-1', followers: 1 });
   });
 
+  test('it is the cause half an hour later only if the log shows that the training stopped then', async () => {
+    const logs = { 'train-master-0': stamped(steps(0, 100)) };
+    expect(await judge(failing(1910), logs)).toMatchObject({ cause: 'evicted', pod: 'train-worker-1' });
+    expect((await judge(failing(1910))).cause).toBe('unknown');
+  });
+
   test('it is not, if the job had failed before, trained on, or failed in its replacement', async () => {
     const logs = { 'train-master-0': stamped([...steps(0, 500), [501, raised(0, 'ValueError: no labels')]]) };
     expect(await judge(failing(60))).toMatchObject({ pod: 'train-master-0' });

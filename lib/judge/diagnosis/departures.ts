@@ -14,6 +14,10 @@ import { failureOf, memberOf, slotOf, type Member } from './members';
 
 /** Peers wait ten minutes in a collective, and a launcher is tried again for about as long. */
 export const FELT_WITHIN = 15 * MINUTE;
+/** Gloo and the Hugging Face Trainer wait half an hour. */
+const LONGEST_WAIT = 35 * MINUTE;
+/** Ray, and a Job that works off a queue, fail at once for a lost worker or go on with another. */
+const FELT_BY_POOL_WITHIN = 5 * MINUTE;
 /** An Event is written just after what it reports, by another clock. */
 export const REPORTED_WITHIN = 5 * SECOND;
 /** A lost node's pods are evicted after five minutes. */
@@ -116,6 +120,9 @@ export const departuresOf = perObject((reading: Reading): readonly Member[] => {
   return [...seen, ...told, ...heads].sort((a, b) => endOf(a) - endOf(b));
 });
 
+export const feltWithin = ({ role, index, type }: Member, reading: Reading): number =>
+  role === 'worker' && index === undefined && replicaOfType(reading, type).startsFreely ? FELT_BY_POOL_WITHIN : FELT_WITHIN;
+
 export const troubleAt = ({ live, model, context }: Reading): Ms =>
   (live ? model.outcome?.since : model.stateSince) ?? context.clock.now;
 
@@ -137,8 +144,9 @@ export function withDepartures(members: Member[], reading: Reading, stalledSince
     const feltAt = next ? endOf(next) : stalledSince === undefined ? troubleAt(reading) : stalledSince + SHUTDOWN;
     const isOfLaterAttempt = next && next.role !== 'launcher' && (next.pod.createdAt ?? 0) > at;
     const hasOwnCause = next && failureOf(next)?.exit?.reason === 'OOMKilled';
+    const within = trainedAt >= at - FELT_WITHIN ? LONGEST_WAIT : feltWithin(departure, reading);
     const isInTime =
-      at >= feltAt - FELT_WITHIN && at <= feltAt + (taken && isNodeLoss(taken) ? NODE_LOSS_REPORTED_WITHIN : REPORTED_WITHIN);
+      at >= feltAt - within && at <= feltAt + (taken && isNodeLoss(taken) ? NODE_LOSS_REPORTED_WITHIN : REPORTED_WITHIN);
     return isInTime && !isOfLaterAttempt && !hasOwnCause && trainedAt <= at + SHUTDOWN;
   };
   const explaining = departures.filter(explains);

@@ -6,14 +6,15 @@ import type { ClusterEvent } from '@/lib/model/objects/types';
 import type { Reading } from '@/lib/model/subject';
 import { SECOND } from '@/lib/model/time';
 import { failedProbeOf } from '../findings/crash-looping';
-import { FELT_WITHIN, isOfStranger, memberIn, REPORTED_WITHIN, troubleAt } from './departures';
+import { FELT_WITHIN, feltWithin, isOfStranger, memberIn, REPORTED_WITHIN, troubleAt } from './departures';
+import { evictionsIn } from './evictions';
 
 const OPERATOR_DELETES = /^(SuccessfulDelete|Deleted|ExecuteAction|Stopped|Suspended)|Restart|Reset/;
 
 const KEEP_THE_POD =
   'With restartPolicy: OnFailure, a pod is deleted with its log at the backoffLimit. Run the job again with Never, which keeps both.';
 
-type Hint = Partial<Pick<Diagnosis, 'pod' | 'node' | 'message' | 'nextStep'>>;
+type Hint = Partial<Pick<Diagnosis, 'cause' | 'certainty' | 'pod' | 'node' | 'message' | 'nextStep'>>;
 
 const AT_LIMIT: Hint = {
   message: 'The job reached its backoff limit, and the pod that failed has been deleted (restartPolicy: OnFailure).',
@@ -36,7 +37,24 @@ function lostPodAtLimit({ subject: { job, children } }: Reading): boolean {
   );
 }
 
+/** A podFailurePolicy names the pod in the Job's condition, which outlasts every Event. */
+function disruptionIn({ model }: Reading): Hint | undefined {
+  const [pod] = model.conditions.flatMap(
+    ({ message = '' }) => /Pod \S+\/(\S+) has condition DisruptionTarget/.exec(message)?.[1] ?? [],
+  );
+  if (pod === undefined) return undefined;
+  return {
+    cause: 'evicted',
+    certainty: 'certain',
+    pod,
+    message: `${pod} was evicted or lost its node (DisruptionTarget), for which the podFailurePolicy fails the job.`,
+    nextStep: 'Run the job again. With the action Ignore for DisruptionTarget, such a pod is replaced.',
+  };
+}
+
 export function hintInEvents(reading: Reading): Hint | undefined {
+  const disruption = disruptionIn(reading);
+  if (disruption) return disruption;
   const { events, pods } = reading.subject;
   const failedAt = troubleAt(reading);
   const present = new Set(pods.flatMap(({ uid, deletionAt }) => (deletionAt === undefined ? uid : [])));
@@ -78,10 +96,15 @@ export function hintInEvents(reading: Reading): Hint | undefined {
   const byOperator = recent.some(
     ({ reason, firstAt = 0 }) => OPERATOR_DELETES.test(reason) && firstAt <= (stopped?.lastAt ?? 0) + SECOND,
   );
-  if (!isAlone || byOperator || reading.model.pastExits?.length) return isAtLimit ? AT_LIMIT : undefined;
+  // An eviction that gets this far has been found not to be the cause.
+  const isBeside =
+    stopped &&
+    (evictionsIn(events).has(stopped.about.name) ||
+      (stopped.lastAt ?? 0) < failedAt - feltWithin(memberIn(stopped, reading), reading));
+  if (!isAlone || isBeside || byOperator || reading.model.pastExits?.length) return isAtLimit ? AT_LIMIT : undefined;
   return hint(
     stopped,
-    'was deleted while it ran, just before the job failed. No Event says by whom',
+    'was deleted while it ran, shortly before the job failed. No Event says by whom',
     "A drain and kubectl delete leave no other Event. Read its node's Events, or the API server's audit log.",
   );
 }

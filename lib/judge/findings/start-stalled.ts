@@ -24,6 +24,7 @@ import { adviceOnScheduling, namesCause } from './scheduling-advice';
 
 const START_PATIENCE = 15 * MINUTE;
 const RESUME_PATIENCE = 5 * MINUTE;
+const REPLACED_WITHIN = 2 * MINUTE;
 
 type Stall = Observation & { patienceMs?: number; warning?: ClusterEvent };
 
@@ -108,6 +109,16 @@ function failingProbeOf(pod: Pod, events: readonly ClusterEvent[]): ClusterEvent
   );
 }
 
+/** Under `restartPolicy: Never`, KubeRay replaces a pod that its liveness probe stops. This is when the first of them began to fail. */
+function probeFailedBefore(
+  { createdAt = 0 }: Pod,
+  kills: readonly ClusterEvent[],
+  events: readonly ClusterEvent[],
+): number | undefined {
+  if (!kills.some(({ lastAt = 0 }) => lastAt <= createdAt && lastAt >= createdAt - REPLACED_WITHIN)) return undefined;
+  return earliest(kills.flatMap(({ about }) => eventsAbout(about, events).find(({ reason }) => reason === 'Unhealthy')?.firstAt));
+}
+
 function stalledPods(reading: Reading, unstarted: Pod[], isInitAtWork: boolean): Stall | undefined {
   const { events, pods: all } = reading.subject;
   // The others' init steps wait for the leader to be ready, and not the other way round.
@@ -121,10 +132,13 @@ function stalledPods(reading: Reading, unstarted: Pod[], isInitAtWork: boolean):
     latest([newestTimeOn(pod), eventsAbout(pod, events).findLast(({ reason }) => reason === 'Pulled')?.lastAt]);
   const warnings = pods.flatMap((pod) => eventsAbout(pod, events).findLast(({ type }) => type === 'Warning') ?? []);
   const [probe] = pods.flatMap((pod) => failingProbeOf(pod, events) ?? []);
+  const kills = probe ? events.filter(({ reason, message }) => reason === 'Killing' && /failed \w+ probe/.test(message)) : [];
   // A liveness probe may restart it every few minutes, which is no new start.
   const startOf = (pod: Pod): number | undefined => {
-    const own = restartsOf([pod]) > 0 ? failingProbeOf(pod, events) : undefined;
-    return own ? latest([own.firstAt, podCondition(pod, 'Ready')?.since]) : newestTimeOn(pod);
+    const own = failingProbeOf(pod, events);
+    if (own && restartsOf([pod]) > 0) return latest([own.firstAt, podCondition(pod, 'Ready')?.since]);
+    const isReplacement = own && reading.model.state === 'Pending' && wasNeverReady(pod);
+    return (isReplacement ? probeFailedBefore(pod, kills, events) : undefined) ?? newestTimeOn(pod);
   };
   return {
     ...whatPodsWaitFor(first, pods, reading),
