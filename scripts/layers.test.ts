@@ -16,7 +16,7 @@ async function rulesBrokenBy(filePath: string, code: string): Promise<(string | 
 test.each([
   ['lib/util/errors.ts', "import '../model/time';", LAYERS],
   ['lib/model/job.ts', "import type { Verdict } from '@/lib/judge/judge';", LAYERS],
-  ['lib/judge/judge.ts', "import '../sources/prometheus';", LAYERS],
+  ['lib/judge/judge.ts', "import '../sources/prometheus/client';", LAYERS],
   ['lib/sources/prometheus.ts', "import '@/lib/judge/judge';", LAYERS],
   ['lib/sandbox/index.ts', "import '../judge/judge';", LAYERS],
   ['lib/judge/triage/rank.ts', "import '../judge';", LAYERS],

@@ -9,6 +9,9 @@ import { LEAST_PAUSE, stallAfterOf, type Pause } from './pause';
 
 const TOLERATED_DELAY = 3 * MINUTE;
 
+/** A log that says new things after this may be giving its steps. */
+const START_UP = 5 * MINUTE;
+
 const HELD = 'A hang may not show: its progress bar does not reach the log as it is drawn.';
 const MORE_OFTEN = 'Log them more often, or set TQDM_POSITION=-1 if it draws a bar.';
 const CURES = {
@@ -17,7 +20,7 @@ const CURES = {
   keras: 'Give fit() the callback LambdaCallback(on_train_batch_end=lambda *_: print(flush=True)).',
 };
 
-function whyNot({ logs, log: { track, lastLine, readAt } }: LiveLog): string {
+function whyNot({ logs, log: { track, lastLine }, startedAt }: LiveLog): string {
   const drawnBy = currentLogs(logs).find((log) => log.track.drawnBy)?.track.drawnBy;
   if (lastLine && !lastLine.stamp)
     return 'A hang would not show: its log has no timestamps. Save it with kubectl logs --timestamps.';
@@ -25,7 +28,7 @@ function whyNot({ logs, log: { track, lastLine, readAt } }: LiveLog): string {
   if (track.lines.count >= LEAST_ADVANCES) return `A hang would show late: its steps are logged minutes apart. ${MORE_OFTEN}`;
   if (track.all.count >= LEAST_ADVANCES) return 'A hang may not show: its steps reach the log in bursts. Set PYTHONUNBUFFERED=1.';
   if (track.all.count > 0) return `A hang would not show yet: its log has fewer than three steps. ${MORE_OFTEN}`;
-  if ((track.waits?.newsAt ?? 0) > readAt - TOLERATED_DELAY)
+  if ((track.waits?.newsAt ?? 0) > startedAt + START_UP)
     return `A hang would not show: no line of its log is recognised as a step. If one is, set the annotation ${ANNOTATIONS.progressPattern}.`;
   return 'A hang would not show: its log has no steps. Set TQDM_POSITION=-1 if it draws a bar, or PYTHONUNBUFFERED=1 if it prints them.';
 }

@@ -35,7 +35,9 @@ function readingOf(...outlines) {
   const value = new Map(
     outlines.flatMap(({ use = 1, model = H100, power, sms, sampled = 2, sampledAgo = 0 }, place) => {
       const measures = { power: power && measureOf(power, sampled), smActivity: sms && measureOf(sms, sampled) };
-      return use === null ? [] : [[`pod-${place}`, { now: [use, use], sampledAt: NOW - sampledAgo * MINUTE, model, ...measures }]];
+      return use === null
+        ? []
+        : [[`pod-${place}`, { now: [use, use], sampledAt: NOW - sampledAgo * MINUTE, model, ...measures }]];
     }),
   );
   const gpuUse = { value, checkedAt: NOW, freshUntil: NOW + MINUTE };
@@ -43,7 +45,10 @@ function readingOf(...outlines) {
 }
 
 const workOf = (...outlines) => gpuWorkOf(readingOf(...outlines));
-const falls = (from, to, minutesAgo = 5) => (ago) => (ago >= minutesAgo ? from : to);
+const falls =
+  (from, to, minutesAgo = 5) =>
+  (ago) =>
+    ago >= minutesAgo ? from : to;
 const during = (from, to, value, otherwise) => (ago) => (ago < from && ago >= to ? value : otherwise(ago));
 const HANGS = falls(693, 121);
 
@@ -54,7 +59,8 @@ test('full use at idle power is a rest, from the last pod to stop', () => {
     since: NOW - 5 * MINUTE,
     checkedAt: NOW,
     waitsInCollective: true,
-    evidence: 'The power of its GPUs fell from 650 W to 130 W or less, with high use on 2 of 4 GPUs, as when ranks wait in a collective.',
+    evidence:
+      'The power of its GPUs fell from 650 W to 130 W or less, with high use on 2 of 4 GPUs, as when ranks wait in a collective.',
   });
   expect(gpuUseOf(readingOf(...outlines))).toMatchObject({ watts: 126, restingSince: expect.any(String), oddPod: 'pod-1' });
   expect(workOf({ power: HANGS, use: 0 })).toMatchObject({ waitsInCollective: false });

@@ -92,6 +92,17 @@ describe('a pause', () => {
     expect(codesOf(await run.judge(300 + 11 * MINUTE))).toEqual(['training-stalled']);
   });
 
+  test('is no stall while an evaluation counts in a form of its own', async () => {
+    const run = stopsAt300().says(0, ...steps(310, 3600, 30, (done) => `Inference done ${done}/5000. ETA=0:10:01`));
+    expect(codesOf(await run.judge(3600))).toEqual([]);
+  });
+
+  test('after the training gets 30 minutes for a last save', async () => {
+    const run = () => stopsAt300().says(0, [301, 'Training completed! Saving trained model to ./out']);
+    expect(codesOf(await run().judge(300 + 29 * MINUTE))).toEqual([]);
+    expect((await run().judge(300 + 31 * MINUTE)).findings[0].message).toContain('The training is done');
+  });
+
   test('is no stall between the bursts of a buffered program', async () => {
     const burst = steps(1, 100).map(([, line]) => [20 * MINUTE, line]);
     const job = await new Run().says(0, ...burst).judge(39 * MINUTE);
@@ -219,6 +230,7 @@ describe('training-not-started', () => {
     ['progress of an unknown form', repeats((round) => `${retry(round)}\nround ${round}, error 0.5`), 900],
     ['a logger that is down', repeats(() => 'wandb: Network error (ConnectionError), entering retry loop.'), 900],
     ['a compilation', repeats(() => 'Another process must be compiling, been waiting for: 10.0 minutes'), 900],
+    ['a set-up that names new things', repeats((shard) => `Waiting for shard ${String.fromCharCode(1000 + shard)}`), 900],
     ['Lightning', repeats(retry).says(0, [5, 'GPU available: True (cuda), used: True']), 900],
   ])('does not hold for %s', async (_name, run, now) => {
     expect(codesOf(await run.judge(now))).toEqual([]);

@@ -1,5 +1,5 @@
 const LOSS =
-  /(?:^|[^\w/-])(?<!(?:val|valid|validation|eval|test|aux|best|balancing) )(?:(?:train|training|total|running|avg|mean|reduced_train)[_/])?loss(?:_step)?['"]?(?:\s{0,3}[:=]\s{0,8}|\s{1,8})['"]?(?:tensor\()?([-+]?(?:nan\b|inf(?:inity)?\b|\d+(?:\.\d+)?(?:e[-+]?\d+)?))/i;
+  /(?:^|[^\w/-])(?<!(?:val|valid|validation|eval|test|aux|best|balancing) )(?:(?:train|training|total|running|avg|mean|reduced_train|lm|mlm|sft|policy|act|actor\/pg)[_/])?loss(?:_step|\/train\/total)?['"]?(?:\s{0,3}[:=]\s{0,8}|\s{1,30})['"]?(?:tensor\()?([-+]?(?:nan(?=x{0,3}\b)|inf(?:inity)?\b|\d+(?:\.\d+)?(?:e[-+]?\d+)?))/i;
 
 const NAN_GRADIENT = /grad(?:ient)?[ _]?norm['"]?\s{0,3}[:=]?\s{0,8}['"]?(?:tensor\()?-?nan\b/i;
 

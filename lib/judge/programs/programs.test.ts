@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { digestLog } from '../diagnosis/log/digest';
 import { advanceIn, adviceFor, signatureOf, withoutPrefixes } from '../diagnosis/log/match';
-import { stageIn } from '../diagnosis/log/stages';
+import { stagesIn } from '../diagnosis/log/stages';
 import { PROGRAMS } from '.';
 
 describe.each(PROGRAMS)(
@@ -36,7 +36,7 @@ describe.each(PROGRAMS)(
     test.each(announcements.flatMap(({ stage, examples }) => examples.map((line) => [line, stage])))(
       'hears %s',
       (line, stage) => {
-        expect(stageIn(line)).toBe(stage);
+        expect(stagesIn(line)).toEqual([stage]);
       },
     );
 

@@ -8,7 +8,7 @@ import { ClueReader } from './clues';
 import { linesOf, partsOf, quoteOf, type Line, type Quote } from './lines';
 import { ROUNDING_MS } from './losses';
 import { advanceIn, withoutPrefixes, type Speaker } from './match';
-import { noteStage, stageIn } from './stages';
+import { noteStage, stagesIn } from './stages';
 import { breakPace, isTraining, limitDrawsTo, newTrack, noteLine, record, trainedUntil, type Track } from './track';
 import type { UserPattern } from './user-pattern';
 import { noteWait } from './waits';
@@ -144,7 +144,7 @@ class LogReader {
     const isOfTraining = last !== undefined && isTraining(track, last.advance);
     if (isOfTraining) track.heldBackMs = bar.count > 1 ? fillMs : Math.max(track.heldBackMs, fillMs);
     else track.otherHeldBackMs = isCut ? fillMs : undefined;
-    if (last && !isOfTraining && stageIn(last.text) === 'weights') this.hear(last.text, line.at);
+    if (last && !isOfTraining && stagesIn(last.text).includes('weights')) this.hear(last.text, line.at);
     if (!track.bar || this.stepsDrawn === 0) return;
     // A warning can end a bar's line by chance, most often in its first steps.
     const endsByItself = line.isEnded && !isCut && !glued && (track.step ?? 0) > 1;
@@ -179,10 +179,10 @@ class LogReader {
   }
 
   private hear(text: string, at: Ms | undefined): void {
-    const stage = stageIn(text);
-    if (!stage) return;
-    noteStage(this.track, stage, at ?? 0);
-    breakPace(this.track);
+    for (const stage of stagesIn(text)) {
+      noteStage(this.track, stage, at ?? 0);
+      breakPace(this.track);
+    }
   }
 }
 

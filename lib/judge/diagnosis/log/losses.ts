@@ -30,7 +30,8 @@ export function noteLoss(losses: Losses, seen: GoodLoss, hasNanGradient: boolean
   }
   const step = seen.isLowerBound ? undefined : seen.step;
   // A bar draws a step with the loss of the step before, and then again with its own.
-  if (step && !losses.notFinite && losses.lastGood?.step === step) losses.lastGood.step = step - 1;
+  if (step && !losses.notFinite && losses.lastGood?.step === step && losses.lastGood.epoch === seen.epoch)
+    losses.lastGood.step = step - 1;
   (losses.notFinite ??= { count: 0, since: seen.at, step, quote: quote() }).count += 1;
 }
 

@@ -17,9 +17,11 @@ const ANNOUNCEMENTS = PROGRAMS.flatMap(({ announcements = [] }) => announcements
 const ANY_ANNOUNCEMENT = new RegExp(ANNOUNCEMENTS.map(({ pattern }) => pattern.source).join('|'), 'i');
 const READ_LENGTH = 300;
 
-export function stageIn(text: string): Stage | undefined {
+/** A line that says that the training is done may go on to announce the last save. */
+export function stagesIn(text: string): Stage[] {
   const start = text.slice(0, READ_LENGTH);
-  return ANY_ANNOUNCEMENT.test(start) ? ANNOUNCEMENTS.find(({ pattern }) => pattern.test(start))?.stage : undefined;
+  const [first, next] = ANY_ANNOUNCEMENT.test(start) ? ANNOUNCEMENTS.filter(({ pattern }) => pattern.test(start)) : [];
+  return [first, first?.stage === 'done' ? next : undefined].flatMap((one) => one?.stage ?? []);
 }
 
 export function noteStage(stages: Stages, stage: Stage, at: Ms): void {

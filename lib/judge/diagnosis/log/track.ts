@@ -68,13 +68,15 @@ const BURST_MS = 100;
 
 const newLines = (): Track['lines'] => ({ count: 0, longestPause: 0, lastPauses: [] });
 
+const newPaces = (): Track['paces'] => ({ steps: { usual: [] }, reports: { usual: [] } });
+
 export function newTrack(): Track {
   return {
     all: { count: 0, longestPause: 0 },
     lines: newLines(),
     heldBackMs: 0,
     seenAt: [],
-    paces: { steps: { usual: [] }, reports: { usual: [] } },
+    paces: newPaces(),
     reports: 0,
     waits: { said: [] },
     lastKeys: {},
@@ -193,6 +195,8 @@ export function record(track: Track, advance: Advance, sighting: Sighting): bool
   track.waits = track.otherHeldBackMs = undefined;
   track.drawnBy = advance.drawnBy ?? track.drawnBy;
   track.quote = sighting.quote();
+  // A new phase, such as fine-tuning, has a pace of its own.
+  if ((epoch ?? Infinity) < (track.epoch ?? 0)) track.paces = newPaces();
   track.epoch = epoch ?? track.epoch;
   if (step === undefined) noteReport(track, at);
   else noteStep(track, advance, step, sighting);

@@ -12,22 +12,23 @@ export interface Waits {
 }
 
 const WAIT =
-  /\b(?:wait(?:ing)? (?:for|on|to|until)|still waiting|retry(?:ing)?|trying again|connection (?:refused|reset)|timed out|(?:failed|unable) to|can ?not|can't|could ?n[o']t|no such (?:host|file)|no available|not (?:yet )?(?:found|ready|available|known|reachable)|unreachable|unavailable)\b|[a-z](?:error|exception): /i;
+  /\b(?:wait(?:ing)? (?:for|on|in|to|until)|still waiting|has not started|not enough|retry(?:ing)?|trying again|connection (?:refused|reset)|timed out|(?:failed|unable) to|can ?not|can't|could ?n[o']t|no such (?:host|file)|no available|not (?:yet )?(?:found|ready|available|known|reachable)|unreachable|unavailable)\b|[a-z](?:error|exception)(?:: |\()/i;
 const ERROR_LEVEL = /\b(?:ERROR|FATAL)\b/;
 /** The training can run while these fail, or must wait for them. */
 const NO_OBSTACLE = /compil|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
 const CLOCK = /\d\d:\d\d:[\d.,]+/g;
-const NUMBER_OR_ID = /\b[a-f]{0,32}\d\w{0,64}|\d+/g;
-const COMPARED_LENGTH = 240;
+const NUMBER_OR_ID = /[\da-f][\da-f-]{7,}|\d+/g;
+const READ_LENGTH = 400;
+const COMPARED_LENGTH = 200;
 /** A traceback that is printed again and again must fit. */
 const LINES_KEPT = 80;
 
 export function noteWait(waits: Waits, text: string, at: Ms, quote: () => Quote): void {
-  const start = text.slice(0, COMPARED_LENGTH);
+  const start = text.slice(0, READ_LENGTH);
   const isWait = (WAIT.test(start) || ERROR_LEVEL.test(start)) && !NO_OBSTACLE.test(start);
   if (!isWait && waits.said.length === 0) return void (waits.newsAt = at);
   // Any other line whose numbers change may be progress in a form that no table knows.
-  const wording = start.replace(isWait ? NUMBER_OR_ID : CLOCK, '');
+  const wording = start.replace(isWait ? NUMBER_OR_ID : CLOCK, '').slice(0, COMPARED_LENGTH);
   if (!waits.said.includes(wording)) {
     if (waits.said.push(wording) > LINES_KEPT) waits.said.shift();
     waits.newsAt = at;

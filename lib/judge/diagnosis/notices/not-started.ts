@@ -63,7 +63,7 @@ export const trainingNotStarted: SampledRule = {
         `It logged ${count} such lines in ${formatDuration(at - since)}, and nothing new.`,
       ],
       rule: 'The job has run for ten minutes with no progress, and its log keeps repeating one error or wait.',
-      nextStep: 'Check that what this line names exists, and that the pod can reach it. Or stop the job to free its GPUs.',
+      nextStep: 'Find out why it does not get what it waits for, or stop the job to free its GPUs.',
       ...shownBy(log),
       idle: reading.subject.pods,
     };

@@ -54,7 +54,7 @@ function ruleFor({ dueBy, sideWork }: Pause, given: string | undefined): string 
 /** What else would look the same. */
 function doubtAbout({ gpus, sideWork, delayMs }: Pause): string | undefined {
   if (gpus?.state === 'working') return 'Its GPUs still compute, so it may be in an evaluation that prints nothing.';
-  if (sideWork) return undefined;
+  if (sideWork) return sideWork.what === 'save' ? 'Check the storage that it saves to.' : undefined;
   if (gpus) return 'A save that prints nothing would look the same.';
   return `A save or an evaluation that prints nothing would look the same${delayMs > 0 ? ', and so would much slower steps' : ''}.`;
 }
@@ -83,11 +83,13 @@ export const trainingStalled: SampledRule = {
       pause.hasTrained &&
         `Its longest earlier pause was ${formatDuration(pause.longestBefore)}. ${counted(logs.tails.length, 'log')} showed nothing newer.`,
       pause.gpus?.state === 'resting' && pause.gpus.evidence,
-      !hasDeadRank && doubtAbout(pause),
       annotation !== given && `The annotation ${ANNOTATIONS.stallAfter} is ignored: it must be a duration such as 45m, or never.`,
     ];
+    const { message, nextStep } = wordsFor(live, pause);
     return {
-      ...wordsFor(live, pause),
+      message,
+      // Where the pause may be harmless, that comes before any advice to restart.
+      nextStep: [!hasDeadRank && doubtAbout(pause), nextStep].filter(Boolean).join(' '),
       since: pause.since,
       evidence: evidence.filter((line) => typeof line === 'string'),
       rule: isOverdue

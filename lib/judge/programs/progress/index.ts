@@ -5,6 +5,7 @@ import { keras } from './keras';
 import { lightning } from './lightning';
 import { megatron } from './megatron';
 import { openMmlab } from './open-mmlab';
+import { stepLines } from './step-lines';
 import { tqdm } from './tqdm';
 import { trainingLoop } from './training-loop';
 import { xgboost } from './xgboost';
@@ -19,5 +20,6 @@ export const TRAINERS: readonly Program[] = [
   megatron,
   openMmlab,
   xgboost,
+  stepLines,
   trainingLoop,
 ];

@@ -9,10 +9,10 @@ function missingLossIn(line: string): number | undefined {
 }
 
 export const megatron: Program = {
-  name: 'Megatron-LM',
+  name: 'Megatron-LM and GPT-NeoX',
   progress: [
     {
-      pattern: /iteration +(?<step>\d+)\/ *(?<total>\d+) \| consumed samples/,
+      pattern: /iteration +(?<step>\d+)\/ *(?<total>\d+) \| (?:consumed samples|elapsed time per iteration)/,
       read: ({ step, total }, line) => ({
         of: 'training',
         step: numberOf(step),
@@ -20,6 +20,10 @@ export const megatron: Program = {
         loss: lossIn(line) ?? missingLossIn(line),
       }),
       examples: [
+        [
+          ' samples/sec: 85.3 | iteration      480/  320000 | elapsed time per iteration (ms): 3001.2 | lm_loss: NAN | loss scale: 1.0 |',
+          { of: 'training', step: 480, total: 320000, loss: NaN },
+        ],
         [
           ' [2026-03-01 10:00:00] iteration      500/   60000 | consumed samples: 128000 | lm loss: 4.861E+00 | loss scale: 1.0 | number of nan iterations:   0 |',
           { of: 'training', step: 500, total: 60000, loss: 4.861 },

@@ -4,6 +4,9 @@ import type { Advance, Program } from '../program';
 const TRAINING = /epoch|train|step|iter|fine.?tun/i;
 const BESIDE_TRAINING = /valid|\bval\b|eval|test|sanity|predict|load|split|token|map|pack|process|warm|compil|sav/i;
 
+/** The epoch, the memory and the first of its losses, with no names. */
+const ULTRALYTICS = /^ {0,12}(?<epoch>\d{1,6})\/\d{1,6} {1,12}[\d.]{1,8}G {1,12}(?<loss>nan|[\d.]{1,12}) /;
+
 function subjectOf(label: string, loss: number | undefined): Advance['of'] {
   if (BESIDE_TRAINING.test(label)) return 'other';
   if (TRAINING.test(label) || loss !== undefined) return 'training';
@@ -18,8 +21,9 @@ export const tqdm: Program = {
         /\|[^|]{0,300}\| *(?<step>\d+)\/(?<total>\d+|\?) \[(?<elapsed>\d[\d:]{3,10})<(?:(?<left>\d[\d:]{3,10})|\?)(?<figures>[^\]]{0,500})\]/,
       read({ step, total, elapsed, left, figures = '' }, line) {
         const label = line.slice(0, line.indexOf('|')).replace(/\d{1,3}%$/, '');
-        const loss = lossIn(figures) ?? lossIn(label);
-        const epoch = numberOf(/epoch:? ?\[?(\d+)/i.exec(label)?.[1]);
+        const columns = ULTRALYTICS.exec(label)?.groups;
+        const loss = lossIn(figures) ?? lossIn(label) ?? numberOf(columns?.loss);
+        const epoch = numberOf(/epoch:? ?\[?(\d+)/i.exec(label)?.[1] ?? columns?.epoch);
         const numbers = {
           step: numberOf(step),
           total: numberOf(total),
@@ -35,6 +39,10 @@ export const tqdm: Program = {
         };
       },
       examples: [
+        [
+          '     30/100      7.21G      1.204      0.911      1.002        121        640:  50%|█████     | 20/40 [00:40<00:40,  2.00s/it]',
+          { of: 'training', epoch: 30, step: 20, total: 40, elapsed: 40, secondsLeft: 40, loss: 1.204 },
+        ],
         [
           ' 12%|█▏        | 417/3600 [18:50<2:23:45,  2.71s/it]',
           { of: 'unnamed', step: 417, total: 3600, elapsed: 1130, secondsLeft: 8625 },

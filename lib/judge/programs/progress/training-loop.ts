@@ -5,6 +5,8 @@ import type { Advance, Groups, Program } from '../program';
 const EVALUATION = /\b(?:eval|valid|val\b|test)/i;
 const EPOCH = /\bepoch['"]?[ :=]{0,3}\[?(\d+)(?![.\d])/i;
 const PACE = /\blr\b|learning.rate|\/s(?:ec)?\b|\bs(?:ec)?\/(?:it|step)/i;
+/** A warning about one batch, or a summary after the training. */
+const NOT_A_REPORT = /skip|warn|error|best|final|improve|sav|runtime|train_loss {2,}=/i;
 /** `Step 2/5` with no figures is more likely a set-up script. */
 const LEAST_BARE_TOTAL = 20;
 
@@ -43,7 +45,7 @@ export const trainingLoop: Program = {
       ],
     },
     {
-      pattern: /(?<word>\b(?:Epoch|Test): (?:\[\d+\] *|\d+ )?\[) *(?<step>\d+)\/(?<total>\d+)/,
+      pattern: /(?<word>\bEpoch: (?:\[\d+\] *|\d+ )?\[) *(?<step>\d+)\/(?<total>\d+)/,
       read: readStep,
       examples: [
         ['Train Epoch: 1 [640/60000 (1%)]\tloss=2.2', { of: 'training', epoch: 1, step: 640, total: 60000, loss: 2.2 }],
@@ -61,12 +63,44 @@ export const trainingLoop: Program = {
       },
       examples: [['epoch 7/90: train_loss=0.42 val_loss=0.5', { of: 'training', epoch: 7, loss: 0.42 }]],
     },
+    {
+      pattern:
+        /\b(?:eval|valid|val\b|test|inference|predict|generat)[a-z]{0,8}[^\d\n]{1,30}(?<step>\d{1,12}) ?\/ {0,8}(?<total>\d{1,12})\b/i,
+      read: ({ step, total }) => ({ of: 'other', step: numberOf(step), total: numberOf(total) }),
+      examples: [
+        [
+          '[12/25 11:17:26 d2.evaluation.evaluator]: Inference done 4675/5000. ETA=0:10:01',
+          { of: 'other', step: 4675, total: 5000 },
+        ],
+        ['Test:  [ 180/5000]  eta: 0:21:01  loss: 0.5', { of: 'other', step: 180, total: 5000 }],
+        ['INFO:tensorflow:Evaluation [600/1000]', { of: 'other', step: 600, total: 1000 }],
+      ],
+    },
+    {
+      // A loss with no step that is known. A setting is seldom a number with so many decimals.
+      pattern: /loss.{0,45}?(?:\d\.\d{3}|nan)/i,
+      read(_groups, line) {
+        const loss = NOT_A_REPORT.test(line) ? undefined : lossIn(line);
+        if (loss === undefined) return undefined;
+        const isOfEvaluation = EVALUATION.test(line.slice(0, line.search(/loss/i)));
+        return isOfEvaluation ? { of: 'other' } : { of: 'training', loss, hasNanGradient: hasNanGradient(line) };
+      },
+      examples: [
+        [
+          '(trainer:636) INFO: 2epoch:train:2701-2800batch: iter_time=3.163e-04, loss=nan, acc=0.065',
+          { of: 'training', loss: NaN },
+        ],
+        ['\t Train loss/train/total: 2.4012', { of: 'training', loss: 2.4012 }],
+        ['│ loss                   0.4171 │', { of: 'training', loss: 0.4171 }],
+        ['Test set: Average loss: 0.0483, Accuracy: 9841/10000 (98%)', { of: 'other' }],
+      ],
+    },
   ],
   announcements: [
     {
       stage: 'done',
       pattern:
-        /\btraining (?:is |has )?(?:complete|completed|finished|done)(?: successfully)?(?:[.!]|$| in \d| after \d)|\b(?:finished|done) training[.!]{0,3}$/i,
+        /\btraining (?:is |has )?(?:complete|completed|finished|done)(?: successfully)?(?:[.!]|$| in \d| after \d)|\b(?:finished|done) training[.!]{0,3}$|\bTotal training time: \d|^Training time \d/i,
       examples: ['[titan] 2026-03-01 10:00:00,123 - root - INFO - Training completed', 'Finished Training'],
     },
     {
@@ -93,7 +127,7 @@ export const trainingLoop: Program = {
     {
       stage: 'evaluation',
       pattern:
-        /\b(?:running|start(?:ed|ing)?|begin(?:ning)?|performing) (?:the |an? )?(?:eval|validation|prediction)|\b(?:evaluating|validating)\b/i,
+        /\b(?:running|start(?:ed|ing)?|begin(?:ning)?|performing) (?:the |an? )?(?:eval|validation|prediction|inference)|'validate': True|\b(?:evaluating|validating)\b/i,
       examples: ['***** Running Evaluation *****', 'Evaluating on 12800 samples', 'Starting validation at step 500'],
     },
   ],
@@ -102,5 +136,8 @@ export const trainingLoop: Program = {
     'Step 2/5: downloading the model',
     'Config param steps: 20000',
     'batch 32, lr 0.001',
+    'WARNING skipping this batch, loss: nan',
+    'Config param z_loss: 0.0001',
+    "{'train_runtime': 24.41, 'train_loss': 7.031, 'epoch': 0.0048}",
   ],
 };
