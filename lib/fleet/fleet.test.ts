@@ -64,11 +64,25 @@ const step = fc.record({
 /** Only a fleet that saw it happen knows since when GPUs were wasted, and that the pods which now stop were idle. */
 const withoutMemory = ({ wastedSince, gpusWasted, beingFreed, ...job }) => job;
 
-function shownBy(fleet) {
+/** Nor can one that starts later know why a job failed, once a pod or an Event that showed it has gone. */
+const withoutCause = ({ diagnosis, firstFailure, logsUnread, note, findings, ...job }) => ({
+  ...job,
+  findings: findings.map(({ message, evidence, nextStep, ...finding }) => finding),
+});
+
+const witnessesIn = (fleet) =>
+  shownBy(fleet).flatMap(({ row, detail: { pods, events } }) =>
+    [...pods.map(({ name, deletionAt }) => `${name} ${deletionAt}`), ...events.map(({ id }) => id)].map(
+      (one) => `${row.id} ${one}`,
+    ),
+  );
+
+function shownBy(fleet, hasLostWitness = false) {
+  const known = (job) => withoutMemory(hasLostWitness ? withoutCause(job) : job);
   const rows = [...fleet.rows].sort(([a], [b]) => (a < b ? -1 : 1));
   return rows.map(([, { summary }]) => ({
-    row: withoutMemory(summary),
-    detail: withoutMemory(detailOf(fleet.verdictOf({ ...summary, orphans: summary.state === 'Deleted' }), [])),
+    row: known(summary),
+    detail: known(detailOf(fleet.verdictOf({ ...summary, orphans: summary.state === 'Deleted' }), [])),
   }));
 }
 
@@ -86,6 +100,8 @@ test('after any sequence of changes, each verdict is the one judged from nothing
       const live = fleetAt(clock);
       live.list(originals);
       live.fleet.update();
+      const seen = new Set(witnessesIn(live.fleet));
+      let hasLostWitness = false;
 
       for (const [version, { does, prefersPod, object, other, edit, isJudged }] of steps.entries()) {
         const choice = originals.filter(({ kind }) => ['Node', prefersPod ? 'Pod' : kind].includes(kind));
@@ -103,7 +119,10 @@ test('after any sequence of changes, each verdict is the one judged from nothing
         const fresh = fleetAt(clock);
         fresh.list([...present.values()]);
         fresh.fleet.update();
-        expect(shownBy(live.fleet)).toEqual(shownBy(fresh.fleet));
+        const witnesses = witnessesIn(fresh.fleet);
+        for (const one of witnesses) seen.add(one);
+        hasLostWitness ||= seen.size > witnesses.length;
+        expect(shownBy(live.fleet, hasLostWitness)).toEqual(shownBy(fresh.fleet, hasLostWitness));
       }
     }),
     { seed: 19, numRuns: 200 },

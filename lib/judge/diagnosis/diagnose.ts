@@ -7,9 +7,10 @@ import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { asPending } from './best';
 import { withDepartures } from './departures';
-import { hintInEvents } from './hints';
+import { hintInEvents, hintInMessage } from './hints';
 import { oddPodOf } from './gpu-use';
 import { byLastWords, lastLineOf, withLastWords } from './last-words';
+import { saysDone } from './live-logs';
 import type { Quote } from './log/lines';
 import { isStepLowerBound } from './log/track';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
@@ -168,7 +169,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
   const setting: Setting = {
     jobName: subject.name,
     isStalled,
-    isDone: members.some(({ log }) => log?.track.doneAt !== undefined),
+    isDone: saysDone(tails ?? []),
     hasLogs,
     logsPending,
     lacksLogs: problem !== undefined,
@@ -190,6 +191,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     ...nextStepOf(suspect, setting, members),
     evidence: evidenceFor(suspect, scene),
     ...(isBare && hasFailed && hintInEvents(reading)),
+    ...(cause === 'unknown' && !hasLogs && hasFailed && hintInMessage(ending?.message)),
   };
   return logsPending ? asPending(diagnosis) : diagnosis;
 }

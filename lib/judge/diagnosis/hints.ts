@@ -1,4 +1,4 @@
-// For a job that failed with no pod to show why: what the Events of a pod that has gone still say.
+// For a job that failed with no pod to show why: what its status, and the Events of a pod that has gone, still say.
 import type { Diagnosis } from '@/lib/api/diagnosis';
 import { fields, list } from '@/lib/model/objects/loose';
 import { PODS } from '@/lib/model/objects/resources';
@@ -8,6 +8,9 @@ import { SECOND } from '@/lib/model/time';
 import { failedProbeOf } from '../findings/crash-looping';
 import { FELT_WITHIN, feltWithin, isOfStranger, memberIn, REPORTED_WITHIN, troubleAt } from './departures';
 import { evictionsIn } from './evictions';
+import { gistOf, wholeTextOf } from './gist';
+import { digestLog } from './log/digest';
+import { adviceFor } from './log/match';
 
 const OPERATOR_DELETES = /^(SuccessfulDelete|Deleted|ExecuteAction|Stopped|Suspended)|Restart|Reset/;
 
@@ -50,6 +53,15 @@ function disruptionIn({ model }: Reading): Hint | undefined {
     message: `${pod} was evicted or lost its node (DisruptionTarget), for which the podFailurePolicy fails the job.`,
     nextStep: 'Run the job again. With the action Ignore for DisruptionTarget, such a pod is replaced.',
   };
+}
+
+/** KubeRay puts the end of a failed job's log into its status. */
+export function hintInMessage(message = ''): Hint | undefined {
+  const clues = message.includes('\n') ? digestLog(message, { readAt: Infinity }).clues : [];
+  const error = clues.findLast(({ role, isException }) => role === 'root' && isException);
+  if (!error?.cause) return undefined;
+  const { nextStep } = adviceFor(wholeTextOf(error), error.cause) ?? {};
+  return { cause: error.cause, certainty: 'likely', message: `The job's status quotes this error: ${gistOf(error)}.`, nextStep };
 }
 
 export function hintInEvents(reading: Reading): Hint | undefined {

@@ -5,6 +5,7 @@ import { latest, MINUTE } from '@/lib/model/time';
 import { byName } from '@/lib/util/words';
 import type { SampledReading } from '../reading';
 import { freshValue } from '../signals';
+import { ROUNDING_MS } from './log/losses';
 import type { JobLogs, PodLog } from './samples';
 
 /** Logs whose last advances are this close report the same step. */
@@ -40,6 +41,14 @@ export function leadingLog(logs: JobLogs): PodLog | undefined {
     )[0];
 }
 
+/** When the training last showed a step, in any of these logs. */
+export const steppedAtIn = (logs: readonly PodLog[]): Ms =>
+  latest(logs.flatMap(({ track }) => [track.stepAt, track.lines.at])) ?? 0;
+
+/** A log has said so, and no log has a later step. */
+export const saysDone = (logs: readonly PodLog[]): boolean =>
+  (latest(logs.map(({ track }) => track.doneAt)) ?? -Infinity) >= steppedAtIn(logs) - ROUNDING_MS;
+
 /** When the log's container started, if it still runs and the log is of this run. */
 export function runningSince({ subject }: SampledReading, log: PodLog): Ms | undefined {
   const pod = subject.pods.find(({ uid }) => uid === log.pod.uid);
@@ -49,9 +58,12 @@ export function runningSince({ subject }: SampledReading, log: PodLog): Ms | und
   return (log.track.all.at ?? Infinity) >= (startedAt ?? 0) ? startedAt : undefined;
 }
 
+const newsOf = ({ track }: PodLog): Ms => latest([track.all.at, track.waits?.newsAt]) ?? 0;
+const newestFirst = (a: PodLog, b: PodLog): number => newsOf(b) - newsOf(a) || byName(a.pod, b.pod) || b.readAt - a.readAt;
+
 export interface LiveLog {
   logs: JobLogs;
-  /** The leading log, or with no progress in any, the one that was read last. */
+  /** The leading log, or with no progress in any, the one that said something new last. */
   log: PodLog;
   startedAt: Ms;
 }
@@ -62,7 +74,7 @@ export function liveLog(reading: SampledReading): LiveLog | undefined {
   const logs = signals?.logs && isTraining(reading) ? freshValue(signals.logs, clock) : undefined;
   if (!logs) return undefined;
   const leading = leadingLog(logs);
-  for (const log of leading ? [leading] : currentLogs(logs).sort((a, b) => b.readAt - a.readAt)) {
+  for (const log of leading ? [leading] : currentLogs(logs).sort(newestFirst)) {
     const startedAt = runningSince(reading, log);
     if (startedAt !== undefined) return { logs, log, startedAt };
   }

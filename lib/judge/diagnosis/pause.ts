@@ -1,16 +1,17 @@
 // Since when a job has not advanced, and when that becomes a stall.
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import type { KubeObject, Ms } from '@/lib/model/objects/types';
-import { latest, MINUTE, parseDuration, SECOND } from '@/lib/model/time';
+import { latest, MINUTE, parseDuration } from '@/lib/model/time';
 import type { SampledReading } from '../reading';
 import { gpuWorkOf, type GpuWork } from './gpu-use';
-import { currentLogs } from './live-logs';
+import { currentLogs, steppedAtIn } from './live-logs';
+import { ROUNDING_MS } from './log/losses';
 import { medianOf } from './log/pace';
 import { isHeld, LEAST_ADVANCES, type Track } from './log/track';
 import type { JobLogs, PodLog } from './samples';
 
 export const LEAST_PAUSE = 10 * MINUTE;
-const PAUSE_FACTOR = 3;
+export const PAUSE_FACTOR = 3;
 /** For a save or an evaluation that the log announces, and while the GPUs compute. */
 const SIDE_WORK_MAY_TAKE = 30 * MINUTE;
 /** A pause this long, and twice the usual one, is shown. It is a stall if the GPUs rest too. */
@@ -67,16 +68,23 @@ function usualOf(track: Track): number | undefined {
 
 /** One rank may announce it, and another print the steps. */
 function sideWorkIn(logs: readonly PodLog[], quietSince: Ms): Track['sideWork'] {
-  const steppedAt = latest(logs.flatMap(({ track }) => [track.stepAt, track.lines.at])) ?? 0;
+  const steppedAt = steppedAtIn(logs);
   const all = logs.flatMap(({ track }) => track.sideWork ?? []);
-  const current = all.filter(({ at }) => at >= steppedAt - 2 * SECOND && at <= quietSince + SIDE_WORK_MAY_TAKE);
+  const current = all.filter(({ at }) => at >= steppedAt - ROUNDING_MS && at <= quietSince + SIDE_WORK_MAY_TAKE);
   return current.sort((a, b) => b.at - a.at)[0];
+}
+
+/** A bar with no loss that another log has since passed was left behind at the start. */
+function trainingIn(logs: readonly PodLog[]): Track[] {
+  const tracks = logs.flatMap(({ track }) => (track.all.count > 0 && track.all.at !== undefined ? track : []));
+  const lossAt = latest(tracks.map(({ loss, all }) => (loss === undefined ? undefined : all.at))) ?? 0;
+  return tracks.filter(({ loss, all }) => loss !== undefined || (all.at ?? 0) >= lossAt - LEAST_PAUSE);
 }
 
 /** Undefined if neither the logs nor the GPUs have shown the job at work, with a time. */
 export function pauseOf(logs: JobLogs, reading: SampledReading): Pause | undefined {
   const all = currentLogs(logs);
-  const tracks = all.flatMap(({ track }) => (track.all.count > 0 && track.all.at !== undefined ? track : []));
+  const tracks = trainingIn(all);
   const gpus = gpuWorkOf(reading);
   // With no step in the log, GPUs that are only idle may be waiting for work on the CPUs.
   const rest = gpus?.state === 'resting' && (tracks.length > 0 || gpus.waitsInCollective) ? gpus : undefined;
@@ -91,6 +99,7 @@ export function pauseOf(logs: JobLogs, reading: SampledReading): Pause | undefin
   const usualMs = latest(tracks.map(usualOf));
   const shownAt = quietSince + Math.max(SHORT_PAUSE, SHORT_FACTOR * (usualMs ?? Infinity));
   const limit = given ?? Math.max(LEAST_PAUSE, PAUSE_FACTOR * longestBefore);
+  const byRareSteps = given ? 0 : PAUSE_FACTOR * (usualMs ?? 0) - LEAST_PAUSE;
 
   const byLog = quietSince + Math.max(allowance, gpus?.state === 'working' && !given ? SIDE_WORK_MAY_TAKE : 0);
   const byBoth = rest && !given ? Math.max(shownAt, quietSince + SHORT_FACTOR * longestBefore) : Infinity;
@@ -109,9 +118,7 @@ export function pauseOf(logs: JobLogs, reading: SampledReading): Pause | undefin
     dueAt: endedAt ? soonest + Math.max(0, endedAt - quietSince) : Math.max(soonest, begunAt + SIDE_WORK_MAY_TAKE),
     dueBy,
     suspectAt: quietSince + (given ?? LEAST_PAUSE),
-    delayMs: Number.isFinite(allowance)
-      ? Math.max(allowance - limit, given ? 0 : PAUSE_FACTOR * (usualMs ?? 0) - LEAST_PAUSE)
-      : Infinity,
+    delayMs: Number.isFinite(allowance) ? Math.max(allowance - limit, byRareSteps, quietSince - since) : Infinity,
     sideWork: endedAt ? undefined : sideWork,
     gpus,
   };

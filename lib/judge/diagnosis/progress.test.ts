@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Run, steps } from './run.fixture';
+import { at, raised, Run, steps } from './run.fixture';
 import { trainer } from './trainer.fixture';
 
 const MINUTE = 60;
@@ -101,6 +101,17 @@ describe('a pause', () => {
     const run = () => stopsAt300().says(0, [301, 'Training completed! Saving trained model to ./out']);
     expect(codesOf(await run().judge(300 + 29 * MINUTE))).toEqual([]);
     expect((await run().judge(300 + 31 * MINUTE)).findings[0].message).toContain('The training is done');
+  });
+
+  test('is not put off by a bar that another pod left behind at the start', async () => {
+    const bar = [0, 3, 6, 9].map((step) => `\r 10%|█ | ${step}/12 [0${step}:00<03:00, 60s/it]`).join('');
+    const run = new Run().says(0, ...steps(600, 1800)).says(2, [560, bar]);
+    expect(codesOf(await run.judge(1800 + 11 * MINUTE))).toEqual(['training-stalled']);
+  });
+
+  test('is not taken for the end of the training because of what another pod said before it', async () => {
+    const { findings } = await stopsAt300().says(1, [1, 'Training complete.']).judge(1000);
+    expect(findings[0].message).toBe('The training stopped advancing at step 102 of 5000, and its pods still run.');
   });
 
   test('is no stall between the bursts of a buffered program', async () => {
@@ -231,10 +242,24 @@ describe('training-not-started', () => {
     ['a logger that is down', repeats(() => 'wandb: Network error (ConnectionError), entering retry loop.'), 900],
     ['a compilation', repeats(() => 'Another process must be compiling, been waiting for: 10.0 minutes'), 900],
     ['a set-up that names new things', repeats((shard) => `Waiting for shard ${String.fromCharCode(1000 + shard)}`), 900],
+    ['a download that advances', repeats((done) => `Waiting for the download (${done} GB of 900 GB)`), 900],
     ['Lightning', repeats(retry).says(0, [5, 'GPU available: True (cuda), used: True']), 900],
   ])('does not hold for %s', async (_name, run, now) => {
     expect(codesOf(await run.judge(now))).toEqual([]);
   });
+});
+
+test('the step that a rank prints when its collective is aborted does not count', async () => {
+  const run = new Run()
+    .says(0, ...steps(1, 23), [84, 'step 24/5000 loss=0.7'])
+    .dies(2, 24, raised(2, 'KeyError: 1'))
+    .othersDie(2, 85);
+  expect((await run.judge()).progress).toMatchObject({ step: 23, loss: 2.5, at: at(23).replace('.000', '') });
+});
+
+test('loss-not-finite counts one loss that eight ranks print as one', async () => {
+  const ranks = Array.from({ length: 8 }, (_, rank) => [10 + rank / 1000, `[rank${rank}]: epoch 0 loss: nan`]);
+  expect(codesOf(await new Run().says(0, ...ranks).judge(100))).toEqual([]);
 });
 
 test('loss-not-finite does not take the first loss that was read for the first bad one', async () => {

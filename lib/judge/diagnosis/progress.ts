@@ -1,24 +1,34 @@
 // How far a job has come, and what its log cannot show of that.
-import type { Progress } from '@/lib/api/diagnosis';
+import type { Diagnosis, Progress } from '@/lib/api/diagnosis';
 import { FINDINGS } from '@/lib/api/findings';
+import type { Ms } from '@/lib/model/objects/types';
 import { iso, SECOND } from '@/lib/model/time';
 import type { DatedFinding } from '../findings/candidate';
 import type { SampledReading } from '../reading';
 import { cannotTellOf } from './cannot-tell';
 import { leadingLog, liveLog, runningSince, type LiveLog } from './live-logs';
-import { isStepLowerBound } from './log/track';
+import { ROUNDING_MS } from './log/losses';
+import { isStepLowerBound, type Track } from './log/track';
 import { pauseOf } from './pause';
 import { lossFields, reportedProgress } from './reported-progress';
 import type { PodLog } from './samples';
 
-function progressIn(reading: SampledReading, log: PodLog): Progress {
-  const { track } = log;
+/** When its collective is aborted, a rank can print one more step, which never completed. A held bar is dated by its release. */
+function upTo(track: Track, failedAt: Ms): Track {
+  const { stepAt = 0, earlier, all } = track;
+  const isFalse = stepAt > failedAt + ROUNDING_MS && (earlier?.stepAt ?? Infinity) <= failedAt + ROUNDING_MS;
+  if (isFalse) return { ...track, ...earlier, all: { ...all, at: earlier?.stepAt } };
+  return track.bar && (all.at ?? 0) > failedAt + ROUNDING_MS ? { ...track, all: { ...all, at: undefined } } : track;
+}
+
+function progressIn(reading: SampledReading, log: PodLog, diagnosis: Diagnosis | undefined): Progress {
+  const track = diagnosis?.at && !reading.live ? upTo(log.track, Date.parse(diagnosis.at)) : log.track;
   const { step, total, epoch, loss, secondsLeft, all, bar } = track;
+  const runs = runningSince(reading, log) !== undefined;
   // When a container ends, the runtime writes all that it held.
-  const isLowerBound =
-    step !== undefined && (runningSince(reading, log) === undefined ? track.isStepOld : isStepLowerBound(track));
+  const isLowerBound = step !== undefined && (runs ? isStepLowerBound(track) : track.isStepOld);
   // A count that starts again each epoch says nothing about the end of the training.
-  const left = epoch === undefined && secondsLeft !== undefined && !isLowerBound ? Math.round(secondsLeft) : undefined;
+  const left = runs && epoch === undefined && secondsLeft !== undefined && !isLowerBound ? Math.round(secondsLeft) : undefined;
   const mayBeEvaluation = bar?.place === 'nestedHalfWay' && loss === undefined;
   return {
     ...(!mayBeEvaluation && { step, total, isLowerBound: isLowerBound || undefined, secondsLeft: left }),
@@ -39,12 +49,16 @@ function doubtsIn(reading: SampledReading, live: LiveLog): Pick<Progress, 'pause
   return { cannotTell, pause: { seconds, usualSeconds: Math.round(pause.usualMs / 100) / 10, for: pause.sideWork?.what } };
 }
 
-export function progressOf(reading: SampledReading, findings: readonly DatedFinding[]): Progress | undefined {
+export function progressOf(
+  reading: SampledReading,
+  findings: readonly DatedFinding[],
+  diagnosis?: Diagnosis,
+): Progress | undefined {
   const reported = reportedProgress(reading.subject.job);
   const logs = reading.context.signals?.logs?.value;
   if (reported || !logs) return reported;
   const log = leadingLog(logs);
-  const progress = log && progressIn(reading, log);
+  const progress = log && progressIn(reading, log, diagnosis);
   if (findings.some(({ code }) => FINDINGS[code].restsOn === 'logs')) return progress && { ...progress, secondsLeft: undefined };
   const live = liveLog(reading);
   const doubts = live && doubtsIn(reading, live);

@@ -23,7 +23,7 @@ export function briefOf({ evidence, nextStep, command, ...brief }: Diagnosis): D
 
 export function sampledSummary({ reading, findings, diagnosis }: Judged): Pick<JobSummary, 'diagnosis' | 'progress' | 'gpuUse'> {
   if (!reading) return {};
-  const progress = progressOf(reading, findings);
+  const progress = progressOf(reading, findings, diagnosis);
   // A job that has failed or stalled will not end at its earlier pace.
   const isOnItsWay = reading.live && !diagnosis;
   return {

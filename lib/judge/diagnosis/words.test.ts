@@ -14,6 +14,14 @@ const launched = (text, code = 1) => new Run({ kind: 'MPIJob' }).says(0, [100, t
 
 /** The run, what its message ends in, and words of its next step if it has one. */
 const WORDS = {
+  'nothing of an error that Python prints while it cleans up': [
+    alone(
+      traceback("OSError: [Errno 16] Device or resource busy: '.nfs01'").replace('/app/train.py', '/lib/multiprocessing/util.py'),
+      139,
+    ),
+    'worker-0 crashed (SIGSEGV).',
+    'PYTHONFAULTHANDLER',
+  ],
   "the line after NCCL's Last error": [
     alone(raised(1, NCCL('ncclInvalidUsage', 'Duplicate GPU detected : rank 1 and rank 0'))),
     'failed: Duplicate GPU detected : rank 1 and rank 0.',

@@ -38,7 +38,7 @@ export const pytorch: Program = {
       role: 'root',
       cause: 'gpu-fault',
       pattern:
-        /uncorrectable (?:ECC|NVLink) error|CUDA_ERROR_(?:ECC|NVLINK)_UNCORRECTABLE|CUDA error: (?:unspecified launch failure|unknown error|(?:all )?CUDA-capable device.{0,20} busy or unavailable|Invalid access of peer GPU memory)|GPU (?:is lost|has fallen off the bus)|\bXid \(PCI|No CUDA GPUs are available|no CUDA-capable device is detected|NVIDIA driver on your system is too old|Found no NVIDIA driver|CUDA driver (?:version is insufficient|initialization failed)|Error 80[23]: system|system not yet initialized|nvml\w{1,40}\(\) failed/,
+        /uncorrectable (?:ECC|NVLink) error|CUDA_ERROR_(?:ECC|NVLINK)_UNCORRECTABLE|CUDA error: (?:unspecified launch failure|unknown error|(?:all )?CUDA-capable device.{0,20} busy or unavailable|Invalid access of peer GPU memory)|HW Exception by GPU|GPU (?:is lost|has fallen off the bus)|\bXid \(PCI|No CUDA GPUs are available|no CUDA-capable device is detected|NVIDIA driver on your system is too old|Found no NVIDIA driver|CUDA driver (?:version is insufficient|initialization failed)|Error 80[23]: system|system not yet initialized|nvml\w{1,40}\(\) failed/,
       examples: [
         'RuntimeError: CUDA error: uncorrectable ECC error encountered',
         '[PG ID 0 PG GUID 0(default_pg) Rank 3] Process group watchdog thread terminated with exception: CUDA error: unspecified launch failure',

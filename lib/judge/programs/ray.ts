@@ -47,6 +47,12 @@ export const ray: Program = {
       examples: ['The node with node id: 3a4b and address: 10.82.29.84 and node name: 10.82.29.84 has been marked dead because'],
     },
     {
+      role: 'root',
+      cause: 'evicted',
+      pattern: /The actor is dead because its node has died/,
+      examples: ['The actor is dead because its node has died. Node Id: 677df2a9020c5db4'],
+    },
+    {
       role: 'placement',
       pattern: /ip=(?<host>[\d.]+), pid=\d+\) world_rank=(?<rank>\d+)/,
       examples: ['- (ip=10.82.29.84, pid=372) world_rank=1, local_rank=0, node_rank=1'],

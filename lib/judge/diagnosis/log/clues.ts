@@ -15,6 +15,8 @@ type Place = Pick<Clue, 'at' | 'stepsBefore'> & { quote(): Quote };
 interface Traceback {
   isUncaught?: boolean;
   isCaught: boolean;
+  /** Python prints it while it cleans up, and goes on. */
+  isOfFinalizer?: boolean;
   usesSharedMemory?: boolean;
 }
 
@@ -104,6 +106,7 @@ export class ClueReader {
     const { signature, groups = {} } = signatureOf(text) ?? {};
     const traceback = process.traceback && EXCEPTION.test(text) ? process.traceback : undefined;
     if (traceback) process.traceback = undefined;
+    if (traceback?.isOfFinalizer) return true;
     const isNamed = traceback !== undefined || NAMED_AS_ERROR.test(text);
     const isHandled = signature?.role === 'caught' || (!isNamed && HANDLED.test(text));
     if (isHandled) this.withdraw(process, speaker, place.at);
@@ -167,6 +170,7 @@ export class ClueReader {
       process.traceback ??= open();
       // A caught exception's traceback starts at the function that caught it.
       process.traceback.isUncaught ??= OUTERMOST_FRAMES.includes(frame.name ?? '');
+      process.traceback.isOfFinalizer ??= frame.file?.endsWith('multiprocessing/util.py');
       process.traceback.usesSharedMemory = SHARED_MEMORY_FILE.test(frame.file ?? '');
     } else if (TRACEBACK.test(text)) {
       // A data loader's worker is quoted inside the exception that ends the rank.

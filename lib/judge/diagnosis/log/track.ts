@@ -37,6 +37,8 @@ export interface Track extends Pick<Advance, 'step' | 'total' | 'epoch' | 'loss'
   /** The same for the bar of other work that is under way. */
   otherHeldBackMs?: number;
   stepAt?: Ms;
+  /** The step before it, if both came as lines. */
+  earlier?: Pick<Track, 'step' | 'loss' | 'stepAt'>;
   /** The log shows that the training went on after `step`. */
   isStepOld?: boolean;
   /** When the training was last seen to advance, at most three times, oldest first. */
@@ -136,6 +138,7 @@ function noteStep(track: Track, advance: Advance, step: number, { at, doubtMs = 
   const isNewCount = total !== track.total || (step < (track.step ?? 0) && epoch === undefined);
   if (isNewCount) track.paces.steps = { usual: [] };
   noteBar(track, advance);
+  track.earlier = isDraw ? undefined : { step: track.step, loss: track.loss, stepAt: track.stepAt };
   if (at !== undefined) {
     if (!track.from || step < track.from.step) track.from = { step, at };
     notePace(track.paces.steps, step, at);
@@ -162,7 +165,7 @@ function noteLossIn(track: Track, advance: Advance, loss: number, { at, quote }:
   // After a resume, a bar can race through the batches that it skips. They have no loss.
   if (track.bar && track.loss === undefined) track.paces.steps = { usual: [] };
   track.loss = loss;
-  noteLoss(track, { loss, at, epoch, step, isLowerBound }, advance.hasNanGradient === true, quote);
+  noteLoss(track, { loss, at, epoch, step, isLowerBound }, advance, quote);
 }
 
 /** Returns whether the training advanced. */
@@ -223,10 +226,15 @@ export function limitDrawsTo(track: Track, at: Ms): void {
 
 /** A new read of a log's end, with what only the reads before it have seen. */
 export function withPast(read: Track, known: Track | undefined): Track {
+  // With no new advance, the reads before it have seen all that it has, and more.
+  if (known?.all.count && known.all.count >= read.all.count && known.all.at === read.all.at)
+    return { ...known, sideWork: read.sideWork ?? known.sideWork };
   const track = structuredClone(read);
   if (!known) return track;
   for (const rhythm of ['all', 'lines'] as const)
-    track[rhythm].longestPause = Math.max(track[rhythm].longestPause, known[rhythm].longestPause);
+    for (const figure of ['count', 'longestPause'] as const)
+      track[rhythm][figure] = Math.max(track[rhythm][figure], known[rhythm][figure]);
+  if (track.lines.lastPauses.length < known.lines.lastPauses.length) track.lines.lastPauses = known.lines.lastPauses;
   for (const kind of ['steps', 'reports'] as const)
     if (known.paces[kind].slow && !track.paces[kind].slow) track.paces[kind] = { ...known.paces[kind], from: undefined };
   if (track.notFinite && known.notFinite && !track.lastGood) track.notFinite = known.notFinite;

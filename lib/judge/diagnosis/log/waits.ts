@@ -3,6 +3,8 @@ import type { Ms } from '@/lib/model/objects/types';
 import type { Quote } from './lines';
 
 export interface Waits {
+  /** Of the first line that was read. */
+  firstAt?: Ms;
   /** When the log last said something that it had not said before. */
   newsAt?: Ms;
   /** The waits and errors since then. The longest is quoted, as `Retrying in 5 s` says least. */
@@ -14,8 +16,9 @@ export interface Waits {
 const WAIT =
   /\b(?:wait(?:ing)? (?:for|on|in|to|until)|still waiting|has not started|not enough|retry(?:ing)?|trying again|connection (?:refused|reset)|timed out|(?:failed|unable) to|can ?not|can't|could ?n[o']t|no such (?:host|file)|no available|not (?:yet )?(?:found|ready|available|known|reachable)|unreachable|unavailable)\b|[a-z](?:error|exception)(?:: |\()/i;
 const ERROR_LEVEL = /\b(?:ERROR|FATAL)\b/;
-/** The training can run while these fail, or must wait for them. */
-const NO_OBSTACLE = /compil|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
+/** The training can run while these fail, or must wait for them; or the line shows how far something has come. */
+const NO_OBSTACLE =
+  /compil|main process|rank 0 to |\d%|\d ?[KMGT]i?B (?:of|\/)|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
 const CLOCK = /\d\d:\d\d:[\d.,]+/g;
 const NUMBER_OR_ID = /[\da-f][\da-f-]{7,}|\d+/g;
 const READ_LENGTH = 400;
@@ -24,6 +27,7 @@ const COMPARED_LENGTH = 200;
 const LINES_KEPT = 80;
 
 export function noteWait(waits: Waits, text: string, at: Ms, quote: () => Quote): void {
+  waits.firstAt ??= at;
   const start = text.slice(0, READ_LENGTH);
   const isWait = (WAIT.test(start) || ERROR_LEVEL.test(start)) && !NO_OBSTACLE.test(start);
   if (!isWait && waits.said.length === 0) return void (waits.newsAt = at);

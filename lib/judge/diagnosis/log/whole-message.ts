@@ -9,7 +9,7 @@ export function byWholeMessage(clue: Clue): Clue {
   const { more = [], isUnlisted } = clue;
   const lastError = lastErrorOf(clue);
   const ofLastError = lastError === undefined ? undefined : signatureOf(lastError)?.signature;
-  if (!isUnlisted) {
+  if (!isUnlisted && clue.cause !== 'unknown') {
     // NCCL's "system error" usually follows a peer's death, but not always.
     const isLocal = more[0]?.startsWith('ncclSystemError') && lastError && !ofLastError && !ABOUT_PEERS.test(lastError);
     return isLocal ? { ...clue, role: 'root', cause: 'program-error' } : clue;

@@ -3,34 +3,43 @@ import { latest, MINUTE } from '@/lib/model/time';
 import { formatDuration } from '@/lib/util/format';
 import type { SampledReading } from '../../reading';
 import { gpuWorkOf } from '../gpu-use';
-import { currentLogs, liveLog, runningSince } from '../live-logs';
+import { currentLogs, liveLog, runningSince, runsOf } from '../live-logs';
 import { withoutPrefixes } from '../log/match';
 import { LEAST_ADVANCES } from '../log/track';
 import type { Waits } from '../log/waits';
-import { LEAST_PAUSE } from '../pause';
+import { LEAST_PAUSE, PAUSE_FACTOR } from '../pause';
 import { reportedProgress } from '../reported-progress';
 import type { JobLogs, PodLog } from '../samples';
 import { hasAdvanced, logsReadSince, shownBy, type SampledRule } from './rule';
 
 /** For so long, no log has said anything new. */
 const LEAST_WAIT = 5 * MINUTE;
+/** A wait has not stopped until it has been missing for this long. */
+const LEAST_GAP = 2 * MINUTE;
 /** The date, level and source file that loggers put before a message. */
 const LOGGER_PREFIX = /^.{0,160}(?:\d\]|\b(?:INFO|WARN|WARNING|ERROR)\b[\]:]?(?: -)?) /;
 const ROW_LENGTH = 160;
 
-interface Wait extends NonNullable<Waits['repeated']> {
+type Repeated = NonNullable<Waits['repeated']>;
+
+interface Wait extends Repeated {
   log: PodLog;
+  startedAt: Ms;
   /** When the job will have run for ten minutes. */
   dueAt: Ms;
 }
 
+const goesOn = ({ since, at, count }: Repeated, readAt: Ms): boolean =>
+  readAt - at <= Math.max(LEAST_GAP, (PAUSE_FACTOR * (at - since)) / Math.max(1, count - 1));
+
 function waitIn(log: PodLog, reading: SampledReading): Wait | undefined {
   const { repeated } = log.track.waits ?? {};
-  if (!repeated || repeated.count < LEAST_ADVANCES) return undefined;
-  const { since, at, count } = repeated;
-  const goesOn = log.readAt - at <= Math.max(2 * MINUTE, (3 * (at - since)) / (count - 1));
-  const startedAt = goesOn && at - since >= MINUTE ? runningSince(reading, log) : undefined;
-  return startedAt === undefined ? undefined : { ...repeated, log, dueAt: Math.max(startedAt + LEAST_PAUSE, since + LEAST_WAIT) };
+  if (!repeated || repeated.count < LEAST_ADVANCES || !goesOn(repeated, log.readAt)) return undefined;
+  const { since, at } = repeated;
+  const startedAt = at - since >= MINUTE ? runningSince(reading, log) : undefined;
+  return startedAt === undefined
+    ? undefined
+    : { ...repeated, log, startedAt, dueAt: Math.max(startedAt + LEAST_PAUSE, since + LEAST_WAIT) };
 }
 
 /** The oldest wait that a log keeps repeating, if no log shows progress or anything new. */
@@ -43,7 +52,9 @@ export function repeatedWaitIn(logs: JobLogs, reading: SampledReading): Wait | u
   const newsAt = latest(newest.flatMap(({ track, wholeSince }) => [track.waits?.newsAt, track.all.at, wholeSince])) ?? 0;
   const recent = newest.filter(({ readAt }) => readAt > (all.at(-1)?.readAt ?? 0) - LEAST_WAIT);
   const [wait] = recent.flatMap((log) => waitIn(log, reading) ?? []).sort((a, b) => a.since - b.since);
-  return wait && { ...wait, dueAt: Math.max(wait.dueAt, newsAt + LEAST_WAIT) };
+  // The bar of a rank that prepares the data comes in pieces.
+  const quietMs = Math.max(LEAST_WAIT, ...newest.map(({ track }) => PAUSE_FACTOR * (track.otherHeldBackMs ?? 0)));
+  return wait && { ...wait, dueAt: Math.max(wait.dueAt, newsAt + quietMs) };
 }
 
 export const trainingNotStarted: SampledRule = {
@@ -53,10 +64,12 @@ export const trainingNotStarted: SampledRule = {
     const wait = logs && repeatedWaitIn(logs, reading);
     // Another pod's log may show progress, so only a reading of them all can show that there is none.
     if (!logs || !wait || (logs.tailsAt ?? 0) < wait.dueAt || gpuWorkOf(reading)?.state === 'working') return undefined;
-    const { log, quote, since, at, count } = wait;
+    const { log, startedAt, quote, since, at, count } = wait;
     const said = withoutPrefixes(quote.text).text.replace(LOGGER_PREFIX, '');
+    const isReadFromStart = (log.track.waits?.firstAt ?? Infinity) <= startedAt + LEAST_WAIT;
+    const claim = isReadFromStart ? 'The training has not started, and its log' : 'The end of its log has no step, and';
     return {
-      message: `The training has not started, and its log repeats: ${said.length > ROW_LENGTH ? `${said.slice(0, ROW_LENGTH)}…` : said}`,
+      message: `${claim} repeats: ${said.length > ROW_LENGTH ? `${said.slice(0, ROW_LENGTH)}…` : said}`,
       since,
       evidence: [
         `In ${log.pod.name}: ${quote.text}`,
@@ -68,9 +81,19 @@ export const trainingNotStarted: SampledRule = {
       idle: reading.subject.pods,
     };
   },
-  hasEnded: (reading, shown) =>
-    hasAdvanced(reading, shown) ||
-    gpuWorkOf(reading)?.state === 'working' ||
-    logsReadSince(reading, shown).some(({ track: { waits } }) => (waits?.newsAt ?? 0) > shown.sample.at) ||
-    logsReadSince(reading, shown).some((log) => log.track.waits?.repeated && !waitIn(log, reading)),
+  hasEnded(reading, shown) {
+    const { at, runs } = shown.sample;
+    const logs = logsReadSince(reading, shown);
+    const hasStopped = (log: PodLog): boolean => {
+      const { repeated, newsAt = 0 } = log.track.waits ?? {};
+      return repeated ? !goesOn(repeated, log.readAt) : log.readAt > newsAt + LEAST_GAP;
+    };
+    // One new line is no end: the wait may go on after it.
+    return (
+      hasAdvanced(reading, shown) ||
+      gpuWorkOf(reading)?.state === 'working' ||
+      logs.some(({ track }) => (track.waits?.newsAt ?? 0) > at + LEAST_WAIT + LEAST_GAP) ||
+      logs.some((log) => runsOf([log.pod], log.container)[0] === runs[0] && hasStopped(log))
+    );
+  },
 };

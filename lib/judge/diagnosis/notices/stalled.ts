@@ -5,7 +5,7 @@ import { formatDuration } from '@/lib/util/format';
 import { counted } from '@/lib/util/words';
 import type { SampledReading } from '../../reading';
 import { gpuWorkOf } from '../gpu-use';
-import { currentLogs, liveLog, type LiveLog } from '../live-logs';
+import { currentLogs, liveLog, saysDone, type LiveLog } from '../live-logs';
 import { isStepLowerBound } from '../log/track';
 import { membersOf } from '../members';
 import { LEAST_PAUSE, pauseOf, stallAfterOf, type Pause } from '../pause';
@@ -31,8 +31,11 @@ function wordsFor({ logs, log: { track } }: LiveLog, { sideWork }: Pause): { mes
   const where =
     step === undefined || (isOld && step <= 1) ? '' : ` ${isOld ? 'after' : 'at'} ${stepInWords({ step, total, epoch })}`;
   const finish = 'Check that the model was saved, then stop the job to free its GPUs.';
-  if (currentLogs(logs).some((log) => log.track.doneAt !== undefined))
-    return { message: 'The training is done, and its pods still run.', nextStep: `Nothing needs to be trained again. ${finish}` };
+  if (saysDone(currentLogs(logs)))
+    return {
+      message: 'The training is done, as its log says, and its pods still run.',
+      nextStep: `If no other stage follows, nothing needs to be trained again. ${finish}`,
+    };
   const message = `The training stopped advancing${where}${sideWork ? `, in ${SIDE_WORK[sideWork.what]}` : ''}, and its pods still run.`;
   if (step !== undefined && step === total && epoch === undefined)
     return { message, nextStep: `If that was the last step, nothing needs to be trained again. ${finish}` };

@@ -16,6 +16,12 @@ export const huggingFace: Program = {
       ],
     },
     {
+      // Its loss is the mean of the whole run.
+      pattern: /\{'train_runtime': /,
+      read: () => ({ of: 'pulse' }),
+      examples: [["{'train_runtime': 24.41, 'train_loss': 7.031, 'epoch': 0.0048}", { of: 'pulse' }]],
+    },
+    {
       pattern: /\{'eval_\w+': /,
       read: () => ({ of: 'other' }),
       examples: [["{'eval_loss': nan, 'epoch': 0.4}", { of: 'other' }]],

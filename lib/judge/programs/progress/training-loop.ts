@@ -6,7 +6,8 @@ const EVALUATION = /\b(?:eval|valid|val\b|test)/i;
 const EPOCH = /\bepoch['"]?[ :=]{0,3}\[?(\d+)(?![.\d])/i;
 const PACE = /\blr\b|learning.rate|\/s(?:ec)?\b|\bs(?:ec)?\/(?:it|step)/i;
 /** A warning about one batch, or a summary after the training. */
-const NOT_A_REPORT = /skip|warn|error|best|final|improve|sav|runtime|train_loss {2,}=/i;
+const NOT_A_REPORT = /skip|warn|error|best|last|final|improve|sav|train_loss {2,}=/i;
+const RETRY = /retry|attempt|waiting/i;
 /** `Step 2/5` with no figures is more likely a set-up script. */
 const LEAST_BARE_TOTAL = 20;
 
@@ -65,14 +66,16 @@ export const trainingLoop: Program = {
     },
     {
       pattern:
-        /\b(?:eval|valid|val\b|test|inference|predict|generat)[a-z]{0,8}[^\d\n]{1,30}(?<step>\d{1,12}) ?\/ {0,8}(?<total>\d{1,12})\b/i,
-      read: ({ step, total }) => ({ of: 'other', step: numberOf(step), total: numberOf(total) }),
+        /(?<!\/)\b(?:eval|valid|val\b|test|inference|predict|generat)[a-z]{0,8}[^\d\n]{1,30}(?<step>\d{1,12})(?: ?\/| of) {0,8}(?<total>\d{1,12})\b/i,
+      read: ({ step, total }, line) =>
+        RETRY.test(line) ? undefined : { of: 'other', step: numberOf(step), total: numberOf(total) },
       examples: [
         [
           '[12/25 11:17:26 d2.evaluation.evaluator]: Inference done 4675/5000. ETA=0:10:01',
           { of: 'other', step: 4675, total: 5000 },
         ],
         ['Test:  [ 180/5000]  eta: 0:21:01  loss: 0.5', { of: 'other', step: 180, total: 5000 }],
+        ['Evaluated 4500 of 9000 examples', { of: 'other', step: 4500, total: 9000 }],
         ['INFO:tensorflow:Evaluation [600/1000]', { of: 'other', step: 600, total: 1000 }],
       ],
     },
@@ -100,7 +103,7 @@ export const trainingLoop: Program = {
     {
       stage: 'done',
       pattern:
-        /\btraining (?:is |has )?(?:complete|completed|finished|done)(?: successfully)?(?:[.!]|$| in \d| after \d)|\b(?:finished|done) training[.!]{0,3}$|\bTotal training time: \d|^Training time \d/i,
+        /(?<!tokenizer )\btraining (?:is |has )?(?:complete|completed|finished|done)(?: successfully)?(?:[.!]|$| in \d| after \d)|\b(?:finished|done) training[.!]{0,3}$|\bearly stopping (?:triggered|at )|Signaling Trainer to stop|\bTotal training time: \d|^Training time \d/i,
       examples: ['[titan] 2026-03-01 10:00:00,123 - root - INFO - Training completed', 'Finished Training'],
     },
     {
@@ -136,8 +139,8 @@ export const trainingLoop: Program = {
     'Step 2/5: downloading the model',
     'Config param steps: 20000',
     'batch 32, lr 0.001',
+    '[heartbeat] alive, last loss: 1.8123',
     'WARNING skipping this batch, loss: nan',
     'Config param z_loss: 0.0001',
-    "{'train_runtime': 24.41, 'train_loss': 7.031, 'epoch': 0.0048}",
   ],
 };
