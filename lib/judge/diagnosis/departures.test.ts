@@ -59,6 +59,10 @@ describe('an eviction whose pod has gone', () => {
 
   const shifted = (ago) =>
     consolidated().with((one) => Object.assign(eviction(one), { firstTimestamp: one.ago(ago), lastTimestamp: one.ago(ago) }));
+  test('is only likely if the job failed minutes later', () => {
+    expect(diagnosisOf(shifted(900))).toMatchObject({ cause: 'evicted', pod: POD, certainty: 'likely' });
+  });
+
   const twin = (one, name) => ({ ...one.job, metadata: { ...one.job.metadata, name, uid: 'twin' } });
   test.each([
     ['long before the failure', () => shifted(1500)],

@@ -136,7 +136,7 @@ export function withDepartures(members: Member[], reading: Reading, stalledSince
   const gone = new Set(departures.map(({ pod }) => pod.uid));
   const failed = members.filter((one) => failureOf(one)?.at && !gone.has(one.pod.uid)).sort((a, b) => endOf(a) - endOf(b));
   const trainedAt = latest(members.map(({ log }) => log && trainedUntil(log.track))) ?? 0;
-  const explains = (departure: Member): boolean => {
+  const ifItExplains = (departure: Member): Member | undefined => {
     const at = endOf(departure);
     const { taken } = failureOf(departure) ?? {};
     // An earlier try of the same replica is over.
@@ -147,9 +147,10 @@ export function withDepartures(members: Member[], reading: Reading, stalledSince
     const within = trainedAt >= at - FELT_WITHIN ? LONGEST_WAIT : feltWithin(departure, reading);
     const isInTime =
       at >= feltAt - within && at <= feltAt + (taken && isNodeLoss(taken) ? NODE_LOSS_REPORTED_WITHIN : REPORTED_WITHIN);
-    return isInTime && !isOfLaterAttempt && !hasOwnCause && trainedAt <= at + SHUTDOWN;
+    const explains = isInTime && !isOfLaterAttempt && !hasOwnCause && trainedAt <= at + SHUTDOWN;
+    return explains ? { ...departure, wentEarly: at < feltAt - SHUTDOWN - REPORTED_WITHIN } : undefined;
   };
-  const explaining = departures.filter(explains);
+  const explaining = mapDefined(departures, ifItExplains);
   // A pod that was created after another had gone belongs to a later attempt, and only the last attempt counts.
   const lastBegan = latest(explaining.map(({ pod, role }) => (role === 'launcher' ? undefined : pod.createdAt))) ?? 0;
   const bySlot = new Map(explaining.filter((one) => endOf(one) >= lastBegan - REPORTED_WITHIN).map((one) => [slot(one), one]));

@@ -19,6 +19,8 @@ export interface Member {
   /** Oldest first. */
   failures: Failure[];
   log?: PodLog;
+  /** The pod went minutes before the job's trouble, and only the order of the two links them. */
+  wentEarly?: boolean;
 }
 
 const ROLE_ORDER: Role[] = ['launcher', 'leader', 'worker', 'support'];

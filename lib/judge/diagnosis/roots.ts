@@ -122,8 +122,8 @@ function fromStatus(member: Member, scene: Scene, firstEnd: Ms | undefined): Sus
   const { at } = failure;
   const lateBy = gap({ at: firstEnd }, failure);
   const cause = certainCauseOf(failure);
-  if (cause)
-    return lateBy > MARKED_WITHIN ? [] : [{ cause, certainty: lateBy > 0 ? 'likely' : 'certain', member, at, shownBy: [] }];
+  const certainty = lateBy > 0 || member.wentEarly ? 'likely' : 'certain';
+  if (cause) return lateBy > MARKED_WITHIN ? [] : [{ cause, certainty, member, at, shownBy: [] }];
   const signal = signalOfCode(failure.exit?.code ?? 0);
   const own = scene.statements.filter(({ source }) => source === member);
   if (!signal || own.some(({ role, facts }) => role === 'exit' && facts.code)) return [];
