@@ -1,7 +1,7 @@
 // A job's diagnosis, progress and GPU use, as lines of `check`.
 import type { Diagnosis, GpuUse, Progress } from '@/lib/api/diagnosis';
 import { formatDuration } from '@/lib/util/format';
-import { describePause } from '@/lib/judge/triage/progress';
+import { describePause, isFirstDraw } from '@/lib/judge/triage/progress';
 import { describePendingLogs } from '@/lib/judge/triage/trouble';
 import type { JobReport } from '@/lib/judge/views/detail';
 
@@ -18,10 +18,11 @@ function diagnosisLines(diagnosis: Diagnosis): string[] {
 
 function progressLines(progress: Progress, now: number): string[] {
   const { epoch, step, total, isLowerBound, percent, loss, lossNotFinite, secondsLeft, at, pause, cannotTell } = progress;
+  const steps = `step ${step}${total === undefined ? '' : ` of ${total}`}${isLowerBound ? ' or later' : ''}`;
   const parts = [
     percent !== undefined && `${percent}%`,
     epoch !== undefined && `epoch ${epoch}`,
-    step !== undefined && `step ${step}${total === undefined ? '' : ` of ${total}`}${isLowerBound ? ' or later' : ''}`,
+    step !== undefined && (isFirstDraw(progress) ? 'step not known' : steps),
     (loss ?? lossNotFinite) !== undefined && `loss ${loss ?? lossNotFinite}`,
     secondsLeft !== undefined && `${formatDuration(secondsLeft * 1000)} left at that rate`,
     at !== undefined && `last advanced ${formatDuration(now - Date.parse(at))} ago`,

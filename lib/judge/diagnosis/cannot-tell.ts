@@ -4,7 +4,7 @@ import { MINUTE } from '@/lib/model/time';
 import type { SampledReading } from '../reading';
 import { gpuWorkOf } from './gpu-use';
 import { currentLogs, type LiveLog } from './live-logs';
-import { LEAST_ADVANCES } from './log/track';
+import { isHeld, LEAST_ADVANCES } from './log/track';
 import { LEAST_PAUSE, stallAfterOf, type Pause } from './pause';
 
 const TOLERATED_DELAY = 3 * MINUTE;
@@ -23,7 +23,7 @@ const BAR_CURES = {
 function cureAndCause({ logs, log: { track, lastLine, wholeSince = 0 }, startedAt }: LiveLog): string {
   const drawnBy = currentLogs(logs).find((log) => log.track.drawnBy)?.track.drawnBy;
   if (lastLine && !lastLine.stamp) return 'Save the log with kubectl logs --timestamps: it has no times';
-  if (track.all.at && wholeSince > track.all.at + TOLERATED_DELAY)
+  if (track.all.at && !isHeld(track) && wholeSince > track.all.at + TOLERATED_DELAY)
     return 'Print fewer lines: its log grows too fast to be read whole';
   if (track.bar || (drawnBy && track.all.count === 0))
     return `${BAR_CURES[drawnBy ?? 'tqdm']}: its progress bar does not reach the log as it is drawn`;

@@ -43,7 +43,7 @@ function lostPodAtLimit({ subject: { job, children } }: Reading): boolean {
 /** A podFailurePolicy names the pod in the Job's condition, which outlasts every Event. */
 function disruptionIn({ model }: Reading): Hint | undefined {
   const [pod] = model.conditions.flatMap(
-    ({ message = '' }) => /Pod \S+\/(\S+) has condition DisruptionTarget/.exec(message)?.[1] ?? [],
+    ({ message = '' }) => /Pod [^\s/]+\/(\S+) has condition DisruptionTarget/.exec(message)?.[1] ?? [],
   );
   if (pod === undefined) return undefined;
   return {

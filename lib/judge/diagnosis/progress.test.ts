@@ -97,6 +97,24 @@ describe('a pause', () => {
     expect(codesOf(await run.judge(3600))).toEqual([]);
   });
 
+  test('is a stall at ten minutes, after a long evaluation that counted', async () => {
+    const run = stopsAt300().says(0, ...steps(310, 1800, 10, (done) => `Evaluating iter ${done}/5000`), ...steps(1801, 1860));
+    expect((await run.judge(1860)).progress.cannotTell).toBeUndefined();
+    expect(codesOf(await run.judge(1860 + 11 * MINUTE))).toEqual(['training-stalled']);
+  });
+
+  test('quotes the wait that a log has told of since', async () => {
+    const run = stopsAt300().says(1, [900, 'Lock 7 not acquired on /cache/a.lock']).says(2, [950, 'alive']);
+    expect((await run.judge(1000)).findings[0].evidence.at(-1)).toContain('train-worker-0: Lock 7 not acquired');
+  });
+
+  test('calls for an earlier checkpoint where the loss had become NaN', async () => {
+    const { findings } = await stopsAt300()
+      .says(0, ...steps(301, 310, 1, (step) => `step ${step} loss=nan`))
+      .judge(1000);
+    expect(findings.find(({ code }) => code === 'training-stalled').nextStep).toContain('a checkpoint with a finite loss');
+  });
+
   test('after the training gets 30 minutes for a last save', async () => {
     const run = () => stopsAt300().says(0, [301, 'Training completed! Saving trained model to ./out']);
     expect(codesOf(await run().judge(300 + 29 * MINUTE))).toEqual([]);
@@ -124,6 +142,36 @@ describe('a pause', () => {
     const { findings } = await new Run().says(0, ...steps(1, 60, 1, (step) => `step ${step}/60 loss=2`)).judge(900);
     expect(findings[0].nextStep).toContain('nothing needs to be trained again');
   });
+});
+
+describe('a second training in one log', () => {
+  const loss = () => "{'loss': 1.2, 'grad_norm': 0.9}";
+  const bar = [0, 200, 400, 600].map((step) => `\r 10%|█ | ${step}/600 [${step / 100 || '0'}:00<00:00, 1.6it/s]`).join('');
+  const firstIsDone = () => new Run().says(0, ...steps(10, 360, 10, loss), [361, `{'train_runtime': 360}\n${bar}`]);
+
+  test("has neither the first one's step nor its pace", async () => {
+    const job = await firstIsDone()
+      .says(0, ...steps(400, 1600, 60, loss))
+      .judge(1610);
+    expect(job).toMatchObject({ findings: [], progress: { loss: 1.2, step: undefined, secondsLeft: undefined } });
+  });
+
+  test('is no stall while its bar is held back, if the log announces it', async () => {
+    const job = await firstIsDone().says(0, [400, '***** Running training *****']).judge(1600);
+    expect(job).toMatchObject({ findings: [], progress: { cannotTell: expect.stringContaining('TQDM_POSITION') } });
+  });
+
+  test.each([
+    ['losses that were buffered', [loss(), loss(), loss()].join('\n')],
+    ["a logger's summary", 'wandb: train/loss 0.5123'],
+  ])('is not seen in %s', async (_name, lines) => {
+    expect((await firstIsDone().says(0, [400, lines]).judge(420)).progress.step).toBe(600);
+  });
+});
+
+test("Keras's next epoch does not have the last one's step", async () => {
+  const run = new Run().says(0, [1, 'Epoch 1/9'], [60, '117/117 - 59s - loss: 2.06'], [61, 'Epoch 2/9']);
+  expect((await run.judge(90)).progress).toMatchObject({ epoch: 2, step: 0, isLowerBound: true });
 });
 
 describe('cannotTell', () => {
@@ -228,8 +276,16 @@ describe('training-not-started', () => {
     expect(job.findings[0].message).toContain('could not connect to data-server:9000');
   });
 
-  test('holds for a traceback that is printed again and again', async () => {
-    const again = () => 'Traceback (most recent call last):\n  File "a.py", line 2, in load\nConnectionRefusedError: [Errno 111]';
+  test.each([
+    [
+      'a traceback',
+      () => 'Traceback (most recent call last):\n  File "a.py", line 2, in load\nConnectionRefusedError: [Errno 111]',
+    ],
+    ['a wait with a new id', (count) => `Start master session ca55f83e1107${count}\nWaiting for model to be ready.`],
+    ["a shell's traced loop", (count) => `ssh: Could not resolve hostname a\n+ tries=${count}\n+ '[' ${count} -ge 900 ']'`],
+    ['a lock', () => 'Lock 7 not acquired on /cache/a.lock, waiting 0.05 seconds ...'],
+    ['trials that are all pending', () => '== Status ==\nNumber of trials: 1/1 (1 PENDING)'],
+  ])('holds for %s, printed again and again', async (_name, again) => {
     expect(codesOf(await repeats(again).judge(900))).toEqual(['training-not-started']);
   });
 
@@ -239,6 +295,7 @@ describe('training-not-started', () => {
     ['steps in another pod', repeats(retry).says(0, ...steps(1, 899)), 900],
     ['other work in another pod', repeats(retry).says(0, ...steps(1, 899, 20, (shard) => `prepared shard ${shard}`)), 900],
     ['progress of an unknown form', repeats((round) => `${retry(round)}\nround ${round}, error 0.5`), 900],
+    ['a traced script that advances', repeats((shard) => `+ cp shard-${shard} /data\ncp: cannot preserve ownership`), 900],
     ['a logger that is down', repeats(() => 'wandb: Network error (ConnectionError), entering retry loop.'), 900],
     ['a compilation', repeats(() => 'Another process must be compiling, been waiting for: 10.0 minutes'), 900],
     ['a set-up that names new things', repeats((shard) => `Waiting for shard ${String.fromCharCode(1000 + shard)}`), 900],
@@ -260,6 +317,17 @@ test('the step that a rank prints when its collective is aborted does not count'
 test('loss-not-finite counts one loss that eight ranks print as one', async () => {
   const ranks = Array.from({ length: 8 }, (_, rank) => [10 + rank / 1000, `[rank${rank}]: epoch 0 loss: nan`]);
   expect(codesOf(await new Run().says(0, ...ranks).judge(100))).toEqual([]);
+});
+
+test.each([
+  ['critic/vf_loss:nan - actor/pg_loss:0.013', 'The loss is NaN'],
+  [
+    'consumed samples: 9 | loss scale: 1.0 | number of skipped iterations: 1 | number of nan iterations: 0',
+    'Every step is skipped',
+  ],
+])('loss-not-finite holds for %s', async (figures, words) => {
+  const { findings } = await new Run().says(0, ...steps(1, 90, 1, (step) => `iteration ${step}/ 900 | ${figures}`)).judge(100);
+  expect(findings[0].message).toContain(words);
 });
 
 test('loss-not-finite does not take the first loss that was read for the first bad one', async () => {

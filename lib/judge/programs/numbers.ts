@@ -15,6 +15,8 @@ export const hasNanGradient = (line: string): true | undefined => NAN_GRADIENT.t
 
 /** The training loss in a line. A validation loss and a loss scale are not it. */
 export function lossIn(line: string): number | undefined {
+  // verl has no total loss, and its actor's stays finite for a while.
+  if (line.includes('critic/vf_loss:nan')) return NaN;
   const loss = numberOf(LOSS.exec(line)?.[1]);
   // The Hugging Face Trainer leaves NaN losses out of the mean that it logs, which leaves 0.
   return loss === 0 && hasNanGradient(line) ? NaN : loss;

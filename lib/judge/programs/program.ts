@@ -84,7 +84,7 @@ export type SideWork = 'save' | 'evaluation';
  * `over`: the save or the evaluation has ended. `weights`: they are written, and until the training is `done`, the optimizer's state
  * follows in silence. `lightning`: Lightning has started.
  */
-export type Stage = SideWork | 'over' | 'weights' | 'done' | 'lightning';
+export type Stage = SideWork | 'over' | 'weights' | 'begins' | 'done' | 'lightning';
 
 interface Announcement {
   stage: Stage;

@@ -24,6 +24,9 @@ export function formatShare(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
 
+/** A bar's first draw says nothing of how far the job has come. */
+export const isFirstDraw = ({ step = 0, epoch, isLowerBound }: Progress): boolean => isLowerBound === true && !epoch && step <= 1;
+
 /** From 0 to 1. Steps within one epoch say nothing of the whole run. */
 export function shareDone({ step, total, percent, epoch, isLowerBound }: Progress): number | undefined {
   if (percent !== undefined) return percent / 100;
@@ -31,9 +34,9 @@ export function shareDone({ step, total, percent, epoch, isLowerBound }: Progres
   return step !== undefined && total && epoch === undefined ? Math.min(1, step / total) : undefined;
 }
 
-function describeStep({ step, total, percent, epoch, isLowerBound }: Progress): string {
-  // A bar's first draw says nothing of how far the job has come.
-  if (isLowerBound && !epoch && (step ?? 0) <= 1) return 'step not known';
+function describeStep(progress: Progress): string {
+  const { step, total, percent, epoch, isLowerBound } = progress;
+  if (isFirstDraw(progress)) return 'step not known';
   if (isLowerBound && epoch !== undefined && step === total) return `past epoch ${epoch}`;
   const steps = step === undefined ? undefined : `step ${formatCount(step)}${total ? ` of ${formatCount(total)}` : ''}`;
   const words = [epoch !== undefined && `epoch ${epoch}`, steps ?? (percent !== undefined && `${Math.floor(percent)}% done`)];

@@ -9,7 +9,17 @@ import { linesOf, partsOf, quoteOf, type Line, type Quote } from './lines';
 import { ROUNDING_MS } from './losses';
 import { advanceIn, withoutPrefixes, type Speaker } from './match';
 import { noteStage, stagesIn } from './stages';
-import { breakPace, isTraining, limitDrawsTo, newTrack, noteLine, record, trainedUntil, type Track } from './track';
+import {
+  beginAnotherTraining,
+  breakPace,
+  isTraining,
+  limitDrawsTo,
+  newTrack,
+  noteLine,
+  record,
+  trainedUntil,
+  type Track,
+} from './track';
 import type { UserPattern } from './user-pattern';
 import { noteWait } from './waits';
 
@@ -180,7 +190,8 @@ class LogReader {
 
   private hear(text: string, at: Ms | undefined): void {
     for (const stage of stagesIn(text)) {
-      noteStage(this.track, stage, at ?? 0);
+      if (stage !== 'begins') noteStage(this.track, stage, at ?? 0);
+      else if (this.track.doneAt !== undefined) beginAnotherTraining(this.track, at);
       breakPace(this.track);
     }
   }

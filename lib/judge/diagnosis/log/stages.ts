@@ -24,7 +24,7 @@ export function stagesIn(text: string): Stage[] {
   return [first, first?.stage === 'done' ? next : undefined].flatMap((one) => one?.stage ?? []);
 }
 
-export function noteStage(stages: Stages, stage: Stage, at: Ms): void {
+export function noteStage(stages: Stages, stage: Exclude<Stage, 'begins'>, at: Ms): void {
   const { sideWork, doneAt } = stages;
   if (stage === 'lightning') stages.drawnBy = stage;
   else if (stage === 'done') Object.assign(stages, { doneAt: at, sideWork: undefined });

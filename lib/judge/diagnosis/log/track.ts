@@ -3,7 +3,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { earliest, SECOND } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
 import type { Quote } from './lines';
-import { noteLateDraw, noteLoss, type Losses } from './losses';
+import { noteLateDraw, noteLoss, ROUNDING_MS, type Losses } from './losses';
 import { notePace, type Pace } from './pace';
 import { noteStepAfterStages, type Stages } from './stages';
 import type { Waits } from './waits';
@@ -26,8 +26,8 @@ interface TrainingBar {
 export interface Track extends Pick<Advance, 'step' | 'total' | 'epoch' | 'loss' | 'secondsLeft'>, Losses, Stages {
   /** Every advance, an evaluation's too. It counts only those of the training. */
   all: Rhythm;
-  /** The moments at which the training's progress came in a line that ended by itself, and so was not held back. */
-  lines: Rhythm & { lastPauses: number[] };
+  /** When the training's progress came in a line that ended by itself, and so was not held back. `otherAt`: other work's did. */
+  lines: Rhythm & { lastPauses: number[]; otherAt?: Ms };
   /** Where the step comes from, if not from a line of its own. */
   bar?: TrainingBar;
   /** The time of the last draw of any bar. */
@@ -91,11 +91,28 @@ function beat(rhythm: Rhythm, at: Ms | undefined): void {
   rhythm.at = Math.max(at, rhythm.at ?? at);
 }
 
+/** The lines of an evaluation split a pause between those of the training. */
+function endPauseOfLines(lines: Track['lines'], at: Ms): void {
+  if (lines.at !== undefined) lines.longestPause = Math.max(lines.longestPause, at - Math.max(lines.at, lines.otherAt ?? 0));
+}
+
 export function noteLine({ lines }: Track, at: Ms | undefined): void {
   if (at === undefined || at - (lines.at ?? -Infinity) < BURST_MS) return;
   if (lines.at !== undefined && lines.lastPauses.push(at - lines.at) > PAUSES_KEPT) lines.lastPauses.shift();
-  beat(lines, at);
+  endPauseOfLines(lines, at);
+  lines.at = at;
   lines.count += 1;
+}
+
+function forgetSteps(track: Track): void {
+  track.step = track.total = track.from = track.secondsLeft = track.bar = undefined;
+}
+
+/** Another training has begun in the same log. Its bar may not reach the log for a long time. */
+export function beginAnotherTraining(track: Track, at: Ms | undefined): void {
+  forgetSteps(track);
+  Object.assign(track, newTrack(), { epoch: undefined, loss: undefined, doneAt: undefined, sideWork: undefined });
+  track.all.at = at;
 }
 
 /** The time since the last advance says nothing of the pace: other work was done in it, or lines were missed. */
@@ -153,6 +170,13 @@ function noteStep(track: Track, advance: Advance, step: number, { at, doubtMs = 
 
 /** A line that gives a loss or an epoch, and no step. */
 function noteReport(track: Track, at: Ms | undefined): void {
+  const { bar, step, total, epoch, stepAt = Infinity, lines } = track;
+  const hasBarEnded = bar !== undefined && step === total && epoch === undefined;
+  // Losses that go on after that are another training's. Buffered ones would come all at once.
+  if (hasBarEnded && lines.at !== undefined && lines.at > stepAt + ROUNDING_MS && (at ?? 0) >= lines.at + BURST_MS) {
+    forgetSteps(track);
+    track.paces = newPaces();
+  }
   const isLater = at === undefined || at - (track.stepAt ?? 0) > SECOND;
   track.isStepOld ||= track.bar !== undefined && (track.step === 0 || (isLater && isHeld(track)));
   track.reports += 1;
@@ -166,6 +190,15 @@ function noteLossIn(track: Track, advance: Advance, loss: number, { at, quote }:
   if (track.bar && track.loss === undefined) track.paces.steps = { usual: [] };
   track.loss = loss;
   noteLoss(track, { loss, at, epoch, step, isLowerBound }, advance, quote);
+}
+
+function noteOtherWork(track: Track, { elapsed, isNested }: Advance, at: Ms | undefined): void {
+  breakPace(track);
+  // From here on, the evaluation shows by itself whether it moves.
+  if (track.sideWork?.what === 'evaluation') track.sideWork = undefined;
+  if (at === undefined || (elapsed !== undefined && !isNested)) return;
+  endPauseOfLines(track.lines, at);
+  track.lines.otherAt = at;
 }
 
 /** Returns whether the training advanced. */
@@ -186,20 +219,20 @@ export function record(track: Track, advance: Advance, sighting: Sighting): bool
   const { at, isExact } = sighting;
   beat(track.all, at);
   if (!isOfTraining) {
-    if (of !== 'pulse') breakPace(track);
-    // From here on, the evaluation shows by itself whether it moves.
-    if (of !== 'pulse' && track.sideWork?.what === 'evaluation') track.sideWork = undefined;
+    if (of !== 'pulse') noteOtherWork(track, advance, at);
     return false;
   }
 
   // The bar that came before the training's first line was that of something else.
-  if (track.all.count === 0) track.step = track.total = track.from = track.secondsLeft = track.bar = undefined;
+  if (track.all.count === 0) forgetSteps(track);
   track.all.count += 1;
   track.waits = track.otherHeldBackMs = undefined;
   track.drawnBy = advance.drawnBy ?? track.drawnBy;
   track.quote = sighting.quote();
   // A new phase, such as fine-tuning, has a pace of its own.
   if ((epoch ?? Infinity) < (track.epoch ?? 0)) track.paces = newPaces();
+  // Keras names the next epoch before it draws that epoch's bar.
+  if (step === undefined && track.bar && track.step === track.total && (epoch ?? 0) > (track.epoch ?? Infinity)) track.step = 0;
   track.epoch = epoch ?? track.epoch;
   if (step === undefined) noteReport(track, at);
   else noteStep(track, advance, step, sighting);

@@ -14,25 +14,35 @@ export interface Waits {
 }
 
 const WAIT =
-  /\b(?:wait(?:ing)? (?:for|on|in|to|until)|still waiting|has not started|not enough|retry(?:ing)?|trying again|connection (?:refused|reset)|timed out|(?:failed|unable) to|can ?not|can't|could ?n[o']t|no such (?:host|file)|no available|not (?:yet )?(?:found|ready|available|known|reachable)|unreachable|unavailable)\b|[a-z](?:error|exception)(?:: |\()/i;
+  /\b(?:wait(?:ing)? (?:for|on|in|to|until)|waiting \d+|still waiting|not acquired|has not started|not enough|retry(?:ing)?|trying again|connection (?:refused|reset)|timed out|(?:failed|unable) to|can ?not|can't|could ?n[o']t|no such (?:host|file)|no available|not (?:yet )?(?:found|ready|available|known|reachable)|unreachable|unavailable)\b|[a-z](?:error|exception)(?:: |\()|\(\d+ PENDING\)/i;
 const ERROR_LEVEL = /\b(?:ERROR|FATAL)\b/;
 /** The training can run while these fail, or must wait for them; or the line shows how far something has come. */
 const NO_OBSTACLE =
   /compil|main process|rank 0 to |\d%|\d ?[KMGT]i?B (?:of|\/)|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
-const CLOCK = /\d\d:\d\d:[\d.,]+/g;
+const CLOCK_OR_ID = /\d\d:\d\d:[\d.,]+|[\da-f][\da-f-]{11,}/g;
 const NUMBER_OR_ID = /[\da-f][\da-f-]{7,}|\d+/g;
+/** What `set -x` shows of a loop that counts its tries. */
+const SHELL_COUNTER = /^\++ (?:'?\[|\(\(|(?:expr|test|let) |\w+=\d+$)/;
 const READ_LENGTH = 400;
 const COMPARED_LENGTH = 200;
 /** A traceback that is printed again and again must fit. */
 const LINES_KEPT = 80;
 
+export function tellsOfWait(text: string): boolean {
+  const start = text.slice(0, READ_LENGTH);
+  return (WAIT.test(start) || ERROR_LEVEL.test(start)) && !NO_OBSTACLE.test(start);
+}
+
 export function noteWait(waits: Waits, text: string, at: Ms, quote: () => Quote): void {
   waits.firstAt ??= at;
-  const start = text.slice(0, READ_LENGTH);
-  const isWait = (WAIT.test(start) || ERROR_LEVEL.test(start)) && !NO_OBSTACLE.test(start);
+  if (SHELL_COUNTER.test(text)) return;
+  const isWait = tellsOfWait(text);
   if (!isWait && waits.said.length === 0) return void (waits.newsAt = at);
   // Any other line whose numbers change may be progress in a form that no table knows.
-  const wording = start.replace(isWait ? NUMBER_OR_ID : CLOCK, '').slice(0, COMPARED_LENGTH);
+  const wording = text
+    .slice(0, READ_LENGTH)
+    .replace(isWait ? NUMBER_OR_ID : CLOCK_OR_ID, '')
+    .slice(0, COMPARED_LENGTH);
   if (!waits.said.includes(wording)) {
     if (waits.said.push(wording) > LINES_KEPT) waits.said.shift();
     waits.newsAt = at;

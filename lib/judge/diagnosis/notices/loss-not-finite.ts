@@ -1,5 +1,6 @@
 import { formatExact } from '@/lib/util/format';
 import { hasNanGradient } from '../../programs/numbers';
+import { hasSkippedSteps } from '../../programs/progress/megatron';
 import { leadingLog, liveLog } from '../live-logs';
 import type { GoodLoss } from '../log/losses';
 import { shownBy, stepInWords, type SampledRule } from './rule';
@@ -13,6 +14,14 @@ function whenOf({ step, epoch, at, isLowerBound }: GoodLoss): string | undefined
   return at === undefined ? bound : [`at ${formatExact(at)}`, bound].filter(Boolean).join(', ');
 }
 
+/** The Trainer logs such a loss as 0, and Megatron-LM leaves it out. */
+function whatIsShownBy(line: string, loss: number | undefined): string {
+  const isPrinted = /loss\W{1,8}(?:nan|inf)|nan iterations: +[1-9]/i.test(line);
+  if (!isPrinted && hasNanGradient(line)) return 'The gradient norm is NaN, the loss is 0 or missing';
+  if (!isPrinted && hasSkippedSteps(line)) return 'Every step is skipped, as its gradients are NaN or infinite';
+  return `The loss is ${Number.isNaN(loss) ? 'NaN' : 'infinite'}`;
+}
+
 export const lossNotFinite: SampledRule = {
   code: 'loss-not-finite',
   find(reading) {
@@ -21,14 +30,9 @@ export const lossNotFinite: SampledRule = {
     if (!log || !bad || bad.count < LEAST_BAD_LOSSES) return undefined;
     const when = lastGood && whenOf(lastGood);
     const isFromStart = !lastGood && bad.step !== undefined && bad.step <= 1;
-    // The Trainer logs such a loss as 0, and Megatron-LM leaves it out.
-    const isInferred = hasNanGradient(bad.quote.text) && !/loss\W{1,8}(?:nan|inf)/i.test(bad.quote.text);
-    const what = isInferred
-      ? 'The gradient norm is NaN, the loss is 0 or missing'
-      : `The loss is ${Number.isNaN(loss) ? 'NaN' : 'infinite'}`;
     const resume = `Resume from a checkpoint from before ${when ? 'the last good loss' : 'it began'}, with a lower learning rate or gradient clipping.`;
     return {
-      message: `${what}, and the job still runs.${when ? ` It was last good ${when}.` : ''}`,
+      message: `${whatIsShownBy(bad.quote.text, loss)}, and the job still runs.${when ? ` It was last good ${when}.` : ''}`,
       since: bad.since,
       evidence: lastGood
         ? [`The loss was then ${lastGood.loss}.`, `After it, in ${log.pod.name}: ${bad.quote.text}`]

@@ -6,7 +6,9 @@ import { counted } from '@/lib/util/words';
 import type { SampledReading } from '../../reading';
 import { gpuWorkOf } from '../gpu-use';
 import { currentLogs, liveLog, saysDone, type LiveLog } from '../live-logs';
+import { ROUNDING_MS } from '../log/losses';
 import { isStepLowerBound } from '../log/track';
+import { tellsOfWait } from '../log/waits';
 import { membersOf } from '../members';
 import { LEAST_PAUSE, pauseOf, stallAfterOf, type Pause } from '../pause';
 import { reportedProgress } from '../reported-progress';
@@ -25,6 +27,17 @@ function fatalErrorAt(reading: SampledReading, { tails }: JobLogs): Ms | undefin
   return line?.isFatal && isRunning(line.source.pod) ? line.at : undefined;
 }
 
+/** The newest last line since the pause began, one that tells of a wait first. */
+function saidSince(logs: JobLogs, since: Ms): string | undefined {
+  const said = currentLogs(logs).flatMap(({ pod, lastLine, track }) => {
+    const { text = '', stamp = '' } = lastLine ?? {};
+    const at = Date.parse(stamp);
+    return at > since + ROUNDING_MS && /\w/.test(text) && text !== track.quote?.text ? { pod, text, at } : [];
+  });
+  const [last] = said.sort((a, b) => Number(tellsOfWait(b.text)) - Number(tellsOfWait(a.text)) || b.at - a.at);
+  return last && `A later line, in ${last.pod.name}: ${last.text}`;
+}
+
 function wordsFor({ logs, log: { track } }: LiveLog, { sideWork }: Pause): { message: string; nextStep: string } {
   const { step, total, epoch } = track;
   const isOld = isStepLowerBound(track);
@@ -40,7 +53,8 @@ function wordsFor({ logs, log: { track } }: LiveLog, { sideWork }: Pause): { mes
   if (step !== undefined && step === total && epoch === undefined)
     return { message, nextStep: `If that was the last step, nothing needs to be trained again. ${finish}` };
   const ifExpected = `If the pause is expected, set the annotation ${ANNOTATIONS.stallAfter}.`;
-  return { message, nextStep: `Read the diagnosis, then restart the job from its last checkpoint. ${ifExpected}` };
+  const checkpoint = track.notFinite ? 'a checkpoint with a finite loss' : 'its last checkpoint';
+  return { message, nextStep: `Read the diagnosis, then restart the job from ${checkpoint}. ${ifExpected}` };
 }
 
 function ruleFor({ dueBy, sideWork }: Pause, given: string | undefined): string {
@@ -84,7 +98,8 @@ export const trainingStalled: SampledRule = {
     const evidence = [
       pause.hasTrained ? `The last progress in ${log.pod.name}: ${log.track.quote?.text}` : 'Its logs show no steps.',
       pause.hasTrained &&
-        `Its longest earlier pause was ${formatDuration(pause.longestBefore)}. ${counted(logs.tails.length, 'log')} showed nothing newer.`,
+        `Its longest earlier pause was ${formatDuration(pause.longestBefore)}. ${counted(logs.tails.length, 'log')} showed no newer progress.`,
+      !hasDeadRank && saidSince(logs, pause.since),
       pause.gpus?.state === 'resting' && pause.gpus.evidence,
       annotation !== given && `The annotation ${ANNOTATIONS.stallAfter} is ignored: it must be a duration such as 45m, or never.`,
     ];

@@ -28,6 +28,7 @@ export const huggingFace: Program = {
     },
   ],
   announcements: [
+    { stage: 'begins', pattern: /\* Running training \*/i, examples: ['***** Running training *****'] },
     {
       stage: 'weights',
       pattern: /Writing model shards: |Model weights saved in /i,

@@ -1,11 +1,13 @@
 import { hasNanGradient, lossIn, numberOf } from '../numbers';
 import type { Program } from '../program';
 
-/** It leaves out a loss that is NaN. It does that too for steps that it skips while it looks for an fp16 loss scale. */
+export const hasSkippedSteps = (line: string): boolean => /number of skipped iterations: +[1-9]/.test(line);
+
+/** It leaves out a loss that is NaN. It does that too for steps that it skips while it looks for an fp16 loss scale, down to 1. */
 function missingLossIn(line: string): number | undefined {
   if (/number of nan iterations: +[1-9]/.test(line)) return NaN;
-  const isScaling = /number of skipped iterations: +[1-9]/.test(line) && Number(/loss scale: ([\d.]{1,20})/.exec(line)?.[1]) > 1;
-  return hasNanGradient(line) && !isScaling ? NaN : undefined;
+  const scale = hasSkippedSteps(line) ? /loss scale: ([\d.]{1,20})/.exec(line)?.[1] : undefined;
+  return (scale ? Number(scale) <= 1 : hasNanGradient(line)) ? NaN : undefined;
 }
 
 export const megatron: Program = {
@@ -38,6 +40,10 @@ export const megatron: Program = {
         ],
         [
           ' iteration 900/ 60000 | consumed samples: 512 | loss scale: 1.0 | grad norm: nan | number of skipped iterations: 0 | number of nan iterations: 0 |',
+          { of: 'training', step: 900, total: 60000, loss: NaN },
+        ],
+        [
+          ' iteration 900/ 60000 | consumed samples: 512 | loss scale: 1.0 | number of skipped iterations: 1 | number of nan iterations: 0 |',
           { of: 'training', step: 900, total: 60000, loss: NaN },
         ],
         [

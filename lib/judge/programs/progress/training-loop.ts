@@ -6,7 +6,7 @@ const EVALUATION = /\b(?:eval|valid|val\b|test)/i;
 const EPOCH = /\bepoch['"]?[ :=]{0,3}\[?(\d+)(?![.\d])/i;
 const PACE = /\blr\b|learning.rate|\/s(?:ec)?\b|\bs(?:ec)?\/(?:it|step)/i;
 /** A warning about one batch, or a summary after the training. */
-const NOT_A_REPORT = /skip|warn|error|best|last|final|improve|sav|train_loss {2,}=/i;
+const NOT_A_REPORT = /skip|warn|error|best|last|final|improve|sav|train_loss {2,}=|^wandb: /i;
 const RETRY = /retry|attempt|waiting/i;
 /** `Step 2/5` with no figures is more likely a set-up script. */
 const LEAST_BARE_TOTAL = 20;
@@ -31,7 +31,7 @@ export const trainingLoop: Program = {
   progress: [
     {
       pattern:
-        /(?<word>\b(?:global_|train_)?(?:step|iter|iteration|batch|update)['"]?(?: ?[:=#] *| +)(?:\[ *)?)(?<step>\d{1,3}(?:,\d{3})+\b|\d+)(?!\.?\d|[a-z])(?: *(?:\/|of) *(?<total>\d{1,3}(?:,\d{3})+\b|\d+))?/i,
+        /(?<word>\b(?:global_|train_)?(?:step|itr|iter|iteration|batch|update)['"]?(?: ?[:=#] *| +)(?:\[ *)?)(?<step>\d{1,3}(?:,\d{3})+\b|\d+)(?!\.?\d|[a-z])(?: *(?:\/|of) *(?<total>\d{1,3}(?:,\d{3})+\b|\d+))?/i,
       read: readStep,
       examples: [
         ['INFO step 23/5000 loss=29.9394 lr=3.0e-04', { of: 'training', step: 23, total: 5000, loss: 29.9394 }],
@@ -42,6 +42,7 @@ export const trainingLoop: Program = {
         ['completed step: 39, seconds: 2.410, total_weights: 262144, loss: 7.981', { of: 'training', step: 39, loss: 7.981 }],
         ['{"step": 12, "loss": NaN}', { of: 'training', step: 12, loss: NaN }],
         ['Epoch [2/5], Step [100/600], Loss: 0.31', { of: 'training', epoch: 2, step: 100, total: 600, loss: 0.31 }],
+        ['Epoch 0/7 itr 104/3489: lr: 0.0001', { of: 'training', epoch: 0, step: 104, total: 3489 }],
         ['Evaluating iter 10/100', { of: 'other', step: 10, total: 100 }],
       ],
     },
@@ -66,9 +67,11 @@ export const trainingLoop: Program = {
     },
     {
       pattern:
-        /(?<!\/)\b(?:eval|valid|val\b|test|inference|predict|generat)[a-z]{0,8}[^\d\n]{1,30}(?<step>\d{1,12})(?: ?\/| of) {0,8}(?<total>\d{1,12})\b/i,
-      read: ({ step, total }, line) =>
-        RETRY.test(line) ? undefined : { of: 'other', step: numberOf(step), total: numberOf(total) },
+        /(?<!\/)\b(?:eval|valid|val\b|test|inference|predict|generat|(?<work>process|compress|encod|decod|convert|sampl|render|extract|scor|tokeniz|calibrat|quantiz)(?:ing|ed))[a-z]{0,8}[^\d\n]{1,30}(?<step>\d{1,12})(?: ?\/| of) {0,8}(?<total>\d{1,12})\b/i,
+      read: ({ work, step, total }, line) =>
+        RETRY.test(line) || (work && lossIn(line) !== undefined)
+          ? undefined
+          : { of: 'other', step: numberOf(step), total: numberOf(total) },
       examples: [
         [
           '[12/25 11:17:26 d2.evaluation.evaluator]: Inference done 4675/5000. ETA=0:10:01',
@@ -76,6 +79,7 @@ export const trainingLoop: Program = {
         ],
         ['Test:  [ 180/5000]  eta: 0:21:01  loss: 0.5', { of: 'other', step: 180, total: 5000 }],
         ['Evaluated 4500 of 9000 examples', { of: 'other', step: 4500, total: 9000 }],
+        ['Quantizing layer 12/80', { of: 'other', step: 12, total: 80 }],
         ['INFO:tensorflow:Evaluation [600/1000]', { of: 'other', step: 600, total: 1000 }],
       ],
     },
@@ -94,6 +98,7 @@ export const trainingLoop: Program = {
           { of: 'training', loss: NaN },
         ],
         ['\t Train loss/train/total: 2.4012', { of: 'training', loss: 2.4012 }],
+        ['Processed 640/60000 samples, loss: 2.301', { of: 'training', loss: 2.301 }],
         ['│ loss                   0.4171 │', { of: 'training', loss: 0.4171 }],
         ['Test set: Average loss: 0.0483, Accuracy: 9841/10000 (98%)', { of: 'other' }],
       ],
@@ -142,5 +147,6 @@ export const trainingLoop: Program = {
     '[heartbeat] alive, last loss: 1.8123',
     'WARNING skipping this batch, loss: nan',
     'Config param z_loss: 0.0001',
+    'wandb:               train/loss 0.5123',
   ],
 };
