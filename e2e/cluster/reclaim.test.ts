@@ -90,6 +90,18 @@ describe('automatic clean-up', () => {
     await expect.poll(() => server.viewer.job('unreadable').reclaim?.heldBack).toMatch(/log could not be read/);
   });
 
+  test('it takes a log that was just rotated for no silence, and frees a pod that never logs', async () => {
+    for (const name of ['rotated', 'mute']) await finished('empty', name);
+    cluster.logs.set({ namespace: 'empty', pod: 'rotated-worker-1' }, cluster.logs.defaultScript);
+    cluster.logs.set({ namespace: 'empty', pod: 'mute-worker-1' }, []);
+    let reads = 0;
+    cluster.logs.faultOf = ({ pod }) => (pod === 'rotated-worker-1' && reads++ === 0 ? 'empty' : undefined);
+    const server = await reclaiming('empty', '--reclaim-after', '5s', '--logs', 'off', '--history', 'off');
+    await expect.poll(() => holding('empty')).toEqual(['rotated']);
+    const reasons = () => server.lines('reclaim-held').flatMap(({ name, message }) => (name === 'rotated' ? message : []));
+    await expect.poll(reasons).toEqual([expect.stringContaining('is empty'), 'A pod is still writing to its log.']);
+  });
+
   test('report says what it would do, and writes nothing', async () => {
     await finished('report', 'reported');
     const server = await serve(['--reclaim', 'report', '--reclaim-namespace', 'report', '--read-only']);

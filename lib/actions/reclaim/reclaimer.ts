@@ -16,13 +16,14 @@ import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { Brake } from './brake';
 import { claim, claimName } from './claim';
 import { HourlyLimit } from './hourly-limit';
-import { logStateOf } from './log-check';
+import { logStatesOf } from './log-check';
 import { Schedule, type Entry } from './schedule';
 import { intentFor, isSameIntent } from './select';
 import type { ReclaimSettings } from './settings';
 
 const ACTOR = 'policy:reclaim';
 const NO_LONGER_APPLIES = 'The job was read again, and no longer qualifies for automatic clean-up.';
+const EMPTY_LOG = "A pod's log is empty, as just after a rotation. It will be read once more.";
 const TICK_MS = 500;
 const MAX_QUIET_MS = 30 * MINUTE;
 const MAX_RETRY_MS = 5 * MINUTE;
@@ -123,10 +124,11 @@ export class Reclaimer {
   }
 
   /** What the job's own policy deletes would be deleted whatever the logs said, so only `kept` needs them to be readable. */
-  private async objectionFromLogs({ intent }: Entry, verdict: Verdict): Promise<string | undefined> {
-    const state = await logStateOf(this.parts.fleet, verdict, intent.pods, this.quietMs);
-    if (state === 'advancing') return 'A pod is still writing to its log.';
-    return state === 'unknown' && intent.override ? "A pod's log could not be read, so it may still be working." : undefined;
+  private async objectionFromLogs({ intent, held }: Entry, verdict: Verdict): Promise<string | undefined> {
+    const states = await logStatesOf(this.parts.fleet, verdict, intent.pods, this.quietMs);
+    if (states.has('advancing')) return 'A pod is still writing to its log.';
+    if (states.has('unknown') && intent.override) return "A pod's log could not be read, so it may still be working.";
+    return states.has('empty') && held?.why !== EMPTY_LOG ? EMPTY_LOG : undefined;
   }
 
   private requestFor(entry: Entry): ActionRequest {

@@ -65,12 +65,12 @@ test('asks for fewer lines, in a turn of its own, until the end fits', async () 
   expect(await tail).toEqual({ text: line.repeat(32) });
 });
 
-test('a line that is too long to read still shows that a pod writes', async () => {
-  const { reader, now } = readerOn(({ limitBytes }) => ['x'.repeat(limitBytes)]);
+test('a line that is too long to read still shows when a pod wrote', async () => {
+  const { reader, now } = readerOn(({ limitBytes }) => ['2026-01-01T00:00:00.123456789Z '.padEnd(limitBytes, 'x')]);
   await expect(now('long')[0]).rejects.toThrow('its lines are too long');
-  const hasWritten = reader.hasWrittenSince(requestFor('long').target, '2026-01-01T00:00:00Z');
+  const writtenAt = reader.lastWrittenAt(requestFor('long').target);
   await vi.advanceTimersByTimeAsync(1);
-  expect(await hasWritten).toBe(true);
+  expect(await writtenAt).toBe(Date.parse('2026-01-01T00:00:00.123Z'));
 });
 
 test("a kubelet's error is no log for anyone, unless a program printed it", async () => {

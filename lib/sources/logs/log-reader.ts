@@ -1,7 +1,7 @@
 // Every read of a cluster's logs. What a person waits for is read at once, and all else takes turns within one budget.
 import pLimit from 'p-limit';
 import type { PodView } from '@/lib/api/jobs';
-import type { Pod } from '@/lib/model/objects/types';
+import type { Ms, Pod } from '@/lib/model/objects/types';
 import { nodeLossOf } from '@/lib/model/pods';
 import { PIECE_BYTES, type LogTarget } from '@/lib/model/samples';
 import { MINUTE, SECOND } from '@/lib/model/time';
@@ -113,10 +113,11 @@ export class LogReader implements LogSource {
     this.queue.set(take, priority, gpus);
   }
 
-  /** The kubelet applies the time to each piece of a line, so this also finds a progress bar whose own timestamp is old. */
-  async hasWrittenSince(target: LogTarget, since: string): Promise<boolean> {
+  /** Undefined if the log is empty. The last piece of a bar, asked for alone, has its own timestamp and not its line's. */
+  async lastWrittenAt(target: LogTarget): Promise<Ms | undefined> {
     await this.turn('cleanUp');
-    return (await this.request({ target, range: { lines: 1, bytes: 1024, since } })).toString().trim() !== '';
+    const [stamp] = (await this.request({ target, range: { lines: 1, bytes: 1024 } })).toString().split(' ', 1);
+    return stamp ? Date.parse(stamp) || Infinity : undefined;
   }
 
   close(): void {
