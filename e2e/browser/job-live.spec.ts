@@ -339,6 +339,32 @@ test('the row shows the GPUs’ use, and the grid the one rank that is idle', as
   }
 });
 
+test('GPUs that show full use at idle power are at rest', async ({ page }) => {
+  const { pods } = await cluster.addPyTorchJob({ namespace, name: 'resting', gpus: 1, ageMs: 60 * 60_000 });
+  const gpus = pods.flatMap(({ metadata: { name: pod } }) => [
+    { namespace, pod, honorLabels: true, metric: 'DCGM_FI_DEV_GPU_UTIL' as const, valueAt: () => 100 },
+    {
+      namespace,
+      pod,
+      honorLabels: true,
+      metric: 'DCGM_FI_DEV_POWER_USAGE' as const,
+      valueAt: (ago: number) => (ago >= 3 ? 693 : 121),
+    },
+  ]);
+  const prometheus = await startPrometheus(gpus);
+  const measuring = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, '--prometheus-url', prometheus.url]);
+  try {
+    await page.goto(`${measuring.url}?q=resting`);
+    const row = page.locator('[data-job]');
+    await expect(row).toContainText('at rest');
+    await row.getByRole('link').click();
+    await expect(panelOf(page)).toContainText('Not computing: 100% in use at 121 W');
+  } finally {
+    await measuring.stop();
+    await prometheus.stop();
+  }
+});
+
 test('a dump with logs shows its diagnosis, one click from the line', async ({ page }) => {
   const dump = fileURLToPath(new URL('../../lib/judge/diagnosis/runs/shm-too-small/dump', import.meta.url));
   const snapshot = await startTrainwatch(['serve', '--file', dump]);
