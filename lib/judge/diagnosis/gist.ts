@@ -1,5 +1,6 @@
 // Picks the part of an error that decides, for the one line of a row.
 import type { Clue } from './log/clue';
+import { LIKENESS, likenessToError } from './log/error-words';
 import { adviceFor, withoutPrefixes } from './log/match';
 import { lastErrorOf } from './log/messages';
 
@@ -9,16 +10,22 @@ const LENGTH_BESIDE_ORIGIN = 140;
 
 /** Each is cut from a line, in this order. */
 const PADDING = [
+  /^.{0,80}\d%\|[█-▏ ]{0,300}(?=[A-Z[])/,
   /^.*(?:terminated with exception|what\(\)|start container process|container process caused|during container init): +/,
   /^\[?[IWEF]\d{3,4} [^\]]{1,200}\] +/,
   /^(?:\[[^\]]{1,80}\] ?){1,4}(?:[\w./-]{1,80}:\d+ +(?=\w))?/,
   /^[\d/-]{8,10}[ T][\d:]{8}(?:[.,]\d{1,9})?Z?(?:: [IWEF] \S{1,200}\]| [-|])? */,
   /^.{0,200}thread: \[[\d,]{1,20}\] /,
   /^.{0,200}NCCL WARN /,
+  /^\w{1,60} \(\S{1,200}\.c:\d+\): |^\S{1,200}\.py:\d+: \w{1,40}Warning: /,
+  /(?<=Error: )\[[\d:]{8}\] \S{1,200}:\d+: (?:- \[\S{1,80}\]: )?/,
+  /Did you run some cuda functions [^?]{1,100}\? | \(Triggered internally at \S{1,200}\)| localGid .{1,200}/g,
   /^(?:[a-z_]\w{0,40}\.){1,8}(?=\w{1,100}(?:Error|Exception): )/,
   /(?<=NCCL error) in: \S{1,200}(?=,)/,
   / \(run with NCCL_DEBUG=\w{1,5} for details\)|, NCCL version [\d.]{1,12}|: unknown$/g,
 ];
+
+const ANNOUNCES = /\b(?:the following \w{1,20}|(?:see|details) below)[.:]?$/i;
 
 const plain = (text: string): string => PADDING.reduce((rest, padding) => rest.replace(padding, ''), text.trim()) || text;
 
@@ -46,10 +53,11 @@ const bare = (text: string): string => withoutPrefixes(text).text;
 
 /** A further or an earlier line that says more than the error's own. */
 function decidingLineOf(clue: Clue): string | undefined {
-  const { more = [], reason } = clue;
+  const { quote, more = [], reason } = clue;
+  const announced = ANNOUNCES.test(quote.text) ? more.find((line) => likenessToError(line) >= LIKENESS.stated) : undefined;
   // TensorFlow gives the error after the node's stack, and before its name.
   const ofNode = more[more.findIndex((line) => line.includes('[[{{node ')) - 1];
-  return lastErrorOf(clue) ?? (reason && bare(reason.text)) ?? ofNode;
+  return lastErrorOf(clue) ?? (reason && bare(reason.text)) ?? ofNode ?? announced;
 }
 
 /** Python prints the first error of a chain first. Java and Rust print it last. */

@@ -14,6 +14,8 @@ const AT_ONCE = 2 * SECOND;
 const MAX_LINES = 3;
 /** Each is compared with all the others, and thousands can have a termination message. */
 const MAX_ASKED = 64;
+const FAILED_BUILD = /Error building extension|Error compiling objects/;
+const OF_COMPILER = /[\d)]: (?:fatal )?error: |\bld: |nvcc fatal /;
 
 /** Of errors that follow line upon line, the first is the cause. Gives each the number of that line. */
 function startsOfCascades(lines: readonly Statement[]): Map<Statement, number> {
@@ -89,10 +91,11 @@ export function withLastWords(suspect: Suspect, scene: Scene): Suspect {
   const lacksReason = cause === 'rendezvous' || signal === 'SIGABRT' || (cause === 'program-error' && !line);
   if (speaker && line?.isException && line.isUnlisted) {
     // A compiler or another child gives its reason before the exception that reports its failure.
-    const earlier = lastWordsOf(speaker, scene).filter(
-      (one) => one.remark?.likeness === LIKENESS.explained && one.lineNumber < line.lineNumber,
-    );
-    return { ...suspect, shownBy: [...shownBy, ...earlier.slice(0, 1)] };
+    const earlier = lastWordsOf(speaker, scene).filter((one) => one.lineNumber < line.lineNumber);
+    const origin = FAILED_BUILD.test(line.quote.text) && earlier.find(({ quote }) => OF_COMPILER.test(quote.text))?.quote;
+    if (origin) return { ...suspect, shownBy: [{ ...line, origin }, ...shownBy.slice(1)] };
+    const explained = earlier.filter(({ remark }) => remark?.likeness === LIKENESS.explained);
+    return { ...suspect, shownBy: [...shownBy, ...explained.slice(0, 1)] };
   }
   if (!speaker || !lacksReason || line?.role === 'root') return suspect;
   const words = lastWordsOf(speaker, scene).filter(({ remark }) => remark?.likeness !== LIKENESS.ending);

@@ -64,7 +64,10 @@ function stepFor(suspect: Suspect, setting: Setting): string | undefined {
   if (cause === 'shared-memory' && first?.pod.hasShmVolume)
     return 'The pod has a volume at /dev/shm. Raise its sizeLimit and the memory limit, or use fewer data loader workers.';
   if (cause === 'program-error' && failure && certainCauseOf(failure)) return "Check the container's command and image.";
-  if (suspect.signal === 'SIGBUS')
+  if (cause === 'out-of-memory' && first?.role === 'support') return "Raise the container's memory limit.";
+  if (cause === 'rendezvous' && line?.source.role === 'launcher')
+    return 'Check that every worker started, and that the launcher and the workers can resolve and reach each other.';
+  if (suspect.signal === 'SIGBUS' || (cause === 'crashed' && line?.quote.text.includes('Bus error')))
     return `SIGBUS often means that /dev/shm is full, or that a mapped file went away.${first?.pod.hasShmVolume ? '' : ` ${BY_CAUSE['shared-memory']}`}`;
   if (suspect.signal === 'SIGILL') return "Use an image that is built for this node's CPU.";
   if (cause === 'killed') return afterKill(suspect);

@@ -47,7 +47,10 @@ function silentOne(trainers: readonly Member[], followers: readonly Statement[])
   const silent = trainers.filter((member) => !following.has(member));
   const isRelayed = followers.some(({ source }) => source.role === 'launcher');
   const known = silent.filter((member) => member.log !== undefined || !logTargetOf(member));
+  // A parameter server is no trainer, and only its name in the others' errors shows it.
+  const server = only([...named].filter((one) => one?.role === 'support' && !following.has(one)));
   const member =
+    server ??
     (following.size > 0 && trainers.length > 1 ? only(silent) : undefined) ??
     only(silent.filter((one) => named.has(one))) ??
     (isRelayed ? undefined : only(known)) ??
@@ -80,7 +83,8 @@ function badLink(links: readonly Statement[], silent: Member | undefined): Suspe
   const pairs = new Map(ends.map((pair) => [String(pair.map(({ pod }) => pod.uid).sort()), pair]));
   const common = ends[0]?.filter((end) => [...pairs.values()].every((pair) => pair.includes(end))) ?? [];
   const member = only(common.filter(({ role }) => role !== 'launcher')) ?? common.find((end) => end === silent);
-  return { cause: 'network', certainty: 'possible', member, at: earliest(links.map(({ at }) => at)), shownBy: links.slice(0, 2) };
+  const shownBy = [...links.slice(0, 1), ...links.filter(({ about }) => about !== links[0]?.about).slice(0, 1)];
+  return { cause: 'network', certainty: 'possible', member, at: earliest(links.map(({ at }) => at)), shownBy };
 }
 
 /** A rank that has run to its end waits at its launcher's barrier, and may log errors there when the others die. */

@@ -3,6 +3,7 @@ import { groupBy } from '@/lib/util/collections';
 import type { Ms } from '@/lib/model/objects/types';
 import { earliest, MINUTE, SECOND } from '@/lib/model/time';
 import type { Failure } from './failures';
+import { gistOf } from './gist';
 import { failureOf, type Member } from './members';
 import { EXIT_WITHIN, isFollower, maySharePid, type Statement } from './statements';
 import type { Suspect } from './suspect';
@@ -73,6 +74,10 @@ type Weight = 'fatal' | 'known' | 'vague';
 function weightOf(root: Statement, own: readonly Statement[]): Weight | undefined {
   const later = own.filter((one) => gap(root, one) >= 0);
   const isConsequence = own.some((one) => isFollower(one) && gap(one, root) > SAME_MESSAGE && gap(one, root) < 5 * MINUTE);
+  // After its collective has timed out, a rank computes on garbage.
+  const hadTimedOut = (one: Statement): boolean =>
+    one.role === 'timeout' && one.rank !== undefined && one.rank === root.rank && gap(one, root) > 0 && gap(one, root) < MINUTE;
+  if (root.cause === 'program-error' && own.some(hadTimedOut)) return undefined;
   const wasSurvived = later.some((one) => one.isException && gap(root, one) > MINUTE && (!isFollower(one) || root.isUnlisted));
   if (isConsequence || wasSurvived) return undefined;
   if (root.isFatal) return 'fatal';
@@ -134,8 +139,9 @@ function fromStatus(member: Member, scene: Scene, firstEnd: Ms | undefined): Sus
 }
 
 function likenessOf({ cause, signal, shownBy: [line] }: Suspect): string {
-  const error =
-    cause === 'program-error' ? /(?<![\w.])[\w.]*(?:Error|Exception)\b.{0,30}/.exec(line?.quote.text ?? '')?.[0] : undefined;
+  // A line that only announces its error is the same for many errors.
+  const text = line?.quote.text.endsWith(':') ? gistOf(line) : (line?.quote.text ?? '');
+  const error = cause === 'program-error' ? /(?<![\w.])[\w.]*(?:Error|Exception)\b.{0,30}/.exec(text)?.[0] : undefined;
   return `${cause} ${signal} ${line?.remark?.form ?? error?.replace(/\d+/g, '')}`;
 }
 
@@ -192,13 +198,22 @@ export function rootsIn(scene: Scene): Roots {
     const weight = role === 'root' ? weightOf(statement, neighboursOf(statement)) : undefined;
     if (!weight || (weight !== 'fatal' && gap(statement, { at: firstSign }) > NOTICED_WITHIN)) continue;
     const certainty = weight === 'vague' || cause === 'unknown' ? 'possible' : 'likely';
-    found[weight].push({ cause, certainty, ...attributed(statement, scene), at, shownBy: [statement] });
+    const whose = attributed(statement, scene);
+    // A pod that asks for no GPU can do without one.
+    if (cause === 'gpu-fault' && whose.member?.pod.gpus === 0 && statement.quote.text.includes('Warning: ')) continue;
+    found[weight].push({ cause, certainty, ...whose, at, shownBy: [statement] });
   }
   found.fatal.push(...members.flatMap((member) => fromStatus(member, scene, firstEnd)));
   // A known error just before a process's end explains it better than the exception or the signal that it led to.
+  // A program can go on for a while before it misses its GPU.
+  const reachOf = ({ cause }: Suspect): number => (cause === 'gpu-fault' ? MINUTE : 10 * SECOND);
   const explains = (known: Suspect): boolean =>
     found.fatal.some(
-      (one) => one.member === known.member && one.shownBy[0]?.isUnlisted !== false && Math.abs(gap(known, one)) < 10 * SECOND,
+      (one) =>
+        one.member === known.member &&
+        one.shownBy[0]?.isUnlisted !== false &&
+        gap(known, one) > -10 * SECOND &&
+        gap(known, one) < reachOf(known),
     );
   const clear = first([...found.known.filter(explains), ...found.fatal], scene) ?? first(found.known, scene);
   return { clear, vague: found.vague };

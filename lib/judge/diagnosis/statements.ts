@@ -33,6 +33,8 @@ export function maySharePid(a: Statement, b: Statement): boolean {
 /** Finds replicas by what a log calls them. Only the job's own can be found, whatever a log says. */
 class Directory {
   private readonly byAddress = new Map<string, Member>();
+  /** Undefined for a rank that several replicas claim. */
+  private readonly byOwnRank = new Map<string, Member | undefined>();
   private readonly trainers: Member[];
 
   constructor(
@@ -46,6 +48,12 @@ class Directory {
       const byIndex = [owner?.name, member.type.toLowerCase()].map((prefix) => `${prefix}-${member.index}`);
       for (const address of [...byIndex, name, ip]) if (address) this.byAddress.set(address, member);
     }
+    for (const member of this.trainers) {
+      const ranks = member.log?.clues.flatMap(({ facts: { rank, task, host } }) => (rank && !task && !host ? rank : []));
+      for (const rank of new Set(ranks)) this.byOwnRank.set(rank, this.byOwnRank.has(rank) ? undefined : member);
+    }
+    // One pod that prints all the ranks may only relay them.
+    if (new Set(this.byOwnRank.values()).size < 2) this.byOwnRank.clear();
   }
 
   /** Takes an address, a host name, or a DNS name with the host name as its first or second label. */
@@ -60,10 +68,12 @@ class Directory {
     return this.members.find((member) => member.type.toLowerCase() === task && member.index === index);
   }
 
-  /** By a line that names its host, else as launchers assign ranks: to one pod after the other. */
+  /** By a line that names its host or by the pod that prints as that rank, else as launchers assign ranks: to one pod after the other. */
   rank(rank: number, { log }: Member): Member | undefined {
     const perPod = this.ranksPerPod ?? (this.trainers[0]?.pod.gpus || 1);
-    return this.host(log?.hosts.get(String(rank))) ?? this.trainers[Math.floor(rank / perPod)];
+    return (
+      this.host(log?.hosts.get(String(rank))) ?? this.byOwnRank.get(String(rank)) ?? this.trainers[Math.floor(rank / perPod)]
+    );
   }
 }
 
@@ -78,13 +88,13 @@ function cluesInStatus(member: Member): Clue[] {
 }
 
 function statementOf(clue: Clue, source: Member, directory: Directory): Statement {
-  const { host, task, peer, peerTask } = clue.facts;
-  const [rank, peerRank] = [clue.facts.rank, clue.facts.peerRank ?? clue.facts.lateRank].map((text) =>
+  const { host, task, peer, peerTask, quotedRank } = clue.facts;
+  const [rank, peerRank] = [quotedRank ?? clue.facts.rank, clue.facts.peerRank ?? clue.facts.lateRank].map((text) =>
     text ? Number(text) : undefined,
   );
   const byRank = (one: number | undefined, ofTask: string | undefined): Member | undefined =>
     one === undefined ? undefined : ofTask ? directory.task(ofTask, one) : directory.rank(one, source);
-  const isRelayed = source.role === 'launcher' || task !== undefined;
+  const isRelayed = source.role === 'launcher' || task !== undefined || quotedRank !== undefined;
   return {
     ...clue,
     source,

@@ -26,7 +26,9 @@ export interface Setting {
 
 /** Without the job's name, and without the random end that a Job gives its pods' names. */
 function shortName({ pod, index, role }: Member, jobName: string): string {
-  const name = pod.name.startsWith(`${jobName}-`) ? pod.name.slice(jobName.length + 1) : pod.name;
+  // A RayJob's cluster has the job's name with a random end.
+  const prefix = pod.owner?.kind === 'RayCluster' ? pod.owner.name : jobName;
+  const name = pod.name.startsWith(`${prefix}-`) ? pod.name.slice(prefix.length + 1) : pod.name;
   const stem = pod.owner?.kind === 'Job' ? name.replace(/-[a-z\d]{5}$/, '') : name;
   if (pod.owner?.kind === 'Job' && /^[a-z\d]{5}$/.test(name)) return pod.name;
   if (stem === String(index)) return `Index ${index}`;
@@ -118,6 +120,7 @@ function clauseOf(suspect: Suspect, setting: Setting): string {
       return `${who} never joined the others${line?.about === first || line?.remark ? because : ''}`;
     case 'rank-stalled':
       if (suspect.isBehind) return `${who} stopped at an earlier step than the others`;
+      if (setting.isStalled && line?.facts.lateRank) return `${who} stopped answering; its peers still wait for it`;
       return `${who} stopped answering${shownBy.length > 0 ? '; its peers timed out' : ': only its GPUs are idle'}`;
     case 'crashed':
       return `${who} crashed${signal ? ` (${signal})` : ''}${signal && !line?.remark ? '' : because}`;

@@ -34,6 +34,8 @@ export type Signature = {
   /** For a message of several lines: adds the groups of one of the next lines. */
   continues?: RegExp;
   explains?: RegExp;
+  /** It says what the exception just before it means, and counts in its place. */
+  isDetail?: true;
   /** Groups that every such line has. */
   implies?: Groups;
   examples: string[];

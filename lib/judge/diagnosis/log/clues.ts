@@ -3,7 +3,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Groups, Role, Signature } from '../../programs/program';
 import type { Clue } from './clue';
-import { formOf, LIKENESS, likenessToError } from './error-words';
+import { formOf, isStackFrame, LIKENESS, likenessToError } from './error-words';
 import type { Quote } from './lines';
 import { advanceIn, definedIn, signatureOf, type Speaker } from './match';
 import { MessageReader } from './messages';
@@ -18,6 +18,8 @@ interface Traceback {
   /** Python prints it while it cleans up, and goes on. */
   isOfFinalizer?: boolean;
   usesSharedMemory?: boolean;
+  /** It is that of another rank, which this one quotes. */
+  quotedRank?: string;
 }
 
 interface Process {
@@ -29,7 +31,7 @@ interface Process {
   handledAt?: number;
 }
 
-const TRACEBACK = /Traceback \(most recent call last\):$/;
+const TRACEBACK = /(?<!C\+\+ )Traceback \(most recent call last\):(?: \(RANK (?<rank>\d{1,6})\))?$/;
 const FRAME = /^ {2}File "(?<file>[^"]*)", line \d+, in (?<name>\S+)/;
 const SOURCE_LINE = /^ {4,}\S/;
 const OUTERMOST_FRAMES = ['<module>', '_run_module_as_main'];
@@ -37,7 +39,10 @@ const SHARED_MEMORY_FILE = /multiprocessing\/(?:synchronize|shared_memory|heap)\
 const CHAIN = /^(?:During handling of the above exception|The above exception was the direct cause)/;
 const EXCEPTION = /^(?:[\w.<>]{1,200}\.)?_?(?![A-Z]+\b)(?:[A-Z]\w{0,100}|(?<=\.)[a-z]\w{0,100}(?=: ))(?:\(\w+\))?(?:: |:?$)/;
 const NAMED_AS_ERROR = /^[\w.]{0,200}(?:Error|Exception)(?:: |$)/;
-const HANDLED = /\b[Rr]etrying\b|\bwill retry\b|^Exception ignored|^--- Logging error/;
+const HAS_NO_MESSAGE = /(?:^|[ .:])\w{0,100}(?:Error|Exception):$/;
+const HANDLED = /\b[Rr]etrying\b|\bwill retry\b/;
+/** These are about the traceback after them, and clear no earlier error. */
+const HANDLES_NEXT = /^Exception ignored|^--- Logging error/;
 const ABORTS = /what\(\): |terminated with exception/;
 
 /** How many lines a message of several lines may take. */
@@ -108,15 +113,17 @@ export class ClueReader {
     if (traceback) process.traceback = undefined;
     if (traceback?.isOfFinalizer) return true;
     const isNamed = traceback !== undefined || NAMED_AS_ERROR.test(text);
-    const isHandled = signature?.role === 'caught' || (!isNamed && HANDLED.test(text));
-    if (isHandled) this.withdraw(process, speaker, place.at);
+    const handlesLast = signature?.role === 'caught' || (!isNamed && HANDLED.test(text));
+    const isHandled = handlesLast || HANDLES_NEXT.test(text);
+    if (handlesLast) this.withdraw(speaker, place.at);
+    if (isHandled) process.handledAt = this.lineNumber;
     if (traceback || isHandled || signature?.role === 'exit' || signature?.role === 'wrapper') this.messages.end(voice);
     const isContinuation = this.messages.continues(voice, text, place.at);
     const isException = isNamed && (signature !== undefined || !isContinuation);
     if (signature?.explains) this.reasons.set(signature.explains, { at: place.at, quote: place.quote() });
 
     const isOwnLine = !signature && !isException && !isContinuation && inBox !== 'inside';
-    if (isOwnLine && !text.includes('Warning: ')) this.lastOwnLine = place;
+    if (isOwnLine && !text.includes('Warning: ') && !isStackFrame(text)) this.lastOwnLine = place;
     const likeness = isOwnLine ? likenessOf(text, inBox === 'first') : LIKENESS.none;
     const role = signature?.role ?? (isException ? 'root' : likeness ? 'remark' : 'harmless');
     if (!this.isClue(role, groups) || isHandled) return signature !== undefined;
@@ -128,7 +135,7 @@ export class ClueReader {
       isFatal: !likeness && (signature?.isFatal ?? (isUncaught || isQuoted === true || ABORTS.test(text))),
       isUnlisted: !signature,
       isException,
-      facts: { ...speaker, ...groups },
+      facts: { ...speaker, ...groups, ...definedIn({ quotedRank: traceback?.quotedRank }) },
       at: place.at,
       quote: place.quote(),
       isWrapped: inBox && true,
@@ -140,7 +147,7 @@ export class ClueReader {
       stepsBefore: place.stepsBefore,
     };
     if (clue.remark) this.remarks.add(key, clue.remark.form, clue);
-    else this.add(clue, process, signature);
+    else this.add(clue, process, signature, traceback !== undefined);
     // A known line within a message is a clue of its own, and the message goes on.
     if (!isContinuation && role !== 'exit') this.messages.begin(voice, clue, text, role === 'remark' && !inBox);
     if (signature?.continues) this.continueMessage(text);
@@ -175,7 +182,8 @@ export class ClueReader {
     } else if (TRACEBACK.test(text)) {
       // A data loader's worker is quoted inside the exception that ends the rank.
       const isUncaught = text.startsWith('Original') || (speaker.rank !== undefined && !speaker.host) || undefined;
-      process.traceback = { ...open(), isUncaught };
+      const quotedRank = TRACEBACK.exec(text)?.groups?.rank;
+      process.traceback = { ...open(), isUncaught: quotedRank ? true : isUncaught, quotedRank };
     } else if (CHAIN.test(text)) process.isChained = true;
     else return SOURCE_LINE.test(text) && (process.traceback !== undefined || text.includes('raise '));
     return true;
@@ -190,8 +198,7 @@ export class ClueReader {
     this.unfinished = undefined;
   }
 
-  private withdraw(process: Process, speaker: Speaker, at: Ms | undefined): void {
-    process.handledAt = this.lineNumber;
+  private withdraw(speaker: Speaker, at: Ms | undefined): void {
     const isMeant = (clue: Clue): boolean =>
       (speaker.rank === undefined || clue.facts.rank === speaker.rank) &&
       !clue.isFatal &&
@@ -210,20 +217,23 @@ export class ClueReader {
     return !['stopping', 'reason', 'placement', 'quote', 'wrapper', 'caught', 'harmless'].includes(role);
   }
 
-  private add(clue: Clue, process: Process, signature: Signature | undefined): void {
+  private add(clue: Clue, process: Process, signature: Signature | undefined, hasTraceback: boolean): void {
     const earlier = process.lastException;
-    // TensorFlow's exception ends in a colon, and says what happened further down.
-    const goesOn = earlier?.isUnlisted && earlier.quote.text.endsWith(':') && (clue.at ?? 0) - (earlier.at ?? 0) < SECOND;
-    const explains = goesOn && signature && clue.role !== 'exit';
+    const isSoon = earlier && (clue.at ?? 0) - (earlier.at ?? 0) < SECOND;
+    // TensorFlow's exception ends in a colon, and says what happened further down. Paddle's has only its name.
+    const goesOn = isSoon && earlier.isUnlisted && (earlier.quote.text.endsWith(':') || signature?.isDetail);
+    const fillsIn =
+      isSoon && earlier.role === 'root' && clue.role === 'root' && !hasTraceback && HAS_NO_MESSAGE.test(earlier.quote.text);
+    const explains = fillsIn || (goesOn && signature && clue.role !== 'exit');
     const isSameError = earlier && earlier.role !== 'exit' && ((clue.isException && process.isChained) || explains);
     if (clue.isException) process.isChained = false;
     if (isSameError) {
       clue.isFatal = earlier.isFatal ||= clue.isFatal;
       clue.isException = true;
-      if (clue.isUnlisted) clue.origin = earlier.origin ?? earlier.quote;
+      if (clue.isUnlisted) clue.origin = fillsIn ? earlier.origin : (earlier.origin ?? earlier.quote);
       // Of one chain, a known cause counts before a follower's line, and that before an exception that no table knows.
-      if (isListedRoot(earlier) || (clue.isUnlisted && !earlier.isUnlisted)) return;
-      if (earlier.isUnlisted && (clue.role === 'root' || explains)) this.roots = this.roots.filter((root) => root !== earlier);
+      if (!fillsIn && (isListedRoot(earlier) || (clue.isUnlisted && !earlier.isUnlisted))) return;
+      if (explains || (earlier.isUnlisted && clue.role === 'root')) this.roots = this.roots.filter((root) => root !== earlier);
       else earlier.isFatal = false;
     }
     const kept = signature?.continues || isSameError ? this.keep(clue) : this.keepUnlessRepeated(clue);

@@ -17,7 +17,7 @@ const METRIC = /error(?: rate)?[:= ] ?\d{1,9}\.\d{1,20}(?![\d.])/i;
 const ONLY_THE_END =
   /\b(?:exit(?:ed|ing)?(?: with)?(?: exit| error)? (?:code|status)|(?:job|training|run|command|process|script) (?:has )?failed[.!]?$)|^make.{0,4}: \*\*\*/i;
 const STACK_FRAME =
-  /^\s{0,20}(?:frame #\d|at \S{1,300}[(:]|File "|raise |#\d{1,3} |@ |\d{1,3}: (?:0x|[\w<]{1,60}::)|\[ ?\d{1,3}\] \S{0,300}[([]|\/\S{1,300}\.go:\d|\.\.\. \d{1,4} more|goroutine \d|[\^~]{3})|\] {1,9}(?:File "|raise )|^\S{1,300}\((?:0x|\{0x|\.\.\.|\)$)/;
+  /^\s{0,20}(?:frame #\d|Exception raised from |at \S{1,300}[(:]|File "|raise |#\d{1,3} |@ |\d{1,3}: (?:0x|[\w<]{1,60}::)|\[ ?\d{1,3}\] \S{0,300}[([]|\/\S{1,300}\.go:\d|\.\.\. \d{1,4} more|goroutine \d|[\^~]{3})|\] {1,9}(?:File "|raise )|^\S{1,300}\((?:0x|\{0x|\.\.\.|\)$)/;
 
 export const isStackFrame = (text: string): boolean => STACK_FRAME.test(text);
 

@@ -14,6 +14,7 @@ const OPEN_MPI_RULE = '-'.repeat(74);
 /** A time, a level, or anything else with which only a new message begins. */
 const NEW_MESSAGE =
   /^(?:\[?[IWEF]\d{3,4} |\[[IWEF] |.{0,25}\d\d:\d\d:\d\d|.{0,40}\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b|.{0,200}Warning: |Exception raised from |terminate called |wandb: |\+ |\{)/;
+const LIST_ITEM = /^(?:\s{2}|- )/;
 
 export interface Message {
   at?: Ms;
@@ -28,6 +29,7 @@ interface Open {
   isStrict: boolean;
   last: string;
   followsFrame?: boolean;
+  isInList?: boolean;
 }
 
 /** NCCL's own words for the error that PyTorch raises. */
@@ -72,7 +74,10 @@ export class MessageReader {
   continues(process: string | undefined, text: string, at: Ms | undefined): boolean {
     const open = this.openFor(process);
     if (!open) return false;
-    const isPart = !NEW_MESSAGE.test(text) && (!open.isStrict || open.last.endsWith(':') || /^\s|^Caused by: /.test(text));
+    // What a message lists after a colon may have times and levels of its own.
+    open.isInList = LIST_ITEM.test(text) && (open.isInList === true || open.last.endsWith(':'));
+    const isPart =
+      open.isInList || (!NEW_MESSAGE.test(text) && (!open.isStrict || open.last.endsWith(':') || /^\s|^Caused by: /.test(text)));
     if (!isPart || !isSoonAfter(open.message, at) || RULE.test(text) || advanceIn(text)) {
       open.until = 0;
       return false;
