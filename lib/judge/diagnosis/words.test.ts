@@ -118,6 +118,48 @@ const WORDS = {
     '(SIGTERM), did not, and was killed.',
     'asked it to stop',
   ],
+  'a bus error that a signal handler reports': [
+    alone('Caught signal 7 (Bus error: bad address)', 135),
+    'bad address).',
+    '/dev/shm',
+  ],
+  'the cause under an exception with no message': [
+    alone(
+      traceback(
+        `MemoryError: \n\n${'-'.repeat(20)}\nC++ Traceback (most recent call last):\nResourceExhaustedError: \n\nOut of memory error on GPU 0.`,
+      ),
+    ),
+    'ran out of GPU memory.',
+    'smaller batch',
+  ],
+  'a MemoryError with nothing under it': [alone(traceback('MemoryError: ')), 'ran out of memory.', 'memory limit'],
+  'the details that an exception announces': [
+    alone(
+      traceback('SetupError: It failed with the following details.\nLast lines:\n    Collecting x\n    ERROR: No version of x'),
+    ),
+    'failed: ERROR: No version of x.',
+  ],
+  "the linker's error under a failed build": [
+    alone(
+      `/usr/bin/ld: cannot find -lcurand\ncollect2: error: ld returned 1 exit status\n${traceback("RuntimeError: Error building extension 'adam'")}\nException ignored in: <function __del__>`,
+    ),
+    "Error building extension 'adam', from /usr/bin/ld: cannot find -lcurand.",
+    'search path',
+  ],
+  'the limit behind a bare EOFError': [
+    alone(`${traceback('OSError: [Errno 24] Too many open files', '', 'accept')}\n${traceback('EOFError')}`),
+    'Too many open files.',
+    'ulimit -n',
+  ],
+  'an error without the bar before it': [
+    alone(' 33%|████Memory access fault by GPU node-3', 134),
+    'failed: Memory access fault by GPU node-3.',
+    'AMD_SERIALIZE_KERNEL',
+  ],
+  'an error behind an unknown prefix': [
+    alone(traceback('KeyError: 3', 'pretrain/0 [default1]:[rank1]: ')),
+    'Rank 1 (worker-0) failed: KeyError: 3.',
+  ],
   SIGBUS: [alone('Bus error (core dumped)', 135), 'crashed (SIGBUS).', '/dev/shm'],
   'a child that the kernel killed': [
     alone(traceback('BrokenProcessPool: A process was terminated abruptly')).ends(1, 101, 1, { reason: 'OOMKilled' }),

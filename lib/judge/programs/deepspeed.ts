@@ -10,6 +10,11 @@ export const deepspeed: Program = {
   ],
   signatures: [
     {
+      role: 'harmless',
+      pattern: /^df: \S{1,200}\.triton\/autotune/,
+      examples: ['df: /root/.triton/autotune: No such file or directory'],
+    },
+    {
       role: 'exit',
       pattern: /exits with return code = (?<code>-?\d+)/,
       examples: ["[ERROR] [launch.py:325:sigkill_handler] ['python', 'train.py', '--local_rank=7'] exits with return code = -9"],

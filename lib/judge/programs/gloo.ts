@@ -2,7 +2,22 @@ import type { Program } from './program';
 
 export const gloo: Program = {
   name: 'Gloo and Horovod',
+  prefixes: [
+    {
+      pattern: /^(?:\w{3} \w{3} [ \d]\d [\d:]{8} \d{4})?\[(?<rank>\d{1,6})\]<std(?:out|err)>:/,
+      examples: [
+        ['[11]<stderr>:Traceback (most recent call last):', { rank: '11' }],
+        ['Sun Mar  1 10:00:00 2026[3]<stdout>:Step #10', { rank: '3' }],
+      ],
+    },
+  ],
   signatures: [
+    {
+      role: 'exit',
+      pattern: /^Process name: (?<rank>\d+)$/,
+      continues: /^Exit code: (?<code>-?\d+)/,
+      examples: ['Process name: 11\nExit code: 139'],
+    },
     {
       role: 'timeout',
       pattern: /Ranks? (?<peerRank>\d+)\b[\d, ]{0,200} failed to pass monitoredBarrier/,

@@ -1,12 +1,15 @@
+import { accelerators } from './accelerators';
 import { c10d } from './c10d';
 import { deepspeed } from './deepspeed';
 import { gloo } from './gloo';
 import { jax } from './jax';
+import { libraries } from './libraries';
 import { lightning } from './lightning';
 import { mpich } from './mpich';
 import { native } from './native';
 import { nccl } from './nccl';
 import { openMpi } from './open-mpi';
+import { paddle } from './paddle';
 import { processGroupNccl } from './process-group-nccl';
 import type { Program } from './program';
 import { TRAINERS } from './progress';
@@ -32,6 +35,9 @@ export const PROGRAMS: readonly Program[] = [
   tensorflow,
   jax,
   ray,
+  paddle,
+  accelerators,
+  libraries,
   ...TRAINERS,
   python,
   native,

@@ -62,9 +62,10 @@ export const nccl: Program = {
       role: 'root',
       cause: 'network',
       pattern:
-        /Call to ibv_\w{1,30} failed|no socket interface found|NET\/OFI .{0,100}(?:Unable to register memory|completed with error)/,
+        /Call to ibv_\w{1,30} failed|no socket interface found|NET\/OFI .{0,100}(?:Unable to (?:register memory|insert remote address)|Couldn't open (?:AV|CQ)|completed with error)/,
       examples: [
         'Call to ibv_reg_mr failed with error Cannot allocate memory',
+        'NCCL WARN NET/OFI Unable to insert remote address into address vector for device 1. RC: -22',
         'NCCL WARN Bootstrap : no socket interface found',
       ],
     },

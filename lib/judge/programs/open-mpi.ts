@@ -72,7 +72,8 @@ export const openMpi: Program = {
     },
     {
       role: 'harmless',
-      pattern: /A high-performance Open MPI point-to-point|^No OpenFabrics connection schemes|Read -1, expected \d+, errno = 1$/,
+      pattern:
+        /A high-performance Open MPI point-to-point|^No OpenFabrics connection schemes|Read -1, expected \d+, errno = 1$|^Permission denied, please try again/,
       examples: ['[[1,1],0]: A high-performance Open MPI point-to-point messaging module', 'Read -1, expected 4096, errno = 1'],
     },
     {
@@ -104,7 +105,7 @@ export const openMpi: Program = {
       examples: ['mpirun has detected an attempt to run as root.'],
     },
     {
-      pattern: /Permission denied \(publickey|Permission denied, please try again|Host key verification failed/,
+      pattern: /Permission denied \((?:publickey|password)|Host key verification failed/,
       causes: ['rendezvous', 'program-error'],
       nextStep:
         'The launcher cannot log in to the workers. Check sshAuthMountPath, the user, and StrictHostKeyChecking in the image.',

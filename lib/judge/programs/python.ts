@@ -31,6 +31,19 @@ export const python: Program = {
       ],
     },
     {
+      // The errors that it leads to, such as a bare EOFError, say less.
+      role: 'root',
+      cause: 'program-error',
+      pattern: /^OSError: \[Errno 24\] /,
+      examples: ['OSError: [Errno 24] Too many open files'],
+    },
+    {
+      // A build's summary. The error is above it.
+      role: 'wrapper',
+      pattern: /^collect2: error: ld returned|: error: linker command failed|^ninja: build stopped: /,
+      examples: ['collect2: error: ld returned 1 exit status', 'ninja: build stopped: subcommand failed.'],
+    },
+    {
       role: 'root',
       cause: 'crashed',
       isFatal: true,

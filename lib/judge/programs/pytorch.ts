@@ -10,6 +10,15 @@ export const pytorch: Program = {
   ],
   signatures: [
     {
+      // PyTorch goes on without GPUs, and the program fails later in other words.
+      role: 'root',
+      cause: 'gpu-fault',
+      pattern: /Warning: CUDA initialization: (?:.{0,200}Error 80[234]: |CUDA unknown error|CUDA driver initialization failed)/,
+      examples: [
+        'UserWarning: CUDA initialization: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized',
+      ],
+    },
+    {
       role: 'harmless',
       pattern:
         /\b(?:User|Future|Deprecation|Runtime)Warning: |Warning: CUDA warning: |^Compile with `TORCH_USE_CUDA_DSA`|^CUDA kernel errors might be/,
@@ -25,12 +34,20 @@ export const pytorch: Program = {
     },
     {
       role: 'root',
+      cause: 'program-error',
+      pattern: /Tried to allocate more than 1EB/,
+      examples: ['torch.OutOfMemoryError: CUDA out of memory. Tried to allocate more than 1EB memory.'],
+    },
+    {
+      role: 'root',
       cause: 'gpu-out-of-memory',
       pattern:
-        /(?:CUDA|HIP|XPU|NPU) out of memory|(?:CUDA|HIP) error: out of memory|CU(?:BLAS|DNN)_STATUS_ALLOC_FAILED|Cuda failure (?:2 )?'out of memory'|torch\.(?:cuda\.)?OutOfMemoryError|\[CUDA\]: out of memory|cudaErrorMemoryAllocation/,
+        /(?:CUDA|HIP|XPU|NPU) out of memory|(?:CUDA|[Cc]uda|HIP) (?:runtime )?(?:[Ee]rror|ERROR)(?: ?\(\d{1,3}\))? ?[:,] [Oo]ut of memory|CU(?:BLAS|DNN)_STATUS_ALLOC_FAILED|Cuda failure (?:2 )?'out of memory'|torch\.(?:cuda\.)?OutOfMemoryError|\[CUDA\]: out of memory|cudaErrorMemoryAllocation/,
       examples: [
         'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 15.66 GiB. GPU 0 has a total capacity of 79.19 GiB',
         'RuntimeError: CUDA error: out of memory',
+        'RuntimeError: CUDA Error: out of memory at cumem_allocator.cpp:62',
+        'RuntimeError: cuda runtime error (2) : out of memory',
         'RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`',
       ],
     },
@@ -105,6 +122,12 @@ export const pytorch: Program = {
       examples: ['torch.multiprocessing.spawn.ProcessExitedException: process 1 terminated with signal SIGKILL'],
     },
     {
+      // Every rank raises it, and quotes the errors of those that failed.
+      role: 'bystander',
+      pattern: /CheckpointException ranks:/,
+      examples: ['torch.distributed.checkpoint.api.CheckpointException: CheckpointException ranks:dict_keys([11])'],
+    },
+    {
       role: 'wrapper',
       pattern: /Caught \w+ in (?:DataLoader worker process|pin memory thread|replica) |ProcessRaisedException:/,
       examples: ['ValueError: Caught ValueError in DataLoader worker process 0.'],
@@ -119,6 +142,12 @@ export const pytorch: Program = {
     },
   ],
   advice: [
+    {
+      pattern: /Tried to allocate more than 1EB/,
+      nextStep:
+        'That size is garbage, so more memory does not help. It usually comes from a broken collective: check that all ranks make the same calls in the same order.',
+      examples: ['CUDA out of memory. Tried to allocate more than 1EB memory.'],
+    },
     {
       pattern: /Assertion `.{0,120}(?:index out of bounds|srcIndex < srcSelectDimSize)/,
       nextStep:

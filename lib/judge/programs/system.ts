@@ -3,6 +3,13 @@ import type { Program } from './program';
 /** The same errors come from any language, inside any exception. */
 export const system: Program = {
   name: 'Storage, the network and the image',
+  prefixes: [
+    {
+      // Whatever a launcher that no table knows puts before PyTorch's own prefix.
+      pattern: /^(?=\S)(?:(?!Error|Exception)[^|]){1,80}? (?=\[(?:rank|default)\d{1,6}\]:)/,
+      examples: [['i.pretrain/0 [default3]:[rank19]: Traceback (most recent call last):', { pid: '3', rank: '19' }]],
+    },
+  ],
   advice: [
     {
       pattern: /Input\/output error|Stale (?:NFS )?file handle|Transport endpoint is not connected/,
@@ -23,6 +30,13 @@ export const system: Program = {
       pattern: /Too many open files|received 0 items of ancdata/,
       nextStep: 'Raise the limit on open files (`ulimit -n`), or use fewer data loader workers.',
       examples: ['OSError: [Errno 24] Too many open files'],
+    },
+    {
+      pattern:
+        /pthread_create(?:\(\))? failed|can't start new thread|Thread creation failed|fork: (?:retry: )?Resource temporarily/,
+      nextStep:
+        "It could not start a thread or a process. Start fewer (OMP_NUM_THREADS), or check the limits on them (`ulimit -u`, the kubelet's podPidsLimit) and on memory.",
+      examples: ["RuntimeError: can't start new thread", 'Thread creation via pthread_create() failed.'],
     },
     {
       pattern: /[Aa]ddress already in use|EADDRINUSE/,
@@ -46,9 +60,20 @@ export const system: Program = {
       examples: ['ImportError: libcudnn.so.9: cannot open shared object file: No such file or directory'],
     },
     {
+      pattern: /ld: cannot find -l|fatal error: \S{1,200}\.(?:h|hpp|cuh): No such file/,
+      nextStep: "A build in the pod cannot find that library or header. Put it in the image, and on the compiler's search path.",
+      examples: ['/usr/bin/ld: cannot find -lcurand', 'main.c:1:10: fatal error: Python.h: No such file or directory'],
+    },
+    {
       pattern: /No module named /,
       nextStep: 'Install that module in the image, or correct PYTHONPATH.',
       examples: ["ModuleNotFoundError: No module named 'flash_attn'"],
+    },
+    {
+      pattern: /ExpiredToken|(?:provided token has|token included in the request is) expired/,
+      nextStep:
+        "The credentials expired. Use ones that renew themselves, such as a service account's role, or that outlast the job.",
+      examples: ['ClientError: An error occurred (ExpiredToken) when calling the GetObject operation'],
     },
     {
       pattern: /GatedRepoError|gated repo|40[13] Client Error|NoCredentialsError|AccessDenied|DefaultCredentialsError/,

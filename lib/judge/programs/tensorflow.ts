@@ -36,9 +36,11 @@ export const tensorflow: Program = {
       role: 'lost-peer',
       pattern:
         /Collective ops is aborted by|errors_impl\.(?:Unavailable|Aborted)Error|The error could be from a previous operation/,
+      continues: /(?:from remote target|check alive failed,) \/job:(?<peerTask>\w+)\/replica:\d+\/task:(?<peerRank>\d+)/,
       examples: [
         'Collective ops is aborted by: cluster check alive failed, /job:worker/replica:0/task:1 is down',
         'tensorflow.python.framework.errors_impl.UnavailableError: failed to connect to all addresses',
+        'errors_impl.UnavailableError: Socket closed\nAdditional GRPC error information from remote target /job:ps/replica:0/task:1:',
       ],
     },
     {
