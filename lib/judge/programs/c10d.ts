@@ -9,6 +9,15 @@ export const c10d: Program = {
       examples: ['(errno: 97 - Address family not supported by protocol)'],
     },
     {
+      // torchrun repeats its own exception as JSON.
+      role: 'wrapper',
+      pattern: /errors\.error_handler:\{$|^ {4,6}"(?:message": "Rendezvous|py_callstack": )/,
+      examples: [
+        'ERROR:torch.distributed.elastic.multiprocessing.errors.error_handler:{',
+        '    "message": "RendezvousClosedError: ",',
+      ],
+    },
+    {
       role: 'unreachable',
       pattern:
         /client socket has (?:timed out after \w+ while trying to connect|failed to connect) to (?:any network address of )?\((?<peer>[\w.:-]{1,253}), \d+\)/,
@@ -27,6 +36,15 @@ export const c10d: Program = {
       pattern: /server socket has failed to listen on any local network address/,
       examples: [
         'torch.distributed.DistNetworkError: The server socket has failed to listen on any local network address. port: 29500, name: EADDRINUSE',
+      ],
+    },
+    {
+      // The store answers, so the ranks have met. The rank counts within its group, and only group 0 holds all ranks.
+      role: 'timeout',
+      pattern:
+        /ncclUniqueId from \[(?:(?<lateRank>0)(?=\].{1,200}keys: \/default_pg\/0\/\/cuda\/\/0$)|\d{1,6})\].{1,150} got error: (?:wait timeout|Socket Timeout|Timeout waiting)/,
+      examples: [
+        "[4] is setting up NCCL communicator and retrieving ncclUniqueId from [0] via c10d key-value store by key '0', but store->get('0') got error: Socket Timeout",
       ],
     },
     {
@@ -54,6 +72,22 @@ export const c10d: Program = {
       pattern: /network addresses of \(.{1,260}\) cannot be retrieved/,
       explains: /client socket has (?:timed out|failed to connect to any)/,
       examples: ['[c10d] The IPv4 network addresses of (train-master-0, 23456) cannot be retrieved (gai error: -2).'],
+    },
+  ],
+  advice: [
+    {
+      pattern: /ncclUniqueId from .{1,160} got error: (?:wait timeout|Socket Timeout|Timeout waiting)/,
+      causes: ['rank-stalled', 'unknown'],
+      nextStep:
+        "A group's first rank did not reach its first collective in time. If it prepares data or downloads a model, do that before the job, or raise the process group's timeout.",
+      examples: ["retrieving ncclUniqueId from [0], but store->get('0') got error: Socket Timeout"],
+    },
+    {
+      pattern: /RendezvousClosedError/,
+      causes: ['unknown'],
+      nextStep:
+        'A replica that ended, in this run or an earlier one, closed the rendezvous. Restart all pods together, and with etcd use a new `--rdzv-id`.',
+      examples: ['torch.distributed.elastic.rendezvous.api.RendezvousClosedError'],
     },
   ],
   noise: [

@@ -20,6 +20,21 @@ export const deepspeed: Program = {
       examples: ["[ERROR] [launch.py:325:sigkill_handler] ['python', 'train.py', '--local_rank=7'] exits with return code = -9"],
     },
     {
+      // The shell's codes for a command that it cannot start. Any other code is reported better by DeepSpeed itself.
+      role: 'root',
+      cause: 'program-error',
+      isFatal: true,
+      pattern: /^pdsh@[\w.-]{1,253}: (?<host>[\w.-]{1,253}): ssh exited with exit code (?<code>12[67])$/,
+      examples: ['pdsh@sft-launcher: sft-worker-1: ssh exited with exit code 127'],
+    },
+    {
+      // It tries only the first host, so that one is no worse than the others.
+      role: 'root',
+      cause: 'rendezvous',
+      pattern: /was not reachable via ssh/,
+      examples: ['RuntimeError: Using hostfile at /etc/mpi/hostfile but host=sft-worker-0 was not reachable via ssh.'],
+    },
+    {
       role: 'root',
       cause: 'program-error',
       pattern: /Current loss scale already at minimum/,

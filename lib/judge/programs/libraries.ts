@@ -1,7 +1,7 @@
 import type { Program } from './program';
 
 export const libraries: Program = {
-  name: 'XGBoost, vLLM, Triton and Weights & Biases',
+  name: 'XGBoost, vLLM, Triton, Datasets and Weights & Biases',
   signatures: [
     {
       role: 'unreachable',
@@ -26,6 +26,12 @@ export const libraries: Program = {
         'ImportError: /home/u/.triton/cache/E5DA/__triton_launcher.so: cannot stat shared object: Stale file handle',
         "OSError: [Errno 116] Stale file handle: '/home/u/.triton/cache/E5DA/kernel.json'",
       ],
+    },
+    {
+      pattern: /abruptly died during map operation/,
+      nextStep:
+        'One of its processes died, often for lack of memory. Lower `num_proc` (`preprocessing_num_workers`). With none, any other error shows.',
+      examples: ['RuntimeError: One of the subprocesses has abruptly died during map operation.'],
     },
     {
       pattern: /api_key not configured|No API key configured\. Use `wandb login`/,

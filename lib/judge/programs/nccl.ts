@@ -71,6 +71,12 @@ export const nccl: Program = {
     },
     {
       role: 'root',
+      cause: 'gpu-fault',
+      pattern: /Failed to bind NVLink SHARP/,
+      examples: ["Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 1 'invalid argument'."],
+    },
+    {
+      role: 'root',
       cause: 'program-error',
       pattern: /Duplicate GPU detected/,
       examples: ['Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 60'],
@@ -101,6 +107,19 @@ export const nccl: Program = {
       causes: ['network', 'program-error'],
       nextStep: 'Set NCCL_SOCKET_IFNAME to an interface that the pod has, usually eth0.',
       examples: ['Bootstrap : no socket interface found'],
+    },
+    {
+      pattern: /socket(?:Poll|Start)Connect: /,
+      causes: ['network'],
+      nextStep:
+        "If that address is no replica's, set NCCL_SOCKET_IFNAME to the pods' interface, usually eth0. Otherwise check network policies and the nodes' links.",
+      examples: ['socketStartConnect: Connect to 172.17.0.1<45763> failed : Software caused connection abort'],
+    },
+    {
+      pattern: /Failed to bind NVLink SHARP/,
+      causes: ['gpu-fault'],
+      nextStep: "Check NVIDIA's fabric manager and the NVSwitches. NCCL_NVLS_ENABLE=0 avoids the error, at some cost in speed.",
+      examples: ['Failed to bind NVLink SHARP (NVLS) Multicast memory'],
     },
     {
       pattern: /unhandled (?:system|cuda) error|ncclInternalError/,

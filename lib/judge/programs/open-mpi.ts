@@ -40,6 +40,19 @@ export const openMpi: Program = {
       ],
     },
     {
+      role: 'root',
+      cause: 'rendezvous',
+      pattern: /^Authentication refused: bad ownership or modes/,
+      examples: ['Authentication refused: bad ownership or modes for directory /root/.ssh'],
+    },
+    {
+      role: 'root',
+      cause: 'program-error',
+      isFatal: true,
+      pattern: /^sshd: no hostkeys available|^Missing privilege separation directory/,
+      examples: ['sshd: no hostkeys available -- exiting.', 'Missing privilege separation directory: /run/sshd'],
+    },
+    {
       role: 'waiting',
       pattern: /(?:ORTE|PRTE) was unable to reliably start one or more daemons/,
       examples: ['ORTE was unable to reliably start one or more daemons.'],
@@ -103,6 +116,17 @@ export const openMpi: Program = {
       pattern: /attempt to run as root/,
       nextStep: 'Pass `--allow-run-as-root` to mpirun, or run the pod as another user.',
       examples: ['mpirun has detected an attempt to run as root.'],
+    },
+    {
+      pattern: /bad ownership or modes/,
+      causes: ['rendezvous'],
+      nextStep: "Set `StrictModes no` in the image's sshd_config: sshd refuses the modes of a mounted Secret.",
+      examples: ['Authentication refused: bad ownership or modes for directory /root/.ssh'],
+    },
+    {
+      pattern: /no hostkeys available|Missing privilege separation directory/,
+      nextStep: 'sshd cannot start. The image needs /run/sshd, and host keys (`ssh-keygen -A`) that its user can read.',
+      examples: ['sshd: no hostkeys available -- exiting.'],
     },
     {
       pattern: /Permission denied \((?:publickey|password)|Host key verification failed/,

@@ -200,6 +200,15 @@ export const pytorch: Program = {
       examples: ['This error indicates that your module has parameters that were not used in producing loss.'],
     },
     {
+      pattern: /Detected mismatch between collectives|Mismatched [A-Za-z]{1,20} tensor shapes/,
+      nextStep:
+        'Make every rank call the same collectives in the same order, with the same shapes. Look for a branch on the rank or the data.',
+      examples: [
+        'RuntimeError: Detected mismatch between collectives on ranks.',
+        'Mismatched ALLREDUCE tensor shapes: One rank sent',
+      ],
+    },
+    {
       pattern: /file is corrupted|failed finding central directory|deserializing header|pickle data was truncated/,
       nextStep: 'The file is damaged or was not written to its end. Use an earlier checkpoint, or fetch the file again.',
       examples: ['RuntimeError: PytorchStreamReader failed reading zip archive: failed finding central directory'],

@@ -91,6 +91,14 @@ export const ray: Program = {
         "Read that worker's files under /tmp/ray/session_latest/logs in its pod, and compare its memory use with the limit.",
       examples: ['A worker died or was killed while executing a task by an unexpected system error.'],
     },
+    {
+      // What Ray calls a node is a pod.
+      pattern: /has been marked dead|its node has died/,
+      causes: ['evicted'],
+      nextStep:
+        "Read that pod's Events and its raylet's log. A lost node, too little memory or a busy CPU can each stop the heartbeats.",
+      examples: ['The actor is dead because its node has died.'],
+    },
   ],
   noise: [
     '(1) The process is killed by SIGKILL by OOM killer due to high memory usage. (3) The worker is crashed due to SIGSEGV',

@@ -27,6 +27,12 @@ export const system: Program = {
       examples: ["PermissionError: [Errno 13] Permission denied: '/.cache'"],
     },
     {
+      pattern: /getpwuid\(\): uid not found/,
+      nextStep:
+        "The pod's user has no name in the image. Add it to /etc/passwd. For PyTorch, the variables USER and HOME are enough.",
+      examples: ["KeyError: 'getpwuid(): uid not found: 1000670000'"],
+    },
+    {
       pattern: /Too many open files|received 0 items of ancdata/,
       nextStep: 'Raise the limit on open files (`ulimit -n`), or use fewer data loader workers.',
       examples: ['OSError: [Errno 24] Too many open files'],
@@ -50,19 +56,30 @@ export const system: Program = {
       examples: ['exec /app/run.sh: exec format error'],
     },
     {
-      pattern: /executable file not found|: (?:command )?not found$/,
+      pattern:
+        /executable file not found|unable to find the specified executable|: (?:command )?not found$|\bmake: [\w+-]{1,60}: (?:No such file|Command not found)/,
       nextStep: "Correct the command, or install it in the image and put it on the container's PATH.",
-      examples: ['exec: "torchrun": executable file not found in $PATH', 'bash: line 1: deepspeed: command not found'],
-    },
-    {
-      pattern: /cannot open shared object file|undefined symbol: |version `(?:GLIBC|CXXABI)/,
-      nextStep: 'Install that library in the image, in the version that the program was built for, and check LD_LIBRARY_PATH.',
-      examples: ['ImportError: libcudnn.so.9: cannot open shared object file: No such file or directory'],
+      examples: [
+        'exec: "torchrun": executable file not found in $PATH',
+        'bash: line 1: deepspeed: command not found',
+        'make: python3-config: No such file or directory',
+      ],
     },
     {
       pattern: /ld: cannot find -l|fatal error: \S{1,200}\.(?:h|hpp|cuh): No such file/,
       nextStep: "A build in the pod cannot find that library or header. Put it in the image, and on the compiler's search path.",
       examples: ['/usr/bin/ld: cannot find -lcurand', 'main.c:1:10: fatal error: Python.h: No such file or directory'],
+    },
+    {
+      pattern: /torch_extensions\/\S{1,200}: cannot open shared/,
+      nextStep:
+        "PyTorch builds that extension when the job starts, and the build left no file. Look for the compiler's error in the logs.",
+      examples: ['ImportError: /root/.cache/torch_extensions/py311_cu124/cpu_adam/cpu_adam.so: cannot open shared object file'],
+    },
+    {
+      pattern: /cannot open shared object file|undefined symbol: |version `(?:GLIBC|CXXABI)/,
+      nextStep: 'Install that library in the image, in the version that the program was built for, and check LD_LIBRARY_PATH.',
+      examples: ['ImportError: libcudnn.so.9: cannot open shared object file: No such file or directory'],
     },
     {
       pattern: /No module named /,
