@@ -135,7 +135,7 @@ function pastExitOf({ model }: SampledReading): string | undefined {
 function blamesNode({ cause, member }: Suspect): boolean {
   if (member?.pod.node === undefined) return false;
   if (cause === 'gpu-fault') return member.pod.gpus > 0;
-  const reason = failureOf(member)?.taken?.reason ?? 'NodeLost';
+  const reason = failureOf(member)?.taken?.reason ?? '';
   return (
     cause === 'network' || (cause === 'evicted' && /NodeLost|NodeNotReady|TaintManager|PodGC|UnexpectedAdmission/.test(reason))
   );

@@ -11,7 +11,7 @@ const LENGTH_BESIDE_ORIGIN = 140;
 /** Each is cut from a line, in this order. */
 const PADDING = [
   /^.{0,80}\d%\|[█-▏ ]{0,300}(?=[A-Z[])/,
-  /^.*(?:terminated with exception|what\(\)|start container process|container process caused|during container init): +/,
+  /^.*(?:terminated with exception|what\(\)|start container process|container process caused|during container init|absl::Status): +/,
   /^\[?[IWEF]\d{3,4} [^\]]{1,200}\] +/,
   /^(?:\[[^\]]{1,80}\] ?){1,4}(?:[\w./-]{1,80}:\d+ +(?=\w))?/,
   /^[\d/-]{8,10}[ T][\d:]{8}(?:[.,]\d{1,9})?Z?(?:: [IWEF] \S{1,200}\]| [-|])? */,
@@ -26,6 +26,8 @@ const PADDING = [
 ];
 
 const ANNOUNCES = /\b(?:the following \w{1,20}|(?:see|details) below)[.:]?$/i;
+/** Open MPI's boxes end in fields, after a text that is always the same. */
+const TELLING_FIELD = /^(?:Executable|Application name|Error): /;
 
 const plain = (text: string): string => PADDING.reduce((rest, padding) => rest.replace(padding, ''), text.trim()) || text;
 
@@ -77,6 +79,8 @@ export function gistOf(clue: Clue): string {
     isWrapped ? /[.!]$/.test(text) || lines[place - 1]?.endsWith(':') : !/:$|^\S{1,200}$/.test(text),
   );
   const own = lines.slice(0, last < 0 ? undefined : last + 1).join(' ');
+  const fields = isWrapped ? lines.slice(1).filter((text) => TELLING_FIELD.test(text)) : [];
+  if (fields.length > 0) return `${clipped(own.split('. ', 1).join())} (${clipped(fields.join(', '))})`;
   const origin = originOf(clue);
   if (!origin) return clipped(own);
   const outer = clipped(own, LENGTH_BESIDE_ORIGIN);

@@ -14,7 +14,7 @@ const AT_ONCE = 2 * SECOND;
 const MAX_LINES = 3;
 /** Each is compared with all the others, and thousands can have a termination message. */
 const MAX_ASKED = 64;
-const FAILED_BUILD = /Error building extension|Error compiling objects/;
+const FAILED_BUILD = /Error building extension|Error compiling objects|torch_extensions\/\S{1,200}: cannot open shared/;
 const OF_COMPILER = /[\d)]: (?:fatal )?error: |\bld: |nvcc fatal /;
 
 /** Of errors that follow line upon line, the first is the cause. Gives each the number of that line. */
@@ -35,7 +35,7 @@ function lastWordsOf(member: Member, { members, statements }: Scene): Statement[
   const own = statements.filter(({ source, about }) => source === member || about === member);
   const exit = own.find(({ role }) => role === 'exit');
   // What a process says after it has lost a peer is a result of that.
-  const limit = own.find(({ role }) => role !== 'root' && role !== 'remark');
+  const limit = own.find(({ role, facts }) => (role !== 'root' && role !== 'remark') || facts.code);
   const end = limit ?? failureOf(member);
   if (!end) return [];
   const following = new Set(statements.filter(isFollower).map(({ about }) => about));
@@ -87,7 +87,8 @@ export function byLastWords(scene: Scene, member: Member | undefined): Suspect |
 export function withLastWords(suspect: Suspect, scene: Scene): Suspect {
   const { cause, signal, shownBy, member, alike } = suspect;
   const [line] = shownBy;
-  const speaker = line?.source ?? member ?? alike?.[0];
+  const isOnlyCode = line?.role === 'root' && line.facts.code !== undefined;
+  const speaker = isOnlyCode ? line.about : (line?.source ?? member ?? alike?.[0]);
   const lacksReason = cause === 'rendezvous' || signal === 'SIGABRT' || (cause === 'program-error' && !line);
   if (speaker && line?.isException && line.isUnlisted) {
     // A compiler or another child gives its reason before the exception that reports its failure.
@@ -97,7 +98,7 @@ export function withLastWords(suspect: Suspect, scene: Scene): Suspect {
     const explained = earlier.filter(({ remark }) => remark?.likeness === LIKENESS.explained);
     return { ...suspect, shownBy: [...shownBy, ...explained.slice(0, 1)] };
   }
-  if (!speaker || !lacksReason || line?.role === 'root') return suspect;
+  if (!speaker || !(isOnlyCode || (lacksReason && line?.role !== 'root'))) return suspect;
   const words = lastWordsOf(speaker, scene).filter(({ remark }) => remark?.likeness !== LIKENESS.ending);
   // An abort after an error is how native code reports it.
   const isError = signal && (words[0]?.remark?.likeness ?? 0) >= LIKENESS.stated;

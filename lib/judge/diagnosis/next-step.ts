@@ -54,13 +54,15 @@ function stepFor(suspect: Suspect, setting: Setting): string | undefined {
   const { cause, member, alike, shownBy, endedEarly } = suspect;
   const first = member ?? alike?.[0];
   const failure = first && failureOf(first);
-  if (cause === 'evicted') return adviceOnEviction(failure?.taken ?? { reason: 'NodeLost' });
+  if (cause === 'evicted' && failure?.taken) return adviceOnEviction(failure.taken);
   if (endedEarly) return 'Give every rank the same number of batches and collectives. Uneven shards of data are the usual cause.';
   if (cause === 'rendezvous' && first && !logTargetOf(first))
     return `Find out why ${alike ? 'those pods' : 'that pod'} did not start.`;
   const [line] = shownBy;
   const advice = adviceFor(line ? wholeTextOf(line) : (failure?.exit?.message ?? ''), cause);
   if (advice) return advice.nextStep;
+  if ((cause === 'network' || cause === 'gpu-fault') && new Set(alike?.map(({ pod }) => pod.node)).size > 1)
+    return "Several nodes fail alike. Check what they share: the image, the driver, and the pods' devices and NCCL settings.";
   if (cause === 'shared-memory' && first?.pod.hasShmVolume)
     return 'The pod has a volume at /dev/shm. Raise its sizeLimit and the memory limit, or use fewer data loader workers.';
   if (cause === 'program-error' && failure && certainCauseOf(failure)) return "Check the container's command and image.";

@@ -49,9 +49,11 @@ function silentOne(trainers: readonly Member[], followers: readonly Statement[])
   const known = silent.filter((member) => member.log !== undefined || !logTargetOf(member));
   // A parameter server is no trainer, and only its name in the others' errors shows it.
   const server = only([...named].filter((one) => one?.role === 'support' && !following.has(one)));
+  // Ray raises only the first worker's error, and prints a repeated line once.
+  const isCutShort = isRelayed && trainers.some(({ pod }) => pod.owner?.kind === 'RayCluster');
   const member =
     server ??
-    (following.size > 0 && trainers.length > 1 ? only(silent) : undefined) ??
+    (following.size > (isCutShort ? 1 : 0) && trainers.length > 1 ? only(silent) : undefined) ??
     only(silent.filter((one) => named.has(one))) ??
     (isRelayed ? undefined : only(known)) ??
     // The others have not noticed yet.

@@ -61,6 +61,8 @@ function neighboursIn(statements: readonly Statement[]): (statement: Statement) 
 /** Untagged output under a launcher names no rank, but the launcher says which process ended first. */
 export function attributed(root: Statement, { statements, members }: Scene): Pick<Suspect, 'member' | 'alike' | 'rank'> {
   if (root.about.role !== 'launcher') return { member: root.about, rank: root.rank };
+  // The pod that had this address has gone, and it was not the one that reports it.
+  if (root.facts.host && (root.cause === 'evicted' || root.cause === 'unknown')) return {};
   const workers = members.filter(({ role }) => role === 'worker');
   const exit = statements.find(({ role, about }) => role === 'exit' && about.role !== 'launcher');
   const times = statements.reduce((sum, one) => sum + (one.quote.text === root.quote.text ? one.times : 0), 0);
@@ -128,9 +130,12 @@ function fromStatus(member: Member, scene: Scene, firstEnd: Ms | undefined): Sus
   const lateBy = gap({ at: firstEnd }, failure);
   const cause = certainCauseOf(failure);
   const certainty = lateBy > 0 || member.wentEarly ? 'likely' : 'certain';
+  const own = scene.statements.filter(({ source }) => source === member);
+  // A launcher ends with the code of the worker that could not start its command.
+  if (cause === 'program-error' && own.some(({ about, facts }) => about !== member && Number(facts.code) === failure.exit?.code))
+    return [];
   if (cause) return lateBy > MARKED_WITHIN ? [] : [{ cause, certainty, member, at, shownBy: [] }];
   const signal = signalOfCode(failure.exit?.code ?? 0);
-  const own = scene.statements.filter(({ source }) => source === member);
   if (!signal || own.some(({ role, facts }) => role === 'exit' && facts.code)) return [];
   // Without its log, an abort is as likely the watchdog's, and a late signal the operator's.
   if (!member.log && (signal === 'SIGABRT' || lateBy > SAME_MESSAGE)) return [];
@@ -145,7 +150,7 @@ function likenessOf({ cause, signal, shownBy: [line] }: Suspect): string {
   return `${cause} ${signal} ${line?.remark?.form ?? error?.replace(/\d+/g, '')}`;
 }
 
-/** The earliest one. If no replica has only follower errors, all that failed in the same way. */
+/** The earliest one. If most failed in the same way, and did so at once or no replica has only follower errors, all of those. */
 export function first(suspects: readonly Suspect[], scene: Scene): Suspect | undefined {
   const timeOf = ({ at, member }: Suspect): Ms => at ?? (member && failureOf(member)?.at) ?? Infinity;
   const isKnown = ({ shownBy: [line] }: Suspect): number => Number(line?.isUnlisted !== true);
@@ -155,10 +160,13 @@ export function first(suspects: readonly Suspect[], scene: Scene): Suspect | und
   if (!earliestOne?.member) return earliestOne;
   const inPod = sorted.filter(({ member }) => member === earliestOne.member);
   const best = refined(earliestOne, inPod);
-  const same = new Set(suspects.filter((one) => likenessOf(one) === likenessOf(best)).flatMap(({ member }) => member ?? []));
+  // A launcher only repeats its workers' errors.
+  const similar = suspects.filter((one) => likenessOf(one) === likenessOf(best) && one.member?.role !== 'launcher');
+  const same = new Set(similar.flatMap(({ member }) => member ?? []));
+  const atOnce = new Set(similar.filter((one) => timeOf(one) - timeOf(best) <= SAME_MESSAGE).map(({ member }) => member));
   const rest = scene.members.filter((one) => !same.has(one) && one.role !== 'launcher' && (one.log ?? failureOf(one)));
   const hasFollower = scene.statements.some((one) => isFollower(one) && rest.includes(one.about));
-  const isAlike = same.size > 1 && same.size > rest.length && !hasFollower;
+  const isAlike = same.size > 1 && same.size > rest.length && (!hasFollower || atOnce.size >= same.size);
   return isAlike ? { ...best, member: undefined, rank: undefined, alike: scene.members.filter((one) => same.has(one)) } : best;
 }
 

@@ -52,7 +52,7 @@ function unknownCause({ member, shownBy: [line] }: Suspect, who: string | undefi
   // Only a log that has been read can be said to show nothing.
   const ifItsLogIsRead = (words: string): string => (member?.log ? words : '');
   const ifAllAreRead = (words: string): string => (hasLogs && !logsPending && !lacksLogs ? words : '');
-  if (who && line?.role === 'root') return `${who} lost a worker process, and the log does not say why`;
+  if (line?.role === 'root') return `${who ?? 'A pod'} lost a worker process, and the log does not say why`;
   if (who && member && hasSucceeded(member.pod)) return `${who} ended normally while the others still needed it`;
   if (who && line?.facts.code)
     return `${who} exited first, with code ${line.facts.code}${ifAllAreRead(', and no log shows why')}`;
@@ -128,6 +128,7 @@ function clauseOf(suspect: Suspect, setting: Setting): string {
       if (!who || failure?.taken) return `${who ?? 'The job'} was stopped at its deadline`;
       return `${who} ${howKilled(suspect, failure?.exit?.code) ?? `had a process killed${because}`}`;
     case 'evicted': {
+      if (line && !failure?.taken) return `${who ?? 'A pod'} stopped sending heartbeats, and Ray marked it dead`;
       const { reason, message } = failure?.taken ?? { reason: 'NodeLost' };
       if (reason === 'NodeLost') return `${who} lost ${alike ? 'their' : 'its'} node${node.replace(' on', '')}`;
       const pods = (alike ?? (member ? [member] : [])).map(({ pod }) => pod);

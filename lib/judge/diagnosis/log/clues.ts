@@ -129,13 +129,14 @@ export class ClueReader {
     if (!this.isClue(role, groups) || isHandled) return signature !== undefined;
     const isUncaught = traceback?.isUncaught === true && !traceback.isCaught;
     const cause = signature ? signature.cause : 'program-error';
+    const host = isContinuation ? this.messages.hostOf(voice) : undefined;
     const clue: Clue = {
       role,
       cause: cause === 'disk-full' && traceback?.usesSharedMemory ? 'shared-memory' : cause,
       isFatal: !likeness && (signature?.isFatal ?? (isUncaught || isQuoted === true || ABORTS.test(text))),
       isUnlisted: !signature,
       isException,
-      facts: { ...speaker, ...groups, ...definedIn({ quotedRank: traceback?.quotedRank }) },
+      facts: { ...speaker, ...definedIn({ host, quotedRank: traceback?.quotedRank }), ...groups },
       at: place.at,
       quote: place.quote(),
       isWrapped: inBox && true,

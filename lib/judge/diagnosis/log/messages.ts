@@ -1,6 +1,7 @@
 // Gathers the lines that belong to one message: an exception's further lines, and the text between two of Open MPI's rules.
 import type { Ms } from '@/lib/model/objects/types';
 import { SECOND } from '@/lib/model/time';
+import type { Groups } from '../../programs/program';
 import { isStackFrame } from './error-words';
 import { advanceIn } from './match';
 
@@ -18,6 +19,7 @@ const LIST_ITEM = /^(?:\s{2}|- )/;
 
 export interface Message {
   at?: Ms;
+  facts?: Groups;
   more?: string[];
 }
 
@@ -91,6 +93,11 @@ export class MessageReader {
     open.room -= Math.min(room, text.length);
     open.last = text;
     return true;
+  }
+
+  /** The host that the open message is about. */
+  hostOf(process: string | undefined): string | undefined {
+    return this.openFor(process)?.message.facts?.host;
   }
 
   private openFor(process: string | undefined): Open | undefined {
