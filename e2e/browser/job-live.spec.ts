@@ -330,7 +330,7 @@ test('the row shows the GPUs’ use, and the grid the one rank that is idle', as
     await expect(row).toContainText('Progress not known');
     await row.getByRole('link').click();
     const training = page.getByRole('article', { name: 'Training', exact: true });
-    await expect(training).toContainText(/Not known.*compiling.*written \d+ (s|min) ago/);
+    await expect(training).toContainText(/Progress not known.*A hang may not show.*compiling.*written \d+ (s|min) ago/);
     await training.getByRole('button', { name: 'worker-1', exact: true }).click();
     await expect(page.getByRole('option', { name: /GPUs idle/ })).toHaveAccessibleName(/^measured-worker-1:.*0% in use/);
   } finally {
