@@ -282,11 +282,13 @@ describe('the test cluster', () => {
   });
 
   test('takes every case that is whole, and gives back its status and deletion times', async () => {
-    // These hold a Node, or a shortened object that the API server refuses.
+    // These hold a Node, an object of an alpha API, or a shortened object that the API server refuses.
     const notWhole = [
       'job-admission-check-stuck-in-retry-r5129',
       'job-admitted-but-suspended-r3936',
+      'job-native-gang-short-of-pods',
       'mpijob-workers-stay-gated-r3494',
+      'pytorchjob-gpu-resource-served-by-dra',
       'pytorchjob-gpu-unhealthy-under-running-pod-r519',
       'pytorchjob-owned-by-a-plain-job',
     ];
