@@ -40,6 +40,19 @@ test('takes reads that fail for no silence', async () => {
   expect(site.row().progress.step).toBeGreaterThan(30 * MINUTE);
 });
 
+test('takes reads that failed for no pause, if the next finds an evaluation', async () => {
+  const steps = stepping('master-0', (second) => second <= 200 || (second > 40 * MINUTE && second <= 45 * MINUTE));
+  const counts = (name, second) =>
+    name.endsWith('master-0') && second > 200 && second <= 40 * MINUTE ? `Inference done ${second}/9000\n`.repeat(10) : '';
+  const site = sampled(objectsOf(new Run()), (name, second) => steps(name, second) + counts(name, second));
+  await site.until(190);
+  site.fault = 'fail';
+  await site.until(36 * MINUTE);
+  site.fault = undefined;
+  expect(await site.until(45 * MINUTE + 9 * MINUTE)).toEqual([]);
+  expect(await site.until(45 * MINUTE + 12 * MINUTE)).toEqual(['training-stalled']);
+});
+
 const diverging = (name, second) =>
   name.endsWith('master-0') ? `step ${second} loss=${second > 100 && second < 40 * MINUTE ? 'nan' : 2}\n` : '';
 
@@ -119,6 +132,17 @@ test('finds the progress on the last rank, and stays with it', async () => {
   await site.until(5 * MINUTE);
   expect(site.row().progress.pod).toBe('train-worker-2');
   expect(new Set(site.requests.slice(2).map(({ pod }) => pod))).toEqual(new Set(['train-worker-2']));
+});
+
+test('takes the older pieces of a bar that it no longer asks for as no pause', async () => {
+  const clock = (seconds) => new Date(seconds * 1000).toISOString().slice(11, 19);
+  const bar = (name, second) =>
+    name.endsWith('master-0') && second < 60 * MINUTE
+      ? `\r 10%|█         | ${second}/9000 [${clock(second)}<01:00:00,  1.00s/it]`
+      : '';
+  const site = sampled(objectsOf(new Run()), bar);
+  expect(await site.until(60 * MINUTE)).toEqual([]);
+  expect(await site.until(76 * MINUTE)).toEqual(['training-stalled']);
 });
 
 test('follows a bar that comes in pieces twenty minutes apart, and finds its end', async () => {

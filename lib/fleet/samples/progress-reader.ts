@@ -1,6 +1,5 @@
 // Follows the one log of a running job that shows its progress, by reading what is new about once a minute.
 import { linesOf } from '@/lib/judge/diagnosis/log/lines';
-import { withPast } from '@/lib/judge/diagnosis/log/track';
 import type { UserPattern } from '@/lib/judge/diagnosis/log/user-pattern';
 import { reportersIn, type Member } from '@/lib/judge/diagnosis/members';
 import type { PodLog } from '@/lib/judge/diagnosis/samples';
@@ -10,6 +9,7 @@ import { isActive, trainingContainer } from '@/lib/model/pods';
 import { iso, latest } from '@/lib/model/time';
 import type { ReadTail } from '@/lib/sources/logs/log-reader';
 import { digest as digestOf } from './digests';
+import { withPast } from './with-past';
 
 const BYTES = 512 * 1024;
 const FIRST_LINES = 300;
@@ -122,7 +122,7 @@ function discountGaps({ track, readAt }: PodLog, { log: before, broken }: Follow
       pause = { since: gapEnd, longest: Math.max(pause?.longest ?? 0, before.readAt - (pause?.since ?? then.at)) };
     if (!pause) continue;
     if (now.at === then.at) left[rhythm] = pause;
-    else now.longestPause = Math.min(now.longestPause, Math.max(then.longestPause, pause.longest, readAt - pause.since));
+    now.longestPause = Math.min(now.longestPause, Math.max(then.longestPause, pause.longest, readAt - pause.since));
   }
   return left;
 }

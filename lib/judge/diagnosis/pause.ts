@@ -55,7 +55,9 @@ function allowanceOf(track: Track, longest: number, given: number | undefined): 
   const limit = (pause: number): number => given ?? Math.max(LEAST_PAUSE, PAUSE_FACTOR * pause);
   // A bar that slows down takes longer to fill a piece, so no annotation shortens the wait for one.
   const forPiece = (fillMs: number): number => Math.max(Math.max(LEAST_PAUSE, limit(longest)) + fillMs, PAUSE_FACTOR * fillMs);
-  const byLines = comesInLines(track) ? limit(Math.max(longest, track.lines.longestPause)) : Infinity;
+  // Other work that has split the pauses between the lines may end before the training does.
+  const { longestPause, lastPauses } = track.lines;
+  const byLines = comesInLines(track) ? limit(Math.max(longest, longestPause, medianOf(lastPauses) ?? 0)) : Infinity;
   const byBar = comesInPieces(track) ? forPiece(track.doneAt === undefined ? track.heldBackMs : 0) : Infinity;
   return Math.max(Math.min(byLines, byBar), track.otherHeldBackMs ? forPiece(track.otherHeldBackMs) : 0);
 }

@@ -1,10 +1,20 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { at, raised, Run, steps } from './run.fixture';
+import { LogCutter, LogPrinter } from '@/lib/sandbox/stand-ins/log-file';
+import { at, raised, Run, START, steps } from './run.fixture';
 import { trainer } from './trainer.fixture';
 
 const MINUTE = 60;
 const codesOf = ({ findings }) => findings.map(({ code }) => code);
+
+/** The log after these writes of `[seconds, text, stream]`. */
+function behindRuntime(writes) {
+  const cutter = new LogCutter();
+  const entries = writes.flatMap(([seconds, text, stream = 'stderr']) =>
+    cutter.write({ at: START + seconds * 1000, stream, text }),
+  );
+  return String(new LogPrinter(new URLSearchParams('timestamps=true'), 0).print(entries));
+}
 
 async function judgedAt(settings, options = undefined, now = settings.until) {
   const { step, log } = trainer(settings);
@@ -78,6 +88,9 @@ describe('a pause', () => {
     ['save', 0, 'Saving checkpoint to /ckpt/300'],
     ['save', 2, 'saving checkpoint at iteration 300 to /ckpt'],
     ['evaluation', 0, '***** Running Evaluation *****'],
+    ['evaluation', 0, '***** Evaluating perplexity, Epoch 1/16 *****'],
+    ['evaluation', 0, 'Starting validation at step 300'],
+    ['save', 0, 'Validation score at step 300 is the best, saving the model'],
   ])('for an announced %s in pod %i gets 30 minutes', async (work, place, line) => {
     const run = () => stopsAt300().says(place, [301, line]);
     expect(await run().judge(300 + 29 * MINUTE)).toMatchObject({ findings: [], progress: { pause: { for: work } } });
@@ -86,6 +99,10 @@ describe('a pause', () => {
 
   test.each([
     ['has ended', stopsAt300().says(1, [301, 'Saving checkpoint'], [310, 'Saved checkpoint to /ckpt'])],
+    [
+      'was followed by an evaluation that ended',
+      stopsAt300().says(0, [301, 'Saving checkpoint'], [310, 'Finished evaluating step 300']),
+    ],
     ['was followed by steps', stopsAt300().says(1, [200, 'Saving checkpoint'])],
     ['came just before the last step', stopsAt300().says(0, [299.9, 'Saving checkpoint'])],
   ])('gets ten minutes after a save that %s', async (_name, run) => {
@@ -101,6 +118,21 @@ describe('a pause', () => {
     const run = stopsAt300().says(0, ...steps(310, 1800, 10, (done) => `Evaluating iter ${done}/5000`), ...steps(1801, 1860));
     expect((await run.judge(1860)).progress.cannotTell).toBeUndefined();
     expect(codesOf(await run.judge(1860 + 11 * MINUTE))).toEqual(['training-stalled']);
+  });
+
+  test('is a stall at ten minutes in an evaluation that has counted', async () => {
+    const run = stopsAt300().says(0, ...steps(310, 400, 10, (done) => `Evaluating iter ${done}/5000`));
+    expect(codesOf(await run.judge(400 + 11 * MINUTE))).toEqual(['training-stalled']);
+  });
+
+  test('is no stall between rare steps, once other work has stopped counting', async () => {
+    const run = new Run().says(0, ...steps(900, 3600, 900), ...steps(30, 3600, 60, (done) => `Tokenizing shard ${done}/89`));
+    expect(codesOf(await run.judge(3600 + 14 * MINUTE))).toEqual([]);
+  });
+
+  test('may be an evaluation that takes longer, as its finding says', async () => {
+    const run = stopsAt300().says(0, [301, 'Training completed.'], [302, '***** Running Prediction *****']);
+    expect((await run.judge(300 + 31 * MINUTE)).findings[0].nextStep).toMatch(/^A longer evaluation would look the same/);
   });
 
   test('quotes the wait that a log has told of since', async () => {
@@ -161,6 +193,21 @@ describe('a second training in one log', () => {
     expect(job).toMatchObject({ findings: [], progress: { cannotTell: expect.stringContaining('TQDM_POSITION') } });
   });
 
+  test("does not have the first one's NaN", async () => {
+    const run = new Run().says(0, ...steps(10, 360, 10, () => "{'loss': nan}"), [361, "{'train_runtime': 360}"]);
+    expect(codesOf(await run.says(0, [400, '***** Running training *****']).judge(500))).toEqual([]);
+  });
+
+  test('is not failed by an error that the first one survived', async () => {
+    const run = firstIsDone().says(
+      0,
+      [100, raised(0, 'torch.OutOfMemoryError: CUDA out of memory.')],
+      [400, '***** Running training *****'],
+    );
+    const { diagnosis } = await run.dies(1, 410, raised(1, 'KeyError: 1')).othersDie(1, 420).judge();
+    expect(diagnosis.message).toContain('KeyError');
+  });
+
   test.each([
     ['losses that were buffered', [loss(), loss(), loss()].join('\n')],
     ["a logger's summary", 'wandb: train/loss 0.5123'],
@@ -172,6 +219,33 @@ describe('a second training in one log', () => {
 test("Keras's next epoch does not have the last one's step", async () => {
   const run = new Run().says(0, [1, 'Epoch 1/9'], [60, '117/117 - 59s - loss: 2.06'], [61, 'Epoch 2/9']);
   expect((await run.judge(90)).progress).toMatchObject({ epoch: 2, step: 0, isLowerBound: true });
+});
+
+describe("Keras's bar", () => {
+  const time = (seconds) => new Date(seconds * 1000).toISOString().slice(11, 19);
+  const keras2 = (step, left) => `${step}/6000 [====>.........................] - ETA: ${time(left)} - loss: 0.9`;
+  const keras3 = (step, left) => `${step}/6000 ━━━━━━━━━━━━━━━━━━━━ ${time(left)} 1s/step - loss: 0.9`;
+  const drawn = (draw, pace, until) =>
+    new Run().raw(0, behindRuntime(steps(1, until).map(([step]) => [step * pace, `\r${draw(step, (6000 - step) * pace)}`])));
+
+  test('is no stall where its pace is rounded down to a second', async () => {
+    expect(codesOf(await drawn(keras3, 1.4, 5000).judge(5000 * 1.4))).toEqual([]);
+  });
+
+  test('shows a hang late in an epoch, where a second of the time left stands for many', async () => {
+    expect(codesOf(await drawn(keras2, 0.3, 5700).judge(5700 * 0.3 + 14 * MINUTE))).toEqual(['training-stalled']);
+  });
+});
+
+test('a bar that was held back does not take back the step that a line has given', async () => {
+  const writes = steps(1, 400).flatMap(([step]) => [
+    [step, `\rTrain: 10%|█         | ${step}/900 [${new Date(step * 1000).toISOString().slice(14, 19)}<10:00,  1.00s/it]`],
+    ...(step % 20 === 0 ? [[step, `{'loss': 2.1, 'global_step/max_steps': '${step}/900'}\n`, 'stdout']] : []),
+  ]);
+  for (const now of [350, 355, 360, 375, 400]) {
+    const { progress } = await new Run().raw(0, behindRuntime(writes.filter(([second]) => second <= now))).judge(now);
+    expect(progress.step).toBe(now - (now % 20));
+  }
 });
 
 describe('cannotTell', () => {
@@ -283,6 +357,7 @@ describe('training-not-started', () => {
     ],
     ['a wait with a new id', (count) => `Start master session ca55f83e1107${count}\nWaiting for model to be ready.`],
     ["a shell's traced loop", (count) => `ssh: Could not resolve hostname a\n+ tries=${count}\n+ '[' ${count} -ge 900 ']'`],
+    ['an error with a Unix time', (count) => `Failed to connect\n{"created":"@${1772359200 + count}.5","grpc_status":14}`],
     ['a lock', () => 'Lock 7 not acquired on /cache/a.lock, waiting 0.05 seconds ...'],
     ['trials that are all pending', () => '== Status ==\nNumber of trials: 1/1 (1 PENDING)'],
   ])('holds for %s, printed again and again', async (_name, again) => {

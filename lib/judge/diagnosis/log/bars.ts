@@ -18,11 +18,6 @@ const STAMPED_AT_BYTES = 20 * 1024;
 /** tqdm's shortest time between two draws. */
 const LEAST_DRAW_MS = 100;
 
-function secondsBetween(before: Advance, { elapsed = 0, step = 0, total }: Advance): number {
-  if (before.total === total && elapsed >= (before.elapsed ?? 0)) return elapsed - (before.elapsed ?? 0);
-  return step <= 1 ? elapsed : 0;
-}
-
 /** The draws of one line. */
 export class Bar {
   count = 0;
@@ -32,11 +27,20 @@ export class Bar {
   private clockAtStamp = 0;
   private clockAtPiece = 0;
   private waiting: Draw[] = [];
+  /** The highest so far. One that is worked out from the time left goes up and down. */
+  private elapsed = 0;
+
+  private secondsSince(before: Advance, { elapsed = 0, step = 0, total }: Advance): number {
+    const isSameBar = before.total === total && (elapsed >= this.elapsed || step >= (before.step ?? 0));
+    const from = isSameBar ? this.elapsed : step <= 1 ? 0 : elapsed;
+    this.elapsed = Math.max(from, elapsed);
+    return this.elapsed - from;
+  }
 
   add(advance: Advance, text: string, offset: number): void {
     const { last } = this;
-    const clock = last ? last.clock + secondsBetween(last.advance, advance) * SECOND : 0;
-    if (!last) this.firstOffset = offset;
+    const clock = last ? last.clock + this.secondsSince(last.advance, advance) * SECOND : 0;
+    if (!last) [this.firstOffset, this.elapsed] = [offset, advance.elapsed ?? 0];
     if (offset <= STAMPED_AT_BYTES) this.clockAtStamp = clock;
     if (offset <= PIECE_BYTES) this.clockAtPiece = clock;
     this.count += 1;

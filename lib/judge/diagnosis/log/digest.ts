@@ -12,6 +12,7 @@ import { noteStage, stagesIn } from './stages';
 import {
   beginAnotherTraining,
   breakPace,
+  isInOtherWork,
   isTraining,
   limitDrawsTo,
   newTrack,
@@ -96,7 +97,8 @@ class LogReader {
 
   /** `isNew` is false for a line of which only the end can be new. */
   *read(line: Line, isNew: boolean, pattern: UserPattern | undefined): Generator<void> {
-    if (isNew && line.at !== undefined) limitDrawsTo(this.track, line.at);
+    // A read can begin in the middle of a bar's line, with the stamp of an old piece.
+    if (isNew && this.last && line.at !== undefined) limitDrawsTo(this.track, line.at);
     const bar = new Bar();
     const texts: Parsed[] = [];
     let [offset, parts] = [0, 0];
@@ -184,8 +186,10 @@ class LogReader {
     if (track.waits && at !== undefined) noteWait(track.waits, text, at, quote);
     if (this.clues.read(speaker, text, { at, quote, stepsBefore: track.all.count })) return;
     const advance = this.options.pattern ? pattern?.read(whole) : usual;
+    // The first line with a count may only announce the work: `Evaluating, epoch 1/16`.
+    const countsOn = advance?.of === 'other' && advance.total !== undefined && isInOtherWork(track);
     if (advance) record(track, advance, { at, isExact: true, quote });
-    if (advance?.of !== 'other') this.hear(text, at);
+    if (!countsOn) this.hear(text, at);
   }
 
   private hear(text: string, at: Ms | undefined): void {

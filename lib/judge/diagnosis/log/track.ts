@@ -111,7 +111,9 @@ function forgetSteps(track: Track): void {
 /** Another training has begun in the same log. Its bar may not reach the log for a long time. */
 export function beginAnotherTraining(track: Track, at: Ms | undefined): void {
   forgetSteps(track);
-  Object.assign(track, newTrack(), { epoch: undefined, loss: undefined, doneAt: undefined, sideWork: undefined });
+  track.epoch = track.loss = track.lastGood = track.notFinite = track.doneAt = track.sideWork = undefined;
+  // `seenAt` shows which errors the first one survived.
+  Object.assign(track, newTrack(), { seenAt: track.seenAt });
   track.all.at = at;
 }
 
@@ -128,6 +130,15 @@ export function isTraining(track: Track, { of, total, isNested }: Advance): bool
   if (isNested && track.step !== undefined && (track.bar?.place ?? 'top') === 'top') return false;
   if (track.total === undefined) return true;
   return track.step === track.total && (track.loss === undefined || (total ?? 0) > track.total);
+}
+
+/** Other work has printed its progress since the training last did. */
+export const isInOtherWork = ({ lines, stepAt = 0 }: Track): boolean => (lines.otherAt ?? -1) >= Math.max(lines.at ?? 0, stepAt);
+
+/** A draw that was held back, of a step that a line has already given. */
+function isOvertaken(track: Track, { step = 0, total, epoch = track.epoch, elapsed }: Advance): boolean {
+  const isSameCount = total === track.total && epoch === track.epoch && track.step !== total && track.doneAt === undefined;
+  return elapsed !== undefined && !track.bar && isSameCount && step <= (track.step ?? -1);
 }
 
 /** The runtime may hold draws that are newer than `step`. */
@@ -205,6 +216,7 @@ function noteOtherWork(track: Track, { elapsed, isNested }: Advance, at: Ms | un
 export function record(track: Track, advance: Advance, sighting: Sighting): boolean {
   const { of, step, total, epoch, loss, elapsed } = advance;
   const isOfTraining = isTraining(track, advance);
+  if (isOfTraining && isOvertaken(track, advance)) return record(track, { ...advance, of: 'pulse' }, sighting);
   const slot = isOfTraining ? 'training' : 'other';
   // Several ranks may print one step, and a bar is redrawn without moving. Neither is an advance.
   const key = step === undefined && epoch === undefined ? undefined : `${epoch}/${step}/${total}`;
@@ -255,23 +267,6 @@ export function limitDrawsTo(track: Track, at: Ms): void {
   track.all.at = earliest([track.all.at, at]);
   track.stepAt &&= Math.min(track.stepAt, at);
   track.seenAt = track.seenAt.map((seen) => Math.min(seen, at));
-}
-
-/** A new read of a log's end, with what only the reads before it have seen. */
-export function withPast(read: Track, known: Track | undefined): Track {
-  // With no new advance, the reads before it have seen all that it has, and more.
-  if (known?.all.count && known.all.count >= read.all.count && known.all.at === read.all.at)
-    return { ...known, sideWork: read.sideWork ?? known.sideWork };
-  const track = structuredClone(read);
-  if (!known) return track;
-  for (const rhythm of ['all', 'lines'] as const)
-    for (const figure of ['count', 'longestPause'] as const)
-      track[rhythm][figure] = Math.max(track[rhythm][figure], known[rhythm][figure]);
-  if (track.lines.lastPauses.length < known.lines.lastPauses.length) track.lines.lastPauses = known.lines.lastPauses;
-  for (const kind of ['steps', 'reports'] as const)
-    if (known.paces[kind].slow && !track.paces[kind].slow) track.paces[kind] = { ...known.paces[kind], from: undefined };
-  if (track.notFinite && known.notFinite && !track.lastGood) track.notFinite = known.notFinite;
-  return { ...track, lastGood: track.lastGood ?? known.lastGood, drawnBy: track.drawnBy ?? known.drawnBy };
 }
 
 /** The training certainly continued after this time. */

@@ -19,7 +19,7 @@ const ERROR_LEVEL = /\b(?:ERROR|FATAL)\b/;
 /** The training can run while these fail, or must wait for them; or the line shows how far something has come. */
 const NO_OBSTACLE =
   /compil|main process|rank 0 to |\d%|\d ?[KMGT]i?B (?:of|\/)|wandb|mlflow|tensorboard|telemetry|sentry|metrics|[\w ]loss\W/i;
-const CLOCK_OR_ID = /\d\d:\d\d:[\d.,]+|[\da-f][\da-f-]{11,}/g;
+const CLOCK_OR_ID = /\d\d:\d\d:[\d.,]+|\b1\d{9}\.\d+|[\da-f][\da-f-]{11,}/g;
 const NUMBER_OR_ID = /[\da-f][\da-f-]{7,}|\d+/g;
 /** What `set -x` shows of a loop that counts its tries. */
 const SHELL_COUNTER = /^\++ (?:'?\[|\(\(|(?:expr|test|let) |\w+=\d+$)/;

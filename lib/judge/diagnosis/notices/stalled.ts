@@ -71,7 +71,8 @@ function ruleFor({ dueBy, sideWork }: Pause, given: string | undefined): string 
 /** What else would look the same. */
 function doubtAbout({ gpus, sideWork, delayMs }: Pause): string | undefined {
   if (gpus?.state === 'working') return 'Its GPUs still compute, so it may be in an evaluation that prints nothing.';
-  if (sideWork) return sideWork.what === 'save' ? 'Check the storage that it saves to.' : undefined;
+  if (sideWork?.what === 'save') return 'Check the storage that it saves to.';
+  if (sideWork) return 'A longer evaluation would look the same, if it prints nothing or its bar is held back.';
   if (gpus) return 'A save that prints nothing would look the same.';
   return `A save or an evaluation that prints nothing would look the same${delayMs > 0 ? ', and so would much slower steps' : ''}.`;
 }

@@ -1,9 +1,30 @@
-import { hasNanGradient, lossIn } from '../numbers';
+import { hasNanGradient, lossIn, numberOf } from '../numbers';
 import type { Program } from '../program';
 
 export const huggingFace: Program = {
   name: 'Hugging Face Trainer',
   progress: [
+    {
+      // ms-swift adds the step.
+      pattern: /'global_step\/max_steps': '(?<step>\d+)\/(?<total>\d+)'/,
+      read: ({ step, total }, line) =>
+        line.includes("{'loss': ")
+          ? {
+              of: 'training',
+              step: numberOf(step),
+              total: numberOf(total),
+              loss: lossIn(line),
+              hasNanGradient: hasNanGradient(line),
+            }
+          : undefined,
+      examples: [
+        [
+          "{'loss': 2.09, 'grad_norm': 6.08, 'epoch': 0.0, 'global_step/max_steps': '5/2046', 'percentage': '0.24%'}",
+          { of: 'training', step: 5, total: 2046, loss: 2.09 },
+        ],
+        ["{'eval_loss': 0.28, 'epoch': 0.6, 'global_step/max_steps': '800/2046'}", { of: 'other' }],
+      ],
+    },
     {
       // The step is only in its bar.
       pattern: /\{'loss': (?![^}]{0,500}step': )/,

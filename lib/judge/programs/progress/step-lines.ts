@@ -11,7 +11,7 @@ const read = ({ epoch, step, total, loss }: Groups, line: string): Advance => ({
 });
 
 export const stepLines: Program = {
-  name: 'Composer, fairseq, timm, Ray Train and tf_cnn_benchmarks',
+  name: 'Composer, fairseq, timm, Ray Train, and TensorFlow’s examples and benchmarks',
   progress: [
     {
       pattern: /^\[batch=(?<step>\d+)\/(?<total>\d+)\]:?$/,
@@ -41,6 +41,11 @@ export const stepLines: Program = {
       examples: [
         ['Training finished iteration 30 at 2026-03-01 10:20:20. Total running time: 30min', { of: 'training', step: 30 }],
       ],
+    },
+    {
+      pattern: /training step \d+ done \(global step: (?<step>\d+)\)/,
+      read,
+      examples: [['1772359200.720650: Worker 0: training step 41 done (global step: 80)', { of: 'training', step: 80 }]],
     },
     {
       pattern: /^(?<step>\d+)\s+images\/sec: [\d.]+ \+\/- [\d.]+ \(jitter = [\d.]+\)\s+(?<loss>nan|[\d.]+)/,

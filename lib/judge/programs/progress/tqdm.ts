@@ -6,6 +6,7 @@ const BESIDE_TRAINING = /valid|\bval\b|eval|test|sanity|predict|load|split|token
 
 /** The epoch, the memory and the first of its losses, with no names. */
 const ULTRALYTICS = /^ {0,12}(?<epoch>\d{1,6})\/\d{1,6} {1,12}[\d.]{1,8}G {1,12}(?<loss>nan|[\d.]{1,12}) /;
+const TORCHTUNE = /^(?<epoch>\d{1,6})\|\d{1,12}\|Loss: /;
 
 function subjectOf(label: string, loss: number | undefined): Advance['of'] {
   if (BESIDE_TRAINING.test(label)) return 'other';
@@ -20,8 +21,8 @@ export const tqdm: Program = {
       pattern:
         /\|[^|]{0,300}\| *(?<step>\d+)\/(?<total>\d+|\?) \[(?<elapsed>\d[\d:]{3,10})<(?:(?<left>\d[\d:]{3,10})|\?)(?<figures>[^\]]{0,500})\]/,
       read({ step, total, elapsed, left, figures = '' }, line) {
-        const label = line.slice(0, line.indexOf('|')).replace(/\d{1,3}%$/, '');
-        const columns = ULTRALYTICS.exec(label)?.groups;
+        const label = line.slice(0, line.search(/\d{1,3}%\||\|[^|]{0,300}\| *\d+\/[\d?]/));
+        const columns = (ULTRALYTICS.exec(label) ?? TORCHTUNE.exec(label))?.groups;
         const loss = lossIn(figures) ?? lossIn(label) ?? numberOf(columns?.loss);
         const epoch = numberOf(/epoch:? ?\[?(\d+)/i.exec(label)?.[1] ?? columns?.epoch);
         const numbers = {
@@ -42,6 +43,10 @@ export const tqdm: Program = {
         [
           '     30/100      7.21G      1.204      0.911      1.002        121        640:  50%|█████     | 20/40 [00:40<00:40,  2.00s/it]',
           { of: 'training', epoch: 30, step: 20, total: 40, elapsed: 40, secondsLeft: 40, loss: 1.204 },
+        ],
+        [
+          '2|417|Loss: 0.8125:   4%|▍         | 17/400 [00:51<19:09,  3.00s/it]',
+          { of: 'training', epoch: 2, step: 17, total: 400, elapsed: 51, secondsLeft: 1149, loss: 0.8125 },
         ],
         [
           ' 12%|█▏        | 417/3600 [18:50<2:23:45,  2.71s/it]',

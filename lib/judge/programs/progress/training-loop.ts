@@ -16,13 +16,14 @@ function readStep({ word = '', step, total }: Groups, line: string): Advance | u
   if (EVALUATION.test(line.slice(0, line.indexOf(word) + word.length))) return { of: 'other', ...counts };
   const loss = lossIn(line);
   if (loss === undefined && (counts.total ?? 0) < LEAST_BARE_TOTAL && !PACE.test(line)) return undefined;
-  const isTraining = loss !== undefined || !/batch/i.test(word);
+  const epoch = numberOf(EPOCH.exec(line)?.[1]);
+  const isTraining = loss !== undefined || !/batch/i.test(word) || (epoch !== undefined && !EVALUATION.test(line));
   return {
     of: isTraining ? 'training' : 'other',
     ...counts,
     loss,
     hasNanGradient: hasNanGradient(line),
-    epoch: numberOf(EPOCH.exec(line)?.[1]),
+    epoch,
   };
 }
 
@@ -43,6 +44,8 @@ export const trainingLoop: Program = {
         ['{"step": 12, "loss": NaN}', { of: 'training', step: 12, loss: NaN }],
         ['Epoch [2/5], Step [100/600], Loss: 0.31', { of: 'training', epoch: 2, step: 100, total: 600, loss: 0.31 }],
         ['Epoch 0/7 itr 104/3489: lr: 0.0001', { of: 'training', epoch: 0, step: 104, total: 3489 }],
+        ['Epoch 0/100, Batch 17/29316', { of: 'training', epoch: 0, step: 17, total: 29316 }],
+        ['Epoch 3, validation batch 17/500', { of: 'other', step: 17, total: 500 }],
         ['Evaluating iter 10/100', { of: 'other', step: 10, total: 100 }],
       ],
     },
