@@ -109,6 +109,11 @@ describe('a pause', () => {
     expect(codesOf(await run.judge(300 + 11 * MINUTE))).toEqual(['training-stalled']);
   });
 
+  test("gets ten minutes after an evaluation's result", async () => {
+    const run = stopsAt300().says(0, [305, 'Validating at step 102: accuracy=0.91']);
+    expect(codesOf(await run.judge(305 + 11 * MINUTE))).toEqual(['training-stalled']);
+  });
+
   test('is no stall while an evaluation counts in a form of its own', async () => {
     const run = stopsAt300().says(0, ...steps(310, 3600, 30, (done) => `Inference done ${done}/5000. ETA=0:10:01`));
     expect(codesOf(await run.judge(3600))).toEqual([]);

@@ -15,12 +15,15 @@ export interface Stages {
 
 const ANNOUNCEMENTS = PROGRAMS.flatMap(({ announcements = [] }) => announcements);
 const ANY_ANNOUNCEMENT = new RegExp(ANNOUNCEMENTS.map(({ pattern }) => pattern.source).join('|'), 'i');
+/** An evaluation that has a figure is over. */
+const RESULT = /(?:loss|acc|accuracy|perplexity) ?[:=] ?\d/i;
 const READ_LENGTH = 300;
 
 /** A line that says that the training is done may go on to announce the last save. */
 export function stagesIn(text: string): Stage[] {
   const start = text.slice(0, READ_LENGTH);
   const [first, next] = ANY_ANNOUNCEMENT.test(start) ? ANNOUNCEMENTS.filter(({ pattern }) => pattern.test(start)) : [];
+  if (first?.stage === 'evaluation' && RESULT.test(start)) return [];
   return [first, first?.stage === 'done' ? next : undefined].flatMap((one) => one?.stage ?? []);
 }
 
