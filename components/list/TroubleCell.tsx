@@ -49,7 +49,8 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
   const pending = job.diagnosis && describePendingLogs(job.diagnosis);
   // It comes first, as the line may be cut short.
   const explanation = [pending, paired?.text].filter(Boolean).join(' ');
-  const second = unchecked ?? (explanation || (progress && <ProgressWords job={job} />));
+  const showsProgress = (progress?.at ?? progress?.step ?? progress?.percent) !== undefined;
+  const second = unchecked ?? (explanation || (showsProgress && <ProgressWords job={job} />));
   const more = lines.length - (paired ? 2 : 1);
   return (
     <>

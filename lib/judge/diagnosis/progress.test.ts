@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { LogCutter, LogPrinter } from '@/lib/sandbox/stand-ins/log-file';
-import { at, raised, Run, START, steps } from './run.fixture';
+import { at, raised, Run, START, steps, TIMED_OUT } from './run.fixture';
 import { trainer } from './trainer.fixture';
 
 const MINUTE = 60;
@@ -143,6 +143,12 @@ describe('a pause', () => {
   test('quotes the wait that a log has told of since', async () => {
     const run = stopsAt300().says(1, [900, 'Lock 7 not acquired on /cache/a.lock']).says(2, [950, 'alive']);
     expect((await run.judge(1000)).findings[0].evidence.at(-1)).toContain('train-worker-0: Lock 7 not acquired');
+  });
+
+  test('may be a save, until the peers have timed out', async () => {
+    const adviceOn = async (run) => (await run.judge(1000)).findings[0].nextStep;
+    expect(await adviceOn(stopsAt300())).toContain('would look the same');
+    expect(await adviceOn(stopsAt300().says(1, [900, raised(1, TIMED_OUT)]))).not.toContain('would look the same');
   });
 
   test('calls for an earlier checkpoint where the loss had become NaN', async () => {

@@ -1,6 +1,7 @@
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import type { Ms } from '@/lib/model/objects/types';
 import { isRunning } from '@/lib/model/pods';
+import { latest } from '@/lib/model/time';
 import { formatDuration } from '@/lib/util/format';
 import { counted } from '@/lib/util/words';
 import type { SampledReading } from '../../reading';
@@ -19,12 +20,17 @@ import { hasAdvanced, shownBy, stepInWords, type SampledRule } from './rule';
 
 const SIDE_WORK = { save: 'a save', evaluation: 'an evaluation' };
 
-/** When a rank whose pod still runs logged an error that ended it. */
-function fatalErrorAt(reading: SampledReading, { tails }: JobLogs): Ms | undefined {
+/** When a rank whose pod still runs logged an error that ended it, and when one last gave up on a collective. */
+function errorsIn(reading: SampledReading, { tails }: JobLogs): { errorAt?: Ms; timedOutAt?: Ms } {
   const members = membersOf(reading, tails);
-  const { clear } = rootsIn({ members, statements: statementsOf(members, reading) });
-  const [line] = clear?.shownBy ?? [];
-  return line?.isFatal && isRunning(line.source.pod) ? line.at : undefined;
+  const statements = statementsOf(members, reading);
+  const [line] = rootsIn({ members, statements }).clear?.shownBy ?? [];
+  // Horovod only warns of a late rank, and waits on.
+  const timeouts = statements.filter(({ role, facts }) => role === 'timeout' && !facts.lateRank);
+  return {
+    errorAt: line?.isFatal && isRunning(line.source.pod) ? line.at : undefined,
+    timedOutAt: latest(timeouts.map(({ at }) => at)),
+  };
 }
 
 /** The newest last line since the pause began, one that tells of a wait first. */
@@ -91,16 +97,17 @@ export const trainingStalled: SampledRule = {
     if (quietUntil < Math.min(pause.suspectAt, pause.dueAt) || reportedAt > quietUntil - (stallAfterOf(job) ?? LEAST_PAUSE))
       return undefined;
     const isOverdue = quietUntil >= pause.dueAt;
-    const errorAt = fatalErrorAt(reading, logs) ?? -Infinity;
+    const { errorAt = -Infinity, timedOutAt = -Infinity } = errorsIn(reading, logs);
     const hasDeadRank = errorAt >= pause.since - LEAST_PAUSE;
     if (!isOverdue && !(hasDeadRank && log.readAt >= errorAt + LEAST_PAUSE)) return undefined;
+    const mayBeHarmless = !hasDeadRank && timedOutAt < pause.since;
     const annotation = job?.labels[ANNOTATIONS.stallAfter];
     const given = stallAfterOf(job) ? annotation : undefined;
     const evidence = [
       pause.hasTrained ? `The last progress in ${log.pod.name}: ${log.track.quote?.text}` : 'Its logs show no steps.',
       pause.hasTrained &&
         `Its longest earlier pause was ${formatDuration(pause.longestBefore)}. ${counted(logs.tails.length, 'log')} showed no newer progress.`,
-      !hasDeadRank && saidSince(logs, pause.since),
+      mayBeHarmless && saidSince(logs, pause.since),
       pause.gpus?.state === 'resting' && pause.gpus.evidence,
       annotation !== given && `The annotation ${ANNOTATIONS.stallAfter} is ignored: it must be a duration such as 45m, or never.`,
     ];
@@ -108,7 +115,7 @@ export const trainingStalled: SampledRule = {
     return {
       message,
       // Where the pause may be harmless, that comes before any advice to restart.
-      nextStep: [!hasDeadRank && doubtAbout(pause), nextStep].filter(Boolean).join(' '),
+      nextStep: [mayBeHarmless && doubtAbout(pause), nextStep].filter(Boolean).join(' '),
       since: pause.since,
       evidence: evidence.filter((line) => typeof line === 'string'),
       rule: isOverdue
