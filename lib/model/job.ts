@@ -97,6 +97,10 @@ export interface Replica {
   enough?: number;
   /** The operator restarts its containers in place with those of the whole job, so a restart is no crash. */
   restartsWithGroup?: boolean;
+  /** What its pods' names begin with, if not with the job's name. */
+  namePrefix?: string;
+  /** The launcher prints only the first of its pods' errors, so the silence of another shows nothing. */
+  relaysOneError?: boolean;
 }
 
 export interface CountCheck {
@@ -259,6 +263,8 @@ export interface JobKind extends ResourceType {
   replicaTypeOf(pod: Pod): string;
   /** The names of its pods, by which an Event is found once its pod has gone. It must not throw. */
   podNamings(job: Pick<KubeObject, 'name' | 'spec' | 'status'>): PodNaming[];
+  /** If the Event says that the operator deleted a pod whose container had failed: the pod's name, and how it ended. */
+  exitToldBy?(event: ClusterEvent): { pod: string; code: number; reason: string } | undefined;
   /** Whether an Event on the job or a child says that a pod or a child could not be created. */
   isCreationFailure(event: ClusterEvent): boolean;
   /** The spec for Run Again, without what controllers added and what would tie the copy to this job. */

@@ -68,7 +68,7 @@ export function memberIn(event: ClusterEvent, reading: Reading, name = podToldOf
     node: nodeIn([...own, event]),
   };
   const index = toIndex(naming?.rest.exec(name.slice(naming.prefix.length))?.[1]);
-  return { pod, type: replica.type, role: replica.role, index, container: '', failures: [] };
+  return { pod, type: replica.type, role: replica.role, namePrefix: replica.namePrefix, index, container: '', failures: [] };
 }
 
 /** A DaemonSet or a person may name a pod as the job does. It was not the job's if the job had all its pods at the time. */
@@ -87,17 +87,18 @@ const endOf = (member: Member): Ms => failureOf(member)?.at ?? 0;
 export const memberFor = (pod: Pod, reading: Reading): Member =>
   memberOf(pod, replicaOfType(reading, reading.subject.kind.replicaTypeOf(pod)), reading);
 
-/** KubeRay deletes a head whose container has ended, and prints Go's form of its last state. */
-const DELETED_HEAD = /^Deleted head Pod [^\s/]+\/([^\s;]+); .*?ExitCode:([1-9]\d*),Signal:\d+,Reason:(\w*)/;
-
-const headDeletionsIn = perObject((events: readonly ClusterEvent[]) =>
-  events.filter(({ reason }) => reason === 'DeletedHeadPod'),
-);
-
-function deletedHeadIn(event: ClusterEvent, reading: Reading): Member | undefined {
-  const [, name, code, reason] = DELETED_HEAD.exec(event.message) ?? [];
-  const failures = [{ at: event.lastAt, isPrevious: false, exit: { code: Number(code), reason } }];
-  return name && reason !== LOST_CONTAINER ? { ...memberIn(event, reading, name), failures } : undefined;
+/** Those that the operator deleted after they had failed. */
+function exitsToldIn(reading: Reading): Member[] {
+  const { kind, wrapped = [], events } = reading.subject;
+  const tellers = new Set(mapDefined([{ kind }, ...wrapped], (part) => part.kind.exitToldBy));
+  return [...tellers].flatMap((exitToldBy) =>
+    mapDefined(events, (event) => {
+      const told = exitToldBy(event);
+      if (!told || told.reason === LOST_CONTAINER) return undefined;
+      const { pod, ...exit } = told;
+      return { ...memberIn(event, reading, pod), failures: [{ at: event.lastAt, isPrevious: false, exit }] };
+    }),
+  );
 }
 
 /** Those that failed or were evicted, the first to go first. */
@@ -114,10 +115,10 @@ export const departuresOf = perObject((reading: Reading): readonly Member[] => {
         return isOfStranger(member, event, reading) ? [] : member;
       }),
   );
-  const heads = mapDefined(headDeletionsIn(subject.events), (event) => deletedHeadIn(event, reading)).filter(
+  const ended = exitsToldIn(reading).filter(
     ({ pod: { name } }) => !evictions.has(name) && !seen.some(({ pod }) => pod.name === name),
   );
-  return [...seen, ...told, ...heads].sort((a, b) => endOf(a) - endOf(b));
+  return [...seen, ...told, ...ended].sort((a, b) => endOf(a) - endOf(b));
 });
 
 export const feltWithin = ({ role, index, type }: Member, reading: Reading): number =>

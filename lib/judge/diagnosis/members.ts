@@ -9,7 +9,7 @@ import { failuresOf, hasLasted, type Failure } from './failures';
 import type { PodLog } from './samples';
 import type { LogTarget } from '@/lib/model/samples';
 
-export interface Member {
+export interface Member extends Pick<Replica, 'namePrefix' | 'relaysOneError'> {
   pod: Pod;
   type: string;
   role: Role;
@@ -36,11 +36,14 @@ function representative(tries: Member[], reading: Reading): Member[] {
   return [before.failures.length > 0 && !hasLasted(reading, newest.pod.startedAt, endedAt) ? before : newest];
 }
 
-export function memberOf(pod: Pod, { type, role, container }: Replica, reading: Reading, since?: Ms): Member {
+export function memberOf(pod: Pod, replica: Replica, reading: Reading, since?: Ms): Member {
+  const { type, role, container, namePrefix, relaysOneError } = replica;
   return {
     pod,
     type,
     role,
+    namePrefix,
+    relaysOneError,
     index: reading.model.indexOf(pod),
     container: trainingContainer(pod, container)?.name ?? pod.containerNames[0] ?? '',
     failures: failuresOf(pod, container, reading, since),

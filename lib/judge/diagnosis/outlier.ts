@@ -49,8 +49,7 @@ function silentOne(trainers: readonly Member[], followers: readonly Statement[])
   const known = silent.filter((member) => member.log !== undefined || !logTargetOf(member));
   // A parameter server is no trainer, and only its name in the others' errors shows it.
   const server = only([...named].filter((one) => one?.role === 'support' && !following.has(one)));
-  // Ray raises only the first worker's error, and prints a repeated line once.
-  const isCutShort = isRelayed && trainers.some(({ pod }) => pod.owner?.kind === 'RayCluster');
+  const isCutShort = isRelayed && trainers.some(({ relaysOneError }) => relaysOneError);
   const member =
     server ??
     (following.size > (isCutShort ? 1 : 0) && trainers.length > 1 ? only(silent) : undefined) ??

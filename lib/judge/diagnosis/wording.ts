@@ -25,10 +25,9 @@ export interface Setting {
 }
 
 /** Without the job's name, and without the random end that a Job gives its pods' names. */
-function shortName({ pod, index, role }: Member, jobName: string): string {
-  // A RayJob's cluster has the job's name with a random end.
-  const prefix = pod.owner?.kind === 'RayCluster' ? pod.owner.name : jobName;
-  const name = pod.name.startsWith(`${prefix}-`) ? pod.name.slice(prefix.length + 1) : pod.name;
+function shortName({ pod, index, role, namePrefix }: Member, jobName: string): string {
+  const prefix = [namePrefix, jobName].find((one) => one && pod.name.startsWith(`${one}-`));
+  const name = prefix ? pod.name.slice(prefix.length + 1) : pod.name;
   const stem = pod.owner?.kind === 'Job' ? name.replace(/-[a-z\d]{5}$/, '') : name;
   if (pod.owner?.kind === 'Job' && /^[a-z\d]{5}$/.test(name)) return pod.name;
   if (stem === String(index)) return `Index ${index}`;

@@ -47,7 +47,8 @@ const RULES = {
   failureRule: 'Ray reports a failure or the submitter fails, with no retry left; or a deadline passes.',
 };
 
-function replicasOf({ layout, submitterPods, submitterContainer, clusterPods, spec, status, borrowsCluster }: RayJob): Replica[] {
+function replicasOf(ray: RayJob): Replica[] {
+  const { job, layout, submitterPods, submitterContainer, clusterPods, spec, status, borrowsCluster } = ray;
   const pods = [...submitterPods, ...clusterPods];
   const replica = (type: string, role: Role, wanted: number, container?: string): Replica => {
     const own = pods.filter((pod) => replicaTypeOf(pod) === type);
@@ -62,6 +63,8 @@ function replicasOf({ layout, submitterPods, submitterContainer, clusterPods, sp
       container,
       absent: isDue ? Math.max(0, wanted - present) : 0,
       startsFreely: true,
+      namePrefix: type === SUBMITTER ? undefined : clusterNameOf(job),
+      relaysOneError: true,
       enough: role === 'worker' && status.jobDeploymentStatus === 'Running' ? 0 : undefined,
     };
   };
@@ -209,6 +212,14 @@ const podNamings: JobKind['podNamings'] = ({ name, spec, status }) => {
   ];
 };
 
+/** KubeRay deletes a head whose container has ended, and prints Go's form of its last state. */
+const DELETED_HEAD = /^Deleted head Pod [^\s/]+\/([^\s;]+); .*?ExitCode:([1-9]\d*),Signal:\d+,Reason:(\w*)/;
+
+const exitToldBy: JobKind['exitToldBy'] = (event) => {
+  const [, pod, code, reason = ''] = (event.reason === 'DeletedHeadPod' && DELETED_HEAD.exec(event.message)) || [];
+  return pod ? { pod, code: Number(code), reason } : undefined;
+};
+
 export const RAY_JOB: JobKind = {
   ...RAY_JOBS,
   label: 'RayJob',
@@ -271,6 +282,7 @@ export const RAY_JOB: JobKind = {
   },
   replicaTypeOf,
   podNamings,
+  exitToldBy,
   isCreationFailure: ({ reason }) => reason === 'FailedCreate' || reason.startsWith('FailedToCreate'),
   read,
 };
