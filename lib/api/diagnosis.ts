@@ -81,6 +81,8 @@ export interface Progress {
   lossNotFinite?: 'NaN' | 'Infinity' | '-Infinity';
   /** When it last advanced. Absent for a log without timestamps. */
   at?: Time;
+  /** The last checkpoint in the lines that were read. Its step can be above a `step` that is a lower bound. */
+  lastSave?: { step?: number; at?: Time };
   /** As of `checkedAt`, it has not advanced for two minutes or more, and for twice its usual time. That is not yet a stall. */
   pause?: { seconds: number; usualSeconds: number; for?: 'save' | 'evaluation' };
   /** For a job that has run ten minutes: why its log could not show a hang, and the setting that would cure it. */

@@ -4,7 +4,7 @@ import type { Track } from '@/lib/judge/diagnosis/log/track';
 export function withPast(read: Track, known: Track | undefined): Track {
   // With no new advance, the reads before it have seen all that it has, and more.
   if (known?.all.count && known.all.count >= read.all.count && known.all.at === read.all.at)
-    return { ...known, sideWork: read.sideWork ?? known.sideWork };
+    return { ...known, sideWork: read.sideWork ?? known.sideWork, lastSave: read.lastSave ?? known.lastSave };
   const track = structuredClone(read);
   if (!known) return track;
   for (const rhythm of ['all', 'lines'] as const)
@@ -14,5 +14,6 @@ export function withPast(read: Track, known: Track | undefined): Track {
   for (const kind of ['steps', 'reports'] as const)
     if (known.paces[kind].slow && !track.paces[kind].slow) track.paces[kind] = { ...known.paces[kind], from: undefined };
   if (track.notFinite && known.notFinite && !track.lastGood) track.notFinite = known.notFinite;
-  return { ...track, lastGood: track.lastGood ?? known.lastGood, drawnBy: track.drawnBy ?? known.drawnBy };
+  const { lastGood = known.lastGood, drawnBy = known.drawnBy, lastSave = known.lastSave } = track;
+  return { ...track, lastGood, drawnBy, lastSave };
 }

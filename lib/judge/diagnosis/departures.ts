@@ -84,8 +84,9 @@ export function isOfStranger({ type, pod }: Member, { firstAt = 0 }: ClusterEven
 
 const endOf = (member: Member): Ms => failureOf(member)?.at ?? 0;
 
-export const memberFor = (pod: Pod, reading: Reading): Member =>
-  memberOf(pod, replicaOfType(reading, reading.subject.kind.replicaTypeOf(pod)), reading);
+export const replicaOf = (pod: Pod, reading: Reading): Replica => replicaOfType(reading, reading.subject.kind.replicaTypeOf(pod));
+
+export const memberFor = (pod: Pod, reading: Reading): Member => memberOf(pod, replicaOf(pod, reading), reading);
 
 /** Those that the operator deleted after they had failed. */
 function exitsToldIn(reading: Reading): Member[] {

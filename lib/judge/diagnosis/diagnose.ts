@@ -3,6 +3,7 @@ import type { Diagnosis, LogEvidence } from '@/lib/api/diagnosis';
 import { FINDINGS } from '@/lib/api/findings';
 import type { DatedFinding } from '../findings/candidate';
 import { failedProbeOf } from '../findings/crash-looping';
+import type { Ms } from '@/lib/model/objects/types';
 import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { asPending } from './best';
@@ -16,7 +17,7 @@ import { isStepLowerBound } from './log/track';
 import { failureOf, logTargetOf, membersOf, type Member } from './members';
 import { outlierIn, only } from './outlier';
 import { gap, rootsIn, vagueRoot, type Roots, type Scene } from './roots';
-import type { PodLog } from './samples';
+import type { JobLogs, PodLog } from './samples';
 import { isFollower, statementsOf } from './statements';
 import type { Suspect } from './suspect';
 import { nextStepOf } from './next-step';
@@ -145,15 +146,24 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
   const stall = findings.find(({ code }) => code === 'training-stalled');
   const hasFailed = hasFailure(reading, findings);
   if (!hasFailed && !stall) return undefined;
-  const { model, subject, context } = reading;
+  return explain(reading, findings, { hasFailed, since: stall?.since, logs: reading.context.signals?.logs?.value });
+}
+
+/** Why a job that goes on lost a container or a pod at that time. Undefined if nothing failed. */
+export function diagnoseInterruption(reading: SampledReading, at: Ms, tails: readonly PodLog[]): Diagnosis | undefined {
+  return explain(reading, [], { hasFailed: true, since: at, logs: { followed: [], tails } });
+}
+
+function explain(
+  reading: SampledReading,
+  findings: readonly DatedFinding[],
+  { hasFailed, since, logs }: { hasFailed: boolean; since?: Ms; logs?: JobLogs },
+): Diagnosis | undefined {
+  const { model, subject } = reading;
   const isStalled = !hasFailed;
-  const { tails, isPending, problem } = context.signals?.logs?.value ?? {};
+  const { tails, isPending, problem } = logs ?? {};
   // A restart just when the progress stopped explains a hang, however well the container has run since.
-  const members = withDepartures(
-    withLostPods(membersOf(reading, tails, stall && stall.since - MINUTE), findings),
-    reading,
-    stall?.since,
-  );
+  const members = withDepartures(withLostPods(membersOf(reading, tails, since && since - MINUTE), findings), reading, since);
   const scene = { members, statements: statementsOf(members, reading) };
   const suspect = withFailedProbe(suspectIn(scene, reading, isStalled), reading);
   const { cause, member } = suspect;
@@ -185,7 +195,7 @@ export function diagnose(reading: SampledReading, findings: readonly DatedFindin
     certainty: suspect.certainty,
     message: messageOf(suspect, setting),
     followers: member ? followers : 0,
-    at: iso(suspect.at ?? (member && failureOf(member)?.at) ?? stall?.since ?? model.stateSince),
+    at: iso(suspect.at ?? (member && failureOf(member)?.at) ?? since ?? model.stateSince),
     fromLogs: hasLogs || undefined,
     logsPending: undefined,
     ...nextStepOf(suspect, setting, members),

@@ -7,13 +7,12 @@ import { gpuWorkOf, type GpuWork } from './gpu-use';
 import { currentLogs, steppedAtIn } from './live-logs';
 import { ROUNDING_MS } from './log/losses';
 import { medianOf } from './log/pace';
+import { SIDE_WORK_MAY_TAKE } from './log/stages';
 import { isHeld, LEAST_ADVANCES, type Track } from './log/track';
 import type { JobLogs, PodLog } from './samples';
 
 export const LEAST_PAUSE = 10 * MINUTE;
 export const PAUSE_FACTOR = 3;
-/** For a save or an evaluation that the log announces, and while the GPUs compute. */
-const SIDE_WORK_MAY_TAKE = 30 * MINUTE;
 /** A pause this long, and twice the usual one, is shown. It is a stall if the GPUs rest too. */
 const SHORT_PAUSE = 2 * MINUTE;
 const SHORT_FACTOR = 2;

@@ -421,3 +421,18 @@ test('loss-not-finite does not take the first loss that was read for the first b
   expect(findings[0].message).toBe('The loss is NaN, and the job still runs.');
   expect(findings[0].evidence[0]).toContain('may have begun earlier');
 });
+
+describe('the last save', () => {
+  test.each([
+    ['is the step at which the log says that it saved', 'Checkpoint saved', 3, { step: 20 }],
+    ['is the step that the line names', 'Saving model checkpoint to /out/checkpoint-18', 3, { step: 18 }],
+    ['is not one that has begun, and that no step has followed', 'Saving model checkpoint to /out/checkpoint-20', 0, undefined],
+    ['is not the end of an evaluation', 'Evaluation finished', 3, undefined],
+  ])('%s', async (_, line, stepsAfter, expected) => {
+    const step = (number) => [number * 10, `step ${number}/5000 loss=2.5\n`];
+    const before = Array.from({ length: 20 }, (_, index) => step(index + 1));
+    const after = Array.from({ length: stepsAfter }, (_, index) => step(index + 21));
+    const { progress } = await new Run().raw(0, behindRuntime([...before, [201, `${line}\n`], ...after])).judge(240);
+    expect(progress.lastSave).toEqual(expected && { ...expected, at: at(201).replace('.000', '') });
+  });
+});

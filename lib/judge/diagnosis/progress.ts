@@ -6,7 +6,7 @@ import { iso, SECOND } from '@/lib/model/time';
 import type { DatedFinding } from '../findings/candidate';
 import type { SampledReading } from '../reading';
 import { cannotTellOf } from './cannot-tell';
-import { leadingLog, liveLog, runningSince, type LiveLog } from './live-logs';
+import { currentLogs, leadingLog, liveLog, runningSince, type LiveLog } from './live-logs';
 import { ROUNDING_MS } from './log/losses';
 import { isStepLowerBound, type Track } from './log/track';
 import { pauseOf } from './pause';
@@ -19,6 +19,13 @@ function upTo(track: Track, failedAt: Ms): Track {
   const isFalse = stepAt > failedAt + ROUNDING_MS && (earlier?.stepAt ?? Infinity) <= failedAt + ROUNDING_MS;
   if (isFalse) return { ...track, ...earlier, all: { ...all, at: earlier?.stepAt } };
   return track.bar && (all.at ?? 0) > failedAt + ROUNDING_MS ? { ...track, all: { ...all, at: undefined } } : track;
+}
+
+/** One rank may announce it, and another print the steps. */
+function lastSaveIn({ context }: SampledReading, log: PodLog): Progress['lastSave'] {
+  const logs = context.signals?.logs ? currentLogs(context.signals.logs.value) : [];
+  const [save] = [log, ...logs].flatMap(({ track }) => track.lastSave ?? []).sort((a, b) => b.at - a.at);
+  return save && { step: save.step, at: iso(save.at || undefined) };
 }
 
 function progressIn(reading: SampledReading, log: PodLog, diagnosis: Diagnosis | undefined): Progress {
@@ -35,6 +42,7 @@ function progressIn(reading: SampledReading, log: PodLog, diagnosis: Diagnosis |
     epoch,
     ...lossFields(loss),
     at: iso(all.at),
+    lastSave: lastSaveIn(reading, log),
     checkedAt: iso(log.readAt),
     pod: log.pod.name,
   };

@@ -83,10 +83,10 @@ export interface Advance {
 export type SideWork = 'save' | 'evaluation';
 
 /**
- * `over`: the save or the evaluation has ended. `weights`: they are written, and until the training is `done`, the optimizer's state
- * follows in silence. `lightning`: Lightning has started.
+ * `saved`: the save has ended. `over`: other side work has. `weights`: they are written, and until the training is `done`, the optimizer's
+ * state follows in silence. `lightning`: Lightning has started.
  */
-export type Stage = SideWork | 'over' | 'weights' | 'begins' | 'done' | 'lightning';
+export type Stage = SideWork | 'saved' | 'over' | 'weights' | 'begins' | 'done' | 'lightning';
 
 interface Announcement {
   stage: Stage;

@@ -8,11 +8,12 @@ import { ClueReader } from './clues';
 import { linesOf, partsOf, quoteOf, type Line, type Quote } from './lines';
 import { ROUNDING_MS } from './losses';
 import { advanceIn, withoutPrefixes, type Speaker } from './match';
-import { noteStage, stagesIn } from './stages';
+import { noteStage, stagesIn, stepNamedIn } from './stages';
 import {
   beginAnotherTraining,
   breakPace,
   isInOtherWork,
+  isStepLowerBound,
   isTraining,
   limitDrawsTo,
   newTrack,
@@ -99,6 +100,7 @@ class LogReader {
   *read(line: Line, isNew: boolean, pattern: UserPattern | undefined): Generator<void> {
     // A read can begin in the middle of a bar's line, with the stamp of an old piece.
     if (isNew && this.last && line.at !== undefined) limitDrawsTo(this.track, line.at);
+    this.track.readFrom ??= line.at;
     const bar = new Bar();
     const texts: Parsed[] = [];
     let [offset, parts] = [0, 0];
@@ -192,9 +194,15 @@ class LogReader {
     if (!countsOn) this.hear(text, at);
   }
 
+  /** A count within an epoch, or one that is held back, does not say at which step a line was written. */
+  private stepAt(text: string): number | undefined {
+    const { track } = this;
+    return track.epoch === undefined ? (stepNamedIn(text) ?? (isStepLowerBound(track) ? undefined : track.step)) : undefined;
+  }
+
   private hear(text: string, at: Ms | undefined): void {
     for (const stage of stagesIn(text)) {
-      if (stage !== 'begins') noteStage(this.track, stage, at ?? 0);
+      if (stage !== 'begins') noteStage(this.track, stage, { at: at ?? 0, step: this.stepAt(text) });
       else if (this.track.doneAt !== undefined) beginAnotherTraining(this.track, at);
       breakPace(this.track);
     }

@@ -3,6 +3,7 @@ import type { Ms } from '@/lib/model/objects/types';
 import { earliest, SECOND } from '@/lib/model/time';
 import type { Advance } from '../../programs/program';
 import type { Quote } from './lines';
+import { noteGap, noteMark, type Marks } from './marks';
 import { noteLateDraw, noteLoss, ROUNDING_MS, type Losses } from './losses';
 import { notePace, type Pace } from './pace';
 import { noteStepAfterStages, type Stages } from './stages';
@@ -23,7 +24,7 @@ interface TrainingBar {
   promptLines: number;
 }
 
-export interface Track extends Pick<Advance, 'step' | 'total' | 'epoch' | 'loss' | 'secondsLeft'>, Losses, Stages {
+export interface Track extends Pick<Advance, 'step' | 'total' | 'epoch' | 'loss' | 'secondsLeft'>, Losses, Marks, Stages {
   /** Every advance, an evaluation's too. It counts only those of the training. */
   all: Rhythm;
   /** When the training's progress came in a line that ended by itself, and so was not held back. `otherAt`: other work's did. */
@@ -48,6 +49,8 @@ export interface Track extends Pick<Advance, 'step' | 'total' | 'epoch' | 'loss'
   /** Of the advances that give a step, and of those that do not. */
   paces: { steps: Pace; reports: Pace };
   reports: number;
+  /** The time of the first line that was read. */
+  readFrom?: Ms;
   /** Until the training begins. */
   waits?: Waits;
   quote?: Quote;
@@ -80,6 +83,8 @@ export function newTrack(): Track {
     seenAt: [],
     paces: newPaces(),
     reports: 0,
+    course: [],
+    gap: 0,
     waits: { said: [] },
     lastKeys: {},
   };
@@ -111,9 +116,9 @@ function forgetSteps(track: Track): void {
 /** Another training has begun in the same log. Its bar may not reach the log for a long time. */
 export function beginAnotherTraining(track: Track, at: Ms | undefined): void {
   forgetSteps(track);
-  track.epoch = track.loss = track.lastGood = track.notFinite = track.doneAt = track.sideWork = undefined;
+  track.epoch = track.loss = track.lastGood = track.notFinite = track.doneAt = track.sideWork = track.lastSave = undefined;
   // `seenAt` shows which errors the first one survived.
-  Object.assign(track, newTrack(), { seenAt: track.seenAt });
+  Object.assign(track, newTrack(), { seenAt: track.seenAt, course: track.course, gap: (at ?? 0) - (track.all.at ?? 0) });
   track.all.at = at;
 }
 
@@ -229,6 +234,7 @@ export function record(track: Track, advance: Advance, sighting: Sighting): bool
     return false;
   }
   const { at, isExact } = sighting;
+  if (at !== undefined) noteGap(track, track.all.at ?? at, at);
   beat(track.all, at);
   if (!isOfTraining) {
     if (of !== 'pulse') noteOtherWork(track, advance, at);
@@ -251,12 +257,13 @@ export function record(track: Track, advance: Advance, sighting: Sighting): bool
   if (loss !== undefined) noteLossIn(track, advance, loss, sighting);
   // The time from a bar's start to the first line counts as a pause between lines.
   if (elapsed === undefined || track.all.count === 1) noteLine(track, at);
+  if (at !== undefined) noteMark(track, advance, at);
   if (at !== undefined) noteStepAfterStages(track, at, elapsed !== undefined);
   if (at !== undefined && isExact && at - (track.seenAt.at(-1) ?? 0) >= BURST_MS)
     track.seenAt = [...track.seenAt, at].slice(-LEAST_ADVANCES);
   // With no name and no loss, a finished bar may have prepared the data, and the training may be yet to start.
   if (of !== 'unnamed' || step !== total || track.loss !== undefined) return true;
-  Object.assign(track, { all: { ...track.all, count: 0 }, lines: newLines(), waits: { said: [] } });
+  Object.assign(track, { all: { ...track.all, count: 0 }, lines: newLines(), waits: { said: [] }, course: [] });
   return false;
 }
 

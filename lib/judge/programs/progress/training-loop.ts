@@ -115,14 +115,19 @@ export const trainingLoop: Program = {
       examples: ['[titan] 2026-03-01 10:00:00,123 - root - INFO - Training completed', 'Finished Training'],
     },
     {
-      stage: 'over',
+      stage: 'saved',
       pattern:
-        /\bsaved (?:the |a |model )?(?:checkpoint|ckpt|model\b)|\b(?:checkpoint|ckpt|model) (?:\d{1,12} )?(?:is |was )?saved\b|\b(?:finished|done) (?:saving|writing|evaluat|validat)|\b(?:checkpoint(?:ing)?|save|saving|evaluation|validation) (?:is )?(?:complete|done|finished|took)|\bvalidation loss at\b/i,
+        /\bsaved (?:the |a |model )?(?:checkpoint|ckpt|model\b)|\b(?:checkpoint|ckpt|model) (?:\d{1,12} )?(?:is |was )?saved\b|\b(?:finished|done) saving|\b(?:checkpoint(?:ing)?|save|saving) (?:is )?(?:complete|done|finished|took)/i,
       examples: [
         '  successfully saved checkpoint from iteration    1000 to /ckpt',
         'Finished saving the checkpoint in 12.1 seconds',
-        ' validation loss at iteration 1000 | lm loss value: 4.1E+00 |',
       ],
+    },
+    {
+      stage: 'over',
+      pattern:
+        /\b(?:finished|done) (?:writing|evaluat|validat)|\b(?:evaluation|validation) (?:is )?(?:complete|done|finished|took)|\bvalidation loss at\b/i,
+      examples: [' validation loss at iteration 1000 | lm loss value: 4.1E+00 |'],
     },
     {
       stage: 'save',
