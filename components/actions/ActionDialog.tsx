@@ -13,7 +13,7 @@ import { ResultView } from './ResultView';
 import { Setback } from './Setback';
 import { useAction, type PlanRequest } from './useAction';
 import { useSlow } from './useSlow';
-import { displayName } from './wording';
+import { describeOverride, displayName } from './wording';
 
 interface Props {
   id: string;
@@ -26,9 +26,12 @@ interface Props {
 function Review({ plan, children }: { plan: Plan; children: ReactNode }): ReactNode {
   if (!plan.offered) {
     return (
-      <Callout tone="info">
-        <b className="font-semibold">{ACTIONS[plan.action].label} does not apply.</b> {plan.reason}
-      </Callout>
+      <>
+        <Callout tone="info">
+          <b className="font-semibold">{ACTIONS[plan.action].label} does not apply.</b> {plan.reason}
+        </Callout>
+        {plan.avoidNode && children}
+      </>
     );
   }
   return (
@@ -40,10 +43,7 @@ function Review({ plan, children }: { plan: Plan; children: ReactNode }): ReactN
       )}
       {plan.override && (
         <Callout tone="danger">
-          <b className="font-semibold">This is an override.</b>{' '}
-          {plan.onlyBeyondPolicy
-            ? 'It deletes running pods that the job’s own policy keeps.'
-            : 'It does something that the job’s own policy would not do.'}
+          <b className="font-semibold">This is an override.</b> {describeOverride(plan)}
         </Callout>
       )}
       {children}
@@ -52,16 +52,14 @@ function Review({ plan, children }: { plan: Plan; children: ReactNode }): ReactN
   );
 }
 
-/** Complete can include its Clean Up. */
-function CleanUpChoices({
-  plan,
-  disabled,
-  onPlan,
-}: {
+interface ChoiceProps {
   plan: Plan;
   disabled?: boolean;
   onPlan(request: PlanRequest): void;
-}): ReactNode {
+}
+
+/** Complete can include its Clean Up. */
+function CleanUpChoices({ plan, disabled, onPlan }: ChoiceProps): ReactNode {
   const isCombined = plan.action === 'completeAndCleanUp';
   const hasPodsLeft = plan.podsRemovedByOperator.length > 0 || plan.podsKeptByPolicy;
   if (!isCombined && (plan.action !== 'complete' || !plan.offered || plan.override || !hasPodsLeft)) return null;
@@ -83,6 +81,20 @@ function CleanUpChoices({
         </Choice>
       )}
     </div>
+  );
+}
+
+function NodeChoice({ plan, disabled, onPlan }: ChoiceProps): ReactNode {
+  const node = plan.avoidNode ?? plan.blamedNode;
+  if (plan.action !== 'runAgain' || !node) return null;
+  return (
+    <Choice
+      checked={plan.avoidNode !== undefined}
+      disabled={disabled}
+      onChange={(on) => onPlan({ action: plan.action, override: false, avoidNode: on ? node : undefined })}
+    >
+      Keep the copy off node <b className="font-semibold wrap-anywhere">{node}</b>
+    </Choice>
   );
 }
 
@@ -134,6 +146,7 @@ export function ActionDialog({ id, action, override, kindLabel, onClose }: Props
           {reviewed && (
             <Review plan={reviewed.plan}>
               <CleanUpChoices plan={reviewed.plan} disabled={reviewed.running} onPlan={plan} />
+              <NodeChoice plan={reviewed.plan} disabled={reviewed.running} onPlan={plan} />
             </Review>
           )}
           {stage.name === 'result' && <ResultView result={stage.result} />}

@@ -4,6 +4,7 @@ import { Icon } from '@/components/ui/Icon';
 import { ModalFooter } from '@/components/ui/Modal';
 import type { Plan } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
+import { waitsForPods } from '@/lib/browser/actions';
 import { LogsFirst } from './LogsFirst';
 import { TypedConfirmation } from './TypedConfirmation';
 import { confirmLabel, isDestructive } from './wording';
@@ -30,7 +31,8 @@ export function Confirm({ plan, running, isSlow, mayHaveRun, onConfirm, onCancel
   const [isDownloading, setIsDownloading] = useState(false);
   const name = parseJobId(plan.job)?.name;
   const ready = !plan.denied && !running && !isDownloading && (!plan.confirmByName || typed.trim() === name);
-  const progress = isSlow ? 'No answer yet. Closing does not stop the action.' : 'Writing, then checking the result…';
+  const wait = waitsForPods(plan) ? 'Waiting for the old pods to stop.' : 'No answer yet.';
+  const progress = isSlow ? `${wait} Closing does not stop the action.` : 'Writing, then checking the result…';
 
   function submit(event: FormEvent): void {
     event.preventDefault();

@@ -8,6 +8,7 @@ import { useWrite } from '@/lib/browser/write';
 export interface PlanRequest {
   action: ActionName;
   override: boolean;
+  avoidNode?: string;
 }
 
 type Stage =
@@ -43,7 +44,7 @@ export function useAction(id: string, first: PlanRequest): Action {
   const [{ request, round }, setAsked] = useState({ request: first, round: 0 });
   const { data, error } = useQuery({
     queryKey: ['plan', useId(), id, request, round],
-    queryFn: ({ signal }) => fetchPlan(id, request.action, request.override, signal),
+    queryFn: ({ signal }) => fetchPlan(id, request.action, request.override, signal, request.avoidNode),
     staleTime: 'static',
     gcTime: 0,
   });

@@ -60,3 +60,8 @@ export function confirmLabel(plan: Plan): string {
 
 /** As in a plan, a step that fails stops the rest. */
 export const asScript = (steps: readonly PlanStep[]): string => steps.map(({ command }) => command).join(' &&\n');
+
+export function describeOverride({ onlyBeyondPolicy, restart }: Plan): string {
+  if (onlyBeyondPolicy) return 'It deletes running pods that the job’s own policy keeps.';
+  return restart?.queuesAgain ? 'The job may not start again soon.' : 'It does something that the job’s own policy would not do.';
+}

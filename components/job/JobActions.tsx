@@ -1,5 +1,5 @@
 import { type ReactNode, useId, useState } from 'react';
-import { ACTION_NAMES, type ActionName, ACTIONS, type Offer, ROUTINE_ACTIONS } from '@/lib/api/actions';
+import { ACTION_NAMES, type ActionName, ACTIONS, isSuggested, type Offer } from '@/lib/api/actions';
 import type { JobDetail } from '@/lib/api/jobs';
 import type { OnAction } from '@/lib/browser/actions';
 import { Button } from '../ui/Button';
@@ -35,10 +35,12 @@ export function JobActions({ job, onAction }: { job: JobDetail; onAction: OnActi
   });
   const offered = actions.filter(({ offer }) => offer.offered);
   const refused = actions.filter(({ offer }) => !offer.offered);
-  const suggested = offered.find(({ name }) => !ROUTINE_ACTIONS.includes(name));
+  const suggested = offered.find(({ name, offer }) => isSuggested(name, offer));
   // Where a finding's next step is an override, it must be in view. Any live job has one for Complete.
   const needsWayOut = job.findings.length > 0 && !suggested;
-  const wayOut = needsWayOut ? refused.findLast(({ name, offer }) => name !== 'complete' && offer.overridable) : undefined;
+  const isWayOut = ({ name, offer }: Entry): boolean | undefined =>
+    name !== 'complete' && name !== 'restart' && offer.overridable;
+  const wayOut = needsWayOut ? (refused.findLast(isWayOut) ?? refused.find(({ offer }) => offer.calledFor)) : undefined;
 
   return (
     <div role="group" aria-label="Actions" className="px-4 pb-2">

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { cx } from '@/components/ui/cx';
-import { LastAdvance, ProgressMeter, ProgressWords } from '@/components/ui/progress';
+import { LastAdvance, ProgressMeter, ProgressWords, RestartWords } from '@/components/ui/progress';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { JobSummary } from '@/lib/api/jobs';
 import { describePendingLogs, troubleLines } from '@/lib/judge/triage/trouble';
@@ -11,7 +11,19 @@ const LINES = 'min-w-0 leading-4.25 max-sm:text-xs max-sm:leading-4';
 export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactNode }): ReactNode {
   const lines = troubleLines(job);
   const [first, next] = lines;
-  const progress = job.state === 'Running' ? job.progress : undefined;
+  // Until the new pods show a step, the last one is the old run's.
+  const awaitsSteps = job.restarted !== undefined && job.restarted.steps !== 'advancing';
+  const progress = job.state === 'Running' && job.restarted?.steps !== 'none' ? job.progress : undefined;
+  if (!first && awaitsSteps && !progress) {
+    return (
+      <span title={job.note} className={cx(LINES, 'text-muted tabular-nums')}>
+        <span className="block truncate">
+          <RestartWords job={job} />
+        </span>
+        <span className="block truncate text-xs">{job.note}</span>
+      </span>
+    );
+  }
   if (!first && progress) {
     return (
       <span
@@ -23,7 +35,9 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
         </span>
         <span className="block truncate text-xs">
           <ProgressMeter progress={progress} />
-          {progress.cannotTell && !progress.pause ? progress.cannotTell : <LastAdvance progress={progress} />}
+          <RestartWords job={job}>
+            {progress.cannotTell && !progress.pause ? progress.cannotTell : <LastAdvance progress={progress} />}
+          </RestartWords>
         </span>
       </span>
     );
@@ -50,7 +64,8 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
   // It comes first, as the line may be cut short.
   const explanation = [pending, paired?.text].filter(Boolean).join(' ');
   const showsProgress = (progress?.at ?? progress?.step ?? progress?.percent) !== undefined;
-  const second = unchecked ?? (explanation || (showsProgress && <ProgressWords job={job} />));
+  const second =
+    unchecked ?? (explanation || (awaitsSteps && <RestartWords job={job} />) || (showsProgress && <ProgressWords job={job} />));
   const more = lines.length - (paired ? 2 : 1);
   return (
     <>

@@ -2,12 +2,17 @@ import type { ReactNode } from 'react';
 import type { Progress } from '@/lib/api/diagnosis';
 import type { JobSummary } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { describePause, describeProgress, isOutdated, shareDone } from '@/lib/judge/triage/progress';
+import { describePause, describeProgress, describeRestart, isOutdated, shareDone } from '@/lib/judge/triage/progress';
 import { cx } from './cx';
 import { RelativeTime } from './RelativeTime';
 
 export function ProgressWords({ job }: { job: JobSummary }): ReactNode {
   return useClock((now) => describeProgress(job, now) ?? (job.progress?.at ? 'Step not known' : 'Progress not known'));
+}
+
+/** What has followed a recent restart, or else the children. */
+export function RestartWords({ job, children }: { job: JobSummary; children?: ReactNode }): ReactNode {
+  return useClock((now) => describeRestart(job, now)) ?? children;
 }
 
 /** The words beside it say the same. */

@@ -7,12 +7,14 @@ import type { Pod } from '@/lib/model/objects/types';
 import { isActive } from '@/lib/model/pods';
 import { iso } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { keyOf } from '@/lib/fleet/store/graph';
 import type { Selection } from '@/lib/fleet/store/store';
 import type { RecordWriter } from '@/lib/history/record-writer';
 import { createEvent, gpusFreedBy, type ActionRecord, type Outcome } from './audit';
 import { Confirmations, type Asker, type Confirmation } from './confirmations';
 import { FreshReader } from './fresh-read';
+import { LogSight } from './log-sight';
 import type { Place } from './plan';
 import { Planner, type ActionRequest } from './planner';
 import { runConfirmed, type Conclusion } from './runner';
@@ -36,8 +38,9 @@ export class Actions {
     place: Place,
     private readonly log: Log,
     private readonly records?: RecordWriter,
+    followed?: Fleet,
   ) {
-    this.planner = new Planner(new FreshReader(connection.client, selection), place);
+    this.planner = new Planner(new FreshReader(connection.client, selection), place, new LogSight(connection.client, followed));
   }
 
   /** Writes nothing. */

@@ -34,7 +34,8 @@ export class Confirmations {
   run(asker: Asker, confirmation: Confirmation, runPlan: () => Promise<Conclusion>): Promise<Conclusion> {
     const key = keyOf(asker, confirmation);
     const knownOnArrival = this.results.get(key);
-    return this.inTurn(asker.job, async () => {
+    // While a restart waits for its old pods, a person must be able to Suspend, Delete or Force-remove.
+    return this.inTurn(asker.action === 'restart' ? `${asker.job} restart` : asker.job, async () => {
       const first = this.results.get(key);
       if (!first) return this.remember(key, await runPlan());
       const repeat: Conclusion = { is: 'ran', result: first, isRepeat: true };

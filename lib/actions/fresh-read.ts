@@ -103,13 +103,14 @@ export class FreshReader {
     };
   }
 
-  async originalOf({ after, podNames, discovery }: FreshRead): Promise<Original | undefined> {
+  async originalOf({ after, podNames, discovery }: FreshRead, avoidNode?: string): Promise<Original | undefined> {
     const { client, selection } = this;
     const workload = after.children.find(({ resource }) => resource === WORKLOADS.resource);
-    const original = after.job && (await readOriginal(client, after.job, workload, podNames));
+    const templateHolder = after.children.find(({ resource }) => avoidNode && resource === after.kind.templatesIn?.resource);
+    const original = after.job && (await readOriginal(client, after.job, { workload, templateHolder }, podNames));
     if (!original) return undefined;
     const dependents = await findDependents(client, discovery, after, referencesIn(original.job.spec));
-    return { ...original, ...dependents, trackingLabels: selection.trackingLabels };
+    return { ...original, ...dependents, trackingLabels: selection.trackingLabels, avoidNode };
   }
 
   /** By uid, as a deleted job's pods may have no row. */

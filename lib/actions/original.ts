@@ -12,7 +12,7 @@ import type { KubeObject } from '@/lib/model/objects/types';
 export async function readOriginal(
   client: HttpsClient,
   job: KubeObject,
-  workload: KubeObject | undefined,
+  { workload, templateHolder }: { workload?: KubeObject; templateHolder?: KubeObject },
   podNames: readonly string[],
 ): Promise<Original | undefined> {
   const read = async (object: KubeObject): Promise<Fields | undefined> => {
@@ -20,14 +20,23 @@ export async function readOriginal(
     return fields(raw.metadata).uid === object.uid ? raw : undefined;
   };
   const { apiVersion, resource, namespace } = job;
-  const [raw, rawWorkload, { items: jobs }] = await Promise.all([
+  const [raw, rawWorkload, holder, { items: jobs }] = await Promise.all([
     read(job),
     workload && read(workload).catch(unless(403)),
+    templateHolder && read(templateHolder).catch(unless(403)),
     listAll(client, { apiVersion, resource, namespace }, ({ metadata }) => ({
       name: String(fields(metadata).name),
       isCopy: fields(fields(metadata).annotations)[ANNOTATIONS.copyOf] === job.name,
     })),
   ]);
   const copies = jobs.filter(({ isCopy }) => isCopy).map(({ name }) => name);
-  return raw && { job: raw, workload: rawWorkload, takenNames: [...jobs.map(({ name }) => name), ...podNames], copies };
+  return (
+    raw && {
+      job: raw,
+      workload: rawWorkload,
+      children: holder && [holder],
+      takenNames: [...jobs.map(({ name }) => name), ...podNames],
+      copies,
+    }
+  );
 }

@@ -5,6 +5,7 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { Decision } from '@/lib/judge/plans/decide';
 import { decisionFor } from '@/lib/judge/plans/decide';
 import { previewOf } from '@/lib/judge/plans/preview';
+import { logFaultIn, trainingNotesFor } from '@/lib/judge/plans/training-notes';
 import { rightsOf, type Right } from '@/lib/model/steps';
 import { idOf } from '@/lib/model/subject';
 import { toYaml } from '@/lib/util/yaml';
@@ -23,14 +24,16 @@ export interface Planned {
 }
 
 /** Covers all that the person confirms. It leaves out times and resourceVersions, which change while the plan stays the same. */
-function idFor(action: ActionName, decision: Decision, { subject, reading }: Verdict): string {
+function idFor(action: ActionName, decision: Decision, { subject, reading }: Verdict, seen: Verdict): string {
   const effects = decision.offered && {
     steps: decision.recipe.steps.map((step) => [step.description, step.op === 'create' ? step.body : step.target.uid]),
     pods: [decision.pods, decision.podsToFollow].map((pods) => pods.map(({ uid }) => uid)),
     warnings: decision.recipe.warnings,
     isOverride: decision.isOverride,
   };
-  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects];
+  // Steps may advance meanwhile, but a job that has recovered is not the one whose restart was confirmed.
+  const fault = action === 'restart' ? logFaultIn(seen) : undefined;
+  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects, fault];
   return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24);
 }
 
@@ -39,18 +42,24 @@ function copyIn(decision: Decision): Plan['copy'] {
   return step?.body && { job: jobId(step.target), manifest: toYaml(step.body) };
 }
 
-export function planFor(action: ActionName, verdict: Verdict, override: boolean, place: Place): Planned {
+/** `seen` is the job with what the person may know of its logs. A fresh read has none of that. */
+export function planFor(action: ActionName, verdict: Verdict, override: boolean, place: Place, seen = verdict): Planned {
   const decision = decisionFor(action, verdict, override);
   const preview = previewOf(action, decision, verdict, place.kubeContext);
+  const avoidNode = verdict.reading?.context.original?.avoidNode;
+  const notes = trainingNotesFor(action, decision.offered ? decision.recipe : undefined, seen, avoidNode);
   const { owner, team } = verdict.subject.job?.ownership ?? {};
   return {
     plan: {
-      id: idFor(action, decision, verdict),
+      id: idFor(action, decision, verdict, seen),
       job: idOf(verdict.subject),
       cluster: place.cluster,
       owner,
       team,
       ...preview,
+      ...notes,
+      warnings: [...notes.warnings, ...preview.warnings],
+      avoidNode,
       copy: copyIn(decision),
     },
     decision,

@@ -5,7 +5,9 @@ import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import type { ActionName, Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
-import { TrainwatchError } from '@/lib/util/errors';
+import { badRequest, TrainwatchError } from '@/lib/util/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { Verdict } from '@/lib/judge/judge';
 import { PODS } from '@/lib/model/objects/resources';
 import { decisionFor } from '@/lib/judge/plans/decide';
@@ -13,6 +15,7 @@ import { POD_LOGS } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
 import { joined } from '@/lib/util/words';
 import type { FreshRead, FreshReader } from './fresh-read';
+import type { LogSight } from './log-sight';
 import { planFor, type Place } from './plan';
 import type { FreshPlan } from './runner';
 
@@ -23,6 +26,8 @@ export interface ActionRequest {
   ref: JobRef;
   action: ActionName;
   override: boolean;
+  /** For Run Again: the node to keep the copy off. */
+  avoidNode?: string;
   viewer: Viewer;
   /** For automatic clean-up: its name in the audit. */
   policy?: string;
@@ -42,6 +47,13 @@ function isEveryPodFound({ subject: { job, children, pods }, reading }: Verdict)
   );
 }
 
+function checkAvoidNode({ action, avoidNode }: ActionRequest): void {
+  if (avoidNode === undefined) return;
+  if (action !== 'runAgain') throw badRequest('Only Run Again can keep pods off a node.');
+  if (avoidNode.length > 253 || !avoidNode.split('.').every((part) => /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(part)))
+    throw badRequest("The node to avoid must be a node's name, such as gpu-57.");
+}
+
 export class Planner {
   /** By plan id: the resources that could not be listed when it was shown. */
   private readonly refusedWhenShown = new LRUCache<string, string[]>({ max: PLANS_REMEMBERED });
@@ -49,6 +61,7 @@ export class Planner {
   constructor(
     private readonly reader: FreshReader,
     private readonly place: Place,
+    private readonly logs: LogSight,
   ) {}
 
   /** With `confirmedId`, the plan is about to run, and the rights are reviewed again. */
@@ -57,21 +70,27 @@ export class Planner {
     for (const resource of [ref.resource, PODS.resource]) await viewer.require({ verb: 'list', resource }, ref.namespace);
     // Its plan shows the manifest.
     if (action === 'runAgain') await viewer.require({ verb: 'get', resource: ref.resource }, ref.namespace);
+    checkAvoidNode(request);
+    // The objects are read after the logs, so that they are fresh for the write.
+    const withLogs = await this.withLogs(request);
     for (let tries = 0; tries < TRIES; tries += 1) {
       const read = await this.read(request, confirmedId !== undefined);
       const needsOriginal = action === 'runAgain' && read.after.job !== undefined;
-      const original = needsOriginal ? await this.reader.originalOf(read) : undefined;
+      const original = needsOriginal ? await this.reader.originalOf(read, request.avoidNode) : undefined;
       if (needsOriginal && !original) continue;
       const judge = (subject: Subject, hidden?: string[]): Verdict => read.fleet.judge(subject, { user, hidden, original });
-      const planned = planFor(action, judge(read.after), override, this.place);
-      if (planFor(action, judge(read.before), override, this.place).plan.id !== planned.plan.id) continue;
+      const hidden = await viewer.hiddenFor(read.after.kind, ref.namespace);
+      const isSameJob = withLogs?.subject.job?.uid === read.after.job?.uid;
+      const seen =
+        (isSameJob && withLogs) || (action === 'restart' || action === 'runAgain' ? judge(read.after, hidden) : undefined);
+      const planned = planFor(action, judge(read.after), override, this.place, seen);
+      if (planFor(action, judge(read.before), override, this.place, seen).plan.id !== planned.plan.id) continue;
 
       if (confirmedId === undefined) this.refusedWhenShown.set(planned.plan.id, read.refused);
       const denied =
         request.objection?.(planned.verdict) ??
         this.lostRight(request, read, planned.plan, confirmedId) ??
         (await viewer.denial(planned.rights, ref.namespace, confirmedId !== undefined));
-      const hidden = await viewer.hiddenFor(read.after.kind, ref.namespace);
       const steps = planned.decision.offered ? planned.decision.recipe.steps : [];
       const plan = holdsAny(read.after, hidden)
         ? planWithoutHidden(planned.plan, steps, decisionFor(action, judge(read.after, hidden), override).reason, hidden)
@@ -88,6 +107,13 @@ export class Planner {
       };
     }
     throw new TrainwatchError('unsettled', 'The job keeps changing while it is read. Try again in a moment.', 503);
+  }
+
+  private async withLogs({ ref, action, viewer }: ActionRequest): Promise<Verdict | undefined> {
+    const kind = CATALOG.kindOf(ref.resource);
+    if (!kind || (action !== 'restart' && action !== 'runAgain')) return undefined;
+    const readFleet = async (): Promise<Fleet> => (await this.reader.read(ref, 'namespace', false)).fleet;
+    return this.logs.of(ref, await viewer.hiddenFor(kind, ref.namespace), readFleet);
   }
 
   /** A pod that Clean Up misses only stays. One that another action misses could make it unsafe, so those list the namespace. */

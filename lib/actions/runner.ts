@@ -12,6 +12,7 @@ import { awaitDeparture } from './departure';
 import { missingEffect, podsMadeAgain, showsInJobAlone, type Expected } from './effect';
 import type { Remains } from './fresh-read';
 import type { Planned } from './plan';
+import { awaitNewPods, resumeOnceStopped, STAYS, type RestartPorts } from './restarting';
 import { NOT_BESIDE, NOT_TRIED, runSteps } from './steps';
 import { CONTROLLER_WAIT_MS, type Waiter } from './waiter';
 import type { StepResult } from './write';
@@ -65,16 +66,23 @@ async function jobReaches({ readAgain }: FreshPlan, states: JobState[], limitMs:
   return problem === undefined;
 }
 
-async function readBack(expected: Expected, { readAgain }: FreshPlan, waiter: Waiter): Promise<string | undefined> {
+async function readBack(
+  expected: Expected,
+  { readAgain }: FreshPlan,
+  ports: RestartPorts,
+): Promise<{ problem?: string; effect?: string }> {
+  const { action, decision } = expected;
+  if (action === 'restart' && decision.recipe.replacesPods)
+    return awaitNewPods(ports, [...decision.pods, ...decision.podsToFollow]);
   let after: Verdict | undefined;
-  const missing = await waiter.until(CONTROLLER_WAIT_MS, async () => {
+  const missing = await ports.waiter.until(CONTROLLER_WAIT_MS, async () => {
     after = await readAgain(showsInJobAlone(expected) ? 'job' : 'all');
     return missingEffect(expected, after);
   });
-  return missing ?? podsMadeAgain(expected, after);
+  return { problem: missing ?? podsMadeAgain(expected, after) };
 }
 
-async function outcomeOf(results: StepResult[], expected: Expected, fresh: FreshPlan, waiter: Waiter): Promise<Outcome> {
+async function outcomeOf(results: StepResult[], expected: Expected, fresh: FreshPlan, ports: RestartPorts): Promise<Outcome> {
   const { label } = ACTIONS[expected.action];
   const steps = results.map(({ description, outcome, detail }): StepOutcome => ({ description, outcome, detail }));
   const changed = (target: StepOutcome | undefined, change: Partial<StepOutcome>): StepOutcome[] =>
@@ -95,10 +103,13 @@ async function outcomeOf(results: StepResult[], expected: Expected, fresh: Fresh
   const [unsure, ...moreUnsure] = steps.filter(({ outcome }) => outcome === 'unconfirmed');
   // Reading the job back says nothing about its copy.
   const isCopyInDoubt = unsure && isCreation(unsure);
-  if (unsure && (isCopyInDoubt || moreUnsure.length > 0 || steps.some(({ detail }) => detail === NOT_TRIED)))
+  if (
+    unsure &&
+    (isCopyInDoubt || unsure.detail?.endsWith(STAYS) || moreUnsure.length > 0 || steps.some(({ detail }) => detail === NOT_TRIED))
+  )
     return stoppedAt(unsure, 'unconfirmed');
 
-  const problem = await readBack(expected, fresh, waiter);
+  const { problem, effect } = await readBack(expected, fresh, ports);
   if (problem && unsure) return stoppedAt(unsure, 'unconfirmed');
   if (problem) {
     const lastWrite = steps.findLast((step) => step.outcome === 'done' && !isCreation(step));
@@ -109,6 +120,7 @@ async function outcomeOf(results: StepResult[], expected: Expected, fresh: Fresh
   const effects = [
     ...(pods.length > 0 ? [`${counted(pods.length, 'pod')} deleted`] : []),
     ...(created ? [`${created.name} created`] : []),
+    ...(effect ? [effect] : []),
   ];
   return {
     outcome: 'done',
@@ -136,7 +148,7 @@ export async function runConfirmed(planId: string, ports: RunPorts): Promise<Con
         return { is: 'denied', plan };
       }
       if (plan.id !== planId) return { is: 'changed', plan };
-      if (!decision.offered) return { is: 'not-offered', plan };
+      if (!decision.offered || !verdict.reading) return { is: 'not-offered', plan };
 
       const lost = [...decision.pods, ...decision.podsToFollow];
       const deletesJob = decision.recipe.steps.some(
@@ -151,15 +163,23 @@ export async function runConfirmed(planId: string, ports: RunPorts): Promise<Con
       const record = { user, actor, plan, subject: verdict.subject };
       if (!open) logStart(log, record);
       open = record;
+      const restarting = {
+        before: verdict.reading,
+        readAgain: () => fresh.readAgain('all'),
+        remains: fresh.remains,
+        write,
+        waiter,
+      };
       const results = await runSteps(decision.recipe.steps, {
         write,
         jobReaches: (state) => jobReaches(fresh, [state], SKIP_WAIT_MS, waiter),
         jobIs: (states) => jobReaches(fresh, states, CONTROLLER_WAIT_MS, waiter),
         whatStays: () => awaitDeparture(fresh.remains, waiter),
+        endRestart: (step) => resumeOnceStopped(step, restarting),
       });
       if (hasLostRace(results) && ++tries < TRIES) continue;
 
-      ending = await outcomeOf(results, { action: plan.action, decision, before: verdict }, fresh, waiter);
+      ending = await outcomeOf(results, { action: plan.action, decision, before: verdict }, fresh, restarting);
       logEnd(log, record, ending);
       open = undefined;
       const result = await ports.finish(record, ending, verdict);

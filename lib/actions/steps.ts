@@ -1,7 +1,7 @@
 // Runs a plan's steps in order.
 import pLimit from 'p-limit';
 import type { JobState } from '@/lib/api/jobs';
-import type { Step } from '@/lib/model/steps';
+import type { PatchStep, Step } from '@/lib/model/steps';
 import type { StepResult } from './write';
 
 const DELETES_AT_ONCE = 8;
@@ -21,6 +21,8 @@ export interface StepPorts {
   jobIs(states: JobState[]): Promise<boolean>;
   /** Waits for the job and its pods to go, and says what has stayed. */
   whatStays(): Promise<string | undefined>;
+  /** Waits for a suspended job's pods to go, and resumes it. */
+  endRestart(step: PatchStep): Promise<StepResult>;
 }
 
 /** Neighbouring deletes of one resource run together. Any other step runs alone, as later steps depend on it. */
@@ -36,7 +38,10 @@ function stagesOf(steps: Step[]): Step[][] {
 }
 
 /** Stops at the first step that fails or is not known to have worked. */
-export async function runSteps(steps: Step[], { write, jobReaches, jobIs, whatStays }: StepPorts): Promise<StepResult[]> {
+export async function runSteps(
+  steps: Step[],
+  { write, jobReaches, jobIs, whatStays, endRestart }: StepPorts,
+): Promise<StepResult[]> {
   let hasStopped = false;
   const runStep = async (step: Step): Promise<StepResult> => {
     const { description } = step;
@@ -46,7 +51,7 @@ export async function runSteps(steps: Step[], { write, jobReaches, jobIs, whatSt
     const staying = step.op === 'create' && step.onceGone ? await whatStays() : undefined;
     const result: StepResult = staying
       ? { description, outcome: 'failed', detail: `${staying} ${NOT_BESIDE}` }
-      : await write(step);
+      : await (step.op === 'patch' && step.onceGone ? endRestart(step) : write(step));
     hasStopped ||= result.outcome === 'failed' || result.outcome === 'unconfirmed';
     return result;
   };

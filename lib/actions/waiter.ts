@@ -24,6 +24,10 @@ export class Waiter {
     private readonly timer = REAL_TIMER,
   ) {}
 
+  get isCutShort(): boolean {
+    return this.signal.aborted;
+  }
+
   /** Calls `findProblem` until it finds none or the time is up, and returns the last problem. A failed read is a problem too. */
   async until(limitMs: number, findProblem: () => Promise<string | undefined>): Promise<string | undefined> {
     const deadline = this.timer.now() + limitMs;

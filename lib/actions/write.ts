@@ -25,10 +25,19 @@ const FOUND_ON_READING: Result = { outcome: 'done', detail: 'The reply was lost,
 const noReply = (error: unknown): string =>
   `No clear reply came, so it is not known whether this was written. ${messageOf(error)}`;
 
+const validation = ({ isStrict }: PatchStep | CreateStep): Record<string, string> =>
+  isStrict ? { fieldValidation: 'Strict' } : {};
+
 async function patch(client: HttpsClient, step: PatchStep): Promise<Result> {
   const { target, subresource, patch: body } = step;
   const headers = { 'Content-Type': `application/${Array.isArray(body) ? 'json' : 'merge'}-patch+json` };
-  const reply = await client.json({ method: 'PATCH', path: pathOf(target, target.name, subresource), headers, body });
+  const reply = await client.json({
+    method: 'PATCH',
+    path: pathOf(target, target.name, subresource),
+    query: validation(step),
+    headers,
+    body,
+  });
   // The API server answers 200 to a patch whose fields it drops.
   return hasPatchedFields(reply, step)
     ? { outcome: 'done' }
@@ -46,8 +55,14 @@ async function remove(client: HttpsClient, { target, resourceVersion, force }: D
   return reply ? { outcome: 'done' } : { outcome: 'skipped', detail: 'It was already deleted.' };
 }
 
-async function create(client: HttpsClient, { target, body, isDryRun }: CreateStep): Promise<Result> {
-  await client.json({ method: 'POST', path: pathOf(target), query: isDryRun ? { dryRun: 'All' } : {}, body });
+async function create(client: HttpsClient, step: CreateStep): Promise<Result> {
+  const { target, body, isDryRun } = step;
+  await client.json({
+    method: 'POST',
+    path: pathOf(target),
+    query: { ...validation(step), ...(isDryRun && { dryRun: 'All' }) },
+    body,
+  });
   return { outcome: 'done' };
 }
 
@@ -113,6 +128,13 @@ export async function write(client: HttpsClient, step: Step, waiter: Waiter): Pr
   } catch (error) {
     const isConflict = isStatus(error, 409);
     const detail = isConflict ? 'It has changed or been replaced since it was read, so it was left alone.' : messageOf(error);
+    const [, field] = /strict decoding error: unknown field "([\w.]+)/.exec(detail) ?? [];
+    if (field)
+      return {
+        description,
+        outcome: 'failed',
+        detail: `The CRD has no field ${field}, so its operator is too old for this. Nothing was stored.`,
+      };
     return { description, outcome: 'failed', detail, isConflict };
   }
 }

@@ -21,10 +21,14 @@ export type ActionName = keyof typeof ACTIONS;
 
 export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 
-/** These apply to healthy jobs too, so Trainwatch never suggests them. */
-export const ROUTINE_ACTIONS: readonly ActionName[] = ['suspend', 'resume', 'runAgain', 'delete'];
+/** These apply to healthy jobs too, so Trainwatch suggests one only where a finding calls for it. */
+export const ROUTINE_ACTIONS: readonly ActionName[] = ['restart', 'suspend', 'resume', 'runAgain', 'delete'];
 
-/** The longest that Run Again waits for the old job's pods to stop, beyond their shutdown period. */
+export function isSuggested(action: ActionName, offer: Offer | undefined): boolean {
+  return offer !== undefined && offer.offered && (offer.calledFor === true || !ROUTINE_ACTIONS.includes(action));
+}
+
+/** The longest that Restart and Run Again wait for the old job's pods to stop, beyond their shutdown period. */
 export const DEPARTURE_WAIT_MS = 4 * 60_000;
 
 export function actionBySlug(slug: string): ActionName | undefined {
@@ -38,8 +42,10 @@ export interface Offer {
   reason?: string;
   /** The pods to delete. Left out of lists. */
   pods?: string[];
-  /** Not offered, but an override would be. Lists have it only together with `kept`. */
+  /** Not offered, but an override would be. Lists have it only together with `kept` or `calledFor`. */
   overridable?: boolean;
+  /** For Restart and Resume: a finding calls for it, whether or not it is offered. */
+  calledFor?: true;
   /** For Clean Up: the running pods that a finished job's policy keeps, and that an override deletes. */
   kept?: { pods: number; gpus: number; mayStillWork?: true };
   /** Why this person cannot run it here: a missing right, by name, or a read-only server. */
@@ -53,6 +59,17 @@ export interface PlanStep {
   description: string;
   /** The same write, for a POSIX shell. */
   command: string;
+}
+
+/** What a Restart costs. The plan's `reason` and `warnings` say the same in words. */
+export interface RestartCost {
+  /** It gives up its place, and waits in its queue again. */
+  queuesAgain: boolean;
+  /** The last step that the log shows, and that of the last save. Each is absent where it is not known. */
+  step?: number;
+  savedStep?: number;
+  savedAt?: Time;
+  stepsLost?: number;
 }
 
 export interface Plan {
@@ -75,7 +92,7 @@ export interface Plan {
   onlyBeyondPolicy?: true;
   /** How many running pods the policy keeps, which the same plan with an override would delete too. */
   podsKeptByPolicy?: number;
-  /** The person must type the job's name: an override, or orphans. */
+  /** The person must type the job's name: an override, orphans, or an action that stops a run. */
   confirmByName: boolean;
   denied?: string;
   /** This person may not read the logs of the pods to delete. */
@@ -92,6 +109,11 @@ export interface Plan {
   steps: PlanStep[];
   /** For Run Again: the id that the copy's row will have, and its manifest in YAML. */
   copy?: { job: string; manifest: string };
+  /** For Restart and Run Again: the node that the diagnosis blames. */
+  blamedNode?: string;
+  /** For Run Again: the node that the copy is kept off, as `?avoidNode=` asked. */
+  avoidNode?: string;
+  restart?: RestartCost;
   warnings: string[];
 }
 

@@ -10,4 +10,8 @@ export const ANNOTATIONS = {
   linkPrefix: 'trainwatch/link.',
   /** Set by Run Again: the name of the job that this one is a copy of. */
   copyOf: 'trainwatch/copy-of',
+  /** Set by Restart while it holds the job suspended: when it began, and the generation that it wrote. */
+  restarting: 'trainwatch/restarting',
+  /** Set by Restart: when it let the job start again. */
+  restartedAt: 'trainwatch/restarted-at',
 } as const;

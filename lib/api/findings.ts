@@ -95,9 +95,16 @@ export const FINDINGS = declareAll({
   'running-not-recorded': { severity: 'disagreement', title: 'Running not recorded', isOperatorsWork: true },
   'replica-counts-differ': { severity: 'disagreement', title: 'Replica counts differ', isOperatorsWork: true },
 
-  'training-stalled': { severity: 'notice', title: 'Training stalled', restsOn: 'logs', wastesGpus: true },
-  'loss-not-finite': { severity: 'notice', title: 'The loss is not finite', restsOn: 'logs', wastesGpus: true },
+  'training-stalled': { severity: 'notice', title: 'Training stalled', restsOn: 'logs', wastesGpus: true, remedies: ['restart'] },
+  'loss-not-finite': {
+    severity: 'notice',
+    title: 'The loss is not finite',
+    restsOn: 'logs',
+    wastesGpus: true,
+    remedies: ['restart'],
+  },
   'training-not-started': { severity: 'notice', title: 'Training has not started', restsOn: 'logs', wastesGpus: true },
+  'left-suspended': { severity: 'notice', title: 'Left suspended by a restart', callsForAction: true, remedies: ['resume'] },
   'node-lost': { severity: 'notice', title: 'A node is lost' },
   'sidecar-blocks-completion': {
     severity: 'notice',
@@ -133,6 +140,7 @@ export const FINDINGS = declareAll({
     severity: 'notice',
     title: 'A replica is out of step',
     explainedOnSamePodsBy: ['crash-looping', 'pod-churn'],
+    remedies: ['restart'],
   },
   'not-reconciled': { severity: 'notice', title: 'Not reconciled', isOperatorsWork: true },
   'start-stalled': { severity: 'notice', title: 'The start has stalled', wastesGpus: true, explainedBy: 'any' },

@@ -82,6 +82,13 @@ export interface Reclaim {
   heldBack?: string;
 }
 
+/** A restart within the last hour. */
+export interface Restarted {
+  at: Time;
+  /** What the new pods show. `unknown`: they run, and their logs were not read or have no step. */
+  steps: 'advancing' | 'none' | 'unknown';
+}
+
 export interface JobSummary {
   /** `NAMESPACE/RESOURCE/NAME`, with `/orphans` after it for an orphans' row. */
   id: string;
@@ -133,6 +140,7 @@ export interface JobSummary {
   progress?: Progress;
   gpuUse?: GpuUse;
   reclaim?: Reclaim;
+  restarted?: Restarted;
 }
 
 export interface JobCondition {

@@ -54,8 +54,14 @@ async function withTimeout<T>(limitMs: number, request: (signal: AbortSignal) =>
   }
 }
 
-export function fetchPlan(id: string, action: ActionName, override: boolean, signal: AbortSignal): Promise<Plan> {
-  const url = actionUrl(id, action, override ? { override: 'true' } : {});
+export function fetchPlan(
+  id: string,
+  action: ActionName,
+  override: boolean,
+  signal: AbortSignal,
+  avoidNode?: string,
+): Promise<Plan> {
+  const url = actionUrl(id, action, { ...(override && { override: 'true' }), ...(avoidNode && { avoidNode }) });
   return withTimeout(TIMEOUT_MS, (timeout) => getJson<Plan>(url, AbortSignal.any([signal, timeout])));
 }
 
@@ -70,11 +76,19 @@ export function replyOfError(error: unknown): RunReply {
   return { kind: refusedByTrainwatch || error.status === 401 ? 'refused' : 'unknown', message };
 }
 
+export const waitsForPods = ({ action, copy, pods }: Plan): boolean =>
+  action === 'restart' || (copy !== undefined && pods.length > 0);
+
 /** Sending the same `plan` object again gives the first result, if the first request reached the server. */
 export async function runPlan(plan: Plan): Promise<RunReply> {
-  const body = JSON.stringify({ planId: plan.id, override: plan.override, confirmationId: confirmationIdOf(plan) });
+  const body = JSON.stringify({
+    planId: plan.id,
+    override: plan.override,
+    avoidNode: plan.avoidNode,
+    confirmationId: confirmationIdOf(plan),
+  });
   const headers = { 'Content-Type': 'application/json' };
-  const departureMs = plan.copy && plan.pods.length > 0 ? DEPARTURE_WAIT_MS : 0;
+  const departureMs = waitsForPods(plan) ? DEPARTURE_WAIT_MS : 0;
   try {
     return await withTimeout(TIMEOUT_MS + TIMEOUT_PER_STEP_MS * plan.steps.length + departureMs, async (signal) => {
       const response = await apiFetch(actionUrl(plan.job, plan.action), { method: 'POST', headers, body, signal });

@@ -25,6 +25,11 @@ export const ACTION_FLAGS = strict({
   'all-namespaces': { ...COMMON_FLAGS['all-namespaces'], help: 'With clean-up --all: every namespace.' },
 });
 
+const RUN_AGAIN_FLAGS = strict({
+  'avoid-node': { value: 'NODE', help: 'Keep the copy off this node.', noVariable: true },
+  ...ACTION_FLAGS,
+});
+
 type ActFlags = Flags<keyof typeof ACTION_FLAGS>;
 
 const SUMMARIES: Record<ActionName, string> = {
@@ -33,7 +38,7 @@ const SUMMARIES: Record<ActionName, string> = {
   completeAndCleanUp:
     'Complete a job and clean it up in one plan. --override also deletes the running pods that its policy keeps.',
   markFailed: 'Record the failure of a job whose pods show that it has failed.',
-  restart: 'Restart a job whose policy asked for it, if the operator did not.',
+  restart: "Stop a live job's pods and start new ones, under the same job.",
   abort: 'Abort a job whose policy asked for it, if the operator did not.',
   revive: 'Continue a job that was marked Failed although its policy says to retry.',
   suspend: 'Stop a job and free its GPUs until it is resumed.',
@@ -71,7 +76,7 @@ async function show(plan: Plan, asText: boolean, isLast: boolean): Promise<boole
   return canRun;
 }
 
-async function run(action: ActionName, flags: ActFlags): Promise<number> {
+async function run(action: ActionName, flags: ActFlags, avoidNode?: string): Promise<number> {
   refOf(flags, undefined);
   const { asText, isDryRun } = modeOf(flags);
   if (flags.isGiven('grace')) tell('Note: --grace changes nothing here. An action on one job waits for no grace period.');
@@ -82,7 +87,7 @@ async function run(action: ActionName, flags: ActFlags): Promise<number> {
   const { config, client } = connection;
   const ref = refOf(flags, config.namespace);
   const { actions, viewer } = actionsOn(connection, flags, scopeForOneJob(flags));
-  const request = { ref, action, override: flags.isOn('override'), viewer };
+  const request = { ref, action, override: flags.isOn('override'), avoidNode, viewer };
 
   const plan = await withNamespaceNotes(connection, [ref.namespace], () => actions.preview(request));
   const note = clockNote(client.clock);
@@ -108,6 +113,12 @@ async function run(action: ActionName, flags: ActFlags): Promise<number> {
   await print(asText ? describeResult(conclusion.result, ref, clusterFlagsOf(flags)) : asJson(conclusion.result));
   return conclusion.result.outcome === 'done' ? 0 : 1;
 }
+
+export const runAgain: Command<keyof typeof RUN_AGAIN_FLAGS> = {
+  ...actionCommand('runAgain'),
+  flags: RUN_AGAIN_FLAGS,
+  run: (flags) => run('runAgain', flags, flags.text('avoid-node')),
+};
 
 export function actionCommand(action: ActionName): Command<keyof typeof ACTION_FLAGS> {
   const { slug } = ACTIONS[action];

@@ -1,5 +1,5 @@
-import { ACTION_NAMES, ACTIONS } from '@/lib/api/actions';
-import { actionCommand } from './act';
+import { ACTION_NAMES, ACTIONS, type ActionName } from '@/lib/api/actions';
+import { actionCommand, runAgain } from './act';
 import { check } from './check';
 import { cleanUp } from './clean-up-all';
 import { runCommand, type Command } from './program';
@@ -9,12 +9,14 @@ import { launchStandalone } from './standalone';
 import { wait } from './wait';
 import { exitWithError } from '@/lib/util/terminal';
 
+const OWN_COMMANDS: Partial<Record<ActionName, Command>> = { cleanUp, runAgain };
+
 const COMMANDS = new Map<string, Command>([
   ...servingCommands(launchStandalone),
   ['check', check],
   ['wait', wait],
   ['save', save],
-  ...ACTION_NAMES.map((action) => [ACTIONS[action].slug, action === 'cleanUp' ? cleanUp : actionCommand(action)] as const),
+  ...ACTION_NAMES.map((action) => [ACTIONS[action].slug, OWN_COMMANDS[action] ?? actionCommand(action)] as const),
 ]);
 
 // `print` reports a failed write itself. A server whose log cannot be written keeps serving.

@@ -28,6 +28,9 @@ export function describePlan(plan: Plan): string {
     ...section('Pods that the operator then deletes', plan.podsRemovedByOperator),
     ...section('Pods that stay', kept),
     ...section('Warnings', plan.warnings),
+    ...(plan.copy && plan.blamedNode && !plan.avoidNode
+      ? ['', plain(`To keep the copy off it, add --avoid-node ${shellWord(plan.blamedNode)}`)]
+      : []),
     '',
     `This frees ${counted(plan.gpusFreed, 'GPU')}${plan.gpusFreedByOperator > 0 ? ` itself. If it is running, the operator then frees ${counted(plan.gpusFreedByOperator, 'GPU')}` : ''}.`,
   ].join('\n');

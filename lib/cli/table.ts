@@ -1,5 +1,5 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
-import { ACTION_NAMES, ROUTINE_ACTIONS } from '@/lib/api/actions';
+import { ACTION_NAMES, isSuggested } from '@/lib/api/actions';
 import type { ReplicaSummary } from '@/lib/api/jobs';
 import { formatDuration, whoseJob } from '@/lib/util/format';
 import { CATALOG } from '@/lib/model/kinds/catalog';
@@ -32,7 +32,7 @@ function handle({ resource, kind, name }: JobReport): string {
 export function explain(job: JobReport, now: number, clusterFlags: string[]): string[] {
   const age = (since: string): string => formatDuration(now - Date.parse(since));
   const flags = job.state === 'Deleted' ? [...clusterFlags, '--orphans'] : clusterFlags;
-  const offered = ACTION_NAMES.filter((action) => job.actions[action]?.offered && !ROUTINE_ACTIONS.includes(action));
+  const offered = ACTION_NAMES.filter((action) => isSuggested(action, job.actions[action]));
   const lines = [
     ...(job.error ? [`could not be judged: ${job.error}`] : []),
     ...job.findings.map(

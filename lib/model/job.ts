@@ -1,5 +1,6 @@
 // The model that every kind translates its job into. Findings and plans are written once, against it.
 import type { Original } from './copy/manifest';
+import type { NodeAvoider } from './copy/off-node';
 import type { SpecCopier } from './copy/rules';
 import type { Finding, JobCondition, JobState, PolicyLine } from '@/lib/api/jobs';
 import type { SafeFields } from './objects/safe-fields';
@@ -131,13 +132,18 @@ export interface Removal {
 
 export type Write = () => Recipe | Refusal;
 
+/** Trainwatch suspends the job, waits until its pods have gone, and resumes it; or its operator restarts it after one write. */
+export type RestartWay = { by: 'suspension'; warnings: string[] } | ({ by: 'operator' } & Recipe) | Refusal;
+
 /** How to write to the job. A remedy is left out where no safe write for it has been tested. */
 export interface Writes {
   complete: Write;
   /** `afterComplete`: the steps run once Complete has been read back. */
   remove(pods: Pod[], afterComplete?: boolean): Recipe | Refusal;
   markFailed?: Write;
+  /** The restart that its policy asks for. */
   restart?: Write;
+  restartWay?(): RestartWay;
   abort?: Write;
   revive?: Write;
   suspend?: Write;
@@ -167,6 +173,10 @@ export interface JobModel {
   /** A resume runs no pod again that has succeeded. */
   suspendKeepsProgress?: boolean;
   resumedAt?: Ms;
+  /** Where its operator records when it last restarted the job. */
+  restartedAt?: Ms;
+  /** Ended pods that a suspension keeps and a resume does not replace. */
+  neverReplaced?: Pod[];
   /** The other controller that runs this job. */
   managedBy?: string;
   /** Trainwatch wrote its success. */
@@ -269,6 +279,10 @@ export interface JobKind extends ResourceType {
   isCreationFailure(event: ClusterEvent): boolean;
   /** The spec for Run Again, without what controllers added and what would tie the copy to this job. */
   copySpec: SpecCopier;
+  /** For a kind whose own pod templates do not place all its pods: how a copy is kept off a node. */
+  avoidNode?: NodeAvoider;
+  /** The child that has its pod templates, where it has none itself. */
+  templatesIn?: ResourceType;
   /** The finalizer that its operator holds while it stops a deleted job. */
   finalizer?: string;
   /** For a kind whose jobs can run on pods that they do not own. A host is a named set of such pods. */

@@ -1,5 +1,5 @@
 import type { JobState } from '@/lib/api/jobs';
-import type { Fields } from './objects/loose';
+import { fields, type Fields } from './objects/loose';
 import type { Meta, Owner, Pod, ResourceType } from './objects/types';
 
 export interface Right {
@@ -25,6 +25,10 @@ export interface PatchStep extends StepBase {
   patch: Record<string, unknown> | Record<string, unknown>[];
   /** A controller may well do this itself: skip the step if the job gets to this state within moments. */
   unlessJobReaches?: JobState;
+  /** It is refused whole if the CRD lacks one of its fields. */
+  isStrict?: boolean;
+  /** It ends a restart. It waits until a fresh read shows that these pods, as `RESOURCE/NAME`, and all others have gone. */
+  onceGone?: string[];
 }
 
 export interface DeleteStep extends StepBase {
@@ -44,6 +48,7 @@ export interface CreateStep extends StepBase {
   /** Only a plan from a fresh read has it. */
   body?: Fields;
   isDryRun?: boolean;
+  isStrict?: boolean;
   /** The old job and its pods, as `RESOURCE/NAME`. It waits until a fresh read shows that they have gone. */
   onceGone?: string[];
 }
@@ -66,6 +71,8 @@ export interface Recipe extends Consequences {
   reaches?: JobState[];
   /** What it means if it does not get there. */
   otherwise?: string;
+  /** For a restart: the job then waits in its queue again. */
+  queuesAgain?: boolean;
 }
 
 export interface Refusal {
@@ -105,6 +112,12 @@ export function patchSpec(object: Meta, spec: Record<string, unknown>, descripti
     patch: { metadata: { resourceVersion: object.resourceVersion }, spec },
     description,
   };
+}
+
+/** The same write also sets these annotations. Null removes one. */
+export function annotating(step: PatchStep, annotations: Record<string, string | null>): PatchStep {
+  const patch = fields(step.patch);
+  return { ...step, patch: { ...patch, metadata: { ...fields(patch.metadata), annotations } } };
 }
 
 export function deleteObject(target: Target, note = ''): DeleteStep {

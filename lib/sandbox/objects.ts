@@ -1,4 +1,5 @@
 import type * as k8s from '@kubernetes/client-node';
+import { ANNOTATIONS } from '@/lib/api/annotations';
 
 /** One of the library's types as JSON has it: its times are text. */
 type Json<T> = T extends Date ? string : { [Field in keyof T]: Json<T[Field]> };
@@ -31,11 +32,19 @@ export const MARKS = {
   hold: 'trainwatch-sandbox/hold',
   /** On a pod: it exits with 0 after this many seconds. */
   runSeconds: 'trainwatch-sandbox/run-seconds',
-  /** On a job: a stand-in runs it, as its operator would. */
+  /** On a job. `true`: a stand-in runs it, as its operator would. `false`: not even after a Restart or a Run Again. */
   driven: 'trainwatch-sandbox/driven',
   /** On a Volcano Job: it was stored without `maxRetry`, although a newer CRD shows a default. */
   noMaxRetry: 'trainwatch-sandbox/no-max-retry',
 } as const;
+
+const STARTED_BY_TRAINWATCH = [ANNOTATIONS.restarting, ANNOTATIONS.restartedAt, ANNOTATIONS.copyOf];
+
+/** A stand-in also runs a job that Trainwatch has restarted or copied. */
+export function isDriven({ metadata: { annotations = {} } }: KubeObject): boolean {
+  const mark = annotations[MARKS.driven];
+  return mark ? mark !== 'false' : STARTED_BY_TRAINWATCH.some((key) => key in annotations);
+}
 
 export const MINUTE = 60_000;
 

@@ -47,6 +47,7 @@ export function tooLarge(): TrainwatchError {
 const confirmation = z.object({
   planId: z.string().min(1),
   override: z.boolean().default(false),
+  avoidNode: z.string().optional(),
   confirmationId: z.string().min(1).max(128).optional(),
 });
 
@@ -57,6 +58,6 @@ export async function confirmationOf({ body }: Request): Promise<z.infer<typeof 
   const { data } = confirmation.safeParse(jsonIn(bytes.toString()));
   if (data) return data;
   throw badRequest(
-    'The body must be JSON: { "planId": the id of the plan that you confirm, "override": true or false, "confirmationId": optional text of up to 128 characters }.',
+    'The body must be JSON: { "planId": the id of the plan that you confirm, "override": true or false, "avoidNode": as in the plan, "confirmationId": optional text of up to 128 characters }.',
   );
 }

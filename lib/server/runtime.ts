@@ -75,7 +75,7 @@ export class Runtime {
       cluster: this.place.cluster,
       log,
     });
-    this.actions = this.connection && new Actions(this.connection, settings, this.place, log, this.records.writer);
+    this.actions = this.connection && new Actions(this.connection, settings, this.place, log, this.records.writer, fleet);
     this.hub = new Hub(fleet, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
     this.capacity = new CapacityReader(this.connection?.client, fleet.store, settings.accelerators);
     this.metrics = new Metrics(this);

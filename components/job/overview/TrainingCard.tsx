@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
 import type { GpuUse } from '@/lib/api/diagnosis';
+import { isPast } from '@/lib/api/history';
 import type { JobDetail, Time } from '@/lib/api/jobs';
 import { useClock } from '@/lib/browser/clock';
-import { describeGpuUse, isOutdated } from '@/lib/judge/triage/progress';
+import { describeGpuUse, isHungOrDiverged, isOutdated } from '@/lib/judge/triage/progress';
 import { cx } from '../../ui/cx';
-import { LastAdvance, ProgressMeter, ProgressWords } from '../../ui/progress';
+import { LastAdvance, ProgressMeter, ProgressWords, RestartWords } from '../../ui/progress';
 import { RelativeTime } from '../../ui/RelativeTime';
 import { useLogAccess } from '../logs/access';
 import { shortName } from '../pods';
@@ -78,12 +79,17 @@ function Gpus({ job, use }: { job: JobDetail; use: GpuUse }): ReactNode {
 export function TrainingCard({ job }: { job: JobDetail }): ReactNode {
   const { progress, lastLogLine, gpuUse } = job;
   const runs = job.state === 'Running' && job.pods.some(({ phase }) => phase === 'Running');
-  if (!runs && !progress && !gpuUse) return null;
+  if (!runs && !progress && !gpuUse && !job.restarted) return null;
   return (
     <article aria-label="Training" className="rounded-md border">
       <Facts>
         <Fact name="Progress">
           <HowFar job={job} />
+          {job.restarted && !isHungOrDiverged(job) && !isPast(job) && (
+            <p className="mt-1 tabular-nums empty:hidden">
+              <RestartWords job={job} />
+            </p>
+          )}
         </Fact>
         {lastLogLine && (
           <Fact name="Last line">

@@ -21,6 +21,10 @@ export interface Candidate extends Omit<Observation, 'what'> {
   nodes?: string[];
   /** It counts only after this long, where that is more than the grace period. */
   patienceMs?: number;
+  /** In place of the grace period, where no operator is waited for. */
+  ownGraceMs?: number;
+  /** For what has no timestamp: it began by then, however late it is first seen. */
+  notAfter?: Ms;
   /** For a finding from logs or GPU samples: when they were read, and the containers' runs that they are about. */
   sample?: { at: Ms; runs: readonly string[] };
   /** Nothing shows it now, and nothing has shown its end. */

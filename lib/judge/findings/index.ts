@@ -7,6 +7,7 @@ import { podChurn } from './churn';
 import { crashLooping } from './crash-looping';
 import { DISAGREEMENTS_OF_STATUS_ALONE, DISAGREEMENTS_WITH_PODS, replicaCountsDiffer } from './disagreements';
 import { stuckInitializing } from './initializing';
+import { leftSuspended } from './left-suspended';
 import { LIFECYCLE_NOTICES, waitingInQueue } from './lifecycle';
 import { withLostPod } from './lost-pod';
 import { nodeUnhealthy } from './node-unhealthy';
@@ -31,7 +32,16 @@ function candidatesOf(reading: SampledReading): Candidate[] {
     ...withoutPods,
     ...(disagreements.length > 0 ? disagreements : apply([replicaCountsDiffer])),
     ...startingNotices(reading),
-    ...apply([stuckInitializing, crashLooping, ...RUNNING_NOTICES, podChurn, nodeUnhealthy, ...LIFECYCLE_NOTICES, startStalled]),
+    ...apply([
+      stuckInitializing,
+      crashLooping,
+      ...RUNNING_NOTICES,
+      podChurn,
+      nodeUnhealthy,
+      leftSuspended,
+      ...LIFECYCLE_NOTICES,
+      startStalled,
+    ]),
     ...sampledNotices(reading),
   ];
 }
@@ -52,15 +62,15 @@ function isExplained(finding: DatedFinding, all: readonly DatedFinding[]): boole
 /** The findings that have lasted past the grace period, worst first. */
 export function findingsOf(reading: SampledReading, timing: Timing): DatedFinding[] {
   const dated = (candidate: Candidate): DatedFinding => {
-    const { code, since, mayLastUntil, undatedWaitMs = 0, notBefore = 0, pods, idle = pods } = candidate;
+    const { code, since, mayLastUntil, undatedWaitMs = 0, notBefore = 0, notAfter = Infinity, pods, idle = pods } = candidate;
     return {
       ...candidate,
-      since: Math.max(since ?? timing.undatedSince(code, mayLastUntil) + undatedWaitMs, notBefore),
+      since: Math.max(since ?? Math.min(timing.undatedSince(code, mayLastUntil) + undatedWaitMs, notAfter), notBefore),
       idle: FINDINGS[code].wastesGpus && idle,
     };
   };
-  const hasLasted = ({ code, since, patienceMs = 0 }: DatedFinding): boolean =>
-    severityOf(code) === 'info' || reading.context.clock.hasPassed(since + Math.max(timing.graceMs, patienceMs));
+  const hasLasted = ({ code, since, patienceMs = 0, ownGraceMs = timing.graceMs }: DatedFinding): boolean =>
+    severityOf(code) === 'info' || reading.context.clock.hasPassed(since + Math.max(ownGraceMs, patienceMs));
   const lasting = candidatesOf(reading).map(dated).filter(hasLasted);
   return lasting
     .filter((finding) => !isExplained(finding, lasting))

@@ -140,7 +140,7 @@ const replicaLost: Rule = ({ model, subject, live }) => {
     pods,
     nodes: nodesOf(pods),
     rule: `The job is not elastic, ${model.operator} does not replace a Failed pod, and no policy applies. The others may wait forever.`,
-    nextStep: "Read the failed pod's log. Then Suspend and Resume the job to start all its pods again, or delete it.",
+    nextStep: "Read the failed pod's log. Then restart the job to start all its pods again, or delete it.",
     command: aboutPod('logs', pods, '--tail=50'),
   };
 };

@@ -10,6 +10,7 @@ import { deleteJob } from './delete-job';
 import { forceRemove } from './force-remove';
 import { keep } from './keep';
 import { complete, markFailed } from './record-outcome';
+import { restart } from './restart';
 import { runAgain } from './run-again';
 import { applyPolicy, resume, revive, suspend } from './stop-and-start';
 
@@ -20,7 +21,7 @@ const DECIDERS: Record<ActionName, Decider> = {
   cleanUp,
   completeAndCleanUp,
   markFailed,
-  restart: applyPolicy('restart'),
+  restart,
   abort: applyPolicy('abort'),
   revive,
   suspend,

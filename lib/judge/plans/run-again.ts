@@ -43,7 +43,9 @@ export const runAgain: Decider = (reading) => {
     op: 'create',
     target: { ...targetOf(job), name, uid: '' },
     body: copy?.manifest,
-    description: `Create ${job.kind} ${name}, a copy of ${job.name}`,
+    // A CRD that lacks the field would drop the affinity in silence.
+    isStrict: original?.avoidNode !== undefined,
+    description: `Create ${job.kind} ${name}, a copy of ${job.name}${original?.avoidNode ? ` that stays off node ${original.avoidNode}` : ''}`,
   };
   const warnings = [...warningsForAnyCopy(reading), ...(copy?.warnings ?? [])];
   if (isFinished(model.state)) {

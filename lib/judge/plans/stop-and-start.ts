@@ -1,12 +1,16 @@
-// The actions that stop a run or start one: Suspend, Resume, Restart, Abort and Revive.
+// The actions that stop a run or start one: Suspend, Resume and Revive, and the Restart or Abort that a policy asks for.
+import { ANNOTATIONS } from '@/lib/api/annotations';
 import { isFinished, type Write } from '@/lib/model/job';
 import { KUEUE_QUEUE_LABEL } from '@/lib/model/objects/resources';
+import type { KubeObject } from '@/lib/model/objects/types';
 import { hasNotEnded, hasSucceeded } from '@/lib/model/pods';
 import { whyNotOnWorker } from '@/lib/model/queues/multikueue';
+import { hasStopped, isHeld, oldPodsOf, restartMarkOf, switchOf } from '@/lib/model/restart';
 import type { Reading } from '@/lib/model/subject';
+import { iso } from '@/lib/model/time';
 import { podsThat } from '@/lib/util/words';
-import { offer, refuse, untried, whyNotLive, whyNotStartable, type Decider } from './decision';
-import { patchSpec } from '@/lib/model/steps';
+import { offer, refuse, untried, whyNotLive, whyNotStartable, type Decider, type Decision } from './decision';
+import { annotating, deleteEach, patchSpec, type PatchStep, type Step } from '@/lib/model/steps';
 
 export function applyPolicy(action: 'restart' | 'abort'): Decider {
   return (reading, override) => {
@@ -19,7 +23,12 @@ export function applyPolicy(action: 'restart' | 'abort'): Decider {
     const written = write();
     const risk = 'steps' in written ? written.overrideBecause : undefined;
     if (risk && !override) return refuse(risk);
-    return offer(reading, written, `${policyDue.what}.`, { isOverride: risk !== undefined, warnings: risk ? [risk] : [] });
+    const queue = 'steps' in written && written.queuesAgain ? ' After the restart it queues again.' : '';
+    return offer(reading, written, `${policyDue.what}.${queue}`, {
+      isOverride: risk !== undefined,
+      isGrave: risk !== undefined || action === 'restart',
+      warnings: risk ? [risk] : [],
+    });
   };
 }
 
@@ -35,7 +44,7 @@ export const revive: Decider = (reading) => {
 };
 
 /** Kueue owns a queued job's `suspend` and would undo a change to it, so its Workload is switched instead. */
-function switchWrite({ workload, subject, model }: Reading, active: boolean): Write | undefined {
+export function switchWrite({ workload, subject, model }: Reading, active: boolean): Write | undefined {
   if (!workload) {
     const isQueued = subject.job?.labels[KUEUE_QUEUE_LABEL] !== undefined;
     if (isQueued) return () => ({ refusal: 'Kueue holds this job, and its Workload cannot be seen.' });
@@ -62,7 +71,20 @@ function switchWrite({ workload, subject, model }: Reading, active: boolean): Wr
   });
 }
 
+/** With the mark gone, a restart that is under way does not resume the job. */
+function keepSuspended(reading: Reading, object: KubeObject): Decision {
+  const description = `Remove the annotation ${ANNOTATIONS.restarting} from ${object.kind} ${object.name}`;
+  const step = annotating(patchSpec(object, {}, description), { [ANNOTATIONS.restarting]: null });
+  const reason = 'A restart has suspended the job. This ends the restart, and the job stays suspended until it is resumed.';
+  return offer(reading, { steps: [step], warnings: [] }, reason);
+}
+
 export const suspend: Decider = (reading) => {
+  const marked = restartMarkOf(reading) && switchOf(reading);
+  return marked && !isFinished(reading.model.state) ? keepSuspended(reading, marked) : stop(reading, false);
+};
+
+const stop: Decider = (reading) => {
   const { model, workload, subject } = reading;
   const obstacle = workload?.waiting && !isFinished(model.state) ? undefined : whyNotLive(reading);
   if (obstacle || workload?.active === false) return refuse(obstacle ?? 'The job is suspended.');
@@ -89,13 +111,37 @@ export const suspend: Decider = (reading) => {
   return offer(reading, write(), reason, { podsToFollow, isGrave: true, warnings });
 };
 
+export const deleteNeverReplaced = ({ model }: Reading): Step[] =>
+  deleteEach(model.neverReplaced ?? [], `, because ${model.operator} would not replace it`);
+
+/** The write that resumes a job also ends a restart. */
+export function endingRestart(step: PatchStep, { context }: Reading): PatchStep {
+  return annotating(step, { [ANNOTATIONS.restarting]: null, [ANNOTATIONS.restartedAt]: iso(context.clock.now) });
+}
+
+function whyNotStopped(reading: Reading): string | undefined {
+  const pods = oldPodsOf(reading);
+  if (pods.length > 0)
+    return `${podsThat(pods, 'is', 'are')} still there from the old run, and the operator could mistake that pod's end for the end of the new run.`;
+  return hasStopped(reading) ? undefined : `The suspension is not complete. Check that ${reading.model.operator} is running.`;
+}
+
 export const resume: Decider = (reading) => {
   const { model, workload, subject } = reading;
-  const isHeld = workload ? !workload.active : model.suspendAsked;
-  if (!subject.job || isFinished(model.state) || !isHeld)
+  if (!subject.job || isFinished(model.state) || !isHeld(reading))
     return refuse(workload?.waiting ? 'The job waits in its queue.' : 'The job is not suspended.');
   const write = switchWrite(reading, true);
   if (!write) return untried('resume');
-  const obstacle = whyNotStartable(reading);
-  return obstacle ? refuse(obstacle) : offer(reading, write(), 'The job is suspended.');
+  const mark = restartMarkOf(reading);
+  const obstacle = whyNotStartable(reading) ?? (mark && whyNotStopped(reading));
+  if (obstacle) return refuse(obstacle);
+  const written = write();
+  if ('refusal' in written) return refuse(written.refusal);
+  const isMarked = switchOf(reading)?.labels[ANNOTATIONS.restarting] !== undefined;
+  const steps = written.steps.map((step) => {
+    if (step.op !== 'patch' || !isMarked) return step;
+    return mark ? endingRestart(step, reading) : annotating(step, { [ANNOTATIONS.restarting]: null });
+  });
+  const reason = mark ? 'A restart has suspended the job, and its old pods have gone.' : 'The job is suspended.';
+  return offer(reading, { ...written, steps: [...deleteNeverReplaced(reading), ...steps] }, reason);
 };

@@ -1,4 +1,4 @@
-import type { ActionName, Plan } from '@/lib/api/actions';
+import { isSuggested, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 
@@ -8,12 +8,13 @@ export type BulkAction = 'complete' | 'cleanUp' | 'suspend';
 export const BEYOND_POLICY = 'beyond policy';
 
 /** Revive comes before Clean Up, which would remove what a revived job needs. */
-const ROW_ACTIONS: ActionName[] = ['complete', 'markFailed', 'revive', 'restart', 'abort', 'cleanUp'];
+const ROW_ACTIONS: ActionName[] = ['complete', 'markFailed', 'revive', 'restart', 'abort', 'resume', 'cleanUp'];
 
 /** The one action that a row shows. */
 export function rowAction(job: JobSummary): { action: ActionName; override: boolean } | undefined {
-  const action = ROW_ACTIONS.find((name) => job.actions[name]?.offered);
+  const action = ROW_ACTIONS.find((name) => isSuggested(name, job.actions[name]));
   if (action) return { action, override: false };
+  if (job.actions.restart?.calledFor && job.actions.restart.overridable) return { action: 'restart', override: true };
   return job.actions.cleanUp.kept && { action: 'cleanUp', override: true };
 }
 

@@ -71,3 +71,14 @@ export function describeGpuUse({ mean, idle, watts, restingSince }: GpuUse): str
   const use = `${formatShare(mean)} in use${watts === undefined ? '' : ` at ${formatCount(watts)} W`}`;
   return `${restingSince ? 'Not computing: ' : ''}${use}${idle > 0 ? `; ${plural(idle, 'GPU is', 'GPUs are')} idle` : ''}`;
 }
+
+const AFTER_RESTART = { advancing: 'steps advance again', none: 'no step yet', unknown: 'progress not known' };
+
+/** `Restarted 2 min ago: no step yet`. A job that has paused since, or whose log has not been read for long, is not said to advance. */
+export function describeRestart({ restarted, progress }: JobSummary, now: number): string | undefined {
+  if (!restarted) return undefined;
+  const isPast = restarted.steps === 'advancing' && (progress?.pause || isOutdated(progress?.checkedAt, now));
+  return isPast
+    ? undefined
+    : `Restarted ${formatDuration(now - Date.parse(restarted.at))} ago: ${AFTER_RESTART[restarted.steps]}`;
+}

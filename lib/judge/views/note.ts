@@ -5,6 +5,7 @@ import { isFinished } from '@/lib/model/job';
 import { RESOURCE_CLAIMS } from '@/lib/model/objects/resources';
 import { ownerNote } from '@/lib/model/owner';
 import { hasNotEnded } from '@/lib/model/pods';
+import { restartMarkOf } from '@/lib/model/restart';
 import type { Reading } from '@/lib/model/subject';
 
 function uncountedClaims({ subject, context }: Reading): string | undefined {
@@ -19,6 +20,10 @@ export function noteOf({ reading, findings }: Verdict): string | undefined {
   const { managedBy, state, note } = reading.model;
   const remarks = [
     note,
+    findings.length === 0 &&
+      !isFinished(state) &&
+      restartMarkOf(reading) &&
+      'A restart has suspended it, and resumes it once the old pods have gone.',
     managedBy && `Managed by ${managedBy}: its pods are not here.`,
     ownerNote(reading.subject),
     uncountedClaims(reading),

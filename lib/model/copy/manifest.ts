@@ -5,6 +5,7 @@ import type { Refusal } from '../steps';
 import { joined, named } from '@/lib/util/words';
 import { fieldsThatName, withHostsRenamed } from './hosts';
 import { ownMetadata } from './marks';
+import { templatesOffNode, type NodeAvoider } from './off-node';
 import { describeReference, referencesIn } from './references';
 import type { SpecCopier } from './rules';
 import { podGroupsIn } from './templates';
@@ -22,6 +23,10 @@ export interface Original {
   unread?: readonly string[];
   /** From `--tracking-label`. */
   trackingLabels?: readonly string[];
+  /** The node that the person wants the copy kept off. */
+  avoidNode?: string;
+  /** Those that the kind needs for that. */
+  children?: readonly Fields[];
 }
 
 export interface Copy {
@@ -29,8 +34,12 @@ export interface Copy {
   warnings: string[];
 }
 
-export function copyOf(original: Original, kind: { copySpec: SpecCopier }, name: string): Copy | Refusal {
-  const { job, workload, owned = [], unread = [], trackingLabels } = original;
+export function copyOf(
+  original: Original,
+  kind: { copySpec: SpecCopier; avoidNode?: NodeAvoider },
+  name: string,
+): Copy | Refusal {
+  const { job, workload, owned = [], unread = [], trackingLabels, avoidNode, children = [] } = original;
   const metadata = fields(job.metadata);
   const names = { from: String(metadata.name), to: name };
   const copied = kind.copySpec(fields(job.spec), { ...names, podSets: list(fields(workload?.spec).podSets) });
@@ -45,13 +54,15 @@ export function copyOf(original: Original, kind: { copySpec: SpecCopier }, name:
     return {
       refusal: `The copy would use what this job owns, and what is deleted with it: ${joined(doomed)}. Remove the ownerReference there first.`,
     };
+  const placed = avoidNode ? (kind.avoidNode ?? templatesOffNode)(spec, avoidNode, children) : { spec };
+  if ('refusal' in placed) return placed;
   const runPolicy = spec.runPolicy && { ...fields(spec.runPolicy), suspend: undefined };
   const { labels, annotations } = ownMetadata(metadata, trackingLabels);
   const manifest = {
     apiVersion: job.apiVersion,
     kind: job.kind,
     metadata: { name, namespace: metadata.namespace, labels, annotations: { ...annotations, [ANNOTATIONS.copyOf]: names.from } },
-    spec: { ...spec, suspend: undefined, runPolicy },
+    spec: { ...placed.spec, suspend: undefined, runPolicy },
   };
   const stillNames = (oldName: string): string[] => {
     const leftIn = fieldsThatName(spec, oldName, [name, ...hosts.map(({ to }) => to)]);

@@ -1,4 +1,5 @@
 // The labels and annotations that controllers, queues and deployment tools put on a job or its pod templates.
+import { ANNOTATIONS } from '@/lib/api/annotations';
 import { fields, type Fields } from '../objects/loose';
 
 const CONTROLLER_MARKS = [
@@ -22,6 +23,8 @@ const TOOL_MARKS = [
   /^app\.kubernetes\.io\/(instance|managed-by)$/,
 ];
 
+const RESTART_MARKS: readonly string[] = [ANNOTATIONS.restarting, ANNOTATIONS.restartedAt];
+
 export interface Metadata {
   labels?: Fields;
   annotations?: Fields;
@@ -39,5 +42,5 @@ export const isControllerMark = (key: string): boolean => CONTROLLER_MARKS.some(
 
 export function ownMetadata(metadata: unknown, trackingLabels: readonly string[] = []): Metadata {
   const isToolMark = (key: string): boolean => trackingLabels.includes(key) || TOOL_MARKS.some((mark) => mark.test(key));
-  return metadataWithout(metadata, (key) => isControllerMark(key) || isToolMark(key));
+  return metadataWithout(metadata, (key) => isControllerMark(key) || isToolMark(key) || RESTART_MARKS.includes(key));
 }

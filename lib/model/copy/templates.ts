@@ -44,16 +44,20 @@ function podSetFor(path: readonly string[], podSets: readonly Fields[]): Fields 
   return podSets.find(({ name }) => names.includes(String(name)));
 }
 
-export function withTemplatesAsSubmitted(spec: Fields, podSets: readonly Fields[]): Fields {
+/** `path` has the keys that lead to the template, or where a part has a name, that. */
+export function mapTemplates(spec: Fields, change: (template: Fields, path: readonly string[]) => Fields): Fields {
   const visit = (value: unknown, path: readonly string[]): unknown => {
     if (Array.isArray(value)) return value.map((item: unknown) => visit(item, path));
     if (!isFields(value)) return value;
-    if (isTemplate(value)) return asSubmitted(value, podSetFor(path, podSets));
+    if (isTemplate(value)) return change(value, path);
     const name = text(value.name) ?? text(value.groupName);
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, visit(part, [...path, name ?? key])]));
   };
   return fields(visit(spec, []));
 }
+
+export const withTemplatesAsSubmitted = (spec: Fields, podSets: readonly Fields[]): Fields =>
+  mapTemplates(spec, (template, path) => asSubmitted(template, podSetFor(path, podSets)));
 
 function podGroupsOf(template: Fields): string[] {
   const { schedulingGroup, workloadRef } = fields(template.spec);

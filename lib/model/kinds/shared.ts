@@ -1,15 +1,15 @@
 // What the kinds' translations have in common.
 import { joinLists } from '@/lib/util/collections';
 import type { JobState, PolicyLine } from '@/lib/api/jobs';
-import type { Context, JobModel, Members, Observation, Outcome, Replica, Writes } from '../job';
+import type { Context, JobModel, Members, Observation, Outcome, Replica, RestartWay, Writes } from '../job';
 import { sinceOf, trueCondition, type Condition } from '../objects/schema';
 import type { KubeObject, Ms, Pod } from '../objects/types';
 import { COMPLETED_REASON, patchSpec, type Consequences, type Step } from '../steps';
-import { endsOf, hasEnded, isActive, isRunning, newestTimeOn, startObstacleOf } from '../pods';
+import { endsOf, hasEnded, hasSucceeded, isActive, isRunning, newestTimeOn, startObstacleOf } from '../pods';
 import { after, iso, latest } from '../time';
-import { joined, span } from '@/lib/util/words';
+import { joined, podsThat, span } from '@/lib/util/words';
 
-const DEFAULT_SHUTDOWN_SECONDS = 30;
+export const DEFAULT_SHUTDOWN_SECONDS = 30;
 
 /** The state of the first condition in `order` that is True. */
 export function stateByConditions(
@@ -143,6 +143,19 @@ export function suspendWrites(
     }),
   };
 }
+
+/** For a kind whose suspension deletes ended pods too. */
+export function restartRunningAll(pods: readonly Pod[]): RestartWay {
+  const done = pods.filter(hasSucceeded);
+  return {
+    by: 'suspension',
+    warnings: done.length > 0 ? [`${podsThat(done, 'has', 'have')} succeeded, and will run again.`] : [],
+  };
+}
+
+export const tooOldToRestart = (operator: string, since: string): RestartWay => ({
+  refusal: `Its pods come from ${operator} older than ${since}, which cannot suspend a job. Use Run Again.`,
+});
 
 /** A deleted pod leaves no timestamp, and it may have used its whole shutdown period. */
 export function noPodLeft(since: Ms | undefined, templates: readonly { terminationGracePeriodSeconds?: number }[]): Observation {

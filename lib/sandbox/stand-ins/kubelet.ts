@@ -3,13 +3,12 @@ import { type Condition, eventOn, hasEnded, isTrue, type KubeObject, MARKS, type
 import { endedStatus, runningStatus } from '../pod-status';
 import { waitFor } from '../waiting';
 import type { Mirror } from './mirror';
+import { nodesAllowedFor } from './placement';
 import type { World } from './world';
 
 interface Node extends KubeObject {
   status?: { conditions?: Condition[] };
 }
-
-const SCHEDULABLE = ['node-1', 'node-2', 'node-3', 'node-4'];
 
 /** Stands in for the scheduler and for every node's kubelet. No container runs. */
 export class Kubelet {
@@ -86,8 +85,20 @@ export class Kubelet {
     );
   }
 
-  private bind({ metadata: { namespace, name, uid } }: Pod): Promise<unknown> {
-    const candidates = SCHEDULABLE.filter((node) => !this.isLost(node));
+  private bind(pod: Pod): Promise<unknown> {
+    const { namespace, name, uid } = pod.metadata;
+    const candidates = nodesAllowedFor(pod).filter((node) => !this.isLost(node));
+    if (candidates.length === 0) {
+      const message = "0/4 nodes are available: 4 node(s) didn't match Pod's node affinity/selector.";
+      const refusal = {
+        type: 'PodScheduled',
+        status: 'False',
+        reason: 'Unschedulable',
+        message,
+        lastTransitionTime: timestamp(),
+      };
+      return this.world.admin.writeStatus(pod, { ...pod.status, conditions: [refusal] });
+    }
     const target = { kind: 'Node', name: candidates[this.bound++ % candidates.length] };
     const body = { apiVersion: 'v1', kind: 'Binding', metadata: { name, uid }, target };
     return this.world.admin.send('POST', `/api/v1/namespaces/${namespace}/pods/${name}/binding`, { body });

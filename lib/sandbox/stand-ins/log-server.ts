@@ -4,8 +4,9 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ContainerState, Pod } from '../objects';
+import { Checkpoints } from './checkpoints';
 import { type LogChunk, LogCutter, type LogEntry, LogPrinter, MAX_FILE_BYTES, newestFile } from './log-file';
-import { type LogScript, type ContainerRun, trainingLog } from './training-log';
+import { type Checkpoint, type LogScript, type ContainerRun, trainingLog } from './training-log';
 import type { World } from './world';
 
 export interface LogTarget {
@@ -14,6 +15,8 @@ export interface LogTarget {
   /** By default, every container of the pod that has no text of its own. */
   container?: string;
   previous?: boolean;
+  /** Only the pod with this uid, and no later one of its name. It comes before a log that was set without one. */
+  uid?: string;
 }
 
 /**
@@ -22,15 +25,15 @@ export interface LogTarget {
  */
 type LogFault = 'fail' | 'hang' | 'empty' | 'end' | 'no-watcher';
 
-interface LogRequest extends Required<LogTarget> {
+interface LogRequest extends Required<Omit<LogTarget, 'uid'>> {
   at: number;
   query: URLSearchParams;
 }
 
 const FOLLOW_MS = 100;
 
-const keyOf = ({ namespace, pod, container = '', previous = false }: LogTarget): string =>
-  [namespace, pod, container, previous].join('/');
+const keyOf = ({ namespace, pod, container = '', previous = false, uid = '' }: LogTarget): string =>
+  [namespace, pod, container, previous, uid].join('/');
 
 function stateOf({ status }: Pod, container: string, previous: boolean): ContainerState | undefined {
   const found = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])].find(
@@ -60,11 +63,13 @@ export class LogServer {
   maxFileBytes = MAX_FILE_BYTES;
   private readonly logs = new Map<string, LogChunk[] | LogScript>();
   private readonly server: Server;
+  private readonly checkpoints = new Checkpoints((pod) => this.savedBy(pod));
 
   constructor(
     private readonly world: World,
     tls: { cert: Buffer; key: Buffer },
   ) {
+    world.onPodChange((now, before) => this.checkpoints.notice(now, before));
     this.server = createServer(tls, (request, response) => {
       this.openStreams++;
       response.on('close', () => this.openStreams--);
@@ -152,6 +157,23 @@ export class LogServer {
     response.end(lacksWatcher ? 'failed to create fsnotify watcher: too many open files' : undefined);
   }
 
+  private logOf(target: LogTarget, { metadata: { uid } }: Pod): LogChunk[] | LogScript {
+    const forms = [{ uid }, { uid, container: undefined }, {}, { container: undefined }];
+    return forms.map((form) => this.logs.get(keyOf({ ...target, ...form }))).find(Boolean) ?? this.defaultScript;
+  }
+
+  private resumed(run: ContainerRun): ContainerRun {
+    return { ...run, resumes: this.checkpoints.loadedBy(run.pod) };
+  }
+
+  private savedBy(pod: Pod): Checkpoint | undefined {
+    const { namespace = '', name } = pod.metadata;
+    const container = pod.spec.containers[0]?.name ?? '';
+    const run = runOf(pod, stateOf(pod, container, false));
+    const log = this.logOf({ namespace, pod: name, container }, pod);
+    return run && !Array.isArray(log) ? log.savedBy?.(this.resumed(run), Date.now()) : undefined;
+  }
+
   /** Each call gives the entries that were written since the last. */
   private readerFor(target: LogTarget): (run: ContainerRun) => LogEntry[] {
     const cutter = new LogCutter();
@@ -159,9 +181,9 @@ export class LogServer {
     let chunksRead = 0;
     let readUntil = 0;
     return (run) => {
-      const log = this.logs.get(keyOf(target)) ?? this.logs.get(keyOf({ ...target, container: undefined })) ?? this.defaultScript;
+      const log = this.logOf(target, run.pod);
       const now = Date.now();
-      const fresh = Array.isArray(log) ? log.slice(log === source ? chunksRead : 0) : log(run, readUntil, now);
+      const fresh = Array.isArray(log) ? log.slice(log === source ? chunksRead : 0) : log(this.resumed(run), readUntil, now);
       [source, chunksRead, readUntil] = [log, log.length, now];
       const entries = fresh.flatMap((chunk) => cutter.write(chunk));
       return run.end ? [...entries, ...cutter.close(Date.parse(run.end.finishedAt ?? '') || now)] : entries;

@@ -6,16 +6,30 @@ export interface ContainerRun {
   pod: Pod;
   startedAt: number;
   end?: Termination;
+  /** Set if an earlier pod of its job, or of the job that it is a copy of, has stopped. */
+  resumes?: Checkpoint;
+}
+
+/** Where a run's successor begins. */
+export interface Checkpoint {
+  step: number;
+  total?: number;
 }
 
 /** What a run printed after `after` and up to `until` (ms): the same on every reading. A run that has ended is asked once more. */
-export type LogScript = (run: ContainerRun, after: number, until: number) => LogChunk[];
+export interface LogScript {
+  (run: ContainerRun, after: number, until: number): LogChunk[];
+  /** The run's last save by then. Without it, its successor starts from step 0. */
+  savedBy?(run: ContainerRun, time: number): Checkpoint;
+}
 
 /** How a made-up training run goes. Times are in ms. */
 export interface Story {
   /** The last step. By default the one at which the pod is due to exit, if it is. */
   total?: number;
-  /** From then on it prints no step. */
+  /** It saves after so many steps: a multiple of 10, by default 1,000. */
+  saveEvery?: number;
+  /** From then on it prints no step. Like `divergesAt`, it does not hold for a pod that later takes the run up again. */
   stopsAt?: number;
   /** From then on its loss is NaN. */
   divergesAt?: number;
@@ -23,6 +37,15 @@ export interface Story {
   says?: { at: number; lines: string[] }[];
 }
 
+interface Course extends Required<Pick<Story, 'saveEvery' | 'stopsAt' | 'divergesAt'>> {
+  firstStep: number;
+  total?: number;
+  endedAt: number;
+  linesBy(time: number): number;
+}
+
+const SAVE_EVERY = 1000;
+const SAVE_MS = 400;
 const LINE_MS = 3000;
 const STEPS_PER_LINE = 10;
 const LINES_PER_EPOCH = 20;
@@ -37,12 +60,14 @@ function rankOf({ metadata: { name, labels = {} } }: Pod): number {
   return Number(labels['training.kubeflow.org/replica-index'] ?? /-(\d+)$/.exec(name)?.[1] ?? 0);
 }
 
-function opening({ pod }: ContainerRun): string[] {
+function opening({ pod, resumes }: ContainerRun): string[] {
   return [
     `${INFO} Starting rank ${rankOf(pod)} on ${pod.spec.nodeName}`,
     `${INFO} NCCL version 2.21.5+cuda12.4, using network IB`,
     `${INFO} Loaded ${colour(1, '1,281,167')} training samples from /data/train`,
-    `${WARNING} No checkpoint in /checkpoints; starting from step 0`,
+    resumes?.step
+      ? `  successfully loaded checkpoint from /checkpoints at iteration ${resumes.step}`
+      : `${WARNING} No checkpoint in /checkpoints; starting from step 0`,
   ];
 }
 
@@ -96,20 +121,57 @@ function plannedSteps({ metadata }: Pod): number | undefined {
   return Math.floor((Number(metadata.annotations?.[MARKS.runSeconds]) * 1000) / LINE_MS) * STEPS_PER_LINE || undefined;
 }
 
-/** A plain training loop that prints a line every three seconds, and last lines that suit its exit. */
-export function trainingLog({ total, stopsAt = Infinity, divergesAt = Infinity, says }: Story = {}): LogScript {
+/** In the words of Megatron-LM. */
+function saveLines(step: number, at: number): { at: number; text: string }[] {
+  const iteration = `iteration ${String(step).padStart(7)} to /checkpoints`;
+  return [
+    { at: at + 1, text: `saving checkpoint at ${iteration}` },
+    { at: at + SAVE_MS, text: `  successfully saved checkpoint from ${iteration}` },
+  ];
+}
+
+/** The story as it holds for one run. Lines count from the run's own start. */
+function courseOf(story: Story, run: ContainerRun): Course {
+  const { startedAt, resumes, end, pod } = run;
+  const unlessPast = (time = Infinity): number => (resumes && time < startedAt ? Infinity : time);
+  const endedAt = end ? Date.parse(end.finishedAt ?? '') || startedAt : Infinity;
+  const planned = plannedSteps(pod);
+  const firstStep = resumes?.step ?? 0;
+  return {
+    firstStep,
+    total: story.total ?? (planned ? firstStep + planned : resumes?.total),
+    saveEvery: story.saveEvery ?? SAVE_EVERY,
+    endedAt,
+    stopsAt: Math.min(unlessPast(story.stopsAt), endedAt - 1000),
+    divergesAt: unlessPast(story.divergesAt),
+    linesBy: (time) => Math.floor((time - startedAt) / LINE_MS),
+  };
+}
+
+/** A plain training loop that prints a line every three seconds, saves unless its loss is NaN, and ends as suits its exit. */
+export function trainingLog(story: Story = {}): LogScript {
+  const savedBy = (run: ContainerRun, time: number): Checkpoint => {
+    const { firstStep, total, saveEvery, stopsAt, divergesAt, linesBy } = courseOf(story, run);
+    const step = firstStep + linesBy(Math.min(time - SAVE_MS, stopsAt, divergesAt - 1)) * STEPS_PER_LINE;
+    return { step: Math.max(firstStep, step - (step % saveEvery)), total };
+  };
+  return Object.assign(scriptOf(story), { savedBy });
+}
+
+function scriptOf(story: Story): LogScript {
+  const { says } = story;
   return (run, after, until) => {
-    const endedAt = run.end ? Date.parse(run.end.finishedAt ?? '') || run.startedAt : Infinity;
+    const { firstStep, total, saveEvery, endedAt, stopsAt, divergesAt, linesBy } = courseOf(story, run);
     const lines = opening(run).map((text, index) => ({ at: run.startedAt + index, text }));
 
-    const linesBy = (time: number): number => Math.floor((time - run.startedAt) / LINE_MS);
-    const last = linesBy(Math.min(until, stopsAt, endedAt - 1000));
+    const last = linesBy(Math.min(until, stopsAt));
     // Ranks print a few ms apart, so that merged logs interleave.
     const skew = rankOf(run.pod) % 500;
-    const lastStep = total ?? plannedSteps(run.pod);
     for (let line = Math.max(1, last - LINES_KEPT, linesBy(after)); line <= last; line++) {
-      const at = run.startedAt + line * LINE_MS + skew;
-      lines.push({ at, text: stepLine(run, line, lastStep, at >= divergesAt) });
+      const at = run.startedAt + line * LINE_MS;
+      const step = firstStep + line * STEPS_PER_LINE;
+      lines.push({ at: at + skew, text: stepLine(run, step / STEPS_PER_LINE, total, at + skew >= divergesAt) });
+      if (step % saveEvery === 0 && at < divergesAt) lines.push(...saveLines(step, at + skew));
     }
     for (const { at, lines: said } of says ?? []) lines.push(...said.map((text, index) => ({ at: at + index, text })));
 

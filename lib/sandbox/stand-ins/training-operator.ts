@@ -8,7 +8,7 @@ import {
   replicaSpecsOf,
   restartPolicyOf,
 } from '../kubeflow-jobs';
-import { type Condition, eventOn, hasEnded, isTrue, MARKS, type Pod, timestamp } from '../objects';
+import { type Condition, eventOn, hasEnded, isDriven, isTrue, type Pod, timestamp } from '../objects';
 import { inParallel } from '../waiting';
 import type { World } from './world';
 
@@ -21,7 +21,7 @@ const phaseOf = ({ status, metadata }: Pod): string | undefined =>
 
 const inPhase = (pods: Pod[], phase: string): Pod[] => pods.filter((pod) => phaseOf(pod) === phase);
 
-/** Stands in for Kubeflow's Training Operator v1.9, for the jobs that are marked as driven and for those that someone revives. */
+/** Stands in for Kubeflow's Training Operator v1.9, for the jobs that are driven and for those that someone revives. */
 export function startTrainingOperator(world: World): void {
   const revived = new Set<string | undefined>();
   const mirrors = Object.keys(KUBEFLOW_KINDS).map((kind) =>
@@ -29,8 +29,8 @@ export function startTrainingOperator(world: World): void {
       if (now && isTrue(before?.status?.conditions, 'Failed') && !isFinished(now)) revived.add(now.metadata.uid);
     }),
   );
-  const isOurs = ({ metadata }: KubeflowJob): boolean =>
-    !metadata.deletionTimestamp && (revived.has(metadata.uid) || Boolean(metadata.annotations?.[MARKS.driven]));
+  const isOurs = (job: KubeflowJob): boolean =>
+    !job.metadata.deletionTimestamp && (revived.has(job.metadata.uid) || isDriven(job));
   world.reconcile(
     () => mirrors.flatMap((mirror) => mirror.all()).filter(isOurs),
     (job) => sync(world, job),

@@ -1,4 +1,4 @@
-import { eventOn, hasEnded, type KubeObject, MARKS, type Pod } from '../objects';
+import { eventOn, hasEnded, isDriven, type KubeObject, MARKS, type Pod } from '../objects';
 import { inParallel } from '../waiting';
 import {
   actionFor,
@@ -36,7 +36,7 @@ const isTerminating = (pod: Pod): boolean => Boolean(pod.metadata.deletionTimest
 
 /**
  * Stands in for Volcano's job controller, v1.15. It answers Commands and finishes temporary phases for every job. It makes pods and
- * applies policies only for the jobs that are marked as driven or that it restarted. As in the real one, a policy fires only on a
+ * applies policies only for the jobs that are driven or that it restarted. As in the real one, a policy fires only on a
  * change that it sees happen.
  */
 export function startVolcano(world: World): void {
@@ -45,14 +45,13 @@ export function startVolcano(world: World): void {
   const due = new Map<string | undefined, string>();
   const jobs = world.mirror<VolcanoJob>('/apis/batch.volcano.sh/v1alpha1/jobs');
   const commands = world.mirror<Command>('/apis/bus.volcano.sh/v1alpha1/commands');
-  const isDriven = ({ metadata }: VolcanoJob): boolean =>
-    restarted.has(metadata.uid) || Boolean(metadata.annotations?.[MARKS.driven]);
+  const isOurs = (job: VolcanoJob): boolean => restarted.has(job.metadata.uid) || isDriven(job);
   const commandFor = ({ metadata }: VolcanoJob): Command | undefined =>
     commands.all().find((command) => command.metadata.namespace === metadata.namespace && command.target.name === metadata.name);
 
   world.onPodChange((now, before) => {
     const job = before && jobs.get(ownerOf(before));
-    if (!job || !isDriven(job) || !['Pending', 'Running'].includes(phaseOf(job))) return;
+    if (!job || !isOurs(job) || !['Pending', 'Running'].includes(phaseOf(job))) return;
     const event = now ? eventOfEnding(world, job, now, before) : 'PodEvicted';
     const action = event && actionFor(job, now ?? before, event);
     if (action && !due.has(job.metadata.uid)) due.set(job.metadata.uid, action);
@@ -67,7 +66,7 @@ export function startVolcano(world: World): void {
       if (action) return carryOut(world, job, action).then(() => due.delete(uid));
       if (phase === 'Restarting') restarted.add(uid);
       if (!['', 'Pending', 'Running'].includes(phase)) return windDown(world, job);
-      if (isDriven(job)) return run(world, job);
+      if (isOurs(job)) return run(world, job);
     },
   );
 }

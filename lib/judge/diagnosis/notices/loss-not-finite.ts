@@ -30,7 +30,7 @@ export const lossNotFinite: SampledRule = {
     if (!log || !bad || bad.count < LEAST_BAD_LOSSES) return undefined;
     const when = lastGood && whenOf(lastGood);
     const isFromStart = !lastGood && bad.step !== undefined && bad.step <= 1;
-    const resume = `Resume from a checkpoint from before ${when ? 'the last good loss' : 'it began'}, with a lower learning rate or gradient clipping.`;
+    const resume = `Restart the job from a checkpoint from before ${when ? 'the last good loss' : 'it began'}: the newest may already hold the NaN. If it happens again, use a lower learning rate or gradient clipping.`;
     return {
       message: `${whatIsShownBy(bad.quote.text, loss)}, and the job still runs.${when ? ` It was last good ${when}.` : ''}`,
       since: bad.since,
@@ -43,7 +43,7 @@ export const lossNotFinite: SampledRule = {
             `In ${log.pod.name}: ${bad.quote.text}`,
           ],
       rule: 'The last five losses or more are NaN or infinite, or are 0 or left out beside a NaN gradient norm. A run does not recover from that.',
-      nextStep: `Stop the job. ${isFromStart ? 'Check its data, its initial weights and its precision.' : resume}`,
+      nextStep: isFromStart ? 'Stop the job. Check its data, its initial weights and its precision.' : resume,
       ...shownBy(log),
       idle: reading.subject.pods,
     };

@@ -21,6 +21,7 @@ import {
 } from './job';
 import type { BatchJob, BatchSpec } from './job';
 import { progressOf } from './progress';
+import { restartOfJobs } from './restart';
 import { copySpec } from './copy';
 import { labelledWithName } from '../../selectors';
 
@@ -73,7 +74,8 @@ function finishingOf({ pods, spec }: BatchJob, since: Ms | undefined): Observati
   };
 }
 
-function writesFor(object: KubeObject, { spec, status, pods }: BatchJob, state: JobState, context: Context): Writes {
+function writesFor(object: KubeObject, job: BatchJob, state: JobState, context: Context): Writes {
+  const { spec, status, pods } = job;
   const ttl = shared.ttlConsequences(spec.ttlSecondsAfterFinished, pods);
   return {
     complete: () => {
@@ -95,6 +97,7 @@ function writesFor(object: KubeObject, { spec, status, pods }: BatchJob, state: 
     },
     remove: (removed) => ({ steps: deleteEach(removed), warnings: [] }),
     ...shared.suspendWrites(object, (suspend) => ({ suspend }), pods.filter(hasNotEnded)),
+    restartWay: () => restartOfJobs([job]),
     afterPodsGo: () => (state === 'Finishing' ? ttl : undefined),
   };
 }

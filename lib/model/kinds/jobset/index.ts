@@ -9,6 +9,7 @@ import { after } from '../../time';
 import { conflictIn, foreignManager, stateByConditions, suspendWrites, ttlConsequences, ttlLine } from '../shared';
 import { copySpec } from './copy';
 import { afterPodsGo, completeStep, hasRun, isRestarting, modelOfSet, removalSteps } from './model';
+import { restartOfSet } from './restart';
 import { groupNameOf, JOB_SETS, podNamingOf, LABELS, readJobSet } from './set';
 import { labelledWithName } from '../../selectors';
 
@@ -57,6 +58,12 @@ function read(family: Family, context: Context): JobModel {
       remove: (removed) => ({ steps: removalSteps(set, removed), warnings: [] }),
       // An owner, such as a TrainJob that we cannot see, would undo the flag after the pods were killed.
       ...(job.owner ? {} : suspendWrites(job, (suspend) => ({ suspend }), pods.filter(hasNotEnded))),
+      restartWay: () =>
+        job.owner
+          ? {
+              refusal: `${job.owner.kind} ${job.owner.name} owns this JobSet, and could undo its suspension. Act on the ${job.owner.kind} instead.`,
+            }
+          : restartOfSet(set),
       afterPodsGo: (gone) => afterPodsGo(set, state, gone),
     },
   };

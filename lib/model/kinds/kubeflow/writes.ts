@@ -5,7 +5,7 @@ import { deleteEach, patchStatus, type Recipe, type Refusal } from '../../steps'
 import { hasFailed } from '../../pods';
 import { iso } from '../../time';
 import { span } from '@/lib/util/words';
-import { completedCondition, suspendWrites } from '../shared';
+import { completedCondition, restartRunningAll, suspendWrites, tooOldToRestart } from '../shared';
 import { finishConsequences, finishedStatus } from './common';
 import { failureOf } from './failure';
 import type { TrainingJob } from './job';
@@ -71,6 +71,7 @@ export function writesFor(training: TrainingJob, context: Context): Writes {
       return { steps: [...deleteEach(services), ...deleteEach(pods)], warnings: era.earliest ? [comeBack] : [] };
     },
     revive: framework.kind === 'TFJob' ? () => revive(training, context) : undefined,
+    restartWay: () => (era.oldDefaults ? tooOldToRestart('a Training Operator', 'v1.7') : restartRunningAll(training.pods)),
     ...(era.oldDefaults ? {} : suspendWrites(job, (suspend) => ({ runPolicy: { suspend } }), training.pods)),
   };
 }

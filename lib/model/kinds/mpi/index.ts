@@ -23,7 +23,7 @@ import * as shared from '../shared';
 import { copySpec } from './copy';
 import { jobNameIn, LABEL_KEYS, roleOf } from './flavour';
 import { readMpiJob, type MpiJob } from './job';
-import { removalAtFinish, removalOf, writesFor } from './lifecycle';
+import { removalAtFinish, removalOf, workersNeverReplaced, writesFor } from './lifecycle';
 import { byName, labelledWithName } from '../../selectors';
 
 const MPI_JOBS = resourceType('mpijobs', 'kubeflow.org', 'MPIJob');
@@ -201,6 +201,7 @@ function read(family: Family, context: Context): JobModel {
         : undefined,
     restartHazard: restartHazardOf(job, claims.state),
     lostPods: flavour === 'v2beta1' ? currentWorkers(job).filter((pod) => hasFailed(pod) && isNotTerminating(pod)) : [],
+    neverReplaced: workersNeverReplaced(job),
     notRunning: notRunningOf(job),
     notPending: shared.allPodsRun(replicas),
     inTransition: claims.state === 'Restarting' ? restartingOf(job, claims.stateSince) : undefined,

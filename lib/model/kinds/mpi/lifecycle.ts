@@ -1,14 +1,14 @@
 // What happens to an MPIJob's pods, and how to write to it.
 import type { JobState } from '@/lib/api/jobs';
-import { isFinished, type Context, type Removal, type Writes } from '../../job';
+import { isFinished, type Context, type Removal, type RestartWay, type Writes } from '../../job';
 import { BATCH_JOBS, STATEFUL_SETS } from '../../objects/resources';
 import { trueCondition } from '../../objects/schema';
 import type { KubeObject, Pod } from '../../objects/types';
 import { deleteEach, ownersOf, patchStatus, type Recipe, type Refusal, type Step } from '../../steps';
-import { hasNotEnded, hasSucceeded, isActive } from '../../pods';
+import { hasEnded, hasNotEnded, hasSucceeded, isActive, isNotTerminating } from '../../pods';
 import { iso } from '../../time';
 import { finishConsequences, finishedStatus, isRunningOrPending, sourceOfPolicy } from '../kubeflow/common';
-import { completedCondition, suspendWrites } from '../shared';
+import { completedCondition, restartRunningAll, suspendWrites, tooOldToRestart } from '../shared';
 import type { MpiJob } from './job';
 
 /** mpi-operator keeps reconciling a job whose outcome has no completionTime, as after an eviction. */
@@ -47,6 +47,18 @@ function deletedBySuspension({ flavour, policy, pods, workers }: MpiJob): Pod[] 
   if (flavour === 'training') return pods;
   const takesEnded = new Set(policy.cleanPodPolicy === 'Running' ? [] : workers.pods);
   return pods.filter((pod) => hasNotEnded(pod) || takesEnded.has(pod));
+}
+
+export function workersNeverReplaced({ flavour, policy, workers }: MpiJob): Pod[] {
+  const keepsEnded = flavour === 'v2beta1' && policy.cleanPodPolicy === 'Running';
+  return keepsEnded ? workers.pods.filter((pod) => hasEnded(pod) && isNotTerminating(pod)) : [];
+}
+
+function restartWayOf({ flavour, job, pods }: MpiJob, context: Context): RestartWay {
+  if (flavour === 'v1alpha2' || flavour === 'oldV1') return tooOldToRestart('an mpi-operator', 'v0.4');
+  if (context.hasStatusSubresource(job.resource) === false)
+    return { refusal: 'The MPIJob CRD has no status subresource, so the operator could not record that the job has stopped.' };
+  return restartRunningAll(pods);
 }
 
 /** A launcher Job between two tries. It makes a new pod after its back-off, whatever the MPIJob says. */
@@ -121,6 +133,7 @@ export function writesFor(job: MpiJob, state: JobState, context: Context): Write
   return {
     complete: () => complete(job, context),
     remove: (pods) => remove(job, state, pods, context),
+    restartWay: () => restartWayOf(job, context),
     ...(canSuspend ? suspendWrites(job.job, (suspend) => ({ runPolicy: { suspend } }), deletedBySuspension(job)) : {}),
   };
 }

@@ -1,3 +1,4 @@
+import { templatesOffNode, type NodeAvoider } from '../../copy/off-node';
 import type { SpecCopier } from '../../copy/rules';
 import { withTemplatesAsSubmitted } from '../../copy/templates';
 import { fields, isBlank, text } from '../../objects/loose';
@@ -45,3 +46,8 @@ export const copySpec: SpecCopier = (spec, copying) => {
     ],
   };
 };
+
+export const avoidNode: NodeAvoider = (spec, node, children) =>
+  isBlank(spec.clusterSelector)
+    ? templatesOffNode(spec, node, children)
+    : { refusal: 'The copy runs on the pods of a shared RayCluster, so it cannot be kept off a node.' };

@@ -20,7 +20,7 @@ import { hasNotEnded, isNotTerminating, isReady, newestTimeOn } from '../../pods
 import { iso, latest, SECOND } from '../../time';
 import { podsThat } from '@/lib/util/words';
 import { absentReplicas, allPodsRun, deadlineLine, foreignManager, noPodLeft, ruleLines } from '../shared';
-import { copySpec } from './copy';
+import { avoidNode, copySpec } from './copy';
 import { clusterNameOf, FAULT_TOLERANCE, LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
 import { policyAtFinish, removalOf, writesFor } from './lifecycle';
 import { missedSuccessOf, PATIENCE_SECONDS, replacedHeadOf, verdictOf } from './verdict';
@@ -227,6 +227,7 @@ export const RAY_JOB: JobKind = {
   operator: OPERATOR,
   shortNames: [],
   copySpec,
+  avoidNode,
   finalizer: 'ray.io/rayjob-finalizer',
   sharing: {
     hostOf: (pod) => pod.labels[LABELS.cluster],

@@ -1,6 +1,6 @@
 // What happens to a RayJob's cluster, and how to write to the job.
 import type { JobState } from '@/lib/api/jobs';
-import { isFinished, type Context, type Removal, type Writes } from '../../job';
+import { isFinished, type Context, type Removal, type RestartWay, type Writes } from '../../job';
 import type { Pod } from '../../objects/types';
 import { COMPLETED_REASON, deleteEach, ownersOf, patchStatus, targetOf, type Recipe, type Refusal } from '../../steps';
 import { hasNotEnded, isNotTerminating } from '../../pods';
@@ -146,6 +146,19 @@ function whyNoSuspend({ spec, status, borrowsCluster }: RayJob): string | undefi
     : undefined;
 }
 
+function restartWayOf(ray: RayJob): RestartWay {
+  const { submissionMode } = ray.spec;
+  const { jobDeploymentStatus, jobStatus } = ray.status;
+  if (submissionMode === 'InteractiveMode')
+    return { refusal: 'In InteractiveMode a person submitted the job, and nothing would submit it to the new cluster.' };
+  const refusal = whyNoSuspend(ray);
+  if (refusal) return { refusal };
+  if (jobDeploymentStatus === 'Retrying') return { refusal: 'KubeRay is restarting it already.' };
+  if (['SUCCEEDED', 'STOPPED', 'FAILED'].includes(jobStatus))
+    return { refusal: `Ray says ${jobStatus}, so the run is over. A restart would run the training again.` };
+  return { by: 'suspension', warnings: ['It gets a new RayCluster. All that the old one holds in memory is lost.'] };
+}
+
 export function writesFor(ray: RayJob, state: JobState, context: Context): Writes {
   // The submitter Job is deleted too, with its ended pods.
   const suspension = suspendWrites(ray.job, (suspend) => ({ suspend }), ray.pods);
@@ -154,6 +167,7 @@ export function writesFor(ray: RayJob, state: JobState, context: Context): Write
   return {
     complete: () => complete(ray, state, context),
     remove: (pods) => remove(ray, pods, dueDeletions(ray, state, context)),
+    restartWay: () => restartWayOf(ray),
     resume: suspension.resume,
     suspend: refusal ? () => ({ refusal }) : suspension.suspend,
     afterPodsGo: (gone) => (state === 'Running' && !gone.every(isWorker) ? { warnings: [newHead] } : undefined),

@@ -14,7 +14,7 @@ import { groupNameOf, JOB_SETS, podNamingOf, jobCounts, readJobSet, type JobSet 
 import * as shared from '../shared';
 import { modelWithoutSet, outcomeInEvents, RERUN_HAZARD } from './without-set';
 import { writesFor } from './writes';
-import { copySpec } from './copy';
+import { avoidNode, copySpec } from './copy';
 import { byName } from '../../selectors';
 
 const TRAIN_JOBS = resourceType('trainjobs', 'trainer.kubeflow.org', 'TrainJob');
@@ -112,6 +112,8 @@ export const TRAIN_JOB: JobKind = {
   operator: OPERATOR,
   shortNames: [],
   copySpec,
+  avoidNode,
+  templatesIn: JOB_SETS,
   childTypes: [JOB_SETS, BATCH_JOBS],
   selectors: { ...JOB_SET.selectors, [JOB_SETS.resource]: ({ name }) => [byName(name)] },
   labelKeys: [],

@@ -5,6 +5,7 @@ import { patchStatus, type Consequences, type PatchStep } from '../../steps';
 import { hasNotEnded, isActive } from '../../pods';
 import { span } from '@/lib/util/words';
 import { afterPodsGo, completeStep, removalSteps } from '../jobset/model';
+import { restartOfSet } from '../jobset/restart';
 import { JOB_SETS, type JobSet } from '../jobset/set';
 import { completedCondition, suspendWrites, withCondition } from '../shared';
 import { outcomeInEvents } from './without-set';
@@ -27,6 +28,7 @@ function writesWithoutSet(train: TrainJob, context: Context): Writes {
   return {
     complete: () => (isGone ? { steps: [completeOwnStep(train, '', context)], warnings, reaches: ['Succeeded'] } : refusal),
     remove: () => refusal,
+    restartWay: () => ({ refusal: 'Its JobSet cannot be seen, so it is not known what a restart would run again.' }),
   };
 }
 
@@ -55,6 +57,7 @@ function writesWithSet(train: TrainJob, set: JobSet, context: Context): Writes {
         return { refusal: 'Its JobSet has not finished, and would recreate the Jobs.' };
       return { steps: [...setSteps, ...removalSteps(set, pods)], ...consequences };
     },
+    restartWay: () => restartOfSet(set),
     afterPodsGo: (gone) => afterPodsGo(set, train.state, gone),
   };
 }

@@ -1,8 +1,9 @@
 import type { JobState } from '@/lib/api/jobs';
-import type { Write, Writes } from '../../job';
+import type { RestartWay, Write, Writes } from '../../job';
 import { resourceType } from '../../objects/resources';
 import { deleteEach, type Consequences, type Recipe, type Refusal } from '../../steps';
-import { hasEnded, hasNotEnded } from '../../pods';
+import { hasEnded, hasNotEnded, hasSucceeded } from '../../pods';
+import { podsThat } from '@/lib/util/words';
 import { ttlConsequences } from '../shared';
 import { deletedBy, evictionConsequences } from './eviction';
 import { isOutOfRetries, type VolcanoJob } from './job';
@@ -57,12 +58,30 @@ function restart(job: VolcanoJob, dueAction: string): Recipe {
     podsToFollow: deletedBy('RestartJob', job),
     replacesPods: spare > 0,
   });
+  recipe.queuesAgain = spare > 0;
   if (spare >= 2) return recipe;
   const overrideBecause =
     spare === 1
       ? 'Only one retry is left. If the controller is only slow, this uses two retries, and the job ends as Failed.'
       : 'This is its last retry, so the job will end as Failed.';
   return { ...recipe, overrideBecause };
+}
+
+function restartWayOf(job: VolcanoJob, dueAction: string | undefined): RestartWay {
+  if (job.status.state.phase === 'Restarting') return { refusal: 'Volcano is restarting it already.' };
+  if (dueAction) return { refusal: `Its policy asks for ${dueAction}, which Volcano may still do.` };
+  if (isOutOfRetries(job))
+    return { refusal: 'A restart uses a retry and none is left: the job would end as Failed. Use Run Again.' };
+  const done = job.pods.filter(hasSucceeded);
+  const recipe = command(job, 'RestartJob', ['Restarting', 'Pending', 'Running'], {
+    warnings: [
+      retryWarning(job),
+      ...(done.length > 0 ? [`${podsThat(done, 'has', 'have')} succeeded, and will run again.`] : []),
+    ],
+    podsToFollow: job.pods,
+    replacesPods: true,
+  });
+  return { by: 'operator', ...recipe, queuesAgain: true };
 }
 
 /** From v1.11 a resume keeps ended pods and never replaces them, so the job would have too few pods. */
@@ -104,6 +123,7 @@ export function writesFor(job: VolcanoJob, dueAction: string | undefined): Write
     markFailed: whenLive(() => command(job, 'TerminateJob', ['Finishing', 'Failed'], ttl)),
     remove: (pods) => ({ steps: deleteEach(pods), ...onceEmpty }),
     restart: dueAction && isRestart(dueAction) ? whenLive(() => restart(job, dueAction)) : undefined,
+    restartWay: () => restartWayOf(job, dueAction),
     abort: dueAction === 'AbortJob' ? abort : undefined,
     suspend: abort,
     resume: () => resume(job),

@@ -28,12 +28,13 @@ export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
     ref: refToActOn(runtime, request, params),
     action: actionOf(params),
     override: isSet(queryOf(request), 'override'),
+    avoidNode: queryOf(request).get('avoidNode') ?? undefined,
     viewer,
   };
   if (actions) return json(await actions.preview(asked));
-  const { subject } = (await runtime.projections.verdict(viewer, asked.ref)).whole;
-  const verdict = fleet.judge(subject, { user: 'a person' });
-  return json({ ...planFor(asked.action, verdict, asked.override, runtime.place).plan, denied: runtime.readOnlyBecause });
+  const { whole, seen } = await runtime.projections.verdict(viewer, asked.ref);
+  const verdict = fleet.judge(whole.subject, { user: 'a person' });
+  return json({ ...planFor(asked.action, verdict, asked.override, runtime.place, seen).plan, denied: runtime.readOnlyBecause });
 });
 
 /** Runs the plan that was confirmed. */
@@ -41,8 +42,8 @@ export const POST = viewerRoute(async ({ runtime, viewer, request, params }) => 
   const { actions, metrics } = runtime;
   const asked = { ref: refToActOn(runtime, request, params), action: actionOf(params), viewer };
   if (!actions || runtime.readOnlyBecause) throw new TrainwatchError('read-only', runtime.readOnlyBecause ?? '', 403);
-  const { override, ...confirmation } = await confirmationOf(request);
-  const conclusion = await actions.run({ ...asked, override }, confirmation);
+  const { override, avoidNode, ...confirmation } = await confirmationOf(request);
+  const conclusion = await actions.run({ ...asked, override, avoidNode }, confirmation);
   metrics.countAction(asked, conclusion);
   if (conclusion.is === 'ran') return json(conclusion.result);
   const { plan, is } = conclusion;

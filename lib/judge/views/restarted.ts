@@ -1,0 +1,32 @@
+// Whether a job that was restarted trains again.
+import type { Restarted } from '@/lib/api/jobs';
+import type { Ms } from '@/lib/model/objects/types';
+import { isActive, isRunning } from '@/lib/model/pods';
+import { isHeld, restartedAtOf } from '@/lib/model/restart';
+import { HOUR, iso, SECOND } from '@/lib/model/time';
+import { liveLog } from '../diagnosis/live-logs';
+import { reportedProgress } from '../diagnosis/reported-progress';
+import type { Verdict } from '../judge';
+import type { SampledReading } from '../reading';
+
+/** Both times are in whole seconds, and ours is estimated from the API server's replies. */
+const CLOCK_DOUBT = 2 * SECOND;
+
+function stepsSince(reading: SampledReading, at: Ms): Restarted['steps'] {
+  const { job, pods } = reading.subject;
+  const running = pods.filter((pod) => isRunning(pod) && isActive(pod) && (pod.createdAt ?? 0) >= at - CLOCK_DOUBT);
+  if (!reading.seesPods) return 'unknown';
+  if (running.length === 0) return 'none';
+  if (Date.parse(reportedProgress(job)?.at ?? '') > Math.max(at, running[0]?.startedAt ?? 0)) return 'advancing';
+  const log = liveLog(reading)?.log;
+  if (!log || !running.some(({ uid }) => uid === log.pod.uid)) return 'unknown';
+  // The first draw of a bar, or the step that a checkpoint holds, is no advance.
+  if (log.track.all.count > 1) return 'advancing';
+  return log.track.bar ? 'unknown' : 'none';
+}
+
+export function restartedOf({ reading }: Verdict): Restarted | undefined {
+  const at = reading && restartedAtOf(reading);
+  if (!reading || at === undefined || !(reading.live || reading.workload?.waiting) || isHeld(reading)) return undefined;
+  return reading.context.clock.hasPassed(at + HOUR) ? undefined : { at: iso(at), steps: stepsSince(reading, at) };
+}
