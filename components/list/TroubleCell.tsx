@@ -20,7 +20,7 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
         <span className="block truncate">
           <RestartWords job={job} />
         </span>
-        <span className="block truncate text-xs">{job.note}</span>
+        <span className="block truncate text-xs">{job.progress?.cannotTell ?? job.note}</span>
       </span>
     );
   }

@@ -12,7 +12,7 @@ export function ProgressWords({ job }: { job: JobSummary }): ReactNode {
 
 /** What has followed a recent restart, or else the children. */
 export function RestartWords({ job, children }: { job: JobSummary; children?: ReactNode }): ReactNode {
-  return useClock((now) => describeRestart(job, now)) ?? children;
+  return useClock((now) => describeRestart(job, now) ?? '') || children;
 }
 
 /** The words beside it say the same. */

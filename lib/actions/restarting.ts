@@ -134,7 +134,7 @@ function startIn(now: Reading | undefined, before: Reading, doomed: readonly Pod
 /** It waits while old pods stop and new ones come, and no longer. */
 export async function awaitNewPods(ports: RestartPorts, doomed: readonly Pod[]): Promise<{ problem?: string; effect: string }> {
   const { before, waiter } = ports;
-  let start: Start = { pods: [], old: [...doomed] };
+  let start: Start = { pods: [], old: doomed.filter(hasNotEnded) };
   let isShuttingDown = false;
   const look = async (): Promise<string | undefined> => {
     const now = await readSameJob(ports);

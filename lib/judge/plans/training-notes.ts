@@ -28,9 +28,12 @@ export function isTrainingDone({ reading }: Verdict): boolean | undefined {
 }
 
 /** Steps that count within one epoch cannot be subtracted from one another. */
-function stepsLostIn({ step, epoch, lastSave }: Progress): number | undefined {
-  const saved = lastSave?.step;
-  return step === undefined || saved === undefined || epoch !== undefined ? undefined : Math.max(0, step - saved);
+function stepsLostIn({ step, epoch, at, isLowerBound, lastSave }: Progress): number | undefined {
+  if (step === undefined || lastSave?.step === undefined || epoch !== undefined) return undefined;
+  if (step > lastSave.step) return step - lastSave.step;
+  // A lower step that came after the save is on another count.
+  const mayHaveGoneOn = isLowerBound || (step < lastSave.step && !(Date.parse(at ?? '') <= Date.parse(lastSave.at ?? '')));
+  return mayHaveGoneOn ? undefined : 0;
 }
 
 function lossInWords(seen: Verdict, progress: Progress = {}): string {

@@ -1,10 +1,10 @@
 // Whether a job that was restarted trains again.
-import type { Restarted } from '@/lib/api/jobs';
+import type { JobSummary, Restarted } from '@/lib/api/jobs';
 import type { Ms } from '@/lib/model/objects/types';
-import { isActive, isRunning } from '@/lib/model/pods';
+import { isActive, isNotTerminating, isRunning } from '@/lib/model/pods';
 import { isHeld, restartedAtOf } from '@/lib/model/restart';
 import { HOUR, iso, SECOND } from '@/lib/model/time';
-import { liveLog } from '../diagnosis/live-logs';
+import { leadingLog, liveLog } from '../diagnosis/live-logs';
 import { reportedProgress } from '../diagnosis/reported-progress';
 import type { Verdict } from '../judge';
 import type { SampledReading } from '../reading';
@@ -25,8 +25,13 @@ function stepsSince(reading: SampledReading, at: Ms): Restarted['steps'] {
   return log.track.bar ? 'unknown' : 'none';
 }
 
-export function restartedOf({ reading }: Verdict): Restarted | undefined {
+/** It goes after the job's progress, which it takes out if that is the old pods'. */
+export function restartFields({ reading }: Verdict): Pick<JobSummary, 'restarted' | 'progress'> {
   const at = reading && restartedAtOf(reading);
-  if (!reading || at === undefined || !(reading.live || reading.workload?.waiting) || isHeld(reading)) return undefined;
-  return reading.context.clock.hasPassed(at + HOUR) ? undefined : { at: iso(at), steps: stepsSince(reading, at) };
+  if (!reading || at === undefined || !(reading.live || reading.workload?.waiting) || isHeld(reading)) return {};
+  if (reading.context.clock.hasPassed(at + HOUR)) return {};
+  const logs = reading.context.signals?.logs?.value;
+  const source = logs && leadingLog(logs)?.pod;
+  const isOld = source && !reading.subject.pods.some((pod) => pod.uid === source.uid && isNotTerminating(pod));
+  return { restarted: { at: iso(at), steps: stepsSince(reading, at) }, ...(isOld && { progress: undefined }) };
 }

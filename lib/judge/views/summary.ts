@@ -22,7 +22,7 @@ import { roleByName } from '@/lib/model/roles';
 import { idOf } from '@/lib/model/subject';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { noteOf } from './note';
-import { restartedOf } from './restarted';
+import { restartFields } from './restarted';
 
 const MAX_LINE_LENGTH = 300;
 const PHASES: readonly PodPhase[] = ['Failed', 'Pending', 'Running', 'Succeeded', 'Unknown'];
@@ -121,8 +121,8 @@ export const summaryOf = neverThrowing((verdict): JobSummary => {
     reclaim: reading?.context.signals?.reclaim?.value,
     error,
     note: noteOf(verdict),
-    restarted: restartedOf(verdict),
     ...placesOf(verdict),
     ...sampledSummary(verdict),
+    ...restartFields(verdict),
   };
 });
