@@ -1,5 +1,5 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
-import type { MouseEvent, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { SearchBox } from '@/components/list/SearchBox';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
@@ -10,30 +10,22 @@ import { Callout, Empty, ErrorState, Loading } from '@/components/ui/states';
 import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { getJson } from '@/lib/browser/api';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { changedSearch, closeJob, jobViewChange, setView, useViewParam, type ViewChange } from '@/lib/browser/view';
+import { closeJob, setView, useViewParam } from '@/lib/browser/view';
 import { formatCount, plural } from '@/lib/util/format';
 import { RECHECK_MS } from './records';
+import { RunAnchor, runViewChange } from './RunAnchor';
 
 const COLUMNS =
   'grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 @3xl:grid-cols-[minmax(0,2fr)_8rem_minmax(0,3fr)_6rem]';
 
-function opening({ id, uid }: PastSummary): ViewChange {
-  return { ...jobViewChange(location.search, undefined), job: id, run: uid };
-}
-
 function Row({ job, isOpen }: { job: PastSummary; isOpen: boolean }): ReactNode {
   const story = job.diagnosis?.message ?? job.findings.at(-1)?.message;
-  function open(event: MouseEvent): void {
-    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
-    event.preventDefault();
-    setView(opening(job), { push: true });
-  }
   return (
     <li className="border-b">
-      <a
-        href={changedSearch(location.search, opening(job))}
+      <RunAnchor
+        id={job.id}
+        run={job.uid}
         aria-current={isOpen || undefined}
-        onClick={open}
         className={cx(COLUMNS, 'min-h-8 py-1 -outline-offset-2', isOpen ? 'bg-accent-soft' : 'hover:bg-hover')}
       >
         <span className="truncate">
@@ -49,7 +41,7 @@ function Row({ job, isOpen }: { job: PastSummary; isOpen: boolean }): ReactNode 
           <span className="sr-only">deleted </span>
           <RelativeTime time={job.goneAt} ago />
         </span>
-      </a>
+      </RunAnchor>
     </li>
   );
 }
@@ -72,7 +64,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
   const jobs = first ? (data?.pages.flatMap((page) => page.jobs) ?? []) : [];
   function move(by: number): void {
     const job = jobs[Math.max(0, jobs.findIndex(({ uid }) => uid === openRun) + by)];
-    if (job) setView(opening(job));
+    if (job) setView(runViewChange(job.id, job.uid));
   }
   useShortcuts({ j: () => move(1), k: () => move(-1), Escape: () => closeJob() });
 

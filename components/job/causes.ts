@@ -1,21 +1,5 @@
-import type { Cause, DiagnosisSummary } from '@/lib/api/diagnosis';
+import { CAUSE_NAMES, type DiagnosisSummary } from '@/lib/api/diagnosis';
 import { describePendingLogs } from '@/lib/judge/triage/trouble';
-
-const CAUSE_NAMES: Record<Cause, string> = {
-  'program-error': 'The program ended with an error',
-  'gpu-out-of-memory': 'Out of GPU memory',
-  'out-of-memory': 'Out of memory',
-  'shared-memory': 'Out of shared memory',
-  'disk-full': 'A full disk',
-  'gpu-fault': 'A GPU fault',
-  network: 'A network fault',
-  rendezvous: 'Not all ranks joined',
-  'rank-stalled': 'A rank stopped responding',
-  crashed: 'The process crashed',
-  killed: 'The process was killed',
-  evicted: 'The pod was evicted',
-  unknown: 'Not known',
-};
 
 const GROUNDS: Record<DiagnosisSummary['certainty'], string> = {
   certain: 'Certain: Kubernetes reports it.',

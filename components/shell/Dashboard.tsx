@@ -24,7 +24,7 @@ type OpenDialog =
 
 export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const openJob = useViewParam('job');
-  const showsDeleted = useViewParam('view') === 'deleted';
+  const view = useViewParam('view');
 
   const framed = embedding.mode === 'kubeflow';
   const chosenNamespace = framed ? embedding.namespace : undefined;
@@ -51,7 +51,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const { data: overlays } = useQuery({
     queryKey: ['overlays'],
     queryFn: () => import('./overlays'),
-    enabled: list.link.state !== 'connecting' || openJob !== undefined || dialog !== undefined,
+    enabled: list.link.state !== 'connecting' || (openJob ?? view) !== undefined || dialog !== undefined,
     staleTime: Infinity,
     retry: true,
     retryDelay: 2000,
@@ -91,9 +91,9 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
           <>
             <Banners list={list} onReconnect={reconnect} />
             <div className="relative flex min-h-0 flex-1">
-              {showsDeleted ? (
-                <DeletedPane namespace={namespace} openJob={openJob} />
-              ) : (
+              {view === 'deleted' && <DeletedPane namespace={namespace} openJob={openJob} />}
+              {view === 'report' && overlays && <overlays.ReportPane namespace={namespace} openJob={openJob} />}
+              {view !== 'deleted' && view !== 'report' && (
                 <ListPane
                   list={list}
                   openJob={openJob}

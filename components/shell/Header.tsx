@@ -7,6 +7,7 @@ import type { Session } from '@/lib/api/stream';
 import { type Embedding, shareableUrl } from '@/lib/browser/embedding';
 import { useSession } from '@/lib/browser/session';
 import { applyTheme, currentTheme, THEMES } from '@/lib/browser/theme';
+import { closeJob, useViewParam } from '@/lib/browser/view';
 
 const SOURCES: Record<Session['source'], { word: string; meaning: string }> = {
   cluster: { word: 'Cluster', meaning: 'A Kubernetes cluster.' },
@@ -70,8 +71,15 @@ function ThemeSwitch(): ReactNode {
 }
 
 export function Tools({ embedding, onHelp }: { embedding: Embedding; onHelp(): void }): ReactNode {
+  const source = useSession()?.source;
+  const showsReport = useViewParam('view') === 'report';
   return (
     <div className="flex shrink-0 items-center">
+      {(source === 'cluster' || source === 'sandbox') && (
+        <Button variant="ghost" aria-pressed={showsReport} onClick={() => closeJob({ view: showsReport ? null : 'report' })}>
+          Report
+        </Button>
+      )}
       <CopyButton variant="ghost" size="icon" icon="link" label="Copy a link to this view" text={() => shareableUrl(embedding)} />
       <ThemeSwitch />
       <Button variant="ghost" size="icon" aria-label="Help" title="Help (?)" onClick={onHelp}>

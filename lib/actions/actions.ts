@@ -98,6 +98,7 @@ export class Actions {
         override: record.plan.override,
         outcome: outcome.outcome,
         message: outcome.message,
+        gpusFreed: gpusFreedBy(record.plan, outcome),
       }),
     ]);
     // Creating the copy is the last step.

@@ -19,6 +19,22 @@ export const CAUSES = [
 
 export type Cause = (typeof CAUSES)[number];
 
+export const CAUSE_NAMES: Record<Cause, string> = {
+  'program-error': 'The program ended with an error',
+  'gpu-out-of-memory': 'Out of GPU memory',
+  'out-of-memory': 'Out of memory',
+  'shared-memory': 'Out of shared memory',
+  'disk-full': 'A full disk',
+  'gpu-fault': 'A GPU fault',
+  network: 'A network fault',
+  rendezvous: 'Not all ranks joined',
+  'rank-stalled': 'A rank stopped responding',
+  crashed: 'The process crashed',
+  killed: 'The process was killed',
+  evicted: 'The pod was evicted',
+  unknown: 'Not known',
+};
+
 export interface DiagnosisSummary {
   cause: Cause;
   /** The replica at fault. Absent when every rank fails alike, or nothing tells them apart. */

@@ -8,12 +8,16 @@ export interface FindingSpan extends FindingSummary {
   endedAt?: Time;
 }
 
+/** The `user` of what automatic clean-up does. */
+export const POLICY_USER = 'policy:reclaim';
+
 export interface PastAction extends Pick<ActionResult, 'outcome' | 'message'> {
   /** As in routes: `clean-up`. */
   action: string;
   user: string;
   at: Time;
   override: boolean;
+  gpusFreed?: number;
 }
 
 export interface RecordTimes {

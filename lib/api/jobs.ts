@@ -2,6 +2,7 @@ import type { Offers } from './actions';
 import type { Diagnosis, DiagnosisSummary, GpuUse, LastLogLine, Progress } from './diagnosis';
 import type { FindingCode, Severity } from './findings';
 import type { Link } from './links';
+import type { RunView } from './runs';
 import type { Time } from './time';
 
 export type { Time };
@@ -229,7 +230,7 @@ export interface FirstFailure {
   followers: number;
 }
 
-export interface JobDetail extends JobSummary {
+export interface JobDetail extends JobSummary, RunView {
   /** Orphans have none. */
   uid?: string;
   findings: Finding[];

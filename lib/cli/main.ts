@@ -3,6 +3,7 @@ import { actionCommand, runAgain } from './act';
 import { check } from './check';
 import { cleanUp } from './clean-up-all';
 import { runCommand, type Command } from './program';
+import { report } from './report';
 import { save } from './save';
 import { servingCommands } from './serve';
 import { launchStandalone } from './standalone';
@@ -16,6 +17,7 @@ const COMMANDS = new Map<string, Command>([
   ['check', check],
   ['wait', wait],
   ['save', save],
+  ['report', report],
   ...ACTION_NAMES.map((action) => [ACTIONS[action].slug, OWN_COMMANDS[action] ?? actionCommand(action)] as const),
 ]);
 

@@ -70,6 +70,8 @@ async function serve(flags: ServeFlags, choose: Choose, launch: Launch): Promise
   // The sandbox is temporary, and so are its records.
   const sandboxFolder = origin.source === 'sandbox' ? join(dirname(origin.kubeconfig ?? ''), 'history') : undefined;
   const history = { ...settings.history, folder: settings.history.folder ?? sandboxFolder };
+  if (sandboxFolder && history.folder === sandboxFolder)
+    await (await import('@/lib/server/sandbox-week')).writeSandboxWeek(sandboxFolder, settings);
   return launch({ ...settings, ...address, origin, history }, stopSandbox);
 }
 

@@ -7,6 +7,7 @@ import { iso } from '@/lib/model/time';
 import type { RawObject } from '@/lib/sources/cluster/list';
 import { DumpLogs, type StoredLogs } from '@/lib/sources/dumps/logs';
 import { UNNAMED_GPU, withPodsToldApart, type JobRecord } from '@/lib/sources/dumps/record';
+import type { Run } from '@/lib/sources/dumps/recorded-run';
 import { SavedLogs } from '@/lib/sources/logs/saved-logs';
 import { mapInSlices } from '@/lib/util/slices';
 import { Fleet } from './fleet';
@@ -21,6 +22,8 @@ export interface DumpSettings extends ClusterScope {
 export interface Dump extends DumpContents {
   name: string;
   logs: StoredLogs;
+  /** Of the records in it, by the job's uid. */
+  runs?: ReadonlyMap<string, Run | undefined>;
   now: Ms;
   /** In words: how `now` was chosen. */
   timeSource: string;
@@ -34,6 +37,7 @@ export class DumpFleet extends Fleet {
   readonly name: string;
   readonly timeSource: string;
   readonly objects: RawObject[];
+  readonly runs: NonNullable<Dump['runs']>;
   private readonly files: StoredLogs;
 
   constructor(dump: Dump, { graceMs, ...scope }: DumpSettings) {
@@ -47,6 +51,7 @@ export class DumpFleet extends Fleet {
     this.name = dump.name;
     this.timeSource = dump.timeSource;
     this.objects = dump.objects;
+    this.runs = dump.runs ?? new Map();
     this.files = dump.logs;
   }
 

@@ -23,6 +23,7 @@ import { inSlice, mapInSlices } from '@/lib/util/slices';
 import { MAX_SPANS, WENT_WITH_JOB_MS, type JobNotes } from './job-notes';
 import { mergeLogs } from './merge-logs';
 import { restore } from './restore';
+import { withRun } from './runs/recorded';
 
 const MAX_EVENTS = 2000;
 const MAX_EARLIER_PODS = 1024;
@@ -193,7 +194,7 @@ export async function assemble(
   const findings = mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now);
   const job = items.find((item) => uidIn(item) === uid);
   const annotations = namingAnnotations(fields(job?.metadata).annotations, settings.naming ?? DEFAULT_NAMING);
-  return {
+  const record: JobRecord = {
     trainwatch: {
       format: RECORD_FORMAT,
       uid,
@@ -202,7 +203,15 @@ export async function assemble(
       savedAt: iso(now),
       asOf: iso(asOf),
       goneAt: iso(notes.goneAt),
-      restsOn: [...new Set([...(earlier?.trainwatch.restsOn ?? []), ...notes.restsOn, ...rightsForActions(notes), POD_LOGS])],
+      restsOn: [
+        ...new Set([
+          ...(earlier?.trainwatch.restsOn ?? []),
+          ...notes.restsOn,
+          ...(notes.run?.restsOn ?? []),
+          ...rightsForActions(notes),
+          POD_LOGS,
+        ]),
+      ],
       job: pastRow(notes.summary, findings),
       annotations: isBlank(annotations) ? undefined : annotations,
     },
@@ -216,11 +225,12 @@ export async function assemble(
     },
     items,
   };
+  return withRun(record, notes.run?.current() ?? earlier?.evidence.run);
 }
 
 /** For notes that know less of the job than its record does. */
 export function withAdditions({ trainwatch, evidence, items }: JobRecord, notes: JobNotes): JobRecord {
-  return {
+  const record = {
     trainwatch: { ...trainwatch, restsOn: [...new Set([...trainwatch.restsOn, ...rightsForActions(notes)])] },
     evidence: {
       ...evidence,
@@ -229,4 +239,5 @@ export function withAdditions({ trainwatch, evidence, items }: JobRecord, notes:
     },
     items,
   };
+  return withRun(record, notes.run?.uid === trainwatch.uid ? (notes.run.current() ?? evidence.run) : evidence.run);
 }

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import type { HistoryPage, PastSummary } from '@/lib/api/history';
-import { groupBy } from '@/lib/util/collections';
+import { groupBy, mapDefined } from '@/lib/util/collections';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
@@ -12,6 +12,7 @@ import { POD_LOGS } from '@/lib/judge/signals';
 import { filterJobs } from '@/lib/judge/triage/filters';
 import { DEFAULT_NAMING, ownershipOf } from '@/lib/model/objects/ownership';
 import { PODS } from '@/lib/model/objects/resources';
+import type { Ownership } from '@/lib/model/objects/types';
 import type { JobRecord, RecordHead } from '@/lib/sources/dumps/record';
 import type { Losses } from './losses';
 import type { NamespaceUids } from './namespace-uids';
@@ -39,6 +40,18 @@ const noSuchRecord = (): TrainwatchError => notFound('There is no such record th
 /** Text order is the order of deletion. */
 const cursorOf = ({ goneAt, job, uid }: RecordHead): string => `${goneAt}_${job.createdAt ?? ''}_${uid}`;
 
+/** What it takes to know who may see a job, and to report on it. */
+export type Head = Pick<RecordHead, 'uid' | 'job' | 'restsOn' | 'namespaceUid' | 'annotations' | 'goneAt' | 'usage' | 'freed'>;
+
+/** A record's labels are read as those of a live job are now. */
+export function namesIn(
+  { job, annotations }: Pick<Head, 'job' | 'annotations'>,
+  { naming = DEFAULT_NAMING }: ClusterScope,
+): Ownership {
+  const { owner = job.owner, team = job.team, sweep = job.sweep } = ownershipOf({ labels: job.labels, annotations }, naming);
+  return { owner, team, sweep };
+}
+
 export interface HistorySources {
   /** Undefined with `--history off`, and for a snapshot. */
   folder?: RecordFolder;
@@ -65,22 +78,15 @@ export class History {
 
   async list(viewer: Viewer, { namespaces, search, job: id, limit, after }: HistoryQuery): Promise<HistoryPage> {
     await this.ready();
-    const { folder, losses } = this.sources;
+    const { folder } = this.sources;
     const isWanted = ({ goneAt, job }: RecordHead): boolean =>
       goneAt !== undefined &&
       (namespaces.length === 0 || namespaces.includes(job.namespace)) &&
       (id === undefined || [id, `${id}/orphans`].includes(job.id) || `${job.id}/orphans` === id);
     const heads = Array.from(folder?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
-    let isUnsure = false;
-    const places = groupBy(heads, ({ job, namespaceUid }) => `${job.namespace}/${job.resource}/${namespaceUid}`).values();
-    const seen = await pLimit(PLACES_AT_ONCE).map(places, async (own) => {
-      const hidden = await this.hiddenFrom(viewer, own);
-      isUnsure ||= hidden === 'failed';
-      if (typeof hidden === 'string') return [];
-      return own.flatMap((head) => (isVisible(head, hidden) ? { head, hidden, cursor: cursorOf(head) } : []));
-    });
+    const { seen, notes } = await this.seenBy(viewer, heads);
     // The search sees only what the person may, or its matches would reveal the rest.
-    const all = seen.flat();
+    const all = seen.map(({ head, hidden }) => ({ head, hidden, cursor: cursorOf(head) }));
     const rows = search ? all.map(({ head, hidden }) => this.rowOf(head, hidden)) : [];
     const matching = new Set<JobSummary | undefined>(filterJobs(rows, { q: search }));
     const found = search ? all.filter((_, index) => matching.has(rows[index])) : all;
@@ -93,12 +99,33 @@ export class History {
       total: found.length,
       next: rest.length > limit ? rest[limit - 1]?.cursor : undefined,
       keptIn: folder ? 'folder' : 'nowhere',
-      notes: [
-        ...(folder?.notes ?? []),
-        losses?.note,
-        isUnsure ? 'Your rights could not be checked, so jobs may be missing.' : undefined,
-      ].filter((note) => note !== undefined),
+      notes,
     };
+  }
+
+  /** Those that the person may see, each with the resources that they may not read in its namespace. `notes` say what may be missing. */
+  async seenBy<Own extends Head>(
+    viewer: Viewer,
+    heads: Own[],
+  ): Promise<{ seen: { head: Own; hidden: string[] }[]; notes: string[] }> {
+    const { folder, losses } = this.sources;
+    let isUnsure = false;
+    const places = groupBy(heads, ({ job, namespaceUid }) => `${job.namespace}/${job.resource}/${namespaceUid}`).values();
+    const seen = await pLimit(PLACES_AT_ONCE).map(places, async (own) => {
+      const hidden = await this.hiddenFrom(viewer, own);
+      isUnsure ||= hidden === 'failed';
+      return typeof hidden === 'string'
+        ? []
+        : mapDefined(own, (head) => (isVisible(head, hidden) ? { head, hidden } : undefined));
+    });
+    const doubt = isUnsure ? 'Your rights could not be checked, so jobs may be missing.' : undefined;
+    return { seen: seen.flat(), notes: [...(folder?.notes ?? []), losses?.note, doubt].filter((note) => note !== undefined) };
+  }
+
+  /** The index is whole, and has what has just been seen. */
+  async ready(): Promise<void> {
+    const { folder, losses, flush } = this.sources;
+    await Promise.all([folder?.load(), losses?.load(), flush?.()]);
   }
 
   /** A record that the person may not read gets the same answer as one that does not exist. */
@@ -127,14 +154,13 @@ export class History {
     return OpenRecord.of(record, this.settings);
   }
 
-  /** `hidden` may name more than this record has. Its labels are read as this server reads those of a live job. */
+  /** `hidden` may name more than this record has. */
   private rowOf(head: RecordHead, hidden: readonly string[]): JobSummary {
     const row = rowWithout(
       head,
       head.restsOn.filter((resource) => hidden.includes(resource)),
     );
-    const named = ownershipOf({ labels: row.labels, annotations: head.annotations }, this.settings.naming ?? DEFAULT_NAMING);
-    const { owner = row.owner, team = row.team, sweep = row.sweep } = named;
+    const { owner, team, sweep } = namesIn({ job: row, annotations: head.annotations }, this.settings);
     return owner === row.owner && team === row.team && sweep === row.sweep ? row : { ...row, owner, team, sweep };
   }
 
@@ -146,18 +172,13 @@ export class History {
   }
 
   /** Someone who has rights only in the namespace may not read the records of an earlier namespace of its name. */
-  private async isTheirNamespace(viewer: Viewer, { namespaceUid, job }: RecordHead): Promise<boolean> {
+  private async isTheirNamespace(viewer: Viewer, { namespaceUid, job }: Head): Promise<boolean> {
     if (!namespaceUid || (await viewer.mayRead({ verb: 'list', resource: job.resource }, undefined)) === 'allowed') return true;
     return (await this.sources.namespaceUids?.(job.namespace)) === namespaceUid;
   }
 
-  private async ready(): Promise<void> {
-    const { folder, losses, flush } = this.sources;
-    await Promise.all([folder?.load(), losses?.load(), flush?.()]);
-  }
-
   /** `heads` are of one kind in one namespace. Gives the resources in them that the person may not read. */
-  private async hiddenFrom({ ofRecords: viewer }: Viewer, heads: RecordHead[]): Promise<string[] | 'denied' | 'failed'> {
+  private async hiddenFrom({ ofRecords: viewer }: Viewer, heads: Head[]): Promise<string[] | 'denied' | 'failed'> {
     const { namespace = '', resource = '' } = heads[0]?.job ?? {};
     const { namespaces } = this.settings;
     if (namespaces.length > 0 && !namespaces.includes(namespace)) return 'denied';
@@ -173,6 +194,6 @@ export class History {
 }
 
 /** Orphans are nothing but pods. */
-function isVisible({ job }: RecordHead, hidden: readonly string[]): boolean {
+function isVisible({ job }: Head, hidden: readonly string[]): boolean {
   return job.state !== 'Deleted' || !hidden.includes(PODS.resource);
 }

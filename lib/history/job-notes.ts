@@ -14,6 +14,8 @@ import type { Subject } from '@/lib/model/subject';
 import { iso, MINUTE } from '@/lib/model/time';
 import type { RecordedLog } from '@/lib/sources/dumps/record';
 import { groupBy } from '@/lib/util/collections';
+import { changesBetween, type Change } from './changes';
+import type { TrackedRun } from './runs/tracked-run';
 
 /** A pod that was deleted within this time before the end counts as deleted with the job. */
 export const WENT_WITH_JOB_MS = MINUTE;
@@ -25,29 +27,6 @@ interface Gone {
   member: Member;
   at: Ms;
   events: ClusterEvent[];
-}
-
-interface Change {
-  old?: Member;
-  fresh?: Member;
-}
-
-/** The store keeps each object, and their order, until it changes. So unless one has gone, this only compares references. */
-function changesBetween(before: readonly Member[], after: readonly Member[]): readonly Change[] {
-  if (before === after) return NONE;
-  const changes: Change[] = [];
-  let found = 0;
-  for (let index = 0; index < after.length; index++) {
-    const old = before[found];
-    const fresh = after[index];
-    if (old === fresh) found += 1;
-    else if (old?.uid === fresh?.uid) changes.push({ old: before[found++], fresh });
-    else changes.push({ fresh });
-  }
-  if (found === before.length) return changes;
-  const byUid = new Map<string, Change>(before.map((old) => [old.uid, { old }]));
-  for (const fresh of after) byUid.set(fresh.uid, { old: byUid.get(fresh.uid)?.old, fresh });
-  return [...byUid.values()].filter(({ old, fresh }) => old !== fresh);
 }
 
 const mayHaveEndedALog = ({ fresh }: Change): boolean =>
@@ -67,6 +46,8 @@ export class JobNotes {
   sampled: readonly DatedFinding[] = NONE;
   actions: readonly PastAction[] = NONE;
   logs: readonly RecordedLog[] = NONE;
+  /** Only a server follows it. */
+  run?: TrackedRun;
   goneAt?: Ms;
   namespaceUid?: string;
   /** The keys of the logs that were asked for. */

@@ -18,6 +18,7 @@ import { LineSplitter } from '@/lib/sources/logs/lines';
 import { groupBy } from '@/lib/util/collections';
 import { inSlice } from '@/lib/util/slices';
 import { pastProgress } from './assemble';
+import { pastView } from './runs/view';
 import { recordAsSeen } from './seen-record';
 
 const LAST_LINES = 20;
@@ -109,6 +110,7 @@ export class OpenRecord {
     const job: PastJob = {
       ...detail,
       ...logViews(record, verdict, settings),
+      ...pastView(this.record.evidence.run, whole, Date.parse(head.asOf), hidden),
       uid: head.uid,
       asOf: head.asOf,
       goneAt: head.goneAt,

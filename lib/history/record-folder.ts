@@ -47,6 +47,9 @@ export class RecordFolder {
   /** By uid. It is whole once `load` has finished. */
   readonly entries = new Map<string, Entry>();
 
+  /** The time of the newest record that was removed to make room. */
+  prunedUntil = 0;
+
   private bytes = 0;
   private loading?: Promise<void>;
   private readonly fileNames = new Set<string>();
@@ -157,6 +160,7 @@ export class RecordFolder {
     for (const { entry, at } of byAge) {
       if (at >= oldest && this.bytes <= maxBytes) return;
       if (this.entries.get(entry.head.uid) !== entry) continue;
+      if (at >= oldest) this.prunedUntil = Math.max(this.prunedUntil, at);
       this.forget(entry.head.uid);
       await this.files
         .remove(entry.fileName)

@@ -4,9 +4,9 @@ import type { SavedLogs } from '@/lib/api/actions';
 import type { PastAction } from '@/lib/api/history';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Pod } from '@/lib/model/objects/types';
-import { idOf, type Subject } from '@/lib/model/subject';
+import { idOf } from '@/lib/model/subject';
 import { iso } from '@/lib/model/time';
-import { uidIn, type JobRecord, type RecordedLog } from '@/lib/sources/dumps/record';
+import type { JobRecord, RecordedLog } from '@/lib/sources/dumps/record';
 import type { LogReader } from '@/lib/sources/logs/log-reader';
 import { messageOf } from '@/lib/util/errors';
 import { assemble, withAdditions, type RecordSettings } from './assemble';
@@ -15,6 +15,8 @@ import { conclude } from './conclude';
 import { JobNotes } from './job-notes';
 import type { NamespaceUids } from './namespace-uids';
 import type { RecordFolder } from './record-folder';
+import { uidFor } from './record-uid';
+import { readLastLines } from './runs/last-lines';
 import { logsOf, logsThatMatter, readTails, runOf } from './tails';
 
 /** What records are made from. */
@@ -24,6 +26,8 @@ export interface RecordSources {
   namespaceUids: NamespaceUids;
   /** What a server has seen, by the id of the row. A command has seen nothing. */
   notes?: ReadonlyMap<string, JobNotes>;
+  /** Called when the saved logs have added to a row's run. */
+  onRunChange?(id: string): void;
 }
 
 function knownNotes(verdict: Verdict, sources: RecordSources): JobNotes | undefined {
@@ -32,20 +36,6 @@ function knownNotes(verdict: Verdict, sources: RecordSources): JobNotes | undefi
   // The watches may be behind what an action has read.
   const known = new Set(notes?.subject.pods.map(({ uid }) => uid));
   return notes?.subject.job?.uid === job?.uid && pods.every(({ uid }) => known.has(uid)) ? notes : undefined;
-}
-
-/** Orphans go into the record of the job that left them, if there is one. */
-async function uidFor({ job, namespace, kind, name, pods }: Subject, folder: RecordFolder | undefined): Promise<string> {
-  if (job) return job.uid;
-  const uids = new Set(pods.map(({ uid }) => uid));
-  const namesakes = [...(folder?.entries.values() ?? [])].filter(
-    ({ head }) => head.job.name === name && head.job.namespace === namespace && head.job.resource === kind.resource,
-  );
-  for (const { fileName, head } of namesakes.sort((a, b) => b.head.savedAt.localeCompare(a.head.savedAt))) {
-    const record = await folder?.read(fileName).catch(() => undefined);
-    if (record?.items.some((raw) => uids.has(uidIn(raw)))) return head.uid;
-  }
-  return `orphans-${pods[0]?.uid}`;
 }
 
 async function recordFrom(
@@ -95,8 +85,12 @@ export class RecordWriter {
   async save(notes: JobNotes): Promise<JobRecord> {
     const { folder, sources } = this;
     if (notes.goneAt === undefined) notes.namespaceUid ??= await sources.namespaceUids(notes.subject.namespace);
+    await notes.run?.ready;
     return this.inTurn(async () => {
       const taken = notes.copy();
+      const pods = [...taken.gone.flatMap(({ member }) => (member.is === 'pod' ? member : [])), ...taken.subject.pods];
+      if (taken.run?.followed && (await readLastLines(taken.run.followed, taken.logs, pods)))
+        sources.onRunChange?.(taken.summary.id);
       const uid = await uidFor(taken.subject, folder);
       const fileName = folder.fileNameOf({ uid, job: taken.subject });
       const record = await folder.update(fileName, (earlier) => recordFrom(uid, taken, earlier, sources.settings));

@@ -10,23 +10,29 @@ import { LogCatcher } from './log-catcher';
 import type { Losses } from './losses';
 import { RecordedDiagnoses } from './recorded-diagnoses';
 import { JobNotes } from './job-notes';
+import { Checkpoints } from './checkpoints';
+import type { RunTracker } from './runs/run-tracker';
 import { WriteQueue } from './write-queue';
 
 /** Each write is of the whole record. One for every log of a large job would hold up the reading of the rest. */
 const GATHER_LOGS_MS = SECOND;
 const TIDY_MS = 10 * MINUTE;
+const LAST_CHECKPOINTS_MS = SECOND;
 
 export interface RecorderOptions {
   /** Undefined if the folder has no other cluster's records. */
   cluster?: string;
   log: Log;
   losses: Losses;
+  /** It must have subscribed to the fleet first. */
+  runs: RunTracker;
   onLoss(): void;
 }
 
 export class Recorder {
   private readonly queue: WriteQueue;
   private readonly diagnoses: RecordedDiagnoses;
+  private readonly checkpoints: Checkpoints;
   private readonly catcher?: LogCatcher;
   private readonly tidying = setInterval(() => void this.tidy(), TIDY_MS).unref();
   private readonly unsubscribe: () => void;
@@ -56,6 +62,8 @@ export class Recorder {
       // An open job then reads its record again.
       afterWrite: (notes) => notes.gone.length > 0 && fleet.judgeAgain(notes.summary.id),
     });
+    this.checkpoints = new Checkpoints(notes, writer);
+    options.runs.listeners.add({ onNews: (run) => void run.ready.then(() => this.noticeRun(run.summary.id)) });
     this.unsubscribe = fleet.subscribe((batch) => this.notice(batch));
   }
 
@@ -71,6 +79,7 @@ export class Recorder {
     clearInterval(this.tidying);
     for (const notes of this.logTimers.keys()) this.queue.add(notes);
     await this.queue.close();
+    await this.checkpoints.close(LAST_CHECKPOINTS_MS);
   }
 
   private notice({ transitions, verdicts, isFirst }: Batch): void {
@@ -90,8 +99,18 @@ export class Recorder {
     notes.end(this.fleet.now());
     // Its pods outlive it by their shutdown period.
     if (subject.job) this.catcher?.notice(notes, () => this.fleet.judge(subject));
-    if (subject.job || this.writer.folder.entries.has(`orphans-${subject.pods[0]?.uid}`) || notes.gone.length > 0)
+    if (
+      subject.job ||
+      this.writer.folder.entries.has(`orphans-${subject.pods[0]?.uid}`) ||
+      notes.gone.length > 0 ||
+      notes.summary.gpusHeld > 0
+    )
       this.queue.add(notes);
+  }
+
+  private noticeRun(id: string): void {
+    const notes = this.notes.get(id);
+    if (notes?.subject.job) this.queue.add(notes);
   }
 
   private noticeJudged(id: string, verdict: Verdict, isFirst: boolean): void {
@@ -112,6 +131,7 @@ export class Recorder {
 
   private startNotes(id: string, notes: JobNotes): JobNotes {
     this.notes.set(id, notes);
+    notes.run = this.options.runs.runs.get(id);
     // Now, because the namespace may be gone when the job is.
     void this.writer.sources.namespaceUids(notes.subject.namespace).then((uid) => (notes.namespaceUid ??= uid));
     return notes;
@@ -130,7 +150,8 @@ export class Recorder {
   private async restoreSampled({ subject, isOver }: JobNotes): Promise<void> {
     const { folder } = this.writer;
     const entry = isOver ? undefined : folder.entries.get(subject.job?.uid ?? '');
-    const sampled = entry && (await folder.read(entry.fileName).catch(() => undefined))?.evidence.sampled;
+    if (!entry?.head.job.findings.length) return;
+    const sampled = (await folder.read(entry.fileName).catch(() => undefined))?.evidence.sampled;
     if (!sampled) return;
     const findings = sampled.map((one) => ({ ...one, idle: subject.pods.filter(({ uid }) => one.idle.includes(uid)) }));
     this.fleet.restoreSampled(subject, findings);

@@ -6,6 +6,7 @@ import { POD_LOGS } from '@/lib/judge/signals';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { EVENTS, PODS } from '@/lib/model/objects/resources';
 import { uidIn, type JobRecord, type RecordHead } from '@/lib/sources/dumps/record';
+import { runWithout, usageWithout } from './runs/seen-run';
 
 const seesEveryObject = (hidden: readonly string[]): boolean => hidden.every((resource) => resource === POD_LOGS);
 
@@ -50,13 +51,20 @@ export function recordAsSeen(record: JobRecord, seen: Verdict, hidden: readonly 
   ]);
   const actions = evidence.actions.map((action) => (seesEveryObject(hidden) ? action : { ...action, message: '' }));
   return {
-    trainwatch: { ...trainwatch, job: rowWithout(trainwatch, hidden), diagnosisWithoutLogs: undefined },
+    trainwatch: {
+      ...trainwatch,
+      job: rowWithout(trainwatch, hidden),
+      diagnosisWithoutLogs: undefined,
+      usage: trainwatch.usage && usageWithout(trainwatch.usage, hidden),
+      freed: hidden.includes(PODS.resource) ? undefined : trainwatch.freed,
+    },
     evidence: {
       listed: evidence.listed.filter((kind) => !hidden.includes(CATALOG.watchedTypeOf(kind)?.resource ?? '')),
       diagnosis: seen.diagnosis,
       findings: findingsWithout(evidence.findings, hidden),
       // Who did what is otherwise told by an Event.
       actions: hidden.includes(EVENTS.resource) ? [] : actions,
+      run: evidence.run && runWithout(evidence.run, hidden),
       deleted: Object.fromEntries(Object.entries(evidence.deleted).filter(([uid]) => uids.has(uid))),
       earlierPods,
       logs: hidden.includes(POD_LOGS) ? [] : evidence.logs.filter(({ podUid }) => uids.has(podUid)),

@@ -1,14 +1,17 @@
 // Puts the history together for a server.
 import type { DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
-import { History } from '@/lib/history/history';
+import { History, type HistorySources } from '@/lib/history/history';
 import type { JobNotes } from '@/lib/history/job-notes';
 import { logTransitions } from '@/lib/history/log-lines';
 import { Losses } from '@/lib/history/losses';
 import { namespaceUids } from '@/lib/history/namespace-uids';
 import { RecordFolder } from '@/lib/history/record-folder';
-import { recordNow, RecordWriter } from '@/lib/history/record-writer';
+import { recordNow, RecordWriter, type RecordSources } from '@/lib/history/record-writer';
 import { Recorder } from '@/lib/history/recorder';
+import { Reporter } from '@/lib/history/report/reporter';
+import { liveViews, snapshotViews, type RunViews } from '@/lib/history/runs/live-views';
+import { RunTracker } from '@/lib/history/runs/run-tracker';
 import { folderFor } from '@/lib/history/settings';
 import type { Verdict } from '@/lib/judge/judge';
 import type { JobRecord } from '@/lib/sources/dumps/record';
@@ -25,6 +28,10 @@ interface Surroundings {
 
 export interface HistoryParts {
   history: History;
+  pastOf: RunViews;
+  /** These are undefined for a snapshot. */
+  runs?: RunTracker;
+  reporter?: Reporter;
   recordNow?(verdict: Verdict, readsLogs: boolean): Promise<JobRecord>;
   /** These are undefined with `--history off` too. */
   writer?: RecordWriter;
@@ -35,7 +42,7 @@ export interface HistoryParts {
 }
 
 export function startHistory(settings: ServerSettings, { fleet, cluster, log }: Surroundings): HistoryParts {
-  if (!('connection' in fleet)) return { history: new History({}, settings) };
+  if (!('connection' in fleet)) return { history: new History({}, settings), pastOf: snapshotViews(fleet) };
   const { client, config } = fleet.connection;
   const now = (): number => fleet.now();
   const report = (problem: string | undefined): void => {
@@ -47,10 +54,23 @@ export function startHistory(settings: ServerSettings, { fleet, cluster, log }: 
   const path = folderFor(settings.history.folder, config);
   const folder = path === undefined ? undefined : new RecordFolder(path, settings.history, now, report);
   const notes = new Map<string, JobNotes>();
-  const sources = { settings: { ...settings, cluster, now }, logs: fleet.logs, namespaceUids: namespaceUids(client), notes };
+  const runs = new RunTracker(fleet, folder);
+  const sources: RecordSources = {
+    settings: { ...settings, cluster, now },
+    logs: fleet.logs,
+    namespaceUids: namespaceUids(client),
+    notes,
+    onRunChange: (id) => fleet.judgeAgain(id),
+  };
   const makeRecord: HistoryParts['recordNow'] = async (verdict, readsLogs) =>
     (await recordNow(verdict, sources, { folder, readsLogs })).record;
-  if (!folder) return { history: new History({ namespaceUids: sources.namespaceUids }, settings), recordNow: makeRecord };
+  const partsWith = (kept: HistorySources): HistoryParts => {
+    const history = new History({ ...kept, namespaceUids: sources.namespaceUids }, settings);
+    const reporter = new Reporter({ history, folder, tracker: runs, watch: runs.watch, days: settings.history.days }, settings);
+    void runs.loaded.then(() => reporter.prepare());
+    return { history, pastOf: liveViews(runs), runs, reporter, recordNow: makeRecord };
+  };
+  if (!folder) return partsWith({});
 
   const writer = new RecordWriter(folder, sources);
   const losses = new Losses(folder.files.path, settings.history.days);
@@ -58,6 +78,7 @@ export function startHistory(settings: ServerSettings, { fleet, cluster, log }: 
     cluster: settings.history.folder === undefined ? undefined : cluster,
     log,
     losses,
+    runs,
     onLoss: () => report(losses.note),
   });
   const announce = async (): Promise<void> => {
@@ -65,6 +86,5 @@ export function startHistory(settings: ServerSettings, { fleet, cluster, log }: 
     await losses.load();
     report(losses.note);
   };
-  const history = new History({ folder, losses, namespaceUids: sources.namespaceUids, flush: () => recorder.flush() }, settings);
-  return { history, recordNow: makeRecord, writer, recorder, losses, announce };
+  return { ...partsWith({ folder, losses, flush: () => recorder.flush() }), writer, recorder, losses, announce };
 }

@@ -10,6 +10,7 @@ import type { Loop } from '@/lib/fleet/store/resource-loops';
 import { isBehind } from '@/lib/fleet/store/sync';
 import { Accounting } from './accounting';
 import type { HistoryParts } from './history';
+import { RunCounters } from './run-counters';
 import type { Hub } from './stream/hub';
 
 const OUTCOMES = ['done', 'unconfirmed', 'failed', 'changed', 'not-offered', 'denied'] as const;
@@ -49,9 +50,11 @@ export class Metrics {
     registers: [this.registry],
   });
   private readonly accounting: Accounting;
+  private readonly runCounters?: RunCounters;
 
   constructor(private readonly runtime: Measured) {
     this.accounting = new Accounting(runtime.fleet, this.registry);
+    this.runCounters = runtime.records.runs && new RunCounters(runtime.records.runs, this.registry);
     // Start each series at 0, or Prometheus would miss its first increase.
     for (const action of ACTION_NAMES)
       for (const outcome of OUTCOMES) this.actions.inc({ action: ACTIONS[action].slug, outcome }, 0);
@@ -89,6 +92,7 @@ export class Metrics {
 
   async response(): Promise<Response> {
     const { fleet, cluster, hub, records } = this.runtime;
+    await this.runCounters?.update();
     for (const gauge of [this.findings, this.wasted, this.unjudged, this.healthy, this.age, this.forbidden]) gauge.reset();
     for (const { summary } of fleet.rows.values()) {
       const { namespace, kindLabel: kind } = summary;

@@ -68,13 +68,13 @@ export class Runtime {
       this.place = { cluster: settings.clusterName ?? fleet.name };
       this.policy = { readOnlyBecause: 'This is a snapshot, and so is read-only.', isInstalled: () => true };
     }
-    this.projections = new Projections(fleet, fleet.logs.isEmpty ? [POD_LOGS] : []);
-    if (this.cluster) this.cluster.openJobs = () => this.projections.openIds();
     this.records = startHistory(settings, {
       fleet,
       cluster: this.place.cluster,
       log,
     });
+    this.projections = new Projections(fleet, fleet.logs.isEmpty ? [POD_LOGS] : [], this.records.pastOf);
+    if (this.cluster) this.cluster.openJobs = () => this.projections.openIds();
     this.actions = this.connection && new Actions(this.connection, settings, this.place, log, this.records.writer, fleet);
     this.hub = new Hub(fleet, this.projections, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
     this.capacity = new CapacityReader(this.connection?.client, fleet.store, settings.accelerators);
@@ -131,6 +131,6 @@ export class Runtime {
     this.cluster?.close();
     this.rbac?.stop();
     await this.actions?.close();
-    await this.records.recorder?.close();
+    await Promise.all([this.records.recorder?.close(), this.records.runs?.close()]);
   }
 }

@@ -2,8 +2,10 @@ import type { ReactNode } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { PastEvents } from '../../history/PastEvents';
+import { Section } from '../../ui/Section';
 import { Callout } from '../../ui/states';
 import { NoPods } from '../NoPods';
+import { RunPast } from '../past/RunPast';
 import { replicaTypes } from '../pods';
 import { CapacityCard } from './CapacityCard';
 import { Conditions } from './Conditions';
@@ -11,15 +13,6 @@ import { DiagnosisCard } from './DiagnosisCard';
 import { FindingCard } from './FindingCard';
 import { PodTable } from './PodTable';
 import { TrainingCard } from './TrainingCard';
-
-function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
-  return (
-    <section aria-label={title} className="min-w-0">
-      <h3 className="eyebrow mb-2 border-b pb-1.5">{title}</h3>
-      {children}
-    </section>
-  );
-}
 
 function Policy({ job }: { job: JobDetail }): ReactNode {
   return (
@@ -51,6 +44,8 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
   const diagnosisLeads = job.diagnosis?.cause !== 'unknown';
   // Few people may read Nodes, and the cards say for themselves what a hidden log costs. A warning on every job would be noise.
   const missing = job.hidden.filter((resource) => resource !== 'nodes' && resource !== 'pods/log');
+  // Its pods then tell only a part of the story.
+  const isRunFirst = isPast(job) || (job.attempts?.length ?? 0) > 1 || job.copyOf !== undefined;
   return (
     <div className="grid grid-cols-1 gap-6 p-4">
       <section aria-label="Findings" className="grid grid-cols-1 gap-3 empty:hidden">
@@ -71,6 +66,7 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
           </Callout>
         )}
       </section>
+      {isRunFirst && <RunPast job={job} />}
       {isPast(job) && (
         <Section title="Findings and actions">
           <PastEvents job={job} />
@@ -89,6 +85,7 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
           </div>
         </Section>
       </div>
+      {!isRunFirst && <RunPast job={job} />}
       {job.policy.length > 0 && (
         <Section title="Policy">
           <Policy job={job} />

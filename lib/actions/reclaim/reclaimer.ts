@@ -1,4 +1,5 @@
 // Automatic clean-up. It runs the same plans as a person does, one job at a time.
+import { POLICY_USER } from '@/lib/api/history';
 import type { Viewer } from '@/lib/access/viewer';
 import type { Actions } from '../actions';
 import type { ActionRequest } from '../planner';
@@ -21,7 +22,6 @@ import { Schedule, type Entry } from './schedule';
 import { intentFor, isSameIntent } from './select';
 import type { ReclaimSettings } from './settings';
 
-const ACTOR = 'policy:reclaim';
 const NO_LONGER_APPLIES = 'The job was read again, and no longer qualifies for automatic clean-up.';
 const EMPTY_LOG = "A pod's log is empty, as just after a rotation. It will be read once more.";
 const TICK_MS = 500;
@@ -145,7 +145,7 @@ export class Reclaimer {
       action: intent.action,
       override: intent.override,
       viewer: this.parts.viewer,
-      policy: ACTOR,
+      policy: POLICY_USER,
       objection,
     };
   }
@@ -191,6 +191,6 @@ export class Reclaimer {
   private fieldsOf({ ref: { namespace, resource, name }, uid, intent }: Entry): Record<string, unknown> {
     const { action, override, finding, pods } = intent;
     const going = { pods: pods.map((pod) => pod.name), gpus: gpusHeldBy(pods) };
-    return { user: ACTOR, action: ACTIONS[action].slug, override, finding, namespace, resource, name, uid, ...going };
+    return { user: POLICY_USER, action: ACTIONS[action].slug, override, finding, namespace, resource, name, uid, ...going };
   }
 }

@@ -32,6 +32,8 @@ export function sampled(items, print, { open = [], requestsPerSecond = 5, follow
     site.beforeReply?.(query, file);
     return Readable.from([new LogPrinter(search, Date.now()).printBacklog(newestFile(file.entries, Date.now(), maxFileBytes))]);
   };
+  /** As for a new container. */
+  site.newLog = (pod) => files.set(pod, { cutter: new LogCutter(), entries: [], until: second() });
   site.sampler = new LogSampler(board, new LogReader({ stream }, { requestsPerSecond }));
   if (follows) site.sampler.follow(() => open);
   items.forEach(put);

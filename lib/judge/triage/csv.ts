@@ -51,8 +51,12 @@ const COLUMNS: Record<string, (job: JobSummary, now: number) => Cell> = {
   step_is_lower_bound: (job) => job.progress?.isLowerBound,
 };
 
-/** With a byte order mark, without which Excel misreads UTF-8. `freshness` goes on every row, so that no copy of one loses it. */
+/** With a byte order mark, without which Excel misreads UTF-8. */
+export const csvOf = (rows: readonly Cell[][]): string =>
+  `\uFEFF${rows.map((cells) => `${cells.map(csvCell).join(',')}\r\n`).join('')}`;
+
+/** `freshness` goes on every row, so that no copy of one loses it. */
 export function jobsToCsv(jobs: readonly JobSummary[], now: number, freshness: string): string {
-  const rows = jobs.map((job) => [...Object.values(COLUMNS).map((read) => read(job, now)), freshness].map(csvCell));
-  return `\uFEFF${[[...Object.keys(COLUMNS), 'data'], ...rows].map((cells) => `${cells.join(',')}\r\n`).join('')}`;
+  const rows = jobs.map((job) => [...Object.values(COLUMNS).map((read) => read(job, now)), freshness]);
+  return csvOf([[...Object.keys(COLUMNS), 'data'], ...rows]);
 }

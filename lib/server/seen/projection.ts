@@ -4,6 +4,7 @@ import { noSuchJob } from '@/lib/actions/missing-job';
 import type { Offers } from '@/lib/api/actions';
 import type { JobDetail, JobRef } from '@/lib/api/jobs';
 import { jobId } from '@/lib/api/paths';
+import type { RunView } from '@/lib/api/runs';
 import type { Sync } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
 import { resourcesBehind } from '@/lib/model/catalog';
@@ -13,6 +14,7 @@ import { optionalResourcesIn } from '@/lib/model/subject';
 import { waitsInQueue } from '@/lib/model/queues/volcano-queue';
 import { detailOf, reportOf } from '@/lib/judge/views/detail';
 import type { Fleet } from '@/lib/fleet/fleet';
+import type { RunViews } from '@/lib/history/runs/live-views';
 import { withCaveats } from './caveats';
 import { holdsAny, offersWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
@@ -29,7 +31,7 @@ interface Cut {
   seen: Verdict;
   detail?: { job: JobDetail; offers: Offers; rights: OfferRights };
   /** Keyed by the denials. */
-  details: Map<string, JobDetail>;
+  details: Map<string, { detail: JobDetail; past?: RunView }>;
 }
 
 interface OpenJob {
@@ -50,6 +52,7 @@ export class Projections {
     private readonly fleet: Fleet,
     /** Resources that nobody can read here, such as the logs of a dump that has none. */
     private readonly absent: readonly string[] = [],
+    private readonly pastOf?: RunViews,
   ) {
     this.variants = new RowVariants(fleet);
     fleet.subscribe(({ judged }) => {
@@ -117,8 +120,11 @@ export class Projections {
     const reasons = await Promise.all(rights.map(([, needed]) => viewer.denial(needed, ref.namespace)));
     const denials = rights.flatMap(([action], index): Denials => (reasons[index] ? [[action, reasons[index]]] : []));
     const key = JSON.stringify(denials);
-    const detail = cut.details.get(key) ?? { ...job, actions: withDenials(offers, denials) };
-    cut.details.set(key, detail);
+    const past = await this.pastOf?.(whole, hidden);
+    const known = cut.details.get(key);
+    if (known && known.past === past) return known.detail;
+    const detail = { ...job, ...past, actions: withDenials(offers, denials) };
+    cut.details.set(key, { detail, past });
     return detail;
   }
 

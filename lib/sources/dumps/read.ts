@@ -5,6 +5,7 @@ import { NewestVersions } from './merge';
 import { contentsOf, type Contents } from './objects';
 import { refuseMissingPages, type Page } from './pages';
 import type { JobRecord } from './record';
+import type { Run } from './recorded-run';
 import { excerpt, MAX_BYTES, refusal } from './refusal';
 import { findSources, readSource, type Source } from './sources';
 import { decode, type DumpText } from './text';
@@ -14,6 +15,8 @@ export interface Dump {
   /** Each has an apiVersion, a kind and a metadata.name. Of an object that was saved twice, the newer. */
   objects: Record<string, unknown>[];
   logs: DumpLogs;
+  /** Of the records among the files, by the job's uid. */
+  runs: Map<string, Run | undefined>;
   /** The kinds that typed lists name, even empty ones. */
   listedKinds: { apiVersion: string; kind: string }[];
   /** In ms: the newest modification time of the files, or now for standard input and other pipes. A record has its own. */
@@ -97,6 +100,7 @@ export async function readDump(paths: string[]): Promise<Dump> {
       records.flatMap(({ evidence }) => evidence.logs),
       objects,
     ),
+    runs: new Map(records.map(({ trainwatch, evidence }) => [trainwatch.uid, evidence.run])),
     listedKinds: [...new Map(typed.map(({ apiVersion, kind }) => [`${apiVersion}/${kind}`, { apiVersion, kind }])).values()],
     takenAt,
     timeSource: areRecords ? 'record' : used.every(({ file }) => file) ? 'file' : 'stdin',

@@ -8,6 +8,7 @@ import { fields, textOrEmpty, type Fields } from '@/lib/model/objects/loose';
 import { groupBy } from '@/lib/util/collections';
 import { TrainwatchError } from '@/lib/util/errors';
 import { jsonIn } from '@/lib/util/input';
+import { freedShape, runShape, usageShape, type Freed, type Run, type Usage } from './recorded-run';
 
 /** A new optional field does not change it. A change that an older reader would misread does. */
 export const RECORD_FORMAT = 1;
@@ -31,6 +32,9 @@ export interface RecordHead extends RecordTimes {
   diagnosisWithoutLogs?: DiagnosisSummary;
   /** Those of the job's that name its owner, team or sweep. The row has its labels. */
   annotations?: Fields;
+  /** For the report. They follow from the evidence's `run` and `actions`. */
+  usage?: Usage;
+  freed?: Freed[];
 }
 
 export interface RecordedLog {
@@ -67,6 +71,7 @@ export interface Evidence {
   findings: FindingSpan[];
   sampled?: SampledFinding[];
   actions: PastAction[];
+  run?: Run;
   /** By uid: when an object of the record was seen to be deleted. */
   deleted: Record<string, Time>;
   /** Pods that were deleted long before `asOf`, or whose name a later pod took. They are kept for their logs, and are not judged. */
@@ -103,6 +108,8 @@ const headShape = z.object({
     replicas: z.array(z.object({ type: text })),
     findings: z.array(finding),
   }),
+  usage: usageShape.optional(),
+  freed: freedShape.optional(),
 });
 
 const bodyShape = z.object({
@@ -120,6 +127,7 @@ const bodyShape = z.object({
       )
       .optional(),
     actions: z.array(z.object({ action: text, user: text, at: time, outcome: text, message: text })),
+    run: runShape.optional(),
     deleted: z.record(text, time),
     earlierPods: objects,
     logs: z.array(z.object({ pod: text, podUid: text, container: text, run: z.number(), readAt: time, text })),

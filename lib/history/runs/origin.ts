@@ -1,0 +1,21 @@
+// What a copy takes over from the job that Run Again made it from.
+import { ANNOTATIONS } from '@/lib/api/annotations';
+import type { Subject } from '@/lib/model/subject';
+import type { Origin, Run } from '@/lib/sources/dumps/recorded-run';
+import { storyOf } from './periods';
+
+/** Anyone can write the annotation. */
+const NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
+
+export function originNamedBy({ job }: Subject): Origin | undefined {
+  const name = job?.labels[ANNOTATIONS.copyOf];
+  return name !== undefined && name !== job?.name && NAME.test(name) ? { name } : undefined;
+}
+
+/** The copy of a job that ended well is another run, and repeats nothing. */
+export function originIn(run: Run | undefined, name: string, uid: string): Origin {
+  const { endings = [], incidents = [], reached } = run ? storyOf(run, run.seenUntil) : {};
+  const { fault } = endings.at(-1) ?? {};
+  const incident = fault && incidents.findLast(({ at, recoveredAt }) => at <= fault.at && recoveredAt === undefined);
+  return fault ? { name, uid, fault: { ...fault, message: undefined, at: (incident ?? fault).at }, reached } : { name, uid };
+}

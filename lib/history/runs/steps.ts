@@ -1,0 +1,56 @@
+// Adds what a log shows of the training to the attempts.
+import { isStepLowerBound, type Track } from '@/lib/judge/diagnosis/log/track';
+import type { PodLog } from '@/lib/judge/diagnosis/samples';
+import { dropOneMark, extendCourse, ORDINARY_GAP, type Mark } from '@/lib/model/course';
+import type { Ms } from '@/lib/model/objects/types';
+import { latest, MINUTE } from '@/lib/model/time';
+import type { RecordedAttempt, Run } from '@/lib/sources/dumps/recorded-run';
+
+const MAX_MARKS = 600;
+const LEAST_MARKS = 4;
+/** A bar with no loss may be loading weights or data. */
+const BAR_IS_TRAINING_AFTER = 10 * MINUTE;
+
+function showsTraining({ loss, bar, course }: Track): boolean {
+  return loss !== undefined || !bar || (course.at(-1)?.at ?? 0) - (course[0]?.at ?? 0) >= BAR_IS_TRAINING_AFTER;
+}
+
+export function addMark({ attempts }: Run, attempt: RecordedAttempt, mark: Mark): void {
+  extendCourse(attempt.marks, mark);
+  // A job that trains on has not needed the pod that it lost.
+  if (attempt.endedAt === undefined && mark.at > (attempt.interruptedAt ?? Infinity) + MINUTE)
+    attempt.interruptedAt = attempt.fault = undefined;
+  if (attempts.reduce((sum, { marks }) => sum + marks.length, 0) <= MAX_MARKS) return;
+  const { marks } = attempts.reduce((most, one) => (one.marks.length > most.marks.length ? one : most));
+  if (marks.length > LEAST_MARKS) dropOneMark(marks);
+}
+
+/** When the log's run of its container began, and ended. */
+function timesOf({ pod, container, previous }: PodLog): { began?: Ms; ended?: Ms } {
+  const { startedAt, exit, previousExit, state } = pod.containers.find(({ name }) => name === container) ?? {};
+  const end = previous || state === 'waiting' ? previousExit : exit;
+  return { began: end ? end.startedAt : startedAt, ended: end?.at };
+}
+
+export function noteLog(run: Run, log: PodLog): void {
+  const { track, readAt } = log;
+  const { began = 0, ended } = timesOf(log);
+  const own = run.attempts.filter(({ startedAt }, place) => place === 0 || startedAt < (ended ?? Infinity));
+  const attemptAt = (at: Ms): RecordedAttempt | undefined => own.findLast(({ startedAt }) => startedAt <= Math.max(at, began));
+  const present = attemptAt(readAt);
+  if (!present || !showsTraining(track)) return;
+  const isWhole = (track.readFrom ?? Infinity) <= began + ORDINARY_GAP;
+  for (const [place, mark] of track.course.entries()) {
+    const attempt = attemptAt(mark.at);
+    if (!attempt || mark.at < (attempt.marks.at(-1)?.at ?? 0)) continue;
+    // The mark before it is another attempt's, so no step came between the two.
+    const isFirstStep = place > 0 || isWhole || mark.at <= (attempt.startingUntil ?? 0) + ORDINARY_GAP;
+    if (attempt.marks.length === 0 && isFirstStep) attempt.startingUntil = mark.at;
+    addMark(run, attempt, mark);
+  }
+  if (track.all.count === 0 && present.marks.length === 0 && (isWhole || track.readFrom === undefined))
+    present.startingUntil = latest([present.startingUntil, readAt]);
+  const isLastKnown = ended === undefined ? !isStepLowerBound(track) : !track.isStepOld;
+  if (track.course.length > 0 && isLastKnown && !track.sideWork && track.all.at === track.course.at(-1)?.at)
+    present.quietUntil = latest([present.quietUntil, readAt]);
+}
