@@ -22,6 +22,8 @@ import { ON_LOST_NODE, TailReading, type Pods } from './tail-reading';
 import { tailsToRead } from './which-logs';
 
 export const PROGRESS_EVERY = MINUTE;
+/** The person who restarted a job waits to see its first step. */
+const AFTER_RESTART = { every: 10 * SECOND, within: 5 * MINUTE };
 /** Pods go on failing after the first, and a job that crash-loops never stops. */
 const BETWEEN_READINGS = { firstMs: 8 * SECOND, maxMs: 10 * MINUTE };
 /** For a job whose usual pauses are long, and so would have all its logs read in each. */
@@ -161,7 +163,10 @@ export class JobSampler {
     const reading = this.verdict()?.reading;
     const choice = reading && isTraining(reading) ? this.progress.choose(membersOf(reading)) : undefined;
     clearTimeout(this.progressTimer);
-    if (!isOnce) this.progressTimer = setTimeout(() => this.progressIsDue(), PROGRESS_EVERY).unref();
+    const restartedAt = Date.parse(reading?.subject.job?.labels[ANNOTATIONS.restartedAt] ?? '');
+    const isAwaited = Math.abs(now() - restartedAt) < AFTER_RESTART.within && !this.progress.hasSteps;
+    if (!isOnce)
+      this.progressTimer = setTimeout(() => this.progressIsDue(), isAwaited ? AFTER_RESTART.every : PROGRESS_EVERY).unref();
     this.isStallDue = false;
     this.progressIs = choice ? 'beingRead' : 'fresh';
     if (!choice) return;

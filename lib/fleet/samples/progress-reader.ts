@@ -43,6 +43,10 @@ export class ProgressReader {
     return [...this.followed.values()].map(({ log }) => log);
   }
 
+  get hasSteps(): boolean {
+    return this.logs.some(({ track }) => track.all.count > 0);
+  }
+
   /** The log to read now, and whether another should be tried at once if this shows no loss. */
   choose(members: readonly Member[]): { target: LogTarget; hasUntried: boolean } | undefined {
     const running = members.filter(isRunning);

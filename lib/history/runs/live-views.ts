@@ -19,7 +19,7 @@ const COUNTED_EVERY = 5 * SECOND;
 const NOTHING: RunView = {};
 
 export function liveViews(tracker: RunTracker): RunViews {
-  const viewsOf = perObject((_: TrackedRun) => new Map<string, { view: RunView; state: string; at: Ms }>());
+  const viewsOf = perObject<TrackedRun, Map<string, { view: RunView; state: string; at: Ms }>>(() => new Map());
   return async ({ subject }, everyHidden) => {
     const id = idOf(subject);
     const tracked = tracker.runs.get(id);
@@ -39,7 +39,7 @@ export function liveViews(tracker: RunTracker): RunViews {
 }
 
 export function snapshotViews(fleet: DumpFleet): RunViews {
-  const viewsOf = perObject((_: Verdict) => new Map<string, RunView>());
+  const viewsOf = perObject<Verdict, Map<string, RunView>>(() => new Map());
   return async (whole, hidden) => {
     const recorded = fleet.runs.get(whole.subject.job?.uid ?? '');
     const view = viewsOf(whole).get(hidden.join()) ?? pastView(recorded, whole, fleet.now(), hidden);

@@ -24,7 +24,7 @@ export function runWithout(run: Run, hidden: readonly string[]): Run | undefined
   const lacksLogs = hidden.includes(POD_LOGS);
   const noSteps = lacksLogs && { marks: [], startingUntil: undefined, quietUntil: undefined };
   return {
-    ...run,
+    ...cut(run),
     attempts: run.attempts.map((attempt) => ({ ...cut(attempt), ...noSteps })),
     wastes: run.wastes.map(cut),
     origin: run.origin && { ...cut(run.origin), reached: lacksLogs ? undefined : run.origin.reached },
