@@ -1,7 +1,21 @@
 // Which folders may import which. docs/architecture.md gives the reasons.
 
 /** The folders of lib. Each may import only from those before it. */
-const ORDER = ['util', 'api', 'model', 'judge', 'sources', 'access', 'fleet', 'history', 'actions', 'sandbox', 'server', 'cli'];
+const ORDER = [
+  'util',
+  'api',
+  'model',
+  'judge',
+  'sources',
+  'access',
+  'fleet',
+  'history',
+  'actions',
+  'notify',
+  'sandbox',
+  'server',
+  'cli',
+];
 
 const PURE = ['lib/{api,model,judge}/**'];
 const PAGE = ['components/**', 'lib/browser/**'];

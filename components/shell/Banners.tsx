@@ -105,6 +105,11 @@ export function Banners({ list, onReconnect }: { list: JobList; onReconnect(): v
           Trainwatch.
         </Banner>
       )}
+      {sync?.notifyProblems && (
+        <Banner tone="warn">
+          <b>People may not be told of faults.</b> {sync.notifyProblems.join(' ')}
+        </Banner>
+      )}
       <Notes notes={sync?.notes ?? []} />
     </>
   );

@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { afterAll, expect, test } from 'vitest';
+import { findDebianProgram, PROMTOOL } from '../support/debian';
 import { CHART } from '../support/deploy';
-import { findPromtool } from '../support/promtool';
 
 const { spec } = load(readFileSync(join(CHART, 'shared/alerts/alerts.yaml'), 'utf8'));
 const { rules } = spec.groups[0];
@@ -15,7 +15,7 @@ writeFileSync(join(folder, 'rules.json'), JSON.stringify(spec));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 async function expectPromtoolToPass(...args) {
-  const { status, stdout, stderr } = spawnSync(await findPromtool(), args, { cwd: folder, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(await findDebianProgram(PROMTOOL), args, { cwd: folder, encoding: 'utf8' });
   expect(status, stdout + stderr).toBe(0);
 }
 

@@ -1,7 +1,7 @@
 // The real programs that the tests use beside the control plane.
 import { messageOf } from '../../lib/util/errors';
 import { ensureInstalled, findProgram, pathIn, type ProgramSet, type Progress } from '../../lib/sandbox/conda';
-import { findPromtool } from './promtool';
+import { ALERTMANAGER, findDebianProgram, PROMTOOL } from './debian';
 
 const PACKAGES = { 'kubernetes-helm': '4.2.0', 'oauth2-proxy': '7.15.1', prometheus: '2.34.0' };
 const PROGRAMS = ['helm', 'oauth2-proxy', 'prometheus'] as const;
@@ -12,7 +12,7 @@ const TOOLS: ProgramSet = {
   programs: [...PROGRAMS],
 };
 
-export type Tools = Record<(typeof PROGRAMS)[number] | 'promtool', string>;
+export type Tools = Record<(typeof PROGRAMS)[number] | 'promtool' | 'alertmanager', string>;
 
 /** Gives each program's path. They are installed once from conda-forge; where that fails, those on PATH are used. */
 export async function findTools(progress: Progress = () => {}): Promise<Tools> {
@@ -25,5 +25,6 @@ export async function findTools(progress: Progress = () => {}): Promise<Tools> {
     },
   );
   const paths = Object.fromEntries(PROGRAMS.map((name) => [name, findProgram(name, folders)]));
-  return { ...paths, promtool: await findPromtool(progress) } as Tools;
+  const promtool = await findDebianProgram(PROMTOOL, progress);
+  return { ...paths, promtool, alertmanager: await findDebianProgram(ALERTMANAGER, progress) } as Tools;
 }

@@ -14,6 +14,8 @@ export interface Sync {
   forbidden?: true;
   /** Why automatic clean-up has stopped, until the server is restarted. */
   reclaimStopped?: string;
+  /** A sentence for each receiver of notifications that fails, and for what it has missed. */
+  notifyProblems?: string[];
 }
 
 export interface Session {

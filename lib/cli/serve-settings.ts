@@ -4,6 +4,7 @@ import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { HISTORY_FLAGS, historySettingsOf } from './history-flags';
 import { LINK_FLAGS, linksOf } from './link-flags';
+import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
 import { RECLAIM_FLAGS, reclaimSettingsOf } from './reclaim-flags';
 import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
 
@@ -18,6 +19,7 @@ export const SERVE_FLAGS = {
   ...SIGNAL_FLAGS,
   ...RECLAIM_FLAGS,
   ...HISTORY_FLAGS,
+  ...NOTIFY_FLAGS,
   ...LINK_FLAGS,
   ...AUTH_FLAGS,
   'metrics-port': { value: 'PORT', help: 'A port that serves only /metrics. Default: 9090 with --auth header, else none.' },
@@ -64,6 +66,7 @@ export function serveSettingsOf(flags: ServeFlags, isDemo: boolean): Omit<Server
     graceMs: graceOf(flags),
     history: historySettingsOf(flags),
     reclaim: reclaimSettingsOf(flags),
+    notify: notifySettingsOf(flags),
     readOnly: flags.isOn('read-only'),
     runsAgainAsServer: flags.isOn('run-again-as-server'),
     links: linksOf(flags, 'link'),

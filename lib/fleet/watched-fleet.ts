@@ -31,6 +31,8 @@ export class WatchedFleet extends ClusterFleet {
   openJobs: () => Iterable<string> = () => [];
   /** Why automatic clean-up has stopped. Every viewer is told. */
   reclaimStopped?: string;
+  /** What keeps notifications from their receivers. Every viewer is told. */
+  notifyProblems?: string[];
   private batch?: NodeJS.Timeout;
   private nextBatchAt = 0;
   /** The watches have news, such as a new list, and not all of it is judged yet. */
@@ -74,7 +76,8 @@ export class WatchedFleet extends ClusterFleet {
       return { ...sync, ...this.behind, state: 'stale', problem: CATCHING_UP };
     this.behind = sync.state === 'stale' ? { since: sync.since } : undefined;
     const note = this.gpuSampler?.note;
-    return { ...sync, notes: note ? [...sync.notes, note] : sync.notes, reclaimStopped: this.reclaimStopped };
+    const { reclaimStopped, notifyProblems } = this;
+    return { ...sync, notes: note ? [...sync.notes, note] : sync.notes, reclaimStopped, notifyProblems };
   }
 
   /** Resolves once there are rows, or a reason why there are none. */

@@ -23,7 +23,7 @@ interface Measured {
 }
 
 export class Metrics {
-  private readonly registry = new Registry();
+  readonly registry = new Registry();
   private readonly findings = this.gauge('findings', 'Jobs that have a finding.', ['code', 'kind', 'namespace']);
   private readonly wasted = this.gauge('wasted_gpus', 'Accelerators held by pods that, by the findings, do no work.', [
     'namespace',

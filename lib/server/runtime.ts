@@ -16,10 +16,12 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import { POD_LOGS } from '@/lib/judge/signals';
 import type { Log } from '@/lib/util/log';
 import { Reclaimer } from '@/lib/actions/reclaim/reclaimer';
+import type { Notifier } from '@/lib/notify/notifier';
 import { Hub } from './stream/hub';
 import { CapacityReader } from './capacity';
 import { startHistory, type HistoryParts } from './history';
 import { Metrics } from './metrics';
+import { startNotifications } from './notifications';
 import type { ServerSettings } from './settings';
 
 export class Runtime {
@@ -39,6 +41,7 @@ export class Runtime {
 
   private readonly policy: Policy;
   private readonly rbac?: RbacWatch;
+  private readonly notifier?: Notifier;
   private ownName = '';
 
   constructor(
@@ -80,6 +83,7 @@ export class Runtime {
     this.capacity = new CapacityReader(this.connection?.client, fleet.store, settings.accelerators);
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();
+    this.notifier = this.startNotifier();
   }
 
   get history(): History {
@@ -124,13 +128,21 @@ export class Runtime {
     });
   }
 
+  private startNotifier(): Notifier | undefined {
+    const { settings, cluster: fleet, place, records, metrics, log } = this;
+    if (!settings.notify || !fleet) return undefined;
+    const folder = records.writer?.folder.files.path;
+    return startNotifications(settings.notify, { fleet, cluster: place.cluster, folder, registry: metrics.registry, log });
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     this.hub.closeAll();
     this.reclaimer?.close();
+    const notified = this.notifier?.close();
     this.cluster?.close();
     this.rbac?.stop();
     await this.actions?.close();
-    await Promise.all([this.records.recorder?.close(), this.records.runs?.close()]);
+    await Promise.all([this.records.recorder?.close(), this.records.runs?.close(), notified]);
   }
 }

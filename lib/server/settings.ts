@@ -5,6 +5,7 @@ import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { HistorySettings } from '@/lib/history/settings';
 import type { ReclaimSettings } from '@/lib/actions/reclaim/settings';
+import type { NotifySettings } from '@/lib/notify/settings';
 import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import type { Link } from '@/lib/api/links';
@@ -39,6 +40,8 @@ export interface ServerSettings extends ClusterScope, Address, SignalSettings {
   maxStreams: number;
   /** Undefined is `--reclaim off`. */
   reclaim?: ReclaimSettings;
+  /** Undefined without a receiver. */
+  notify?: NotifySettings;
   /** With `--auth header` or `--metrics-port`. */
   metrics?: Address;
 }

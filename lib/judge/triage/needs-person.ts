@@ -1,0 +1,37 @@
+// What is worth interrupting a person for. The server's messages and the browser's notifications both follow it.
+import { FINDINGS } from '@/lib/api/findings';
+import type { FindingSummary, JobState, JobSummary } from '@/lib/api/jobs';
+
+export const hasFinished = ({ state }: JobSummary): boolean => state === 'Failed' || state === 'Succeeded';
+
+/** Not by Mark Failed or by its own deletion: whoever did that knows. */
+export function hasFailedUnasked({ state, stateSince = '', stateByTrainwatch, deletionAt }: JobSummary): boolean {
+  return state === 'Failed' && !stateByTrainwatch && (deletionAt === undefined || stateSince < deletionAt);
+}
+
+function needsPerson({ code, severity }: FindingSummary, job: JobSummary): boolean {
+  const { doubtsOutcome, wastesGpus, showsFailure, reclaim } = FINDINGS[code];
+  if (severity === 'info' || (reclaim && job.reclaim?.mode === 'on' && !job.reclaim.heldBack)) return false;
+  if (!hasFinished(job)) return true;
+  // The run is over, so only a wrong outcome and idle GPUs still cost anything.
+  return doubtsOutcome === true || (wastesGpus === true && !showsFailure && job.gpusWasted > 0);
+}
+
+/** The worst one. One fault often raises several findings, and is told once. */
+export function findingToTell(job: JobSummary): FindingSummary | undefined {
+  return job.findings.find((finding) => needsPerson(finding, job));
+}
+
+const STATE_WORDS: Partial<Record<JobState, string>> = {
+  Succeeded: 'The job has succeeded.',
+  Failed: 'The job has failed.',
+  Suspended: 'The job is suspended.',
+  Restarting: 'The job is restarting.',
+  Pending: 'The job waits to start.',
+};
+
+/** For a job that was in `earlier` when a fault began. Undefined if its state says nothing of how the fault ended. */
+export function describeNewState(job: JobSummary, earlier: JobState): string | undefined {
+  if (job.deletionAt !== undefined) return 'The job is being deleted.';
+  return job.state === earlier ? undefined : STATE_WORDS[job.state];
+}

@@ -1,0 +1,74 @@
+// Whether a fault has ended, and how. It ends when something shows its end, and not when it can no longer be seen.
+import { FINDINGS } from '@/lib/api/findings';
+import type { JobSummary } from '@/lib/api/jobs';
+import { parseJobId } from '@/lib/api/paths';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { runsOf } from '@/lib/judge/diagnosis/live-logs';
+import { describeNewState, findingToTell } from '@/lib/judge/triage/needs-person';
+import { PODS } from '@/lib/model/objects/resources';
+import { failedAt, type Fault } from './fault';
+import type { Ending } from './incident';
+
+export type End = Omit<Ending, 'at'>;
+
+/** What this server can say of a finding that the row lacks. */
+export interface Sight {
+  /** It has shown the finding itself, so its absence is the board's verdict. */
+  hasSeenIt: boolean;
+  /** It has been live for long enough to raise a finding that it dates from first sight. */
+  hasWaited: boolean;
+}
+
+const DELETED: End = { how: 'deleted', description: 'The job was deleted.' };
+const ORPHANS_GONE: End = { how: 'deleted', description: 'The pods have gone or ended.' };
+const RESTARTED: End = { how: 'restarted', description: 'Its pods were restarted or replaced.' };
+const ADVANCES: End = { how: 'recovered', description: 'The training advances again.' };
+const CLEARED: End = { how: 'cleared', description: 'The job no longer has this finding.' };
+
+function advances({ progress }: JobSummary, { seenAt }: Fault): boolean {
+  return Date.parse(progress?.at ?? '') > seenAt && !progress?.lossNotFinite;
+}
+
+function endOfSampled(job: JobSummary, fault: Fault, runs: string[], sight: Sight): End | undefined {
+  const { finding } = fault.incident;
+  if (fault.run && !runs.includes(fault.run)) return runs.length > 0 ? RESTARTED : CLEARED;
+  if (finding !== 'training-slowed' && advances(job, fault)) return ADVANCES;
+  const showsWork = finding === 'gpus-idle' ? job.gpuUse?.idle === 0 : advances(job, fault);
+  return sight.hasSeenIt || (sight.hasWaited && showsWork) ? CLEARED : undefined;
+}
+
+function withWhatRemains(end: End, job: JobSummary): End {
+  const other = findingToTell(job);
+  return other ? { ...end, description: `${end.description} It has another finding: ${FINDINGS[other.code].title}.` } : end;
+}
+
+function endOfFailure(job: JobSummary, { incident }: Fault): End | 'holds' {
+  if (job.state === 'Failed')
+    return failedAt(job) === incident.since ? 'holds' : { how: 'replaced', description: 'The job has failed again.' };
+  return { how: 'cleared', description: `The job is no longer Failed, but ${job.state}.` };
+}
+
+/** `unseen`: nothing shows either the fault or its end. Ask only while the data is live. */
+export function endOf(fault: Fault, fleet: Fleet, sight: Sight): End | 'holds' | 'unseen' {
+  const { uid, finding } = fault.incident;
+  const ref = parseJobId(fault.rowId);
+  if (!ref) return 'unseen';
+  const isWithheld = (resource: string): boolean => fleet.source.isWithheld(resource, ref.namespace);
+  const row = fleet.rows.get(fault.rowId);
+  if (!row || row.uid !== uid) {
+    if (!fleet.isDeleted(uid, ref)) return 'unseen';
+    if (uid) return DELETED;
+    return isWithheld(PODS.resource) || !(sight.hasSeenIt || sight.hasWaited) ? 'unseen' : ORPHANS_GONE;
+  }
+  const job = row.summary;
+  if (job.findings.some(({ code }) => code === finding)) return 'holds';
+  if (!finding) return job.state === 'Unknown' ? 'unseen' : endOfFailure(job, fault);
+  if (job.error || fault.restsOn.some(isWithheld)) return 'unseen';
+
+  const newState = describeNewState(job, fault.state);
+  if (newState) return { how: job.state === 'Restarting' ? 'restarted' : 'stopped', description: newState };
+  const end = FINDINGS[finding].restsOn
+    ? endOfSampled(job, fault, runsOf(fleet.subjectOf(ref)?.pods ?? []), sight)
+    : (sight.hasSeenIt || sight.hasWaited) && CLEARED;
+  return end ? withWhatRemains(end, job) : 'unseen';
+}

@@ -1,0 +1,215 @@
+// Follows the board, and says when an incident begins and when it ends. While the data is not live, it says nothing.
+import { z } from 'zod';
+import { worstFirst } from '@/lib/api/findings';
+import type { FindingSummary } from '@/lib/api/jobs';
+import { parseJobId } from '@/lib/api/paths';
+import type { Batch } from '@/lib/fleet/board/board';
+import type { BoardRow } from '@/lib/fleet/board/transitions';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { findingToTell, hasFailedUnasked, hasFinished } from '@/lib/judge/triage/needs-person';
+import type { Ms } from '@/lib/model/objects/types';
+import { DAY, HOUR, iso, MINUTE, SECOND } from '@/lib/model/time';
+import { MultiMap } from '@/lib/util/multi-map';
+import { endOf, type End } from './ending';
+import { failedAt, Fault, faultOf, incidentId, type Voice } from './fault';
+import type { Incident, News } from './incident';
+
+/** A job's status and its pods' come by different watches. */
+const SETTLE_MS = 750;
+/** How long a message waits for the logs. They can add only a rank to what Kubernetes is certain of. */
+const LOGS_WAIT_MS = { certain: 2 * SECOND, otherwise: MINUTE };
+/** One finding can follow another with a gap. */
+const END_AFTER_MS = 2 * SECOND;
+/** After the grace period, a new finding waits for the watches. */
+const CONFIRMED_WITHIN_MS = 10 * SECOND;
+/** A failure is news, and is remembered, for this long. A fault that cannot be seen is held for as long. */
+const KEPT_MS = DAY;
+const UNKNOWN: End = {
+  how: 'unknown',
+  description: 'Trainwatch has not seen it for a day, and does not know whether it has ended.',
+};
+
+export const TrackerState = z.object({ firstStartAt: z.number(), faults: z.array(Fault) });
+export type TrackerState = z.infer<typeof TrackerState>;
+
+/** A fault that is not told yet. */
+interface Waiting {
+  fault: Fault;
+  since: Ms;
+  waitMs: number;
+  nodes: readonly string[];
+}
+
+interface Open {
+  fault: Fault;
+  hasSeenIt: boolean;
+  unseenSince?: Ms;
+  endedAt?: Ms;
+}
+
+const isWorse = (one: Incident, { finding }: Incident): boolean =>
+  finding !== undefined && (!one.finding || worstFirst({ code: one.finding }, { code: finding }) < 0);
+
+export class Tracker {
+  /** `state` has changed. Whoever saves it clears this. */
+  hasChanged = false;
+
+  private readonly firstStartAt: Ms;
+  private readonly isFirstStart: boolean;
+  /** These are by the incident's id. */
+  private readonly waiting = new Map<string, Waiting>();
+  private readonly open = new Map<string, Open>();
+  private readonly inDoubt = new Set<string>();
+  private readonly idsByRow = new MultiMap<string>();
+  private liveSince?: Ms;
+  private reviewedAllAt = 0;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly voice: Voice,
+    earlier: TrackerState | undefined,
+  ) {
+    this.isFirstStart = !earlier;
+    // Kubernetes' timestamps are rounded down to seconds.
+    this.firstStartAt = earlier?.firstStartAt ?? Date.parse(iso(fleet.now()));
+    for (const fault of earlier?.faults ?? []) this.keep({ fault, hasSeenIt: false });
+  }
+
+  get state(): TrackerState {
+    return { firstStartAt: this.firstStartAt, faults: Array.from(this.open.values(), ({ fault }) => fault) };
+  }
+
+  /** The findings that have been told and have not ended. */
+  get findings(): Incident[] {
+    return this.state.faults.flatMap(({ incident, isOld }) => (incident.finding && !isOld ? incident : []));
+  }
+
+  /** A job with a pod on that node is about to be told of. */
+  expectsMoreOn(node: string): boolean {
+    for (const { nodes } of this.waiting.values()) if (nodes.includes(node)) return true;
+    return false;
+  }
+
+  notice({ transitions, isFirst }: Batch): void {
+    if (isFirst) this.hasChanged = true;
+    for (const { id, after } of transitions) {
+      const row = after && this.fleet.rows.get(id);
+      const finding = row && findingToTell(row.summary);
+      const present = row ? [...(hasFailedUnasked(row.summary) ? [undefined] : []), ...(finding ? [finding] : [])] : [];
+      const presentIds = row ? present.map((one) => incidentId(row, one)) : [];
+      for (const known of [...this.idsByRow.get(id)]) {
+        if (this.open.has(known)) this.doubt(known, row);
+        else if (!presentIds.includes(known)) this.withdraw(known, row);
+      }
+      if (row) for (const one of present) this.consider(row, one, isFirst && this.isFirstStart);
+    }
+  }
+
+  /** What has begun and ended since it was last asked. */
+  takeNews(): News[] {
+    const now = this.fleet.now();
+    if (!this.fleet.isReady || this.fleet.sync().state !== 'live') {
+      this.liveSince = undefined;
+      return [];
+    }
+    const liveSince = (this.liveSince ??= now);
+    if (liveSince === now || now - this.reviewedAllAt > HOUR) {
+      this.reviewedAllAt = now;
+      for (const id of this.open.keys()) this.inDoubt.add(id);
+    }
+    const news: News[] = [];
+    for (const [id, { fault, since, waitMs }] of this.waiting) {
+      if (now - Math.max(since, liveSince) < waitMs) continue;
+      this.waiting.delete(id);
+      this.keep({ fault, hasSeenIt: true });
+      news.push(fault.incident);
+    }
+    const hasWaited = now - liveSince > this.fleet.graceMs + CONFIRMED_WITHIN_MS;
+    for (const id of this.inDoubt) news.push(...this.review(id, hasWaited, now));
+    return news;
+  }
+
+  private consider(row: BoardRow, finding: FindingSummary | undefined, isAtFirstStart: boolean): void {
+    const { summary: job } = row;
+    const id = incidentId(row, finding);
+    if (this.open.has(id)) return;
+    const now = this.fleet.now();
+    // What is over and costs nothing more is news only for a while. A job can come into view some time after it ended.
+    const isOver = !finding || (hasFinished(job) && job.gpusWasted === 0);
+    const at = isOver ? Date.parse(finding?.since ?? failedAt(job)) : Infinity;
+    if (at < Math.max(now - KEPT_MS, this.firstStartAt - HOUR)) return;
+    const ref = parseJobId(job.id);
+    const verdict = ref && this.fleet.verdictOf(ref);
+    if (!verdict) return;
+    const fault = faultOf(row, verdict, finding, this.voice, now);
+    fault.restsOn = fault.restsOn.filter((resource) => !this.fleet.source.isWithheld(resource, job.namespace));
+    if (isAtFirstStart && at < this.firstStartAt) return this.keep({ fault: { ...fault, isOld: true }, hasSeenIt: true });
+    const { logsPending, certainty } = job.diagnosis ?? {};
+    const waitMs = logsPending ? LOGS_WAIT_MS[certainty === 'certain' ? certainty : 'otherwise'] : SETTLE_MS;
+    this.waiting.set(id, { fault, since: this.waiting.get(id)?.since ?? now, waitMs, nodes: job.nodes ?? [] });
+    this.idsByRow.add(job.id, id);
+  }
+
+  /** A failure is still told if its job is deleted at once, as by a TTL of 0. */
+  private withdraw(id: string, row: BoardRow | undefined): void {
+    const waiting = this.waiting.get(id);
+    if (!waiting) return;
+    const { incident, rowId } = waiting.fault;
+    if (!incident.finding && row?.uid !== incident.uid) return void (waiting.waitMs = 0);
+    this.waiting.delete(id);
+    this.idsByRow.delete(rowId, id);
+  }
+
+  private doubt(id: string, row: BoardRow | undefined): void {
+    const open = this.open.get(id);
+    if (open) open.hasSeenIt ||= row?.summary.findings.some(({ code }) => code === open.fault.incident.finding) ?? false;
+    this.inDoubt.add(id);
+  }
+
+  private keep(open: Open): void {
+    const { incident, rowId } = open.fault;
+    this.open.set(incident.id, open);
+    this.idsByRow.add(rowId, incident.id);
+    this.inDoubt.add(incident.id);
+    this.hasChanged = true;
+  }
+
+  private forget({ incident, rowId }: Fault): [] {
+    this.open.delete(incident.id);
+    this.inDoubt.delete(incident.id);
+    this.idsByRow.delete(rowId, incident.id);
+    this.hasChanged = true;
+    return [];
+  }
+
+  private review(id: string, hasWaited: boolean, now: Ms): News[] {
+    const open = this.open.get(id);
+    if (!open) return [];
+    const { fault } = open;
+    const { incident } = fault;
+    if (!incident.finding && now - Date.parse(incident.since) > KEPT_MS) return this.forget(fault);
+    let end = endOf(fault, this.fleet, { hasSeenIt: open.hasSeenIt, hasWaited });
+    open.unseenSince = end === 'unseen' ? (open.unseenSince ?? now) : undefined;
+    if (open.unseenSince !== undefined && now - open.unseenSince > KEPT_MS) end = UNKNOWN;
+    if (end === 'holds') this.inDoubt.delete(id);
+    if (end === 'holds' || end === 'unseen') {
+      open.endedAt = undefined;
+      return [];
+    }
+    open.endedAt ??= now;
+    const others = [...this.idsByRow.get(fault.rowId)].filter((other) => other !== id);
+    if (now - open.endedAt < END_AFTER_MS || others.some((other) => this.waiting.has(other))) return [];
+    this.forget(fault);
+    // Every failed job is deleted some day, which mends nothing.
+    if (fault.isOld || (!incident.finding && end.how === 'deleted')) return [];
+    const isReplaced = others.some((other) => this.tookOver(other, open));
+    return [{ ...incident, ending: { ...end, ...(isReplaced && { how: 'replaced' }), at: iso(open.endedAt) } }];
+  }
+
+  /** Something worse in the same job was told just as this ended. */
+  private tookOver(id: string, { fault: { incident }, endedAt = 0 }: Open): boolean {
+    const other = this.open.get(id)?.fault;
+    if (!other || other.incident.uid !== incident.uid) return false;
+    return isWorse(other.incident, incident) && other.seenAt > endedAt - CONFIRMED_WITHIN_MS;
+  }
+}

@@ -1,0 +1,63 @@
+// Puts the notifications together for a server, with their metrics and their lines in the log.
+import { Counter, Gauge, type Registry } from 'prom-client';
+import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
+import { FileMemory, NO_MEMORY } from '@/lib/notify/memory';
+import { Notifier } from '@/lib/notify/notifier';
+import { RESULTS } from '@/lib/notify/receiver';
+import type { NotifySettings } from '@/lib/notify/settings';
+import type { Log } from '@/lib/util/log';
+import { tell } from '@/lib/util/terminal';
+
+interface Surroundings {
+  fleet: WatchedFleet;
+  cluster: string;
+  /** The history's. Undefined with `--history off`. */
+  folder?: string;
+  registry: Registry;
+  log: Log;
+}
+
+function measure(notifier: Notifier, registry: Registry): void {
+  const gauge = (name: string, help: string, valueOf: (receiver: Notifier['receivers'][number]) => number): Gauge =>
+    new Gauge({
+      name: `trainwatch_${name}`,
+      help,
+      labelNames: ['receiver'],
+      registers: [registry],
+      collect() {
+        for (const receiver of notifier.receivers) this.set({ receiver: receiver.name }, valueOf(receiver));
+      },
+    });
+  gauge('receiver_up', '0 while a receiver of notifications fails or is slow.', ({ isUp }) => Number(isUp));
+  gauge('notifications_waiting', 'Beginnings and ends of incidents that a receiver has not taken yet.', ({ waiting }) => waiting);
+}
+
+export function startNotifications(settings: NotifySettings, { fleet, cluster, folder, registry, log }: Surroundings): Notifier {
+  const report = (problem: string): void => {
+    log('notify-problem', { problem });
+    tell(problem);
+  };
+  const results = new Counter({
+    name: 'trainwatch_notifications_total',
+    help: 'Beginnings and ends of incidents, by what became of them.',
+    labelNames: ['receiver', 'result'],
+    registers: [registry],
+  });
+  const notifier = new Notifier(fleet, settings, {
+    cluster,
+    memory: folder === undefined ? NO_MEMORY : new FileMemory(folder, report),
+    onResult: (receiver, result, amount) => results.inc({ receiver, result }, amount),
+    onProblems(problems) {
+      for (const problem of problems) if (!fleet.notifyProblems?.includes(problem)) report(problem);
+      if (problems.length === 0) tell('Notifications are delivered again.');
+      fleet.notifyProblems = problems.length > 0 ? problems : undefined;
+    },
+    onError: (message) => log('error', { message }),
+  });
+  measure(notifier, registry);
+  // Start each series at 0, or Prometheus would miss its first increase.
+  for (const { name } of notifier.receivers) for (const result of RESULTS) results.inc({ receiver: name, result }, 0);
+  if (!settings.publicUrl) tell('Notifications have no link to the job. Give the address of this page as --public-url.');
+  if (folder === undefined) tell('With --history off, a restart forgets what was sent, and tells the findings that hold again.');
+  return notifier;
+}
