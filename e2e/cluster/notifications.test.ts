@@ -91,7 +91,14 @@ test('a failure and a hang reach every receiver, with the owner, the cause and a
   const stopped = trainingLog({ total: 50_000, stopsAt: Date.now() - 20 * MINUTE });
   for (const pod of ['hung-master-0', 'hung-worker-0']) cluster.logs.set({ namespace, pod }, stopped);
   const labels = { owner: 'alice', team: 'speech' };
-  const { job } = await cluster.addPyTorchJob({ namespace, name: 'hung', workers: 1, gpus: 8, ageMs: 60 * MINUTE, labels });
+  const { job } = await cluster.addPyTorchJob({
+    namespace,
+    name: 'hung',
+    workers: 1,
+    gpus: 8,
+    ageMs: 60 * MINUTE,
+    annotations: labels,
+  });
   await cluster.restore(failed('oom', { owner: '<!channel> *x* @here' }));
 
   const link = `${PAGE}/?job=ml/pytorchjobs.kubeflow.org/hung&run=${job.metadata.uid}`;
