@@ -63,5 +63,7 @@ export const asScript = (steps: readonly PlanStep[]): string => steps.map(({ com
 
 export function describeOverride({ onlyBeyondPolicy, restart }: Plan): string {
   if (onlyBeyondPolicy) return 'It deletes running pods that the job’s own policy keeps.';
-  return restart?.queuesAgain ? 'The job may not start again soon.' : 'It does something that the job’s own policy would not do.';
+  return restart
+    ? 'This restart has a risk: read the warnings below.'
+    : 'It does something that the job’s own policy would not do.';
 }

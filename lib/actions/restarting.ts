@@ -2,7 +2,7 @@
 import { DEPARTURE_WAIT_MS } from '@/lib/api/actions';
 import type { Verdict } from '@/lib/judge/judge';
 import { decisionFor } from '@/lib/judge/plans/decide';
-import { isFinished } from '@/lib/model/job';
+import { isFinished, type Replica } from '@/lib/model/job';
 import type { Pod } from '@/lib/model/objects/types';
 import { hasNotEnded, isActive, isRunning, isTerminating } from '@/lib/model/pods';
 import { waitingPodGroup } from '@/lib/model/queues/pod-group';
@@ -110,6 +110,12 @@ interface Start {
   isFinal?: boolean;
 }
 
+/** A child Job that has not been resumed yet wants no pod, so what ran before counts too. */
+function missingFrom({ type, wanted, pods, absent, startsFreely }: Replica, before: Reading): number {
+  const earlier = before.model.replicas.find((replica) => replica.type === type)?.pods.filter(hasNotEnded) ?? [];
+  return Math.max(absent, startsFreely ? 0 : Math.min(wanted, earlier.length) - pods.length);
+}
+
 function startIn(now: Reading | undefined, before: Reading, doomed: readonly Pod[]): Start {
   if (!now) return { problem: 'The job was deleted before its new pods could be read back.', pods: [], old: [], isFinal: true };
   const { model, subject, workload } = now;
@@ -118,7 +124,7 @@ function startIn(now: Reading | undefined, before: Reading, doomed: readonly Pod
   const old = subject.pods.filter((pod) => due?.has(pod.uid) && hasNotEnded(pod));
   const says = `The job says ${model.phase ?? model.state}.`;
   const hint = `Check that ${model.operator} is running.`;
-  const absent = model.replicas.reduce((sum, replica) => sum + replica.absent, 0);
+  const absent = model.replicas.reduce((sum, replica) => sum + missingFrom(replica, before), 0);
   const queue = workload?.waiting ?? (pods.length === 0 ? waitingPodGroup(subject) : undefined);
   if (isFinished(model.state)) return { problem: `${says} It is not running again.`, pods, old, isFinal: true };
   const problem =

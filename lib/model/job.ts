@@ -143,7 +143,8 @@ export interface Writes {
   markFailed?: Write;
   /** The restart that its policy asks for. */
   restart?: Write;
-  restartWay?(): RestartWay;
+  /** `isAdmitted`: by Kueue, whose quota a suspension gives up. */
+  restartWay?(isAdmitted: boolean): RestartWay;
   abort?: Write;
   revive?: Write;
   suspend?: Write;

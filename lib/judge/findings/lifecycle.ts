@@ -4,6 +4,7 @@ import { WORKLOADS } from '@/lib/model/objects/resources';
 import { isSuccessPremature } from '../plans/useful-work';
 import { gpusHeldBy, isActive, isNotTerminating, occupiesNode, podCondition } from '@/lib/model/pods';
 import { waitingPodGroup } from '@/lib/model/queues/pod-group';
+import { restartMarkOf } from '@/lib/model/restart';
 import { counted, kubectl } from '@/lib/util/words';
 import { describeJob, type Rule } from './candidate';
 import { isOperatorEvent } from './operator';
@@ -66,7 +67,8 @@ export const waitingInQueue: Rule = (reading) => {
   // Some operators create the pods at once. Those that a scheduler has refused are `pods-cannot-start`.
   const isUntried = subject.pods.every((pod) => isActive(pod) && !pod.node && !podCondition(pod, 'PodScheduled'));
   const waiting = workload?.waiting ?? (isUntried ? waitingPodGroup(subject) : undefined);
-  if (!waiting || isFinished(model.state)) return undefined;
+  // A Workload that a restart has deactivated waits for that restart, not for its queue.
+  if (!waiting || isFinished(model.state) || restartMarkOf(reading)) return undefined;
   return {
     code: 'waiting-in-queue',
     rule: 'A queue holds a job until it has room for all of it.',

@@ -73,13 +73,16 @@ function bySuspension(reading: Reading, warnings: string[]): Recipe | Refusal {
     ],
     podsToFollow,
     replacesPods: true,
+    overrideBecause: workload && LOSES_ADMISSION,
     queuesAgain: workload !== undefined || subject.children.some(({ resource }) => resource === POD_GROUPS.resource),
   };
 }
 
 function aboutQueue({ queuesAgain }: Recipe, { workload }: Reading): string {
   if (queuesAgain) return `It queues again in ${workload ? 'Kueue' : 'Volcano'}, and may have to wait.`;
-  return 'It does not queue again, but other pods may take its GPUs meanwhile.';
+  return workload
+    ? 'It keeps its quota in Kueue, and does not queue again.'
+    : 'It does not queue again, but other pods may take its GPUs meanwhile.';
 }
 
 export const restart: Decider = (reading, override) => {
@@ -87,12 +90,12 @@ export const restart: Decider = (reading, override) => {
   if (model.policyDue && model.writes.restart) return applyPolicy('restart')(reading, override);
   const obstacle = whyNoRestart(reading);
   if (obstacle) return refuse(obstacle);
-  const way = model.writes.restartWay?.();
+  const way = model.writes.restartWay?.(workload?.admitted !== undefined);
   if (!way) return untried('restart');
   const recipe = 'refusal' in way || way.by === 'operator' ? way : bySuspension(reading, way.warnings);
   if ('refusal' in recipe) return refuse(recipe.refusal);
-  const isOverride = workload !== undefined && recipe.queuesAgain;
-  if (isOverride && !override) return refuse(LOSES_ADMISSION);
+  const risk = recipe.overrideBecause;
+  if (risk && !override) return refuse(risk);
   const reason = `This stops the job's pods, and starts new ones under the same job. ${aboutQueue(recipe, reading)}`;
-  return offer(reading, recipe, reason, { isOverride, isGrave: true, warnings: isOverride ? [LOSES_ADMISSION] : [] });
+  return offer(reading, recipe, reason, { isOverride: risk !== undefined, isGrave: true, warnings: risk ? [risk] : [] });
 };

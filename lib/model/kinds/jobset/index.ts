@@ -58,12 +58,12 @@ function read(family: Family, context: Context): JobModel {
       remove: (removed) => ({ steps: removalSteps(set, removed), warnings: [] }),
       // An owner, such as a TrainJob that we cannot see, would undo the flag after the pods were killed.
       ...(job.owner ? {} : suspendWrites(job, (suspend) => ({ suspend }), pods.filter(hasNotEnded))),
-      restartWay: () =>
+      restartWay: (isAdmitted) =>
         job.owner
           ? {
               refusal: `${job.owner.kind} ${job.owner.name} owns this JobSet, and could undo its suspension. Act on the ${job.owner.kind} instead.`,
             }
-          : restartOfSet(set),
+          : restartOfSet(set, isAdmitted, context),
       afterPodsGo: (gone) => afterPodsGo(set, state, gone),
     },
   };

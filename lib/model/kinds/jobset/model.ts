@@ -29,6 +29,7 @@ import {
   type JobCounts,
   type JobSet,
 } from './set';
+import { restartedAtOf } from './restart';
 import { successOf, targetsOf, verdictOf } from './verdict';
 
 /** The counts are of Jobs, and all are 0 while a Job fails, backs off or shuts down. */
@@ -223,7 +224,14 @@ function policyLines(set: JobSet): PolicyLine[] {
 type SharedFields =
   'replicas' | 'superseded' | 'indexOf' | 'deciders' | 'successRule' | 'failureRule' | 'outcome' | 'policy' | 'removal';
 type SharedObservations =
-  'notRunning' | 'restartDue' | 'notPending' | 'inTransition' | 'unfinishedDeciders' | 'counts' | 'countsHeldUntil';
+  | 'notRunning'
+  | 'restartDue'
+  | 'restartedAt'
+  | 'notPending'
+  | 'inTransition'
+  | 'unfinishedDeciders'
+  | 'counts'
+  | 'countsHeldUntil';
 
 export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pick<JobModel, SharedFields | SharedObservations> {
   const replicas = set.groups.map((group, index) => replicaOf(group, index, set));
@@ -257,6 +265,7 @@ export function modelOfSet(set: JobSet, state: JobState, counts: JobCounts): Pic
     removal: removalOf(set, state),
     notRunning: missing && { ...missing, notBefore: heldUntil, undatedWaitMs },
     restartDue,
+    restartedAt: restartedAtOf(set),
     notPending: allPodsRun(replicas.filter((_, index) => !set.groups[index]?.waits)),
     inTransition: state === 'Restarting' ? stuckRestartOf(set) : undefined,
     unfinishedDeciders: successOf(set) ? [] : unfinished,

@@ -57,7 +57,7 @@ function writesWithSet(train: TrainJob, set: JobSet, context: Context): Writes {
         return { refusal: 'Its JobSet has not finished, and would recreate the Jobs.' };
       return { steps: [...setSteps, ...removalSteps(set, pods)], ...consequences };
     },
-    restartWay: () => restartOfSet(set),
+    restartWay: (isAdmitted) => restartOfSet(set, isAdmitted, context),
     afterPodsGo: (gone) => afterPodsGo(set, train.state, gone),
   };
 }
