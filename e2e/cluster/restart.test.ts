@@ -6,14 +6,14 @@ import { scene } from '../../lib/judge/scene.fixture';
 import { trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { ADMIN_USER, MARKS, waitFor } from '../support/cluster';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
-import { post, serverForSuite, stage } from './acting.fixture';
+import { FRAMEWORKS, post, running, serverForSuite, stage } from './acting.fixture';
 
 const MINUTE = 60_000;
 
 /** `expect.poll` does not work in concurrent tests. A running job's log is read once a minute. */
 const eventually = (read, check) => vi.waitFor(async () => check(await read()), { timeout: 80_000, interval: 200 });
 
-const site = serverForSuite({ crds: ['pytorchjobs', 'volcano'] }, ['--grace', '1s', '--log-rate', '50']);
+const site = serverForSuite({ crds: ['pytorchjobs', 'paddlejobs', 'volcano'] }, ['--grace', '1s', '--log-rate', '50']);
 
 function jobAt(namespace, name, resource = 'pytorchjobs.kubeflow.org') {
   const url = (below, query, server = site.server) => server.url + jobUrl({ namespace, resource, name }, below, query);
@@ -242,3 +242,22 @@ test.concurrent(
   },
   120_000,
 );
+
+test('Restart stores nothing where the CRD has no suspend, as under Training Operator v1.6', async () => {
+  const job = await stage(site, running(FRAMEWORKS.find(([kind]) => kind === 'PaddleJob')));
+  const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const runPolicy = { type: 'object', properties: { cleanPodPolicy: { type: 'string' } } };
+  const schema = { type: 'object', properties: { spec: { ...anything, properties: { runPolicy } }, status: anything } };
+  const [version] = (await site.cluster.get('customresourcedefinitions', undefined, job.resource)).spec.versions;
+  const versions = [{ ...version, schema: { openAPIV3Schema: schema } }];
+  await site.cluster.patch('customresourcedefinitions', undefined, job.resource, { spec: { versions } });
+  const tryPatch = ['patch', job.resource, job.name, '-n', job.namespace, '--type=merge', '--dry-run=server', '-o', 'json', '-p'];
+  await waitFor(
+    'the schema',
+    async () => !(await site.cluster.kubectl([...tryPatch, '{"spec":{"runPolicy":{"suspend":true}}}'])).includes('"suspend"'),
+  );
+
+  const { result } = await job.run('restart', { outcome: 'failed' });
+  expect(result.message).toContain('no field spec.runPolicy.suspend');
+  expect((await job.object()).metadata.annotations ?? {}).not.toHaveProperty([ANNOTATIONS.restarting]);
+});

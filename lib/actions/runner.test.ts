@@ -70,6 +70,41 @@ describe('done means that the effect was read back', () => {
     expect(Math.floor(result.elapsedMs / 1000)).toBe(10);
   });
 
+  /** As it is that long after a restart suspended it. Its pods were told to stop within 30 s. */
+  const restarting = (ms) =>
+    suspended()
+      .says('Suspended')
+      .terminating('', -30)
+      .with(({ job, now }) => {
+        const annotations = { 'trainwatch/restarting': `${new Date(now).toISOString()} generation=2` };
+        Object.assign(job.metadata, { generation: 2, annotations });
+      })
+      .later(ms / 1000);
+  const firstGeneration = () => running().with(({ job }) => (job.metadata.generation = 1));
+
+  test('a restart gives up on a pod that stays, and does not resume the job', async () => {
+    const result = await run('restart', firstGeneration(), { readBack: restarting });
+    expect(result).toMatchObject({ outcome: 'unconfirmed', message: expect.stringMatching(/have not stopped.*stays suspended/) });
+    expect([result.written.length, Math.floor(result.elapsedMs / 1000)]).toEqual([1, 60]);
+  });
+
+  test('a restart tries its resume again after a conflict, and is not done without new pods', async () => {
+    let isResumed = false;
+    const reply = (count) => (
+      (isResumed = count === 3),
+      count === 2 ? { outcome: 'failed', isConflict: true } : { outcome: 'done' }
+    );
+    const readBack = (ms) => (isResumed ? running() : restarting(ms)).drop('Pod');
+    const result = await run('restart', firstGeneration(), { reply, readBack });
+    expect(result).toMatchObject({ outcome: 'unconfirmed', message: expect.stringContaining('no new pod') });
+    expect(result.written).toHaveLength(3);
+  });
+
+  test('a restart that a shutdown cuts short says that the job stays suspended', async () => {
+    const result = await run('restart', firstGeneration(), { readBack: restarting, signal: AbortSignal.abort() });
+    expect(result).toMatchObject({ outcome: 'unconfirmed', message: expect.stringMatching(/is stopping.*stays suspended/) });
+  });
+
   test('a copy whose creation got no reply, and was not found, is not said to exist', async () => {
     const reply = (count) => ({ outcome: count === 3 ? 'unconfirmed' : 'done' });
     expect(await run('runAgain', running(), { reply, readBack: () => undefined })).toMatchObject({

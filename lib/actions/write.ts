@@ -13,6 +13,8 @@ import { CONTROLLER_WAIT_MS, type Waiter } from './waiter';
 /** How long to look for a write whose reply was lost. */
 const LOST_REPLY_WAIT_MS = 5000;
 
+export const WITHDRAWN = 'The controller is not answering. The command was withdrawn, so that it cannot run later.';
+
 export interface StepResult extends StepOutcome {
   /** A precondition failed: the object is no longer the one that the plan was made for. */
   isConflict?: boolean;
@@ -101,8 +103,7 @@ async function request(client: HttpsClient, { target, body }: RequestStep, waite
   try {
     const isWithdrawn =
       isWaiting && (await client.json({ method: 'DELETE', path, body: { preconditions: { uid } } }).catch(unless(404)));
-    const detail = 'The controller is not answering. The command was withdrawn, so that it cannot run later.';
-    return isWithdrawn ? { outcome: 'failed', detail } : ifTaken;
+    return isWithdrawn ? { outcome: 'failed', detail: WITHDRAWN } : ifTaken;
   } catch (error) {
     return { outcome: 'unconfirmed', detail: `It is not known whether the command ran. ${messageOf(error)} ${mayRunLater}` };
   }

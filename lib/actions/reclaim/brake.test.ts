@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { scene } from '@/lib/judge/scene.fixture';
-import { Brake } from './brake';
+import { WITHDRAWN } from '../write';
+import { Brake, waitsForController } from './brake';
 
 const live = () => scene('pytorchjob-healthy-running');
 const finished = () => live().end('master').says('Succeeded');
@@ -23,4 +24,14 @@ test('it stops when a finished job gets a new pod, but not when the job runs aga
   brake.noteRun(finished().verdict(), 0);
   brake.notePods(withNewWorker(finished()));
   expect(brake.stoppedBecause).toBe('pods were recreated after it deleted them');
+});
+
+test('a Complete that only waits for a controller is no failure', () => {
+  const finishing = scene('job-success-policy-not-recorded').says('SuccessCriteriaMet').verdict();
+  const [unconfirmed, failed] = [{ outcome: 'unconfirmed', steps: [] }, (detail) => ({ outcome: 'failed', steps: [{ detail }] })];
+  expect(waitsForController('complete', unconfirmed, finishing)).toBe(true);
+  expect(waitsForController('complete', failed(WITHDRAWN), live().verdict())).toBe(true);
+  expect(waitsForController('complete', unconfirmed, live().verdict())).toBe(false);
+  expect(waitsForController('complete', failed('It is forbidden.'), finishing)).toBe(false);
+  expect(waitsForController('cleanUp', unconfirmed, finishing)).toBe(false);
 });

@@ -1,8 +1,10 @@
 // What stops automatic clean-up until a restart: repeated failures, or recreated pods.
+import type { ActionName, ActionResult } from '@/lib/api/actions';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Ms } from '@/lib/model/objects/types';
 import { isActive } from '@/lib/model/pods';
 import { HOUR } from '@/lib/model/time';
+import { WITHDRAWN } from '../write';
 
 const MAX_FAILURES = 3;
 
@@ -10,6 +12,12 @@ interface PastCleanUp {
   at: Ms;
   /** The uids of the pods that the job had then. */
   pods: ReadonlySet<string>;
+}
+
+/** A controller that is down is why a completion is not recorded. That says nothing against the clean-up of other jobs. */
+export function waitsForController(action: ActionName, { outcome, steps }: ActionResult, now: Verdict | undefined): boolean {
+  const isFinishing = outcome === 'unconfirmed' && now?.reading?.model.state === 'Finishing';
+  return action === 'complete' && (isFinishing || steps.some(({ detail }) => detail === WITHDRAWN));
 }
 
 export class Brake {

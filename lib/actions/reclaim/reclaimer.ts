@@ -14,7 +14,7 @@ import { gpusHeldBy } from '@/lib/model/pods';
 import { HOUR, MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
-import { Brake } from './brake';
+import { Brake, waitsForController } from './brake';
 import { claim, claimName } from './claim';
 import { HourlyLimit } from './hourly-limit';
 import { logStatesOf } from './log-check';
@@ -170,6 +170,8 @@ export class Reclaimer {
       const { denied } = conclusion.plan;
       return denied && denied !== NO_LONGER_APPLIES ? this.fail(entry, denied) : this.hold(entry, NO_LONGER_APPLIES);
     }
+    if (waitsForController(request.action, conclusion.result, fleet.verdictOf(entry.ref)))
+      return this.hold(entry, "The job's controller has not answered Complete. Check that it is running.");
     if (conclusion.result.outcome !== 'done') return this.fail(entry, conclusion.result.message);
     this.brake.noteResult(true);
     // The watches may not have brought the change yet.

@@ -2,7 +2,8 @@
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { deployerOf } from '@/lib/model/objects/deployers';
 import { POD_GROUPS } from '@/lib/model/objects/resources';
-import { hasNotEnded, nodeLossOf } from '@/lib/model/pods';
+import type { Pod } from '@/lib/model/objects/types';
+import { hasNotEnded, nodeLossOf, trainingContainer } from '@/lib/model/pods';
 import { whyNotOnWorker } from '@/lib/model/queues/multikueue';
 import { markFor, switchOf } from '@/lib/model/restart';
 import { annotating, type PatchStep, type Recipe, type Refusal } from '@/lib/model/steps';
@@ -15,6 +16,15 @@ const LOSES_ADMISSION = 'Kueue admitted this job. A restart gives up its quota: 
 const MAY_STAY_SUSPENDED =
   'If Trainwatch stops half-way, or an old pod does not stop, the job stays suspended until you resume it.';
 
+/** A sidecar can keep such a pod Running, and the job with it. */
+function hasTrainingExited({ model: { deciders, replicas } }: Reading): boolean {
+  const hasExited = (pod: Pod): boolean => {
+    const container = replicas.find(({ pods }) => pods.includes(pod))?.container;
+    return pod.restartPolicy !== 'Always' && trainingContainer(pod, container)?.exit?.code === 0;
+  };
+  return deciders.every(hasExited) && deciders.some(hasNotEnded);
+}
+
 function whyNoRestart(reading: Reading): string | undefined {
   const { model, subject, workload } = reading;
   const { job, kind, ownerKind, pods } = subject;
@@ -25,6 +35,8 @@ function whyNoRestart(reading: Reading): string | undefined {
   if (model.outcome) return `Its pods have already decided its outcome. ${model.outcome.what}.`;
   if (model.unknownOutcome)
     return `It may have finished, and a restart would run the training again. ${model.unknownOutcome.what}.`;
+  if (hasTrainingExited(reading))
+    return 'Its training has exited with 0, and only a sidecar still runs. A restart would run it again.';
   if (model.state === 'Unknown') return `It has no status, so ${model.operator} may not be acting on it.`;
   if (workload?.stopping) return `It is being stopped: ${workload.stopping.what}.`;
   if (!pods.some(hasNotEnded)) return 'It has no pod to restart.';

@@ -8,6 +8,13 @@ import { restartOfJobs } from '../batch/restart';
 import { hasJobSucceeded, type JobSet } from './set';
 import { verdictOf } from './verdict';
 
+/** By default, one of several Jobs starts again while the pods of another still run. */
+function recreatesAfterAllStop({ groups, spec }: JobSet): boolean {
+  const { restartStrategy = 'Recreate' } = spec.failurePolicy ?? {};
+  const isOneJob = groups.reduce((sum, { replicas }) => sum + replicas, 0) === 1;
+  return restartStrategy === 'BlockingRecreate' || (restartStrategy === 'Recreate' && isOneJob);
+}
+
 /** The controller deletes each Job in the foreground and creates it again, and Kueue sees no suspension. */
 function keepingAdmission({ object, status, pods }: JobSet, context: Context): RestartWay {
   const restarts = status.restarts + 1;
@@ -15,7 +22,7 @@ function keepingAdmission({ object, status, pods }: JobSet, context: Context): R
     by: 'operator',
     steps: [patchStatus(object, { restarts }, `Set status.restarts to ${restarts} on JobSet ${object.name}`, context)],
     warnings: [
-      'Every pod runs again, those that succeeded too.',
+      'Every Job runs again, a finished one such as an initializer too.',
       'Under waitForPodsReady, Kueue evicts the job if its new pods are not ready within the recoveryTimeout.',
     ],
     podsToFollow: pods,
@@ -33,10 +40,7 @@ export function restartOfSet(set: JobSet, isAdmitted: boolean, context: Context)
   if (verdictOf(set).restartDue || set.supersededJobs.length > 0)
     return { refusal: 'One of its Jobs has failed, and its failurePolicy restarts it already.' };
   const jobs = set.groups.flatMap((group) => group.jobs);
-  // Of several Jobs, one would start again while the pods of another still run.
-  const isOneJob = set.groups.reduce((sum, { replicas }) => sum + replicas, 0) === 1;
-  if (isAdmitted && isOneJob && set.spec.failurePolicy?.restartStrategy !== 'InPlaceRestart')
-    return keepingAdmission(set, context);
+  if (isAdmitted && recreatesAfterAllStop(set)) return keepingAdmission(set, context);
   const done = jobs.filter(hasJobSucceeded);
   const way = restartOfJobs(jobs.filter((job) => !hasJobSucceeded(job)));
   if ('refusal' in way || done.length === 0) return way;

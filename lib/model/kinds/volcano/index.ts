@@ -268,7 +268,7 @@ function read(family: Family, context: Context): JobModel {
         : [],
     countsHeldUntil: timeoutEnd,
     restartedAt: history.findLast((entry) => entry.status === 'Restarting')?.lastTransitionTime,
-    writes: writesFor(job, missed?.action),
+    writes: writesFor(job, missed?.action, timeoutEnd !== undefined && !context.clock.hasPassed(timeoutEnd)),
   };
 }
 

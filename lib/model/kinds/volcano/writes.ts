@@ -67,9 +67,10 @@ function restart(job: VolcanoJob, dueAction: string): Recipe {
   return { ...recipe, overrideBecause };
 }
 
-function restartWayOf(job: VolcanoJob, dueAction: string | undefined): RestartWay {
+function restartWayOf(job: VolcanoJob, dueAction: string | undefined, isPolicyWaiting: boolean): RestartWay {
   if (job.status.state.phase === 'Restarting') return { refusal: 'Volcano is restarting it already.' };
   if (dueAction) return { refusal: `Its policy asks for ${dueAction}, which Volcano may still do.` };
+  if (isPolicyWaiting) return { refusal: 'One of its policies waits for its timeout, and Volcano then acts on the job itself.' };
   if (isOutOfRetries(job))
     return { refusal: 'A restart uses a retry and none is left: the job would end as Failed. Use Run Again.' };
   const done = job.pods.filter(hasSucceeded);
@@ -102,7 +103,7 @@ function resume(job: VolcanoJob): Recipe | Refusal {
   };
 }
 
-export function writesFor(job: VolcanoJob, dueAction: string | undefined): Writes {
+export function writesFor(job: VolcanoJob, dueAction: string | undefined, isPolicyWaiting: boolean): Writes {
   const phase = job.status.state.phase;
   const isLive = phase === 'Pending' || phase === 'Running';
   const ttl = ttlConsequences(job.spec.ttlSecondsAfterFinished, job.pods);
@@ -127,7 +128,7 @@ export function writesFor(job: VolcanoJob, dueAction: string | undefined): Write
     markFailed: whenLive(() => command(job, 'TerminateJob', ['Finishing', 'Failed'], ttl)),
     remove: (pods) => ({ steps: deleteEach(pods), ...onceEmpty }),
     restart: dueAction && isRestart(dueAction) ? whenLive(() => restart(job, dueAction)) : undefined,
-    restartWay: () => restartWayOf(job, dueAction),
+    restartWay: () => restartWayOf(job, dueAction, isPolicyWaiting),
     abort: dueAction === 'AbortJob' ? abort : undefined,
     suspend: abort,
     resume: () => resume(job),
