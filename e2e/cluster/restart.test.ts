@@ -10,7 +10,7 @@ import { FRAMEWORKS, post, running, serverForSuite, stage } from './acting.fixtu
 
 const MINUTE = 60_000;
 
-/** `expect.poll` does not work in concurrent tests. A running job's log is read once a minute. */
+/** `expect.poll` does not work in concurrent tests. */
 const eventually = (read, check) => vi.waitFor(async () => check(await read()), { timeout: 80_000, interval: 200 });
 
 const site = serverForSuite({ crds: ['pytorchjobs', 'paddlejobs', 'volcano'] }, ['--grace', '1s', '--log-rate', '50']);

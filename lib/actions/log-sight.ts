@@ -3,7 +3,7 @@ import type { JobRef } from '@/lib/api/jobs';
 import { Fleet } from '@/lib/fleet/fleet';
 import { LogSampler } from '@/lib/fleet/samples/log-sampler';
 import type { Verdict } from '@/lib/judge/judge';
-import { logFaultIn, progressIn } from '@/lib/judge/plans/training-notes';
+import { hasFinding, progressIn } from '@/lib/judge/plans/training-notes';
 import { POD_LOGS } from '@/lib/judge/signals';
 import type { Subject } from '@/lib/model/subject';
 import type { HttpsClient } from '@/lib/sources/cluster/https-client';
@@ -14,6 +14,14 @@ const REQUESTS_PER_SECOND = 50;
 const READ_LIMIT_MS = 5000;
 
 const advancedAt = (verdict: Verdict): number => Date.parse(progressIn(verdict)?.at ?? '');
+
+/** One reading is newer, and a fleet that follows the log has seen more of it. */
+function isBetter(now: Verdict, known: Verdict): boolean {
+  if (hasFinding(known, 'training-stalled')) return advancedAt(now) > advancedAt(known);
+  if (known.diagnosis) return known.diagnosis.logsPending === true && now.diagnosis?.fromLogs === true;
+  const [fresh, old] = [now, known].map(progressIn);
+  return fresh !== undefined && (fresh.lastSave !== undefined || old?.lastSave === undefined);
+}
 
 export class LogSight {
   /** A server has a fleet that follows the logs. A command has none. */
@@ -33,10 +41,11 @@ export class LogSight {
     const known = followed.verdictOf(ref);
     if (!known) return undefined;
     const seen = hidden.length > 0 ? followed.without(known, hidden) : known;
-    if (hidden.includes(POD_LOGS) || logFaultIn(known) !== 'training-stalled') return seen;
+    const logs = hidden.includes(POD_LOGS) ? undefined : known.reading?.context.signals?.logs;
+    if (!logs || !(known.reading?.live || known.diagnosis?.logsPending)) return seen;
     // The last reading may be minutes old, and a job that trains again must not be restarted as hung.
     const now = await this.readNow(followed, known.subject, hidden);
-    return advancedAt(now) > advancedAt(known) ? now : seen;
+    return isBetter(now, seen) ? now : seen;
   }
 
   private async readNow({ source, graceMs }: Fleet, subject: Subject, hidden?: readonly string[]): Promise<Verdict> {

@@ -5,7 +5,7 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { Decision } from '@/lib/judge/plans/decide';
 import { decisionFor } from '@/lib/judge/plans/decide';
 import { previewOf } from '@/lib/judge/plans/preview';
-import { logFaultIn, trainingNotesFor } from '@/lib/judge/plans/training-notes';
+import { hasFinding, trainingNotesFor } from '@/lib/judge/plans/training-notes';
 import { rightsOf, type Right } from '@/lib/model/steps';
 import { idOf } from '@/lib/model/subject';
 import { toYaml } from '@/lib/util/yaml';
@@ -32,8 +32,8 @@ function idFor(action: ActionName, decision: Decision, { subject, reading }: Ver
     isOverride: decision.isOverride,
   };
   // Steps may advance meanwhile, but a job that has recovered is not the one whose restart was confirmed.
-  const fault = action === 'restart' ? logFaultIn(seen) : undefined;
-  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects, fault];
+  const isHung = action === 'restart' && hasFinding(seen, 'training-stalled');
+  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects, isHung];
   return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24);
 }
 

@@ -101,6 +101,7 @@ async function run(action: ActionName, flags: ActFlags, avoidNode?: string): Pro
     return isDryRun ? 0 : 1;
   }
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void actions.close());
+  if (plan.restart && asText) tell('Restarting. This waits until the old pods have stopped.');
   const conclusion = await actions.run(request, { planId: plan.id });
   if (conclusion.is !== 'ran') {
     const { is, plan: newPlan } = conclusion;

@@ -31,8 +31,12 @@ export function describePlan(plan: Plan): string {
     ...(plan.copy && plan.blamedNode && !plan.avoidNode
       ? ['', plain(`To keep the copy off it, add --avoid-node ${shellWord(plan.blamedNode)}`)]
       : []),
-    '',
-    `This frees ${counted(plan.gpusFreed, 'GPU')}${plan.gpusFreedByOperator > 0 ? ` itself. If it is running, the operator then frees ${counted(plan.gpusFreedByOperator, 'GPU')}` : ''}.`,
+    ...(plan.restart
+      ? []
+      : [
+          '',
+          `This frees ${counted(plan.gpusFreed, 'GPU')}${plan.gpusFreedByOperator > 0 ? ` itself. If it is running, the operator then frees ${counted(plan.gpusFreedByOperator, 'GPU')}` : ''}.`,
+        ]),
   ].join('\n');
 }
 

@@ -9,7 +9,7 @@ import { judgeIn } from '@/lib/fleet/verdicts';
 import { wrapped } from '@/lib/model/kinds/appwrapper/appwrapper.fixture';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
-import { at, Run, stamped, START, steps } from '../diagnosis/run.fixture';
+import { at, raised, Run, stamped, START, steps } from '../diagnosis/run.fixture';
 import { scene } from '../scene.fixture';
 import { rowAction } from '../triage/offers';
 import { describeRestart } from '../triage/progress';
@@ -30,7 +30,7 @@ test.each([
   ['a Workload that cannot be seen', () => scene('pytorchjob-half-scheduled-gang-r2796'), /cannot be seen/],
   ['a scale-up in Kueue', () => scene('job-kueue-elastic-scale-up-waits'), /two Workloads/],
   ['a job that waits in its queue', () => scene('job-kueue-waiting-for-quota'), /waits in its queue/],
-  ['an AppWrapper', () => wrapped(pytorch()), /no safe way/],
+  ['an AppWrapper', () => wrapped('pytorchjob-healthy-running'), /no safe way/],
   ['a success that is not recorded', () => pytorch().end('master'), /decided its outcome/],
   ['a training that only a sidecar outlives', () => scene('pytorchjob-istio-sidecar-r1577'), /exited with 0/],
   ['a pod on a lost node', () => scene('pytorchjob-node-down-restarting-r2072'), /lost node/],
@@ -40,11 +40,7 @@ test.each([
   ['a Volcano policy that waits', () => scene('vcjob-policy-timeout-running'), /waits for its timeout/],
   ['a RayJob that suspend would fail', () => scene('rayjob-over-kai-queue-limit-r500'), /ValidationFailed/],
   ['an interactive RayJob', () => scene('rayjob-interactive-never-submitted-r4037'), /nothing would submit/],
-  [
-    'a RayJob whose result is not known',
-    () => scene('rayjob-log-stream-dropped-r4921').status({ jobDeploymentStatus: 'Running' }),
-    /may have finished/,
-  ],
+  ['a RayJob whose result is not known', () => scene('rayjob-training-failed-submitter-exit-0'), /may have finished/],
   [
     'a work queue with a success',
     () => batch().spec({ completions: null, parallelism: 2, completionMode: null }).status({ succeeded: 1 }),
@@ -94,14 +90,14 @@ describe('the plan', () => {
 describe('with logs', () => {
   const SAVED = [1000.5, 'successfully saved checkpoint from iteration 1000 to /ckpt'];
 
-  async function verdictAt(seconds, entries, { hidden = [], change = () => {} } = {}) {
+  async function verdictAt(seconds, entries, { hidden = [], ofWorker = entries, change = () => {} } = {}) {
     const { job, pods } = new Run({ size: 2 }).with(change);
     const selection = { accelerators: DEFAULT_ACCELERATORS };
     const scope = { now: START + seconds * 1000, isWhole: true, namespaces: [] };
     const world = new DumpSource({ objects: [job, ...pods] }, scope, selection, CATALOG);
     const fleet = new Fleet(world, { graceMs: 0 });
     const [subject] = fleet.subjects();
-    const files = { isEmpty: false, read: async () => Buffer.from(stamped(entries)) };
+    const files = { isEmpty: false, read: async (_, pod) => Buffer.from(stamped(pod.includes('worker') ? ofWorker : entries)) };
     return judgeIn(subject, { world, graceMs: 60_000, signals: (await signalsInDump(fleet, files))(subject), hidden });
   }
 
@@ -148,16 +144,8 @@ describe('with logs', () => {
   });
 
   test('it warns that the new pods may run on the node that is blamed', async () => {
-    const change = ({ pods: [, worker] }) => {
-      const terminated = { exitCode: 1, message: 'CUDA error: uncorrectable ECC error encountered', finishedAt: at(1100) };
-      worker.spec.restartPolicy = 'OnFailure';
-      Object.assign(worker.status.containerStatuses[0], {
-        restartCount: 4,
-        lastState: { terminated },
-        state: { waiting: { reason: 'CrashLoopBackOff' } },
-      });
-    };
-    const plan = await planAt(1201, steps(1, 1000), { change });
+    const ofWorker = [[1001, raised(1, 'RuntimeError: CUDA error: uncorrectable ECC error encountered')]];
+    const plan = await planAt(3000, steps(1, 1000), { ofWorker });
     expect([plan.blamedNode, said(plan)]).toEqual(['gpu-1', expect.stringContaining('may run on it again')]);
   });
 

@@ -72,7 +72,7 @@ function bySuspension(reading: Reading, warnings: string[]): Recipe | Refusal {
       {
         // Its resourceVersion is known only when the pods have gone.
         ...endingRestart({ ...start, patch: { ...start.patch, metadata: { uid: object.uid } } }, reading),
-        description: `Once the old pods have gone: ${start.description}`,
+        description: `${start.description}, once the old pods have gone`,
         onceGone: podsToFollow.map(({ resource, name }) => `${resource}/${name}`),
       },
     ],

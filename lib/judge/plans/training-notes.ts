@@ -15,9 +15,7 @@ const OWN_CHECKPOINTS = 'The new pods continue only if the program loads its own
 export const progressIn = ({ reading, findings, diagnosis }: Verdict): Progress | undefined =>
   reading && progressOf(reading, findings, diagnosis);
 
-/** The fault in the logs that a person would restart the job for. */
-export const logFaultIn = ({ findings }: Verdict): FindingCode | undefined =>
-  findings.find(({ code }) => code === 'training-stalled' || code === 'loss-not-finite')?.code;
+export const hasFinding = ({ findings }: Verdict, code: FindingCode): boolean => findings.some((one) => one.code === code);
 
 /** Undefined if no log was read. */
 export function isTrainingDone({ reading }: Verdict): boolean | undefined {
@@ -44,14 +42,8 @@ function lossInWords(seen: Verdict, progress: Progress = {}): string {
   const lost = stepsLostIn(progress);
   const ms = Date.parse(at ?? '') - Date.parse(lastSave.at ?? '');
   const time = ms >= 1000 ? formatDuration(ms) : undefined;
-  const save = `The last save that the log shows ${
-    [
-      lastSave.step !== undefined && `is of step ${formatCount(lastSave.step)}`,
-      lastSave.at && `ended at ${formatExact(lastSave.at)}`,
-    ]
-      .filter(Boolean)
-      .join(', and ') || 'has no step or time'
-  }.`;
+  const ofStep = lastSave.step === undefined ? '' : ` of step ${formatCount(lastSave.step)}`;
+  const save = `The log shows a save${ofStep}${lastSave.at ? ` at ${formatExact(lastSave.at)}` : ''}.`;
   if (lost === undefined || step === undefined)
     return `The work since the last save is lost${time ? `: ${time} of training` : ''}. ${save}`;
   if (lost === 0) return `The log shows no step since its last save, at step ${formatCount(lastSave.step ?? step)}.`;
@@ -62,9 +54,9 @@ function lossInWords(seen: Verdict, progress: Progress = {}): string {
 function doubtAbout(seen: Verdict, progress: Progress | undefined): string | undefined {
   if (isTrainingDone(seen))
     return 'The log says that the training is done. A restart may run it again, and overwrite its result.';
-  if (logFaultIn(seen) === 'loss-not-finite' || progress?.lossNotFinite)
+  if (hasFinding(seen, 'loss-not-finite') || progress?.lossNotFinite)
     return 'The newest checkpoint may already hold the NaN, and the new pods would load it. Check it first, and move it away if it does.';
-  const isAdvancing = !logFaultIn(seen) && progress?.at !== undefined && !progress.pause;
+  const isAdvancing = !hasFinding(seen, 'training-stalled') && progress?.at !== undefined && !progress.pause;
   if (isAdvancing) return `The job is not known to hang: its last step was at ${formatExact(progress.at ?? '')}.`;
   return progress?.pause?.for === 'save' ? 'It is saving a checkpoint, which a restart may leave incomplete.' : undefined;
 }
