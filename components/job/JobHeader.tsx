@@ -8,6 +8,7 @@ import { closeJob } from '@/lib/browser/view';
 import { formatCount, plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 import { SaveRecord } from '../history/SaveRecord';
+import { NotifyMe } from '../shell/NotifyMe';
 import { Button } from '../ui/Button';
 import { CopyButton } from '../ui/CopyButton';
 import { Icon } from '../ui/Icon';
@@ -30,6 +31,14 @@ export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; 
           {ref && <span className="font-normal text-muted">{ref.namespace}/</span>}
           {ref?.name ?? id}
         </h2>
+        {job && !past && (
+          <NotifyMe
+            wish={{ job: job.id }}
+            what="this job fails, needs a person or succeeds"
+            look={{ variant: 'ghost', size: 'sm' }}
+            className="mt-0.5"
+          />
+        )}
         {job && (
           <CopyButton
             variant="ghost"

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { NotifyMe } from '@/components/shell/NotifyMe';
 import { Button } from '@/components/ui/Button';
 import { setFilters, toggleFilter } from '@/lib/browser/filters';
 import { remember, remembered } from '@/lib/browser/remembered';
@@ -47,6 +48,7 @@ export function Mine({ owners, chosen }: { owners: string[]; chosen: string | un
       >
         Mine
       </Button>
+      {isOn && <NotifyMe wish={{ owner: me }} what={`a job of ${me} fails, needs a person or succeeds`} />}
       {isOn && !isSignedIn && (
         <Button variant="ghost" onClick={() => setAsking(true)}>
           Not you?

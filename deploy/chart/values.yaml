@@ -10,7 +10,7 @@ imagePullSecrets: []
 
 # Shown in the header and in confirmations.
 clusterName: ''
-# Where people open Trainwatch, such as https://trainwatch.example.com/. Sign-in needs it, and the alerts link to it.
+# Where people open Trainwatch, such as https://trainwatch.example.com/. Sign-in needs it, and alerts and notifications link to it.
 url: ''
 
 # Without signIn or kubeflow: who gets in through a port-forward.
@@ -66,6 +66,17 @@ prometheus:
   tokenSecret: ''
   # A ConfigMap with the key `ca.crt`.
   caConfigMap: ''
+
+# Tell people of failures and findings: see docs/notifications.md. Set `url` and `clusterName` too.
+notifications:
+  # Each replica of Alertmanager, such as http://alertmanager-operated.monitoring:9093.
+  alertmanagerUrls: []
+  # In their place, for addresses with a password: a Secret with the key `url`, which holds them with commas between.
+  alertmanagerSecret: ''
+  # A Secret with the key `url`, which holds the webhook's address.
+  webhookSecret: ''
+  # Let messages quote logs and Events.
+  quotes: false
 
 # An oauth2-proxy sidecar signs people in. Each then has their own rights in the cluster.
 signIn:

@@ -15,6 +15,7 @@ import { measureHistory } from './measure-history';
 import { measureIdle } from './measure-idle';
 import { measureEvicted, measureOneNode, measureOpenJob } from './measure-large-job';
 import { measureNamespaces, measureRefused } from './measure-namespaces';
+import { measureNotify } from './measure-notify';
 import { measureProtobuf } from './measure-protobuf';
 import { measureReviews } from './measure-reviews';
 import { measureLargest, measureScale, measureUnrelated } from './measure-size';
@@ -94,6 +95,7 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
   await takeAlone('evicted', measureEvicted, { audit: false });
   await takeAlone('diagnosis', measureDiagnosis, { audit: false });
   await takeAlone('mass-failure', measureMassFailure, { audit: false });
+  await takeAlone('notify', measureNotify, { audit: false });
   await takeAlone('long-lines', measureLongLines, { audit: false });
   await take('log-size', () => measureLogSize(options));
   await take('dump-log', measureDumpLog);

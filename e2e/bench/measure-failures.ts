@@ -18,7 +18,7 @@ import { figure, limitRow, median, ratioRow, repeat, type Result } from './repor
 import { type Server, withServer } from './server';
 import { BLANKS, PODS_PER_JOB } from './specimens';
 
-const JOBS = 'pytorchjobs.kubeflow.org';
+export const JOBS = 'pytorchjobs.kubeflow.org';
 /** It ends first, and is no reporter of progress. */
 const AT_FAULT = '-worker-4';
 /** Of the budget. The queue's least share for progress is a little more. */
@@ -33,7 +33,7 @@ function stored(object: KubeObject, kind: Pick<KubeObject, 'apiVersion' | 'kind'
 }
 
 /** The job and its pods as they are stored once they have failed. It also gives them their logs. */
-function failure(job: KubeflowJob, pods: Pod[], logs: LogServer, at: number): Entry[] {
+export function failure(job: KubeflowJob, pods: Pod[], logs: LogServer, at: number): Entry[] {
   const ended = pods.map((pod) => {
     const { namespace = '', name } = pod.metadata;
     const isAtFault = name.endsWith(AT_FAULT);

@@ -31,6 +31,7 @@ export const MEASURES = [
   'history',
   'diagnosis',
   'mass-failure',
+  'notify',
   'long-lines',
   'log-size',
   'dump-log',

@@ -45,6 +45,7 @@ const FAULTS = [
   ['TrainwatchActionsFailing', 3, { 'actions_total{action="complete",outcome="failed"}': '0 0 0 1x60' }],
   ['TrainwatchCleanUpStopped', 3, { reclaim_stopped: '0 0 0 1x60' }],
   ['TrainwatchRecordsNotKept', 5, { history_records_waiting: '3x60' }],
+  ['TrainwatchNotificationsFailing', 5, { 'receiver_up{receiver="webhook"}': '0x60' }],
   ['TrainwatchStale', 5, { 'watch_healthy{resource="pods"}': '0x60' }],
   ['TrainwatchAbsent', 11, { 'watch_healthy{resource="pods"}': '1 stale' }],
 ];

@@ -59,6 +59,21 @@ test('the token can come from a Secret, or be turned off', async () => {
   expect((await renderChart(cluster, { auth: { mode: 'none' } })).env.TRAINWATCH_AUTH).toBe('none');
 });
 
+test("notifications link to the chart's url, and the webhook's address comes only from a Secret", async () => {
+  const notifications = { alertmanagerUrls: ['http://a:9093', 'http://b:9093'], webhookSecret: 'slack', quotes: true };
+  const { env, container } = await renderChart(cluster, { url: SIGN_IN.url, notifications });
+  expect(env).toMatchObject({
+    TRAINWATCH_PUBLIC_URL: SIGN_IN.url,
+    TRAINWATCH_ALERTMANAGER_URL: 'http://a:9093,http://b:9093',
+    TRAINWATCH_NOTIFY_QUOTES: 'true',
+  });
+  expect(container.env).toContainEqual({
+    name: 'TRAINWATCH_WEBHOOK_URL',
+    valueFrom: { secretKeyRef: { name: 'slack', key: 'url' } },
+  });
+  await expect(renderChart(cluster, { extraArgs: ['--webhook-url=https://a/b'] })).rejects.toThrow('webhookSecret');
+});
+
 test('records are on a volume that outlives the release, and the pod does not wait for one that cannot come', async () => {
   const install = async (values) => {
     const notes = await helm(cluster, ['upgrade', '--install'], values);

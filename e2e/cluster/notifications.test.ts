@@ -127,7 +127,9 @@ test("the example sends each owner's alerts to their channel in Slack, and a nam
 
 test('one node that breaks 40 jobs is one message', async () => {
   const names = Array.from({ length: 40 }, (_, index) => `swept-${index}`);
-  await cluster.restore(names.flatMap((name) => failed(name, { error: ECC, node: 'gpu-17' })));
+  const objects = names.flatMap((name) => failed(name, { error: ECC, node: 'gpu-17' }));
+  // As in a cluster, the pods fail before their jobs do.
+  for (const kind of ['Pod', 'PyTorchJob']) await cluster.restore(objects.filter((object) => object.kind === kind));
   const message = await messageOn('swept-0');
   expect(message.incidents.map(({ job }) => job).sort()).toEqual(names.sort());
   expect(message.text).toContain('*Faults in 40 jobs* on node `gpu-17`');

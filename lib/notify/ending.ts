@@ -1,6 +1,6 @@
 // Whether a fault has ended, and how. It ends when something shows its end, and not when it can no longer be seen.
 import { FINDINGS } from '@/lib/api/findings';
-import type { JobSummary } from '@/lib/api/jobs';
+import type { JobState, JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { runsOf } from '@/lib/judge/diagnosis/live-logs';
@@ -24,6 +24,7 @@ const ORPHANS_GONE: End = { how: 'deleted', description: 'The pods have gone or 
 const RESTARTED: End = { how: 'restarted', description: 'Its pods were restarted or replaced.' };
 const ADVANCES: End = { how: 'recovered', description: 'The training advances again.' };
 const CLEARED: End = { how: 'cleared', description: 'The job no longer has this finding.' };
+const BY_STATE: Partial<Record<JobState, End['how']>> = { Restarting: 'restarted', Pending: 'cleared' };
 
 function advances({ progress }: JobSummary, { seenAt }: Fault): boolean {
   return Date.parse(progress?.at ?? '') > seenAt && !progress?.lossNotFinite;
@@ -66,7 +67,7 @@ export function endOf(fault: Fault, fleet: Fleet, sight: Sight): End | 'holds' |
   if (job.error || fault.restsOn.some(isWithheld)) return 'unseen';
 
   const newState = describeNewState(job, fault.state);
-  if (newState) return { how: job.state === 'Restarting' ? 'restarted' : 'stopped', description: newState };
+  if (newState) return { how: BY_STATE[job.state] ?? 'stopped', description: newState };
   const end = FINDINGS[finding].restsOn
     ? endOfSampled(job, fault, runsOf(fleet.subjectOf(ref)?.pods ?? []), sight)
     : (sight.hasSeenIt || sight.hasWaited) && CLEARED;

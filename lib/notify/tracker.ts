@@ -6,18 +6,14 @@ import { parseJobId } from '@/lib/api/paths';
 import type { Batch } from '@/lib/fleet/board/board';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { findingToTell, hasFailedUnasked, hasFinished } from '@/lib/judge/triage/needs-person';
+import { findingToTell, hasFailedUnasked, hasFinished, patienceFor } from '@/lib/judge/triage/needs-person';
 import type { Ms } from '@/lib/model/objects/types';
-import { DAY, HOUR, iso, MINUTE, SECOND } from '@/lib/model/time';
+import { DAY, HOUR, iso, SECOND } from '@/lib/model/time';
 import { MultiMap } from '@/lib/util/multi-map';
 import { endOf, type End } from './ending';
 import { failedAt, Fault, faultOf, incidentId, type Voice } from './fault';
 import type { Incident, News } from './incident';
 
-/** A job's status and its pods' come by different watches. */
-const SETTLE_MS = 750;
-/** How long a message waits for the logs. They can add only a rank to what Kubernetes is certain of. */
-const LOGS_WAIT_MS = { certain: 2 * SECOND, otherwise: MINUTE };
 /** One finding can follow another with a gap. */
 const END_AFTER_MS = 2 * SECOND;
 /** After the grace period, a new finding waits for the watches. */
@@ -73,6 +69,8 @@ export class Tracker {
     // Kubernetes' timestamps are rounded down to seconds.
     this.firstStartAt = earlier?.firstStartAt ?? Date.parse(iso(fleet.now()));
     for (const fault of earlier?.faults ?? []) this.keep({ fault, hasSeenIt: false });
+    const transitions = Array.from(fleet.rows, ([id, { summary }]) => ({ id, after: summary, gone: false }));
+    this.notice({ transitions, isFirst: true });
   }
 
   get state(): TrackerState {
@@ -90,7 +88,7 @@ export class Tracker {
     return false;
   }
 
-  notice({ transitions, isFirst }: Batch): void {
+  notice({ transitions, isFirst }: Pick<Batch, 'transitions' | 'isFirst'>): void {
     if (isFirst) this.hasChanged = true;
     for (const { id, after } of transitions) {
       const row = after && this.fleet.rows.get(id);
@@ -144,8 +142,7 @@ export class Tracker {
     const fault = faultOf(row, verdict, finding, this.voice, now);
     fault.restsOn = fault.restsOn.filter((resource) => !this.fleet.source.isWithheld(resource, job.namespace));
     if (isAtFirstStart && at < this.firstStartAt) return this.keep({ fault: { ...fault, isOld: true }, hasSeenIt: true });
-    const { logsPending, certainty } = job.diagnosis ?? {};
-    const waitMs = logsPending ? LOGS_WAIT_MS[certainty === 'certain' ? certainty : 'otherwise'] : SETTLE_MS;
+    const waitMs = patienceFor(job);
     this.waiting.set(id, { fault, since: this.waiting.get(id)?.since ?? now, waitMs, nodes: job.nodes ?? [] });
     this.idsByRow.add(job.id, id);
   }

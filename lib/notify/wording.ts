@@ -1,5 +1,5 @@
 // A fault in words. The messages of findings and diagnoses often hold a log line or an Event, so by default neither is used.
-import type { Cause, Diagnosis } from '@/lib/api/diagnosis';
+import { CAUSE_NAMES, type Diagnosis } from '@/lib/api/diagnosis';
 import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { Finding } from '@/lib/api/jobs';
 import type { Incident } from './incident';
@@ -9,22 +9,7 @@ const MAX_LENGTH = 600;
 /** Their rules put every quote into the evidence. */
 const QUOTE_NOTHING: readonly FindingCode[] = ['training-stalled', 'loss-not-finite', 'training-slowed', 'gpus-idle'];
 
-const CAUSE_WORDS: Record<Exclude<Cause, 'unknown'>, string> = {
-  'program-error': 'an error in the program',
-  'gpu-out-of-memory': 'too little GPU memory',
-  'out-of-memory': 'too little memory',
-  'shared-memory': 'too little shared memory',
-  'disk-full': 'a full disk',
-  'gpu-fault': 'a GPU fault',
-  network: 'a network fault',
-  rendezvous: 'ranks that did not join',
-  'rank-stalled': 'a rank that stopped responding',
-  crashed: 'a process that crashed',
-  killed: 'a process that was killed',
-  evicted: 'a pod that was evicted or lost its node',
-};
-
-const CERTAINTY = { certain: 'The cause is', likely: 'The likely cause is', possible: 'A possible cause is' };
+const CERTAINTY = { certain: 'Cause', likely: 'Likely cause', possible: 'Possible cause' };
 
 const CHECK_OPERATOR = 'Check that its operator runs, and read its log.';
 const CHECK_OUTPUT = "Check the job's log and its last checkpoint before you use its output.";
@@ -43,6 +28,7 @@ const NEXT_STEPS: Partial<Record<FindingCode, string>> = {
   'pods-outlive-job': CLEAN_UP,
   'running-without-pods': "Read the job's Events to see why its pods are missing.",
   'training-not-started': 'Read its log to see what it waits for.',
+  'left-suspended': 'Use Resume to start it again.',
   'node-lost': 'Check the node.',
   'sidecar-blocks-completion': 'Stop the sidecar, or end the job with Complete.',
   'pods-cannot-start': 'Open the job to see why they cannot start, and whether waiting helps.',
@@ -68,7 +54,7 @@ function sentences(...parts: (string | undefined)[]): string | undefined {
 
 function describeDiagnosis({ cause, certainty, message, logsPending }: Diagnosis, quotes: boolean): string {
   if (quotes) return message;
-  if (cause !== 'unknown') return `${CERTAINTY[certainty]} ${CAUSE_WORDS[cause]}.`;
+  if (cause !== 'unknown') return `${CERTAINTY[certainty]}: ${CAUSE_NAMES[cause]}.`;
   return logsPending ? 'The cause is not known, and its logs could not be read in time.' : 'The cause is not known.';
 }
 

@@ -41,6 +41,11 @@ RECLAIM_AFTER: {{ .reclaim.after | quote }}
 RECLAIM_ALSO: {{ join "," .reclaim.also | quote }}
 RECLAIM_MAX_JOBS: {{ int .reclaim.maxJobs | quote }}
 {{- end }}
+PUBLIC_URL: {{ .url | quote }}
+{{- with .notifications }}
+ALERTMANAGER_URL: {{ join "," .alertmanagerUrls | quote }}
+NOTIFY_QUOTES: {{ if .quotes }}'true'{{ end }}
+{{- end }}
 PROMETHEUS_URL: {{ .prometheus.url | quote }}
 PROMETHEUS_TOKEN_FILE: {{ if .prometheus.tokenSecret }}/etc/trainwatch/prometheus-token/token{{ end }}
 PROMETHEUS_CA_FILE: {{ if .prometheus.caConfigMap }}/etc/trainwatch/prometheus-ca/ca.crt{{ end }}

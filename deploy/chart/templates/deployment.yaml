@@ -59,6 +59,15 @@ spec:
                   name: {{ quote . }}
                   key: token
             {{- end }}
+            {{- range $name, $secret := dict "ALERTMANAGER" (.Values.notifications).alertmanagerSecret "WEBHOOK" (.Values.notifications).webhookSecret }}
+            {{- with $secret }}
+            - name: TRAINWATCH_{{ $name }}_URL
+              valueFrom:
+                secretKeyRef:
+                  name: {{ quote . }}
+                  key: url
+            {{- end }}
+            {{- end }}
           ports:
             {{- if .Values.kubeflow.enabled }}
             - name: http

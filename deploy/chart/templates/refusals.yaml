@@ -33,6 +33,9 @@
   {{- if regexMatch "^--(host|port|auth|allow-unauthenticated-network-access|userid-header|groups-header|metrics-host|metrics-port)(=|$)" . }}
     {{- fail (print "extraArgs may not contain " . ". The chart sets the ports and the sign-in: use auth, signIn or kubeflow.") }}
   {{- end }}
+  {{- if hasPrefix "--webhook-url" . }}
+    {{- fail "extraArgs may not contain --webhook-url, as whoever may read the pod would see it. Use notifications.webhookSecret." }}
+  {{- end }}
   {{- if and $.Values.signIn.enabled (regexMatch "^--(userid-prefix|add-user-prefix|add-group-prefix)(=|$)" .) }}
     {{- fail (print "extraArgs may not contain " . ". It would change people's names: use signIn.userPrefix and signIn.groupsPrefix.") }}
   {{- end }}
@@ -45,6 +48,9 @@
 {{- end }}
 {{- if and (eq .reclaim.mode "on") (not .actions.enabled) }}
   {{- fail "reclaim.mode 'on' needs actions.enabled. The mode report writes nothing." }}
+{{- end }}
+{{- if and (.notifications).alertmanagerUrls (.notifications).alertmanagerSecret }}
+  {{- fail "Choose notifications.alertmanagerUrls or notifications.alertmanagerSecret." }}
 {{- end }}
 {{- if and (or .prometheus.tokenSecret .prometheus.caConfigMap) (not .prometheus.url) }}
   {{- fail "prometheus.tokenSecret and prometheus.caConfigMap need prometheus.url." }}

@@ -22,6 +22,14 @@ export function findingToTell(job: JobSummary): FindingSummary | undefined {
   return job.findings.find((finding) => needsPerson(finding, job));
 }
 
+/** How long to hold a message, in milliseconds, so that it has the right cause. */
+export function patienceFor({ diagnosis }: JobSummary): number {
+  // Logs can add only a rank to what Kubernetes is certain of.
+  if (diagnosis?.logsPending) return diagnosis.certainty === 'certain' ? 2000 : 60_000;
+  // A job's status and its pods' come by different watches.
+  return diagnosis?.cause === 'unknown' && !diagnosis.fromLogs ? 2500 : 750;
+}
+
 const STATE_WORDS: Partial<Record<JobState, string>> = {
   Succeeded: 'The job has succeeded.',
   Failed: 'The job has failed.',

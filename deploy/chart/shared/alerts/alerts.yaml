@@ -59,6 +59,16 @@ spec:
           annotations:
             summary: The records of deleted jobs cannot be written. Check the history's volume.
             dashboard_url: '{{ or $externalLabels.trainwatch_url "http://127.0.0.1:3000/" }}?view=deleted'
+        - alert: TrainwatchNotificationsFailing
+          expr: >-
+            min by (receiver) (trainwatch_receiver_up) == 0
+            or sum by (receiver) (increase(trainwatch_notifications_total{result!="delivered"}[1h])) > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: 'Notifications do not reach {{ $labels.receiver }}. The page and the log give the reason.'
+            dashboard_url: '{{ or $externalLabels.trainwatch_url "http://127.0.0.1:3000/" }}'
         - alert: TrainwatchStale
           expr: trainwatch_watch_healthy == 0 or trainwatch_watch_age_seconds > 300
           for: 5m

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { Flags } from './flags';
+import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
+
+const settingsOf = (given) => notifySettingsOf(new Flags({ ...NOTIFY_FLAGS, file: { noVariable: true } }, given, []));
+
+test('a link begins with the public address, which ends with a slash', () => {
+  expect(settingsOf({ 'public-url': 'https://a.example/b' })).toBeUndefined();
+  expect(settingsOf({ 'public-url': 'https://a.example/b', 'webhook-url': 'http://c/' }).publicUrl).toBe('https://a.example/b/');
+});
+
+test.each([
+  [{ 'webhook-url': 'hooks.example/s3cret' }, '--webhook-url must be'],
+  [{ 'alertmanager-url': ['ftp://user:s3cret@a'] }, '--alertmanager-url must be'],
+  [{ 'public-url': 'https://a.example/?token=s3cret' }, 'may have no token'],
+  [{ 'webhook-url': 'http://a/s3cret', file: ['dump.json'] }, 'cannot be used with --file'],
+])('%j is refused, and not quoted', (given, words) => {
+  expect(() => settingsOf(given)).toThrow(words);
+  expect(() => settingsOf(given)).not.toThrow('s3cret');
+});

@@ -1,0 +1,202 @@
+import { describe, expect, test, vi } from 'vitest';
+import { at, Run, START } from '@/lib/judge/diagnosis/run.fixture';
+import { runsOf } from '@/lib/judge/diagnosis/live-logs';
+import { copyInto, namespaces } from '@/lib/server/seen/team.fixture';
+import { serverOn } from './notifier.fixture';
+
+const HOUR = 3600;
+const NOW = 1000;
+const sceneOf = (run, seconds = NOW) => ({ now: START + seconds * 1000, items: [run.job, ...run.pods] });
+const healthy = () => new Run({ size: 2 });
+const failed = (seconds = NOW) => healthy().ends(0, seconds).ends(1, seconds, 137, { reason: 'OOMKilled' });
+/** All its pods have succeeded, and the job does not say so. */
+const stuck = () => healthy().ends(0, 500, 0).ends(1, 500, 0);
+const change = (server, run) => sceneOf(run).items.toReversed().forEach(server.put);
+const down = () => ({ status: 503 });
+const logsArePending = (server, isPending) =>
+  server.board.addSignalSource(() => ({
+    logs: { value: { followed: [], tails: [], isPending: isPending() }, checkedAt: 0, freshUntil: 0 },
+  }));
+
+async function started(run, seconds = NOW, earlier = undefined) {
+  const server = serverOn(sceneOf(run, seconds), earlier);
+  await server.pass(8);
+  return server;
+}
+
+describe('a failure', () => {
+  test('is told once, also across a restart, and its alert runs out with no claim of recovery', async () => {
+    const first = await started(healthy());
+    change(first, failed());
+    await first.pass(5);
+    expect([first.told(), first.firing()]).toEqual([['failed began'], ['out-of-memory']]);
+    const second = await started(failed(), NOW + 60, first);
+    expect(second.alerts[0]).toEqual(first.alerts[0]);
+    second.remove(failed().job);
+    await second.pass(HOUR);
+    expect([second.told(), second.firing()]).toEqual([[], []]);
+    expect(second.alerts.filter(({ annotations }) => annotations.ending)).toEqual([]);
+  });
+
+  test.each([10, 2 * HOUR])('from %i s before the first start is never told', async (seconds) => {
+    const first = await started(failed(), NOW + seconds);
+    const second = await started(failed(), NOW + seconds + 60, first);
+    expect([first.told(), first.alerts, second.told(), second.alerts]).toEqual([[], [], [], []]);
+  });
+
+  test('is told if it happened while a known server was down', async () => {
+    expect((await started(failed(NOW + 600), NOW + 5 * HOUR, await started(healthy()))).told()).toEqual(['failed began']);
+  });
+
+  test('waits for its logs, but not for ever, and not once its job is deleted', async () => {
+    const run = healthy().ends(0, NOW).ends(1, NOW);
+    for (const [then, seconds] of [
+      [() => {}, 35],
+      [(server) => server.remove(run.job), 3],
+    ]) {
+      const server = await started(healthy());
+      logsArePending(server, () => true);
+      change(server, run);
+      await server.pass(30);
+      expect(server.told()).toEqual([]);
+      then(server);
+      await server.pass(seconds);
+      expect(server.told()).toEqual(['failed began']);
+    }
+  });
+
+  test('takes the place of the finding that showed it', async () => {
+    const unrecorded = failed(500).with((run) => (run.job.status = healthy().job.status));
+    const server = await started(unrecorded);
+    change(server, failed());
+    await server.pass(10);
+    expect([server.told(), server.firing()]).toEqual([['failure-not-recorded began', 'failed began'], ['out-of-memory']]);
+  });
+});
+
+describe('a finding', () => {
+  const BEGAN = 'completion-not-recorded began';
+
+  test('ends with what became of its job', async () => {
+    const server = await started(stuck());
+    change(
+      server,
+      stuck().with(({ job }) => (job.status.conditions = [{ type: 'Succeeded', status: 'True', lastTransitionTime: at(NOW) }])),
+    );
+    await server.pass(6);
+    expect([server.told(), server.firing()]).toEqual([[BEGAN, 'completion-not-recorded stopped'], []]);
+    expect(server.messages[1].text).toContain('The job has succeeded.');
+  });
+
+  test.each([
+    ['the data is stale', (server) => (server.world.sync = { state: 'stale', notes: [] })],
+    ['the right to list it is lost', (server) => (server.board.source.isWithheld = () => true)],
+  ])('does not end while %s', async (_, blind) => {
+    const server = await started(stuck());
+    blind(server);
+    sceneOf(stuck()).items.forEach(server.remove);
+    await server.pass(2 * HOUR);
+    expect([server.told(), server.firing()]).toEqual([[BEGAN], ['completion-not-recorded']]);
+  });
+
+  test('does not end while its pods cannot be listed', async () => {
+    const server = await started(stuck());
+    server.board.source.isListed = (resource) => resource !== 'pods';
+    server.board.source.isWithheld = (resource) => resource === 'pods';
+    stuck().pods.forEach(server.remove);
+    await server.pass(600);
+    expect(server.told()).toEqual([BEGAN]);
+  });
+
+  test('does not begin while the data is stale', async () => {
+    const server = await started(healthy());
+    server.world.sync = { state: 'stale', notes: [] };
+    change(server, stuck());
+    await server.pass(90);
+    change(server, healthy());
+    server.world.sync = { state: 'live', notes: [] };
+    await server.pass(10);
+    expect([server.told(), server.alerts]).toEqual([[], []]);
+  });
+
+  test('from logs outlasts a restart until something shows its end', async () => {
+    const first = await started(healthy());
+    const [subject] = first.board.subjects();
+    const sample = { at: first.world.time, runs: runsOf(subject.pods) };
+    first.board.restoreSampled(subject, [
+      { code: 'training-stalled', since: START, message: '', nextStep: '', rule: '', sample },
+    ]);
+    await first.pass(5);
+    expect(first.told()).toEqual(['training-stalled began']);
+    const second = await started(healthy(), NOW + 60, first);
+    await second.pass(HOUR);
+    expect([second.told(), second.firing()]).toEqual([[], ['training-stalled']]);
+    change(
+      second,
+      healthy().with(({ pods }) => pods.forEach(({ status }) => status.containerStatuses[0].restartCount++)),
+    );
+    await second.pass(6);
+    expect([second.told(), second.firing()]).toEqual([['training-stalled restarted'], []]);
+  });
+
+  test('that came and went while the receivers were down for an hour reaches both, also after a restart', async () => {
+    const first = serverOn(sceneOf(stuck()));
+    first.answers = { webhook: down, alertmanager: down };
+    await first.pass(10);
+    first.remove(stuck().job);
+    await first.pass(HOUR);
+    expect(first.problems).toHaveLength(2);
+    const second = serverOn({ now: first.world.time, items: [] }, first);
+    await second.pass(5);
+    expect([second.told(), second.firing()]).toEqual([[BEGAN, 'completion-not-recorded deleted'], ['completion-not-recorded']]);
+    await second.pass(65);
+    expect([second.firing(), second.problems]).toEqual([[], []]);
+  });
+});
+
+describe('the webhook', () => {
+  async function answering(answer, items = sceneOf(stuck()).items) {
+    const server = serverOn({ ...sceneOf(stuck()), items });
+    server.answers.webhook = answer;
+    await server.pass(3);
+    return server;
+  }
+
+  test('waits as long as Retry-After asks', async () => {
+    const server = await answering(() => ({ status: 429, retryAfter: '90' }));
+    await server.pass(85);
+    expect(server.tries).toBe(1);
+    await server.pass(10);
+    expect(server.tries).toBe(2);
+  });
+
+  test.each([
+    [400, 'refused', 1],
+    [302, 'expired', 80 * 60],
+  ])('that answers %i has its message counted as %s', async (status, result, seconds) => {
+    const server = await answering(() => ({ status }));
+    await server.pass(seconds);
+    expect(server.results).toEqual({ 'alertmanager-1 delivered': 1, [`webhook ${result}`]: 1 });
+    expect(server.problems.at(-1)).toMatch(/^The webhook .* 1 notification\.$/);
+  });
+
+  test.each([
+    [0, []],
+    [10, ['completion-not-recorded began']],
+  ])('that has not answered %i s before a kill is then sent %j', async (seconds, again) => {
+    const first = await answering(() => new Promise(() => {}));
+    await first.pass(seconds);
+    await vi.advanceTimersByTimeAsync(0);
+    expect([first.tries, first.firing()]).toEqual([1, ['completion-not-recorded']]);
+    expect(first.problems.join().includes('is slow to answer')).toBe(seconds > 0);
+    expect((await started(stuck(), NOW + 60, first)).told()).toEqual(again);
+  });
+
+  test("gets one message for an operator's jobs, and has a bounded queue", async () => {
+    const copies = (count) => namespaces(count).flatMap((name) => copyInto(name, sceneOf(stuck())));
+    expect((await answering(undefined, copies(4))).messages).toMatchObject([
+      { text: expect.stringContaining('Faults in 4 jobs* of') },
+    ]);
+    expect((await answering(down, copies(5100))).results['webhook overflow']).toBe(500);
+  }, 60_000);
+});
