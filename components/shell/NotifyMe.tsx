@@ -5,6 +5,8 @@ import { Icon } from '@/components/ui/Icon';
 import { askPermission, setWish, useIsNotified, type Wish } from '@/lib/browser/notification-wishes';
 import { useSession } from '@/lib/browser/session';
 
+const ASKING = 'The browser is asking for your permission. Look beside its address bar.';
+
 interface Props {
   wish: Wish;
   /** It follows "when". */
@@ -18,7 +20,7 @@ export function NotifyMe({ wish, what, look, className }: Props): ReactNode {
   const source = useSession()?.source;
   const [problem, setProblem] = useState<string>();
   async function toggle(): Promise<void> {
-    const refusal = isOn ? undefined : await askPermission();
+    const refusal = isOn ? undefined : await askPermission(() => setProblem(ASKING));
     setProblem(refusal);
     if (!refusal) setWish(wish, !isOn);
   }
@@ -38,7 +40,7 @@ export function NotifyMe({ wish, what, look, className }: Props): ReactNode {
         Notify me
       </Button>
       {problem && (
-        <span role="alert" className="absolute top-full right-0 z-30 w-56 rounded-md border bg-canvas p-2 text-xs text-danger">
+        <span role="alert" className="absolute top-full right-0 z-30 w-56 rounded-md border bg-canvas p-2 text-xs text-ink">
           {problem}
         </span>
       )}

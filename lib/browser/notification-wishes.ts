@@ -61,10 +61,11 @@ function isInForeignFrame(): boolean {
 }
 
 /** Asks for the permission. Gives the reason if there can be no notifications. */
-export async function askPermission(): Promise<string | undefined> {
+export async function askPermission(onAsking: () => void): Promise<string | undefined> {
   if (!isSecureContext) return 'A browser shows notifications only for a page on HTTPS or on localhost.';
   if (!('Notification' in window)) return 'This browser cannot show notifications.';
   if (isInForeignFrame()) return 'A page inside another site cannot show notifications. Open Trainwatch in a tab of its own.';
+  if (Notification.permission === 'default') onAsking();
   const answer = await Notification.requestPermission();
   if (answer === 'granted') return undefined;
   return answer === 'denied'

@@ -13,9 +13,9 @@ const failed = (seconds = NOW) => healthy().ends(0, seconds).ends(1, seconds, 13
 const stuck = () => healthy().ends(0, 500, 0).ends(1, 500, 0);
 const change = (server, run) => sceneOf(run).items.toReversed().forEach(server.put);
 const down = () => ({ status: 503 });
-const logsArePending = (server, isPending) =>
+const readsNoLog = (server, isPending) =>
   server.board.addSignalSource(() => ({
-    logs: { value: { followed: [], tails: [], isPending: isPending() }, checkedAt: 0, freshUntil: 0 },
+    logs: { value: { followed: [], tails: [], isPending }, checkedAt: 0, freshUntil: 0 },
   }));
 
 async function started(run, seconds = NOW, earlier = undefined) {
@@ -55,7 +55,7 @@ describe('a failure', () => {
       [(server) => server.remove(run.job), 3],
     ]) {
       const server = await started(healthy());
-      logsArePending(server, () => true);
+      readsNoLog(server, true);
       change(server, run);
       await server.pass(30);
       expect(server.told()).toEqual([]);
@@ -63,6 +63,16 @@ describe('a failure', () => {
       await server.pass(seconds);
       expect(server.told()).toEqual(['failed began']);
     }
+  });
+
+  test('with no cause yet waits for the logs of pods that failed after the first reading', async () => {
+    const server = await started(healthy());
+    readsNoLog(server, false);
+    change(server, healthy().ends(0, NOW).ends(1, NOW));
+    await server.pass(10);
+    expect(server.told()).toEqual([]);
+    await server.pass(10);
+    expect(server.told()).toEqual(['failed began']);
   });
 
   test('takes the place of the finding that showed it', async () => {

@@ -6,6 +6,8 @@ import { parseJobId } from '@/lib/api/paths';
 import type { Batch } from '@/lib/fleet/board/board';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
 import type { Fleet } from '@/lib/fleet/fleet';
+import { MAX_PODS } from '@/lib/fleet/samples/which-logs';
+import type { Verdict } from '@/lib/judge/judge';
 import { findingToTell, hasFailedUnasked, hasFinished, patienceFor } from '@/lib/judge/triage/needs-person';
 import type { Ms } from '@/lib/model/objects/types';
 import { DAY, HOUR, iso, SECOND } from '@/lib/model/time';
@@ -14,6 +16,8 @@ import { endOf, type End } from './ending';
 import { failedAt, Fault, faultOf, incidentId, type Voice } from './fault';
 import type { Incident, News } from './incident';
 
+/** The log sampler rests for up to 8 s after its first reading of a failure. */
+const SECOND_READING_MS = 15 * SECOND;
 /** One finding can follow another with a gap. */
 const END_AFTER_MS = 2 * SECOND;
 /** After the grace period, a new finding waits for the watches. */
@@ -45,6 +49,14 @@ interface Open {
 
 const isWorse = (one: Incident, { finding }: Incident): boolean =>
   finding !== undefined && (!one.finding || worstFirst({ code: one.finding }, { code: finding }) < 0);
+
+/** Pods that failed after the first reading of the logs may show the cause that it did not find. */
+function lacksLateLogs({ diagnosis, reading, subject }: Verdict): boolean {
+  const logs = reading?.context.signals?.logs?.value;
+  if (diagnosis?.cause !== 'unknown' || !logs || logs.problem || logs.tails.length >= MAX_PODS) return false;
+  const read = new Set(logs.tails.map(({ pod }) => pod.uid));
+  return subject.pods.some(({ phase, uid }) => phase === 'Failed' && !read.has(uid));
+}
 
 export class Tracker {
   /** `state` has changed. Whoever saves it clears this. */
@@ -142,7 +154,7 @@ export class Tracker {
     const fault = faultOf(row, verdict, finding, this.voice, now);
     fault.restsOn = fault.restsOn.filter((resource) => !this.fleet.source.isWithheld(resource, job.namespace));
     if (isAtFirstStart && at < this.firstStartAt) return this.keep({ fault: { ...fault, isOld: true }, hasSeenIt: true });
-    const waitMs = patienceFor(job);
+    const waitMs = Math.max(patienceFor(job), lacksLateLogs(verdict) ? SECOND_READING_MS : 0);
     this.waiting.set(id, { fault, since: this.waiting.get(id)?.since ?? now, waitMs, nodes: job.nodes ?? [] });
     this.idsByRow.add(job.id, id);
   }
