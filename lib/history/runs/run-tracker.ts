@@ -20,6 +20,8 @@ import { TrackedRun } from './tracked-run';
 import { WatchLog } from './watch-log';
 
 const READS_AT_ONCE = 8;
+/** Run Again creates the copy this soon after it has deleted the old job. */
+const COPIED_WITHIN = 10 * MINUTE;
 const TICK_MS = SECOND;
 /** What a kill loses of the time that was watched. */
 const SAVE_WATCH_MS = 5 * SECOND;
@@ -48,7 +50,7 @@ export class RunTracker {
   readonly loaded: Promise<void>;
 
   /** By id, for their orphans and their copies. Their records may not be written yet. */
-  private readonly justGone = new LRUCache<string, TrackedRun>({ max: 1000, ttl: 10 * MINUTE, ttlAutopurge: true });
+  private readonly justGone = new LRUCache<string, TrackedRun>({ max: 1000, ttl: COPIED_WITHIN, ttlAutopurge: true });
   /** By the id of the job that they were made from. */
   private readonly copies = new MultiMap<TrackedRun>();
   private readonly inTurn = pLimit(READS_AT_ONCE);
@@ -190,7 +192,10 @@ export class RunTracker {
     const live = [this.runs.get(id), this.justGone.get(id)].find((one) => one && isEarlier(one.summary));
     copy.restOn(live?.restsOn ?? []);
     if (live?.followed) return originIn(live.current(), named.name, live.uid);
-    const heads = Array.from(this.folder?.entries.values() ?? [], ({ head }) => head);
+    const goneSince = iso((job?.createdAt ?? 0) - COPIED_WITHIN);
+    const heads = Array.from(this.folder?.entries.values() ?? [], ({ head }) => head).filter(
+      ({ goneAt = goneSince }) => goneAt >= goneSince,
+    );
     const [head] = heads.filter((one) => one.job.id === id && isEarlier(one.job)).sort((a, b) => b.asOf.localeCompare(a.asOf));
     const uid = live?.uid ?? head?.uid;
     return uid === undefined ? named : originIn(await this.recordedRun(uid, copy), named.name, uid);
