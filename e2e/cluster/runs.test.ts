@@ -44,7 +44,7 @@ afterAll(async () => {
 
 test('a container that the kubelet restarts ends an attempt, with the cause that its log shows', async () => {
   const crash = ({ end }) => (end ? [{ at: Date.parse(end.finishedAt), text: `${traceback(OOM).join('\n')}\n` }] : []);
-  cluster.logs.set({ namespace: 'llm', pod: 'sft-worker-0' }, crash);
+  cluster.logs.set({ namespace: 'llm', pod: 'sft-worker-0', previous: true }, crash);
   await cluster.addPyTorchJob({ namespace: 'llm', name: 'sft', workers: 1, gpus: 4, nodeOf: (index) => `gpu-${index}` });
   await cluster.patch('pytorchjobs', 'llm', 'sft', { metadata: { annotations: { owner: 'ana', team: '=language' } } });
   const { gpuSeconds } = await until(SFT, ({ attempts }) => attempts?.[0]?.lastStep);
@@ -92,7 +92,7 @@ test('the report is the same from the API, as CSV and from the command, and has 
   expect([gpuSeconds.afterEnd > 0, report.unseen.seconds > 86_000]).toEqual([true, true]);
   const csv = await ask('api/report?format=csv');
   expect(csv.headers.get('content-disposition')).toMatch(/^attachment; filename="trainwatch-report-team-[\d-]+\.csv"$/);
-  expect(await csv.text()).toMatch(/^team,jobs,incidents,gpu_hours_held,.*\r\n'=language,1,/);
+  expect(await csv.text()).toMatch(/^team,jobs,incidents,gpu_hours_held,[^]*\r\n'=language,1,/);
 
   await server.stop();
   const { stdout } = await runTrainwatch(['report', '--history', history, '--since', '24h', '--by', 'namespace', '-o', 'json']);

@@ -1,4 +1,5 @@
 // Adds what a log shows of the training to the attempts.
+import { ROUNDING_MS } from '@/lib/judge/diagnosis/log/losses';
 import { isStepLowerBound, type Track } from '@/lib/judge/diagnosis/log/track';
 import type { PodLog } from '@/lib/judge/diagnosis/samples';
 import { dropOneMark, extendCourse, ORDINARY_GAP, type Mark } from '@/lib/model/course';
@@ -43,8 +44,9 @@ export function noteLog(run: Run, log: PodLog): void {
   for (const [place, mark] of track.course.entries()) {
     const attempt = attemptAt(mark.at);
     if (!attempt || mark.at < (attempt.marks.at(-1)?.at ?? 0)) continue;
-    // The mark before it is another attempt's, so no step came between the two.
-    const isFirstStep = place > 0 || isWhole || mark.at <= (attempt.startingUntil ?? 0) + ORDINARY_GAP;
+    // A container that outlives an attempt may print steps all the time.
+    const isFirstInLog = place === 0 ? isWhole : mark.at - (mark.gap ?? 0) <= attempt.startedAt + ROUNDING_MS;
+    const isFirstStep = isFirstInLog || (place === 0 && mark.at <= (attempt.startingUntil ?? 0) + ORDINARY_GAP);
     if (attempt.marks.length === 0 && isFirstStep) attempt.startingUntil = mark.at;
     addMark(run, attempt, mark);
   }
