@@ -12,6 +12,7 @@ import { measureDiagnosis, measureLogSize } from './measure-diagnosis';
 import { measureDumpLog } from './measure-dump';
 import { measureLongLines, measureMassFailure } from './measure-failures';
 import { measureHistory } from './measure-history';
+import { measureReport } from './measure-report';
 import { measureIdle } from './measure-idle';
 import { measureEvicted, measureOneNode, measureOpenJob } from './measure-large-job';
 import { measureNamespaces, measureRefused } from './measure-namespaces';
@@ -100,6 +101,7 @@ export async function main(args: string[], prepareBrowser: () => Promise<void>):
   await take('log-size', () => measureLogSize(options));
   await take('dump-log', measureDumpLog);
   await takeAlone('history', measureHistory, { audit: false });
+  await takeAlone('report', measureReport, { audit: false });
 
   const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${figure(totalmem() / 2 ** 30, 'GB')}, Node ${process.version}`;
   console.log(`\n${size}Times and peaks are medians of ${options.repeats}. ${machine}.\n\n${table(rows)}`);

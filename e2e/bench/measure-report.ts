@@ -66,10 +66,23 @@ export async function measureReport(fleet: BenchCluster): Promise<Result[]> {
   await writeSandboxWeek(week, { showsEveryJob: false, accelerators: DEFAULT_ACCELERATORS, namespaces: [] });
   const samples = recordsIn(week);
   const row = (what: string, { first, each }: { first: number; each: number[] }): Result =>
-    limitRow(what, 's', Math.max(...each), 1, `median: ${figure(median(each), 's')}. The first, just after the start: ${figure(first, 's')}`);
+    limitRow(
+      what,
+      's',
+      Math.max(...each),
+      1,
+      `median: ${figure(median(each), 's')}. The first, just after the start: ${figure(first, 's')}`,
+    );
   const rows = await withRecords(samples, async (args, folder) => {
     const times = await onServer(fleet, args);
-    return [row(`The slowest of ten reports over ${figure(RECORDS)} records`, times), healthRow('during them', times.waitMs), await byCommand(folder)];
+    return [
+      row(`The slowest of ten reports over ${figure(RECORDS)} records`, times),
+      healthRow('during them', times.waitMs),
+      await byCommand(folder),
+    ];
   });
-  return [...rows, row('The same, of records that have no run', await withRecords(samples.map(withoutRun), (args) => onServer(fleet, args)))];
+  return [
+    ...rows,
+    row('The same, of records that have no run', await withRecords(samples.map(withoutRun), (args) => onServer(fleet, args))),
+  ];
 }

@@ -29,6 +29,7 @@ export const MEASURES = [
   'one-node',
   'evicted',
   'history',
+  'report',
   'diagnosis',
   'mass-failure',
   'notify',

@@ -33,6 +33,14 @@ test('a diagnosis beside the list', async ({ page }) => {
   await save(page, 'diagnosis');
 });
 
+test('the report, and a run from it', async ({ page }) => {
+  await button(page, 'Report').click();
+  await expect(page.getByTestId('totals')).toBeVisible();
+  await save(page, 'report');
+  await page.getByRole('link', { name: 'llm/pretrain-34b' }).first().click();
+  await page.getByRole('region', { name: 'The run' }).screenshot({ path: 'docs/images/job-run.png' });
+});
+
 test('a plan', async ({ page }) => {
   await button(row(page, 'vision/resnet'), 'Clean Up').click();
   await expect(page.getByRole('dialog')).toContainText('Pods that stay');

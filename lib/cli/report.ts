@@ -20,8 +20,12 @@ import { reportText } from './report-text';
 const hidden = <Flag extends object>(flag: Flag): Flag => ({ ...flag, isHidden: true });
 
 const FLAGS = {
-  since: { value: 'DURATION|TIME', help: `The period's start, such as 24h or 2026-01-31T09:00:00Z. Default: ${USUAL_PERIOD}.` },
-  by: { value: GROUPINGS.join('|'), help: `What to group by. Default: ${GROUPINGS[0]}.` },
+  since: {
+    value: 'DURATION|TIME',
+    help: `The period's start, such as 24h or 2026-01-31T09:00:00Z. Default: ${USUAL_PERIOD}.`,
+    noVariable: true,
+  },
+  by: { value: GROUPINGS.join('|'), help: `What to group by. Default: ${GROUPINGS[0]}.`, noVariable: true },
   output: { value: 'text|json|csv', short: 'o', help: 'The form of the output. Default: text.', noVariable: true },
   history: { value: 'DIR', help: "The server's folder of records. Default: the cluster's folder in $XDG_STATE_HOME/trainwatch." },
   ...CLUSTER_FLAGS,
