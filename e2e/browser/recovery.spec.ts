@@ -73,9 +73,10 @@ const panelOf = (page: Page) => page.getByRole('region', { name: 'Job', exact: t
 const read = async (path: string) => (await fetch(server!.url + path)).json();
 
 async function openTheLink(page: Page, namespace: string) {
-  const { labels, generatorURL } = await alertmanager.waitForAlert({ namespace });
-  expect(labels).toMatchObject({ owner: 'dana', team: 'language', cause: 'rank-stalled' });
-  await openLive(page, generatorURL);
+  const { labels, annotations } = await alertmanager.waitForAlert({ namespace });
+  expect(labels).toMatchObject({ owner: 'dana', team: 'language', cause: 'training-stalled' });
+  expect(annotations).toMatchObject({ diagnosis: 'rank-stalled', node: 'gpu-2' });
+  await openLive(page, annotations.link);
   await expect(panelOf(page)).toContainText('sft-worker-1');
 }
 
@@ -128,8 +129,9 @@ async function expectTheCost(page: Page, namespace: string, known: ReturnType<ty
   await incidents.getByRole('link', { name: `${namespace}/sft` }).click();
   await expect(panelOf(page).getByTestId('cost')).toContainText('It was started again once. It lost');
   await expect(panelOf(page).getByRole('img', { name: /^Steps over time/ })).toBeVisible();
-  await alertmanager.waitForAlert({ namespace }, 'resolved');
-  expect(alertmanager.received({ namespace }).map(({ status }) => status)).toEqual(['firing', 'resolved']);
+  const stall = { namespace, cause: 'training-stalled' };
+  await alertmanager.waitForAlert(stall, 'resolved');
+  expect(alertmanager.received(stall).map(({ status }) => status)).toEqual(['firing', 'resolved']);
   return report;
 }
 
@@ -182,6 +184,7 @@ test('the same, with the server killed at each stage', async ({ page }) => {
   const known = knownLoss(hungAt, await Promise.all(freed));
   await startAgain();
   await expect(panelOf(page)).toContainText('left suspended by a restart');
+  await alertmanager.waitForAlert({ namespace, cause: 'left-suspended' });
 
   await expect(await confirm(page, 'Resume')).toContainText('Resume is done');
   await startAgain();
