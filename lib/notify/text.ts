@@ -87,7 +87,7 @@ function lineOf(news: News, common: Common): string {
 }
 
 function adviceOn({ node, operator }: Common): string {
-  if (node) return 'Next step: Check the node, and cordon it if it is at fault. Then run these jobs on other nodes.';
+  if (node) return 'Next step: Check the node, and cordon it if it is at fault. Then open each job for its own next step.';
   return operator ? 'Next step: Check that the operator runs, and read its log.' : '';
 }
 
