@@ -3,7 +3,6 @@ import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import { now } from '@/lib/browser/clock';
-import { useLiveRun } from '@/lib/browser/live-run';
 import { closeJob } from '@/lib/browser/view';
 import { formatCount, plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
@@ -19,7 +18,6 @@ import { JobLinks } from './JobLinks';
 
 export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; outdated: boolean }): ReactNode {
   const ref = parseJobId(id);
-  useLiveRun(id);
   const { cluster, source } = useSession() ?? {};
   const past = job && isPast(job);
   const severity = job?.error ? 'error' : job?.findings[0]?.severity;

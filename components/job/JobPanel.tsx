@@ -8,7 +8,7 @@ import type { OnAction } from '@/lib/browser/actions';
 import { getJson, httpStatusOf, isMissing, RequestError } from '@/lib/browser/api';
 import { followJob, LARGE_JOB_PODS } from '@/lib/browser/job-stream';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { closeJob, useViewParam } from '@/lib/browser/view';
+import { closeJob, setView, useViewParam } from '@/lib/browser/view';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { PastNotice } from '../history/PastNotice';
 import { readLastRecord, readRecord, RECHECK_MS } from '../history/records';
@@ -40,15 +40,18 @@ const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 40
 
 const isSyncing = (error: unknown): boolean => error instanceof RequestError && error.code === 'syncing';
 
-/** The link to a job that is gone leads to its record. */
+/** The link to a job that is gone leads to its record. A link that names a run opens it live for as long as it is in the cluster. */
 async function readJob(id: string, run: string | undefined, signal: AbortSignal): Promise<JobDetail> {
-  if (run) return readRecord(run, signal);
   const ref = parseJobId(id);
   if (!ref) throw new RequestError('The address must name a job as NAMESPACE/RESOURCE/NAME.', 400, 'bad-request');
-  return getJson<JobDetail>(jobUrl(ref), signal).catch(async (error: unknown) => {
-    const record = isMissing(error) ? await readLastRecord(id, signal) : undefined;
-    return record ?? Promise.reject(error);
-  });
+  try {
+    const live = await getJson<JobDetail>(jobUrl(ref), signal);
+    if (!run || live.uid === run) return live;
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    if (!run) return (await readLastRecord(id, signal)) ?? Promise.reject(error);
+  }
+  return readRecord(run, signal);
 }
 
 function Unread({ error, onRetry }: { error: Error; onRetry(): void }): ReactNode {
@@ -98,6 +101,10 @@ export function JobPanel({ id, behind, onAction }: JobPanelProps): ReactNode {
   }, [isOverdue, refetch]);
   const job = isRefusal(error) ? undefined : data;
   const past = job && isPast(job) ? job : undefined;
+  const isLiveRun = run !== undefined && job !== undefined && !past;
+  useEffect(() => {
+    if (isLiveRun) setView({ run: null });
+  }, [isLiveRun]);
   const isLarge = job !== undefined && !past && job.pods.length >= LARGE_JOB_PODS;
   useEffect(() => {
     const ref = isLarge ? parseJobId(id) : undefined;

@@ -5,7 +5,6 @@ import { type Remark, REMARK_LOOKS, RemarkIcon } from '@/components/ui/states';
 import type { Sync } from '@/lib/api/stream';
 import type { JobList } from '@/lib/browser/feed';
 import { outdatedSince } from '@/lib/browser/job-list';
-import { useNotifications } from '@/lib/browser/notifications';
 import { formatExact, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 
@@ -85,7 +84,6 @@ function Notes({ notes: [first, ...rest] }: { notes: string[] }): ReactNode {
 /** Explains why the page is incomplete or out of date, if it is. */
 export function Banners({ list, onReconnect }: { list: JobList; onReconnect(): void }): ReactNode {
   const { link, sync } = list;
-  useNotifications();
   const retry = (
     <Button size="sm" className="-my-0.5" onClick={onReconnect}>
       Try now

@@ -9,6 +9,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Embedding } from '@/lib/browser/embedding';
 import { freshnessOf, isCurrent, useJobList } from '@/lib/browser/job-list';
+import { useNotifications } from '@/lib/browser/notifications';
 import { useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
@@ -35,6 +36,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const { list, reconnect } = useJobList(namespace);
   const freshness = freshnessOf(list);
   const session = useSession();
+  useNotifications();
 
   const [dialog, setDialog] = useState<OpenDialog>();
   const shutOut = freshness === 'signed-out' || freshness === 'forbidden';

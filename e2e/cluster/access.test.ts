@@ -259,7 +259,9 @@ describe('within a namespace', () => {
     const [row] = await viewer.until('the stall', ({ jobs }) => [...jobs.values()][0]?.findings[0] && [...jobs.values()]);
     expect(row.findings).toMatchObject([{ code, since }]);
     expect(JSON.stringify(viewer.events)).not.toMatch(fromLogs);
-    expect(await (await fetch(/http:\S+metrics/.exec(site.server.stderr())[0])).text()).not.toMatch(fromLogs);
+    const metrics = await (await fetch(/http:\S+metrics/.exec(site.server.stderr())[0])).text();
+    // Failures are counted for the whole cluster, with a series for every cause.
+    expect(metrics.replace(/^trainwatch_failures_total\{cause="[a-z-]+"\} \d+$/gm, '')).not.toMatch(fromLogs);
   });
 
   test("a button that is not allowed names the missing right, and the server's own is not lent", async () => {

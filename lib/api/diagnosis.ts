@@ -72,6 +72,8 @@ export interface LogEvidence {
 }
 
 export interface Diagnosis extends DiagnosisSummary {
+  /** Of the process at fault, where a log names it. */
+  rank?: number;
   /** Absent where no step is known to help with this error. */
   nextStep?: string;
   /** A shell command for the next step. Only for a pod that still runs. */

@@ -1,6 +1,5 @@
 // A job's failure or finding as an incident, with what is needed to tell later how it ended.
 import { z } from 'zod';
-import type { Diagnosis } from '@/lib/api/diagnosis';
 import { FINDINGS } from '@/lib/api/findings';
 import { JOB_STATES, type FindingSummary, type JobSummary } from '@/lib/api/jobs';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
@@ -40,12 +39,6 @@ function linkTo({ uid, summary }: BoardRow, publicUrl: string): string {
   return `${publicUrl}?${new URLSearchParams({ job: summary.id, ...(uid && { run: uid }) })}`.replaceAll('%2F', '/');
 }
 
-/** A diagnosis names the rank only in its message, which begins with it. */
-function rankIn({ message }: Diagnosis): number | undefined {
-  const [, rank] = /^(?:Rank|\/dev\/shm is too small for rank) (\d+) \(/.exec(message) ?? [];
-  return rank === undefined ? undefined : Number(rank);
-}
-
 function nodeOf(
   { nodes = [] }: JobSummary,
   { diagnosis, subject }: Verdict,
@@ -77,7 +70,7 @@ export function faultOf(row: BoardRow, verdict: Verdict, shown: FindingSummary |
     finding: shown?.code,
     cause: shown?.code ?? diagnosis?.cause ?? 'unknown',
     diagnosis: diagnosis?.cause,
-    rank: diagnosis && rankIn(diagnosis),
+    rank: diagnosis?.rank,
     pod: diagnosis?.pod ?? onlyPod?.name,
     ...nodeOf(job, verdict, finding),
     operator: shown && FINDINGS[shown.code].isOperatorsWork ? job.operator : undefined,

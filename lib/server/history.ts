@@ -82,7 +82,7 @@ export function startHistory(settings: ServerSettings, { fleet, cluster, log }: 
     onLoss: () => report(losses.note),
   });
   const announce = async (): Promise<void> => {
-    if (await folder.prepare()) tell(`Records of finished and deleted jobs are kept in ${path}`);
+    if (await folder.prepare()) tell(`Records of jobs are kept in ${path}`);
     await losses.load();
     report(losses.note);
   };

@@ -191,6 +191,7 @@ function explain(
     cause,
     pod: member?.pod.name,
     node: member?.pod.node,
+    rank: member && !suspect.alike ? suspect.rank : undefined,
     blamesNode: blamesNode(suspect) || undefined,
     certainty: suspect.certainty,
     message: messageOf(suspect, setting),

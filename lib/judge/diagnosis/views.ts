@@ -17,7 +17,7 @@ interface Judged {
   diagnosis?: Diagnosis;
 }
 
-export function briefOf({ evidence, nextStep, command, ...brief }: Diagnosis): DiagnosisSummary {
+export function briefOf({ evidence, nextStep, command, rank, ...brief }: Diagnosis): DiagnosisSummary {
   return brief;
 }
 
