@@ -238,6 +238,7 @@ for (const [action, outcome] of [
     await expect(dialog(page)).toContainText(`command ${action}Job`);
     // A restart takes its GPUs again.
     await expect(dialog(page).getByText(/^GPUs .*free/)).toHaveCount(action === 'Abort' ? 1 : 0);
+    if (action === 'Restart') await dialog(page).getByRole('textbox').fill(name);
     await confirm(page, action);
     await expect.poll(async () => (await cluster.get('jobs.batch.volcano.sh', namespace, name)).status).toMatchObject(outcome);
     await expectMended(page, `${namespace}/${name}`);

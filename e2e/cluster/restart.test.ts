@@ -258,6 +258,6 @@ test('Restart stores nothing where the CRD has no suspend, as under Training Ope
   );
 
   const { result } = await job.run('restart', { outcome: 'failed' });
-  expect(result.message).toContain('no field spec.runPolicy.suspend');
+  expect(result.message).toMatch(/restarting\. Its CRD lacks that field[^{]*$/);
   expect((await job.object()).metadata.annotations ?? {}).not.toHaveProperty([ANNOTATIONS.restarting]);
 });

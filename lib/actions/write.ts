@@ -121,21 +121,21 @@ async function send(client: HttpsClient, step: Step, waiter: Waiter): Promise<Re
   }
 }
 
+function whyRefused(step: Step, error: unknown): string {
+  if (isStatus(error, 409)) return 'It has changed or been replaced since it was read, so it was left alone.';
+  // For an unknown field, the API server quotes the whole object, whose variables may hold secrets.
+  const lacksField = step.op === 'patch' && step.isStrict && messageOf(error).includes('patch: Invalid value');
+  return lacksField
+    ? 'Its CRD lacks that field, so its operator is too old to be restarted. Nothing was stored.'
+    : messageOf(error);
+}
+
 /** Never throws, and never sends a write twice. `failed` means that it is known not to be in effect. */
 export async function write(client: HttpsClient, step: Step, waiter: Waiter): Promise<StepResult> {
   const { description } = step;
   try {
     return { description, ...(await send(client, step, waiter)) };
   } catch (error) {
-    const isConflict = isStatus(error, 409);
-    const detail = isConflict ? 'It has changed or been replaced since it was read, so it was left alone.' : messageOf(error);
-    const [, field] = /strict decoding error: unknown field "([\w.]+)/.exec(detail) ?? [];
-    if (field)
-      return {
-        description,
-        outcome: 'failed',
-        detail: `The CRD has no field ${field}, so its operator is too old for this. Nothing was stored.`,
-      };
-    return { description, outcome: 'failed', detail, isConflict };
+    return { description, outcome: 'failed', detail: whyRefused(step, error), isConflict: isStatus(error, 409) };
   }
 }
