@@ -127,7 +127,9 @@ async function expectTheCost(page: Page, namespace: string, known: ReturnType<ty
   const incidents = page.getByRole('table', { name: 'Costliest incidents' });
   await expect(incidents).toContainText((report.incidents[0].gpuSecondsLost / 3600).toFixed(1));
   await incidents.getByRole('link', { name: `${namespace}/sft` }).click();
-  await expect(panelOf(page).getByTestId('cost')).toContainText('It was started again once. It lost');
+  await expect(panelOf(page).getByTestId('cost')).toContainText(
+    /^It was started again once\. It held .* GPU-hours, and lost .* while stalled/,
+  );
   await expect(panelOf(page).getByRole('img', { name: /^Steps over time/ })).toBeVisible();
   const stall = { namespace, cause: 'training-stalled' };
   await alertmanager.waitForAlert(stall, 'resolved');

@@ -17,7 +17,7 @@ interface Surroundings {
   log: Log;
 }
 
-function measure(notifier: Notifier, registry: Registry): void {
+function measure(receivers: Notifier['receivers'], registry: Registry): void {
   const gauge = (name: string, help: string, valueOf: (receiver: Notifier['receivers'][number]) => number): Gauge =>
     new Gauge({
       name: `trainwatch_${name}`,
@@ -25,14 +25,18 @@ function measure(notifier: Notifier, registry: Registry): void {
       labelNames: ['receiver'],
       registers: [registry],
       collect() {
-        for (const receiver of notifier.receivers) this.set({ receiver: receiver.name }, valueOf(receiver));
+        for (const receiver of receivers) this.set({ receiver: receiver.name }, valueOf(receiver));
       },
     });
   gauge('receiver_up', '0 while a receiver of notifications fails or is slow.', ({ isUp }) => Number(isUp));
   gauge('notifications_waiting', 'Beginnings and ends of incidents that a receiver has not taken yet.', ({ waiting }) => waiting);
 }
 
-export function startNotifications(settings: NotifySettings, { fleet, cluster, folder, registry, log }: Surroundings): Notifier {
+/** With no receiver its metrics are there all the same, as the alert rules name them. */
+export function startNotifications(
+  settings: NotifySettings | undefined,
+  { fleet, cluster, folder, registry, log }: Surroundings,
+): Notifier | undefined {
   const report = (problem: string): void => {
     log('notify-problem', { problem });
     tell(problem);
@@ -43,6 +47,7 @@ export function startNotifications(settings: NotifySettings, { fleet, cluster, f
     labelNames: ['receiver', 'result'],
     registers: [registry],
   });
+  if (!settings) return void measure([], registry);
   const notifier = new Notifier(fleet, settings, {
     cluster,
     memory: folder === undefined ? NO_MEMORY : new FileMemory(folder, report),
@@ -54,7 +59,7 @@ export function startNotifications(settings: NotifySettings, { fleet, cluster, f
     },
     onError: (message) => log('error', { message }),
   });
-  measure(notifier, registry);
+  measure(notifier.receivers, registry);
   // Start each series at 0, or Prometheus would miss its first increase.
   for (const { name } of notifier.receivers) for (const result of RESULTS) results.inc({ receiver: name, result }, 0);
   if (!settings.publicUrl) tell('Notifications have no link to the job. Give the address of this page as --public-url.');

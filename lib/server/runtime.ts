@@ -130,7 +130,7 @@ export class Runtime {
 
   private startNotifier(): Notifier | undefined {
     const { settings, cluster: fleet, place, records, metrics, log } = this;
-    if (!settings.notify || !fleet) return undefined;
+    if (!fleet) return undefined;
     const folder = records.writer?.folder.files.path;
     return startNotifications(settings.notify, { fleet, cluster: place.cluster, folder, registry: metrics.registry, log });
   }

@@ -10,6 +10,7 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { SampledReading } from '@/lib/judge/reading';
 import type { Signal } from '@/lib/judge/signals';
 import type { KubeObject, Ms } from '@/lib/model/objects/types';
+import { restartedAtOf } from '@/lib/model/restart';
 import type { LogTarget } from '@/lib/model/samples';
 import { latest, MINUTE, SECOND } from '@/lib/model/time';
 import type { ReadTail, TailRequest } from '@/lib/sources/logs/log-reader';
@@ -163,7 +164,7 @@ export class JobSampler {
     const reading = this.verdict()?.reading;
     const choice = reading && isTraining(reading) ? this.progress.choose(membersOf(reading)) : undefined;
     clearTimeout(this.progressTimer);
-    const restartedAt = Date.parse(reading?.subject.job?.labels[ANNOTATIONS.restartedAt] ?? '');
+    const restartedAt = (reading && restartedAtOf(reading)) ?? -Infinity;
     const isAwaited = Math.abs(now() - restartedAt) < AFTER_RESTART.within && !this.progress.hasSteps;
     if (!isOnce)
       this.progressTimer = setTimeout(() => this.progressIsDue(), isAwaited ? AFTER_RESTART.every : PROGRESS_EVERY).unref();

@@ -1,17 +1,23 @@
 // Where one attempt ends and the next begins. Each start and stop may be told more than once.
+import { ACTIONS } from '@/lib/api/actions';
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import type { Starter } from '@/lib/api/runs';
 import { replicaOf } from '@/lib/judge/diagnosis/departures';
-import type { Ms, Pod } from '@/lib/model/objects/types';
+import type { ClusterEvent, Ms, Pod } from '@/lib/model/objects/types';
 import { hasFailed, hasSucceeded, trainingContainer } from '@/lib/model/pods';
+import { switchOf } from '@/lib/model/restart';
 import type { Reading } from '@/lib/model/subject';
-import { earliest, latest, MINUTE, SECOND } from '@/lib/model/time';
+import { earliest, HOUR, latest, MINUTE, SECOND } from '@/lib/model/time';
 import type { RecordedAttempt, Run } from '@/lib/sources/dumps/recorded-run';
 import { leftAt, placedAt } from './held';
 
 const MAX_ATTEMPTS = 100;
 /** With no step to show that an attempt got going, the rest of the gang may follow the first to restart for this long. */
 const GANG_FOLLOWS_WITHIN = 10 * MINUTE;
+
+export const RESTART_TOLD_WITHIN = MINUTE;
+const RESTART_EVENT = `Trainwatch${ACTIONS.restart.label}`;
+const EVENT_LASTS = HOUR;
 
 export type Moment = { at: Ms } & (
   | { is: 'placed' | 'running' }
@@ -50,10 +56,19 @@ export function momentsOf(pod: Pod, reading: Reading, goneAt?: Ms): Moment[] {
   return moments;
 }
 
-function starterAfter(last: RecordedAttempt, moment: Moment, { subject }: Reading): Starter {
-  const restartedAt = Date.parse(subject.job?.labels[ANNOTATIONS.restartedAt] ?? '');
+function starterAfter(last: RecordedAttempt, moment: Moment, reading: Reading): Starter {
+  const restartedAt = Date.parse(switchOf(reading)?.labels[ANNOTATIONS.restartedAt] ?? '');
   if (moment.is === 'rerun') return 'kubelet';
   return restartedAt > last.startedAt + SECOND && restartedAt <= moment.at + MINUTE ? 'person' : (last.stoppedBy ?? 'operator');
+}
+
+/** Where a person has the operator restart the job, only the action's Event says so. It is written once the new pods are there. */
+export function noteRestartEvent(attempt: RecordedAttempt, { subject: { events } }: Reading, now: Ms): void {
+  const { startedAt, startedBy } = attempt;
+  if (startedBy !== 'operator' || now > startedAt + EVENT_LASTS) return;
+  const isOfIt = ({ reason, type, lastAt = 0 }: ClusterEvent): boolean =>
+    reason === RESTART_EVENT && type === 'Normal' && lastAt >= startedAt && lastAt <= startedAt + RESTART_TOLD_WITHIN;
+  if (events.some(isOfIt)) attempt.startedBy = 'person';
 }
 
 export function endAttempt(attempt: RecordedAttempt, at: Ms): void {

@@ -13,7 +13,7 @@ import type { Subject } from '@/lib/model/subject';
 import { earliest, latest, SECOND } from '@/lib/model/time';
 import type { Run } from '@/lib/sources/dumps/recorded-run';
 import { changesBetween, type Change } from '../changes';
-import { endAttempt, momentsOf, noteMoments } from './attempts';
+import { endAttempt, momentsOf, noteMoments, noteRestartEvent } from './attempts';
 import { Faults } from './faults';
 import { addHeld, heldNow, leftAt, noteHeld, placedAt } from './held';
 import { addMark, noteLog } from './steps';
@@ -78,9 +78,11 @@ export class FollowedRun {
 
   private story(): string {
     const { attempts, endedAt: workEnd } = this.run;
-    const { startedAt, endedAt, fault, marks } = attempts.at(-1) ?? {};
+    const { startedBy, startedAt, endedAt, fault, marks } = attempts.at(-1) ?? {};
     const isPlain = attempts.length <= 1 && !fault && (endedAt === undefined || workEnd !== undefined);
-    return isPlain ? '' : `${startedAt} ${endedAt} ${fault?.message} ${attempts.at(-2)?.fault?.message} ${marks?.length === 0}`;
+    return isPlain
+      ? ''
+      : `${startedBy} ${startedAt} ${endedAt} ${fault?.message} ${attempts.at(-2)?.fault?.message} ${marks?.length === 0}`;
   }
 
   /** Takes up a run from its record, or a new one. A pod that has gone since then counts until it was last seen. */
@@ -114,6 +116,7 @@ export class FollowedRun {
       this.endWork(earliest([hasEnded ? workEndedAt(reading) : undefined, subject.job?.deletionAt, now]) ?? now);
     else run.endedAt = undefined;
     const last = run.attempts.at(-1);
+    if (last) noteRestartEvent(last, reading, now);
     if (last?.interruptedAt !== undefined) {
       if (model.suspendAsked || model.state === 'Suspended') last.stoppedBy ??= workload?.active ? 'queue' : 'person';
       if (last.stoppedBy === 'queue')

@@ -201,6 +201,28 @@ describe('an attempt', () => {
     expect((await job.view()).attempts.map(({ cause }) => cause)).toEqual(['out-of-memory', undefined, undefined]);
   });
 
+  test('that the operator begins for a person is known by the Event of the action', async () => {
+    const job = training([trains(10, 300), trains(400, 9000, 200)]);
+    await job.until(300);
+    job.remove();
+    job.create();
+    await job.until(305);
+    expect((await job.view()).attempts).toMatchObject([{ cause: 'unknown' }, { startedBy: 'operator' }]);
+    const involvedObject = { apiVersion: job.job.apiVersion, kind: 'PyTorchJob', namespace: 'ml', name: 'train', uid: 'job' };
+    const metadata = { namespace: 'ml', name: 'told', uid: 'told' };
+    job.site.put({
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata,
+      involvedObject,
+      type: 'Normal',
+      reason: 'TrainwatchRestart',
+      lastTimestamp: at(305),
+    });
+    await job.until(310);
+    expect((await job.view()).attempts).toMatchObject([{ cause: undefined }, { startedBy: 'person' }]);
+  });
+
   test('goes on when a job trains on without a pod, and gets one later', async () => {
     const job = training([trains(10, 9000)]);
     await job.until(300);

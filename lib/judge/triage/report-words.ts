@@ -8,8 +8,8 @@ const GAPS_NAMED = 3;
 const GAP_WORTH_NAMING_MS = 60_000;
 
 const LOST_TO: Partial<Record<Use, string>> = {
-  starting: 'starting',
-  stalled: 'stalled',
+  starting: 'while starting',
+  stalled: 'while stalled',
   redone: 'on steps done twice',
   afterEnd: 'after the end',
 };
@@ -59,6 +59,10 @@ export function unseenInWords({ unseen: { seconds, periods }, since, until }: Re
   return `Trainwatch did not see ${share} of this period${when}.`;
 }
 
+/** One in which the amount is not rounded to nothing. */
+const unitFor = (seconds: number): [name: string, seconds: number] =>
+  seconds < 600 ? ['GPU-seconds', 1] : seconds < 7200 ? ['GPU-minutes', 60] : ['GPU-hours', 3600];
+
 /** What a run's stalls, restarts and repeated steps cost. */
 export function costInWords({ gpuSeconds, attempts = [], stepsRedone }: RunView): string | undefined {
   const restarts = attempts.reduce((sum, { count = 1 }) => sum + count, -1);
@@ -67,15 +71,14 @@ export function costInWords({ gpuSeconds, attempts = [], stepsRedone }: RunView)
   const redone = stepsRedone && `At least ${plural(stepsRedone, 'step was', 'steps were')} done twice.`;
   const held = gpuSeconds ? heldIn(gpuSeconds) : 0;
   if (!gpuSeconds || held === 0) return [started, redone].filter(Boolean).join(' ') || undefined;
-  // The unit is one in which the loss is not rounded to nothing.
-  const [unit, size] = (lostIn(gpuSeconds) || held) < 1800 ? ['GPU-minutes', 60] : ['GPU-hours', 3600];
-  const amount = (seconds: number): string => formatHours(seconds / size);
+  const [lostUnit, size] = unitFor(lostIn(gpuSeconds));
+  const amount = (seconds: number): string => (size === 1 ? formatCount(seconds) : formatHours(seconds / size));
+  const [heldUnit, heldSize] = unitFor(held);
+  const all = `It held ${formatHours(held / heldSize)} ${heldUnit}`;
   const losses = USE_NAMES.filter((use) => isLoss(use) && gpuSeconds[use] > 0).sort((a, b) => gpuSeconds[b] - gpuSeconds[a]);
   const parts = losses.map((use) => `${losses.length > 1 ? `${amount(gpuSeconds[use])} ` : ''}${LOST_TO[use]}`);
-  const cost =
-    losses.length > 0
-      ? `It lost ${amount(lostIn(gpuSeconds))} of the ${amount(held)} ${unit} that it held${losses.length > 1 ? ':' : ','} ${joined(parts)}.`
-      : `It held ${amount(held)} ${unit}, and no loss was seen.`;
+  const lost = `lost ${amount(lostIn(gpuSeconds))} ${lostUnit}${losses.length > 1 ? ':' : ''} ${joined(parts)}`;
+  const cost = losses.length > 0 ? `${all}, and ${lost}.` : `${all}, and no loss was seen.`;
   const unknown =
     gpuSeconds.unknown / held >= 0.05 &&
     `For ${formatShare(gpuSeconds.unknown / held)} of the time, it is not known what its GPUs did.`;
