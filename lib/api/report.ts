@@ -10,7 +10,7 @@ export type Grouping = (typeof GROUPINGS)[number];
 
 export const USUAL_PERIOD = '7d';
 
-/** `first-start` and `shutdown` are the normal start and end. `stopped`: a person or a controller stopped pods that showed no fault. */
+/** `first-start` and `shutdown` are the normal start and end. `stopped`: a person restarted a job that showed no fault. */
 export type LossCause = Cause | FindingCode | 'first-start' | 'shutdown' | 'stopped';
 
 const TITLES: Record<Exclude<LossCause, FindingCode>, string> = {
@@ -27,8 +27,8 @@ export function titleOfLoss(cause: string): string {
   return Object.hasOwn(TITLES, cause) ? TITLES[cause as keyof typeof TITLES] : cause;
 }
 
-export function lossCauseOf({ cause, finding }: Trouble): LossCause {
-  return (cause === 'unknown' ? undefined : cause) ?? finding ?? cause ?? 'stopped';
+export function lossCauseOf({ cause, finding, isUnexplained }: Trouble & { isUnexplained?: true }): LossCause {
+  return (cause === 'unknown' ? undefined : cause) ?? finding ?? cause ?? (isUnexplained ? 'unknown' : 'stopped');
 }
 
 export interface ReportTotals {
@@ -57,7 +57,7 @@ export interface Incident {
   node?: string;
   /** Within the period. */
   gpuSecondsLost: number;
-  /** The next step after it, of this job or of its copy. */
+  /** The next step after it, of this job or of its copy, if that was seen. */
   recoveredAt?: Time;
   /** Opens the job or its record. It is relative to the page. */
   link: string;
@@ -81,7 +81,7 @@ export interface Report {
   lossByCause: { cause: LossCause; incidents: number; gpuSecondsLost: number }[];
   /** The costliest. */
   incidents: Incident[];
-  /** Of the faults that began in the period. */
+  /** Of the faults that began in the period. The times are of those whose beginning and end were seen. */
   recovery: { faults: number; recovered: number; medianSeconds?: number; longestSeconds?: number };
   /** By Clean Up, and how much of that was automatic. */
   freed: { jobs: number; gpus: number; gpusByPolicy: number };

@@ -16,7 +16,9 @@ import { JobNotes } from './job-notes';
 import type { NamespaceUids } from './namespace-uids';
 import type { RecordFolder } from './record-folder';
 import { uidFor } from './record-uid';
+import { FollowedRun } from './runs/followed-run';
 import { readLastLines } from './runs/last-lines';
+import { withRun } from './runs/recorded';
 import { logsOf, logsThatMatter, readTails, runOf } from './tails';
 
 /** What records are made from. */
@@ -142,7 +144,12 @@ export class RecordWriter {
     await this.folder.update(fileName, (record) => {
       if (!record || record.trainwatch.goneAt) return undefined;
       const findings = record.evidence.findings.map((span) => ({ ...span, endedAt: span.endedAt ?? goneAt }));
-      const gone = { ...record, trainwatch: { ...record.trainwatch, goneAt }, evidence: { ...record.evidence, findings } };
+      const followed = record.evidence.run && new FollowedRun(record.evidence.run);
+      followed?.end(followed.run.seenUntil);
+      const gone = withRun(
+        { ...record, trainwatch: { ...record.trainwatch, goneAt }, evidence: { ...record.evidence, findings } },
+        followed?.run,
+      );
       return record.evidence.diagnosis?.logsPending ? conclude(gone, { tails: [] }, this.sources.settings) : gone;
     });
   }

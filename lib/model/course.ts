@@ -14,8 +14,8 @@ export interface Mark {
 
 /** A pause up to this long is part of any training. */
 export const ORDINARY_GAP = 2 * MINUTE;
-
-const SMALL_GAP = 10 * SECOND;
+export const SMALL_GAP = 10 * SECOND;
+const BURST = SECOND / 10;
 const GAP_FACTOR = 3;
 const SHORTEST_LEG = 30 * SECOND;
 /** A leg may grow to this part of the time so far, so a month has under a hundred. */
@@ -36,17 +36,23 @@ const goesOn = (from: Mark, to: Mark): boolean => isSameCount(from, to) && !((po
 
 const areAlike = (a = 0, b = 0): boolean => Math.max(a, b) <= Math.max(SMALL_GAP, GAP_FACTOR * Math.min(a, b));
 
+/** A bar's draws reach the log after the lines of the same steps, which may give no step. The draws take their place. */
+function dropLinesAfter(course: Mark[], { at, step }: Mark): void {
+  while (step !== undefined && (course.at(-1)?.at ?? -Infinity) >= at && course.at(-1)?.step === undefined) course.pop();
+}
+
 export function extendCourse(course: Mark[], mark: Mark): void {
+  dropLinesAfter(course, mark);
   const [first, before, last] = [course[0], course[course.length - 2], course[course.length - 1]];
   if (!first || !last) return void course.push({ ...mark, gap: undefined });
-  // Buffered lines come all at once, and a bar's draws come after the lines of the same steps.
-  if (mark.at <= last.at) {
+  // Buffered lines come all at once, and stand for the time before them.
+  if (mark.at <= last.at + ((last.gap ?? 0) > SMALL_GAP && (mark.gap ?? 0) < BURST ? SECOND : 0)) {
     if (mark.step === undefined || !goesOn(last, mark) || positionOf(mark) === positionOf(last)) return;
     if (before) Object.assign(last, { step: mark.step, epoch: mark.epoch, total: mark.total });
     else course.push({ ...mark, at: last.at, gap: 0 });
     return;
   }
-  const gap = mark.gap ?? mark.at - last.at;
+  const gap = Math.min(mark.gap ?? Infinity, mark.at - last.at);
   const isInLine =
     before !== undefined &&
     areAlike(gap, last.gap) &&

@@ -2,7 +2,7 @@
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { isTraining, leadingLog } from '@/lib/judge/diagnosis/live-logs';
 import { patternOf } from '@/lib/judge/diagnosis/log/user-pattern';
-import { membersOf } from '@/lib/judge/diagnosis/members';
+import { activeMembersOf } from '@/lib/judge/diagnosis/members';
 import { repeatedWaitIn } from '@/lib/judge/diagnosis/notices/not-started';
 import { pauseOf } from '@/lib/judge/diagnosis/pause';
 import type { JobLogs, PodLog } from '@/lib/judge/diagnosis/samples';
@@ -162,7 +162,7 @@ export class JobSampler {
   async readProgress(read: ReadTail): Promise<void> {
     const { now, isOnce, isOnLostNode, onChange } = this.surroundings;
     const reading = this.verdict()?.reading;
-    const choice = reading && isTraining(reading) ? this.progress.choose(membersOf(reading)) : undefined;
+    const choice = reading && isTraining(reading) ? this.progress.choose(activeMembersOf(reading)) : undefined;
     clearTimeout(this.progressTimer);
     const restartedAt = (reading && restartedAtOf(reading)) ?? -Infinity;
     const isAwaited = Math.abs(now() - restartedAt) < AFTER_RESTART.within && !this.progress.hasSteps;

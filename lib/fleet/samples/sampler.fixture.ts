@@ -11,8 +11,8 @@ export function named(run, name) {
   return JSON.parse(JSON.stringify([run.job, ...run.pods]).replace(/"(train|job|pod)(?=["-])/g, `"${name}-$1`));
 }
 
-/** `print` gives what a pod writes in one second. */
-export function sampled(items, print, { open = [], requestsPerSecond = 5, follows = true, maxFileBytes } = {}) {
+/** `print` gives what a pod writes in one second, and `printOther` what it writes to its other stream. */
+export function sampled(items, print, { open = [], requestsPerSecond = 5, follows = true, maxFileBytes, printOther } = {}) {
   const { board, world, put, remove } = boardOn({ items: [], now: START });
   const files = new Map();
   const site = { requests: [], fault: undefined, put, remove, board, world };
@@ -27,6 +27,8 @@ export function sampled(items, print, { open = [], requestsPerSecond = 5, follow
     for (; file.until <= second(); file.until++) {
       const text = print(pod, file.until);
       if (text) file.entries.push(...file.cutter.write({ at: START + file.until * 1000, text }));
+      const other = printOther?.(pod, file.until);
+      if (other) file.entries.push(...file.cutter.write({ at: START + file.until * 1000, text: other, stream: 'stderr' }));
     }
     const search = new URLSearchParams({ ...query, sinceTime: query.sinceTime ?? '' });
     site.beforeReply?.(query, file);

@@ -56,7 +56,8 @@ function causeOf(use: Use, incident: RunIncident | undefined): LossCause | undef
 
 function incidentView({ entry, lost, ...incident }: Counted): Incident {
   const { id: job, uid, owner, team, isGone } = entry;
-  const { at, pod, node, recoveredAt } = incident;
+  const { at, pod, node, isRough } = incident;
+  const recoveredAt = isRough ? undefined : incident.recoveredAt;
   const link = `?${new URLSearchParams(isGone ? { job, run: uid } : { job })}`.replaceAll('%2F', '/');
   const cause = lossCauseOf(incident);
   return {
@@ -82,14 +83,29 @@ function withCopiesJoined(incidents: readonly Counted[]): Counted[] {
   const joined = Array.from(shared.values(), (parts): Counted => {
     const first = parts.find(({ of }) => of === undefined) ?? (parts[0] as Counted);
     const lost = parts.reduce((sum, part) => sum + part.lost, 0);
-    return { ...first, lost, recoveredAt: earliest(parts.map(({ recoveredAt }) => recoveredAt)) };
+    return {
+      ...first,
+      lost,
+      recoveredAt: earliest(parts.map(({ recoveredAt }) => recoveredAt)),
+      isRough: parts.some(({ isRough }) => isRough),
+    };
   });
   return [...incidents.filter((one) => !isShared(one)), ...joined];
 }
 
+const countOf = (incidents: readonly Counted[]): number => incidents.reduce((sum, { count = 1 }) => sum + count, 0);
+
 function recoveryIn(faults: readonly Counted[]): Report['recovery'] {
-  const seconds = faults.flatMap(({ at, recoveredAt }) => (recoveredAt ? Math.round((recoveredAt - at) / SECOND) : []));
-  return { faults: faults.length, recovered: seconds.length, medianSeconds: medianOf(seconds), longestSeconds: latest(seconds) };
+  const recovered = faults.filter(({ recoveredAt }) => recoveredAt !== undefined);
+  const seconds = recovered.flatMap(({ at, recoveredAt = at, isRough }) =>
+    isRough ? [] : Math.round((recoveredAt - at) / SECOND),
+  );
+  return {
+    faults: countOf(faults),
+    recovered: countOf(recovered),
+    medianSeconds: medianOf(seconds),
+    longestSeconds: latest(seconds),
+  };
 }
 
 function nodesIn(incidents: readonly Counted[]): BlamedNode[] {
@@ -153,7 +169,7 @@ export class Tally {
     for (const incident of incidents) {
       const cause = lossCauseOf(incident);
       for (const counted of [this.totals, this.groupOf(incident.entry, cause, incident), this.lossOf(cause)])
-        counted.incidents += 1;
+        counted.incidents += incident.count ?? 1;
     }
     return {
       since: iso(since),

@@ -33,7 +33,7 @@ function cursorOver<Item>(items: readonly Item[], startOf: (item: Item) => Ms): 
 /** As of the run's `seenUntil`. */
 export function accountOf(run: Run): Account {
   const { held, watched, seenUntil } = run;
-  const story = storyOf(run, seenUntil);
+  const story = storyOf(run);
   const ends = [...story.periods, ...story.wastes].flatMap(({ from, to }) => [from, to]);
   const cuts = [...new Set([...held.map(([at]) => at), ...watched.flat(), ...ends, seenUntil])].sort((a, b) => a - b);
   const [heldAt, watchAt] = [cursorOver(held, ([at]) => at), cursorOver(watched, ([at]) => at)];

@@ -15,7 +15,7 @@ const MAX_ATTEMPTS = 100;
 /** With no step to show that an attempt got going, the rest of the gang may follow the first to restart for this long. */
 const GANG_FOLLOWS_WITHIN = 10 * MINUTE;
 
-export const RESTART_TOLD_WITHIN = MINUTE;
+const RESTART_TOLD_WITHIN = MINUTE;
 const RESTART_EVENT = `Trainwatch${ACTIONS.restart.label}`;
 const EVENT_LASTS = HOUR;
 
@@ -23,8 +23,8 @@ export type Moment = { at: Ms } & (
   | { is: 'placed' | 'running' }
   /** The kubelet started a container again. */
   | { is: 'rerun' }
-  /** `began`: the start of the container that stopped. */
-  | { is: 'stopped'; began: Ms }
+  /** `began`: the start of the container that stopped. `isUndated`: its pod has vanished, at that time or later. */
+  | { is: 'stopped'; began: Ms; isUndated?: boolean }
 );
 
 /** `goneAt` is for a pod that no longer exists. */
@@ -40,8 +40,8 @@ export function momentsOf(pod: Pod, reading: Reading, goneAt?: Ms): Moment[] {
     if (at !== undefined && earlierRuns > 0) moments.push({ is: 'rerun', at });
     if (at !== undefined) moments.push({ is: 'running', at });
   };
-  const stop = (at: Ms | undefined, since = placed): void => {
-    if (at !== undefined) moments.push({ is: 'stopped', at, began: since });
+  const stop = (at: Ms | undefined, since = placed, isUndated = false): void => {
+    if (at !== undefined) moments.push({ is: 'stopped', at, began: since, isUndated });
   };
   // While a container waits to be restarted, its count does not include that restart yet.
   start(previousExit?.startedAt, state === 'waiting' ? restarts : restarts - 1);
@@ -52,20 +52,22 @@ export function momentsOf(pod: Pod, reading: Reading, goneAt?: Ms): Moment[] {
   const deletedAt = pod.deletionAskedAt ?? goneAt;
   // A trainer may exit with 0 when it is told to stop.
   const wasStopped = deletedAt !== undefined && !(isDone && (exit?.at ?? 0) < deletedAt);
-  stop(earliest([failedAt, wasStopped ? deletedAt : undefined]), began);
+  stop(earliest([failedAt, wasStopped ? deletedAt : undefined]), began, (failedAt ?? pod.deletionAskedAt) === undefined);
   return moments;
 }
 
-function starterAfter(last: RecordedAttempt, moment: Moment, reading: Reading): Starter {
+function starterAfter(last: RecordedAttempt, moment: Moment, reading: Reading): Starter | undefined {
   const restartedAt = Date.parse(switchOf(reading)?.labels[ANNOTATIONS.restartedAt] ?? '');
   if (moment.is === 'rerun') return 'kubelet';
-  return restartedAt > last.startedAt + SECOND && restartedAt <= moment.at + MINUTE ? 'person' : (last.stoppedBy ?? 'operator');
+  return restartedAt > last.startedAt + SECOND && restartedAt <= moment.at + MINUTE
+    ? 'person'
+    : (last.stoppedBy ?? (last.isEndUnseen ? undefined : 'operator'));
 }
 
 /** Where a person has the operator restart the job, only the action's Event says so. It is written once the new pods are there. */
 export function noteRestartEvent(attempt: RecordedAttempt, { subject: { events } }: Reading, now: Ms): void {
   const { startedAt, startedBy } = attempt;
-  if (startedBy !== 'operator' || now > startedAt + EVENT_LASTS) return;
+  if ((startedBy ?? 'operator') !== 'operator' || now > startedAt + EVENT_LASTS) return;
   const isOfIt = ({ reason, type, lastAt = 0 }: ClusterEvent): boolean =>
     reason === RESTART_EVENT && type === 'Normal' && lastAt >= startedAt && lastAt <= startedAt + RESTART_TOLD_WITHIN;
   if (events.some(isOfIt)) attempt.startedBy = 'person';
@@ -116,7 +118,7 @@ export function noteMoments(run: Run, moments: Moment[], reading: Reading): void
     if (!last) {
       if (moment.is === 'placed') run.attempts.push({ startedAt: at, marks: [] });
     } else if (moment.is === 'stopped') {
-      const isOvercome = (last.marks.at(-1)?.at ?? 0) > at + MINUTE;
+      const isOvercome = !moment.isUndated && (last.marks.at(-1)?.at ?? 0) > at + MINUTE;
       if (last.endedAt === undefined && !isOvercome && belongsTo(last, moment.began, at)) last.interruptedAt ??= at;
     } else if (moment.is === 'running') {
       if (at >= last.startedAt) last.runningAt = earliest([last.runningAt, at]);

@@ -10,7 +10,6 @@ import type { SampledReading } from '@/lib/judge/reading';
 import type { Ms } from '@/lib/model/objects/types';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Fault, RecordedAttempt, Run } from '@/lib/sources/dumps/recorded-run';
-import { RESTART_TOLD_WITHIN } from './attempts';
 
 /** Pods go on failing after the first, and their logs are read later still. */
 const EXPLAINED_WITHIN = 2 * MINUTE;
@@ -61,9 +60,7 @@ export class Faults {
   /** The cause of the last one may still change. */
   isPending(now: Ms): boolean {
     const { openedAt = -Infinity, tails } = this.inquiry ?? {};
-    const [before, last] = [this.run.attempts.at(-2), this.run.attempts.at(-1)];
-    const mayBeAPerson = last?.startedBy === 'operator' && !before?.fault && now < last.startedAt + RESTART_TOLD_WITHIN;
-    return this.areLogsPending || mayBeAPerson || (tails?.size === 0 && now < openedAt + LOGS_COME_WITHIN);
+    return this.areLogsPending || (tails?.size === 0 && now < openedAt + LOGS_COME_WITHIN);
   }
 
   /** `stoppedAt` is the last stop that the changed pods tell of. */

@@ -8,9 +8,9 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { SampledReading } from '@/lib/judge/reading';
 import { isFinished } from '@/lib/model/job';
 import type { Ms, Pod } from '@/lib/model/objects/types';
-import { gpusHeldBy, isActive, occupiesNode } from '@/lib/model/pods';
+import { gpusHeldBy, hasSucceeded, isActive, occupiesNode, wasStopped } from '@/lib/model/pods';
 import type { Subject } from '@/lib/model/subject';
-import { earliest, latest, SECOND } from '@/lib/model/time';
+import { earliest, latest, MINUTE, SECOND } from '@/lib/model/time';
 import type { Run } from '@/lib/sources/dumps/recorded-run';
 import { changesBetween, type Change } from '../changes';
 import { endAttempt, momentsOf, noteMoments, noteRestartEvent } from './attempts';
@@ -18,6 +18,13 @@ import { Faults } from './faults';
 import { addHeld, heldNow, leftAt, noteHeld, placedAt } from './held';
 import { addMark, noteLog } from './steps';
 import { noteWastes } from './wastes';
+
+interface Times {
+  now: Ms;
+  /** Of the pods that no longer exist. */
+  goneAt: Ms;
+  isUnseen: boolean;
+}
 
 export const newRun = (): Run => ({ seenUntil: 0, pods: 0, held: [], watched: [], attempts: [], wastes: [] });
 
@@ -34,8 +41,11 @@ export class FollowedRun {
     this.faults = new Faults(run);
   }
 
-  /** `shown` are the findings of its row. Returns whether there is news that its pods could not tell again. */
-  see(verdict: Verdict, shown: readonly { code: FindingCode }[], now: Ms): boolean {
+  /**
+   * `shown` are the findings of its row. What has gone while the data was stale is dated `lastLiveAt`.
+   * Returns whether there is news that its pods could not tell again.
+   */
+  see(verdict: Verdict, shown: readonly { code: FindingCode }[], now: Ms, lastLiveAt = now): boolean {
     const { run } = this;
     const { subject, reading, error } = verdict;
     if (!reading || error !== undefined) return false;
@@ -43,18 +53,22 @@ export class FollowedRun {
     const changes = this.subject ? changesBetween(this.subject.pods, subject.pods) : this.catchUp(subject);
     this.subject = subject;
     this.version += 1;
-    noteHeld(run.held, changes, subject.pods, now);
-    if (subject.job) this.noteAttempts(changes, verdict, reading, now);
+    // A pod's deletion can be seen after the start of the pod that replaces it.
+    const placings = changes.map(({ old, fresh }) => (fresh?.node && !old?.node ? placedAt(fresh) : undefined));
+    const goneAt = earliest([lastLiveAt, ...placings.filter((at) => at !== undefined && at >= run.seenUntil - MINUTE)]) ?? now;
+    noteHeld(run.held, changes, subject.pods, now, goneAt);
+    if (subject.job) this.noteAttempts(changes, verdict, reading, { now, goneAt, isUnseen: lastLiveAt < now });
     else this.endWork(now);
     this.noteSteps(reading);
-    const hasOtherWastes = noteWastes(run, verdict, shown, now);
-    run.seenUntil = now;
+    const hasOtherWastes = noteWastes(run, verdict, shown, now, lastLiveAt);
+    run.seenUntil = Math.max(run.seenUntil, lastLiveAt);
     return hasOtherWastes || story !== this.story();
   }
 
   /** The job is gone. Pods that outlive it go on with this run, as orphans. */
-  end(now: Ms): void {
+  end(at: Ms): void {
     const { run } = this;
+    const now = Math.max(at, run.seenUntil, run.held.at(-1)?.[0] ?? 0);
     addHeld(run.held, now, -heldNow(run.held));
     for (const waste of run.wastes) waste.to ??= now;
     this.endWork(now);
@@ -99,17 +113,30 @@ export class FollowedRun {
     for (const waste of run.wastes) waste.to ??= run.seenUntil;
     const last = run.attempts.at(-1);
     const stillThere = changes.filter(({ old }) => old && (occupiesNode(old) || leftAt(old) === seenUntil));
-    if (last && last.endedAt === undefined && stillThere.length < run.pods) last.interruptedAt ??= seenUntil;
+    if (last && (last.interruptedAt ?? last.endedAt) === undefined && stillThere.length < run.pods)
+      Object.assign(last, { interruptedAt: seenUntil, isEndUnseen: true });
     return changes;
   }
 
-  private noteAttempts(changes: readonly Change<Pod>[], verdict: Verdict, reading: SampledReading, now: Ms): void {
+  private noteAttempts(
+    changes: readonly Change<Pod>[],
+    verdict: Verdict,
+    reading: SampledReading,
+    { now, goneAt, isUnseen }: Times,
+  ): void {
     const { run } = this;
     const { model, subject, workload } = reading;
     const moments = changes.flatMap(({ old, fresh }) => {
       const pod = fresh ?? old;
-      return pod ? momentsOf(pod, reading, fresh ? undefined : now - (now % SECOND)) : [];
+      return pod ? momentsOf(pod, reading, fresh ? undefined : goneAt - (goneAt % SECOND)) : [];
     });
+    const open = run.attempts.at(-1);
+    if (open && isUnseen && open.interruptedAt === undefined && changes.some(({ fresh }) => !fresh)) open.isEndUnseen = true;
+    if (
+      open &&
+      changes.some(({ fresh }) => fresh?.uid === this.stepsIn?.podUid && fresh && hasSucceeded(fresh) && !wasStopped(fresh))
+    )
+      open.isCountOver = true;
     noteMoments(run, moments, reading);
     const hasEnded = isFinished(model.state) || model.state === 'Finishing';
     if (hasEnded || subject.job?.deletionAt !== undefined)
@@ -138,8 +165,11 @@ export class FollowedRun {
     const last = run.attempts.at(-1);
     const reported = reportedProgress(subject.job);
     const reportedAt = Date.parse(reported?.at ?? '');
-    if (last && reportedAt > (last.marks.at(-1)?.at ?? last.startedAt))
+    if (last && reportedAt > (last.marks.at(-1)?.at ?? last.startedAt)) {
+      const wasAwaited = run.seenUntil > last.startedAt - MINUTE && reportedAt > context.clock.now - MINUTE;
+      if (last.marks.length === 0 && wasAwaited) last.startingUntil = reportedAt;
       addMark(run, last, { at: reportedAt, step: reported?.step, total: reported?.total });
+    }
     const logs = reported ? undefined : context.signals?.logs?.value;
     // With no step in any, it is known only that none had one when the first of them was read.
     const leading = logs && (leadingLog(logs) ?? logs.followed.toSorted((a, b) => a.readAt - b.readAt)[0]);

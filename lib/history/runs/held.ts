@@ -39,8 +39,8 @@ function coarsen(levels: Level[]): void {
 
 const gpusOf = (pod: Pod | undefined): number => (pod && occupiesNode(pod) ? pod.gpus : 0);
 
-/** `pods` are all that the job has now. */
-export function noteHeld(levels: Level[], changes: readonly Change<Pod>[], pods: readonly Pod[], now: Ms): void {
+/** `pods` are all that the job has now. `goneAt` dates those that no longer exist. */
+export function noteHeld(levels: Level[], changes: readonly Change<Pod>[], pods: readonly Pod[], now: Ms, goneAt = now): void {
   let changedAt: Ms | undefined;
   const add = (at: Ms | undefined, gpus: number): void => {
     if (gpus === 0) return;
@@ -51,7 +51,8 @@ export function noteHeld(levels: Level[], changes: readonly Change<Pod>[], pods:
     const isPlaced = fresh?.node !== undefined && old?.node === undefined;
     if (isPlaced) add(placedAt(fresh), fresh.gpus);
     const left = fresh && leftAt(fresh);
-    add(left && latest([left, placedAt(fresh)]), gpusOf(fresh) - (isPlaced ? fresh.gpus : gpusOf(old)));
+    const lastSeen = old && latest([goneAt, old.deletionAskedAt, placedAt(old)]);
+    add(fresh ? left && latest([left, placedAt(fresh)]) : lastSeen, gpusOf(fresh) - (isPlaced ? fresh.gpus : gpusOf(old)));
   }
   if (changedAt === undefined) return;
   // Pods can share a ResourceClaim.

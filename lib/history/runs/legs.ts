@@ -1,7 +1,9 @@
 // What the time between an attempt's steps was: training, steps that were done before, or a pause that the log does not explain.
 import type { Use } from '@/lib/api/runs';
-import { isSameCount, ORDINARY_GAP, positionOf, type Mark } from '@/lib/model/course';
+import { isSameCount, ORDINARY_GAP, positionOf, SMALL_GAP, type Mark } from '@/lib/model/course';
 import type { Ms } from '@/lib/model/objects/types';
+import { SECOND } from '@/lib/model/time';
+import type { RecordedAttempt } from '@/lib/sources/dumps/recorded-run';
 
 interface Legs {
   legs: { from: Ms; to: Ms; use: Use }[];
@@ -12,8 +14,9 @@ interface Legs {
 
 /** A long leg is training if its steps came at about the pace of those beside it. */
 const PACE_FACTOR = 1.5;
-/** A count that falls below this part of where it was has begun again, as in an epoch that the log does not number. */
 const NEW_COUNT = 0.1;
+/** In lines of the log. */
+const LAGS_BY = 3;
 
 const hasPosition = (mark: Mark | undefined): mark is Mark => mark !== undefined && positionOf(mark) !== undefined;
 
@@ -48,33 +51,72 @@ function isWork(marks: readonly Mark[], place: number): boolean {
   return [place - 1, place + 1].some((beside) => (costOf(place) ?? Infinity) <= PACE_FACTOR * (costOf(beside) ?? 0));
 }
 
-/** `earlier` is the furthest step of the attempts before. */
+/** The time between the first two advances that did not reach the log together. */
+export function intervalOf(marks: readonly Mark[]): number | undefined {
+  return marks.find(({ at }) => at > (marks[0]?.at ?? 0) + SECOND)?.gap;
+}
+
+/** The time before the first step in the log holds one interval of training, which only the next steps show the length of. */
+export function startEndsAt(
+  { runningAt = Infinity, startingUntil = 0, marks: [first] }: RecordedAttempt,
+  interval: number | undefined,
+): Ms {
+  const quietUntil = Math.min(startingUntil, first?.at ?? Infinity);
+  const isPrompt =
+    first !== undefined && (first.at - runningAt <= ORDINARY_GAP || (first.epoch === undefined && first.step === 1));
+  const training = interval === undefined ? (isPrompt ? 0 : Infinity) : interval > SMALL_GAP ? interval : 0;
+  return Math.min(first?.at ?? Infinity, Math.max(runningAt, quietUntil - training));
+}
+
+/**
+ * Why a step is below the one before. `lag`: several ranks print their steps. `newCount`: it has fallen to its first line, or to a
+ * small part of where it was, as in an epoch that the log does not number. `checkpoint`: after a pause, the program went back.
+ */
+function fallOf(mark: Mark, from: Mark | undefined, before: Mark | undefined): 'lag' | 'newCount' | 'checkpoint' | undefined {
+  if (!from || !hasPosition(mark) || !isSameCount(from, mark) || placeOf(mark) >= placeOf(from)) return undefined;
+  const { gap = 0, at, step, total } = from;
+  const stride = hasPosition(before) && at > before.at ? ((placeOf(from) - placeOf(before)) * gap) / (at - before.at) : 0;
+  const isAtStart = placeOf(mark) <= Math.max(NEW_COUNT * placeOf(from), PACE_FACTOR * stride);
+  if ((step !== undefined && step === total) || (isAtStart && placeOf(from) - placeOf(mark) > LAGS_BY * stride))
+    return 'newCount';
+  return (mark.gap ?? 0) > Math.max(SMALL_GAP, PACE_FACTOR * gap) ? 'checkpoint' : 'lag';
+}
+
+/** When, between two steps, the training passed the furthest one before. NaN if the log does not show that yet. */
+function passedAt(reached: Mark | undefined, from: Mark | undefined, to: Mark | undefined): Ms {
+  if (!reached || (from && placeOf(from) >= placeOf(reached))) return -Infinity;
+  if (to && placeOf(to) <= placeOf(reached)) return Infinity;
+  if (!from || !to) return NaN;
+  return Math.round(from.at + ((to.at - from.at) * (placeOf(reached) - placeOf(from))) / (placeOf(to) - placeOf(from)));
+}
+
+/** `earlier` is the furthest step of the attempts before. The leg in which the steps go back to a checkpoint is `stalled`. */
 export function legsOf(marks: readonly Mark[], earlier: Mark | undefined): Legs {
   const result: Legs = { legs: [], stepsRedone: 0, reached: earlier };
   let from: Mark | undefined;
+  /** A count that keeps beginning again cannot show what was done before. */
+  let isCyclic = false;
   for (const [place, mark] of marks.entries()) {
     const start = marks[place - 1]?.at ?? mark.at;
-    let { reached } = result;
-    const hasGoneBack = from !== undefined && hasPosition(mark) && placeOf(mark) < placeOf(from);
-    const isNewCount = hasGoneBack && (placeOf(mark) <= NEW_COUNT * placeOf(from ?? mark) || from?.step === from?.total);
-    if (hasPosition(mark) && reached && (isNewCount || !isSameCount(reached, mark))) reached = undefined;
+    const fall = fallOf(mark, from, from && marks[marks.indexOf(from) - 1]);
+    const hasGoneBack = fall === 'checkpoint';
+    isCyclic ||= fall === 'newCount';
+    const isOtherCount = hasPosition(mark) && result.reached !== undefined && !isSameCount(result.reached, mark);
+    const reached = isCyclic || isOtherCount ? undefined : result.reached;
 
     // A line with no step lies between two that have one.
-    const to = hasPosition(mark) ? mark : marks.slice(place).find(hasPosition);
-    let redoneUntil = start;
-    if (reached && from && to && placeOf(from) < placeOf(reached)) {
-      const share = placeOf(to) <= placeOf(reached) ? 1 : (placeOf(reached) - placeOf(from)) / (placeOf(to) - placeOf(from));
-      redoneUntil = Math.max(start, Math.min(mark.at, Math.round(from.at + share * (to.at - from.at))));
-    }
-    if (place > 0 && !(hasGoneBack && !isNewCount) && isWork(marks, place))
-      result.legs.push({ from: start, to: redoneUntil, use: 'redone' }, { from: redoneUntil, to: mark.at, use: 'training' });
+    const passed = passedAt(reached, from, hasPosition(mark) ? mark : marks.slice(place).find(hasPosition));
+    const middle = Math.max(start, Math.min(mark.at, passed));
+    if (hasGoneBack && !isCyclic) result.legs.push({ from: start, to: mark.at, use: 'stalled' });
+    else if (place > 0 && !Number.isNaN(passed) && isWork(marks, place))
+      result.legs.push({ from: start, to: middle, use: 'redone' }, { from: middle, to: mark.at, use: 'training' });
 
-    if (!hasPosition(mark)) continue;
+    if (!hasPosition(mark) || fall === 'lag') continue;
     if (reached?.step !== undefined && mark.step !== undefined && mark.epoch === undefined) {
       const doneBefore = from?.step === undefined || hasGoneBack ? mark.step - 1 : from.step;
       result.stepsRedone += Math.max(0, Math.min(mark.step, reached.step) - doneBefore);
     }
-    result.reached = furthestIn([reached, mark]);
+    result.reached = isCyclic ? undefined : furthestIn([reached, mark]);
     from = mark;
   }
   return result;

@@ -14,8 +14,10 @@ export function originNamedBy({ job }: Subject): Origin | undefined {
 
 /** The copy of a job that ended well is another run, and repeats nothing. */
 export function originIn(run: Run | undefined, name: string, uid: string): Origin {
-  const { endings = [], incidents = [], reached } = run ? storyOf(run, run.seenUntil) : {};
+  const { endings = [], incidents = [], reached } = run ? storyOf(run) : {};
   const { fault } = endings.at(-1) ?? {};
-  const incident = fault && incidents.findLast(({ at, recoveredAt }) => at <= fault.at && recoveredAt === undefined);
-  return fault ? { name, uid, fault: { ...fault, message: undefined, at: (incident ?? fault).at }, reached } : { name, uid };
+  const open = fault && incidents.findLast(({ at, recoveredAt }) => at <= fault.at && recoveredAt === undefined);
+  if (!open) return { name, uid };
+  const { at, cause, finding, pod, node, blamesNode, fromLogs, of } = open;
+  return { name, uid, fault: { at, cause, finding, pod, node, blamesNode, fromLogs }, faultOf: of, reached };
 }

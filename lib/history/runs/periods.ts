@@ -1,11 +1,12 @@
 // What a run did at each time, as its attempts and findings show, and which incident each loss belongs to.
 import type { FindingCode } from '@/lib/api/findings';
 import type { Use } from '@/lib/api/runs';
-import { ORDINARY_GAP, type Mark } from '@/lib/model/course';
+import type { Mark } from '@/lib/model/course';
 import type { Ms } from '@/lib/model/objects/types';
-import { MINUTE, SECOND } from '@/lib/model/time';
-import type { Fault, RecordedAttempt, Run, RunIncident, Waste } from '@/lib/sources/dumps/recorded-run';
-import { furthestIn, legsOf, markAt } from './legs';
+import { MINUTE } from '@/lib/model/time';
+import type { Fault, Run, RunIncident, Waste } from '@/lib/sources/dumps/recorded-run';
+import { endingOf, SLACK, USE_OF, type Ending } from './endings';
+import { furthestIn, intervalOf, legsOf, markAt, startEndsAt } from './legs';
 
 export interface Period {
   from: Ms;
@@ -18,135 +19,143 @@ export interface Period {
   gpus?: number;
 }
 
-export interface Ending {
-  at?: Ms;
-  fault?: Fault;
-}
-
 export interface Story {
   /** In order. Time between them is not known. */
   periods: Period[];
   /** They go before `periods`, and may overlap. */
   wastes: Period[];
   incidents: RunIncident[];
-  /** One for each attempt. */
-  endings: Ending[];
+  /** One for each attempt that has ended. */
+  endings: (Ending | undefined)[];
   stepsRedone: number;
   /** The furthest good step. */
   reached?: Mark;
 }
 
-const USE_OF: Partial<Record<FindingCode, Use>> = {
-  'training-not-started': 'starting',
-  'partial-gang': 'starting',
-  'stuck-initializing': 'starting',
-  'start-stalled': 'starting',
-  'completion-not-recorded': 'afterEnd',
-  'failure-not-recorded': 'afterEnd',
-  'sidecar-blocks-completion': 'afterEnd',
-  'orphaned-pods': 'afterEnd',
-};
-
-/** Times from a bar or a pod are in whole seconds. */
-const SLACK = 5 * SECOND;
 /** In a log that shows no steps, an attempt that ends sooner than this has not recovered from the fault before it. */
 const CRASH_LOOP = 30 * MINUTE;
-const QUIET_FACTOR = 3;
 
 const incidentOf = ({ message, ...fault }: Fault): RunIncident => fault;
 
-function endOf({ endedAt, marks }: RecordedAttempt, next: RecordedAttempt | undefined): Ms | undefined {
-  return endedAt && Math.min(Math.max(endedAt, marks.at(-1)?.at ?? 0), next?.startedAt ?? Infinity);
-}
+class Teller {
+  readonly story: Story;
+  private readonly ofWaste = new Map<Waste, RunIncident>();
+  private readonly workEnd: Ms;
+  /** How far apart the job's steps come in its log, if that is known. */
+  private readonly interval?: number;
+  /** The incident that the next attempt recovers from. */
+  private behind?: RunIncident;
 
-/** A hang that ends in a timeout began as a stall, and the failure's logs may say more about it. */
-function faultOf(
-  { fault }: RecordedAttempt,
-  end: Ms,
-  waste: Waste | undefined,
-  next: RecordedAttempt | undefined,
-): Fault | undefined {
-  // Only a person's restart is known to need no fault.
-  if (!waste) return fault ?? (next && next.startedBy !== 'person' ? { at: end, cause: 'unknown' } : undefined);
-  const known = [fault, waste.fault].find((one) => one && one.cause !== 'unknown') ?? fault ?? waste.fault;
-  return { ...known, at: Math.min(waste.from, fault?.at ?? Infinity), finding: waste.code };
-}
+  constructor(private readonly run: Run) {
+    const { origin, endedAt = Infinity, attempts } = run;
+    this.story = { periods: [], wastes: [], incidents: [], endings: [], stepsRedone: 0, reached: origin?.reached };
+    this.workEnd = endedAt;
+    this.interval = attempts.map(({ marks }) => intervalOf(marks)).find((one) => one !== undefined);
+    this.behind = origin?.fault && this.begin({ ...incidentOf(origin.fault), of: origin.faultOf ?? origin.uid });
+  }
 
-export function storyOf(run: Run, now: Ms): Story {
-  const { attempts, origin, endedAt: workEnd = Infinity } = run;
-  const story: Story = { periods: [], wastes: [], incidents: [], endings: [], stepsRedone: 0, reached: origin?.reached };
-  const begin = (incident: RunIncident): RunIncident => (story.incidents.push(incident), incident);
-  const add = (from: Ms, to: Ms, use: Use, incident?: RunIncident): void => {
-    const start = Math.max(from, story.periods.at(-1)?.to ?? 0);
-    if (Math.min(to, workEnd) > start) story.periods.push({ from: start, to: Math.min(to, workEnd), use, incident });
-  };
-  const ofWaste = new Map<Waste, RunIncident>();
-  let behind = origin?.fault && begin({ ...incidentOf(origin.fault), of: origin.uid });
-  let showsSteps = origin?.reached !== undefined;
+  tell(): Story {
+    const { run, story, workEnd } = this;
+    for (const place of run.attempts.keys()) this.tellAttempt(place);
+    if (run.fault && run.attempts.length === 0) this.begin(incidentOf(run.fault));
+    if (workEnd < run.seenUntil) story.periods.push({ from: workEnd, to: run.seenUntil, use: 'afterEnd', isProven: true });
+    const marks = run.wastes.length > 0 ? run.attempts.flatMap((attempt) => attempt.marks) : [];
+    for (const waste of run.wastes) this.tellWaste(waste, marks.find(({ at }) => at > waste.from + SLACK)?.at);
+    return story;
+  }
 
-  for (const [place, attempt] of attempts.entries()) {
-    const { startedAt, runningAt, startingUntil = 0, quietUntil = 0, marks } = attempt;
-    const next = attempts[place + 1];
-    const [first, second, last] = [marks[0], marks[1], marks.at(-1)];
-    const end = endOf(attempt, next);
-    const until = end ?? now;
-    showsSteps ||= first !== undefined;
+  private begin(incident: RunIncident): RunIncident {
+    this.story.incidents.push(incident);
+    return incident;
+  }
 
-    // With steps far apart in the log, the time before the first of them holds some training too.
-    const rareSteps = second?.gap !== undefined && second.gap > ORDINARY_GAP ? second.gap : 0;
-    const started = showsSteps ? Math.min(startingUntil, (first?.at ?? Infinity) - rareSteps) : 0;
-    add(startedAt, Math.min(until, first?.at ?? Infinity, Math.max(runningAt ?? Infinity, started)), 'starting', behind);
-    if (first && behind && startingUntil >= first.at) behind.recoveredAt ??= first.at;
+  /** The program went back to a checkpoint by itself, as torchrun does within one container. */
+  private beginWithin(from: Ms, to: Ms): RunIncident {
+    const stall = this.run.wastes.find((waste) => Math.abs(waste.from - from) <= SLACK);
+    const fault = stall?.fault ?? { at: from, cause: 'unknown' };
+    const incident = this.begin({ ...incidentOf(fault), finding: stall?.code, recoveredAt: to });
+    if (stall) this.ofWaste.set(stall, incident);
+    return incident;
+  }
+
+  private add(from: Ms, to: Ms, use: Use, incident?: RunIncident): void {
+    const { periods } = this.story;
+    const [start, end] = [Math.max(from, periods.at(-1)?.to ?? 0), Math.min(to, this.workEnd)];
+    if (end > start) periods.push({ from: start, to: end, use, incident });
+  }
+
+  private tellAttempt(place: number): void {
+    const { run, story, behind } = this;
+    const [attempt, next] = [run.attempts[place], run.attempts[place + 1]];
+    if (!attempt) return;
+    const { startedAt, startingUntil = 0, marks, count, isCountOver, stoppedBy } = attempt;
+    const [first] = marks;
+    const ending = endingOf(attempt, next, run);
+    story.endings.push(ending);
+
+    const started = startEndsAt(attempt, intervalOf(marks) ?? this.interval);
+    this.add(startedAt, Math.min(ending?.at ?? run.seenUntil, started), 'starting', behind);
+    if (first && behind && behind.recoveredAt === undefined) {
+      behind.recoveredAt = first.at;
+      behind.isRough ||= startingUntil < first.at || undefined;
+    }
 
     const { legs, stepsRedone, reached } = legsOf(marks, story.reached);
-    for (const { from, to, use } of legs) add(from, to, use, use === 'redone' ? behind : undefined);
+    let repeatedFor = behind;
+    for (const { from, to, use } of legs) {
+      if (use === 'stalled' && !count) repeatedFor = this.beginWithin(from, to);
+      this.add(from, to, use, use === 'training' ? undefined : repeatedFor);
+    }
     story.stepsRedone += stepsRedone;
+    const diverged = ending?.wastes.find(({ code }) => code === 'loss-not-finite');
+    story.reached = diverged ? furthestIn([story.reached, markAt(marks, diverged.from)]) : isCountOver ? undefined : reached;
+    if (!ending) return;
 
-    const lastsToEnd = ({ code, from, to = Infinity, gpus }: Waste): boolean =>
-      gpus === undefined &&
-      USE_OF[code] !== 'afterEnd' &&
-      from >= startedAt - SLACK &&
-      from < Math.min(until, workEnd) &&
-      (code === 'loss-not-finite'
-        ? to >= (last?.at ?? until) - SLACK
-        : from >= (last?.at ?? until - CRASH_LOOP) - SLACK || to >= until);
-    const fatal = end === undefined ? [] : run.wastes.filter(lastsToEnd);
-    const fault = end === undefined ? undefined : faultOf(attempt, end, fatal[0], next);
-    const diverged = fatal.find(({ code }) => code === 'loss-not-finite');
-    story.reached = diverged ? furthestIn([story.reached, markAt(marks, diverged.from)]) : reached;
-    story.endings.push({ at: end, fault });
-    if (end === undefined) continue;
-
-    const isSameIncident = !first && behind !== undefined && (showsSteps || end - startedAt < CRASH_LOOP);
-    const ending = fault ?? (next && { at: end });
-    behind = isSameIncident ? behind : ending && begin(incidentOf(ending));
-    for (const waste of fatal) if (behind) ofWaste.set(waste, behind);
-    const quietEnd = Math.min(end, quietUntil);
-    if (fault && last && quietEnd - last.at > Math.max(SLACK, QUIET_FACTOR * (last.gap ?? Infinity)))
-      add(last.at, quietEnd, 'stalled', behind);
-    if (fault ?? next ?? attempt.stoppedBy) add(end, next?.startedAt ?? now, fault ? 'stalled' : 'afterEnd', behind);
+    const { at, fault, quiet, wastes } = ending;
+    const showsSteps = this.interval !== undefined || run.origin?.reached !== undefined;
+    if (first || !behind || (!showsSteps && at - startedAt >= CRASH_LOOP)) {
+      const noFault = next && { at, isUnexplained: next.startedBy !== 'person' || undefined };
+      const incident = fault ? incidentOf(fault) : noFault;
+      this.behind =
+        incident && this.begin({ ...incident, isRough: attempt.isEndUnseen && wastes.length === 0, count: first && count });
+    }
+    const isBetween = ({ from }: Waste): boolean =>
+      from >= at - SLACK && from < Math.min(next?.startedAt ?? Infinity, this.workEnd);
+    for (const waste of [...wastes, ...run.wastes.filter(isBetween)]) if (this.behind) this.ofWaste.set(waste, this.behind);
+    if (quiet) this.add(...quiet, 'stalled', this.behind);
+    const isAPersons = !fault && (next?.startedBy ?? stoppedBy) === 'person';
+    if (fault ?? next ?? stoppedBy)
+      this.add(at, next?.startedAt ?? run.seenUntil, isAPersons ? 'afterEnd' : 'stalled', this.behind);
   }
-  if (run.fault && attempts.length === 0) begin(incidentOf(run.fault));
-  if (workEnd < now) story.periods.push({ from: workEnd, to: now, use: 'afterEnd', isProven: true });
 
-  const marks = attempts.flatMap((attempt) => attempt.marks);
-  for (const [place, waste] of run.wastes.entries()) {
+  private tellWaste(waste: Waste, nextStep: Ms | undefined): void {
+    const { run, story, ofWaste, workEnd } = this;
     const { code, from, gpus, fault } = waste;
-    const nextStep = marks.find(({ at }) => at > from + SLACK)?.at;
+    const now = run.seenUntil;
     const to = Math.min(waste.to ?? now, code === 'training-stalled' ? (nextStep ?? now) : now);
-    // One finding has several entries if the number of its GPUs changed.
-    const earlier = run.wastes.slice(0, place).find((one) => one.code === code && one.to === from);
-    const isOver = waste.to !== undefined && from < workEnd && !USE_OF[code] && nextStep !== undefined;
-    const recoveredAt = isOver ? Math.max(nextStep, to) : undefined;
+    const useOf = (one: { code: FindingCode; from: Ms }): Use =>
+      one.from >= workEnd ? 'afterEnd' : (USE_OF[one.code] ?? 'stalled');
+    // One fault often raises several findings, at once or in a row.
+    const isWith = (other: Waste): boolean => useOf(other) === useOf(waste) && other.from <= to && from <= (other.to ?? now);
+    const isOver = waste.to !== undefined && useOf(waste) === 'stalled' && nextStep !== undefined;
     const incident =
       ofWaste.get(waste) ??
-      (earlier && ofWaste.get(earlier)) ??
-      begin({ ...(fault && incidentOf(fault)), at: from, finding: code, recoveredAt });
+      [...ofWaste].find(([other]) => isWith(other))?.[1] ??
+      this.begin({
+        ...(fault && incidentOf(fault)),
+        at: from,
+        finding: code,
+        recoveredAt: isOver ? Math.max(nextStep, to) : undefined,
+      });
     ofWaste.set(waste, incident);
     const common = { incident, gpus, isProven: true };
-    story.wastes.push({ from, to: Math.min(to, workEnd), use: USE_OF[code] ?? 'stalled', ...common });
-    story.wastes.push({ from: Math.max(from, workEnd), to, use: 'afterEnd', ...common });
+    const parts: Period[] = [
+      { from, to: Math.min(to, workEnd), use: useOf(waste), ...common },
+      { from: Math.max(from, workEnd), to, use: 'afterEnd', ...common },
+    ];
+    story.wastes.push(...parts.filter((part) => part.to > part.from));
   }
-  story.wastes = story.wastes.filter(({ from, to }) => to > from);
-  return story;
 }
+
+/** As of the run's `seenUntil`. */
+export const storyOf = (run: Run): Story => new Teller(run).tell();

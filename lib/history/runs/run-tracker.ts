@@ -114,6 +114,7 @@ export class RunTracker {
 
   private notice({ transitions, verdicts, isFirst }: Batch): void {
     const now = this.fleet.now();
+    if (now - (this.watch.until ?? now) > 2 * TICK_MS) this.tick();
     for (const { id, gone } of transitions) if (gone) this.noticeGone(id, now);
     for (const [id, verdict] of verdicts) {
       const row = this.fleet.rows.get(id);
@@ -139,7 +140,7 @@ export class RunTracker {
     // A row also goes when the right to list it does. Its record then has all that is known.
     if (!this.fleet.isDeleted(subject?.job?.uid, run.summary)) return;
     this.tick();
-    run.end(now);
+    run.end(this.watch.lastLiveAt(now));
     this.justGone.set(id, run);
     this.tell((listener) => listener.onEnd?.(run));
   }

@@ -1,4 +1,5 @@
 // A job of four pods with one GPU each, over hours of made-up time, under the real sampler and tracker.
+import { expect } from 'vitest';
 import { objectsOf, sampled } from '@/lib/fleet/samples/sampler.fixture';
 import { at, Run, START } from '@/lib/judge/diagnosis/run.fixture';
 import { accountOf, usageOf } from './account';
@@ -31,11 +32,13 @@ function folderWith(runs, files) {
   };
 }
 
-export function training(scripts, { annotations = {}, others = () => '' } = {}) {
+export function training(scripts, { annotations = {}, others = () => '', onOtherStream = undefined } = {}) {
   const { job, pods } = new Run({ annotations });
   const print = (name, now) =>
     (name.endsWith('master-0') ? scripts.map((script) => script(now)).join('') : '') + others(name, now);
-  const site = sampled(objectsOf({ job, pods }), print);
+  const site = sampled(objectsOf({ job, pods }), print, {
+    printOther: onOtherStream && ((name, now) => (name.endsWith('master-0') ? onOtherStream(now) : '')),
+  });
   const files = new Map();
   let made = 0;
   const world = {
@@ -60,6 +63,7 @@ export function training(scripts, { annotations = {}, others = () => '' } = {}) 
       const verdict = site.board.verdictOf({ namespace: 'ml', resource: 'pytorchjobs.kubeflow.org', name });
       return world.views(verdict, hidden);
     },
+    incidents: (name = 'train') => world.tracker.runs.get(`ml/pytorchjobs.kubeflow.org/${name}`).usage().incidents,
     says(type) {
       job.status.conditions = [{ type, status: 'True', lastTransitionTime: at(second()) }];
       job.spec.runPolicy.suspend = type === 'Suspended';
@@ -108,4 +112,28 @@ export function training(scripts, { annotations = {}, others = () => '' } = {}) 
   };
   world.start();
   return world;
+}
+
+/** In seconds of the whole job. What is not named must be nothing. */
+export function expectUses({ gpuSeconds }, expected, within = 3) {
+  const seconds = Object.entries(gpuSeconds).map(([use, value]) => {
+    const wanted = expected[use] ?? 0;
+    const [least, most] = Array.isArray(wanted) ? wanted : [wanted - (wanted && within), wanted + within];
+    return [use, value / GPUS >= least && value / GPUS <= most ? expected[use] : value / GPUS];
+  });
+  expect(Object.fromEntries(seconds)).toEqual(expected);
+}
+
+/** What has come since the log was last read. */
+export const LAST_MINUTE = [0, 65];
+
+export async function restart(job, from) {
+  await job.until(from);
+  job.says('Suspended');
+  job.terminate();
+  await job.until(from + 30);
+  job.remove();
+  await job.until(from + 40);
+  job.says('Running');
+  job.create();
 }

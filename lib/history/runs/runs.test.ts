@@ -6,37 +6,13 @@ import { heldIn } from '@/lib/api/runs';
 import { named } from '@/lib/fleet/samples/sampler.fixture';
 import { at, Run, START, TIMED_OUT } from '@/lib/judge/diagnosis/run.fixture';
 import { RunCounters } from '@/lib/server/run-counters';
-import { GPUS, training, trains } from './runs.fixture';
+import { expectUses, GPUS, LAST_MINUTE, restart, training, trains } from './runs.fixture';
 
 const MINUTE = 60;
 const time = (seconds) => at(seconds).replace('.000', '');
 
 beforeEach(() => vi.useFakeTimers({ now: START }));
 afterEach(() => vi.useRealTimers());
-
-/** In seconds of the whole job. What is not named must be nothing. */
-function expectUses({ gpuSeconds }, expected, within = 3) {
-  const seconds = Object.entries(gpuSeconds).map(([use, value]) => {
-    const wanted = expected[use] ?? 0;
-    const [least, most] = Array.isArray(wanted) ? wanted : [wanted - (wanted && within), wanted + within];
-    return [use, value / GPUS >= least && value / GPUS <= most ? expected[use] : value / GPUS];
-  });
-  expect(Object.fromEntries(seconds)).toEqual(expected);
-}
-
-/** What has come since the log was last read. */
-const LAST_MINUTE = [0, 65];
-
-async function restart(job, from) {
-  await job.until(from);
-  job.says('Suspended');
-  job.terminate();
-  await job.until(from + 30);
-  job.remove();
-  await job.until(from + 40);
-  job.says('Running');
-  job.create();
-}
 
 const timeouts = (moment) => (name, now) => (now === moment && !name.endsWith('worker-1') ? `${TIMED_OUT}\n` : '');
 
@@ -57,9 +33,7 @@ describe('a hang and a restart', () => {
     expectUses(view, { starting: 200, stalled: 1930, redone: 200, training: [1595, 1660], unknown: LAST_MINUTE });
     expect(Math.abs(heldIn(view.gpuSeconds) - GPUS * 3990)).toBeLessThanOrEqual(2 * GPUS);
     expect(view.chart.periods.map(({ use }) => use).join()).toMatch(/^starting,training,stalled,starting,redone,training/);
-    expect(job.tracker.runs.values().next().value.usage().incidents).toEqual([
-      { ...ending, at: START + 1100_000, recoveredAt: START + 3140_000, fromLogs: true },
-    ]);
+    expect(job.incidents()).toEqual([{ ...ending, at: START + 1100_000, recoveredAt: START + 3140_000, fromLogs: true }]);
   });
 
   test('show a person without logs no step and no cause from them, and one without pods nothing', async () => {
@@ -113,13 +87,25 @@ describe('a hang and a restart', () => {
   });
 });
 
+test('failures are counted by their own causes, in whatever order they come', async () => {
+  const job = training([trains(10, 600), trains(2000, 2500, 592), trains(2600, 9000, 1000)]);
+  const registry = new Registry();
+  const counters = new RunCounters(job.tracker, registry);
+  await job.until(2500).then(() => counters.update());
+  job.restartInPlace([2], 137, 'OOMKilled');
+  await job.until(2700).then(() => counters.update());
+  const counted = (await registry.getSingleMetricAsString('trainwatch_failures_total')).match(/(?<=cause=).* [1-9]/g);
+  expect((await job.view()).attempts).toMatchObject([{ lastStep: 1092 }, { firstStep: 1000 }]);
+  expect(counted).toEqual(['"out-of-memory"} 1', '"training-stalled"} 1']);
+});
+
 test('a stall that ends by itself is an incident within its attempt', async () => {
   const job = training([trains(10, 600), trains(2000, 9000, 592)]);
   await job.until(2500);
   const view = await job.view();
   expect(view.attempts).toMatchObject([{ endedAt: undefined, cause: undefined }]);
   expectUses(view, { starting: 10, stalled: 1400, training: [1025, 1090], unknown: LAST_MINUTE });
-  expect(job.tracker.runs.values().next().value.usage().incidents).toMatchObject([{ recoveredAt: START + 2000_000 }]);
+  expect(job.incidents()).toMatchObject([{ recoveredAt: START + 2000_000 }]);
 });
 
 test.each([
@@ -207,7 +193,7 @@ describe('an attempt', () => {
     job.remove();
     job.create();
     await job.until(305);
-    expect((await job.view()).attempts).toMatchObject([{ cause: 'unknown' }, { startedBy: 'operator' }]);
+    expect((await job.view()).attempts).toMatchObject([{ cause: undefined }, { startedBy: 'operator' }]);
     const involvedObject = { apiVersion: job.job.apiVersion, kind: 'PyTorchJob', namespace: 'ml', name: 'train', uid: 'job' };
     const metadata = { namespace: 'ml', name: 'told', uid: 'told' };
     job.site.put({
@@ -243,7 +229,7 @@ describe('an attempt', () => {
     await job.until(2610);
     const { attempts } = await job.view();
     expect([attempts.length, attempts.reduce((sum, { count = 1 }) => sum + count, 0)]).toEqual([100, 131]);
-    expect(job.tracker.runs.values().next().value.usage().incidents).toMatchObject([{ cause: 'out-of-memory' }]);
+    expect(job.incidents()).toMatchObject([{ cause: 'out-of-memory' }]);
   });
 });
 
@@ -279,7 +265,7 @@ test.each([
   const id = 'ml/pytorchjobs.kubeflow.org/';
   expect(await job.view([], 'next-train')).toMatchObject({ copyOf: { id: `${id}train`, uid: 'job' }, stepsRedone });
   expect((await job.view()).copies).toEqual([{ id: `${id}next-train`, uid: 'next-job' }]);
-  expect(job.tracker.runs.get(`${id}next-train`).usage().incidents).toMatchObject(incidents);
+  expect(job.incidents('next-train')).toMatchObject(incidents);
 });
 
 test('whatever happens, the parts add up to the time held, and no more is training than was watched and trained', async () => {

@@ -39,7 +39,7 @@ export class TrackedRun {
     this.summary = summary;
     this.restOn(restsOn);
     if (!this.followed) this.waiting = { verdict, at: now };
-    return this.followed?.see(verdict, summary.findings, now) ?? false;
+    return this.followed?.see(verdict, summary.findings, now, this.watch.lastLiveAt(now)) ?? false;
   }
 
   restOn(resources: readonly string[]): void {

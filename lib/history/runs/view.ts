@@ -12,10 +12,10 @@ import { accountOf, asUnknown, gpuSecondsIn, rounded, type Account, type Piece }
 import { FollowedRun } from './followed-run';
 import { heldNow } from './held';
 import { originNamedBy } from './origin';
-import type { Ending } from './periods';
+import type { Ending } from './endings';
 import { runWithout } from './seen-run';
 
-function attemptView({ startedAt, startedBy, marks, count }: RecordedAttempt, { at, fault }: Ending = {}): Attempt {
+function attemptView({ startedAt, startedBy, marks, count }: RecordedAttempt, { at, fault }: Partial<Ending> = {}): Attempt {
   const counted = marks.filter((mark) => positionOf(mark) !== undefined);
   const [first, last] = [counted.find(({ step }) => step !== undefined) ?? counted[0], counted.at(-1)];
   const { cause, finding, pod, node, blamesNode, message } = fault ?? {};

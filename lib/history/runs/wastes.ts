@@ -17,13 +17,13 @@ function wasteOf(wastes: Waste[], { code, since }: DatedFinding, gpus: number | 
   const isSame = last !== undefined && since < (last.to ?? Infinity) - SAME_TIME;
   if (isSame && last.gpus === gpus) return last;
   if (isSame) last.to ??= now;
-  const waste = { code, from: isSame ? (last.to ?? now) : Math.max(Math.min(since, now), last?.to ?? 0), gpus };
+  const waste = { code, raisedAt: now, from: isSame ? (last.to ?? now) : Math.max(Math.min(since, now), last?.to ?? 0), gpus };
   wastes.push(waste);
   return waste;
 }
 
 /** `shown` are the codes that the job's row shows. Returns whether a waste has begun or ended. */
-export function noteWastes(run: Run, verdict: Verdict, shown: readonly { code: FindingCode }[], now: Ms): boolean {
+export function noteWastes(run: Run, verdict: Verdict, shown: readonly { code: FindingCode }[], now: Ms, goneAt: Ms): boolean {
   const { findings, diagnosis, subject } = verdict;
   if (findings.length + run.wastes.length === 0) return false;
   const before = run.wastes.filter(({ to }) => to === undefined);
@@ -40,7 +40,7 @@ export function noteWastes(run: Run, verdict: Verdict, shown: readonly { code: F
       if (lostNode) waste.fault ??= { at: waste.from, cause: 'evicted', node: lostNode, blamesNode: true };
       return waste;
     });
-  for (const waste of before) if (!present.includes(waste)) waste.to = now;
+  for (const waste of before) if (!present.includes(waste)) waste.to = Math.max(waste.from, goneAt);
   if (run.wastes.length > MAX_WASTES) {
     const lengths = run.wastes.map(({ from, to = Infinity }) => to - from);
     run.wastes.splice(lengths.indexOf(Math.min(...lengths)), 1);

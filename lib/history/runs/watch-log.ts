@@ -1,6 +1,7 @@
 // When a server had live data. It is kept beside the records, so that a report can say what it did not see.
 import * as z from 'zod';
 import type { Ms } from '@/lib/model/objects/types';
+import { SECOND } from '@/lib/model/time';
 import type { Interval } from '@/lib/sources/dumps/recorded-run';
 import { jsonIn } from '@/lib/util/input';
 import type { AtomicFiles } from '../atomic-files';
@@ -8,6 +9,9 @@ import type { AtomicFiles } from '../atomic-files';
 /** The dump reader and the index skip a name that starts with a dot. */
 const FILE = '.watched';
 const MAX_INTERVALS = 1000;
+/** It is told about once a second that the data is live. */
+const MISSED_TICKS = 30 * SECOND;
+const CATCHES_UP_WITHIN = 3 * SECOND;
 
 const fileShape = z.object({ keptFrom: z.number(), watched: z.array(z.tuple([z.number(), z.number()])) });
 
@@ -25,6 +29,7 @@ export class WatchLog {
   /** Records from before this have been removed to make room. */
   keptFrom: Ms = 0;
   private open?: Interval;
+  private staleSince?: Ms;
 
   /** Without files it lasts as long as the process. */
   constructor(
@@ -41,14 +46,23 @@ export class WatchLog {
     return this.intervals.at(-1)?.[1];
   }
 
+  /** The last time at which something that has now gone is known to have been there. */
+  lastLiveAt(now: Ms): Ms {
+    const isBack = this.open !== undefined && now - this.open[0] > CATCHES_UP_WITHIN;
+    return isBack ? now : Math.min(now, this.staleSince ?? now);
+  }
+
   noteLive(now: Ms): void {
+    // The process was stopped, as on a laptop that slept.
+    if (this.open && now - this.open[1] > MISSED_TICKS) this.noteStale(undefined);
     this.open = [this.open?.[0] ?? Math.max(now, this.until ?? 0), Math.max(now, this.until ?? 0)];
   }
 
   /** `since` is when the data was last known to be current. */
   noteStale(since: Ms | undefined): void {
     if (!this.open) return;
-    this.closed = unionOf([...this.closed, [this.open[0], Math.min(this.open[1], since ?? Infinity)]]);
+    this.staleSince = Math.max(this.open[0], Math.min(this.open[1], since ?? Infinity));
+    this.closed = unionOf([...this.closed, [this.open[0], this.staleSince]]);
     this.open = undefined;
   }
 

@@ -2,7 +2,7 @@
 import { groupBy } from '@/lib/util/collections';
 import type { Replica, Role } from '@/lib/model/job';
 import type { Ms, Pod } from '@/lib/model/objects/types';
-import { endOf, hasEnded, hasSucceeded, trainingContainer } from '@/lib/model/pods';
+import { endOf, hasEnded, hasSucceeded, isActive, trainingContainer } from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
 import { byName } from '@/lib/util/words';
 import { failuresOf, hasLasted, type Failure } from './failures';
@@ -51,7 +51,7 @@ export function memberOf(pod: Pod, replica: Replica, reading: Reading, since?: M
 }
 
 /** Within its type, it is the same for all tries of one replica. A JobSet's indexes start again in each of its Jobs. */
-export const slotOf = ({ pod, index }: Member, { wanted }: Replica): string =>
+export const slotOf = ({ pod, index }: Pick<Member, 'pod' | 'index'>, { wanted }: Replica): string =>
   wanted === 1 ? '' : index === undefined ? pod.name : `${pod.owner?.name}/${index}`;
 
 /**
@@ -76,6 +76,18 @@ export function membersOf(reading: Reading, tails: readonly PodLog[] = [], since
       .sort((a, b) => (a.index ?? 0) - (b.index ?? 0) || byName(a.pod, b.pod));
   };
   return model.replicas.toSorted((a, b) => ROLE_ORDER.indexOf(a.role) - ROLE_ORDER.indexOf(b.role)).flatMap(ofReplica);
+}
+
+/** For following the training: a pod that has replaced a failed one counts at once. */
+export function activeMembersOf(reading: Reading): Member[] {
+  const replicas = reading.model.replicas.map((replica) => {
+    const active = replica.pods.filter(isActive);
+    const slots = new Set(active.map((pod) => slotOf({ pod, index: reading.model.indexOf(pod) }, replica)));
+    const isReplaced = (pod: Pod): boolean =>
+      !isActive(pod) && slots.has(slotOf({ pod, index: reading.model.indexOf(pod) }, replica));
+    return active.length === replica.pods.length ? replica : { ...replica, pods: replica.pods.filter((pod) => !isReplaced(pod)) };
+  });
+  return membersOf({ ...reading, model: { ...reading.model, replicas } });
 }
 
 /** Those that take part in the collectives. A Ray head with no GPU does not. */

@@ -34,12 +34,12 @@ export function totalsInWords({ totals: { jobs, gpuSecondsHeld: held, gpuSeconds
   return `${plural(jobs, 'job')} held ${gpuHours(held)} GPU-hours. ${formatShare(trainedShare)} of that trained, ${lost} was lost${unknown}.`;
 }
 
-export function recoveryInWords({ recovery: { faults, recovered, medianSeconds = 0, longestSeconds = 0 } }: Report): string {
+export function recoveryInWords({ recovery: { faults, recovered, medianSeconds, longestSeconds = 0 } }: Report): string {
   if (faults === 0) return 'No fault was seen.';
   if (recovered === 0) return `${plural(faults, 'fault')}. No step was seen after ${faults === 1 ? 'it' : 'them'}.`;
-  const [median, longest] = [medianSeconds, longestSeconds].map((seconds) => formatDuration(seconds * 1000));
-  const time = recovered === 1 ? `after ${median}` : `after a median of ${median}, and ${longest} at most`;
-  return `${formatCount(recovered)} of ${plural(faults, 'fault')} ended in new steps, ${time}.`;
+  const [median, longest] = [medianSeconds ?? 0, longestSeconds].map((seconds) => formatDuration(seconds * 1000));
+  const time = median === longest ? `after ${median}` : `after a median of ${median}, and ${longest} at most`;
+  return `${formatCount(recovered)} of ${plural(faults, 'fault')} ended in new steps${medianSeconds === undefined ? '' : `, ${time}`}.`;
 }
 
 export function freedInWords({ freed: { jobs, gpus, gpusByPolicy } }: Report): string {

@@ -31,6 +31,10 @@ export interface RecordedAttempt {
   /** Who suspended the job, and so begins the next attempt. */
   stoppedBy?: Starter;
   endedAt?: Ms;
+  /** Its pods went while nobody watched, so it is dated by when they were last seen. */
+  isEndUnseen?: boolean;
+  /** The pod that showed its steps has succeeded, so the next steps are another pod's own. */
+  isCountOver?: boolean;
   fault?: Fault;
   marks: Mark[];
   count?: number;
@@ -40,6 +44,8 @@ export interface RecordedAttempt {
 export interface Waste {
   code: FindingCode;
   from: Ms;
+  /** When it was first shown. */
+  raisedAt?: Ms;
   /** Absent while it lasts. */
   to?: Ms;
   /** Absent for all that the job held. */
@@ -54,6 +60,8 @@ export interface Origin {
   /** What ended it, and how far it had come. */
   fault?: Fault;
   reached?: Mark;
+  /** The uid of the job in which that fault began, if that was an earlier one still. */
+  faultOf?: string;
 }
 
 /** The facts. All figures are worked out from them. */
@@ -78,6 +86,12 @@ export type UsageSpan = [from: Ms, to: Ms, use: Use, gpuSeconds: number, inciden
 
 export interface RunIncident extends Omit<Fault, 'message'> {
   recoveredAt?: Ms;
+  /** Its beginning or the first step after it was not seen, so the time between them is not known. */
+  isRough?: boolean;
+  /** Its pods were stopped, and nothing shows why. */
+  isUnexplained?: true;
+  /** It stands for this many. */
+  count?: number;
   /** It began in the job that has this uid, and went on in this copy. */
   of?: string;
 }
