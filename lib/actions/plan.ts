@@ -5,7 +5,7 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { Decision } from '@/lib/judge/plans/decide';
 import { decisionFor } from '@/lib/judge/plans/decide';
 import { previewOf } from '@/lib/judge/plans/preview';
-import { hasFinding, trainingNotesFor } from '@/lib/judge/plans/training-notes';
+import { hasFinding, isSaving, trainingNotesFor } from '@/lib/judge/plans/training-notes';
 import { rightsOf, type Right } from '@/lib/model/steps';
 import { idOf } from '@/lib/model/subject';
 import { toYaml } from '@/lib/util/yaml';
@@ -31,9 +31,9 @@ function idFor(action: ActionName, decision: Decision, { subject, reading }: Ver
     warnings: decision.recipe.warnings,
     isOverride: decision.isOverride,
   };
-  // Steps may advance meanwhile, but a job that has recovered is not the one whose restart was confirmed.
-  const isHung = action === 'restart' && hasFinding(seen, 'training-stalled');
-  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects, isHung];
+  // Steps may advance meanwhile, but a job that has recovered, or has begun a save, is not the one whose restart was confirmed.
+  const training = action === 'restart' && [hasFinding(seen, 'training-stalled'), isSaving(seen)];
+  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects, training];
   return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24);
 }
 

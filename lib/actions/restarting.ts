@@ -17,6 +17,8 @@ import type { StepResult } from './write';
 /** The operator's writes to the status can make ours conflict. */
 const TRIES = 5;
 export const STAYS = 'The job stays suspended. Resume it once its old pods have gone.';
+/** The suspension is not taken back: an operator that is only slow may have read it, and would then delete a live job's pods. */
+const RUNS_ON = 'The pods still run, but the suspension is stored: the operator stops them when it is back, and nothing resumes the job.';
 
 export interface RestartPorts {
   before: Reading;
@@ -57,7 +59,7 @@ function describeStop(now: Reading, pods: readonly Pod[]): string {
   if (pods.length === 0) return `The suspension is not complete. ${hint}`;
   return pods.every(isTerminating)
     ? `Old pods have not stopped: ${named(pods)}.`
-    : `Nothing has deleted ${named(pods)} yet. ${hint}`;
+    : `Nothing has deleted ${named(pods)} yet. ${hint} ${RUNS_ON}`;
 }
 
 /** The job once it has stopped, or why it is not to be resumed. */

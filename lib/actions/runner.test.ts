@@ -88,6 +88,12 @@ describe('done means that the effect was read back', () => {
     expect([result.written.length, Math.floor(result.elapsedMs / 1000)]).toEqual([1, 60]);
   });
 
+  test('a restart that no operator acts on says that the pods still run', async () => {
+    const unheeded = (ms) => restarting(ms).with(({ items }) => items.forEach(({ metadata }) => delete metadata.deletionTimestamp));
+    const { message } = await run('restart', firstGeneration(), { readBack: unheeded });
+    expect(message).toMatch(/pods still run.*stops them when it is back, and nothing resumes the job/);
+  });
+
   test('a restart tries its resume again after a conflict, and is not done without new pods', async () => {
     let isResumed = false;
     const reply = (count) => (

@@ -83,7 +83,14 @@ describe('the plan', () => {
 
   test('says that a Volcano Job queues again, and needs an override where its gang would not wait', () => {
     expect(said(volcano().plan('restart'))).toMatch(/queues again.*uses a retry: 1 of 3/);
-    expect(volcano().spec({ minAvailable: 1 }).plan('restart')).toMatchObject({ offered: false, overridable: true });
+    for (const minAvailable of [1, 0, null])
+      expect(volcano().spec({ minAvailable }).plan('restart')).toMatchObject({ offered: false, overridable: true });
+  });
+
+  test('warns where the operator may be down', () => {
+    const miscounted = pytorch().status({ replicaStatuses: { Master: { active: 1 }, Worker: { active: 9 } } }).later(600);
+    expect(said(miscounted.plan('restart'))).toMatch(/Check first that .* runs.*nothing resumes the job/);
+    expect(said(pytorch().plan('restart'))).not.toContain('Check first');
   });
 });
 
@@ -139,6 +146,21 @@ describe('with logs', () => {
     expect(said(plan)).toMatch(words);
   });
 
+  const SAVING = [...steps(1, 1200), [1200.5, 'saving checkpoint at iteration 1200 to /ckpt']];
+
+  test.each([
+    [1205, /^It is saving a checkpoint/],
+    [5000, /^It hangs inside a save.*incomplete/],
+  ])('it warns first of a save that has not ended at %i s', async (seconds, words) => {
+    expect((await planAt(seconds, SAVING)).warnings[0]).toMatch(words);
+  });
+
+  test('a save that begins changes its id, until the save ends', async () => {
+    const ended = [...SAVING, [1203, 'successfully saved checkpoint from iteration 1200 to /ckpt']];
+    const [before, during, after] = await Promise.all([steps(1, 1200), SAVING, ended].map((log) => planAt(1205, log)));
+    expect([during.id === before.id, after.id === before.id]).toEqual([false, true]);
+  });
+
   test('it warns of a checkpoint that may hold the NaN', async () => {
     expect(said(await planAt(1270, [...steps(1, 1199), ...nan]))).toContain('may already hold the NaN');
   });
@@ -162,6 +184,7 @@ describe('with logs', () => {
     ['new pods that print steps', 120, 0, steps(60, 100), 'Restarted 2 min ago: steps advance again'],
     ['new pods that print none', 120, 0, [[1, 'loading']], 'Restarted 2 min ago: no step yet'],
     ['old pods that print steps', 180, 60, steps(1, 170), 'Restarted 2 min ago: no step yet'],
+    ['new pods that hang again', 3000, 0, steps(1, 100), 'Restarted 50 min ago: stalled again'],
     ['a restart long ago', 4000, 0, steps(3900, 3999), undefined],
   ])('the row after %s', async (_, seconds, restartedAt, entries, words) => {
     const change = ({ job }) => (job.metadata.annotations[ANNOTATIONS.restartedAt] = at(restartedAt));

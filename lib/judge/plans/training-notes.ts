@@ -1,10 +1,11 @@
 // What the logs add to the plans of Restart and Run Again. They inform the person, and decide no write.
 import type { ActionName, Plan } from '@/lib/api/actions';
 import type { Progress } from '@/lib/api/diagnosis';
-import type { FindingCode } from '@/lib/api/findings';
+import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { Recipe } from '@/lib/model/steps';
 import { formatCount, formatDuration, formatExact, plural } from '@/lib/util/format';
 import { currentLogs, leadingLog, saysDone } from '../diagnosis/live-logs';
+import { pauseOf } from '../diagnosis/pause';
 import { progressOf } from '../diagnosis/progress';
 import type { Verdict } from '../judge';
 
@@ -23,6 +24,12 @@ export function isTrainingDone({ reading }: Verdict): boolean | undefined {
   if (!logs || currentLogs(logs).length === 0) return undefined;
   const { step, total, epoch } = leadingLog(logs)?.track ?? {};
   return saysDone(currentLogs(logs)) || (step !== undefined && step === total && epoch === undefined);
+}
+
+/** The log shows that a save began, and neither its end nor a later step. */
+export function isSaving({ reading }: Verdict): boolean {
+  const logs = reading?.context.signals?.logs?.value;
+  return logs !== undefined && reading !== undefined && pauseOf(logs, reading)?.sideWork?.what === 'save';
 }
 
 /** Steps that count within one epoch cannot be subtracted from one another. */
@@ -57,8 +64,20 @@ function doubtAbout(seen: Verdict, progress: Progress | undefined): string | und
   if (hasFinding(seen, 'loss-not-finite') || progress?.lossNotFinite)
     return 'The newest checkpoint may already hold the NaN, and the new pods would load it. Check it first, and move it away if it does.';
   const isAdvancing = !hasFinding(seen, 'training-stalled') && progress?.at !== undefined && !progress.pause;
-  if (isAdvancing) return `The job is not known to hang: its last step was at ${formatExact(progress.at ?? '')}.`;
-  return progress?.pause?.for === 'save' ? 'It is saving a checkpoint, which a restart may leave incomplete.' : undefined;
+  return isAdvancing ? `The job is not known to hang: its last step was at ${formatExact(progress.at ?? '')}.` : undefined;
+}
+
+function aboutSave(seen: Verdict): string | undefined {
+  if (!isSaving(seen)) return undefined;
+  return hasFinding(seen, 'training-stalled')
+    ? 'It hangs inside a save, so the newest checkpoint may be incomplete. Check it first, as the new pods may load it.'
+    : 'It is saving a checkpoint, which a restart may leave incomplete. Wait until the save has ended.';
+}
+
+function aboutOperator({ findings, reading }: Verdict, { steps }: Recipe): string | undefined {
+  const undone = findings.find(({ code }) => FINDINGS[code].isOperatorsWork);
+  if (!undone || !steps.some((step) => step.op === 'patch' && step.onceGone)) return undefined;
+  return `Check first that ${reading?.model.operator} runs, as the job has the finding "${FINDINGS[undone.code].title}". If it is down, it stops the pods whenever it is back, and nothing resumes the job.`;
 }
 
 /** `seen` is the job with what this person may know of its logs. */
@@ -80,6 +99,8 @@ export function trainingNotesFor(
   const { step, lastSave } = progress ?? {};
   const stepsLost = progress && stepsLostIn(progress);
   const warnings = [
+    aboutSave(seen),
+    aboutOperator(seen, recipe),
     doubtAbout(seen, progress),
     `${lossInWords(seen, progress)} ${OWN_CHECKPOINTS}`,
     blamedNode && `${blame} The new pods may run on it again. Cordon it first, or use Run Again, which can keep a copy off it.`,

@@ -6,7 +6,7 @@ import { hasEnded, hasNotEnded, hasSucceeded } from '../../pods';
 import { podsThat } from '@/lib/util/words';
 import { ttlConsequences } from '../shared';
 import { deletedBy, evictionConsequences } from './eviction';
-import { isElastic, isOutOfRetries, type VolcanoJob } from './job';
+import { isOutOfRetries, type VolcanoJob } from './job';
 import { isRestart } from './verdict';
 
 export const COMMANDS = resourceType('commands', 'bus.volcano.sh', 'Command');
@@ -83,7 +83,7 @@ function restartWayOf(job: VolcanoJob, dueAction: string | undefined, isPolicyWa
     replacesPods: true,
   });
   // Volcano replaces each pod as soon as it has gone. Only a gang of all the pods holds the new ones back.
-  const overrideBecause = isElastic(job)
+  const overrideBecause = job.total > 1 && job.spec.minAvailable < job.total
     ? 'Its minAvailable is below its number of pods, so Volcano may start new pods while old ones still stop. Suspend and then Resume avoids that.'
     : undefined;
   return { by: 'operator', ...recipe, queuesAgain: true, overrideBecause };
