@@ -1,8 +1,17 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Flags } from './flags';
 import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
 
-const settingsOf = (given) => notifySettingsOf(new Flags({ ...NOTIFY_FLAGS, file: { noVariable: true } }, given, []));
+const settingsOf = (given, isDemo = false) => notifySettingsOf(new Flags({ ...NOTIFY_FLAGS, file: { noVariable: true } }, given, []), isDemo);
+
+test('the sandbox takes a receiver only from the command line', () => {
+  vi.stubEnv('TRAINWATCH_WEBHOOK_URL', 'http://real/');
+  vi.stubEnv('TRAINWATCH_ALERTMANAGER_URL', 'http://real/');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(settingsOf({})).toMatchObject({ webhookUrl: 'http://real/', alertmanagerUrls: ['http://real/'] });
+  expect(settingsOf({}, true)).toBeUndefined();
+  expect(settingsOf({ 'webhook-url': 'http://own/' }, true)).toMatchObject({ webhookUrl: 'http://own/', alertmanagerUrls: [] });
+});
 
 test('a link begins with the public address, which ends with a slash', () => {
   expect(settingsOf({ 'public-url': 'https://a.example/b' })).toBeUndefined();

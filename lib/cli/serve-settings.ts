@@ -66,7 +66,7 @@ export function serveSettingsOf(flags: ServeFlags, isDemo: boolean): Omit<Server
     graceMs: graceOf(flags),
     history: historySettingsOf(flags),
     reclaim: reclaimSettingsOf(flags),
-    notify: notifySettingsOf(flags),
+    notify: notifySettingsOf(flags, isDemo),
     readOnly: flags.isOn('read-only'),
     runsAgainAsServer: flags.isOn('run-again-as-server'),
     links: linksOf(flags, 'link'),
