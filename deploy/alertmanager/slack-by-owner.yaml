@@ -6,10 +6,10 @@ global:
 route:
   receiver: nobody
   routes:
-    # Each owner gets one message for all that happens within group_wait, and then one each group_interval at most.
+    # Each channel gets one message for all that happens within group_wait, and then one each group_interval at most.
     - matchers: ['alertname =~ "TrainingJobFailed|TrainingJobFinding"']
       receiver: platform
-      group_by: [cluster, owner, alertname]
+      group_by: [cluster, alertname]
       group_wait: 30s
       group_interval: 30s
       repeat_interval: 12h

@@ -18,7 +18,8 @@ import type { StepResult } from './write';
 const TRIES = 5;
 export const STAYS = 'The job stays suspended. Resume it once its old pods have gone.';
 /** The suspension is not taken back: an operator that is only slow may have read it, and would then delete a live job's pods. */
-const RUNS_ON = 'The pods still run, but the suspension is stored: the operator stops them when it is back, and nothing resumes the job.';
+const RUNS_ON =
+  'The pods still run, but the suspension is stored: the operator stops them when it is back, and nothing resumes the job.';
 
 export interface RestartPorts {
   before: Reading;

@@ -89,7 +89,8 @@ describe('done means that the effect was read back', () => {
   });
 
   test('a restart that no operator acts on says that the pods still run', async () => {
-    const unheeded = (ms) => restarting(ms).with(({ items }) => items.forEach(({ metadata }) => delete metadata.deletionTimestamp));
+    const unheeded = (ms) =>
+      restarting(ms).with(({ items }) => items.forEach(({ metadata }) => delete metadata.deletionTimestamp));
     const { message } = await run('restart', firstGeneration(), { readBack: unheeded });
     expect(message).toMatch(/pods still run.*stops them when it is back, and nothing resumes the job/);
   });

@@ -86,8 +86,8 @@ export interface Reclaim {
 /** A restart within the last hour. */
 export interface Restarted {
   at: Time;
-  /** What the new pods show. `unknown`: they run, and their logs were not read or have no step. */
-  steps: 'advancing' | 'none' | 'unknown';
+  /** What the new pods show. `unknown`: they run, and their logs were not read or have no step. `stalled`: they advanced, and hang again. */
+  steps: 'advancing' | 'stalled' | 'none' | 'unknown';
 }
 
 export interface JobSummary {
@@ -142,6 +142,8 @@ export interface JobSummary {
   gpuUse?: GpuUse;
   reclaim?: Reclaim;
   restarted?: Restarted;
+  /** A Restart has suspended it, and is still expected to resume it. */
+  restartUnderWay?: true;
 }
 
 export interface JobCondition {

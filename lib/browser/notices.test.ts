@@ -32,3 +32,10 @@ test.each([
   const notices = rows.flatMap((row, index) => (row === RECONNECT ? [] : (noticeOf(row, known, index + 1, connectedAt) ?? [])));
   expect(notices.map(({ title }) => title.replace('ml/a: ', ''))).toEqual(told);
 });
+
+test('a hang that a Restart ends is told once the job is resumed', () => {
+  const known = knownOf(HUNG, 0);
+  expect(noticeOf(job([], { state: 'Suspended', restartUnderWay: true }), known, 1, 0)).toBeUndefined();
+  const resumed = job([], { state: 'Suspended', restarted: { at: '2026-01-01T01:00:00Z', steps: 'none' } });
+  expect(noticeOf(resumed, known, 2, 0)).toEqual({ title: 'ml/a: Ended: Training stalled', body: 'The job was restarted.' });
+});

@@ -43,11 +43,11 @@ function describeFault({ diagnosis, gpusWasted }: JobSummary): string {
 export function noticeOf(job: JobSummary, known: Known, now: number, connectedAt: number): Notice | undefined {
   const about = (what: string, body = ''): Notice => ({ title: `${job.namespace}/${job.name}: ${what}`, body });
   const { state: earlier, findings } = known;
-  const newState = describeNewState(job, earlier);
   let ended: Notice | undefined;
   for (const [code, { seenAt, progressAt = '' }] of findings) {
     const { title, restsOn, severity } = FINDINGS[code];
-    if (job.error || job.findings.some((finding) => finding.code === code)) continue;
+    if (job.error || job.restartUnderWay || job.findings.some((finding) => finding.code === code)) continue;
+    const newState = describeNewState(job, earlier, seenAt);
     const advances = restsOn === 'logs' && FINDINGS[code].wastesGpus && (job.progress?.at ?? '') > progressAt;
     const isShown = newState !== undefined || seenAt >= connectedAt || (advances && !job.progress?.lossNotFinite);
     if (isShown || now - connectedAt > REFOUND_WITHIN_MS) findings.delete(code);

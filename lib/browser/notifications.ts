@@ -50,10 +50,13 @@ function watch(): () => void {
     }
   }
 
+  /** For a job that is being deleted. Its failure may still be waiting for its logs. */
+  function stopWaiting(job: JobSummary | undefined): void {
+    if (job && known && isLive && changed.has(job.id)) review(known, job);
+  }
+
   function forget(id: string): void {
-    const job = jobs.get(id);
-    // Its failure may still be waiting for its logs.
-    if (job && known && isLive && changed.has(id)) review(known, job);
+    stopWaiting(jobs.get(id));
     known?.delete(id);
     if (hasWish({ job: id })) setWish({ job: id }, false);
   }
@@ -68,8 +71,10 @@ function watch(): () => void {
       isLive = data.sync.state === 'live';
     } else if (name === 'changes') {
       data.removed.forEach(forget);
+      const before = jobs;
       jobs = applyChanges(jobs, [data]);
       ids = [...data.updated.map(({ id }) => id), ...(data.deltas ?? []).map(([id]) => id)];
+      for (const id of ids) if (jobs.get(id)?.deletionAt) stopWaiting(before.get(id));
     } else if (name === 'session') {
       setServerTime(data.now);
     } else if (name === 'sync') {

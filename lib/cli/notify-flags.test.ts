@@ -2,7 +2,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Flags } from './flags';
 import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
 
-const settingsOf = (given, isDemo = false) => notifySettingsOf(new Flags({ ...NOTIFY_FLAGS, file: { noVariable: true } }, given, []), isDemo);
+const settingsOf = (given, isDemo = false) =>
+  notifySettingsOf(new Flags({ ...NOTIFY_FLAGS, file: { noVariable: true } }, given, []), isDemo);
 
 test('the sandbox takes a receiver only from the command line', () => {
   vi.stubEnv('TRAINWATCH_WEBHOOK_URL', 'http://real/');

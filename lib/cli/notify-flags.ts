@@ -33,7 +33,9 @@ function publicUrlOf(value: string): string {
 export function notifySettingsOf(flags: NotifyFlags, isDemo: boolean): NotifySettings | undefined {
   const counts = (name: keyof typeof NOTIFY_FLAGS): boolean => !isDemo || flags.isGiven(name);
   const [webhook, page] = (['webhook-url', 'public-url'] as const).map((name) => (counts(name) ? flags.text(name) : undefined));
-  const alertmanagers = (counts('alertmanager-url') ? flags.list('alertmanager-url') : []).map((url) => urlOf('alertmanager-url', url, 'http://alertmanager:9093'));
+  const alertmanagers = (counts('alertmanager-url') ? flags.list('alertmanager-url') : []).map((url) =>
+    urlOf('alertmanager-url', url, 'http://alertmanager:9093'),
+  );
   const settings = {
     alertmanagerUrls: [...new Set(alertmanagers.map(({ href }) => href))],
     webhookUrl: webhook === undefined ? undefined : urlOf('webhook-url', webhook, 'https://hooks.slack.com/services/…').href,

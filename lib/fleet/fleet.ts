@@ -1,4 +1,5 @@
 // One source's store, samples and board. Nothing else calls the judge.
+import type { FindingCode } from '@/lib/api/findings';
 import type { JobRef } from '@/lib/api/jobs';
 import type { Sync } from '@/lib/api/stream';
 import type { DatedFinding } from '@/lib/judge/findings';
@@ -41,6 +42,11 @@ export class Fleet {
     return this.source.sync(hidesNamespaces);
   }
 
+  /** The resources whose watches are behind. Undefined if no row can be trusted. */
+  staleResources(): string[] | undefined {
+    return this.isReady && this.sync().state === 'live' ? [] : undefined;
+  }
+
   subjects(): Subject[] {
     return this.store.graph.keys().flatMap((key) => this.store.subjects.at(key));
   }
@@ -77,6 +83,11 @@ export class Fleet {
   /** It has the findings that its row shows. */
   verdictOf(ref: JobRef): Verdict | undefined {
     return this.board.verdictOf(ref);
+  }
+
+  /** The job has the makings of a finding that is dated from first sight, and may yet show it. */
+  mayRaise(id: string, code: FindingCode): boolean {
+    return this.board.mayRaise(id, code);
   }
 
   subscribe(listener: (batch: Batch) => void): () => void {

@@ -7,6 +7,7 @@ import { ClusterFleet } from './cluster-fleet';
 import type { LogListener } from './samples/log-sampler';
 import type { SignalSettings } from './samples/settings';
 import { ClusterSource, type ClusterScope } from './store/cluster-source';
+import { isBehind } from './store/sync';
 
 /** Changes within this time are judged together. */
 const BATCH_MS = 20;
@@ -78,6 +79,13 @@ export class WatchedFleet extends ClusterFleet {
     const note = this.gpuSampler?.note;
     const { reclaimStopped, notifyProblems } = this;
     return { ...sync, notes: note ? [...sync.notes, note] : sync.notes, reclaimStopped, notifyProblems };
+  }
+
+  override staleResources(): string[] | undefined {
+    const whenLive = super.staleResources();
+    if (whenLive || !this.isReady || this.isCatchingUp) return whenLive;
+    const behind = this.source.allLoops().filter((loop) => loop.standing !== 'forbidden' && isBehind(loop));
+    return behind.length > 0 ? behind.map(({ collection }) => collection.resource) : undefined;
   }
 
   /** Resolves once there are rows, or a reason why there are none. */

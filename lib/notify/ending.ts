@@ -4,7 +4,7 @@ import type { JobState, JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { runsOf } from '@/lib/judge/diagnosis/live-logs';
-import { describeNewState, findingToTell } from '@/lib/judge/triage/needs-person';
+import { describeNewState, findingToTell, wasRestartedSince } from '@/lib/judge/triage/needs-person';
 import { PODS } from '@/lib/model/objects/resources';
 import { failedAt, type Fault } from './fault';
 import type { Ending } from './incident';
@@ -22,6 +22,7 @@ export interface Sight {
 const DELETED: End = { how: 'deleted', description: 'The job was deleted.' };
 const ORPHANS_GONE: End = { how: 'deleted', description: 'The pods have gone or ended.' };
 const RESTARTED: End = { how: 'restarted', description: 'Its pods were restarted or replaced.' };
+const EXITED: End = { how: 'stopped', description: 'The container that showed it no longer runs.' };
 const ADVANCES: End = { how: 'recovered', description: 'The training advances again.' };
 const CLEARED: End = { how: 'cleared', description: 'The job no longer has this finding.' };
 const BY_STATE: Partial<Record<JobState, End['how']>> = { Restarting: 'restarted', Pending: 'cleared' };
@@ -32,7 +33,7 @@ function advances({ progress }: JobSummary, { seenAt }: Fault): boolean {
 
 function endOfSampled(job: JobSummary, fault: Fault, runs: string[], sight: Sight): End | undefined {
   const { finding } = fault.incident;
-  if (fault.run && !runs.includes(fault.run)) return runs.length > 0 ? RESTARTED : CLEARED;
+  if (fault.run && !runs.includes(fault.run)) return runs.every((run) => fault.runs?.includes(run)) ? EXITED : RESTARTED;
   if (finding !== 'training-slowed' && advances(job, fault)) return ADVANCES;
   const showsWork = finding === 'gpus-idle' ? job.gpuUse?.idle === 0 : advances(job, fault);
   return sight.hasSeenIt || (sight.hasWaited && showsWork) ? CLEARED : undefined;
@@ -54,20 +55,24 @@ export function endOf(fault: Fault, fleet: Fleet, sight: Sight): End | 'holds' |
   const { uid, finding } = fault.incident;
   const ref = parseJobId(fault.rowId);
   if (!ref) return 'unseen';
-  const isWithheld = (resource: string): boolean => fleet.source.isWithheld(resource, ref.namespace);
+  // An API server that has just started leaves its CRDs out of discovery.
+  const isHidden = (resource: string): boolean =>
+    sight.hasSeenIt ? fleet.source.isWithheld(resource, ref.namespace) : !fleet.source.isListed(resource, ref.namespace);
   const row = fleet.rows.get(fault.rowId);
   if (!row || row.uid !== uid) {
     if (!fleet.isDeleted(uid, ref)) return 'unseen';
-    if (uid) return DELETED;
-    return isWithheld(PODS.resource) || !(sight.hasSeenIt || sight.hasWaited) ? 'unseen' : ORPHANS_GONE;
+    if (uid) return isHidden(ref.resource) ? 'unseen' : DELETED;
+    return isHidden(PODS.resource) || !(sight.hasSeenIt || sight.hasWaited) ? 'unseen' : ORPHANS_GONE;
   }
   const job = row.summary;
   if (job.findings.some(({ code }) => code === finding)) return 'holds';
   if (!finding) return job.state === 'Unknown' ? 'unseen' : endOfFailure(job, fault);
-  if (job.error || fault.restsOn.some(isWithheld)) return 'unseen';
+  if (job.error || job.restartUnderWay || fault.restsOn.some(isHidden)) return 'unseen';
 
-  const newState = describeNewState(job, fault.state);
-  if (newState) return { how: BY_STATE[job.state] ?? 'stopped', description: newState };
+  const newState = describeNewState(job, fault.state, fault.seenAt);
+  const how = wasRestartedSince(job, fault.seenAt) ? 'restarted' : (BY_STATE[job.state] ?? 'stopped');
+  if (newState) return { how, description: newState };
+  if (!sight.hasSeenIt && fleet.mayRaise(job.id, finding)) return 'unseen';
   const end = FINDINGS[finding].restsOn
     ? endOfSampled(job, fault, runsOf(fleet.subjectOf(ref)?.pods ?? []), sight)
     : (sight.hasSeenIt || sight.hasWaited) && CLEARED;

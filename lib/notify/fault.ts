@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { FINDINGS } from '@/lib/api/findings';
 import { JOB_STATES, type FindingSummary, type JobSummary } from '@/lib/api/jobs';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
+import { runsOf } from '@/lib/judge/diagnosis/live-logs';
 import type { DatedFinding } from '@/lib/judge/findings';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Ms } from '@/lib/model/objects/types';
@@ -21,8 +22,8 @@ export const Fault = z.object({
   restsOn: z.array(z.string()).readonly(),
   /** For a finding from logs or GPU samples: the run of a container that it is about. */
   run: z.string().optional(),
-  /** It was there before the first start, so neither it nor its end is told. */
-  isOld: z.boolean().optional(),
+  /** With `run`: all that the job had. */
+  runs: z.array(z.string()).optional(),
 });
 export type Fault = z.infer<typeof Fault>;
 
@@ -80,5 +81,7 @@ export function faultOf(row: BoardRow, verdict: Verdict, shown: FindingSummary |
     ...wordsFor(shown && { nextStep: '', ...shown, ...finding }, diagnosis, voice.quotes),
     link: voice.publicUrl && linkTo(row, voice.publicUrl),
   };
-  return { incident, rowId: job.id, state: job.state, seenAt: now, restsOn, run: finding?.sample?.runs[0] };
+  const run = finding?.sample?.runs[0];
+  const runs = run === undefined ? undefined : runsOf(verdict.subject.pods);
+  return { incident, rowId: job.id, state: job.state, seenAt: now, restsOn, run, runs };
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { at, Run, START } from '@/lib/judge/diagnosis/run.fixture';
 import { runsOf } from '@/lib/judge/diagnosis/live-logs';
+import { scene } from '@/lib/judge/scene.fixture';
 import { copyInto, namespaces } from '@/lib/server/seen/team.fixture';
 import { serverOn } from './notifier.fixture';
 
@@ -24,7 +25,60 @@ async function started(run, seconds = NOW, earlier = undefined) {
   return server;
 }
 
+/** The master's log shows a hang. */
+async function stall(server) {
+  const [subject] = server.board.subjects();
+  const sample = { at: server.world.time, runs: runsOf(subject.pods.filter(({ name }) => name.includes('master'))) };
+  server.board.restoreSampled(subject, [{ code: 'training-stalled', since: START, message: '', nextStep: '', rule: '', sample }]);
+  await server.pass(5);
+  return server;
+}
+
 describe('a failure', () => {
+  const deleting = (run) => run.with(({ job }) => (job.metadata.deletionTimestamp = at(NOW + 8)));
+
+  test.each([
+    ['a TTL of 0', [failed(NOW + 8)], ['failed began']],
+    ['a TTL of 0, in the foreground', [failed(NOW + 8), deleting(failed(NOW + 8))], ['failed began']],
+    ['a deletion in the same second', [deleting(healthy()), deleting(failed(NOW + 8))], []],
+  ])('is told unless the deletion came first: %s', async (_, versions, told) => {
+    const server = await started(healthy());
+    for (const run of versions) change(server, run);
+    sceneOf(failed()).items.forEach(server.remove);
+    await server.pass(20);
+    expect(server.told()).toEqual(told);
+  });
+
+  test('from before the first start is not told when it comes into view late', async () => {
+    const server = serverOn({ now: START + (NOW + 60) * 1000, items: [] });
+    await server.pass(3);
+    change(server, failed());
+    await server.pass(10);
+    expect(server.told()).toEqual([]);
+  });
+
+  test('of a job that was seen to run is told, although its clock is behind', async () => {
+    const server = await started(healthy());
+    change(server, failed(NOW - 30));
+    await server.pass(5);
+    expect(server.told()).toEqual(['failed began']);
+  });
+
+  test.each([
+    ['rayjobs.ray.io', ['failed began']],
+    ['pytorchjobs.kubeflow.org', []],
+    ['pods', []],
+  ])('while the watch on %s is behind gives %j', async (resource, told) => {
+    const server = await started(healthy());
+    server.board.staleResources = () => [resource];
+    change(server, failed());
+    await server.pass(30);
+    expect(server.told()).toEqual(told);
+    server.board.staleResources = () => [];
+    await server.pass(5);
+    expect(server.told()).toEqual(['failed began']);
+  });
+
   test('is told once, also across a restart, and its alert runs out with no claim of recovery', async () => {
     const first = await started(healthy());
     change(first, failed());
@@ -100,6 +154,7 @@ describe('a finding', () => {
 
   test.each([
     ['the data is stale', (server) => (server.world.sync = { state: 'stale', notes: [] })],
+    ['its own watch is behind', (server) => (server.board.staleResources = () => ['pytorchjobs.kubeflow.org'])],
     ['the right to list it is lost', (server) => (server.board.source.isWithheld = () => true)],
   ])('does not end while %s', async (_, blind) => {
     const server = await started(stuck());
@@ -116,6 +171,8 @@ describe('a finding', () => {
     stuck().pods.forEach(server.remove);
     await server.pass(600);
     expect(server.told()).toEqual([BEGAN]);
+    // The browser's notifications go by this.
+    expect([...server.board.rows.values()][0].summary.error).toContain('cannot be listed');
   });
 
   test('does not begin while the data is stale', async () => {
@@ -130,13 +187,7 @@ describe('a finding', () => {
   });
 
   test('from logs outlasts a restart until something shows its end', async () => {
-    const first = await started(healthy());
-    const [subject] = first.board.subjects();
-    const sample = { at: first.world.time, runs: runsOf(subject.pods) };
-    first.board.restoreSampled(subject, [
-      { code: 'training-stalled', since: START, message: '', nextStep: '', rule: '', sample },
-    ]);
-    await first.pass(5);
+    const first = await stall(await started(healthy()));
     expect(first.told()).toEqual(['training-stalled began']);
     const second = await started(healthy(), NOW + 60, first);
     await second.pass(HOUR);
@@ -147,6 +198,56 @@ describe('a finding', () => {
     );
     await second.pass(6);
     expect([second.told(), second.firing()]).toEqual([['training-stalled restarted'], []]);
+  });
+
+  test('that wastes GPUs is told beside a disagreement that does not', async () => {
+    const server = await started(healthy().with(({ job }) => (job.status.replicaStatuses.Worker = { active: 5 })));
+    await server.pass(90);
+    await stall(server);
+    expect(server.told()).toEqual(['replica-counts-differ began', 'training-stalled began']);
+  });
+
+  test.each([
+    ['resumes the job', 'restarted'],
+    ['is cut short', 'stopped'],
+  ])('outlasts a Restart that %s, and then ends as %s', async (_, how) => {
+    const server = await stall(await started(healthy()));
+    const suspended = (suspend, generation, annotations) =>
+      healthy().with(({ job }) => {
+        job.spec.runPolicy.suspend = suspend;
+        Object.assign(job.metadata, { generation, annotations });
+        job.status = { conditions: [{ type: 'Suspended', status: 'True', lastTransitionTime: at(NOW + 13) }] };
+      }).job;
+    server.put(suspended(true, 2, { 'trainwatch/restarting': `${at(NOW + 13)} generation=2` }));
+    await server.pass(20);
+    expect(server.told()).toEqual(['training-stalled began']);
+    healthy().pods.forEach(server.remove);
+    if (how === 'restarted') server.put(suspended(false, 3, { 'trainwatch/restarted-at': at(NOW + 33) }));
+    await server.pass(30);
+    expect(server.told()).toContain(`training-stalled ${how}`);
+  });
+
+  test('does not end as restarted when its pod only dies', async () => {
+    const server = await stall(await started(healthy()));
+    server.put(healthy().ends(0, NOW + 13).pods[0]);
+    await server.pass(6);
+    expect(server.told()).toEqual(['training-stalled began', 'training-stalled stopped']);
+  });
+
+  test('that is dated from first sight is not told again after a restart', async () => {
+    const one = scene('rayjob-submitter-hangs-after-success-r2359');
+    const first = serverOn(one);
+    await first.pass(2400, 60);
+    const second = serverOn({ now: first.world.time + 5000, items: one.items }, first);
+    await second.pass(600, 5);
+    expect([first.told(), second.told()]).toEqual([[BEGAN], []]);
+  });
+
+  test('does not end while discovery leaves its kind out after a start', async () => {
+    const second = serverOn({ now: START + (NOW + 60) * 1000, items: [] }, await started(stuck()));
+    second.board.source.isListed = (resource) => !resource.startsWith('pytorchjobs');
+    await second.pass(90);
+    expect([second.told(), second.firing()]).toEqual([[], ['completion-not-recorded']]);
   });
 
   test('that came and went while the receivers were down for an hour reaches both, also after a restart', async () => {
@@ -200,6 +301,30 @@ describe('the webhook', () => {
     expect([first.tries, first.firing()]).toEqual([1, ['completion-not-recorded']]);
     expect(first.problems.join().includes('is slow to answer')).toBe(seconds > 0);
     expect((await started(stuck(), NOW + 60, first)).told()).toEqual(again);
+  });
+
+  test.each([
+    ['evicted', 5, [137, { pod: { reason: 'Evicted', message: 'The node was low on resource: memory.' } }], [1, 11]],
+    ['killed', 0.5, [137], [12]],
+    ['killed', 5, [137], [1, 1, 10]],
+    ['over their own memory limit', 5, [137, { reason: 'OOMKilled' }], Array(12).fill(1)],
+  ])('gathers the jobs on one node that are %s, %s s apart', async (_, gap, end, sizes) => {
+    const onNode = () => healthy().with(({ pods }) => pods.forEach(({ spec }) => (spec.nodeName = 'gpu-17')));
+    const server = await answering(
+      undefined,
+      namespaces(12).flatMap((name) => copyInto(name, sceneOf(onNode()))),
+    );
+    for (const name of namespaces(12)) {
+      const seconds = (server.world.time - START) / 1000;
+      const run = onNode()
+        .ends(0, seconds, ...end)
+        .ends(1, seconds, ...end);
+      copyInto(name, sceneOf(run)).toReversed().forEach(server.put);
+      await server.pass(gap);
+      if (gap === 5) expect(server.messages).not.toEqual([]);
+    }
+    await server.pass(40);
+    expect(server.messages.map(({ incidents }) => incidents.length)).toEqual(sizes);
   });
 
   test("gets one message for an operator's jobs, and has a bounded queue", async () => {

@@ -1,6 +1,5 @@
-// Follows the board, and says when an incident begins and when it ends. While the data is not live, it says nothing.
+// Follows the board, and says when an incident begins and when it ends. It says nothing of a job whose data is not live.
 import { z } from 'zod';
-import { worstFirst } from '@/lib/api/findings';
 import type { FindingSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Batch } from '@/lib/fleet/board/board';
@@ -8,10 +7,11 @@ import type { BoardRow } from '@/lib/fleet/board/transitions';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { MAX_PODS } from '@/lib/fleet/samples/which-logs';
 import type { Verdict } from '@/lib/judge/judge';
-import { findingToTell, hasFailedUnasked, hasFinished, patienceFor } from '@/lib/judge/triage/needs-person';
+import { findingToTell, hasFailedUnasked, hasFinished, mostUrgentFirst, patienceFor } from '@/lib/judge/triage/needs-person';
 import type { Ms } from '@/lib/model/objects/types';
 import { DAY, HOUR, iso, SECOND } from '@/lib/model/time';
 import { MultiMap } from '@/lib/util/multi-map';
+import { Currency } from './currency';
 import { endOf, type End } from './ending';
 import { failedAt, Fault, faultOf, incidentId, type Voice } from './fault';
 import type { Incident, News } from './incident';
@@ -48,7 +48,7 @@ interface Open {
 }
 
 const isWorse = (one: Incident, { finding }: Incident): boolean =>
-  finding !== undefined && (!one.finding || worstFirst({ code: one.finding }, { code: finding }) < 0);
+  finding !== undefined && (!one.finding || mostUrgentFirst({ code: one.finding }, { code: finding }) < 0);
 
 /** Pods that failed after the first reading of the logs may show the cause that it did not find. */
 function lacksLateLogs({ diagnosis, reading, subject }: Verdict): boolean {
@@ -63,13 +63,12 @@ export class Tracker {
   hasChanged = false;
 
   private readonly firstStartAt: Ms;
-  private readonly isFirstStart: boolean;
+  private readonly currency: Currency;
   /** These are by the incident's id. */
   private readonly waiting = new Map<string, Waiting>();
   private readonly open = new Map<string, Open>();
   private readonly inDoubt = new Set<string>();
   private readonly idsByRow = new MultiMap<string>();
-  private liveSince?: Ms;
   private reviewedAllAt = 0;
 
   constructor(
@@ -77,7 +76,7 @@ export class Tracker {
     private readonly voice: Voice,
     earlier: TrackerState | undefined,
   ) {
-    this.isFirstStart = !earlier;
+    this.currency = new Currency(fleet);
     // Kubernetes' timestamps are rounded down to seconds.
     this.firstStartAt = earlier?.firstStartAt ?? Date.parse(iso(fleet.now()));
     for (const fault of earlier?.faults ?? []) this.keep({ fault, hasSeenIt: false });
@@ -91,7 +90,7 @@ export class Tracker {
 
   /** The findings that have been told and have not ended. */
   get findings(): Incident[] {
-    return this.state.faults.flatMap(({ incident, isOld }) => (incident.finding && !isOld ? incident : []));
+    return this.state.faults.flatMap(({ incident }) => (incident.finding ? incident : []));
   }
 
   /** A job with a pod on that node is about to be told of. */
@@ -102,7 +101,7 @@ export class Tracker {
 
   notice({ transitions, isFirst }: Pick<Batch, 'transitions' | 'isFirst'>): void {
     if (isFirst) this.hasChanged = true;
-    for (const { id, after } of transitions) {
+    for (const { id, before, after } of transitions) {
       const row = after && this.fleet.rows.get(id);
       const finding = row && findingToTell(row.summary);
       const present = row ? [...(hasFailedUnasked(row.summary) ? [undefined] : []), ...(finding ? [finding] : [])] : [];
@@ -111,35 +110,30 @@ export class Tracker {
         if (this.open.has(known)) this.doubt(known, row);
         else if (!presentIds.includes(known)) this.withdraw(known, row);
       }
-      if (row) for (const one of present) this.consider(row, one, isFirst && this.isFirstStart);
+      const wasLive = before !== undefined && before.state !== 'Unknown' && !hasFinished(before);
+      if (row) for (const one of present) this.consider(row, one, wasLive);
     }
   }
 
   /** What has begun and ended since it was last asked. */
   takeNews(): News[] {
     const now = this.fleet.now();
-    if (!this.fleet.isReady || this.fleet.sync().state !== 'live') {
-      this.liveSince = undefined;
-      return [];
-    }
-    const liveSince = (this.liveSince ??= now);
-    if (liveSince === now || now - this.reviewedAllAt > HOUR) {
+    if (this.currency.update(now) || now - this.reviewedAllAt > HOUR) {
       this.reviewedAllAt = now;
       for (const id of this.open.keys()) this.inDoubt.add(id);
     }
     const news: News[] = [];
     for (const [id, { fault, since, waitMs }] of this.waiting) {
-      if (now - Math.max(since, liveSince) < waitMs) continue;
+      if (now - Math.max(since, this.currency.liveSince(fault)) < waitMs) continue;
       this.waiting.delete(id);
       this.keep({ fault, hasSeenIt: true });
       news.push(fault.incident);
     }
-    const hasWaited = now - liveSince > this.fleet.graceMs + CONFIRMED_WITHIN_MS;
-    for (const id of this.inDoubt) news.push(...this.review(id, hasWaited, now));
+    for (const id of this.inDoubt) news.push(...this.review(id, now));
     return news;
   }
 
-  private consider(row: BoardRow, finding: FindingSummary | undefined, isAtFirstStart: boolean): void {
+  private consider(row: BoardRow, finding: FindingSummary | undefined, wasLive: boolean): void {
     const { summary: job } = row;
     const id = incidentId(row, finding);
     if (this.open.has(id)) return;
@@ -147,13 +141,14 @@ export class Tracker {
     // What is over and costs nothing more is news only for a while. A job can come into view some time after it ended.
     const isOver = !finding || (hasFinished(job) && job.gpusWasted === 0);
     const at = isOver ? Date.parse(finding?.since ?? failedAt(job)) : Infinity;
-    if (at < Math.max(now - KEPT_MS, this.firstStartAt - HOUR)) return;
+    // What happened before our eyes is new, whatever the operator's clock says.
+    const isOld = at < this.firstStartAt && !wasLive && !this.waiting.has(id);
+    if (isOld || at < now - KEPT_MS) return;
     const ref = parseJobId(job.id);
     const verdict = ref && this.fleet.verdictOf(ref);
     if (!verdict) return;
     const fault = faultOf(row, verdict, finding, this.voice, now);
-    fault.restsOn = fault.restsOn.filter((resource) => !this.fleet.source.isWithheld(resource, job.namespace));
-    if (isAtFirstStart && at < this.firstStartAt) return this.keep({ fault: { ...fault, isOld: true }, hasSeenIt: true });
+    fault.restsOn = fault.restsOn.filter((resource) => this.fleet.source.isListed(resource, job.namespace));
     const waitMs = Math.max(patienceFor(job), lacksLateLogs(verdict) ? SECOND_READING_MS : 0);
     this.waiting.set(id, { fault, since: this.waiting.get(id)?.since ?? now, waitMs, nodes: job.nodes ?? [] });
     this.idsByRow.add(job.id, id);
@@ -164,7 +159,8 @@ export class Tracker {
     const waiting = this.waiting.get(id);
     if (!waiting) return;
     const { incident, rowId } = waiting.fault;
-    if (!incident.finding && row?.uid !== incident.uid) return void (waiting.waitMs = 0);
+    const isDeleted = row?.uid !== incident.uid || row?.summary.deletionAt !== undefined;
+    if (!incident.finding && isDeleted) return void (waiting.waitMs = 0);
     this.waiting.delete(id);
     this.idsByRow.delete(rowId, id);
   }
@@ -191,11 +187,14 @@ export class Tracker {
     return [];
   }
 
-  private review(id: string, hasWaited: boolean, now: Ms): News[] {
+  private review(id: string, now: Ms): News[] {
     const open = this.open.get(id);
     if (!open) return [];
     const { fault } = open;
     const { incident } = fault;
+    const liveFor = now - this.currency.liveSince(fault);
+    if (liveFor < 0) return [];
+    const hasWaited = liveFor > this.fleet.graceMs + CONFIRMED_WITHIN_MS;
     if (!incident.finding && now - Date.parse(incident.since) > KEPT_MS) return this.forget(fault);
     let end = endOf(fault, this.fleet, { hasSeenIt: open.hasSeenIt, hasWaited });
     open.unseenSince = end === 'unseen' ? (open.unseenSince ?? now) : undefined;
@@ -210,7 +209,7 @@ export class Tracker {
     if (now - open.endedAt < END_AFTER_MS || others.some((other) => this.waiting.has(other))) return [];
     this.forget(fault);
     // Every failed job is deleted some day, which mends nothing.
-    if (fault.isOld || (!incident.finding && end.how === 'deleted')) return [];
+    if (!incident.finding && end.how === 'deleted') return [];
     const isReplaced = others.some((other) => this.tookOver(other, open));
     return [{ ...incident, ending: { ...end, ...(isReplaced && { how: 'replaced' }), at: iso(open.endedAt) } }];
   }

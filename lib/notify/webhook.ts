@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { SECOND } from '@/lib/model/time';
-import { completeGroups, Gathered } from './gathering';
+import { completeGroups, Gathered, stillRecent } from './gathering';
 import { News } from './incident';
 import { MAX_WAITING, RETRIED_FOR_MS, type Receiver, type Result, type Surroundings } from './receiver';
 import { slackTextOf, slackTextOfMany } from './text';
@@ -35,6 +35,7 @@ function bodyOf({ id, node, operator, incidents }: Message): object {
 export class Webhook implements Receiver {
   private gathered: Gathered[];
   private queue: Message[];
+  private recent: Gathered[] = [];
 
   constructor(
     private readonly surroundings: Surroundings,
@@ -58,9 +59,11 @@ export class Webhook implements Receiver {
   add(all: readonly News[]): void {
     const at = this.surroundings.now();
     for (const news of all) if (news.ending?.how !== 'replaced') this.gathered.push({ news, at });
-    const groups = completeGroups(this.gathered, at, this.expectsMoreOn);
+    this.recent = stillRecent(this.recent, at);
+    const groups = completeGroups(this.gathered, this.recent, at, this.expectsMoreOn);
     if (groups.length === 0) return;
     const taken = new Set(groups.flatMap(({ members }) => members));
+    this.recent = this.recent.concat([...taken]);
     this.gathered = this.gathered.filter((one) => !taken.has(one));
     for (const { members, ...common } of groups)
       while (members.length > 0) {

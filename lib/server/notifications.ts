@@ -17,7 +17,7 @@ interface Surroundings {
   log: Log;
 }
 
-function measure(receivers: Notifier['receivers'], registry: Registry): void {
+function measure(receivers: () => Notifier['receivers'], registry: Registry): void {
   const gauge = (name: string, help: string, valueOf: (receiver: Notifier['receivers'][number]) => number): Gauge =>
     new Gauge({
       name: `trainwatch_${name}`,
@@ -25,7 +25,7 @@ function measure(receivers: Notifier['receivers'], registry: Registry): void {
       labelNames: ['receiver'],
       registers: [registry],
       collect() {
-        for (const receiver of receivers) this.set({ receiver: receiver.name }, valueOf(receiver));
+        for (const receiver of receivers()) this.set({ receiver: receiver.name }, valueOf(receiver));
       },
     });
   gauge('receiver_up', '0 while a receiver of notifications fails or is slow.', ({ isUp }) => Number(isUp));
@@ -47,7 +47,7 @@ export function startNotifications(
     labelNames: ['receiver', 'result'],
     registers: [registry],
   });
-  if (!settings) return void measure([], registry);
+  if (!settings) return void measure(() => [], registry);
   const notifier = new Notifier(fleet, settings, {
     cluster,
     memory: folder === undefined ? NO_MEMORY : new FileMemory(folder, report),
@@ -59,7 +59,7 @@ export function startNotifications(
     },
     onError: (message) => log('error', { message }),
   });
-  measure(notifier.receivers, registry);
+  measure(() => notifier.receivers, registry);
   // Start each series at 0, or Prometheus would miss its first increase.
   for (const { name } of notifier.receivers) for (const result of RESULTS) results.inc({ receiver: name, result }, 0);
   if (!settings.publicUrl) tell('Notifications have no link to the job. Give the address of this page as --public-url.');

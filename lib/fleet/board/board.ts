@@ -6,7 +6,7 @@ import { distinct } from '@/lib/util/collections';
 import { resourcesBehind } from '@/lib/model/catalog';
 import type { DatedFinding } from '@/lib/judge/findings';
 import type { Verdict } from '@/lib/judge/judge';
-import type { Ms } from '@/lib/model/objects/types';
+import type { KubeObject, Ms } from '@/lib/model/objects/types';
 import { isTerminating } from '@/lib/model/pods';
 import type { Signals } from '@/lib/judge/signals';
 import { idOf, newestTimeIn, optionalResourcesIn, type Subject } from '@/lib/model/subject';
@@ -101,6 +101,7 @@ export class Board {
     readonly options: BoardOptions,
   ) {
     this.store = source.store;
+    this.store.beforeDeletion = (object) => this.judgeLastStatus(object);
   }
 
   now(): Ms {
@@ -133,7 +134,7 @@ export class Board {
 
   /** Judges each job that changed or whose time has come, once. Returns whether some were left after `limitMs`. */
   update(limitMs = Infinity): boolean {
-    const batch: Batch = { transitions: [], judged: new Set(), touched: new Set(), verdicts: new Map(), isFirst: !this.isReady };
+    const batch = this.newBatch();
     // The first judgement must come to an end, however fast the cluster changes.
     if (this.isReady || this.queue.size === 0) this.fillQueue(batch);
     const deadline = performance.now() + limitMs;
@@ -142,6 +143,28 @@ export class Board {
       this.judgeKey(key, hasChanged, batch);
       if (performance.now() > deadline) break;
     }
+    return this.publish(batch);
+  }
+
+  mayRaise(id: string, code: FindingCode): boolean {
+    return (this.memories.get(id)?.firstSight.has(code) ?? false) && this.waits.has(id);
+  }
+
+  /** With a TTL of 0, a job is deleted before the next batch, and no row would ever say how it ended. */
+  private judgeLastStatus(job: KubeObject): void {
+    const key = keyOf(job.namespace, job);
+    const row = this.rows.get(key);
+    if (!this.isReady || row?.uid !== job.uid || row.status === job.status) return;
+    const batch = this.newBatch();
+    this.judgeKey(key, true, batch);
+    this.publish(batch);
+  }
+
+  private newBatch(): Batch {
+    return { transitions: [], judged: new Set(), touched: new Set(), verdicts: new Map(), isFirst: !this.isReady };
+  }
+
+  private publish(batch: Batch): boolean {
     batch.isPartial = this.queue.size > 0;
     this.isReady ||= !batch.isPartial;
     if (batch.touched.size > 0 || batch.isFirst) for (const listener of this.listeners) listener(batch);
@@ -222,7 +245,7 @@ export class Board {
       if (!subject) this.memories.delete(id);
       if (row || old) for (const named of [batch.judged, batch.touched]) named.add(id);
       const transitions = transitionsBetween(id, old, row);
-      if (old && row) old.restsOn = row.restsOn;
+      if (old && row) Object.assign(old, { restsOn: row.restsOn, status: row.status });
       if (transitions.length === 0) continue;
       if (row) this.rows.set(id, row);
       else this.rows.delete(id);
@@ -276,7 +299,8 @@ export class Board {
     this.remember(idOf(subject), { uid, changedAt, firstSight, confirmation, pods: keptPods, failure, waste, sampled });
     waits.push(...confirmation.dueTimes.map((at) => ({ at, haveWatchesPassed })));
     if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });
-    return summary && { uid, summary, json: JSON.stringify(summary), restsOn: resourcesIn(subject, options.signals) };
+    const status = subject.job?.status;
+    return summary && { uid, summary, json: JSON.stringify(summary), status, restsOn: resourcesIn(subject, options.signals) };
   }
 
   private watchesBehind(subject: Subject): Progress['haveWatchesPassed'] {

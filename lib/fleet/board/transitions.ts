@@ -6,6 +6,8 @@ export interface BoardRow {
   uid?: string;
   summary: JobSummary;
   json: string;
+  /** The job's, when it was last judged. */
+  status?: unknown;
   /** The resources, besides the job's own, whose content may be in the row. */
   restsOn: readonly string[];
 }

@@ -4,7 +4,7 @@ import type { Catalog } from '@/lib/model/catalog';
 import { fields, list, text, textOrEmpty } from '@/lib/model/objects/loose';
 import { EVENTS, PODS } from '@/lib/model/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim';
-import type { ResourceType, Trimmed } from '@/lib/model/objects/types';
+import type { KubeObject, ResourceType, Trimmed } from '@/lib/model/objects/types';
 import type { Naming } from '@/lib/model/objects/ownership';
 import { EarlyEvents } from './early-events';
 import { sharing } from '@/lib/util/sharing';
@@ -39,6 +39,8 @@ export class Store {
   onTouched = (): void => {};
   /** A watch has reported a deletion. The object is still here. */
   onDeleted: (uid: string) => void = () => {};
+  /** This is about to be removed, or marked as being deleted. */
+  beforeDeletion: (object: KubeObject) => void = () => {};
 
   private readonly rules: TrimRules;
   private readonly bystanders = new Map<string, Bystander>();
@@ -112,6 +114,7 @@ export class Store {
       if (old.is === 'pod' || old.is === 'object') this.subjects.noteRewritten(old);
       old.resourceVersion = resourceVersion;
     } else {
+      if (old?.is === 'object' && item.is === 'object' && item.deletionAt !== old.deletionAt) this.beforeDeletion(old);
       this.subjects.put(Object.assign(item, { resourceVersion }), old);
       this.hasNewObject ||= item.is === 'object' || (item.is === 'pod' && !old);
     }
@@ -120,7 +123,9 @@ export class Store {
 
   remove(raw: RawObject, type: ResourceType): void {
     const uid = uidOf(raw, type);
-    if (this.graph.get(uid)) this.onDeleted(uid);
+    const old = this.graph.get(uid);
+    if (old?.is === 'object') this.beforeDeletion(old);
+    if (old) this.onDeleted(uid);
     this.bystanders.delete(uid);
     this.earlyEvents.byUid.delete(uid);
     this.drop(uid);

@@ -88,7 +88,9 @@ describe('the plan', () => {
   });
 
   test('warns where the operator may be down', () => {
-    const miscounted = pytorch().status({ replicaStatuses: { Master: { active: 1 }, Worker: { active: 9 } } }).later(600);
+    const miscounted = pytorch()
+      .status({ replicaStatuses: { Master: { active: 1 }, Worker: { active: 9 } } })
+      .later(600);
     expect(said(miscounted.plan('restart'))).toMatch(/Check first that .* runs.*nothing resumes the job/);
     expect(said(pytorch().plan('restart'))).not.toContain('Check first');
   });

@@ -1,5 +1,5 @@
 // What is worth interrupting a person for. The server's messages and the browser's notifications both follow it.
-import { FINDINGS } from '@/lib/api/findings';
+import { FINDINGS, worstFirst, type FindingCode } from '@/lib/api/findings';
 import type { FindingSummary, JobState, JobSummary } from '@/lib/api/jobs';
 
 export const hasFinished = ({ state }: JobSummary): boolean => state === 'Failed' || state === 'Succeeded';
@@ -17,9 +17,15 @@ function needsPerson({ code, severity }: FindingSummary, job: JobSummary): boole
   return doubtsOutcome === true || (wastesGpus === true && !showsFailure && job.gpusWasted > 0);
 }
 
-/** The worst one. One fault often raises several findings, and is told once. */
+/** A lasting disagreement that costs nothing must not hide a hang. */
+export function mostUrgentFirst(a: { code: FindingCode }, b: { code: FindingCode }): number {
+  const costs = ({ code }: typeof a): number => Number(FINDINGS[code].wastesGpus ?? FINDINGS[code].doubtsOutcome ?? false);
+  return costs(b) - costs(a) || worstFirst(a, b);
+}
+
+/** One fault often raises several findings, and is told once. */
 export function findingToTell(job: JobSummary): FindingSummary | undefined {
-  return job.findings.find((finding) => needsPerson(finding, job));
+  return job.findings.filter((finding) => needsPerson(finding, job)).sort(mostUrgentFirst)[0];
 }
 
 /** How long to hold a message, in milliseconds, so that it has the right cause. */
@@ -38,8 +44,13 @@ const STATE_WORDS: Partial<Record<JobState, string>> = {
   Pending: 'The job waits to start.',
 };
 
-/** For a job that was in `earlier` when a fault began. Undefined if its state says nothing of how the fault ended. */
-export function describeNewState(job: JobSummary, earlier: JobState): string | undefined {
+/** A restart's time is rounded down to seconds. */
+export const wasRestartedSince = ({ restarted }: JobSummary, time: number): boolean =>
+  Date.parse(restarted?.at ?? '') + 1000 > time;
+
+/** For a job that was in `earlier` when a fault was seen. Undefined if its state says nothing of how the fault ended. */
+export function describeNewState(job: JobSummary, earlier: JobState, seenAt: number): string | undefined {
   if (job.deletionAt !== undefined) return 'The job is being deleted.';
+  if (wasRestartedSince(job, seenAt)) return 'The job was restarted.';
   return job.state === earlier ? undefined : STATE_WORDS[job.state];
 }

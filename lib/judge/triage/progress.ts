@@ -72,7 +72,12 @@ export function describeGpuUse({ mean, idle, watts, restingSince }: GpuUse): str
   return `${restingSince ? 'Not computing: ' : ''}${use}${idle > 0 ? `; ${plural(idle, 'GPU is', 'GPUs are')} idle` : ''}`;
 }
 
-const AFTER_RESTART = { advancing: 'steps advance again', none: 'no step yet', unknown: 'progress not known' };
+const AFTER_RESTART = {
+  advancing: 'steps advance again',
+  stalled: 'stalled again',
+  none: 'no step yet',
+  unknown: 'progress not known',
+};
 
 /** `Restarted 2 min ago: no step yet`. A job that has paused since, or whose log has not been read for long, is not said to advance. */
 export function describeRestart({ restarted, progress }: JobSummary, now: number): string | undefined {

@@ -1,8 +1,10 @@
 // Whether a job that was restarted trains again.
+import type { FindingCode } from '@/lib/api/findings';
 import type { JobSummary, Restarted } from '@/lib/api/jobs';
+import { isFinished } from '@/lib/model/job';
 import type { Ms } from '@/lib/model/objects/types';
 import { isActive, isNotTerminating, isRunning } from '@/lib/model/pods';
-import { isHeld, restartedAtOf } from '@/lib/model/restart';
+import { isHeld, restartedAtOf, restartMarkOf } from '@/lib/model/restart';
 import { HOUR, iso, SECOND } from '@/lib/model/time';
 import { leadingLog, liveLog } from '../diagnosis/live-logs';
 import { reportedProgress } from '../diagnosis/reported-progress';
@@ -26,12 +28,20 @@ function stepsSince(reading: SampledReading, at: Ms): Restarted['steps'] {
 }
 
 /** It goes after the job's progress, which it takes out if that is the old pods'. */
-export function restartFields({ reading }: Verdict): Pick<JobSummary, 'restarted' | 'progress'> {
-  const at = reading && restartedAtOf(reading);
-  if (!reading || at === undefined || !(reading.live || reading.workload?.waiting) || isHeld(reading)) return {};
+export function restartFields({ reading, findings }: Verdict): Pick<JobSummary, 'restarted' | 'restartUnderWay' | 'progress'> {
+  if (!reading) return {};
+  const { state, stateSince = Infinity } = reading.model;
+  const has = (code: FindingCode): boolean => findings.some((one) => one.code === code);
+  if (restartMarkOf(reading) && !isFinished(state) && !has('left-suspended')) return { restartUnderWay: true };
+  const at = restartedAtOf(reading);
+  if (at === undefined || isHeld(reading)) return {};
+  const awaitsOperator = state === 'Suspended' && stateSince <= at;
+  if (!(reading.live || reading.workload?.waiting || awaitsOperator)) return {};
   if (reading.context.clock.hasPassed(at + HOUR)) return {};
   const logs = reading.context.signals?.logs?.value;
   const source = logs && leadingLog(logs)?.pod;
   const isOld = source && !reading.subject.pods.some((pod) => pod.uid === source.uid && isNotTerminating(pod));
-  return { restarted: { at: iso(at), steps: stepsSince(reading, at) }, ...(isOld && { progress: undefined }) };
+  const shown = stepsSince(reading, at);
+  const steps = shown === 'advancing' && has('training-stalled') ? 'stalled' : shown;
+  return { restarted: { at: iso(at), steps }, ...(isOld && { progress: undefined }) };
 }

@@ -83,9 +83,10 @@ function restartWayOf(job: VolcanoJob, dueAction: string | undefined, isPolicyWa
     replacesPods: true,
   });
   // Volcano replaces each pod as soon as it has gone. Only a gang of all the pods holds the new ones back.
-  const overrideBecause = job.total > 1 && job.spec.minAvailable < job.total
-    ? 'Its minAvailable is below its number of pods, so Volcano may start new pods while old ones still stop. Suspend and then Resume avoids that.'
-    : undefined;
+  const overrideBecause =
+    job.total > 1 && job.spec.minAvailable < job.total
+      ? 'Its minAvailable is below its number of pods, so Volcano may start new pods while old ones still stop. Suspend and then Resume avoids that.'
+      : undefined;
   return { by: 'operator', ...recipe, queuesAgain: true, overrideBecause };
 }
 
