@@ -128,6 +128,7 @@ test('an engineer finds their jobs, sees why one waits, stops one and runs anoth
   );
   await expect(panel.getByRole('link', { name: /^(wandb|bad)$/ })).toHaveText(['wandb']);
   await expect(panel.getByRole('group', { name: 'Actions' }).getByRole('button')).toHaveText([
+    'Restart',
     'Suspend',
     'Run Again',
     'Delete',

@@ -39,12 +39,12 @@ function jobAt(namespace, name, resource = 'pytorchjobs.kubeflow.org') {
   return job;
 }
 
-/** With `hungFor`, it trained for 7 minutes, to step 1,390, and saved at step 1,000. */
+/** It saves every 5 minutes, and a save changes a plan. With `hungFor`, it got to step 1,390, and saved at step 1,000. */
 async function pytorchJob(namespace, { hungFor = undefined, story = {}, ...options } = {}) {
   const stopsAt = hungFor && Date.now() - hungFor;
   site.cluster.logs.set({ namespace, pod: 'bert-master-0' }, trainingLog({ stopsAt, ...story }));
   site.cluster.logs.set({ namespace, pod: 'bert-worker-0' }, trainingLog({ stopsAt, ...story }));
-  const ageMs = hungFor ? hungFor + 7 * MINUTE - 2000 : 10 * MINUTE;
+  const ageMs = hungFor ? hungFor + 7 * MINUTE - 2000 : 6 * MINUTE;
   await site.cluster.addPyTorchJob({ namespace, name: 'bert', workers: 1, restartPolicy: 'Never', ageMs, ...options });
   return jobAt(namespace, 'bert');
 }
@@ -64,7 +64,8 @@ async function halfWay(job, server = site.server) {
   const [{ metadata: held }] = await job.pods();
   await site.cluster.holdPod(job.namespace, held.name);
   const reply = job.confirm(await job.plan('restart'), 'restart', server).catch(() => undefined);
-  await eventually(job.uids, (seen) => expect(seen).toEqual([held.uid]));
+  const early = await Promise.race([reply, eventually(job.uids, (seen) => expect(seen).toEqual([held.uid]))]);
+  expect(early).toBeUndefined();
   await waitFor('its deletion', async () => (await job.pods())[0].metadata.deletionTimestamp);
   return { reply, held, release: () => site.cluster.holdPod(job.namespace, held.name, false) };
 }
