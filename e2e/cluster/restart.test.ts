@@ -64,8 +64,8 @@ async function halfWay(job, server = site.server) {
   const [{ metadata: held }] = await job.pods();
   await site.cluster.holdPod(job.namespace, held.name);
   const reply = job.confirm(await job.plan('restart'), 'restart', server).catch(() => undefined);
-  const early = await Promise.race([reply, eventually(job.uids, (seen) => expect(seen).toEqual([held.uid]))]);
-  expect(early).toBeUndefined();
+  const onlyOneLeft = eventually(job.uids, (seen) => expect(seen).toEqual([held.uid])).then(() => 'still waiting');
+  expect(await Promise.race([reply, onlyOneLeft])).toBe('still waiting');
   await waitFor('its deletion', async () => (await job.pods())[0].metadata.deletionTimestamp);
   return { reply, held, release: () => site.cluster.holdPod(job.namespace, held.name, false) };
 }
