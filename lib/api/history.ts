@@ -1,5 +1,6 @@
 import type { ActionResult } from './actions';
 import type { FindingSummary, JobDetail, JobSummary, PodView, Time } from './jobs';
+import { splitId } from './paths';
 
 export const HISTORY_PAGE = { usual: 100, most: 1000 } as const;
 
@@ -32,7 +33,7 @@ export interface RecordTimes {
 /** Its `findings` are all that it ever had. */
 export type PastSummary = JobSummary & RecordTimes;
 
-/** `GET /api/history?namespace=&q=&job=&limit=&after=` */
+/** `GET /api/history?cluster=&namespace=&q=&job=&limit=&after=` */
 export interface HistoryPage {
   /** The last to be deleted comes first. */
   jobs: PastSummary[];
@@ -67,7 +68,9 @@ export function isPast(job: JobSummary): job is PastJob {
   return 'asOf' in job;
 }
 
-export function historyUrl(uid: string, below = '', query: Record<string, string> = {}): string {
-  const search = new URLSearchParams(query).toString();
+/** With several clusters, `run` is `idIn(cluster, uid)`. A uid alone is served too, unless two clusters have it. */
+export function historyUrl(run: string, below = '', query: Record<string, string> = {}): string {
+  const { cluster, id: uid } = splitId(run);
+  const search = new URLSearchParams({ ...query, ...(cluster && { cluster }) }).toString();
   return `api/history/${encodeURIComponent(uid)}${below && `/${below}`}${search && `?${search}`}`;
 }

@@ -26,6 +26,8 @@ export type JobState = (typeof JOB_STATES)[number];
 export type PodPhase = 'Pending' | 'Running' | 'Succeeded' | 'Failed' | 'Unknown';
 
 export interface JobRef {
+  /** Only with several clusters. */
+  cluster?: string;
   namespace: string;
   /** `plural.group` */
   resource: string;
@@ -90,9 +92,23 @@ export interface Restarted {
   steps: 'advancing' | 'stalled' | 'none' | 'unknown';
 }
 
+/** MultiKueue keeps a job in a manager cluster, and runs a copy of it in a worker cluster. */
+export interface MultiKueuePart {
+  role: 'manager' | 'worker';
+  /** The name of the Workload, which is the same in both. */
+  workload?: string;
+  /** The id of the other part, where this person sees both. The list then has only the worker's, which has the pods. */
+  other?: string;
+}
+
 export interface JobSummary {
-  /** `NAMESPACE/RESOURCE/NAME`, with `/orphans` after it for an orphans' row. */
+  /** `NAMESPACE/RESOURCE/NAME`, with `/orphans` after it for an orphans' row. With several clusters, `CLUSTER:` comes first. */
   id: string;
+  /** Every reply has it. It is added on the way out, so a Fleet's own rows and records have none. */
+  cluster?: string;
+  /** With several clusters: its own is not live, so this is what was last seen. */
+  stale?: true;
+  multiKueue?: MultiKueuePart;
   apiVersion: string;
   kind: string;
   /** The kind as people say it: `Volcano Job`, where `kind` is just `Job`. */

@@ -1,10 +1,10 @@
-// `GET /api/report?since=&by=&namespace=&format=`
+// `GET /api/report?since=&by=&cluster=&namespace=&format=`
 import { CAUSE_NAMES, type Cause } from './diagnosis';
 import { FINDINGS, type FindingCode } from './findings';
 import type { GpuSeconds, Trouble } from './runs';
 import type { Time } from './time';
 
-export const GROUPINGS = ['team', 'owner', 'namespace', 'cause', 'node'] as const;
+export const GROUPINGS = ['team', 'owner', 'namespace', 'cause', 'node', 'cluster'] as const;
 
 export type Grouping = (typeof GROUPINGS)[number];
 
@@ -49,6 +49,8 @@ export interface Incident {
   /** The id of the job's row, and the uid of its record. */
   job: string;
   uid: string;
+  /** Only with several clusters, here and below. */
+  cluster?: string;
   owner?: string;
   team?: string;
   at: Time;
@@ -65,6 +67,7 @@ export interface Incident {
 
 export interface BlamedNode {
   node: string;
+  cluster?: string;
   jobs: number;
   causes: LossCause[];
   gpuSecondsLost: number;
@@ -88,6 +91,6 @@ export interface Report {
   /** Those blamed in two jobs or more. */
   nodes: BlamedNode[];
   /** When no server watched, or from when the records are gone. The longest periods are listed. */
-  unseen: { seconds: number; periods: { from: Time; to: Time }[] };
+  unseen: { seconds: number; periods: { from: Time; to: Time; cluster?: string }[] };
   notes: string[];
 }

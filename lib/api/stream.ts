@@ -3,6 +3,7 @@ import type { JobDetail, JobSummary, Time } from './jobs';
 import type { Link } from './links';
 
 export interface Sync {
+  /** With several clusters it is `live` only if all of them are. */
   state: 'syncing' | 'live' | 'stale' | 'snapshot';
   /** `stale`: when the data was last known to be current. `snapshot`: the time that the dump is judged at. */
   since?: Time;
@@ -16,10 +17,19 @@ export interface Sync {
   reclaimStopped?: string;
   /** A sentence for each receiver of notifications that fails, and for what it has missed. */
   notifyProblems?: string[];
+  /** With several clusters: each one's own. The fields above then sum them up, and name the clusters that they are about. */
+  clusters?: ClusterSync[];
+}
+
+export interface ClusterSync extends Omit<Sync, 'clusters'> {
+  name: string;
 }
 
 export interface Session {
+  /** With several clusters, the first. */
   cluster: string;
+  /** Only with several clusters: all that this server shows, with each one's own time. */
+  connected?: { name: string; now: Time }[];
   /** `recorded`: the recorded incidents from a recording, as no cluster and no sandbox could start. */
   source: 'cluster' | 'sandbox' | 'recorded' | 'file';
   readOnly: boolean;
@@ -35,7 +45,7 @@ export interface Session {
 
 export const HEARTBEAT_MS = 5000;
 
-/** The events of `GET /api/stream?namespace=&job=&touched=&deltas=`, by name. `session` and `jobs` come first. */
+/** The events of `GET /api/stream?cluster=&namespace=&job=&touched=&deltas=`, by name. `session` and `jobs` come first. */
 export interface StreamEvents {
   session: Session;
   /** Replaces all that the viewer has. It comes again after a viewer fell far behind. */
@@ -48,7 +58,7 @@ export interface StreamEvents {
   /** With `touched=true`: these jobs may have changed in some detail, or been removed. A job is named at most twice a second. */
   touched: { ids: string[] };
   /** The time that jobs are judged at, so that ages stay right when a clock jumps. */
-  heartbeat: { now: Time };
+  heartbeat: Pick<Session, 'now' | 'connected'>;
 }
 
 /** The events of `GET JOB/stream`. It ends when the job can no longer be read. */

@@ -24,14 +24,14 @@ async function configured(flags: ServeFlags): Promise<Chosen> {
   const files = flags.list('file').map((file) => (file === '-' ? file : resolve(file)));
   if (files.length > 0) return { origin: { source: 'file', files, now: nowOf(flags) } };
   const { kubeconfig, context } = choiceOf(flags);
-  return { origin: { source: 'cluster', kubeconfig: kubeconfig && resolve(kubeconfig), context } };
+  return { origin: { source: 'cluster', clusters: [{ kubeconfig: kubeconfig && resolve(kubeconfig), context }] } };
 }
 
 async function sandbox(flags: ServeFlags): Promise<Chosen> {
   if (flags.list('file').length > 0)
     throw usageError('The sandbox has jobs of its own. To show a dump, use "trainwatch serve --file".');
   const { kubeconfig, stop } = await (await import('@/lib/sandbox')).startSandbox({ progress: tell });
-  return { origin: { source: 'sandbox', kubeconfig: resolve(kubeconfig) }, stopSandbox: stop };
+  return { origin: { source: 'sandbox', clusters: [{ kubeconfig: resolve(kubeconfig) }] }, stopSandbox: stop };
 }
 
 async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
@@ -68,7 +68,7 @@ async function serve(flags: ServeFlags, choose: Choose, launch: Launch): Promise
   makePathVariablesAbsolute();
   await new Promise((resolve) => placeholder.close(resolve));
   // The sandbox is temporary, and so are its records.
-  const sandboxFolder = origin.source === 'sandbox' ? join(dirname(origin.kubeconfig ?? ''), 'history') : undefined;
+  const sandboxFolder = origin.source === 'sandbox' ? join(dirname(origin.clusters[0]?.kubeconfig ?? ''), 'history') : undefined;
   const history = { ...settings.history, folder: settings.history.folder ?? sandboxFolder };
   if (sandboxFolder && history.folder === sandboxFolder)
     await (await import('@/lib/server/sandbox-week')).writeSandboxWeek(sandboxFolder, settings);

@@ -24,7 +24,7 @@ async function openRecording(settings: ServerSettings): Promise<DumpFleet> {
 export async function openFleet(settings: ServerSettings, log: Log): Promise<WatchedFleet | DumpFleet> {
   const { origin } = settings;
   if (origin.source !== 'file' && origin.source !== 'recorded')
-    return new WatchedFleet(await openCluster(origin), { ...settings, startsOld: origin.source === 'sandbox' }, log);
+    return new WatchedFleet(await openCluster(origin.clusters[0] ?? {}), { ...settings, startsOld: origin.source === 'sandbox' }, log);
   const fleet = await (origin.source === 'file' ? openDumpFiles(origin, settings) : openRecording(settings));
   if (settings.logRequestsPerSecond) await fleet.readLogs();
   fleet.update();

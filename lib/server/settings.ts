@@ -17,9 +17,14 @@ export interface Address {
   port: number;
 }
 
+export interface ClusterChoice extends ConfigChoice, Pick<SignalSettings, 'prometheus'> {
+  /** As it is shown. With several clusters each has one, and no two the same. Default: the context's. */
+  name?: string;
+}
+
 /** Where the jobs come from. */
 export type OriginChoice =
-  ({ source: 'cluster' | 'sandbox' } & ConfigChoice) | ({ source: 'file' } & DumpChoice) | { source: 'recorded' };
+  { source: 'cluster' | 'sandbox'; clusters: ClusterChoice[] } | ({ source: 'file' } & DumpChoice) | { source: 'recorded' };
 
 /** Plain JSON only. Paths must be absolute, because Next changes the working directory. */
 export interface ServerSettings extends ClusterScope, Address, SignalSettings {

@@ -13,7 +13,7 @@ const SYNC_REPORT_MS = 500;
 
 function describe({ fleet, settings: { origin } }: Runtime): string {
   if (origin.source === 'sandbox')
-    return `the sandbox, a temporary local cluster that is deleted when you stop Trainwatch. For kubectl: export KUBECONFIG=${origin.kubeconfig}`;
+    return `the sandbox, a temporary local cluster that is deleted when you stop Trainwatch. For kubectl: export KUBECONFIG=${origin.clusters[0]?.kubeconfig}`;
   if ('connection' in fleet) return `the cluster ${fleet.connection.config.name} (${fleet.connection.config.server.host})`;
   if (origin.source === 'recorded') return 'the recorded incidents, read-only';
   return `the dump ${fleet.name}, read-only, as of ${fleet.sync().since} (${fleet.timeSource})`;
