@@ -101,6 +101,28 @@ export interface MultiKueuePart {
   other?: string;
 }
 
+/** A waiting job's place in its Kueue ClusterQueue. It is there only where it is certain. */
+export interface PlaceInLine {
+  /** From 1. */
+  position: number;
+  /** What those before it ask for. Left out where some of them cannot be seen. */
+  gpusAhead?: number;
+  /** The queue is BestEffortFIFO: a later job that fits may start first. */
+  mayBePassed?: true;
+}
+
+/** The job waits for GPUs, and would have enough if the wasted ones were freed. */
+export interface BlockedByWaste {
+  /** What it lacks: its queue's quota, or room on nodes. */
+  lacks: 'quota' | 'nodes';
+  /** What the jobs that are in its way waste. */
+  gpus: number;
+  /** Their ids, the largest first. */
+  jobs: string[];
+  /** How many more there are, which this person may not list or which did not fit. */
+  otherJobs?: number;
+}
+
 export interface JobSummary {
   /** `NAMESPACE/RESOURCE/NAME`, with `/orphans` after it for an orphans' row. With several clusters, `CLUSTER:` comes first. */
   id: string;
@@ -156,6 +178,8 @@ export interface JobSummary {
   diagnosis?: DiagnosisSummary;
   progress?: Progress;
   gpuUse?: GpuUse;
+  line?: PlaceInLine;
+  blockedByWaste?: BlockedByWaste;
   reclaim?: Reclaim;
   restarted?: Restarted;
   /** A Restart has suspended it, and is still expected to resume it. */
