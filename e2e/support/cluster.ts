@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Admin, type NewObject, tolerate } from '../../lib/sandbox/admin';
 import { type Binaries, findBinaries } from '../../lib/sandbox/binaries';
 import { ADMIN_USER, ControlPlane } from '../../lib/sandbox/control-plane';
-import { allCrds, type Flavours, installCrds, nameOf, pluralOf } from '../../lib/sandbox/crds';
+import { allCrds, type Flavours, FURTHER_CRDS, installCrds, nameOf, pluralOf } from '../../lib/sandbox/crds';
 import { type JobOutline, type KubeflowJob, runningJob } from '../../lib/sandbox/kubeflow-jobs';
 import { type KubeObject, MARKS, MINUTE, type Pod } from '../../lib/sandbox/objects';
 import { endedStatus, type Exit } from '../../lib/sandbox/pod-status';
@@ -26,7 +26,7 @@ export const USERS = { alice: ['ml-team'], bob: ['ml-team'], carol: [], 'dana@ex
 const STAND_INS: StandInName[] = ['kubelet', 'volcano', 'operator'];
 
 export interface ClusterOptions extends Flavours {
-  /** By default all. A name is `pytorchjobs`, `jobs.batch.volcano.sh`, or a word of the group: `volcano`, `ray`. Fewer start faster. */
+  /** By default all but FURTHER_CRDS. A name is `pytorchjobs`, `jobs.batch.volcano.sh`, or a word of the group: `volcano`, `ray`. Fewer start faster. */
   crds?: string[];
   /** Kubernetes' garbage collector and its Job, StatefulSet and namespace controllers. On by default. */
   controllers?: boolean;
@@ -207,8 +207,10 @@ export class Cluster {
 
   /** Installs or upgrades. `names` are as in ClusterOptions. */
   async installCrds(names?: string[], flavours: Flavours = this.options): Promise<void> {
-    const matching = (name: string) =>
-      allCrds(flavours).filter((crd) => [pluralOf(crd), nameOf(crd), crd.group, ...crd.group.split('.')].includes(name));
+    const matching = (name: string) => [
+      ...allCrds(flavours).filter((crd) => [pluralOf(crd), nameOf(crd), crd.group, ...crd.group.split('.')].includes(name)),
+      ...FURTHER_CRDS.filter((crd) => [pluralOf(crd), nameOf(crd)].includes(name)),
+    ];
     const unknown = names?.find((name) => matching(name).length === 0);
     if (unknown) throw new Error(`The sandbox has no CRD called ${unknown}.`);
     const crds = names ? [...new Set(names.flatMap(matching))] : allCrds(flavours);

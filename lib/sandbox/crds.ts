@@ -44,6 +44,16 @@ const OTHERS: Crd[] = [
   { group: 'kueue.x-k8s.io', kind: 'Workload', versions: { v1beta1: true, v1beta2: true }, shortNames: ['kwl'] },
 ];
 
+/** Of Kueue's queues, and of workloads that are no jobs. A test's cluster has them only if it names them. */
+export const FURTHER_CRDS: Crd[] = [
+  { group: 'kueue.x-k8s.io', kind: 'ClusterQueue', versions: { v1beta2: true }, shortNames: ['cq'], isClusterScoped: true },
+  { group: 'kueue.x-k8s.io', kind: 'LocalQueue', versions: { v1beta2: true }, shortNames: ['lq'] },
+  { group: 'kueue.x-k8s.io', kind: 'ResourceFlavor', versions: { v1beta2: false }, shortNames: ['rf'], isClusterScoped: true },
+  { group: 'argoproj.io', kind: 'Workflow', versions: { v1alpha1: false }, shortNames: ['wf'] },
+  { group: 'leaderworkerset.x-k8s.io', kind: 'LeaderWorkerSet', versions: { v1: true }, shortNames: ['lws'] },
+  kubeflow('Notebook'),
+];
+
 export interface Flavours {
   mpi?: keyof typeof MPI_FLAVOURS;
   tfjob?: keyof typeof TF_FLAVOURS;

@@ -3,7 +3,7 @@ import type { ControlPlane } from './control-plane';
 import type { KubeObject } from './objects';
 import { inParallel } from './waiting';
 
-const BUILT_IN = new Set(['pods.', 'events.', 'jobs.batch', 'statefulsets.apps']);
+const BUILT_IN = new Set(['pods.', 'events.', 'jobs.batch', 'statefulsets.apps', 'deployments.apps', 'replicasets.apps']);
 
 const isBatchJob = ({ apiVersion, kind }: KubeObject): boolean => apiVersion === 'batch/v1' && kind === 'Job';
 
@@ -54,7 +54,7 @@ async function restoreOne({ admin, etcdUrl }: ControlPlane, object: KubeObject):
     ([, value]) => value,
   );
   const stored = { ...checked, metadata: { ...checked.metadata, ...Object.fromEntries(past) }, status: status ?? checked.status };
-  const key = `/registry/${builtIn ? '' : `${group}/`}${plural}/${metadata.namespace}/${metadata.name}`;
+  const key = ['/registry', !builtIn && group, plural, metadata.namespace, metadata.name].filter(Boolean).join('/');
   const response = await fetch(`${etcdUrl}/v3/kv/put`, {
     method: 'POST',
     body: JSON.stringify({ key: base64(key), value: base64(JSON.stringify(stored)) }),
