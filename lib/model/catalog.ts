@@ -9,6 +9,7 @@ import { safeNamesOf } from './objects/safe-fields';
 import type { TrimRules } from './objects/trim';
 import type { Labels, Member, ResourceType } from './objects/types';
 import { DEFAULT_NAMING, type Naming } from './objects/ownership';
+import { TOP_LABELS } from './workloads/top';
 
 interface Typed {
   apiVersion: string;
@@ -73,7 +74,7 @@ export class Catalog {
 
   trimRules(accelerators: readonly string[], naming: Naming = DEFAULT_NAMING): TrimRules {
     return {
-      labelKeys: new Set([KUEUE_QUEUE_LABEL, ...this.kinds.flatMap(({ labelKeys }) => labelKeys)]),
+      labelKeys: new Set([KUEUE_QUEUE_LABEL, ...TOP_LABELS, ...this.kinds.flatMap(({ labelKeys }) => labelKeys)]),
       annotationKeys: [
         ...Object.values(ANNOTATIONS),
         ARGO_CD_TRACKING,

@@ -23,6 +23,8 @@ export const isTerminating = (pod: Pod): boolean => pod.deletionAt !== undefined
 export const isNotTerminating = (pod: Pod): boolean => pod.deletionAt === undefined;
 export const isActive = (pod: Pod): boolean => hasNotEnded(pod) && isNotTerminating(pod);
 export const occupiesNode = (pod: Pod): boolean => pod.node !== undefined && hasNotEnded(pod);
+/** What a claim holds shows only once it is allocated. */
+export const mayHoldAccelerators = (pod: Pod): boolean => pod.gpus > 0 || pod.claimNames !== undefined;
 export const isReady = (pod: Pod): boolean => podCondition(pod, 'Ready')?.holds === true;
 
 export function podCondition(pod: Pod, type: string): PodCondition | undefined {

@@ -101,10 +101,23 @@ test('many changes to one job are judged once, and one that alters nothing that 
 
 test('a Job that is not training is not held, nor are its pods, whichever comes first', () => {
   const one = scene('job-success-policy-not-recorded').spec({ completionMode: 'NonIndexed', parallelism: 1 });
-  delete one.job.spec.template.spec.containers[0].resources;
+  for (const { spec } of [one.job.spec.template, ...one.all('Pod')]) delete spec.containers[0].resources;
   for (const items of [one.items, one.items.toReversed()]) {
     const { store } = boardOn({ ...one, items: items.filter(({ kind }) => kind !== 'Event') });
     expect([...store.graph.all()]).toEqual([]);
+  }
+});
+
+test('pods that were given GPUs under a Job that is not training are held by it, and are no orphans', () => {
+  const one = scene('job-success-policy-not-recorded').spec({ completionMode: 'NonIndexed', parallelism: 1 });
+  delete one.job.spec.template.spec.containers[0].resources;
+  for (const items of [one.items, one.items.toReversed()]) {
+    const { store, after } = boardOn({ ...one, items: items.filter(({ kind }) => kind !== 'Event') });
+    const { namespace, name } = one.job.metadata;
+    expect([...store.graph.all()].map((pod) => store.graph.holderOf(pod))).toEqual(
+      one.all('Pod').map(() => ({ kind: 'Job', namespace, name })),
+    );
+    expect(after(600)).toEqual([]);
   }
 });
 

@@ -2,10 +2,11 @@
 import type { Catalog } from '@/lib/model/catalog';
 import type { Claim, Family, JobKind, Members } from '@/lib/model/job';
 import { PODS, QUEUE_TYPES, VOLCANO_QUEUES } from '@/lib/model/objects/resources';
-import type { ClusterEvent, KubeObject, Member, Trimmed, VolcanoQueue } from '@/lib/model/objects/types';
+import type { ClusterEvent, KubeObject, Member, Pod, Trimmed, VolcanoQueue } from '@/lib/model/objects/types';
 import { hasNotEnded } from '@/lib/model/pods';
 import { podGroupIn } from '@/lib/model/queues/volcano-queue';
 import type { Subject } from '@/lib/model/subject';
+import { topOf } from '@/lib/model/workloads/top';
 import { byName } from '@/lib/util/words';
 import { GonePodEvents, type EventFacts } from './gone-pod-events';
 import { Hardware } from './hardware';
@@ -15,6 +16,13 @@ import { MultiMap } from '@/lib/util/multi-map';
 export type Key = string;
 
 export type IsListed = (resource: string, namespace: string) => boolean;
+
+/** The top of a pod's owner chain, as far as it is known. */
+export interface Holder {
+  kind: string;
+  namespace: string;
+  name: string;
+}
 
 type Placement = { adopter: KubeObject } | { orphanOf: Key } | { ownRow: Key } | { unseenOwner: string } | undefined;
 
@@ -41,6 +49,8 @@ export class Graph {
     private readonly isListed: IsListed,
     private readonly showsEveryJob: boolean,
     private readonly catalog: Catalog,
+    /** A job that is there, and is not kept. */
+    private readonly isBystander: (uid: string) => boolean,
   ) {
     this.gonePodEvents = new GonePodEvents(catalog, (uid) => this.byUid.has(uid));
   }
@@ -63,9 +73,15 @@ export class Graph {
    */
   memberAbout(event: EventFacts): Member | undefined {
     const about = this.byUid.get(event.about.uid);
-    if (about) return about.is === 'pod' || about.is === 'object' ? about : undefined;
+    if (about) return about.is === 'object' || (about.is === 'pod' && this.mayHaveRow(about)) ? about : undefined;
     const key = this.keyAbout(event);
     return key ? this.jobAt(key, (job) => keyOf(job.namespace, job) !== key) : this.jobNaming(event);
+  }
+
+  /** A pod whose job has not come yet has none. */
+  private mayHaveRow(pod: Pod): boolean {
+    const owner = pod.owner && this.catalog.resourceOfOwner(pod.owner);
+    return Boolean((owner && this.catalog.kindOf(owner)) ?? this.catalog.claimOf(pod) ?? this.catalog.wrapperOf(pod));
   }
 
   /** None where the jobs of two rows give a pod that name. */
@@ -171,7 +187,7 @@ export class Graph {
     // Where the labels name only a child, the job that names that child is all that is left to show the pod.
     if (!owner) return orphan ?? (job && { adopter: job });
     const ownerResource = this.catalog.resourceOfOwner(owner);
-    if (!ownerResource) return undefined;
+    if (!ownerResource || this.isBystander(owner.uid)) return undefined;
     // The link between a job and its pod is gone or unseen. The labels bridge it, unless the pod is older than the job.
     if (job && this.catalog.hasChildType(job.resource, ownerResource) && (top.createdAt ?? Infinity) >= (job.createdAt ?? 0))
       return { adopter: job };
@@ -193,6 +209,12 @@ export class Graph {
     const home = this.homeOf(member);
     if (home && 'ownRow' in home) return [home.ownRow];
     return home && 'orphanOf' in home ? [home.orphanOf] : [];
+  }
+
+  /** For a pod that is in no row. `homeKeyOf` gives the row of any other. */
+  holderOf(pod: Pod): Holder {
+    const { kind, name } = topOf(pod);
+    return { kind, namespace: pod.namespace, name };
   }
 
   /** The keys whose rows may change when this object does, other than through a node. Ask both before and after the change. */

@@ -1,11 +1,13 @@
-// Holds the objects that are related to a training job, and drops all others.
+// Holds the objects that are related to a training job and the pods that ask for accelerators, and drops all others.
 import type { RawObject } from '@/lib/sources/cluster/list';
 import type { Catalog } from '@/lib/model/catalog';
+import { acceleratorsOf } from '@/lib/model/objects/accelerators';
 import { fields, list, text, textOrEmpty } from '@/lib/model/objects/loose';
 import { EVENTS, PODS } from '@/lib/model/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim';
 import type { KubeObject, ResourceType, Trimmed } from '@/lib/model/objects/types';
 import type { Naming } from '@/lib/model/objects/ownership';
+import { mayHoldAccelerators } from '@/lib/model/pods';
 import { EarlyEvents } from './early-events';
 import { sharing } from '@/lib/util/sharing';
 import { Graph, type IsListed } from './graph';
@@ -20,7 +22,7 @@ export interface Selection {
   trackingLabels?: readonly string[];
 }
 
-/** A job that is not training. Its uid alone is kept, so that its pods can be dropped. */
+/** A job that is not training. Its uid alone is kept, so that its pods can be dropped, and are no orphans. */
 interface Bystander {
   is: 'bystander';
   uid: string;
@@ -54,7 +56,7 @@ export class Store {
     private readonly selection: Selection,
     readonly catalog: Catalog,
   ) {
-    this.graph = new Graph(isListed, selection.showsEveryJob, catalog);
+    this.graph = new Graph(isListed, selection.showsEveryJob, catalog, (uid) => this.bystanders.has(uid));
     this.subjects = new Subjects(this.graph, catalog);
     this.rules = catalog.trimRules(selection.accelerators, selection.naming);
   }
@@ -67,7 +69,7 @@ export class Store {
       controller && catalog.resourceOfOwner({ apiVersion: text(controller.apiVersion) ?? '', kind: text(controller.kind) ?? '' });
     const isForeign = controller && (!ownerResource || this.bystanders.has(text(controller.uid) ?? ''));
     const isWrapped = catalog.wrapperIn(fields(fields(raw.metadata).labels)) !== undefined;
-    if (type.resource === PODS.resource && isForeign && !isWrapped) return undefined;
+    if (type.resource === PODS.resource && isForeign && !isWrapped && !this.asksForAccelerators(raw)) return undefined;
 
     const item = trim(raw, type, apiVersion, this.rules);
     if (!this.graph.get(item.uid)) this.lastAdmitted.set(type.resource, sharing(this.lastAdmitted.get(type.resource), item));
@@ -75,10 +77,17 @@ export class Store {
     if (item.is === 'claim') return item.gpus > 0 ? item : undefined;
     const isPartOfJob = ownerResource && catalog.kindOf(ownerResource) && catalog.isPartOf(ownerResource, item.resource);
     if (isPartOfJob || isWrapped || catalog.claimOf(item)) return item;
+    if (item.is === 'pod') return mayHoldAccelerators(item) ? item : undefined;
     const kind = catalog.kindOf(item.resource);
-    if (!kind || item.is === 'pod') return undefined;
+    if (!kind) return undefined;
     const isShown = this.selection.showsEveryJob || (kind.isTraining?.(item) ?? true);
     return isShown ? item : { is: 'bystander', uid: item.uid, resource: item.resource, namespace: item.namespace };
+  }
+
+  /** As `mayHoldAccelerators`, without the cost of trimming. */
+  private asksForAccelerators(pod: RawObject): boolean {
+    const spec = fields(pod.spec);
+    return acceleratorsOf(spec, this.rules.accelerators).gpus > 0 || list(spec.resourceClaims).length > 0;
   }
 
   /** For a list of Events, which is read once all that they can be about is here. */
@@ -95,9 +104,10 @@ export class Store {
 
   put(item: Item): void {
     if (item.is === 'bystander') {
-      this.bystanders.set(item.uid, item);
       const parts = this.graph.childrenOf(item.uid).filter(({ resource }) => this.catalog.isPartOf(item.resource, resource));
       for (const { uid } of [...parts, item]) this.drop(uid);
+      this.bystanders.set(item.uid, item);
+      for (const part of parts) if (part.is === 'pod' && mayHoldAccelerators(part)) this.put(part);
       return;
     }
     if (item.is === 'event' && !this.graph.memberAbout(item) && !this.graph.get(item.uid)) {
@@ -126,7 +136,7 @@ export class Store {
     const old = this.graph.get(uid);
     if (old?.is === 'object') this.beforeDeletion(old);
     if (old) this.onDeleted(uid);
-    this.bystanders.delete(uid);
+    if (this.bystanders.delete(uid)) for (const left of this.graph.childrenOf(uid)) this.subjects.put(left, undefined);
     this.earlyEvents.byUid.delete(uid);
     this.drop(uid);
   }
