@@ -95,7 +95,10 @@ async function run(action: ActionName, flags: ActFlags, avoidNode?: string): Pro
   if (!(await show(plan, asText, isDryRun))) return 1;
   if (
     isDryRun ||
-    !(flags.isOn('yes') || (await isConfirmed(plan.confirmByName ? { what: "the job's name", text: ref.name } : undefined)))
+    !(
+      flags.isOn('yes') ||
+      (await isConfirmed(plan.cluster, plan.confirmByName ? { what: "the job's name", text: ref.name } : undefined))
+    )
   ) {
     tell('Nothing was written.');
     return isDryRun ? 0 : 1;

@@ -11,15 +11,16 @@ import { folderFor, OFF } from '@/lib/history/settings';
 import { LogReader } from '@/lib/sources/logs/log-reader';
 import { jsonLog } from '@/lib/util/log';
 import { plain, tell } from '@/lib/util/terminal';
-import { scopeOf, type COMMON_FLAGS, type CommonFlags } from './common';
+import { nameOf, scopeOf, type COMMON_FLAGS, type CommonFlags } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
 
 /** A command adds to a folder, and leaves the pruning to the server. Its problems come as errors, so the folder reports none. */
-export function writerIn(path: string, { config, client }: ClusterConnection, flags: CommonFlags): RecordWriter {
+export function writerIn(path: string, connection: ClusterConnection, flags: CommonFlags): RecordWriter {
+  const { client } = connection;
   const now = (): number => client.clock.now();
   const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, now, () => {});
-  const settings = { ...scopeOf(flags), cluster: flags.text('cluster-name') ?? config.name, now };
+  const settings = { ...scopeOf(flags), cluster: nameOf(flags, connection), now };
   return new RecordWriter(folder, { settings, logs: new LogReader(client), namespaceUids: namespaceUids(client) });
 }
 
@@ -29,7 +30,7 @@ export function actionsOn(
   scope = scopeOf(flags),
 ): { actions: Actions; viewer: Viewer } {
   const { config, client } = connection;
-  const place = { cluster: flags.text('cluster-name') ?? config.name, kubeContext: config.context };
+  const place = { cluster: nameOf(flags, connection), kubeContext: config.context };
   const chosen = flags.text('history');
   const folder = folderFor(chosen === undefined || chosen === OFF ? chosen : writableFolder('history', chosen), config);
   const writer = folder === undefined ? undefined : writerIn(folder, connection, flags);
@@ -53,8 +54,9 @@ export function modeOf(flags: Flags<keyof typeof COMMON_FLAGS | 'output' | 'dry-
 }
 
 /** With `typed`, the person must type that text. Otherwise a yes is enough. */
-export async function isConfirmed(typed?: { what: string; text: string }): Promise<boolean> {
-  process.stderr.write(typed ? `Type ${typed.what}, ${plain(typed.text)}, to continue: ` : 'Continue? [y/N] ');
+export async function isConfirmed(cluster: string, typed?: { what: string; text: string }): Promise<boolean> {
+  const question = typed ? `Type ${typed.what}, ${plain(typed.text)}, to continue: ` : 'Continue? [y/N] ';
+  process.stderr.write(`This writes to the cluster ${plain(cluster)}. ${question}`);
   for await (const line of createInterface({ input: process.stdin }))
     return typed ? line.trim() === typed.text : /^y(es)?$/i.test(line.trim());
   tell('');

@@ -30,10 +30,12 @@ import {
   scopeOf,
   selectorOf,
 } from './common';
+import { oneClusterOf } from './clusters';
 import { failOnFlag, failOnOf, type FailOn } from './fail-on';
 import { usageError, type Flags } from './flags';
 import type { Command } from './program';
-import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
+import { withPrometheus } from './prometheus-flags';
+import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
 import { tableOf } from './table';
 
 const LOGS_LIMIT_MS = 10_000;
@@ -147,7 +149,10 @@ async function look(
 async function run(flags: CheckFlags): Promise<number> {
   const wanted = wantedJob(flags);
   const output = flags.choice('output', ['table', 'json']);
-  const settings = signalSettingsOf(flags);
+  const settings = {
+    logRequestsPerSecond: logRateOf(flags),
+    prometheus: withPrometheus(flags, [oneClusterOf(flags)])[0]?.prometheus,
+  };
   const failOn = failOnOf(flags, 'disagreement', settings);
   const { name, timeSource, now, sync, verdicts, logsUnreadOf, isIncomplete } = await look(flags, wanted, settings, failOn);
   const reports = verdicts.map((verdict) => ({ ...reportOf(verdict), logsUnread: logsUnreadOf?.(verdict.subject) }));

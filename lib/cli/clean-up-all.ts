@@ -19,7 +19,7 @@ import { BEYOND_POLICY, whyPlanNotInBulk } from '@/lib/judge/triage/offers';
 import { ACTION_FLAGS, actionCommand } from './act';
 import { actionsOn, isConfirmed, modeOf } from './acting';
 import { notesOnMissing } from './check-cluster';
-import { connectTo, graceOf, namespacesOrOwn, openDump, scopeOf, selectorOf } from './common';
+import { connectTo, nameOf, graceOf, namespacesOrOwn, openDump, scopeOf, selectorOf } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { describePlan } from './plan-text';
 import type { Command } from './program';
@@ -164,7 +164,10 @@ async function cleanUpAll(flags: AllFlags): Promise<number> {
   }
   const isBeyondPolicy = entries.some(({ plan }) => plan?.override);
   if (isBeyondPolicy) tell("This goes beyond the jobs' policy: it deletes running pods that the policy keeps.");
-  if (!flags.isOn('yes') && !(await isConfirmed(isBeyondPolicy ? { what: 'the words', text: BEYOND_POLICY } : undefined))) {
+  if (
+    !flags.isOn('yes') &&
+    !(await isConfirmed(nameOf(flags, connection), isBeyondPolicy ? { what: 'the words', text: BEYOND_POLICY } : undefined))
+  ) {
     tell('Nothing was written.');
     return 1;
   }

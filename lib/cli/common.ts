@@ -1,7 +1,6 @@
 // The flags that all commands share, and how they are read.
 import { openDumpFiles, type DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { JobRef } from '@/lib/api/jobs';
-import type { ConfigChoice } from '@/lib/sources/cluster/kubeconfig';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
 import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
@@ -9,11 +8,16 @@ import { parseLabelSelector, type LabelTest } from '@/lib/util/label-selector';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { openCluster } from '@/lib/server/origin';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import { flagsLeadingTo, oneClusterOf } from './clusters';
 import { usageError, type Flags, type FlagTable } from './flags';
 
 export const COMMON_FLAGS = {
-  kubeconfig: { value: 'PATH', help: "The kubeconfig. Default: $KUBECONFIG, ~/.kube/config, or the pod's own account." },
-  context: { value: 'NAME', help: "The kubeconfig's context." },
+  kubeconfig: {
+    value: 'PATH',
+    repeats: 'unsaid',
+    help: "The kubeconfig. Default: $KUBECONFIG, ~/.kube/config, or the pod's own account.",
+  },
+  context: { value: 'NAME', repeats: 'unsaid', help: "The kubeconfig's context." },
   namespace: { value: 'NAME', short: 'n', repeats: true, help: 'Only this namespace. Default: all.' },
   'all-namespaces': { short: 'A', help: 'All namespaces, which is the default.', noVariable: true },
   file: { value: 'PATH', short: 'f', repeats: true, help: 'Read a dump, a folder of them, or - for standard input.' },
@@ -34,6 +38,20 @@ export const COMMON_FLAGS = {
     help: 'A label by which Argo CD or a like tool marks its jobs. Run Again leaves it out.',
   },
   'cluster-name': { value: 'NAME', help: "The cluster's name as shown. Default: the context's." },
+} satisfies FlagTable;
+
+/** For a command that reads several clusters with `clustersOf`. It comes after the common flags. */
+export const SEVERAL_CLUSTERS_FLAGS = {
+  kubeconfig: {
+    value: '[NAME=]PATH',
+    repeats: true,
+    help: `${COMMON_FLAGS.kubeconfig.help} With NAME=, the file of that cluster.`,
+  },
+  context: {
+    value: '[NAME=]CONTEXT',
+    repeats: true,
+    help: "The kubeconfig's context, once for each cluster. NAME is shown in its place. in-cluster is the pod's own account.",
+  },
 } satisfies FlagTable;
 
 /** For a command that needs a live cluster. */
@@ -105,12 +123,12 @@ export function jobRefIn(flags: CommonFlags, defaultNamespace = 'default'): JobR
   return { namespace, ...job };
 }
 
-export const choiceOf = (flags: CommonFlags): ConfigChoice => ({
-  kubeconfig: flags.text('kubeconfig'),
-  context: flags.text('context'),
-});
+export const choiceOf = oneClusterOf;
 
-export const connectTo = (flags: CommonFlags): Promise<ClusterConnection> => openCluster(choiceOf(flags));
+export const connectTo = (flags: CommonFlags): Promise<ClusterConnection> => openCluster(oneClusterOf(flags));
+
+/** As it is shown. */
+export const nameOf = (flags: CommonFlags, { config }: ClusterConnection): string => oneClusterOf(flags).name ?? config.name;
 
 /** Those of `-n`, none for `-A`, or else the context's. */
 export function namespacesOrOwn(flags: CommonFlags, { config }: ClusterConnection): readonly string[] {
@@ -118,10 +136,7 @@ export function namespacesOrOwn(flags: CommonFlags, { config }: ClusterConnectio
   return namespaces.length > 0 || flags.isOn('all-namespaces') ? namespaces : [config.namespace ?? 'default'];
 }
 
-/** For a command that is printed to be pasted: it must go to the same cluster. */
-export function clusterFlagsOf(flags: CommonFlags): string[] {
-  return Object.entries(choiceOf(flags)).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
-}
+export const clusterFlagsOf = (flags: CommonFlags): string[] => flagsLeadingTo(oneClusterOf(flags));
 
 /** Undefined without `--file`. */
 export async function openDump(

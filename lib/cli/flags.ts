@@ -6,7 +6,8 @@ export interface Flag {
   /** The name of its value in the help. Without one it is a switch. */
   value?: string;
   short?: string;
-  repeats?: boolean;
+  /** `unsaid`: the help does not offer it. Every value is kept, so that the command can say why it takes only one. */
+  repeats?: boolean | 'unsaid';
   help: string;
   /** Values other than `true` that turn a switch on, as in kubectl's `--dry-run=client`. */
   alsoOn?: readonly string[];

@@ -61,7 +61,7 @@ test.each([
 
 test.each([
   ['clean-up --all --older-than 1h --older-than 0s', '--older-than is given twice'],
-  ['clean-up --all --context a --context b', '--context is given twice'],
+  ['clean-up --all --context a --context b', 'works on one cluster, and 2 are given: a, b'],
   ['clean-up --all --context=', '--context is empty'],
   ['clean-up --all --dry-run --dry-run=false', 'both true and false'],
   ['clean-up --all -n a -A', '-n or -A'],

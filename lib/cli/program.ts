@@ -26,7 +26,7 @@ function optionsFor(name: string, flag: Flag, args: readonly string[]): Option[]
   if (isStrict && isGiven(`--no-${name}`) && (isGiven(`--${name}`) || isGiven(`-${short}`)))
     throw usageError(`--${name} is given as both true and false.`);
   if (!value) return [new Option(spelling, help), new Option(`--no-${name}`).hideHelp()];
-  const option = new Option(`${spelling} <${value}>`, `${help}${repeats ? ' Repeatable.' : ''}`).hideHelp(isHidden);
+  const option = new Option(`${spelling} <${value}>`, `${help}${repeats === true ? ' Repeatable.' : ''}`).hideHelp(isHidden);
   return [
     option.argParser((text: string, earlier: string | string[] | undefined) => {
       // Commander takes any next word as the value, so `--cluster-name --dry-run --yes` would write.

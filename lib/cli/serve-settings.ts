@@ -1,12 +1,14 @@
 import type { ServerSettings } from '@/lib/server/settings';
 import { AUTH_FLAGS, authSettingsOf } from './auth-flags';
-import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf } from './common';
+import { clustersOf } from './clusters';
+import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf, SEVERAL_CLUSTERS_FLAGS } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { HISTORY_FLAGS, historySettingsOf } from './history-flags';
 import { LINK_FLAGS, linksOf } from './link-flags';
 import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
+import { withPrometheus } from './prometheus-flags';
 import { RECLAIM_FLAGS, reclaimSettingsOf } from './reclaim-flags';
-import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
+import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
 
 const MAX_PORT = 65535;
 
@@ -15,7 +17,7 @@ export const SERVE_FLAGS = {
   port: { value: 'PORT', help: 'Default: 3000. 0 picks a free port.' },
   'read-only': { help: 'Show plans, but do not run them.', isStrict: true },
   ...COMMON_FLAGS,
-  ...strict({ kubeconfig: COMMON_FLAGS.kubeconfig, context: COMMON_FLAGS.context }),
+  ...strict(SEVERAL_CLUSTERS_FLAGS),
   ...SIGNAL_FLAGS,
   ...RECLAIM_FLAGS,
   ...HISTORY_FLAGS,
@@ -57,7 +59,8 @@ export function serveSettingsOf(flags: ServeFlags, isDemo: boolean): Omit<Server
   };
   return {
     ...scopeOf(flags),
-    ...signalSettingsOf(flags),
+    logRequestsPerSecond: logRateOf(flags),
+    prometheus: clustersOf(flags).length === 1 ? withPrometheus(flags, clustersOf(flags))[0]?.prometheus : undefined,
     host,
     port,
     identity,

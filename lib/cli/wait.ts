@@ -6,11 +6,13 @@ import { iso } from '@/lib/model/time';
 import { asJson, plain, print } from '@/lib/util/terminal';
 import { withNamespaceNotes } from './check-cluster';
 import { CLUSTER_FLAGS, clusterFlagsOf, connectTo, graceOf, jobRefIn, scopeForOneJob } from './common';
+import { oneClusterOf } from './clusters';
 import { failOnFlag, failOnOf } from './fail-on';
 import { usageError, type Flags } from './flags';
 import { EXIT_CODES, JobWatcher, type Ending } from './job-watcher';
 import type { Command } from './program';
-import { SIGNAL_FLAGS, signalSettingsOf } from './signal-flags';
+import { withPrometheus } from './prometheus-flags';
+import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
 import { explain } from './table';
 
 const TICK_MS = 200;
@@ -35,7 +37,10 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
     throw usageError('wait follows a live cluster, so it cannot be used with --file or --now.');
   jobRefIn(flags);
   const asText = flags.choice('output', ['text', 'json']) === 'text';
-  const settings = signalSettingsOf(flags);
+  const settings = {
+    logRequestsPerSecond: logRateOf(flags),
+    prometheus: withPrometheus(flags, [oneClusterOf(flags)])[0]?.prometheus,
+  };
   const { matches: failsOn, values } = failOnOf(flags, 'failed', settings);
   const needsSamples = values.some((value) => value !== 'failed' && value !== 'disagreement');
   const timeoutMs = flags.text('timeout') === undefined ? Infinity : flags.durationMs('timeout', '0');

@@ -16,7 +16,7 @@ const NO_CLUSTER =
 export function connect(choice: ConfigChoice): ClusterConnection {
   const config = findCluster(choice);
   if (!config) throw new TrainwatchError('no-cluster', NO_CLUSTER);
-  const client = new HttpsClient(config, () => findCluster({ ...choice, context: config.context }) ?? config);
+  const client = new HttpsClient(config, () => findCluster({ ...choice, context: config.context ?? choice.context }) ?? config);
   let user: string | undefined;
   return {
     config,

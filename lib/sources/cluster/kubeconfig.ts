@@ -1,6 +1,7 @@
 // Finds the cluster, the way to it and its credentials, as kubectl does.
 import { KubeConfig } from '@kubernetes/client-node';
-import { broken, isInPod, kubeconfigPaths, pemOf, usesKubeconfig, type ConfigChoice } from './config/files';
+import { authorityIn, contextsIn, IN_CLUSTER, whyNoCluster } from './config/contexts';
+import { broken, isInPod, kubeconfigPaths, usesKubeconfig, type ConfigChoice } from './config/files';
 import { extrasOf, loadFile, merged } from './config/load';
 import { logIn, type Account, type Login } from './config/login';
 import { parseProxy, proxyFromEnvironment } from './config/proxy';
@@ -36,14 +37,7 @@ function accessOf(account: Account): Access {
     proxy: cluster.proxyUrl ? parseProxy(cluster.proxyUrl, "the kubeconfig's proxy-url") : proxyFromEnvironment(server),
     serverName: cluster.tlsServerName || undefined,
     skipsVerification: cluster.skipTLSVerify,
-    authority: () => {
-      try {
-        return pemOf(cluster.caFile, cluster.caData)?.replace(/\s/g, '') ?? '';
-      } catch {
-        // Logging in reports it.
-        return '';
-      }
-    },
+    authority: () => authorityIn(cluster.caFile, cluster.caData),
     userName: user.name,
     isLoginCostly: Boolean(user.exec ?? user.authProvider),
     logIn: () => logIn(account),
@@ -66,12 +60,13 @@ function fromKubeconfig(choice: ConfigChoice): ClusterConfig {
   const name = choice.context || config.currentContext;
   const context = config.getContextObject(name);
   const cluster = context && config.getCluster(context.cluster);
-  if (!context || !cluster) {
-    const missing = name ? `There is no context ${name} with a cluster` : 'The kubeconfig has no current context';
-    const cause = context ? `Context ${name} names no known cluster with a server` : missing;
-    const names = new Set(config.contexts.map((other) => other.name));
-    throw broken(`${cause}. Choose one with --context: ${[...names].join(', ') || 'there is none'}.`);
-  }
+  if (!context || !cluster)
+    throw broken(
+      whyNoCluster(
+        name,
+        config.contexts.map((other) => other.name),
+      ),
+    );
   const user = config.getUser(context.user) ?? { name: context.user ?? '' };
   const siblings = config.contexts.filter(
     (other) => other.cluster === cluster.name && other === config.getContextObject(other.name),
@@ -88,7 +83,8 @@ function fromKubeconfig(choice: ConfigChoice): ClusterConfig {
 
 /** Undefined where no cluster is configured at all. */
 export function findCluster(choice: ConfigChoice): ClusterConfig | undefined {
-  if (usesKubeconfig(choice)) return fromKubeconfig(choice);
+  const isOwnAccount = choice.context === IN_CLUSTER && isInPod() && !contextsIn(choice.kubeconfig).destinations.has(IN_CLUSTER);
+  if (!isOwnAccount && usesKubeconfig(choice)) return fromKubeconfig(choice);
   const pod = podAccount();
-  return pod && { ...accessOf(pod), name: 'in-cluster', namespace: pod.namespace, knownNamespaces: [pod.namespace ?? 'default'] };
+  return pod && { ...accessOf(pod), name: IN_CLUSTER, namespace: pod.namespace, knownNamespaces: [pod.namespace ?? 'default'] };
 }

@@ -11,6 +11,8 @@ const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
 export interface PrometheusSettings {
   url: string;
+  /** The labels of this cluster's series, in a Prometheus that holds several. */
+  selector?: string;
   /** Read for each query, as a projected token is replaced. */
   tokenFile?: string;
   caFile?: string;
