@@ -49,6 +49,7 @@ export const FURTHER_CRDS: Crd[] = [
   { group: 'kueue.x-k8s.io', kind: 'ClusterQueue', versions: { v1beta2: true }, shortNames: ['cq'], isClusterScoped: true },
   { group: 'kueue.x-k8s.io', kind: 'LocalQueue', versions: { v1beta2: true }, shortNames: ['lq'] },
   { group: 'kueue.x-k8s.io', kind: 'ResourceFlavor', versions: { v1beta2: false }, shortNames: ['rf'], isClusterScoped: true },
+  { group: 'kueue.x-k8s.io', kind: 'Cohort', versions: { v1beta2: true }, isClusterScoped: true },
   { group: 'argoproj.io', kind: 'Workflow', versions: { v1alpha1: false }, shortNames: ['wf'] },
   { group: 'leaderworkerset.x-k8s.io', kind: 'LeaderWorkerSet', versions: { v1: true }, shortNames: ['lws'] },
   kubeflow('Notebook'),
