@@ -4,10 +4,13 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { TrainwatchError } from '@/lib/util/errors';
 import { listen } from '@/lib/server/listen';
 import type { OriginChoice, ServerSettings } from '@/lib/server/settings';
+import { isClusterConfigured } from '@/lib/sources/cluster/config/files';
 import { tell } from '@/lib/util/terminal';
-import { choiceOf, nowOf } from './common';
+import { clustersOf } from './clusters';
+import { nowOf } from './common';
 import { usageError } from './flags';
 import type { Command } from './program';
+import { withPrometheus } from './prometheus-flags';
 import { SERVE_FLAGS, serveSettingsOf, type ServeFlags } from './serve-settings';
 
 /** Starts Next: the built server, or `next dev`. Returns an exit code, or undefined while the server runs in this process. */
@@ -22,16 +25,18 @@ type Choose = (flags: ServeFlags) => Promise<Chosen>;
 
 async function configured(flags: ServeFlags): Promise<Chosen> {
   const files = flags.list('file').map((file) => (file === '-' ? file : resolve(file)));
+  const clusters = withPrometheus(flags, files.length > 0 ? [{}] : clustersOf(flags));
   if (files.length > 0) return { origin: { source: 'file', files, now: nowOf(flags) } };
-  const { kubeconfig, context } = choiceOf(flags);
-  return { origin: { source: 'cluster', clusters: [{ kubeconfig: kubeconfig && resolve(kubeconfig), context }] } };
+  const absolute = clusters.map(({ kubeconfig, ...rest }) => ({ ...rest, kubeconfig: kubeconfig && resolve(kubeconfig) }));
+  return { origin: { source: 'cluster', clusters: absolute } };
 }
 
 async function sandbox(flags: ServeFlags): Promise<Chosen> {
   if (flags.list('file').length > 0)
     throw usageError('The sandbox has jobs of its own. To show a dump, use "trainwatch serve --file".');
+  const [choice] = withPrometheus(flags, [{ name: flags.text('cluster-name') }]);
   const { kubeconfig, stop } = await (await import('@/lib/sandbox')).startSandbox({ progress: tell });
-  return { origin: { source: 'sandbox', clusters: [{ kubeconfig: resolve(kubeconfig) }] }, stopSandbox: stop };
+  return { origin: { source: 'sandbox', clusters: [{ ...choice, kubeconfig: resolve(kubeconfig) }] }, stopSandbox: stop };
 }
 
 async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
@@ -45,9 +50,8 @@ async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
   }
 }
 
-async function firstAvailable(flags: ServeFlags): Promise<Choose> {
-  const isConfigured =
-    flags.list('file').length > 0 || (await import('@/lib/sources/cluster/config/files')).isClusterConfigured(choiceOf(flags));
+function firstAvailable(flags: ServeFlags): Choose {
+  const isConfigured = flags.list('file').length > 0 || clustersOf(flags).some(isClusterConfigured);
   return isConfigured ? configured : sandboxOrRecording;
 }
 
@@ -80,7 +84,7 @@ export function servingCommands(launch: Launch): [name: string, command: Command
     summary,
     usage: '[flags]',
     flags: SERVE_FLAGS,
-    run: async (flags) => serve(flags, choose ?? (await firstAvailable(flags)), launch),
+    run: async (flags) => serve(flags, choose ?? firstAvailable(flags), launch),
   });
   return [
     ['serve', command('Serve the dashboard, for a cluster or a dump.', configured)],
