@@ -1,11 +1,19 @@
 // Every right that Trainwatch can use. The roles under deploy/ are tested against these.
 import { CATALOG } from '@/lib/model/kinds/catalog';
-import { CLUSTER_QUEUES, EVENTS, LOCAL_QUEUES, PODS, WORKLOADS } from '@/lib/model/objects/resources';
+import {
+  CLUSTER_QUEUES,
+  EVENTS,
+  LOCAL_QUEUES,
+  PENDING_IN_CLUSTER_QUEUE,
+  PENDING_IN_LOCAL_QUEUE,
+  PODS,
+  WORKLOADS,
+} from '@/lib/model/objects/resources';
 import { distinctRights, type Right } from '@/lib/model/steps';
 
 export const READ_LOGS: Right = { verb: 'get', resource: PODS.resource, subresource: 'log' };
 
-/** To show a waiting job's Kueue quota. */
+/** A person needs these to see a waiting job's Kueue quota. */
 export const CAPACITY_RIGHTS: Right[] = [LOCAL_QUEUES, CLUSTER_QUEUES].map(({ resource }) => ({ verb: 'get', resource }));
 
 /** To watch and to show. A plan's preview also lists what goes together with a pod. */
@@ -19,6 +27,11 @@ export const VIEW_RIGHTS: Right[] = distinctRights([
     companionTypes.map(({ resource }): Right => ({ verb: 'list', resource })),
   ),
   ...CAPACITY_RIGHTS,
+  ...[PENDING_IN_CLUSTER_QUEUE, PENDING_IN_LOCAL_QUEUE].map((resource): Right => ({
+    verb: 'get',
+    resource,
+    subresource: 'pendingworkloads',
+  })),
   // To tie a record to its namespace.
   { verb: 'get', resource: 'namespaces' },
   READ_LOGS,

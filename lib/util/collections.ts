@@ -31,3 +31,5 @@ export function mapDefined<T, U>(things: readonly T[], change: (thing: T) => U |
 
 /** As `flat`, which is many times slower. */
 export const joinLists = <T>(lists: readonly (readonly T[])[]): T[] => ([] as T[]).concat(...lists);
+
+export const sum = (amounts: readonly number[]): number => amounts.reduce((total, amount) => total + amount, 0);

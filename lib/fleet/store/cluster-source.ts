@@ -164,7 +164,8 @@ export class ClusterSource implements Source {
 
   /** Makes the loops of a resource match what is served and allowed. */
   private arrange(loops: ResourceLoops): void {
-    const { resource, isClusterScoped } = loops.type;
+    const { resource, isClusterScoped, onlyWith } = loops.type;
+    if (onlyWith && !loops.isWatched && !this.discovery?.resources.has(onlyWith)) return;
     // An API server that has just started leaves its CRDs out of discovery. One is gone only when its own address says so too.
     const apiVersion = this.discovery?.resources.get(resource)?.apiVersion ?? loops.answeringVersion;
     const everywhere = [undefined, ...((loops.isRefusedAcrossCluster && this.fallback?.namespaces) || [])];

@@ -1,9 +1,11 @@
 // Holds the objects that are related to a training job and the pods that ask for accelerators, and drops all others.
 import type { RawObject } from '@/lib/sources/cluster/list';
+import type { Entry, Identified } from '@/lib/model/capacity/entries';
+import { readEntry } from '@/lib/model/capacity/read-entry';
 import type { Catalog } from '@/lib/model/catalog';
 import { acceleratorsOf } from '@/lib/model/objects/accelerators';
 import { fields, list, text, textOrEmpty } from '@/lib/model/objects/loose';
-import { EVENTS, PODS } from '@/lib/model/objects/resources';
+import { EVENTS, LEDGER_TYPES, PODS } from '@/lib/model/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim';
 import type { KubeObject, ResourceType, Trimmed } from '@/lib/model/objects/types';
 import type { Naming } from '@/lib/model/objects/ownership';
@@ -11,6 +13,7 @@ import { mayHoldAccelerators } from '@/lib/model/pods';
 import { EarlyEvents } from './early-events';
 import { sharing } from '@/lib/util/sharing';
 import { Graph, type IsListed } from './graph';
+import { Ledger } from './ledger';
 import { Subjects, type Changes } from './subjects';
 
 export interface Selection {
@@ -30,11 +33,20 @@ interface Bystander {
   namespace: string;
 }
 
-export type Item = Trimmed | Bystander;
+/** An object that capacity or a queue needs, and what the jobs need of it. */
+interface Entered extends Omit<Identified, 'name'> {
+  is: 'entered';
+  entry: Entry;
+  forJobs?: Trimmed | Bystander;
+}
+
+export type Item = Trimmed | Bystander | Entered;
 
 export class Store {
   readonly graph: Graph;
   readonly subjects: Subjects;
+  readonly ledger = new Ledger();
+  readonly rules: TrimRules;
   readonly earlyEvents = new EarlyEvents();
   /** A job whose pods were dropped has become one to show. */
   onPodsNeeded = (): void => {};
@@ -44,7 +56,6 @@ export class Store {
   /** This is about to be removed, or marked as being deleted. */
   beforeDeletion: (object: KubeObject) => void = () => {};
 
-  private readonly rules: TrimRules;
   private readonly bystanders = new Map<string, Bystander>();
   /** By resource. A job's pods are listed together and are much alike, so each shares what it can with the one before. */
   private readonly lastAdmitted = new Map<string, Trimmed>();
@@ -61,8 +72,16 @@ export class Store {
     this.rules = catalog.trimRules(selection.accelerators, selection.naming);
   }
 
-  /** Trims an object, or returns undefined for one that no job needs. */
+  /** Trims an object, or returns undefined for one that nothing needs. */
   admit(raw: RawObject, type: ResourceType, apiVersion: string): Item | undefined {
+    const forJobs = LEDGER_TYPES.includes(type) ? undefined : this.admitForJobs(raw, type, apiVersion);
+    const entry = readEntry(raw, type, this.rules.accelerators);
+    // Volcano gives every pod that it schedules a PodGroup.
+    if (!entry || (entry.is === 'ticket' && entry.admission && entry.gpus === 0 && !forJobs)) return forJobs;
+    return { is: 'entered', uid: entry.uid, resource: entry.resource, namespace: entry.namespace, entry, forJobs };
+  }
+
+  private admitForJobs(raw: RawObject, type: ResourceType, apiVersion: string): Trimmed | Bystander | undefined {
     const { catalog } = this;
     const controller = list(fields(raw.metadata).ownerReferences).find((owner) => owner.controller === true);
     const ownerResource =
@@ -103,11 +122,19 @@ export class Store {
   }
 
   put(item: Item): void {
+    if (item.is === 'entered') this.ledger.put(item.entry);
+    else this.ledger.remove(item.uid);
+    const forJobs = item.is === 'entered' ? item.forJobs : item;
+    if (forJobs) this.putForJobs(forJobs);
+    else this.drop(item.uid);
+  }
+
+  private putForJobs(item: Trimmed | Bystander): void {
     if (item.is === 'bystander') {
       const parts = this.graph.childrenOf(item.uid).filter(({ resource }) => this.catalog.isPartOf(item.resource, resource));
       for (const { uid } of [...parts, item]) this.drop(uid);
       this.bystanders.set(item.uid, item);
-      for (const part of parts) if (part.is === 'pod' && mayHoldAccelerators(part)) this.put(part);
+      for (const part of parts) if (part.is === 'pod' && mayHoldAccelerators(part)) this.putForJobs(part);
       return;
     }
     if (item.is === 'event' && !this.graph.memberAbout(item) && !this.graph.get(item.uid)) {
@@ -138,16 +165,18 @@ export class Store {
     if (old) this.onDeleted(uid);
     if (this.bystanders.delete(uid)) for (const left of this.graph.childrenOf(uid)) this.subjects.put(left, undefined);
     this.earlyEvents.byUid.delete(uid);
+    this.ledger.remove(uid);
     this.drop(uid);
   }
 
   /** Makes `items` all that there is of a resource, in one namespace or in all. */
   replace(resource: string, namespace: string | undefined, items: Item[]): void {
     const listed = new Set(items.map(({ uid }) => uid));
-    const isGone = (item: Item): boolean =>
+    const isGone = (item: Omit<Identified, 'name'>): boolean =>
       item.resource === resource && (namespace ?? item.namespace) === item.namespace && !listed.has(item.uid);
     for (const held of [this.bystanders, this.earlyEvents.byUid])
       for (const item of held.values()) if (isGone(item)) held.delete(item.uid);
+    this.ledger.removeWhere(isGone);
     for (const item of this.graph.all()) if (isGone(item)) this.drop(item.uid);
     for (const item of items) this.put(item);
   }

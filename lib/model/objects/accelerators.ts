@@ -38,7 +38,7 @@ export const DEFAULT_ACCELERATORS = [...DEVICE_PLUGIN_RESOURCES, ...DRA_DRIVERS]
 const PART_OF_DEVICE = /(mem|memory|memory\.max|percentage|[-.]v?cores?|gpucores|millicores|tiles)$/i;
 
 /** Koordinator's unit is a hundredth of a GPU. */
-const IN_PERCENT = 'koordinator.sh/gpu';
+export const IN_PERCENT = 'koordinator.sh/gpu';
 
 /** A limit with no request is the request. */
 function requestsOf(container: Fields): Fields {
@@ -47,7 +47,7 @@ function requestsOf(container: Fields): Fields {
 }
 
 /** Counts as the scheduler does: sidecars add to all that start after them, and other init containers run one at a time. */
-function amountsAskedBy(podSpec: Fields, pattern: RegExp): [resource: string, amount: number][] {
+export function amountsAskedBy(podSpec: Fields, pattern: RegExp): [resource: string, amount: number][] {
   const main = list(podSpec.containers).map(requestsOf);
   const init = list(podSpec.initContainers).map((container) => ({
     requests: requestsOf(container),
@@ -86,8 +86,11 @@ export function acceleratorsOf(podSpec: Fields, pattern: RegExp): AcceleratorReq
   return { gpus, resource: only === IN_PERCENT ? undefined : only };
 }
 
+export const countsDevices = (resource: string, pattern: RegExp): boolean =>
+  pattern.test(resource) && !PART_OF_DEVICE.test(resource);
+
 /** The accelerators in a node's `capacity` or `allocatable`. */
 export function devicesIn(resources: Fields, pattern: RegExp): Record<string, number> {
-  const names = Object.keys(resources).filter((name) => pattern.test(name) && !PART_OF_DEVICE.test(name));
+  const names = Object.keys(resources).filter((name) => countsDevices(name, pattern));
   return Object.fromEntries(names.map((name) => [name, quantity(resources[name])]));
 }

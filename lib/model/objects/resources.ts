@@ -24,12 +24,29 @@ export const VOLCANO_QUEUES: ResourceType = {
   isClusterScoped: true,
 };
 
-/** Not watched, but read when someone asks why a job waits. */
-export const LOCAL_QUEUES = resourceType('localqueues', 'kueue.x-k8s.io', 'LocalQueue');
-export const CLUSTER_QUEUES = resourceType('clusterqueues', 'kueue.x-k8s.io', 'ClusterQueue');
+export const LOCAL_QUEUES: ResourceType = { ...resourceType('localqueues', 'kueue.x-k8s.io', 'LocalQueue'), isOptional: true };
+export const CLUSTER_QUEUES: ResourceType = {
+  ...resourceType('clusterqueues', 'kueue.x-k8s.io', 'ClusterQueue'),
+  isOptional: true,
+  isClusterScoped: true,
+};
+/** A PodGroup has only the name of its class. */
+export const PRIORITY_CLASSES: ResourceType = {
+  ...resourceType('priorityclasses', 'scheduling.k8s.io', 'PriorityClass'),
+  isOptional: true,
+  isClusterScoped: true,
+  onlyWith: POD_GROUPS.resource,
+};
+
+/** No verdict rests on them: they show the queues, and a job's place in one. */
+export const LEDGER_TYPES = [LOCAL_QUEUES, CLUSTER_QUEUES, PRIORITY_CLASSES];
+
+/** Kueue's visibility API. Each has the subresource `pendingworkloads`. */
+export const PENDING_IN_CLUSTER_QUEUE = 'clusterqueues.visibility.kueue.x-k8s.io';
+export const PENDING_IN_LOCAL_QUEUE = 'localqueues.visibility.kueue.x-k8s.io';
 
 /** They belong to no job, and say what one of any kind runs on, or may use. */
-export const OPTIONAL_TYPES = [NODES, RESOURCE_CLAIMS, VOLCANO_QUEUES];
+export const OPTIONAL_TYPES = [NODES, RESOURCE_CLAIMS, VOLCANO_QUEUES, ...LEDGER_TYPES];
 
 /** Few people may list these, and few verdicts rest on them. */
 export const CLUSTER_RESOURCES = [NODES.resource, VOLCANO_QUEUES.resource];

@@ -14,6 +14,8 @@ export interface ResourceType {
   /** Many people may not list it, and most jobs are judged as well without it. */
   isOptional?: boolean;
   isClusterScoped?: boolean;
+  /** It is watched only where the cluster serves this other resource. */
+  onlyWith?: string;
 }
 
 export interface Owner {

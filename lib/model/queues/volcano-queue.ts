@@ -23,7 +23,7 @@ export const podGroupIn = ({ children }: Pick<Members, 'children'>): KubeObject 
 export const queueNameOf = (group: KubeObject): string => text(fields(group.spec).queue) ?? 'default';
 
 /** Volcano does not limit the number of pods, and takes 0 CPU or memory for no limit. */
-const limitsOf = ({ capability }: VolcanoQueue): [string, unknown][] =>
+export const limitsOf = ({ capability }: Pick<VolcanoQueue, 'capability'>): [string, unknown][] =>
   Object.entries(capability).filter(
     ([resource, limit]) => !/^(pods$|count\/)/.test(resource) && (quantity(limit) > 0 || !/^(cpu|memory)$/.test(resource)),
   );

@@ -41,15 +41,29 @@ const podClaim = message({
   3: ['resourceClaimName', text],
 });
 
+const requirement = message({ 1: ['key', word], 2: ['operator', word], 3: ['values', word, 'list'] });
+const nodeSelectorTerm = message({ 1: ['matchExpressions', requirement, 'list'], 2: ['matchFields', requirement, 'list'] });
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const podAffinity = message({ 1: [REQUIRED, message({}), 'list'] });
+const affinity = message({
+  1: ['nodeAffinity', message({ 1: [REQUIRED, message({ 1: ['nodeSelectorTerms', nodeSelectorTerm, 'list'] })] })],
+  2: ['podAffinity', podAffinity],
+  3: ['podAntiAffinity', podAffinity],
+});
+
 const spec = message({
   2: ['containers', container, 'list'],
   3: ['restartPolicy', word],
+  7: ['nodeSelector', entry(word), 'map'],
   10: ['nodeName', word],
+  18: ['affinity', affinity],
   19: ['schedulerName', word],
   20: ['initContainers', container, 'list'],
   22: ['tolerations', message({ 1: ['key', word], 2: ['operator', word], 3: ['value', word], 4: ['effect', word] }), 'list'],
+  25: ['priority', integer],
   28: ['readinessGates', message({}), 'list'],
   32: ['overhead', quantities, 'map'],
+  33: ['topologySpreadConstraints', message({ 3: ['whenUnsatisfiable', word] }), 'list'],
   38: ['schedulingGates', message({ 1: ['name', word] }), 'list'],
   39: ['resourceClaims', podClaim, 'list'],
   42: ['workloadRef', message({ 1: ['name', word], 2: ['podGroup', word] })],

@@ -56,10 +56,17 @@ rules:
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [get]
-  # Optional: to show a waiting job's quota.
+  # Optional: to show Kueue's queues, and a waiting job's place in line.
   - apiGroups: [kueue.x-k8s.io]
     resources: [localqueues, clusterqueues]
+    verbs: [get, list, watch]
+  - apiGroups: [visibility.kueue.x-k8s.io]
+    resources: [localqueues/pendingworkloads, clusterqueues/pendingworkloads]
     verbs: [get]
+  # Optional: to put those who wait in a Volcano queue in order.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
   # Optional: to tell whether a job can ever leave its Volcano queue. A RoleBinding does not grant it.
   - apiGroups: [scheduling.volcano.sh]
     resources: [queues]
@@ -68,7 +75,7 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
     verbs: [list, watch]
-  # Optional: for node-unhealthy. A RoleBinding does not grant it, as Nodes have no namespace.
+  # Optional: for node-unhealthy and for Capacity. A RoleBinding does not grant it, as Nodes have no namespace.
   - apiGroups: ['']
     resources: [nodes]
     verbs: [list, watch]
