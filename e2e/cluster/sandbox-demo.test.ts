@@ -16,6 +16,9 @@ const TROUBLES = {
   'motion-dit': 'partial-gang',
   'bid-shading': 'crash-looping',
   'bert-ddp': 'waiting-in-queue',
+  'depth-large': 'waiting-in-queue',
+  upscaler: 'waiting-in-queue',
+  'clip-probe': 'waiting-in-queue',
 };
 
 /** Their trouble shows only in their logs. */

@@ -16,6 +16,11 @@ import { SERVE_FLAGS, serveSettingsOf, type ServeFlags } from './serve-settings'
 /** Starts Next: the built server, or `next dev`. Returns an exit code, or undefined while the server runs in this process. */
 export type Launch = (settings: ServerSettings, stopSandbox: () => Promise<void>) => Promise<number | undefined>;
 
+const SANDBOX_FLAGS = {
+  clusters: { value: 'NUMBER', help: 'How many clusters to start, from 1 to 3. Default: 1.', noVariable: true },
+  ...SERVE_FLAGS,
+};
+
 interface Chosen {
   origin: OriginChoice;
   stopSandbox?: () => Promise<void>;
@@ -31,12 +36,20 @@ async function configured(flags: ServeFlags): Promise<Chosen> {
   return { origin: { source: 'cluster', clusters: absolute } };
 }
 
-async function sandbox(flags: ServeFlags): Promise<Chosen> {
+async function sandbox(flags: ServeFlags, count = '1'): Promise<Chosen> {
   if (flags.list('file').length > 0)
     throw usageError('The sandbox has jobs of its own. To show a dump, use "trainwatch serve --file".');
-  const [choice] = withPrometheus(flags, [{ name: flags.text('cluster-name') }]);
-  const { kubeconfig, stop } = await (await import('@/lib/sandbox')).startSandbox({ progress: tell });
-  return { origin: { source: 'sandbox', clusters: [{ ...choice, kubeconfig: resolve(kubeconfig) }] }, stopSandbox: stop };
+  const { CLUSTER_NAMES, startSandbox } = await import('@/lib/sandbox');
+  if (!/^[1-9]$/.test(count) || Number(count) > CLUSTER_NAMES.length)
+    throw usageError(`--clusters must be a whole number from 1 to ${CLUSTER_NAMES.length}, not "${count}".`);
+  const named = CLUSTER_NAMES.slice(0, Number(count)).map((context, index) => ({
+    context,
+    name: (index === 0 && flags.text('cluster-name')) || context,
+  }));
+  const choices = withPrometheus(flags, named);
+  const { kubeconfig, stop } = await startSandbox({ clusters: choices.length, progress: tell });
+  const clusters = choices.map((choice) => ({ ...choice, kubeconfig: resolve(kubeconfig) }));
+  return { origin: { source: 'sandbox', clusters }, stopSandbox: stop };
 }
 
 async function sandboxOrRecording(flags: ServeFlags): Promise<Chosen> {
@@ -86,9 +99,15 @@ export function servingCommands(launch: Launch): [name: string, command: Command
     flags: SERVE_FLAGS,
     run: async (flags) => serve(flags, choose ?? firstAvailable(flags), launch),
   });
+  const sandboxCommand: Command<keyof typeof SANDBOX_FLAGS> = {
+    summary: 'Serve it on a temporary local cluster with example incidents.',
+    usage: '[flags]',
+    flags: SANDBOX_FLAGS,
+    run: (flags) => serve(flags, () => sandbox(flags, flags.text('clusters')), launch),
+  };
   return [
     ['serve', command('Serve the dashboard, for a cluster or a dump.', configured)],
-    ['sandbox', command('Serve it on a temporary local cluster with example incidents.', sandbox)],
+    ['sandbox', sandboxCommand],
     ['start', command('Serve the cluster if one is configured, else the sandbox, else a recording.')],
   ];
 }

@@ -17,6 +17,15 @@ interface ControlPlaneOptions {
   apiServerFlags?: string[];
 }
 
+/** Its cluster has the same name. */
+interface Context {
+  name: string;
+  cluster: object;
+  user: string;
+  credentials: object;
+  namespace?: string;
+}
+
 /** The user of the kubeconfig that is handed out. It has every right. */
 export const ADMIN_USER = 'sandbox-admin';
 /** The sandbox itself: set-up, stand-ins and controllers. */
@@ -92,17 +101,25 @@ export class ControlPlane {
 
   /** Writes a kubeconfig and gives its path. `credentials` is its `user` entry. */
   writeKubeconfig(credentials: object, { port = this.port, user = ADMIN_USER, namespace = '' } = {}): string {
-    const cluster = {
-      server: `https://127.0.0.1:${port}`,
-      'certificate-authority-data': readFileSync(this.certificateFile, 'base64'),
-    };
+    return this.writeContexts([{ name: 'sandbox', cluster: this.clusterEntry(port), user, credentials, namespace }]);
+  }
+
+  clusterEntry(port = this.port): object {
+    return { server: `https://127.0.0.1:${port}`, 'certificate-authority-data': readFileSync(this.certificateFile, 'base64') };
+  }
+
+  /** The first is the current one. */
+  writeContexts(contexts: Context[]): string {
     const config = {
       apiVersion: 'v1',
       kind: 'Config',
-      'current-context': 'sandbox',
-      clusters: [{ name: 'sandbox', cluster }],
-      users: [{ name: user, user: credentials }],
-      contexts: [{ name: 'sandbox', context: { cluster: 'sandbox', user, ...(namespace && { namespace }) } }],
+      'current-context': contexts[0]?.name,
+      clusters: contexts.map(({ name, cluster }) => ({ name, cluster })),
+      users: contexts.map(({ user, credentials }) => ({ name: user, user: credentials })),
+      contexts: contexts.map(({ name, user, namespace }) => ({
+        name,
+        context: { cluster: name, user, ...(namespace && { namespace }) },
+      })),
     };
     return this.write(`kubeconfig-${++this.kubeconfigs}`, JSON.stringify(config, null, 2));
   }
@@ -199,6 +216,17 @@ export class ControlPlane {
     writeFileSync(this.file(name), content, { mode: 0o600 });
     return this.file(name);
   }
+}
+
+/** One kubeconfig with every right in each of these, in the folder of the first. */
+export function writeJointKubeconfig(planes: { context: string; plane: ControlPlane }[]): string {
+  const contexts = planes.map(({ context, plane }) => ({
+    name: context,
+    cluster: plane.clusterEntry(),
+    user: `${context}-admin`,
+    credentials: { token: plane.tokenOf(ADMIN_USER) },
+  }));
+  return planes[0]?.plane.writeContexts(contexts) ?? '';
 }
 
 async function untilReady(name: string, program: Program, isReady: () => Promise<boolean>): Promise<void> {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Condition, controlledBy, type KubeObject, type Pod, type PodTemplate, timestamp } from './objects';
+import { type Condition, controlledBy, GPU, GPU_MODEL, type KubeObject, type Pod, type PodTemplate, timestamp } from './objects';
 import { runningStatus } from './pod-status';
 
 export const KUBEFLOW_KINDS = {
@@ -49,15 +49,24 @@ export interface JobOutline {
   runPolicy?: RunPolicy;
   annotations?: Record<string, string>;
   podAnnotations?: Record<string, string>;
+  /** The GPU model that its pods ask for. */
+  model?: string;
 }
 
 const TYPE_LABEL = 'training.kubeflow.org/replica-type';
 
-export function podTemplate(container: string, image: string, gpus: number, annotations?: Record<string, string>): PodTemplate {
-  const limits = { cpu: '8', memory: '64Gi', ...(gpus > 0 && { 'nvidia.com/gpu': String(gpus) }) };
+export function podTemplate(
+  container: string,
+  image: string,
+  gpus: number,
+  annotations?: Record<string, string>,
+  model?: string,
+): PodTemplate {
+  const limits = { cpu: '8', memory: '64Gi', ...(gpus > 0 && { [GPU]: String(gpus) }) };
   return {
     metadata: { annotations },
     spec: {
+      ...(model && gpus > 0 && { nodeSelector: { [GPU_MODEL]: model } }),
       containers: [
         { name: container, image: `example.com/${image}:1.0`, command: ['python', 'train.py'], resources: { limits } },
       ],
@@ -66,14 +75,14 @@ export function podTemplate(container: string, image: string, gpus: number, anno
 }
 
 export function kubeflowJob(outline: JobOutline): KubeflowJob {
-  const { kind, namespace, name, gpus = 1, restartPolicy, runPolicy, annotations, podAnnotations } = outline;
+  const { kind, namespace, name, gpus = 1, restartPolicy, runPolicy, annotations, podAnnotations, model } = outline;
   const { specs, container } = KUBEFLOW_KINDS[kind];
   const types = Object.entries(outline.replicas).map(([type, replicas]): [string, ReplicaSpec] => [
     type,
     {
       replicas,
       restartPolicy,
-      template: podTemplate(container, `${namespace}/trainer`, type === 'PS' ? 0 : gpus, podAnnotations),
+      template: podTemplate(container, `${namespace}/trainer`, type === 'PS' ? 0 : gpus, podAnnotations, model),
     },
   ]);
   return {

@@ -48,6 +48,13 @@ export function isDriven({ metadata: { annotations = {} } }: KubeObject): boolea
 
 export const MINUTE = 60_000;
 
+export const GPU = 'nvidia.com/gpu';
+/** The label of a node that names the model of its GPUs. */
+export const GPU_MODEL = 'nvidia.com/gpu.product';
+
+export const gpusOf = ({ spec }: PodTemplate): number =>
+  spec.containers.reduce((sum, { resources }) => sum + Number(resources?.limits?.[GPU] ?? 0), 0);
+
 export const isPod = (object: KubeObject): object is Pod => object.kind === 'Pod';
 
 export const hasEnded = (pod: Pod): boolean => pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';

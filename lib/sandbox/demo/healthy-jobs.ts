@@ -3,7 +3,9 @@ import { type JobOutline, kubeflowJob, podTemplate } from '../kubeflow-jobs';
 import { type KubeObject, MARKS } from '../objects';
 import type { World } from '../stand-ins/world';
 import { inParallel } from '../waiting';
+import { MODELS } from './nodes';
 import { withOwner } from './owners';
+import { volcanoJob } from './volcano-jobs';
 
 interface Series {
   namespace: string;
@@ -16,25 +18,36 @@ interface Series {
 const LINGER_MS = 45_000;
 
 const annotations = { [MARKS.driven]: 'true' };
+const model = MODELS.l40s;
 
 const kubeflow =
   (kind: JobOutline['kind'], replicas: JobOutline['replicas'], gpus: number): Series['make'] =>
   (namespace, name, podAnnotations) =>
-    kubeflowJob({ kind, namespace, name, replicas, gpus, annotations, podAnnotations, runPolicy: { cleanPodPolicy: 'Running' } });
+    kubeflowJob({
+      kind,
+      namespace,
+      name,
+      replicas,
+      gpus,
+      annotations,
+      podAnnotations,
+      model,
+      runPolicy: { cleanPodPolicy: 'Running' },
+    });
 
 const volcano: Series['make'] = (namespace, name, podAnnotations) => {
-  const template = podTemplate('trainer', `${namespace}/trainer`, 2, podAnnotations);
-  const tasks = Object.entries({ master: 1, worker: 3 }).map(([task, replicas]) => ({ name: task, replicas, template }));
-  return {
-    apiVersion: 'batch.volcano.sh/v1alpha1',
-    kind: 'Job',
-    metadata: { namespace, name, annotations },
-    spec: { schedulerName: 'volcano', queue: 'default', minAvailable: 4, maxRetry: 3, tasks },
-  };
+  const job = volcanoJob(
+    namespace,
+    name,
+    'simulation',
+    3,
+    podTemplate('trainer', `${namespace}/trainer`, 2, podAnnotations, model),
+  );
+  return { ...job, metadata: { ...job.metadata, annotations } };
 };
 
 const indexed: Series['make'] = (namespace, name, podAnnotations) => {
-  const { metadata, spec } = podTemplate('trainer', `${namespace}/trainer`, 1, podAnnotations);
+  const { metadata, spec } = podTemplate('trainer', `${namespace}/trainer`, 1, podAnnotations, model);
   return {
     apiVersion: 'batch/v1',
     kind: 'Job',

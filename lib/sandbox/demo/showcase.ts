@@ -10,15 +10,16 @@ import { failedJob, jobCondition, type JobOutline, runningJob } from '../kubeflo
 import { eventOn, type KubeObject, MARKS, MINUTE, type Pod, timestamp } from '../objects';
 import { endedStatus, type Exit } from '../pod-status';
 import { keepAsRecorded, type Recording, replay } from '../recording';
-import { joinScenes, type Scene, withIdlePods } from './scene';
+import { gpuNode, movedTo } from './nodes';
+import { joinScenes, type Scene, training, withIdlePods } from './scene';
 
 export const LOST_NODE = 'gpu-41';
+/** All its ranks of `pretrain-13b` have ended, and someone has cordoned it. */
+export const EMPTIED_NODE = 'gpu-18';
 export const LOST_FOR = 48 * MINUTE;
 
 const FIRST_TO_FAIL = 137;
 const FOLLOWERS = [136, 138, 139, 140, 141, 142, 143, 128, 144, 9, 73, 201];
-
-const gpuNode = (number: number): string => `gpu-${String(number).padStart(2, '0')}`;
 
 /** One rank of 256 runs out of memory, its neighbours lose their connection to it, and the rest wait for ever. */
 export function outOfMemory(now: number): Scene {
@@ -110,24 +111,16 @@ function lostNode(now: number): KubeObject[] {
 /** What the demo holds beside the recorded incidents and the jobs that come and go. */
 export function showcase(now: number): Scene {
   const recorded = (recording: Recording): KubeObject[] => keepAsRecorded(replay(recording, now));
-  const longRun: JobOutline = {
-    kind: 'PyTorchJob',
-    namespace: 'speech',
-    name: 'asr-conformer',
-    replicas: { Master: 1, Worker: 15 },
-    runPolicy: { cleanPodPolicy: 'Running' },
-    annotations: { [MARKS.driven]: 'true' },
-  };
-  const { job, pods } = runningJob(longRun, now - 200 * MINUTE, (index) => gpuNode(33 + Math.floor(index / 8)));
   return joinScenes([
     outOfMemory(now),
     withIdlePods([
       ...lostNode(now),
-      ...recorded({ now: gangCase.now, items: gang.items }),
-      ...recorded({ now: queuedCase.now, items: queued.items }),
-      ...recorded({ now: crashingCase.now, items: crashing.items }),
+      ...movedTo({ 'motion-dit': ['gpu-45'] }, recorded({ now: gangCase.now, items: gang.items })),
+      // Its Workload is made anew, with the demo's queues.
+      ...recorded({ now: queuedCase.now, items: queued.items }).filter(({ kind }) => kind === 'Job'),
+      ...movedTo({ 'bid-shading': ['gpu-70'] }, recorded({ now: crashingCase.now, items: crashing.items })),
       ...recorded({ now: initializingCase.now, items: initializing.items }),
     ]),
-    { objects: [job, ...pods], stories: new Map(pods.map((pod) => [pod, { total: 900_000 }])) },
+    training('speech/asr-conformer', { Master: 1, Worker: 15 }, 1, now - 200 * MINUTE, ['gpu-33', 'gpu-34']),
   ]);
 }

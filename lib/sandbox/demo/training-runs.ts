@@ -59,10 +59,14 @@ interface Failure {
   /** The rank that fails, its node, and its last line. */
   rank: number;
   node: string;
+  /** Where the other ranks run. */
+  othersNode?: string;
   error: string;
 }
 
 const ECC = 'RuntimeError: CUDA error: uncorrectable ECC error encountered';
+
+const NO_SPACE = "OSError: [Errno 28] No space left on device: '/checkpoints/step-6000.pt'";
 
 const FAILURES: Failure[] = [
   {
@@ -86,7 +90,7 @@ const FAILURES: Failure[] = [
     agoMs: 3 * HOUR,
     rank: 0,
     node: 'gpu-63',
-    error: "OSError: [Errno 28] No space left on device: '/checkpoints/step-6000.pt'",
+    error: NO_SPACE,
   },
   { outline: outlineOf('nlp-batch', 'ner-tagger', 2, 1), agoMs: HOUR, rank: 2, node: 'gpu-64', error: "KeyError: 'labels'" },
   { outline: outlineOf('video-gen', 'frame-interp', 3, 1), agoMs: 5 * HOUR, rank: 3, node: FLAKY_NODE, error: ECC },
@@ -94,9 +98,9 @@ const FAILURES: Failure[] = [
 ];
 
 /** The rank at fault is slow to shut down, so its pod ends last. */
-function failed(now: number, { outline, agoMs, rank: atFault, node, error }: Failure): Scene {
+function failed(now: number, { outline, agoMs, rank: atFault, node, othersNode = 'gpu-60', error }: Failure): Scene {
   const at = now - agoMs;
-  const { job, pods } = runningJob(outline, at - 30 * MINUTE, (rank) => (rank === atFault ? node : 'gpu-60'));
+  const { job, pods } = runningJob(outline, at - 30 * MINUTE, (rank) => (rank === atFault ? node : othersNode));
   const stories = new Map(
     pods.map((pod, rank) => {
       const isAtFault = rank === atFault;
@@ -106,6 +110,17 @@ function failed(now: number, { outline, agoMs, rank: atFault, node, error }: Fai
     }),
   );
   return { objects: [failedJob(job, pods, at + 6000), ...pods], stories };
+}
+
+export function diskFull(now: number, namespace: string, name: string, node: string): Scene {
+  return failed(now, {
+    outline: outlineOf(namespace, name, 1, 4),
+    agoMs: 27 * MINUTE,
+    rank: 0,
+    node,
+    othersNode: node,
+    error: NO_SPACE,
+  });
 }
 
 export function trainingRuns(now: number): Scene {

@@ -3,12 +3,14 @@ import type { ControlPlane } from '../control-plane';
 import { isPod, type KubeObject } from '../objects';
 import { inParallel } from '../waiting';
 import { Kubelet } from './kubelet';
+import { startKueue } from './kueue';
 import { LogServer } from './log-server';
 import { startTrainingOperator } from './training-operator';
 import { startVolcano } from './volcano';
+import { startVolcanoQueues } from './volcano-queues';
 import { World } from './world';
 
-export type StandInName = 'kubelet' | 'volcano' | 'operator';
+export type StandInName = 'kubelet' | 'volcano' | 'operator' | 'queues';
 
 /** The stand-ins of one sandbox. They run in this process. */
 export class StandIns {
@@ -28,7 +30,10 @@ export class StandIns {
       this.started.add(name);
       if (name === 'volcano') startVolcano(this.world);
       else if (name === 'operator') startTrainingOperator(this.world);
-      else {
+      else if (name === 'queues') {
+        startKueue(this.world);
+        startVolcanoQueues(this.world);
+      } else {
         const kubelet = new Kubelet(this.world, await this.logs.listen());
         this.logs.isLost = (node) => kubelet.isLost(node);
         this.kubelet = kubelet;

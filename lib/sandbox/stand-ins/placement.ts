@@ -1,4 +1,4 @@
-// Where the stand-in scheduler may put a pod. Its nodes have no labels, so only what a pod says of their names counts.
+// Where the stand-in scheduler may put a pod, by what the pod says of the nodes' names.
 import type { V1NodeSelectorRequirement, V1NodeSelectorTerm } from '@kubernetes/client-node';
 import type { Pod } from '../objects';
 
@@ -13,13 +13,15 @@ const onNames = ({ matchFields = [], matchExpressions = [] }: V1NodeSelectorTerm
 const meets = (node: string, { operator, values = [] }: V1NodeSelectorRequirement): boolean =>
   operator === 'In' ? values.includes(node) : operator !== 'NotIn' || !values.includes(node);
 
-/** A node that the pod asks for by name exists too. */
-export function nodesAllowedFor({ spec }: Pod): string[] {
+/** Those of `nodes` that it allows. By default they are the usual ones, and any that the pod asks for by name. */
+export function nodesAllowedFor({ spec }: Pod, nodes?: string[]): string[] {
   const terms = (spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? []).map(
     onNames,
   );
   const selected = spec.nodeSelector?.[HOSTNAME];
   const asked = terms.flat().flatMap(({ operator, values = [] }) => (operator === 'In' ? values : []));
-  const nodes = selected ? [selected] : [...new Set([...USUAL_NODES, ...asked])];
-  return nodes.filter((node) => terms.length === 0 || terms.some((term) => term.every((one) => meets(node, one))));
+  const known = nodes ?? (selected ? [selected] : [...new Set([...USUAL_NODES, ...asked])]);
+  return known
+    .filter((node) => (selected ?? node) === node)
+    .filter((node) => terms.length === 0 || terms.some((term) => term.every((one) => meets(node, one))));
 }

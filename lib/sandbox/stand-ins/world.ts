@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '@/lib/util/errors';
 import { type Admin, statusOf } from '../admin';
 import type { KubeObject, Pod } from '../objects';
@@ -46,6 +47,12 @@ export class World {
 
   podsOf(owner: KubeObject): Pod[] {
     return this.pods.all().filter((pod) => pod.metadata.ownerReferences?.[0]?.uid === owner.metadata.uid);
+  }
+
+  /** Writes it only if it differs. */
+  async setStatus(object: KubeObject, status: object | undefined): Promise<void> {
+    if (status && !isDeepStrictEqual(JSON.parse(JSON.stringify(status)), object.status))
+      await this.admin.writeStatus(object, status);
   }
 
   /** Looks at each item after every change, and now and then. What fails is tried again on the next pass. */
