@@ -3,6 +3,7 @@ import { Button } from '@/components/ui/Button';
 import { Modal, ModalBody, ModalFooter } from '@/components/ui/Modal';
 import { Callout, ErrorState, Loading } from '@/components/ui/states';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
+import { splitId } from '@/lib/api/paths';
 import { plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 import { showJob } from '@/lib/browser/view';
@@ -114,6 +115,8 @@ export function ActionDialog({ id, action, override, kindLabel, onClose }: Props
   // The row may disappear while the dialog is still open.
   const [kind] = useState(kindLabel ?? 'Job');
   const session = useSession();
+  const onlyCluster = session?.connected ? undefined : session?.cluster;
+  const { cluster, id: local } = splitId(id);
   const reviewed = stage.name === 'review' ? stage : undefined;
   const isSlow = useSlow(reviewed?.running ?? false);
   const next = stage.name === 'result' ? stage.result.next : undefined;
@@ -121,10 +124,10 @@ export function ActionDialog({ id, action, override, kindLabel, onClose }: Props
 
   return (
     <Modal
-      title={`${ACTIONS[request.action].label} ${displayName(id)}`}
+      title={`${ACTIONS[request.action].label} ${displayName(local)}`}
       subtitle={
         <>
-          {kind} on <b className="font-semibold text-ink">{reviewed?.plan.cluster ?? session?.cluster}</b>
+          {kind} on <b className="font-semibold text-ink">{reviewed?.plan.cluster ?? cluster ?? onlyCluster}</b>
           {reviewed && whoseJob(reviewed.plan) && `, owned by ${whoseJob(reviewed.plan)}`}
         </>
       }

@@ -5,8 +5,11 @@ import { ShowMore } from '@/components/ui/ShowMore';
 import { Callout } from '@/components/ui/states';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
+import { groupBy } from '@/lib/util/collections';
 import { plural } from '@/lib/util/format';
+import { joined } from '@/lib/util/words';
 import { useSession } from '@/lib/browser/session';
+import { clusterOf } from '@/lib/judge/triage/clusters';
 import { BEYOND_POLICY, hasPodsToFree, whyNotInBulk, type BulkAction } from '@/lib/judge/triage/offers';
 import { CombinedPlan, LeftOut, Progress, Summary } from './BulkParts';
 import { BulkRow, isDone } from './BulkRow';
@@ -39,11 +42,18 @@ function typedFor(plans: Plan[]): { text: string; lead: string } | undefined {
   return plans[0]?.action === 'suspend' ? { text: `suspend ${plans.length}`, lead: 'This stops their training.' } : undefined;
 }
 
+/** `west`, or `east (3 jobs) and west (1 job)` */
+function Clusters({ items }: { items: BulkItem[] }): ReactNode {
+  const only = useSession()?.cluster;
+  const groups = [...groupBy(items, clusterOf)];
+  const names = groups.map(([cluster = only, own]) => `${cluster}${groups.length > 1 ? ` (${plural(own.length, 'job')})` : ''}`);
+  return <b className="font-semibold text-ink">{joined(names.sort())}</b>;
+}
+
 function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: BatchProps): ReactNode {
   const [typed, setTyped] = useState('');
   const [isDownloading, setIsDownloading] = useState(false);
   const { stage, items, run, stop } = useBulk(action, candidates);
-  const cluster = useSession()?.cluster;
   const { label } = ACTIONS[action];
   const planned = items.filter(({ plan }) => plan);
   const plans = planned.flatMap(({ plan }) => plan ?? []);
@@ -66,7 +76,8 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
       title={`${label} ${plural(items.length - leftOut.length, 'job')}`}
       subtitle={
         <>
-          On <b className="font-semibold text-ink">{cluster}</b>. Each job is read again, and skipped if its plan has changed.
+          On <Clusters items={leftOut.length < items.length ? items.filter((item) => !item.leftOut) : items} />. Each job is read
+          again, and skipped if its plan has changed.
         </>
       }
       busy={!mayLeave}

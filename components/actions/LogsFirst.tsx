@@ -4,7 +4,7 @@ import { Icon } from '@/components/ui/Icon';
 import type { Plan } from '@/lib/api/actions';
 import { downloadText } from '@/lib/browser/download';
 import { useSession } from '@/lib/browser/session';
-import { formatCount, plural } from '@/lib/util/format';
+import { fileNamePart, formatCount, plural } from '@/lib/util/format';
 import { fetchLogs, type MissingLog, podsToSave, type Shortfall } from './logs-download';
 
 interface Props {
@@ -69,7 +69,12 @@ export function LogsFirst({ plans, onBusy }: Props): ReactNode {
         href={logsDownloadUrl(first.job)}
         aria-disabled={download !== undefined}
         className="link inline-flex items-center gap-1"
-        onClick={(event) => start(event, `${plans.length === 1 ? first.job.name : `${plans.length}-jobs`}.log`)}
+        onClick={(event) =>
+          start(
+            event,
+            `${plans.length === 1 ? fileNamePart([first.job.cluster, first.job.name].filter(Boolean).join('-')) : `${plans.length}-jobs`}.log`,
+          )
+        }
       >
         <Icon name={download ? 'spinner' : 'download'} size={13} />
         Download their logs first

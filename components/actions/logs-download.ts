@@ -6,6 +6,7 @@ import type { JobRef } from '@/lib/api/jobs';
 import { LOG_IS_MISSING, LOG_MAY_LACK_START } from '@/lib/api/logs';
 import { parseJobId } from '@/lib/api/paths';
 import { apiFetch, RequestError } from '@/lib/browser/api';
+import { onCluster } from '@/lib/judge/triage/clusters';
 import { messageOf } from '@/lib/util/errors';
 import { podsLost } from './wording';
 
@@ -64,8 +65,12 @@ async function fetchLog(
 export async function fetchLogs(pods: PodToSave[], signal: AbortSignal, onOne: () => void): Promise<{ file: Blob } & Shortfall> {
   const fetched = await pLimit(AT_ONCE).map(pods, async (one) => ({ ...one, ...(await fetchLog(one, signal).finally(onOne)) }));
   return {
-    file: new Blob(fetched.flatMap(({ job, pod, log }) => [`==> ${job.namespace}/${pod} <==\n`, log, '\n'])),
-    missing: fetched.flatMap(({ pod, why }) => (why ? { pod, why } : [])),
-    doubtful: fetched.flatMap(({ pod, why, doubt }) => (doubt && !why ? { pod, why: doubt } : [])),
+    file: new Blob(
+      fetched.flatMap(({ job, pod, log }) => [`==> ${onCluster(`${job.namespace}/${pod}`, job.cluster)} <==\n`, log, '\n']),
+    ),
+    missing: fetched.flatMap(({ job, pod, why }) => (why ? { pod: onCluster(pod, job.cluster), why } : [])),
+    doubtful: fetched.flatMap(({ job, pod, why, doubt }) =>
+      doubt && !why ? { pod: onCluster(pod, job.cluster), why: doubt } : [],
+    ),
   };
 }

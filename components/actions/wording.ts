@@ -1,5 +1,6 @@
 import { ACTIONS, type ActionName, type Plan, type PlanStep } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
+import { onCluster } from '@/lib/judge/triage/clusters';
 import { plural } from '@/lib/util/format';
 
 /** These stop or remove something that may be wanted. */
@@ -18,10 +19,10 @@ export function isDestructive(plan: Plan): boolean {
   return plan.override || plan.confirmByName || DESTRUCTIVE.has(plan.action);
 }
 
-/** `NAMESPACE/NAME` */
+/** `NAMESPACE/NAME`, and ` on CLUSTER` if there are several. */
 export function displayName(id: string): string {
   const job = parseJobId(id);
-  return job ? `${job.namespace}/${job.name}` : id;
+  return job ? onCluster(`${job.namespace}/${job.name}`, job.cluster) : id;
 }
 
 export function podsLost(plan: Plan): string[] {

@@ -1,5 +1,6 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { ClusterMenu } from '@/components/list/FilterMenu';
 import { SearchBox } from '@/components/list/SearchBox';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
@@ -9,8 +10,10 @@ import { RelativeTime } from '@/components/ui/RelativeTime';
 import { Callout, Empty, ErrorState, Loading } from '@/components/ui/states';
 import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { getJson } from '@/lib/browser/api';
+import { ClusterContext } from '@/lib/browser/clock';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView, useViewParam } from '@/lib/browser/view';
+import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
 import { formatCount, plural } from '@/lib/util/format';
 import { RECHECK_MS } from './records';
 import { RunAnchor, runViewChange } from './RunAnchor';
@@ -30,7 +33,8 @@ function Row({ job, isOpen }: { job: PastSummary; isOpen: boolean }): ReactNode 
       >
         <span className="truncate">
           <span className="text-muted">{job.namespace}/</span>
-          <span className="font-medium">{job.name}</span> <span className="text-xs text-muted">{job.kindLabel}</span>
+          <span className="font-medium">{job.name}</span>{' '}
+          <span className="text-xs text-muted">{onCluster(job.kindLabel, clusterOf(job))}</span>
         </span>
         {/* No green dot for a job that was running: it no longer is. */}
         <StateBadge state={job.state} unverified={job.state !== 'Failed'} className="@max-3xl:justify-self-end" />
@@ -48,11 +52,18 @@ function Row({ job, isOpen }: { job: PastSummary; isOpen: boolean }): ReactNode 
 
 export function DeletedPane({ namespace, openJob }: { namespace: string | undefined; openJob: string | undefined }): ReactNode {
   const q = useViewParam('q');
+  const cluster = useViewParam('cluster');
   const openRun = useViewParam('run');
+  const isOpen = ({ id, uid }: PastSummary): boolean => id === openJob && uid === openRun;
   const { data, error, refetch, hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery({
-    queryKey: ['history', namespace, q],
+    queryKey: ['history', cluster, namespace, q],
     queryFn: ({ pageParam: after, signal }) => {
-      const query = new URLSearchParams({ ...(namespace && { namespace }), ...(q && { q }), ...(after && { after }) });
+      const query = new URLSearchParams({
+        ...(cluster && { cluster }),
+        ...(namespace && { namespace }),
+        ...(q && { q }),
+        ...(after && { after }),
+      });
       return getJson<HistoryPage>(`api/history?${query}`, signal);
     },
     initialPageParam: '',
@@ -63,7 +74,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
   const first = error ? undefined : data?.pages[0];
   const jobs = first ? (data?.pages.flatMap((page) => page.jobs) ?? []) : [];
   function move(by: number): void {
-    const job = jobs[Math.max(0, jobs.findIndex(({ uid }) => uid === openRun) + by)];
+    const job = jobs[Math.max(0, jobs.findIndex(isOpen) + by)];
     if (job) setView(runViewChange(job.id, job.uid));
   }
   useShortcuts({ j: () => move(1), k: () => move(-1), Escape: () => closeJob() });
@@ -79,6 +90,7 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
           Jobs
         </Button>
         <h2 className="mr-auto text-base font-semibold">Recently deleted</h2>
+        <ClusterMenu />
         <SearchBox onDraft={() => {}} onLeaveSearch={() => {}} />
       </div>
       <div className="grid gap-2 p-3 empty:hidden">
@@ -106,7 +118,9 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
         )}
         <ul>
           {jobs.map((job) => (
-            <Row key={job.uid} job={job} isOpen={job.uid === openRun} />
+            <ClusterContext key={`${job.id} ${job.uid}`} value={clusterOf(job)}>
+              <Row job={job} isOpen={isOpen(job)} />
+            </ClusterContext>
           ))}
         </ul>
         {first && hasNextPage && (

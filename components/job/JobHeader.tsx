@@ -6,6 +6,7 @@ import { now } from '@/lib/browser/clock';
 import { closeJob } from '@/lib/browser/view';
 import { formatCount, plural, whoseJob } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
+import { RunAnchor } from '../history/RunAnchor';
 import { SaveRecord } from '../history/SaveRecord';
 import { NotifyMe } from '../shell/NotifyMe';
 import { Button } from '../ui/Button';
@@ -16,9 +17,21 @@ import { RelativeTime } from '../ui/RelativeTime';
 import { diagnosisMarkdown } from './diagnosis';
 import { JobLinks } from './JobLinks';
 
+function OtherPart({ job: { multiKueue } }: { job: JobDetail }): ReactNode {
+  if (!multiKueue?.other) return null;
+  return (
+    <span>
+      {multiKueue.role === 'worker' ? 'MultiKueue sent it from' : 'MultiKueue runs it on'}{' '}
+      <RunAnchor id={multiKueue.other} className="link">
+        {parseJobId(multiKueue.other)?.cluster}
+      </RunAnchor>
+    </span>
+  );
+}
+
 export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; outdated: boolean }): ReactNode {
   const ref = parseJobId(id);
-  const { cluster, source } = useSession() ?? {};
+  const source = useSession()?.source;
   const past = job && isPast(job);
   const severity = job?.error ? 'error' : job?.findings[0]?.severity;
   return (
@@ -28,6 +41,12 @@ export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; 
           {severity && <SeverityMark severity={severity} className="mr-1.5 mb-0.5 inline" />}
           {ref && <span className="font-normal text-muted">{ref.namespace}/</span>}
           {ref?.name ?? id}
+          {ref?.cluster && (
+            <span className="font-normal text-muted">
+              {' '}
+              on <span className="font-semibold text-ink">{ref.cluster}</span>
+            </span>
+          )}
         </h2>
         {job && !past && (
           <NotifyMe
@@ -42,7 +61,13 @@ export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; 
             variant="ghost"
             label="Copy diagnosis"
             className="mt-0.5 @max-md:gap-0 @max-md:text-[0px]"
-            text={() => diagnosisMarkdown(job, { cluster, now: isPast(job) ? Date.parse(job.asOf) : now(), outdated })}
+            text={() =>
+              diagnosisMarkdown(job, {
+                cluster: job.cluster,
+                now: isPast(job) ? Date.parse(job.asOf) : now(job.cluster),
+                outdated,
+              })
+            }
           />
         )}
         {job && (source === 'cluster' || source === 'sandbox') && <SaveRecord job={job} />}
@@ -75,6 +100,7 @@ export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; 
               {job.gpusWasted > 0 && <span className="text-danger">, {formatCount(job.gpusWasted)} wasted</span>}
             </span>
           )}
+          <OtherPart job={job} />
           <JobLinks job={job} />
         </p>
       )}

@@ -12,6 +12,7 @@ function linksFrom(templates: Link[], job: JobDetail, chosenPod: string | undefi
   const hasFinished = job.state === 'Succeeded' || job.state === 'Failed';
   const end = hasFinished && job.stateSince && job.gpusHeld === 0 ? Date.parse(job.stateSince) : now;
   const values: Record<string, string | undefined> = {
+    cluster: job.cluster,
     namespace: job.namespace,
     job: job.name,
     pod: pod?.name,

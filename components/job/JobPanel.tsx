@@ -3,12 +3,14 @@ import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
-import { jobUrl, parseJobId } from '@/lib/api/paths';
+import { idIn, jobUrl, parseJobId, splitId } from '@/lib/api/paths';
 import type { OnAction } from '@/lib/browser/actions';
 import { getJson, httpStatusOf, isMissing, RequestError } from '@/lib/browser/api';
 import { followJob, LARGE_JOB_PODS } from '@/lib/browser/job-stream';
+import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView, useViewParam } from '@/lib/browser/view';
+import { clusterOf } from '@/lib/judge/triage/clusters';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { PastNotice } from '../history/PastNotice';
 import { readLastRecord, readRecord, RECHECK_MS } from '../history/records';
@@ -25,6 +27,7 @@ import { JobLogs } from './logs/JobLogs';
 import { Overview } from './overview/Overview';
 import { showTab, tabId, type TabName, TABS, useTab } from './tabs';
 import { Timeline } from './timeline/Timeline';
+import { WhichCluster } from './WhichCluster';
 
 const VIEWS: Record<TabName, (props: { job: JobDetail }) => ReactNode> = {
   overview: Overview,
@@ -36,7 +39,9 @@ const VIEWS: Record<TabName, (props: { job: JobDetail }) => ReactNode> = {
 };
 
 /** Asking again would get the same answer, and what was read before must no longer show. */
-const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403].includes(httpStatusOf(error));
+const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403, 409].includes(httpStatusOf(error));
+
+const isAmbiguous = (error: unknown): boolean => error instanceof RequestError && error.code === 'ambiguous';
 
 const isSyncing = (error: unknown): boolean => error instanceof RequestError && error.code === 'syncing';
 
@@ -51,7 +56,7 @@ async function readJob(id: string, run: string | undefined, signal: AbortSignal)
     if (!isMissing(error)) throw error;
     if (!run) return (await readLastRecord(id, signal)) ?? Promise.reject(error);
   }
-  return readRecord(run, signal);
+  return readRecord(id, run, signal);
 }
 
 function Unread({ error, onRetry }: { error: Error; onRetry(): void }): ReactNode {
@@ -76,12 +81,14 @@ function Unread({ error, onRetry }: { error: Error; onRetry(): void }): ReactNod
 
 export interface JobPanelProps {
   id: string;
-  /** The page as a whole is not current. */
+  /** What the page has of the job's cluster is not current. */
   behind: boolean;
+  /** The rows, while there are several clusters and `id` names none. */
+  listed?: JobsById;
   onAction: OnAction;
 }
 
-export function JobPanel({ id, behind, onAction }: JobPanelProps): ReactNode {
+export function JobPanel({ id, behind, listed, onAction }: JobPanelProps): ReactNode {
   const run = useViewParam('run');
   const client = useQueryClient();
   const [isFollowed, setFollowed] = useState(false);
@@ -105,12 +112,17 @@ export function JobPanel({ id, behind, onAction }: JobPanelProps): ReactNode {
   useEffect(() => {
     if (isLiveRun) setView({ run: null });
   }, [isLiveRun]);
+  // The stream names a job with its cluster if there are several, and else without. A link may be from before that changed.
+  const ownId = job ? idIn(clusterOf(job), splitId(id).id) : id;
+  useEffect(() => {
+    if (ownId !== id) setView({ job: ownId });
+  }, [ownId, id]);
   const isLarge = job !== undefined && !past && job.pods.length >= LARGE_JOB_PODS;
   useEffect(() => {
     const ref = isLarge ? parseJobId(id) : undefined;
     return ref && followJob(client, ref, setFollowed);
   }, [client, id, isLarge]);
-  const outdated = behind || error !== null;
+  const outdated = behind || error !== null || job?.stale === true;
   // As in the list, data that is not current must not look healthy. The warning that says so keeps its colour.
   const faded = outdated && 'grayscale';
   const tab = useTab();
@@ -124,7 +136,9 @@ export function JobPanel({ id, behind, onAction }: JobPanelProps): ReactNode {
         {job && !past && <JobActions key={id} job={job} onAction={onAction} />}
       </div>
       {!job && !error && <Loading>Reading the job…</Loading>}
-      {!job && error && <Unread error={error} onRetry={refetch} />}
+      {!job &&
+        error &&
+        (isAmbiguous(error) ? <WhichCluster id={id} listed={listed} /> : <Unread error={error} onRetry={refetch} />)}
       {job && (
         <>
           <div className="grid gap-2 px-4 pb-2 empty:hidden">
@@ -135,6 +149,11 @@ export function JobPanel({ id, behind, onAction }: JobPanelProps): ReactNode {
                 <button type="button" className="link" onClick={() => refetch()}>
                   Try again
                 </button>
+              </Callout>
+            )}
+            {job.stale && !past && (
+              <Callout tone="warn" icon="clock">
+                <b className="font-semibold">{job.cluster} is not live.</b> This is the job as it was last seen.
               </Callout>
             )}
             {job.beingFreed && <Callout tone="info">{describeFreeing(job)}</Callout>}

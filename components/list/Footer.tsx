@@ -8,9 +8,10 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { now } from '@/lib/browser/clock';
 import { downloadText } from '@/lib/browser/download';
 import type { JobList } from '@/lib/browser/feed';
-import { freshnessOf, outdatedSince } from '@/lib/browser/job-list';
-import { formatCount, plural } from '@/lib/util/format';
-import { useSession } from '@/lib/browser/session';
+import { freshnessOf, laggingIn, listIn, outdatedSince } from '@/lib/browser/job-list';
+import { fileNamePart, formatCount, plural } from '@/lib/util/format';
+import { joined } from '@/lib/util/words';
+import { useScopeName } from '@/lib/browser/session';
 import { jobsToCsv } from '@/lib/judge/triage/csv';
 import { type BulkAction, whyNotInBulk } from '@/lib/judge/triage/offers';
 import type { Selection } from './useSelection';
@@ -82,22 +83,23 @@ interface Props {
 }
 
 export function Footer({ list, matching, total, held, tools }: Props): ReactNode {
-  const cluster = useSession()?.cluster ?? 'jobs';
+  const scope = useScopeName() ?? 'jobs';
+  const lagging = laggingIn(list).map(({ name }) => name);
+  function freshnessOfRow({ cluster }: JobSummary): string {
+    const own = listIn(list, cluster);
+    const since = outdatedSince(own);
+    return `${freshnessOf(own)}${since ? ` since ${since}` : ''}`;
+  }
   function exportCsv(): void {
     const stamp = new Date(now()).toISOString().slice(0, 16).replace(':', '');
-    const since = outdatedSince(list);
-    const freshness = `${freshnessOf(list)}${since ? ` since ${since}` : ''}`;
-    downloadText(
-      `trainwatch-${cluster.replace(/[^\w.-]+/g, '-')}-${stamp}Z.csv`,
-      jobsToCsv(matching, now(), freshness),
-      'text/csv',
-    );
+    downloadText(`trainwatch-${fileNamePart(scope)}-${stamp}Z.csv`, jobsToCsv(matching, now, freshnessOfRow), 'text/csv');
   }
   return (
     <div className={cx(BAR, 'text-xs text-muted short:hidden')}>
       <span data-testid="job-count" className="tabular-nums">
         {total !== undefined && `${matching.length < total ? `${formatCount(matching.length)} of ` : ''}${plural(total, 'job')}`}
       </span>
+      {total !== undefined && lagging.length > 0 && <span className="truncate text-warn">Not current for {joined(lagging)}</span>}
       {held && (
         <span className="flex min-w-0 items-center gap-1 text-accent">
           <Icon name="pause" size={12} />

@@ -9,11 +9,13 @@ import type { OnAction } from '@/lib/browser/actions';
 import { useClock } from '@/lib/browser/clock';
 import { formatHours, plural } from '@/lib/util/format';
 import { changedSearch, jobViewChange, showJob } from '@/lib/browser/view';
+import { onCluster } from '@/lib/judge/triage/clusters';
 import { groupOf } from '@/lib/judge/triage/groups';
 import { rowAction } from '@/lib/judge/triage/offers';
 import { troubleLines } from '@/lib/judge/triage/trouble';
 import { gpuHoursWasted } from '@/lib/judge/triage/waste';
 import { ReclaimLine } from './ReclaimLine';
+import { ClusterCell, type Place } from './ClusterCell';
 import { COLUMNS } from './columns';
 import { GpusCell } from './GpusCell';
 import { JobName } from './JobName';
@@ -26,7 +28,7 @@ export interface RowHandlers {
   onAction: OnAction;
 }
 
-interface Props extends RowHandlers {
+interface Props extends RowHandlers, Place {
   job: JobSummary;
   gone: boolean;
   selected: boolean;
@@ -46,13 +48,21 @@ function WastedHours({ job }: { job: JobSummary }): ReactNode {
 }
 
 /** A row's cells. They render again only when their own job changes, not when the row moves. */
-export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, onSelect, onAction }: Props): ReactNode {
+export const JobCells = memo(function JobCells({
+  job,
+  gone,
+  selected,
+  tabbable,
+  onSelect,
+  onAction,
+  ...place
+}: Props): ReactNode {
   const group = groupOf(job);
   const mark = !gone && group in MARKS ? MARKS[group as keyof typeof MARKS] : undefined;
   const { action, override } = (gone ? undefined : rowAction(job)) ?? {};
   const gpusKept = (override && job.actions.cleanUp.kept?.gpus) || 0;
   const denied = action && job.actions[action]?.denied;
-  const fullName = `${job.namespace}/${job.name}`;
+  const fullName = onCluster(`${job.namespace}/${job.name}`, place.cluster);
   const hasTrouble = !gone && troubleLines(job).length > 0;
   const tabIndex = tabbable ? 0 : -1;
 
@@ -87,9 +97,10 @@ export const JobCells = memo(function JobCells({ job, gone, selected, tabbable, 
           onClick={open}
           className="min-w-0 outline-none"
         >
-          <JobName job={job} gone={gone} />
+          <JobName job={job} gone={gone} {...place} />
         </a>
       </div>
+      <ClusterCell job={job} tabIndex={tabIndex} {...place} />
       <div role="cell" className={cx(COLUMNS.says, 'flex flex-col leading-4.5 max-sm:items-end max-sm:[grid-area:says]')}>
         {gone ? (
           <span className="pl-4.5 text-muted">Gone</span>

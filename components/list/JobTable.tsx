@@ -2,6 +2,8 @@ import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/rea
 import { type MouseEvent, type ReactNode, type Ref, useCallback, useEffect, useImperativeHandle, useRef } from 'react';
 import { cx } from '@/components/ui/cx';
 import { useMediaQuery } from '@/components/ui/useMediaQuery';
+import type { ClusterSync } from '@/lib/api/stream';
+import { ClusterContext } from '@/lib/browser/clock';
 import type { Row } from '@/lib/judge/triage/arrange';
 import { isSweep } from '@/lib/judge/triage/sweeps';
 import { COLUMNS, HEADER_HEIGHT, PHONE_ROW_HEIGHT, ROW_HEIGHT } from './columns';
@@ -16,6 +18,8 @@ import type { Selection } from './useSelection';
 interface Props extends RowHandlers {
   ref: Ref<TableHandle>;
   rows: Row[];
+  /** Only with several clusters. */
+  clusters: ClusterSync[] | undefined;
   cursor: Cursor;
   openJob: string | undefined;
   selection: Selection;
@@ -32,7 +36,7 @@ function rowIdAt(target: EventTarget): string | undefined {
 const PHONE_ROW =
   'max-sm:grid max-sm:grid-cols-[auto_minmax(0,1fr)_auto] max-sm:grid-rows-[2.25rem_1.5rem_2rem] max-sm:pt-2 max-sm:[grid-template-areas:"select_job_says""._pods_pods""._finding_action"]';
 
-export function JobTable({ ref, rows, cursor, openJob, selection, onPointer, ...handlers }: Props): ReactNode {
+export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPointer, ...handlers }: Props): ReactNode {
   const { ids: selected, isAll: allSelected } = selection;
   const scroller = useRef<HTMLDivElement>(null);
   const rowHeight = useMediaQuery(PHONE) ? PHONE_ROW_HEIGHT : ROW_HEIGHT;
@@ -102,6 +106,11 @@ export function JobTable({ ref, rows, cursor, openJob, selection, onPointer, ...
         <SortHeader column="name" className={COLUMNS.job}>
           <span className="pl-5.5">Job</span>
         </SortHeader>
+        {clusters && (
+          <SortHeader column="cluster" className={COLUMNS.cluster}>
+            Cluster
+          </SortHeader>
+        )}
         <SortHeader column="state" className={cx(COLUMNS.says, 'sm:pl-4.5')}>
           Job says
         </SortHeader>
@@ -139,6 +148,9 @@ export function JobTable({ ref, rows, cursor, openJob, selection, onPointer, ...
           const row = rows[index];
           if (!row) return null;
           const { id } = row.job;
+          const cluster = clusters && row.job.cluster;
+          const lag = clusters?.find(({ name, state }) => name === cluster && state !== 'live')?.state;
+          const shared = { cluster, lag, tabbable: index === Math.max(0, cursorIndex) };
           return (
             <Paced key={id} urgent={id === cursor.id}>
               <div
@@ -155,19 +167,16 @@ export function JobTable({ ref, rows, cursor, openJob, selection, onPointer, ...
                   'group absolute inset-x-0 cursor-pointer border-b contain-strict -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
                   id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
                   id === cursor.id && 'shadow-[inset_2px_0_var(--color-accent)]',
+                  lag && '*:not-data-keeps-colour:grayscale',
                 )}
               >
-                {isSweep(row.job) ? (
-                  <SweepCells sweep={row.job} tabbable={index === Math.max(0, cursorIndex)} />
-                ) : (
-                  <JobCells
-                    job={row.job}
-                    gone={row.gone ?? false}
-                    selected={selected.has(id)}
-                    tabbable={index === Math.max(0, cursorIndex)}
-                    {...handlers}
-                  />
-                )}
+                <ClusterContext value={cluster}>
+                  {isSweep(row.job) ? (
+                    <SweepCells sweep={row.job} {...shared} />
+                  ) : (
+                    <JobCells job={row.job} gone={row.gone ?? false} selected={selected.has(id)} {...shared} {...handlers} />
+                  )}
+                </ClusterContext>
               </div>
             </Paced>
           );

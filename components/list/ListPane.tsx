@@ -2,10 +2,10 @@ import { type ReactNode, useCallback, useDeferredValue, useEffect, useLayoutEffe
 import { Causes } from '@/components/overview/Causes';
 import { Overview } from '@/components/overview/Overview';
 import { cx } from '@/components/ui/cx';
-import { useNow } from '@/lib/browser/clock';
+import { useEachNow } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
 import { useFilters } from '@/lib/browser/filters';
-import { freshnessOf, isCurrent } from '@/lib/browser/job-list';
+import { isPartlyCurrent } from '@/lib/browser/job-list';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useViewParam } from '@/lib/browser/view';
 import { commonCauses } from '@/lib/judge/triage/causes';
@@ -48,11 +48,11 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   const jobs = list.jobs && deferred?.size ? deferred : (list.jobs ?? NO_JOBS);
   const [draft, setDraft] = useState<string>();
   const filters = useFilters(draft);
-  const now = useNow(RANK_EVERY_MS);
+  const now = useEachNow(RANK_EVERY_MS);
   const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);
   const causes = useMemo(
-    () => commonCauses(filterJobs(all, { namespace: filters.namespace }), now),
-    [all, filters.namespace, now],
+    () => commonCauses(filterJobs(all, { cluster: filters.cluster, namespace: filters.namespace }), now),
+    [all, filters.cluster, filters.namespace, now],
   );
   const matching = useMemo(() => filterJobs(all, filters, causes), [all, filters, causes]);
   const sort = useViewParam('sort');
@@ -68,8 +68,9 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
     return sweeps.length > 0 ? new Map([...jobs, ...sweeps]) : jobs;
   }, [jobs, listed]);
 
-  const current = isCurrent(freshnessOf(list));
-  const known = (current && !list.sync?.forbidden) || all.length > 0;
+  const current = isPartlyCurrent(list);
+  const inCluster = useMemo(() => filterJobs(all, { cluster: filters.cluster }).length, [all, filters.cluster]);
+  const known = (current && !list.sync?.forbidden) || inCluster > 0;
   const namespace = frame?.allNamespaces ? undefined : frame?.namespace;
   const view = `${JSON.stringify(filters)} ${sort} ${namespace} ${list.jobs !== undefined}`;
   const { rows, held, still, onPointer, keepStill } = useSteadyRows({ ranked: listed, jobs: byId, view, frozen: dialogOpen });
@@ -94,13 +95,14 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
       <FilterChips filters={filters} />
       {rows.length === 0 ? (
         <div className="min-h-0 flex-1 overflow-hidden pt-[8vh]">
-          <NoRows list={list} filters={filters} namespace={namespace} />
+          <NoRows list={list} total={inCluster} filters={filters} namespace={namespace} />
         </div>
       ) : (
         <div className={cx('flex min-h-0 flex-1 flex-col', faded)}>
           <JobTable
             ref={table}
             rows={rows}
+            clusters={list.sync?.clusters}
             cursor={cursor}
             openJob={openJob}
             selection={selection}

@@ -3,30 +3,57 @@ import { Button } from '@/components/ui/Button';
 import { Empty, Forbidden, Loading, Placeholder } from '@/components/ui/states';
 import type { JobList } from '@/lib/browser/feed';
 import { clearFilters } from '@/lib/browser/filters';
-import { freshnessOf, isCurrent } from '@/lib/browser/job-list';
+import { freshnessOf, isCurrent, isPartlyCurrent, laggingIn } from '@/lib/browser/job-list';
+import { useClusterNames, useSession } from '@/lib/browser/session';
+import { joined } from '@/lib/util/words';
 import { plural } from '@/lib/util/format';
 import { type Filters, hasFilters } from '@/lib/judge/triage/filters';
 
 /** Says why the list is empty. Only a whole, current picture may say that nothing is wrong. */
 export function NoRows({
   list,
+  total,
   filters,
   namespace,
 }: {
   list: JobList;
+  /** Of the chosen cluster, before any other filter. */
+  total: number;
   filters: Filters;
   namespace: string | undefined;
 }): ReactNode {
   const freshness = freshnessOf(list);
-  const total = list.jobs?.size ?? 0;
+  const session = useSession();
+  const clusters = useClusterNames() ?? [session?.cluster];
+  const where = `${namespace ? ` in ${namespace}` : ''}${filters.cluster ? ` on ${filters.cluster}` : ''}`;
   const partial = Boolean(list.sync?.notes.length || list.sync?.problem);
   const clear = <Button onClick={clearFilters}>Show all jobs</Button>;
 
+  if (session && filters.cluster && !clusters.includes(filters.cluster)) {
+    return <Placeholder icon="question" title={`This server shows no cluster called ${filters.cluster}`} action={clear} />;
+  }
+  if (isPartlyCurrent(list) && !isCurrent(freshness)) {
+    return (
+      <Placeholder
+        icon="question"
+        tone="bg-warn-soft text-warn"
+        title={`Not known for ${joined(laggingIn(list).map(({ name }) => name))}`}
+        action={total > 0 && clear}
+      >
+        {total > 0 ? 'No job matches' : 'No job is seen'} in the clusters that are live.
+      </Placeholder>
+    );
+  }
   if (total === 0 && freshness === 'connecting') return <Loading>Connecting…</Loading>;
   if (total === 0 && freshness === 'syncing') return <Loading>Reading jobs and pods…</Loading>;
   if (!isCurrent(freshness)) {
     return (
-      <Placeholder icon="question" tone="bg-warn-soft text-warn" title="Not known" action={total > 0 && clear}>
+      <Placeholder
+        icon="question"
+        tone="bg-warn-soft text-warn"
+        title="Not known"
+        action={(total > 0 || filters.cluster) && clear}
+      >
         {total > 0
           ? 'No job matched when the data was last up to date.'
           : 'There may be jobs: Trainwatch cannot tell at the moment.'}
@@ -35,22 +62,23 @@ export function NoRows({
   }
   if (total === 0 && list.sync?.forbidden) {
     return (
-      <Forbidden title={`You may not see the jobs${namespace ? ` in ${namespace}` : ''}`}>
+      <Forbidden title={`You may not see the jobs${where}`}>
         Ask the namespace’s owner, or an administrator, for a role that may list them.
       </Forbidden>
     );
   }
   if (total === 0) {
     return (
-      <Empty title={`No training jobs${partial ? ' that Trainwatch can see' : ''}${namespace ? ` in ${namespace}` : ''}`}>
+      <Empty title={`No training jobs${partial ? ' that Trainwatch can see' : ''}${where}`}>
         {partial ? 'The note above says what is missing.' : freshness === 'live' && 'A job shows here as soon as it is created.'}
       </Empty>
     );
   }
-  if (filters.show === 'faults' && !hasFilters({ ...filters, show: undefined }) && !partial) {
+  if (filters.show === 'faults' && !hasFilters({ ...filters, show: undefined, cluster: undefined }) && !partial) {
     return (
       <Placeholder icon="check" tone="bg-ok-soft text-ok" title="No job needs attention" action={clear}>
-        No disagreement and no warning in {plural(total, 'job')}.
+        No disagreement and no warning in {plural(total, 'job')}
+        {filters.cluster && ` on ${filters.cluster}`}.
       </Placeholder>
     );
   }

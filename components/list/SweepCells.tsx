@@ -4,12 +4,14 @@ import { Icon } from '@/components/ui/Icon';
 import { StateBadge } from '@/components/ui/marks';
 import { changedSearch } from '@/lib/browser/view';
 import { formatCount, plural } from '@/lib/util/format';
-import { sweepOf, type SweepRow } from '@/lib/judge/triage/sweeps';
+import { onCluster } from '@/lib/judge/triage/clusters';
+import { sweepInId, type SweepRow } from '@/lib/judge/triage/sweeps';
+import { ClusterCell, type Place } from './ClusterCell';
 import { COLUMNS } from './columns';
 import { JobName } from './JobName';
 import { openRow } from './open-row';
 
-export function SweepCells({ sweep, tabbable }: { sweep: SweepRow; tabbable: boolean }): ReactNode {
+export function SweepCells({ sweep, tabbable, ...place }: Place & { sweep: SweepRow; tabbable: boolean }): ReactNode {
   const total = sweep.trials.reduce((sum, [, count]) => sum + count, 0);
   return (
     <>
@@ -19,8 +21,8 @@ export function SweepCells({ sweep, tabbable }: { sweep: SweepRow; tabbable: boo
       <div role="rowheader" className={cx(COLUMNS.job, 'max-sm:[grid-area:job]')}>
         <span className="w-3.5 shrink-0" />
         <a
-          href={changedSearch(location.search, { sweep: sweepOf(sweep) })}
-          title={sweepOf(sweep)}
+          href={changedSearch(location.search, { sweep: sweepInId(sweep.id) })}
+          title={onCluster(`${sweep.namespace}/${sweep.name}`, place.cluster)}
           tabIndex={tabbable ? 0 : -1}
           data-job-link
           onClick={(event) => {
@@ -29,9 +31,10 @@ export function SweepCells({ sweep, tabbable }: { sweep: SweepRow; tabbable: boo
           }}
           className="min-w-0 outline-none"
         >
-          <JobName job={sweep} kind="Sweep" />
+          <JobName job={sweep} kind="Sweep" {...place} />
         </a>
       </div>
+      <ClusterCell job={sweep} {...place} />
       <div role="cell" className={cx(COLUMNS.says, 'pl-4.5 max-sm:[grid-area:says]')}>
         {plural(total, 'job')}
       </div>

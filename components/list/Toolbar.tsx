@@ -5,10 +5,11 @@ import { Icon } from '@/components/ui/Icon';
 import { Kbd } from '@/components/ui/Kbd';
 import type { JobSummary } from '@/lib/api/jobs';
 import { useSession } from '@/lib/browser/session';
-import { clearFilters, setFilters, toggleFilter } from '@/lib/browser/filters';
+import { clearFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView } from '@/lib/browser/view';
 import { filterChoices, type Filters, hasFilters } from '@/lib/judge/triage/filters';
+import { ClusterMenu, FilterMenu } from './FilterMenu';
 import { Mine } from './Mine';
 import { SearchBox, type SearchHandlers } from './SearchBox';
 
@@ -21,39 +22,7 @@ export interface Frame {
   tools: ReactNode;
 }
 
-const MENUS = { namespace: 'Namespace', kind: 'Kind', state: 'State', finding: 'Finding' } as const;
-
-function FilterMenu({
-  name,
-  value,
-  choices,
-}: {
-  name: keyof typeof MENUS;
-  value: string | undefined;
-  choices: string[];
-}): ReactNode {
-  // A link may name a value that no job has at the moment.
-  const options = value && !choices.includes(value) ? [value, ...choices] : choices;
-  return (
-    <span className={cx('relative flex min-w-0 items-center', value ? 'text-accent' : 'text-muted')}>
-      <select
-        aria-label={MENUS[name]}
-        value={value ?? ''}
-        onChange={(event) => setFilters({ [name]: event.target.value })}
-        className={cx(
-          'h-7 w-full min-w-0 pointer-coarse:h-9 cursor-pointer appearance-none truncate rounded-md border pr-6 pl-2 field-sizing-content *:bg-canvas *:text-ink @4xl:max-w-48',
-          value ? 'border-accent bg-accent-soft font-medium' : 'border-line-strong bg-canvas hover:bg-hover',
-        )}
-      >
-        <option value="">Any {name}</option>
-        {options.map((option) => (
-          <option key={option}>{option}</option>
-        ))}
-      </select>
-      <Icon name="chevronDown" size={12} className="pointer-events-none absolute right-2" />
-    </span>
-  );
-}
+const MENUS = ['namespace', 'kind', 'state', 'finding'] as const;
 
 interface Props {
   jobs: JobSummary[];
@@ -66,8 +35,8 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
   const [menusShown, setMenusShown] = useState(false);
   const source = useSession()?.source;
   const choices = useMemo(() => filterChoices(jobs), [jobs]);
-  const menus = (Object.keys(MENUS) as (keyof typeof MENUS)[]).filter((name) => name !== 'namespace' || !frame);
-  const menusInUse = menus.filter((name) => filters[name]).length;
+  const menus = MENUS.filter((name) => name !== 'namespace' || !frame);
+  const menusInUse = [...menus, 'cluster' as const].filter((name) => filters[name]).length;
   useShortcuts({
     f: () => toggleFilter('show', 'faults'),
   });
@@ -96,6 +65,7 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
             All my namespaces
           </Button>
         )}
+        <ClusterMenu />
         {menus.map((name) => (
           <FilterMenu key={name} name={name} value={filters[name]} choices={choices[name]} />
         ))}

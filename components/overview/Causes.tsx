@@ -1,9 +1,12 @@
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/Button';
 import { CopyButton } from '@/components/ui/CopyButton';
+import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { SHORT_SCREEN, useMediaQuery } from '@/components/ui/useMediaQuery';
+import { splitId } from '@/lib/api/paths';
+import { ClusterContext } from '@/lib/browser/clock';
 import { replaceFilters, toggleFilter } from '@/lib/browser/filters';
 import { viewParam } from '@/lib/browser/view';
 import { plural } from '@/lib/util/format';
@@ -34,7 +37,7 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
   function toggle(id: string): void {
     // A cause counts every job of the namespace, so another filter would hide some of those that its button promises.
     if (id === chosen) toggleFilter('cause', id);
-    else replaceFilters({ cause: id, namespace: viewParam('namespace') });
+    else replaceFilters({ cause: id, cluster: viewParam('cluster'), namespace: viewParam('namespace') });
   }
   return (
     <ul
@@ -42,7 +45,7 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
       className="max-h-44 short:max-h-20 shrink-0 divide-y divide-warn/20 overflow-y-auto border-b border-warn/30 bg-warn-soft"
     >
       {shown.map((cause, index) => (
-        <li key={cause.id} className={LINE}>
+        <li key={cause.id} className={cx(LINE, cause.stale && 'bg-subtle grayscale')}>
           <Icon name="alert" className="text-warn" />
           <p
             title={`${cause.headline}. ${cause.advice}`}
@@ -50,7 +53,11 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
           >
             <b className="font-semibold">{cause.headline}.</b>{' '}
             <span className="@max-xl:hidden">
-              {cause.advice} The first was <RelativeTime time={cause.since} ago />.
+              {cause.advice} The first was{' '}
+              <ClusterContext value={splitId(cause.jobs[0] ?? '').cluster}>
+                <RelativeTime time={cause.since} ago />
+              </ClusterContext>
+              .
             </span>
           </p>
           {index === shown.length - 1 && shown.length < causes.length && (

@@ -1,6 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { Cause } from '@/lib/judge/triage/cause';
+import { clusterOf, type Now } from '@/lib/judge/triage/clusters';
 import { countJobs } from '@/lib/judge/triage/counts';
 import { filterJobs, type Filters } from '@/lib/judge/triage/filters';
 import { totalWaste, wasteBy, type WasteGrouping } from '@/lib/judge/triage/waste';
@@ -12,8 +13,10 @@ interface Props {
   jobs: JobSummary[] | undefined;
   filters: Filters;
   causes: Cause[];
-  now: number;
+  now: Now;
 }
+
+const GROUPINGS: WasteGrouping[] = ['namespace', 'cluster', 'team'];
 
 /** Answers "what needs me?". The counts and the bars are filters, so each follows every filter but its own. */
 export function Overview({ jobs, filters, causes, now }: Props): ReactNode {
@@ -23,8 +26,9 @@ export function Overview({ jobs, filters, causes, now }: Props): ReactNode {
   const total = useMemo(() => filtered && totalWaste(wasteBy('namespace', filtered, now)), [filtered, now]);
   const wasting = useMemo(() => jobs?.filter(({ gpusWasted }) => gpusWasted > 0) ?? [], [jobs]);
   const parts = wasteBy(by, filterJobs(wasting, { ...filters, show: undefined, [by]: undefined }, causes), now);
-  const canRegroup = by === 'team' || wasting.some(({ team }) => team);
-  const bars = { parts, by, chosen: filters[by], onRegroup: canRegroup ? setBy : undefined };
+  const offered = { namespace: true, cluster: wasting.some(clusterOf), team: wasting.some(({ team }) => team) };
+  const next = GROUPINGS.slice(GROUPINGS.indexOf(by) + 1).find((grouping) => offered[grouping]) ?? 'namespace';
+  const bars = { parts, by, chosen: filters[by], next, onRegroup: setBy };
   return (
     <section aria-label="Overview" className="shrink-0 border-b">
       <div className="flex lg:h-21">

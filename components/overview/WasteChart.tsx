@@ -57,19 +57,19 @@ interface BarsProps {
   parts: WastePart[];
   by: WasteGrouping;
   chosen: string | undefined;
-  /** Undefined where no job has a team. */
-  onRegroup?(by: WasteGrouping): void;
+  /** The same as `by` where there is no other grouping. */
+  next: WasteGrouping;
+  onRegroup(by: WasteGrouping): void;
   className: string;
 }
 
-/** A bar for each of the worst namespaces or teams. A bar filters the list. */
-export function WasteBars({ parts, by, chosen, onRegroup, className }: BarsProps): ReactNode {
+/** A bar for each of the worst namespaces, clusters or teams. A bar filters the list. */
+export function WasteBars({ parts, by, chosen, next, onRegroup, className }: BarsProps): ReactNode {
   if (parts.length === 0) return null;
   const named = parts.slice(0, parts.length > MOST_BARS ? MOST_BARS - 1 : MOST_BARS);
   const others = parts.slice(named.length);
   const rest = totalWaste(others);
   const longest = Math.max(named[0]?.gpus ?? 0, rest.gpus);
-  const other = by === 'team' ? 'namespace' : 'team';
   const nameOf = ({ name }: WastePart): string => name || 'no team';
   return (
     <div className={cx('flex min-w-0 items-start', className)}>
@@ -101,9 +101,9 @@ export function WasteBars({ parts, by, chosen, onRegroup, className }: BarsProps
           </li>
         )}
       </ul>
-      {onRegroup && (
-        <Button variant="ghost" size="sm" onClick={() => onRegroup(other)}>
-          By {other}
+      {next !== by && (
+        <Button variant="ghost" size="sm" onClick={() => onRegroup(next)}>
+          By {next}
         </Button>
       )}
     </div>

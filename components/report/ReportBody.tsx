@@ -1,11 +1,13 @@
 import type { ReactNode } from 'react';
+import { displayName } from '@/components/actions/wording';
 import { RunAnchor } from '@/components/history/RunAnchor';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { Callout } from '@/components/ui/states';
 import { UseBar, UseLegend } from '@/components/ui/uses';
-import { parseJobId } from '@/lib/api/paths';
 import { titleOfLoss, type BlamedNode, type Incident, type Report, type ReportGroup } from '@/lib/api/report';
 import { lostIn } from '@/lib/api/runs';
+import { ClusterContext } from '@/lib/browser/clock';
+import { onCluster } from '@/lib/judge/triage/clusters';
 import {
   formatShare,
   freedInWords,
@@ -33,13 +35,13 @@ const LOSSES: Column<Report['lossByCause'][number]>[] = [
 const NODES: Column<BlamedNode>[] = [
   {
     title: 'Node',
-    cell: ({ node, causes, lastAt }) => (
-      <>
-        {node}
+    cell: ({ node, cluster, causes, lastAt }) => (
+      <ClusterContext value={cluster}>
+        {onCluster(node, cluster)}
         <span className="block text-xs text-muted">
           {causes.map(titleOfLoss).join('. ')}. Last <RelativeTime time={lastAt} ago />.
         </span>
-      </>
+      </ClusterContext>
     ),
   },
   { title: 'Jobs', isNumber: true, cell: ({ jobs }) => formatCount(jobs) },
@@ -47,10 +49,9 @@ const NODES: Column<BlamedNode>[] = [
 ];
 
 function IncidentLink({ job, link }: Incident): ReactNode {
-  const { namespace, name } = parseJobId(job) ?? {};
   return (
     <RunAnchor id={job} run={new URLSearchParams(link).get('run') ?? undefined} className="link">
-      {namespace}/{name}
+      {displayName(job)}
     </RunAnchor>
   );
 }
@@ -60,7 +61,16 @@ const INCIDENTS: Column<Incident>[] = [
   { title: 'Owner', isExtra: true, cell: whoseJob },
   { title: 'Cause', cell: ({ cause }) => titleOfLoss(cause) },
   { title: 'Node', isExtra: true, cell: ({ node }) => node },
-  { title: 'Began', isNumber: true, isExtra: true, cell: ({ at }) => <RelativeTime time={at} ago /> },
+  {
+    title: 'Began',
+    isNumber: true,
+    isExtra: true,
+    cell: ({ at, cluster }) => (
+      <ClusterContext value={cluster}>
+        <RelativeTime time={at} ago />
+      </ClusterContext>
+    ),
+  },
   {
     title: 'Next step after',
     isNumber: true,

@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { ClusterMenu } from '@/components/list/FilterMenu';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
@@ -7,6 +8,7 @@ import { ErrorState, Loading } from '@/components/ui/states';
 import { GROUPINGS, USUAL_PERIOD, type Report } from '@/lib/api/report';
 import { getJson } from '@/lib/browser/api';
 import { downloadText } from '@/lib/browser/download';
+import { useClusterNames } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView, useViewParam } from '@/lib/browser/view';
 import { reportFileName, reportToCsv } from '@/lib/judge/triage/report-csv';
@@ -17,7 +19,6 @@ import { ReportBody } from './ReportBody';
 const REFRESH_MS = 30_000;
 
 const PERIODS = { '24h': 'Last 24 hours', '7d': 'Last 7 days', '30d': 'Last 30 days' };
-const BY = Object.fromEntries(GROUPINGS.map((by) => [by, `By ${by}`]));
 
 function Choice({
   label,
@@ -51,7 +52,10 @@ function Choice({
 export function ReportPane({ namespace, openJob }: { namespace: string | undefined; openJob: string | undefined }): ReactNode {
   const since = useViewParam('since') ?? USUAL_PERIOD;
   const by = useViewParam('by') ?? GROUPINGS[0];
-  const query = new URLSearchParams({ since, by, ...(namespace && { namespace }) }).toString();
+  const cluster = useViewParam('cluster');
+  const hasSeveral = useClusterNames() !== undefined;
+  const groupings = GROUPINGS.filter((grouping) => hasSeveral || grouping !== 'cluster');
+  const query = new URLSearchParams({ since, by, ...(cluster && { cluster }), ...(namespace && { namespace }) }).toString();
   const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ['report', query],
     queryFn: ({ signal }) => getJson<Report>(`api/report?${query}`, signal),
@@ -70,12 +74,18 @@ export function ReportPane({ namespace, openJob }: { namespace: string | undefin
           Jobs
         </Button>
         <h2 className="mr-auto text-base font-semibold">Report{namespace && ` for ${namespace}`}</h2>
-        <div className="flex gap-2 @max-lg:pl-2">
+        <div className="flex min-w-0 flex-wrap items-center gap-2 @max-lg:pl-2">
+          <ClusterMenu />
           <Choice label="Period" name="since" value={since} choices={PERIODS} />
-          <Choice label="Group" name="by" value={by} choices={BY} />
+          <Choice
+            label="Group"
+            name="by"
+            value={by}
+            choices={Object.fromEntries(groupings.map((grouping) => [grouping, `By ${grouping}`]))}
+          />
           <Button
             disabled={!report || isPlaceholderData}
-            onClick={() => report && downloadText(reportFileName(report), reportToCsv(report), 'text/csv')}
+            onClick={() => report && downloadText(reportFileName(report, cluster), reportToCsv(report), 'text/csv')}
           >
             <Icon name="download" />
             CSV

@@ -2,9 +2,11 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { type Remark, REMARK_LOOKS, RemarkIcon } from '@/components/ui/states';
-import type { Sync } from '@/lib/api/stream';
+import type { ClusterSync, Sync } from '@/lib/api/stream';
+import { ClusterContext } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
 import { outdatedSince } from '@/lib/browser/job-list';
+import { joined } from '@/lib/util/words';
 import { formatExact, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
 
@@ -15,6 +17,19 @@ function Banner({ tone, icon, action, children }: Remark & { action?: ReactNode 
       <div className="min-w-0 flex-1 wrap-anywhere [&_b]:font-semibold">{children}</div>
       {action}
     </div>
+  );
+}
+
+function Folded({ summary, more, children }: { summary: ReactNode; more: string; children: ReactNode }): ReactNode {
+  return (
+    <details className="group">
+      <summary className="list-none">
+        {summary} <span className="link whitespace-nowrap group-open:hidden">{more}</span>
+      </summary>
+      <ul tabIndex={0} className="max-h-40 overflow-y-auto">
+        {children}
+      </ul>
+    </details>
   );
 }
 
@@ -31,6 +46,7 @@ function Age({ list }: { list: JobList }): ReactNode {
 
 function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
   const recorded = useSession()?.source === 'recorded';
+  if (sync.clusters) return <ClusterBanners clusters={sync.clusters} />;
   if (sync.state === 'stale') {
     return (
       <Banner tone="warn" icon="clock">
@@ -59,6 +75,56 @@ function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
   return sync.problem && <Banner tone="warn">{sync.problem}</Banner>;
 }
 
+function ClusterTrouble({ cluster: { name, state, since, problem } }: { cluster: ClusterSync }): ReactNode {
+  if (state === 'live') return `${name}: ${problem}`;
+  if (state === 'stale' && since) {
+    return (
+      <ClusterContext value={name}>
+        <b>No connection to {name}.</b> Its jobs are shown and counted as they were <RelativeTime time={since} ago />. {problem}
+      </ClusterContext>
+    );
+  }
+  return (
+    <>
+      <b>
+        {state === 'stale' ? 'No connection to' : 'Still reading'} {name}.
+      </b>{' '}
+      The list and the totals may lack its jobs. {problem}
+    </>
+  );
+}
+
+const MOST_CLUSTER_BANNERS = 2;
+
+function ClusterBanners({ clusters }: { clusters: ClusterSync[] }): ReactNode {
+  const troubled = clusters.filter(({ state, problem }) => state !== 'live' || problem);
+  const lookOf = (some: ClusterSync[]): Omit<Remark, 'children'> =>
+    some.every(({ state }) => state === 'syncing')
+      ? { tone: some.some(({ problem }) => problem) ? 'warn' : 'accent', icon: 'spinner' }
+      : { tone: 'warn', icon: some.some(({ state }) => state === 'stale') ? 'clock' : undefined };
+  if (troubled.length <= MOST_CLUSTER_BANNERS) {
+    return troubled.map((cluster) => (
+      <Banner key={cluster.name} {...lookOf([cluster])}>
+        <ClusterTrouble cluster={cluster} />
+      </Banner>
+    ));
+  }
+  return (
+    <Banner {...lookOf(troubled)}>
+      <Folded
+        summary={<b>Jobs and totals may be missing or out of date for {joined(troubled.map(({ name }) => name))}.</b>}
+        more="Why"
+      >
+        {troubled.map((cluster) => (
+          <li key={cluster.name}>
+            <ClusterTrouble cluster={cluster} />
+          </li>
+        ))}
+      </Folded>
+    </Banner>
+  );
+}
+
 function Notes({ notes: [first, ...rest] }: { notes: string[] }): ReactNode {
   if (first === undefined) return null;
   return (
@@ -66,16 +132,11 @@ function Notes({ notes: [first, ...rest] }: { notes: string[] }): ReactNode {
       {rest.length === 0 ? (
         first
       ) : (
-        <details className="group">
-          <summary className="list-none">
-            {first} <span className="link whitespace-nowrap group-open:hidden">{plural(rest.length, 'more note')}</span>
-          </summary>
-          <ul tabIndex={0} className="max-h-40 overflow-y-auto">
-            {rest.map((note) => (
-              <li key={note}>{note}</li>
-            ))}
-          </ul>
-        </details>
+        <Folded summary={first} more={plural(rest.length, 'more note')}>
+          {rest.map((note) => (
+            <li key={note}>{note}</li>
+          ))}
+        </Folded>
       )}
     </Banner>
   );

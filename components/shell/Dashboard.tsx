@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useState } from 'react';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { DeletedPane } from '@/components/history/DeletedPane';
 import { ListPane } from '@/components/list/ListPane';
 import { Button } from '@/components/ui/Button';
@@ -8,9 +8,9 @@ import type { ActionName } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Embedding } from '@/lib/browser/embedding';
-import { freshnessOf, isCurrent, useJobList } from '@/lib/browser/job-list';
+import { freshnessOf, isCurrent, listIn, useJobList } from '@/lib/browser/job-list';
 import { useNotifications } from '@/lib/browser/notifications';
-import { useSession } from '@/lib/browser/session';
+import { useScopeName, useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { useViewParam } from '@/lib/browser/view';
 import type { BulkAction } from '@/lib/judge/triage/offers';
@@ -33,9 +33,13 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const openJobRef = parseJobId(openJob ?? '');
   const allNamespaces = useViewParam('scope') === 'all' || (openJobRef !== undefined && openJobRef.namespace !== chosenNamespace);
   const namespace = allNamespaces ? undefined : chosenNamespace;
-  const { list, reconnect } = useJobList(namespace);
+  // One stream has all the clusters, so choosing one needs no new stream.
+  const { list: whole, reconnect } = useJobList(namespace);
+  const cluster = useViewParam('cluster');
+  const list = useMemo(() => listIn(whole, cluster), [whole, cluster]);
   const freshness = freshnessOf(list);
   const session = useSession();
+  const scopeName = useScopeName();
   useNotifications();
 
   const [dialog, setDialog] = useState<OpenDialog>();
@@ -70,7 +74,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
 
   return (
     <div className="flex h-dvh flex-col">
-      <title>{[!shutOut && openJobRef?.name, session?.cluster, 'Trainwatch'].filter(Boolean).join(' · ')}</title>
+      <title>{[!shutOut && openJobRef?.name, openJobRef?.cluster ?? scopeName, 'Trainwatch'].filter(Boolean).join(' · ')}</title>
       {!framed && (
         <Header>
           {indicator}
@@ -105,7 +109,14 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
                   onBulkAction={(jobs, action) => setDialog({ kind: 'bulk', action, jobs })}
                 />
               )}
-              {openJob && overlays && <overlays.SidePanel id={openJob} behind={!isCurrent(freshness)} onAction={act} />}
+              {openJob && overlays && (
+                <overlays.SidePanel
+                  id={openJob}
+                  behind={!isCurrent(freshnessOf(listIn(whole, openJobRef?.cluster)))}
+                  listed={session?.connected && !openJobRef?.cluster ? list.jobs : undefined}
+                  onAction={act}
+                />
+              )}
             </div>
           </>
         )}

@@ -5,7 +5,7 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import type { Session } from '@/lib/api/stream';
 import { type Embedding, shareableUrl } from '@/lib/browser/embedding';
-import { useSession } from '@/lib/browser/session';
+import { useScopeName, useSession } from '@/lib/browser/session';
 import { applyTheme, currentTheme, THEMES } from '@/lib/browser/theme';
 import { closeJob, useViewParam } from '@/lib/browser/view';
 
@@ -21,17 +21,21 @@ const CHIP = 'shrink-0 rounded border px-1.5 text-xs leading-5 text-muted max-sm
 
 export function ClusterName(): ReactNode {
   const session = useSession();
+  const name = useScopeName();
   if (!session) return null;
   const { word, meaning } = SOURCES[session.source];
   return (
     <p data-testid="cluster" className="flex min-w-0 items-center gap-2">
-      {word.toLowerCase() !== session.cluster && (
+      {(session.connected ? session.source !== 'cluster' : word.toLowerCase() !== name) && (
         <span title={meaning} className={CHIP}>
           {word}
         </span>
       )}
-      <span title={`${session.cluster}. ${meaning}`} className="truncate font-medium">
-        {session.cluster}
+      <span
+        title={session.connected?.map((cluster) => cluster.name).join(', ') ?? `${name}. ${meaning}`}
+        className="truncate font-medium"
+      >
+        {name}
       </span>
       {session.clusters && session.clusters.length > 0 && (
         <select

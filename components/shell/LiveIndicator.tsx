@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
+import { cx } from '@/components/ui/cx';
 import { Icon, type IconName } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
+import { ClusterContext } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
-import { type Freshness, freshnessOf, outdatedSince } from '@/lib/browser/job-list';
+import { type Freshness, freshnessOf, isPartlyCurrent, laggingIn, outdatedSince } from '@/lib/browser/job-list';
 
 const LOOKS: Record<Freshness, { word: string; icon: IconName; look: string }> = {
   live: { word: 'Live', icon: 'dot', look: 'text-ok' },
@@ -16,14 +18,33 @@ const LOOKS: Record<Freshness, { word: string; icon: IconName; look: string }> =
 };
 
 export function LiveIndicator({ list }: { list: JobList }): ReactNode {
-  const { word, icon, look } = LOOKS[freshnessOf(list)];
+  const freshness = freshnessOf(list);
+  const { word, icon, look } = LOOKS[freshness];
+  const lagging = laggingIn(list).filter(({ state }) => state === freshness);
+  const [first] = lagging;
+  // The other clusters are live, so it is said of these alone, and less loudly.
+  const isPartial = first !== undefined && isPartlyCurrent(list);
+  const names = lagging.map(({ name }) => name);
   return (
-    <p className={`flex h-6 shrink-0 items-center gap-1 rounded-full pr-2.5 pl-2 text-xs font-medium ${look}`}>
+    <p
+      title={isPartial ? names.join(', ') : undefined}
+      className={cx(
+        'flex h-6 items-center gap-1 rounded-full pr-2.5 pl-2 text-xs font-medium',
+        isPartial ? 'max-w-64 min-w-16' : 'shrink-0',
+        isPartial && freshness === 'stale' ? 'bg-warn-soft text-warn' : look,
+      )}
+    >
       <Icon name={icon} />
-      <span role="status" data-testid="freshness">
+      <span role="status" data-testid="freshness" className="truncate">
         {word}
+        {isPartial && `: ${names.length > 1 ? `${names.length} clusters` : first.name}`}
       </span>
-      <RelativeTime time={outdatedSince(list)} />
+      <ClusterContext value={first?.name}>
+        <RelativeTime
+          time={lagging.length === 1 ? first?.since : outdatedSince(list)}
+          className={cx(isPartial && 'max-sm:hidden')}
+        />
+      </ClusterContext>
     </p>
   );
 }

@@ -2,6 +2,8 @@ import { Component, memo, type ReactNode, useEffect, useRef } from 'react';
 import { JobPanel, type JobPanelProps } from '@/components/job/JobPanel';
 import { Button } from '@/components/ui/Button';
 import { ErrorState } from '@/components/ui/states';
+import { splitId } from '@/lib/api/paths';
+import { ClusterContext } from '@/lib/browser/clock';
 import { closeJob } from '@/lib/browser/view';
 
 /** An error in one job's panel must not break the list. */
@@ -37,7 +39,9 @@ export const SidePanel = memo(function SidePanel(props: JobPanelProps): ReactNod
       className="flex min-w-0 flex-col bg-canvas outline-none max-lg:absolute max-lg:inset-0 max-lg:z-20 lg:w-[min(66%,68rem)] lg:shrink-0 lg:border-l lg:border-line-strong"
     >
       <PanelBoundary key={props.id}>
-        <JobPanel {...props} />
+        <ClusterContext value={splitId(props.id).cluster}>
+          <JobPanel {...props} />
+        </ClusterContext>
       </PanelBoundary>
     </div>
   );

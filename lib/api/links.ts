@@ -8,7 +8,7 @@ export interface Link {
 const MAX_URL_LENGTH = 4000;
 
 /** Other braces stay as they are, as Grafana's addresses hold JSON. */
-const PLACEHOLDER = /\{(namespace|job|pod|node|from|to|label:[^{}]+)\}/g;
+const PLACEHOLDER = /\{(cluster|namespace|job|pod|node|from|to|label:[^{}]+)\}/g;
 
 export function isWebAddress(url: string): boolean {
   return url.length <= MAX_URL_LENGTH && /^https?:\/\//i.test(url) && URL.canParse(url);

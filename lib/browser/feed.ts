@@ -1,4 +1,5 @@
 import type { QueryClient } from '@tanstack/react-query';
+import { jobId, parseJobId } from '@/lib/api/paths';
 import type { StreamEvents, Sync } from '@/lib/api/stream';
 import { signedOut } from './api';
 import { freezeClock, setServerTime } from './clock';
@@ -26,6 +27,11 @@ export function listKey(namespace: string | undefined): readonly unknown[] {
 
 const BATCH_MS = 400;
 
+function withoutOrphans(id: string): string {
+  const job = parseJobId(id);
+  return job ? jobId({ ...job, orphans: false }) : id;
+}
+
 /** Opens the tab's one stream, and writes its events to the cache. */
 export function startFeed(client: QueryClient, namespace: string | undefined): Feed {
   let list = NO_LIST;
@@ -49,10 +55,10 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
 
   function onEvent({ name, data }: StreamEvent): void {
     if (name === 'session') {
-      setServerTime(data.now);
+      setServerTime(data);
       client.setQueryData(SESSION_KEY, data);
     } else if (name === 'heartbeat' && data.now) {
-      setServerTime(data.now);
+      setServerTime(data);
     } else if (name === 'jobs') {
       waiting = [];
       freezeClock(data.sync.state === 'snapshot' ? data.sync.since : undefined);
@@ -67,7 +73,7 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
       publish({ sync: data });
     } else if (name === 'touched') {
       // A job's id also stands for its orphans, while there is no such job.
-      const ids = new Set(data.ids.flatMap((id) => [id, id.replace(/^([^/]+\/[^/]+\/[^/]+)\/orphans$/, '$1')]));
+      const ids = new Set(data.ids.flatMap((id) => [id, withoutOrphans(id)]));
       for (const id of ids) if (client.getQueryState(['job', id])) refreshJob(client, id);
     }
   }

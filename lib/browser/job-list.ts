@@ -1,5 +1,6 @@
 import { skipToken, useQuery, useQueryClient } from '@tanstack/react-query';
 import { useCallback, useEffect, useRef } from 'react';
+import type { ClusterSync } from '@/lib/api/stream';
 import { type Feed, type JobList, listKey, NO_LIST, startFeed } from './feed';
 
 /** How far the page can be trusted, from both links together. */
@@ -12,6 +13,21 @@ export function freshnessOf({ link, sync }: JobList): Freshness {
 
 export function isCurrent(freshness: Freshness): boolean {
   return freshness === 'live' || freshness === 'snapshot';
+}
+
+/** With several clusters: the list as one of them is concerned, so that another's trouble does not show. Its jobs stay all. */
+export function listIn(list: JobList, cluster: string | undefined): JobList {
+  const own = list.sync?.clusters?.find(({ name }) => name === cluster);
+  return own ? { ...list, sync: { ...own, notifyProblems: list.sync?.notifyProblems, clusters: [own] } } : list;
+}
+
+/** With several clusters: those that are not live. */
+export const laggingIn = ({ sync }: JobList): ClusterSync[] => sync?.clusters?.filter(({ state }) => state !== 'live') ?? [];
+
+/** All of it is current, or at least the jobs of one cluster are. */
+export function isPartlyCurrent(list: JobList): boolean {
+  const hasLiveCluster = list.sync?.clusters?.some(({ state }) => state === 'live') ?? false;
+  return isCurrent(freshnessOf(list)) || (list.link.state === 'open' && hasLiveCluster);
 }
 
 /** When the data shown was last known to be current, if it no longer is. */

@@ -2,6 +2,7 @@
 import { CAUSE_NAMES } from '@/lib/api/diagnosis';
 import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { JobState, JobSummary } from '@/lib/api/jobs';
+import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
 import { describeNewState, findingToTell, hasFailedUnasked, hasFinished } from '@/lib/judge/triage/needs-person';
 import { plural } from '@/lib/util/format';
 
@@ -41,7 +42,8 @@ function describeFault({ diagnosis, gpusWasted }: JobSummary): string {
 
 /** Brings `known` up to date. A finding that was last seen before `connectedAt` may only be unknown to a restarted server. */
 export function noticeOf(job: JobSummary, known: Known, now: number, connectedAt: number): Notice | undefined {
-  const about = (what: string, body = ''): Notice => ({ title: `${job.namespace}/${job.name}: ${what}`, body });
+  const name = onCluster(`${job.namespace}/${job.name}`, clusterOf(job));
+  const about = (what: string, body = ''): Notice => ({ title: `${name}: ${what}`, body });
   const { state: earlier, findings } = known;
   let ended: Notice | undefined;
   for (const [code, { seenAt, progressAt = '' }] of findings) {

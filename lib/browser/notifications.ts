@@ -1,6 +1,8 @@
 // Shows the browser's notifications. A hidden tab closes its stream, so one tab keeps a stream of its own for all of them.
 import { useEffect } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
+import type { Sync } from '@/lib/api/stream';
+import { clusterOf } from '@/lib/judge/triage/clusters';
 import { patienceFor } from '@/lib/judge/triage/needs-person';
 import { now, setServerTime } from './clock';
 import { applyChanges, replaceJobs, type JobsById } from './jobs-cache';
@@ -21,44 +23,61 @@ function show({ id }: JobSummary, { title, body }: Notice): void {
 /** Returns the way to stop. */
 function watch(): () => void {
   let jobs: JobsById = new Map();
-  let isLive = false;
-  let connectedAt = 0;
-  /** What the first live rows show is old. */
-  let known: Map<string, Known> | undefined;
+  /** The clusters that are live, each with the time since when, on its own clock. With one cluster, its name is undefined. */
+  let liveSince = new Map<string | undefined, number>();
+  /** What a cluster's first live rows show is old. */
+  const everLive = new Set<string | undefined>();
+  const known = new Map<string, Known>();
   /** The rows that have changed, with when they first did. */
   const changed = new Map<string, number>();
 
-  function review(all: Map<string, Known>, job: JobSummary): void {
-    const earlier = all.get(job.id);
+  function review(job: JobSummary): void {
+    const connectedAt = liveSince.get(clusterOf(job));
+    if (connectedAt === undefined) return;
+    const earlier = known.get(job.id);
     const own: Known =
       earlier && earlier.createdAt === job.createdAt
         ? earlier
         : { createdAt: job.createdAt, state: 'Unknown', findings: new Map() };
-    all.set(job.id, own);
+    known.set(job.id, own);
     changed.delete(job.id);
-    const notice = noticeOf(job, own, now(), connectedAt);
+    const notice = noticeOf(job, own, now(job.cluster), connectedAt);
     if (notice && isWishedFor(job)) show(job, notice);
   }
 
   function reviewChanged(): void {
-    if (!isLive) return;
-    known ??= new Map(Array.from(jobs, ([id, job]) => [id, knownOf(job, now())]));
     for (const [id, since] of changed) {
       const job = jobs.get(id);
       if (!job) changed.delete(id);
-      else if (!job.diagnosis?.logsPending || now() - since > patienceFor(job)) review(known, job);
+      else if (!job.diagnosis?.logsPending || now() - since > patienceFor(job)) review(job);
+    }
+  }
+
+  function onSync(sync: Sync): void {
+    const live = (sync.clusters ?? [{ ...sync, name: undefined }]).filter(({ state }) => state === 'live');
+    liveSince = new Map(live.map(({ name }) => [name, liveSince.get(name) ?? now(name)]));
+    for (const { name } of live.filter((cluster) => !everLive.has(cluster.name))) {
+      everLive.add(name);
+      for (const job of jobs.values()) if (clusterOf(job) === name) known.set(job.id, knownOf(job, now(name)));
     }
   }
 
   /** For a job that is being deleted. Its failure may still be waiting for its logs. */
   function stopWaiting(job: JobSummary | undefined): void {
-    if (job && known && isLive && changed.has(job.id)) review(known, job);
+    if (job && changed.has(job.id)) review(job);
   }
 
-  function forget(id: string): void {
-    stopWaiting(jobs.get(id));
-    known?.delete(id);
-    if (hasWish({ job: id })) setWish({ job: id }, false);
+  /** A MultiKueue job's row moves from the manager to the worker and back, and is still the same job. */
+  function forget(id: string, gone: JobSummary | undefined): void {
+    stopWaiting(gone);
+    const heir =
+      gone?.multiKueue && (gone.multiKueue.other ?? [...jobs.values()].find((job) => job.multiKueue?.other === id)?.id);
+    const earlier = known.get(id);
+    known.delete(id);
+    if (heir && earlier && jobs.has(heir)) known.set(heir, { ...earlier, createdAt: jobs.get(heir)?.createdAt });
+    if (!hasWish({ job: id })) return;
+    if (heir) setWish({ job: heir }, true);
+    setWish({ job: id }, false);
   }
 
   /** A hidden tab's timers are slowed down, so the heartbeat ends the wait for logs. */
@@ -66,25 +85,25 @@ function watch(): () => void {
     let ids: string[] = [];
     if (name === 'jobs') {
       jobs = replaceJobs(jobs, data.jobs);
-      connectedAt = now();
       ids = [...jobs.keys()];
-      isLive = data.sync.state === 'live';
+      liveSince.clear();
+      onSync(data.sync);
     } else if (name === 'changes') {
-      data.removed.forEach(forget);
       const before = jobs;
       jobs = applyChanges(jobs, [data]);
+      for (const id of data.removed) forget(id, before.get(id));
       ids = [...data.updated.map(({ id }) => id), ...(data.deltas ?? []).map(([id]) => id)];
       for (const id of ids) if (jobs.get(id)?.deletionAt) stopWaiting(before.get(id));
     } else if (name === 'session') {
-      setServerTime(data.now);
+      setServerTime(data);
     } else if (name === 'sync') {
-      isLive = data.state === 'live';
+      onSync(data);
     }
     for (const id of ids) if (!changed.has(id)) changed.set(id, now());
     reviewChanged();
   }
 
-  const stream = createStreamClient('api/stream?deltas=true', onEvent, ({ state }) => (isLive &&= state === 'open'));
+  const stream = createStreamClient('api/stream?deltas=true', onEvent, ({ state }) => state === 'open' || liveSince.clear());
   stream.open();
   return stream.close;
 }

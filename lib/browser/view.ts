@@ -15,6 +15,8 @@ export function subscribeToView(listener: () => void): () => void {
   };
 }
 
+const COLON_IN_JOB = /((?:^|&)job=[^&]*?)%3A/;
+
 /** The query string after a change, with its `?`, or empty. */
 export function changedSearch(search: string, change: ViewChange): string {
   const params = new URLSearchParams(search);
@@ -24,7 +26,7 @@ export function changedSearch(search: string, change: ViewChange): string {
     else params.delete(name);
   }
   // Slashes and commas are legal in a query, and a pasted link reads better with them.
-  const query = params.toString().replaceAll('%2F', '/').replaceAll('%2C', ',');
+  const query = params.toString().replaceAll('%2F', '/').replaceAll('%2C', ',').replace(COLON_IN_JOB, '$1:');
   return query && `?${query}`;
 }
 

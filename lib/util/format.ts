@@ -36,6 +36,8 @@ export function formatHours(hours: number): string {
   return hours < 9.95 ? hours.toFixed(1) : formatCount(Math.round(hours));
 }
 
+export const fileNamePart = (name: string): string => name.replace(/[^\w.-]+/g, '-');
+
 /** `alice (vision)`, or whichever of the two is known. */
 export function whoseJob({ owner, team }: { owner?: string; team?: string }): string | undefined {
   return owner && team ? `${owner} (${team})` : (owner ?? team);

@@ -1,6 +1,7 @@
 import { historyUrl, isPast } from '@/lib/api/history';
 import type { JobRef, JobSummary } from '@/lib/api/jobs';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
+import { recordOf } from '@/lib/judge/triage/clusters';
 
 /** Proxies commonly refuse a request line past 8 KB. */
 const LONGEST_URL = 6000;
@@ -13,8 +14,10 @@ export function logsDownloadUrl(job: JobRef, pods: string[] = []): string {
 }
 
 /** Only the id tells an orphans' row from the live job of the same name. */
-export function urlBelow(job: JobSummary, below: string, query: Record<string, string>): string {
-  return isPast(job) ? historyUrl(job.uid, below, query) : jobUrl(parseJobId(job.id) ?? job, below, query);
+export function urlBelow(job: JobSummary, below: string, query: Record<string, string> = {}): string {
+  return isPast(job)
+    ? historyUrl(recordOf(job.id, job.uid), below, query)
+    : jobUrl(parseJobId(job.id) ?? { ...job, cluster: undefined }, below, query);
 }
 
 export interface LogOptions {

@@ -3,9 +3,9 @@ import type { ReactNode } from 'react';
 import type { Capacity, GpuDemand, KueueQuota } from '@/lib/api/capacity';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
-import { jobUrl } from '@/lib/api/paths';
 import { getJson } from '@/lib/browser/api';
 import { RelativeTime } from '../../ui/RelativeTime';
+import { urlBelow } from '../logs/urls';
 import { Fact, Facts } from './Facts';
 
 const REFRESH_MS = 30_000;
@@ -62,7 +62,7 @@ export function CapacityCard({ job }: { job: JobDetail }): ReactNode {
   const waits = !isPast(job) && (isQueued || job.pods.some(({ phase, node, gpus }) => phase === 'Pending' && !node && gpus > 0));
   const { data, error } = useQuery({
     queryKey: ['capacity', job.id],
-    queryFn: ({ signal }) => getJson<Capacity>(jobUrl(job, 'capacity'), signal),
+    queryFn: ({ signal }) => getJson<Capacity>(urlBelow(job, 'capacity'), signal),
     enabled: waits,
     refetchInterval: REFRESH_MS,
   });

@@ -2,7 +2,7 @@ import type { Time } from '@/lib/api/jobs';
 
 /** What the trouble of several jobs has in common. */
 export interface Cause {
-  /** `operator:NAME` or `node:NAME` */
+  /** `operator:NAME` or `node:NAME`. With several clusters, `CLUSTER:` comes first. */
   id: string;
   headline: string;
   advice: string;
@@ -12,4 +12,6 @@ export interface Cause {
   /** For a node: the ids of the jobs that still run on it, and the command that keeps new pods off it. */
   stillRunning?: string[];
   command?: string;
+  /** Its cluster is not live. */
+  stale?: true;
 }

@@ -1,7 +1,9 @@
 import { FINDINGS } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
+import { idIn } from '@/lib/api/paths';
 import { groupBy, mapDefined } from '@/lib/util/collections';
 import type { Cause } from './cause';
+import { clusterOf, type Now, onCluster, timeIn } from './clusters';
 import { nodeCauses } from './node-causes';
 
 interface Symptom {
@@ -53,7 +55,7 @@ function symptomOf({ id, findings, stateByTrainwatch, stateSince }: JobSummary):
 
 const stillWaiting = (symptoms: Symptom[]): Symptom[] => symptoms.filter(({ isMended }) => !isMended);
 
-function operatorCauses(jobs: readonly JobSummary[]): Cause[] {
+function operatorCauses(jobs: readonly JobSummary[], cluster: string | undefined): Cause[] {
   return [...groupBy(jobs, ({ operator }) => operator)].flatMap(([operator, own]) => {
     const symptoms = mapDefined(own, symptomOf);
     if (symptoms.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
@@ -65,18 +67,24 @@ function operatorCauses(jobs: readonly JobSummary[]): Cause[] {
     // A job that a person had to finish is still evidence, as fixing it did not bring the operator back.
     if (unanswered.length >= JOBS_TO_BLAME_AN_OPERATOR && waiting.length > 0) {
       const advice = `${waiting.length} of its jobs ${waiting.length === 1 ? 'waits' : 'wait'} for it, and it has updated no job here since then.`;
-      return causeOf(id, waiting, `${operator} is probably down`, advice);
+      return causeOf(id, waiting, `${onCluster(operator, cluster)} is probably down`, advice);
     }
     const burst = largestBurst(stillWaiting(symptoms));
     if (burst.length < JOBS_TO_BLAME_AN_OPERATOR) return [];
     const advice = `${burst.length} of its jobs got stuck at about the same time, though it has updated a job since. Read its log.`;
-    return causeOf(id, burst, `${operator} probably missed some updates`, advice);
+    return causeOf(id, burst, `${onCluster(operator, cluster)} probably missed some updates`, advice);
   });
 }
 
-/** What several jobs have in common, widest first. */
-export function commonCauses(jobs: readonly JobSummary[], now: number): Cause[] {
-  return [...operatorCauses(jobs), ...nodeCauses(jobs, now)].sort(
-    (a, b) => b.jobs.length - a.jobs.length || a.id.localeCompare(b.id),
-  );
+/** What several jobs have in common, widest first. Two clusters share no operator and no node, whatever their names. */
+export function commonCauses(jobs: readonly JobSummary[], now: Now): Cause[] {
+  return [...groupBy(jobs, clusterOf)]
+    .flatMap(([cluster, own]) =>
+      [...operatorCauses(own, cluster), ...nodeCauses(own, timeIn(cluster, now), cluster)].map((cause): Cause => ({
+        ...cause,
+        id: idIn(cluster, cause.id),
+        ...(own[0]?.stale && { stale: true }),
+      })),
+    )
+    .sort((a, b) => b.jobs.length - a.jobs.length || a.id.localeCompare(b.id));
 }

@@ -1,4 +1,5 @@
 import type { JobSummary } from '@/lib/api/jobs';
+import { clusterOf, type Now } from './clusters';
 import { describePods } from './replicas';
 import { gpuHoursWasted } from './waste';
 
@@ -20,7 +21,7 @@ export function csvCell(cell: Cell): string {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-const COLUMNS: Record<string, (job: JobSummary, now: number) => Cell> = {
+const COLUMNS: Record<string, (job: JobSummary, now: Now) => Cell> = {
   namespace: (job) => job.namespace,
   name: (job) => job.name,
   kind: (job) => job.kindLabel,
@@ -56,7 +57,7 @@ export const csvOf = (rows: readonly Cell[][]): string =>
   `\uFEFF${rows.map((cells) => `${cells.map(csvCell).join(',')}\r\n`).join('')}`;
 
 /** `freshness` goes on every row, so that no copy of one loses it. */
-export function jobsToCsv(jobs: readonly JobSummary[], now: number, freshness: string): string {
-  const rows = jobs.map((job) => [...Object.values(COLUMNS).map((read) => read(job, now)), freshness]);
-  return csvOf([[...Object.keys(COLUMNS), 'data'], ...rows]);
+export function jobsToCsv(jobs: readonly JobSummary[], now: Now, freshness: (job: JobSummary) => string): string {
+  const columns = { ...COLUMNS, data: freshness, ...(jobs.some(clusterOf) && { cluster: clusterOf }) };
+  return csvOf([Object.keys(columns), ...jobs.map((job) => Object.values(columns).map((read) => read(job, now)))]);
 }

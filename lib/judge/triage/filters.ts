@@ -1,17 +1,31 @@
 import type { JobSummary } from '@/lib/api/jobs';
 import type { Cause } from './cause';
+import { clusterOf, isNamedBy } from './clusters';
 import { isShownBy } from './counts';
 import { perObject } from '@/lib/util/per-object';
 import { sweepOf } from './sweeps';
 
 /** These are also the names in the query string. `show` is a group, or `faults`; `cause` is a common cause's id. */
-export const FILTER_NAMES = ['q', 'namespace', 'kind', 'state', 'finding', 'show', 'cause', 'owner', 'team', 'sweep'] as const;
+export const FILTER_NAMES = [
+  'q',
+  'cluster',
+  'namespace',
+  'kind',
+  'state',
+  'finding',
+  'show',
+  'cause',
+  'owner',
+  'team',
+  'sweep',
+] as const;
 
 export type Filters = Partial<Record<(typeof FILTER_NAMES)[number], string>>;
 
 const searchText = perObject((job: JobSummary) =>
   [
     `${job.namespace}/${job.name}`,
+    clusterOf(job),
     job.kindLabel,
     job.owner,
     job.team,
@@ -29,8 +43,8 @@ const searchText = perObject((job: JobSummary) =>
     .toLowerCase(),
 );
 
-const pairsOf = perObject(({ labels = {}, owner, team }: JobSummary) =>
-  [...Object.entries(labels), ['owner', owner], ['team', team]].flatMap(([key, value]) =>
+const pairsOf = perObject(({ labels = {}, owner, team, cluster }: JobSummary) =>
+  [...Object.entries(labels), ['owner', owner], ['team', team], ['cluster', cluster]].flatMap(([key, value]) =>
     value === undefined ? [] : `${key}=${value}`.toLowerCase(),
   ),
 );
@@ -63,24 +77,26 @@ export function hasFilters(filters: Filters): boolean {
 
 /** A job must pass every filter, and hold every word of the search; a word after `-` must be absent. */
 export function filterJobs(jobs: readonly JobSummary[], filters: Filters, causes: readonly Cause[] = []): JobSummary[] {
-  const { namespace, kind, state, finding, show, cause, owner, team, sweep } = filters;
+  const { cluster, namespace, kind, state, finding, show, cause, owner, team, sweep } = filters;
   const words = (filters.q ?? '')
     .toLowerCase()
     .split(/\s+/)
     .filter((word) => word && word !== '-');
+  const isChosen = (id: string): boolean => cause !== undefined && isNamedBy(id, cause);
   const sharingCause = new Set(
     causes.flatMap(
-      (one) => (cause === one.id ? one.jobs : cause === stillRunningFilter(one) ? one.stillRunning : undefined) ?? [],
+      (one) => (isChosen(one.id) ? one.jobs : isChosen(stillRunningFilter(one)) ? one.stillRunning : undefined) ?? [],
     ),
   );
   return jobs.filter(
     (job) =>
+      (!cluster || job.cluster === cluster) &&
       (!namespace || job.namespace === namespace) &&
       (!kind || job.kindLabel === kind) &&
       (!state || job.state === state || job.phase === state) &&
       (!owner || isOwnedBy(job, owner)) &&
       (!team || job.team === team) &&
-      (!sweep || sweepOf(job) === sweep) &&
+      (!sweep || isNamedBy(sweepOf(job) ?? '', sweep)) &&
       (!finding || job.findings.some(({ code }) => code === finding)) &&
       (!show || isShownBy(job, show)) &&
       (!cause || sharingCause.has(job.id)) &&

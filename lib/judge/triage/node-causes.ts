@@ -1,7 +1,9 @@
 import type { JobState, JobSummary } from '@/lib/api/jobs';
 import { plural } from '@/lib/util/format';
 import { groupBy } from '@/lib/util/collections';
+import { kubectl } from '@/lib/util/words';
 import type { Cause } from './cause';
+import { onCluster } from './clusters';
 
 interface Complaint {
   node: string;
@@ -52,8 +54,9 @@ function runsOn({ state, nodes, nodesLeft }: JobSummary, node: string): boolean 
   return ACTIVE.has(state) && Boolean(nodes?.includes(node)) && !nodesLeft?.includes(node);
 }
 
-/** The nodes that two or more jobs have trouble with. */
-export function nodeCauses(jobs: readonly JobSummary[], now: number): Cause[] {
+/** The nodes that two or more jobs of one cluster have trouble with. */
+export function nodeCauses(jobs: readonly JobSummary[], now: number, cluster: string | undefined): Cause[] {
+  const context = cluster ? [`--context=${cluster}`] : [];
   const byNode = groupBy(
     jobs.flatMap((job) => complaintsOf(job, now)),
     ({ node }) => node,
@@ -64,12 +67,12 @@ export function nodeCauses(jobs: readonly JobSummary[], now: number): Cause[] {
       const stuck = new Set(complaints.filter(({ kind }) => kind === 'stuck').map(({ job }) => job));
       return {
         id: `node:${node}`,
-        headline: `Node ${node} is probably at fault`,
+        headline: `Node ${onCluster(node, cluster)} is probably at fault`,
         advice: describe(complaints),
         since: new Date(Math.min(...complaints.map(({ since }) => since))).toISOString(),
         jobs: complaints.map(({ job }) => job),
         stillRunning: jobs.filter((job) => runsOn(job, node) && !stuck.has(job.id)).map(({ id }) => id),
-        command: NODE_NAME.test(node) ? `kubectl cordon ${node}` : undefined,
+        command: NODE_NAME.test(node) ? kubectl(undefined, ...context, 'cordon', node) : undefined,
       };
     });
 }

@@ -1,5 +1,6 @@
 import { FINDING_CODES } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
+import type { Now } from './clusters';
 import { groupOf, GROUPS, isFault } from './groups';
 import { perObject } from '@/lib/util/per-object';
 import { isHungOrDiverged } from './progress';
@@ -23,7 +24,7 @@ const standingOf = perObject((job: JobSummary) => {
  * Hung and diverged jobs first, as only a person can end them. Then other faults, by the GPU-hours that they have wasted and then by
  * severity. The rest are newest first, failed before succeeded.
  */
-export function rankJobs<Job extends JobSummary>(jobs: readonly Job[], now: number): Job[] {
+export function rankJobs<Job extends JobSummary>(jobs: readonly Job[], now: Now): Job[] {
   return jobs
     .map((job) => ({ job, standing: standingOf(job), hours: gpuHoursWasted(job, now) }))
     .sort(

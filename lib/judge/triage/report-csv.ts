@@ -1,5 +1,6 @@
 import type { Report } from '@/lib/api/report';
 import { USE_NAMES } from '@/lib/api/runs';
+import { fileNamePart } from '@/lib/util/format';
 import { csvOf } from './csv';
 
 const hours = (seconds: number): number => Number((seconds / 3600).toFixed(3));
@@ -19,4 +20,5 @@ export function reportToCsv({ by, groups, since, until, unseen }: Report): strin
   ]);
 }
 
-export const reportFileName = ({ by, until }: Report): string => `trainwatch-report-${by}-${until.slice(0, 10)}.csv`;
+export const reportFileName = ({ by, until }: Report, cluster?: string): string =>
+  `trainwatch-report-${cluster ? `${fileNamePart(cluster)}-` : ''}${by}-${until.slice(0, 10)}.csv`;

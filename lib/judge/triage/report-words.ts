@@ -3,6 +3,7 @@ import { titleOfLoss, type Report } from '@/lib/api/report';
 import { heldIn, isLoss, lostIn, USE_NAMES, type RunView, type Use } from '@/lib/api/runs';
 import { formatCount, formatDuration, formatExact, formatHours, plural } from '@/lib/util/format';
 import { joined } from '@/lib/util/words';
+import { onCluster } from './clusters';
 
 const GAPS_NAMED = 3;
 const GAP_WORTH_NAMING_MS = 60_000;
@@ -53,7 +54,7 @@ export function unseenInWords({ unseen: { seconds, periods }, since, until }: Re
   const lengthOf = ({ from, to }: { from: string; to: string }): number => Date.parse(to) - Date.parse(from);
   const long = periods.filter((one) => lengthOf(one) >= GAP_WORTH_NAMING_MS).sort((a, b) => lengthOf(b) - lengthOf(a));
   const named = periods.filter((one) => long.slice(0, GAPS_NAMED).includes(one));
-  const gaps = named.map((one) => `${formatDuration(lengthOf(one))} from ${formatExact(one.from)}`);
+  const gaps = named.map((one) => onCluster(`${formatDuration(lengthOf(one))} from ${formatExact(one.from)}`, one.cluster));
   const share = formatShare(Math.min(1, (seconds * 1000) / lengthOf({ from: since, to: until })));
   const when = gaps.length > 0 ? `: ${joined(long.length > GAPS_NAMED ? [...gaps, 'shorter times'] : gaps)}` : '';
   return `Trainwatch did not see ${share} of this period${when}.`;

@@ -1,10 +1,13 @@
 // Folds the trials of a sweep into one row.
 import type { JobState, JobSummary } from '@/lib/api/jobs';
+import { idIn } from '@/lib/api/paths';
 import { groupBy } from '@/lib/util/collections';
+import { clusterOf } from './clusters';
 import { groupOf, isFault } from './groups';
 
 const MIN_TRIALS = 5;
-const ID_PREFIX = 'sweep:';
+/** No job's id starts with a slash, whatever its cluster is called. */
+const ID_PREFIX = '/sweep/';
 
 /** It stands in the list as a job does. */
 export interface SweepRow extends JobSummary {
@@ -14,7 +17,8 @@ export interface SweepRow extends JobSummary {
 export const isSweep = (job: JobSummary): job is SweepRow => 'trials' in job;
 
 /** The value of the filter `sweep` that lists this job's sweep. */
-export const sweepOf = ({ namespace, sweep }: JobSummary): string | undefined => sweep && `${namespace}/${sweep}`;
+export const sweepOf = (job: JobSummary): string | undefined =>
+  job.sweep && idIn(clusterOf(job), `${job.namespace}/${job.sweep}`);
 
 export const sweepInId = (id: string): string | undefined => (id.startsWith(ID_PREFIX) ? id.slice(ID_PREFIX.length) : undefined);
 
@@ -23,6 +27,7 @@ function rowFor(first: JobSummary, trials: JobSummary[]): SweepRow {
     ...first,
     id: `${ID_PREFIX}${sweepOf(first)}`,
     name: first.sweep ?? '',
+    multiKueue: undefined,
     owner: trials.every(({ owner }) => owner === first.owner) ? first.owner : undefined,
     team: trials.every(({ team }) => team === first.team) ? first.team : undefined,
     gpusHeld: trials.reduce((sum, { gpusHeld }) => sum + gpusHeld, 0),
