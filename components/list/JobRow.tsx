@@ -63,7 +63,7 @@ export const JobCells = memo(function JobCells({
   const gpusKept = (override && job.actions.cleanUp.kept?.gpus) || 0;
   const denied = action && job.actions[action]?.denied;
   const fullName = onCluster(`${job.namespace}/${job.name}`, place.cluster);
-  const hasTrouble = !gone && troubleLines(job).length > 0;
+  const hasTrouble = !gone && (troubleLines(job).length > 0 || job.line !== undefined);
   const tabIndex = tabbable ? 0 : -1;
 
   function open(event: MouseEvent): void {
@@ -133,6 +133,7 @@ export const JobCells = memo(function JobCells({
         {!gone && (
           <TroubleCell
             job={job}
+            tabIndex={tabIndex}
             reclaim={<ReclaimLine job={job} tabIndex={tabIndex} onKeep={() => onAction(job.id, 'keep')} />}
           />
         )}

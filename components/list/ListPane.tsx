@@ -10,6 +10,7 @@ import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useViewParam } from '@/lib/browser/view';
 import { commonCauses } from '@/lib/judge/triage/causes';
 import { filterJobs } from '@/lib/judge/triage/filters';
+import { jobsInTheWay } from '@/lib/judge/triage/in-the-way';
 import { rankJobs } from '@/lib/judge/triage/rank';
 import { sortJobs } from '@/lib/judge/triage/sort';
 import { foldSweeps, isSweep } from '@/lib/judge/triage/sweeps';
@@ -54,7 +55,8 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
     () => commonCauses(filterJobs(all, { cluster: filters.cluster, namespace: filters.namespace }), now),
     [all, filters.cluster, filters.namespace, now],
   );
-  const matching = useMemo(() => filterJobs(all, filters, causes), [all, filters, causes]);
+  const sets = useMemo(() => [...causes, ...jobsInTheWay(filters.cause, jobs)], [causes, filters.cause, jobs]);
+  const matching = useMemo(() => filterJobs(all, filters, sets), [all, filters, sets]);
   const sort = useViewParam('sort');
   // A search, or a sweep that was opened, lists each trial.
   const folds = !filters.q && !filters.sweep && !filters.cause;
@@ -88,7 +90,7 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   return (
     <div className={cx('@container flex min-w-0 flex-1 flex-col', openJob && 'max-lg:invisible')}>
       <div className={cx('shrink-0', faded)}>
-        <Overview jobs={known ? all : undefined} filters={filters} causes={causes} now={now} />
+        <Overview jobs={known ? all : undefined} filters={filters} causes={sets} now={now} />
         <Causes causes={causes} chosen={filters.cause} keepHeight={still && rows.length > 0} />
       </div>
       <Toolbar jobs={all} filters={filters} frame={frame} search={{ onDraft: setDraft, onLeaveSearch }} />

@@ -9,6 +9,7 @@ import { clearFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView } from '@/lib/browser/view';
 import { filterChoices, type Filters, hasFilters } from '@/lib/judge/triage/filters';
+import { waiterOf } from '@/lib/judge/triage/in-the-way';
 import { ClusterMenu, FilterMenu } from './FilterMenu';
 import { Mine } from './Mine';
 import { SearchBox, type SearchHandlers } from './SearchBox';
@@ -59,7 +60,9 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
           <Button
             aria-pressed={frame.allNamespaces}
             onClick={() =>
-              frame.allNamespaces ? closeJob({ scope: null, namespace: null }) : setView({ scope: 'all' }, { push: true })
+              frame.allNamespaces
+                ? closeJob({ scope: null, namespace: null, ...(waiterOf(filters.cause) && { cause: null }) })
+                : setView({ scope: 'all' }, { push: true })
             }
           >
             All my namespaces

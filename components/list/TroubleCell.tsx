@@ -1,16 +1,20 @@
 import type { ReactNode } from 'react';
+import { WasteLink } from '@/components/capacity/links';
 import { cx } from '@/components/ui/cx';
 import { LastAdvance, ProgressMeter, ProgressWords, RestartWords } from '@/components/ui/progress';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { JobSummary } from '@/lib/api/jobs';
+import { MAY_BE_PASSED } from '@/lib/judge/triage/capacity-words';
+import { placeInWords } from '@/lib/judge/triage/line';
 import { describePendingLogs, troubleLines } from '@/lib/judge/triage/trouble';
 
 const LINES = 'min-w-0 leading-4.25 max-sm:text-xs max-sm:leading-4';
 
 /** Two lines: what is wrong and why, or how far a healthy job has come. */
-export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactNode }): ReactNode {
+export function TroubleCell({ job, reclaim, tabIndex }: { job: JobSummary; reclaim: ReactNode; tabIndex: number }): ReactNode {
   const lines = troubleLines(job);
-  const [first, next] = lines;
+  const waits = job.line ?? job.blockedByWaste;
+  const [first = waits && { source: 'finding', text: job.note ?? '', quiet: true }, next] = lines;
   // Until the new pods show a step, the last one is the old run's.
   const awaitsSteps = job.restarted !== undefined && job.restarted.steps !== 'advancing';
   const progress = job.state === 'Running' && job.restarted?.steps !== 'none' ? job.progress : undefined;
@@ -54,7 +58,7 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
 
   const isDiagnosed = first.source === 'diagnosis' || next?.source === 'diagnosis';
   const lastSeenAt = job.findings.find((finding) => finding.lastSeenAt)?.lastSeenAt;
-  const paired = isDiagnosed && !job.reclaim && !lastSeenAt ? next : undefined;
+  const paired = isDiagnosed && !job.reclaim && !lastSeenAt && !job.blockedByWaste ? next : undefined;
   const unchecked = lastSeenAt && (
     <>
       Last seen <RelativeTime time={lastSeenAt} ago />. The problem may still be there.
@@ -64,18 +68,27 @@ export function TroubleCell({ job, reclaim }: { job: JobSummary; reclaim: ReactN
   // It comes first, as the line may be cut short.
   const explanation = [pending, paired?.text].filter(Boolean).join(' ');
   const showsProgress = (progress?.at ?? progress?.step ?? progress?.percent) !== undefined;
+  const blocked = job.blockedByWaste && <WasteLink waiter={job.id} blocked={job.blockedByWaste} tabIndex={tabIndex} />;
   const second =
-    unchecked ?? (explanation || (awaitsSteps && <RestartWords job={job} />) || (showsProgress && <ProgressWords job={job} />));
+    unchecked ??
+    blocked ??
+    (explanation || (awaitsSteps && <RestartWords job={job} />) || (showsProgress && <ProgressWords job={job} />));
   const more = lines.length - (paired ? 2 : 1);
   return (
     <>
-      <span title={[...lines.map(({ text }) => text), pending, job.note].filter(Boolean).join('\n')} className={LINES}>
+      <span
+        title={[...lines.map(({ text }) => text), job.line?.mayBePassed && MAY_BE_PASSED, pending, job.note]
+          .filter(Boolean)
+          .join('\n')}
+        className={LINES}
+      >
         <span
           className={cx(
             second || job.reclaim ? 'block truncate' : 'line-clamp-2 wrap-anywhere',
             first.source === 'error' ? 'text-warn' : first.quiet && 'text-muted',
           )}
         >
+          {job.line && <span className="font-medium text-ink">{placeInWords(job.line)}. </span>}
           {first.text}
         </span>{' '}
         {job.reclaim ? reclaim : second && <span className="block truncate text-xs text-muted">{second}</span>}

@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
-import type { Cause } from '@/lib/judge/triage/cause';
+import type { JobSet } from '@/lib/judge/triage/cause';
 import { clusterOf, type Now } from '@/lib/judge/triage/clusters';
 import { countJobs } from '@/lib/judge/triage/counts';
 import { filterJobs, type Filters } from '@/lib/judge/triage/filters';
@@ -12,7 +12,7 @@ interface Props {
   /** Undefined while they are not known. */
   jobs: JobSummary[] | undefined;
   filters: Filters;
-  causes: Cause[];
+  causes: JobSet[];
   now: Now;
 }
 

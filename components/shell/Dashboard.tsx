@@ -12,7 +12,8 @@ import { freshnessOf, isCurrent, listIn, useJobList } from '@/lib/browser/job-li
 import { useNotifications } from '@/lib/browser/notifications';
 import { useScopeName, useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { useViewParam } from '@/lib/browser/view';
+import { toggleView, useViewParam } from '@/lib/browser/view';
+import { waiterOf } from '@/lib/judge/triage/in-the-way';
 import type { BulkAction } from '@/lib/judge/triage/offers';
 import { Banners } from './Banners';
 import { ClusterName, Header, Tools } from './Header';
@@ -31,7 +32,10 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const chosenNamespace = framed ? embedding.namespace : undefined;
   // A link may open a job outside the parent's namespace, and the stream must cover that job.
   const openJobRef = parseJobId(openJob ?? '');
-  const allNamespaces = useViewParam('scope') === 'all' || (openJobRef !== undefined && openJobRef.namespace !== chosenNamespace);
+  // So may the jobs that are in another's way.
+  const showsWasters = waiterOf(useViewParam('cause')) !== undefined;
+  const allNamespaces =
+    useViewParam('scope') === 'all' || showsWasters || (openJobRef !== undefined && openJobRef.namespace !== chosenNamespace);
   const namespace = allNamespaces ? undefined : chosenNamespace;
   // One stream has all the clusters, so choosing one needs no new stream.
   const { list: whole, reconnect } = useJobList(namespace);
@@ -51,7 +55,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
     (id: string, action: ActionName, override = false) => setDialog({ kind: 'action', id, action, override }),
     [],
   );
-  useShortcuts({ '?': showHelp });
+  useShortcuts({ '?': showHelp, q: () => toggleView('capacity') });
 
   // The list is what people wait for, so the code of the panel and the dialogs is loaded after it.
   const { data: overlays } = useQuery({
@@ -99,7 +103,8 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
             <div className="relative flex min-h-0 flex-1">
               {view === 'deleted' && <DeletedPane namespace={namespace} openJob={openJob} />}
               {view === 'report' && overlays && <overlays.ReportPane namespace={namespace} openJob={openJob} />}
-              {view !== 'deleted' && view !== 'report' && (
+              {view === 'capacity' && overlays && <overlays.CapacityPane list={list} openJob={openJob} />}
+              {view !== 'deleted' && view !== 'report' && view !== 'capacity' && (
                 <ListPane
                   list={list}
                   openJob={openJob}

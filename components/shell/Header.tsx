@@ -2,12 +2,12 @@ import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/Button';
 import { CopyButton } from '@/components/ui/CopyButton';
 import { cx } from '@/components/ui/cx';
-import { Icon } from '@/components/ui/Icon';
+import { Icon, type IconName } from '@/components/ui/Icon';
 import type { Session } from '@/lib/api/stream';
 import { type Embedding, shareableUrl } from '@/lib/browser/embedding';
 import { useScopeName, useSession } from '@/lib/browser/session';
 import { applyTheme, currentTheme, THEMES } from '@/lib/browser/theme';
-import { closeJob, useViewParam } from '@/lib/browser/view';
+import { toggleView, useViewParam } from '@/lib/browser/view';
 
 const SOURCES: Record<Session['source'], { word: string; meaning: string }> = {
   cluster: { word: 'Cluster', meaning: 'A Kubernetes cluster.' },
@@ -74,16 +74,38 @@ function ThemeSwitch(): ReactNode {
   );
 }
 
+/** A phone has room only for the icon. */
+function ViewButton({
+  view,
+  icon,
+  label,
+  title,
+}: {
+  view: 'capacity' | 'report';
+  icon: IconName;
+  label: string;
+  title?: string;
+}): ReactNode {
+  return (
+    <Button
+      variant="ghost"
+      aria-pressed={useViewParam('view') === view}
+      title={title}
+      className="max-sm:px-2"
+      onClick={() => toggleView(view)}
+    >
+      <Icon name={icon} size={15} className="sm:hidden" />
+      <span className="max-sm:sr-only">{label}</span>
+    </Button>
+  );
+}
+
 export function Tools({ embedding, onHelp }: { embedding: Embedding; onHelp(): void }): ReactNode {
   const source = useSession()?.source;
-  const showsReport = useViewParam('view') === 'report';
   return (
     <div className="flex shrink-0 items-center">
-      {(source === 'cluster' || source === 'sandbox') && (
-        <Button variant="ghost" aria-pressed={showsReport} onClick={() => closeJob({ view: showsReport ? null : 'report' })}>
-          Report
-        </Button>
-      )}
+      {source && <ViewButton view="capacity" icon="gauge" label="Capacity" title="GPUs and queues (q)" />}
+      {(source === 'cluster' || source === 'sandbox') && <ViewButton view="report" icon="chart" label="Report" />}
       <CopyButton variant="ghost" size="icon" icon="link" label="Copy a link to this view" text={() => shareableUrl(embedding)} />
       <ThemeSwitch />
       <Button variant="ghost" size="icon" aria-label="Help" title="Help (?)" onClick={onHelp}>

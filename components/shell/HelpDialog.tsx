@@ -11,6 +11,7 @@ const KEYS: Record<string, Key[]> = {
   'Find a job': [
     [['/'], 'Search'],
     [['f'], 'Faults only'],
+    [['q'], 'Capacity and queues'],
     [['j', 'k'], 'Next, previous job'],
     [['Home', 'End'], 'First, last job'],
     [['Enter'], 'Open the job'],

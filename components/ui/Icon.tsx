@@ -61,6 +61,8 @@ const SHAPES = {
   inbox: <path d="m2 9 1.75-5.5h8.5L14 9v3.5H2zm0 0h3.5l1 1.5h3l1-1.5H14" />,
   bell: <path d="M4 11V7a4 4 0 0 1 8 0v4l1 1H3zm2.75 3h2.5" />,
   filter: <path d="M2.5 4.5h11M4.5 8h7m-5 3.5h3" />,
+  gauge: <path d="M3.2 12.5a6 6 0 1 1 9.6 0M8 9l2.5-3" />,
+  chart: <path d="M3.5 13V8.5M8 13V3m4.5 10V6" strokeWidth="2" />,
   sun: (
     <path d="M10.5 8a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0ZM8 1.5v1m0 11v1M1.5 8h1m11 0h1M3.4 3.4l.7.7m7.8 7.8.7.7m0-9.2-.7.7m-7.8 7.8-.7.7" />
   ),

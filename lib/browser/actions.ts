@@ -1,7 +1,7 @@
 import { ACTIONS, DEPARTURE_WAIT_MS, type ActionName, type ActionResult, type Plan } from '@/lib/api/actions';
 import { jobUrl, parseJobId } from '@/lib/api/paths';
 import { messageOf } from '@/lib/util/errors';
-import { RequestError, apiFetch, getJson } from './api';
+import { RequestError, apiFetch, getJson, withTimeout } from './api';
 
 /** Opens the plan of an action on a job. */
 export type OnAction = (id: string, action: ActionName, override?: boolean) => void;
@@ -39,19 +39,6 @@ function actionUrl(id: string, action: ActionName, query?: Record<string, string
   const job = parseJobId(id);
   if (!job) throw new Error(`"${id}" does not name a job.`);
   return jobUrl(job, `actions/${ACTIONS[action].slug}`, query);
-}
-
-async function withTimeout<T>(limitMs: number, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const silence = new Error(`The Trainwatch server did not answer within ${Math.round(limitMs / 1000)} seconds.`);
-  const timer = setTimeout(() => controller.abort(silence), limitMs);
-  try {
-    return await request(controller.signal);
-  } catch (error) {
-    throw controller.signal.aborted ? silence : error;
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 export function fetchPlan(

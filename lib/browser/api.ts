@@ -57,3 +57,16 @@ export async function apiFetch(url: string, init: RequestInit = {}): Promise<Res
 export async function getJson<T>(url: string, signal?: AbortSignal): Promise<T> {
   return (await (await apiFetch(url, { signal })).json()) as T;
 }
+
+export async function withTimeout<T>(limitMs: number, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const silence = new Error(`The Trainwatch server did not answer within ${Math.round(limitMs / 1000)} seconds.`);
+  const timer = setTimeout(() => controller.abort(silence), limitMs);
+  try {
+    return await request(controller.signal);
+  } catch (error) {
+    throw controller.signal.aborted ? silence : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}

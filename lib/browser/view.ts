@@ -81,6 +81,11 @@ export function closeJob(change: ViewChange = {}, { push = true } = {}): void {
   setView({ ...jobViewChange(location.search, undefined), ...change }, { push });
 }
 
+/** Goes to a view, or from it back to the list. */
+export function toggleView(view: 'report' | 'capacity'): void {
+  closeJob({ view: viewParam('view') === view ? null : view });
+}
+
 export function showJob(id: string, options: { push?: boolean } = { push: true }): void {
   setView(jobViewChange(location.search, id), options);
 }

@@ -2,8 +2,15 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Capacity, GpuDemand, KueueQuota } from '@/lib/api/capacity';
 import { isPast } from '@/lib/api/history';
-import type { JobDetail } from '@/lib/api/jobs';
+import type { BlockedByWaste, JobDetail } from '@/lib/api/jobs';
+import { splitId } from '@/lib/api/paths';
 import { getJson } from '@/lib/browser/api';
+import { MAY_BE_PASSED } from '@/lib/judge/triage/capacity-words';
+import { blockInWords, placeInWords } from '@/lib/judge/triage/line';
+import { plural } from '@/lib/util/format';
+import { displayName } from '../../actions/wording';
+import { CapacityLink } from '../../capacity/links';
+import { RunAnchor } from '../../history/RunAnchor';
 import { RelativeTime } from '../../ui/RelativeTime';
 import { urlBelow } from '../logs/urls';
 import { Fact, Facts } from './Facts';
@@ -56,6 +63,38 @@ function Quota({ queue: { clusterQueue, cohort, quotas, holders } }: { queue: Ku
   );
 }
 
+function InTheWay({ blocked }: { blocked: BlockedByWaste }): ReactNode {
+  return (
+    <>
+      {blockInWords(blocked)}.
+      <ul aria-label="Jobs that waste them" className="flex flex-wrap gap-x-4 *:py-0.5">
+        {blocked.jobs.map((id) => (
+          <li key={id}>
+            <RunAnchor id={id} className="link">
+              {displayName(splitId(id).id)}
+            </RunAnchor>
+          </li>
+        ))}
+        {blocked.otherJobs ? <li className="text-muted">{plural(blocked.otherJobs, 'job')} not named here</li> : null}
+      </ul>
+    </>
+  );
+}
+
+function Figures({ asks, nodes, queue }: Capacity): ReactNode {
+  return (
+    <>
+      <Fact name="Waits for">{asks.map(describeDemand).join(' ')}</Fact>
+      {nodes && (
+        <Fact name="Nodes">
+          <Supply nodes={nodes} />
+        </Fact>
+      )}
+      {queue && <Fact name="Queue">{'unknown' in queue ? <Unknown why={queue.unknown} /> : <Quota queue={queue} />}</Fact>}
+    </>
+  );
+}
+
 /** For a job that a queue or the scheduler keeps waiting for GPUs. */
 export function CapacityCard({ job }: { job: JobDetail }): ReactNode {
   const isQueued = job.findings.some(({ code }) => code === 'waiting-in-queue');
@@ -66,30 +105,34 @@ export function CapacityCard({ job }: { job: JobDetail }): ReactNode {
     enabled: waits,
     refetchInterval: REFRESH_MS,
   });
-  if (!waits || (!error && !data?.asks.length)) return null;
+  const { line, blockedByWaste } = job;
+  const hasFigures = waits && (error !== null || Boolean(data?.asks.length));
+  if (isPast(job) || (!hasFigures && !line && !blockedByWaste)) return null;
   return (
     <article aria-label="Why it waits" className="rounded-md border">
       <Facts>
-        {error || !data ? (
-          <Fact name="Free GPUs">
-            <Unknown why={error?.message ?? ''} />
+        {line && (
+          <Fact name="Place">
+            <b className="font-semibold">{placeInWords(line)}.</b> {line.mayBePassed && MAY_BE_PASSED}
           </Fact>
-        ) : (
-          <>
-            <Fact name="Waits for">{data.asks.map(describeDemand).join(' ')}</Fact>
-            {data.nodes && (
-              <Fact name="Nodes">
-                <Supply nodes={data.nodes} />
-              </Fact>
-            )}
-            {data.queue && (
-              <Fact name="Queue">
-                {'unknown' in data.queue ? <Unknown why={data.queue.unknown} /> : <Quota queue={data.queue} />}
-              </Fact>
-            )}
-          </>
         )}
+        {blockedByWaste && (
+          <Fact name="In the way">
+            <InTheWay blocked={blockedByWaste} />
+          </Fact>
+        )}
+        {hasFigures && error && (
+          <Fact name="Free GPUs">
+            <Unknown why={error.message} />
+          </Fact>
+        )}
+        {hasFigures && !error && data && <Figures {...data} />}
       </Facts>
+      <p className="border-t px-3 py-1.5 text-xs">
+        <CapacityLink job={job.id} className="link">
+          All GPUs and queues
+        </CapacityLink>
+      </p>
     </article>
   );
 }

@@ -15,3 +15,6 @@ export interface Cause {
   /** Its cluster is not live. */
   stale?: true;
 }
+
+/** What the filter `cause` chooses from. */
+export type JobSet = Pick<Cause, 'id' | 'jobs' | 'stillRunning'>;

@@ -58,6 +58,6 @@ export const csvOf = (rows: readonly Cell[][]): string =>
 
 /** `freshness` goes on every row, so that no copy of one loses it. */
 export function jobsToCsv(jobs: readonly JobSummary[], now: Now, freshness: (job: JobSummary) => string): string {
-  const columns = { ...COLUMNS, data: freshness, ...(jobs.some(clusterOf) && { cluster: clusterOf }) };
+  const columns: typeof COLUMNS = { ...COLUMNS, data: freshness, ...(jobs.some(clusterOf) && { cluster: clusterOf }) };
   return csvOf([Object.keys(columns), ...jobs.map((job) => Object.values(columns).map((read) => read(job, now)))]);
 }

@@ -1,5 +1,5 @@
 import type { JobSummary } from '@/lib/api/jobs';
-import type { Cause } from './cause';
+import type { JobSet } from './cause';
 import { clusterOf, isNamedBy } from './clusters';
 import { isShownBy } from './counts';
 import { perObject } from '@/lib/util/per-object';
@@ -67,7 +67,7 @@ function holds(job: JobSummary, word: string): boolean {
 }
 
 /** The value of the filter `cause` that shows the jobs that still run on a cause's node. */
-export function stillRunningFilter({ id }: Cause): string {
+export function stillRunningFilter({ id }: JobSet): string {
   return `${id}/running`;
 }
 
@@ -76,7 +76,7 @@ export function hasFilters(filters: Filters): boolean {
 }
 
 /** A job must pass every filter, and hold every word of the search; a word after `-` must be absent. */
-export function filterJobs(jobs: readonly JobSummary[], filters: Filters, causes: readonly Cause[] = []): JobSummary[] {
+export function filterJobs(jobs: readonly JobSummary[], filters: Filters, causes: readonly JobSet[] = []): JobSummary[] {
   const { cluster, namespace, kind, state, finding, show, cause, owner, team, sweep } = filters;
   const words = (filters.q ?? '')
     .toLowerCase()
