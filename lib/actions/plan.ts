@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ActionName, Plan } from '@/lib/api/actions';
+import { idAt, type NamedCluster } from '@/lib/api/clusters';
 import { jobId } from '@/lib/api/paths';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Decision } from '@/lib/judge/plans/decide';
@@ -10,8 +11,7 @@ import { rightsOf, type Right } from '@/lib/model/steps';
 import { idOf } from '@/lib/model/subject';
 import { toYaml } from '@/lib/util/yaml';
 
-export interface Place {
-  cluster: string;
+export interface Place extends NamedCluster {
   /** For the kubectl commands, so that a pasted one goes to this cluster. */
   kubeContext?: string;
 }
@@ -24,7 +24,7 @@ export interface Planned {
 }
 
 /** Covers all that the person confirms. It leaves out times and resourceVersions, which change while the plan stays the same. */
-function idFor(action: ActionName, decision: Decision, { subject, reading }: Verdict, seen: Verdict): string {
+function idFor(action: ActionName, decision: Decision, { subject, reading }: Verdict, seen: Verdict, place: Place): string {
   const effects = decision.offered && {
     steps: decision.recipe.steps.map((step) => [step.description, step.op === 'create' ? step.body : step.target.uid]),
     pods: [decision.pods, decision.podsToFollow].map((pods) => pods.map(({ uid }) => uid)),
@@ -33,13 +33,14 @@ function idFor(action: ActionName, decision: Decision, { subject, reading }: Ver
   };
   // Steps may advance meanwhile, but a job that has recovered, or has begun a save, is not the one whose restart was confirmed.
   const training = action === 'restart' && [hasFinding(seen, 'training-stalled'), isSaving(seen)];
-  const essence = [action, idOf(subject), subject.job?.uid, reading?.model.state, effects, training];
-  return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24);
+  // A cluster that was restored from another's backup has the same uids.
+  const essence = [place.cluster, action, idOf(subject), subject.job?.uid, reading?.model.state, effects, training];
+  return idAt(place, createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24));
 }
 
-function copyIn(decision: Decision): Plan['copy'] {
+function copyIn(decision: Decision, place: Place): Plan['copy'] {
   const step = decision.offered ? decision.recipe.steps.find((one) => one.op === 'create') : undefined;
-  return step?.body && { job: jobId(step.target), manifest: toYaml(step.body) };
+  return step?.body && { job: idAt(place, jobId(step.target)), manifest: toYaml(step.body) };
 }
 
 /** `seen` is the job with what the person may know of its logs. A fresh read has none of that. */
@@ -51,8 +52,8 @@ export function planFor(action: ActionName, verdict: Verdict, override: boolean,
   const { owner, team } = verdict.subject.job?.ownership ?? {};
   return {
     plan: {
-      id: idFor(action, decision, verdict, seen),
-      job: idOf(verdict.subject),
+      id: idFor(action, decision, verdict, seen, place),
+      job: idAt(place, idOf(verdict.subject)),
       cluster: place.cluster,
       owner,
       team,
@@ -60,7 +61,7 @@ export function planFor(action: ActionName, verdict: Verdict, override: boolean,
       ...notes,
       warnings: [...notes.warnings, ...preview.warnings],
       avoidNode,
-      copy: copyIn(decision),
+      copy: copyIn(decision, place),
     },
     decision,
     verdict,

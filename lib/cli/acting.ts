@@ -32,7 +32,11 @@ export function actionsOn(
   const { config, client } = connection;
   const place = { cluster: nameOf(flags, connection), kubeContext: config.context };
   const chosen = flags.text('history');
-  const folder = folderFor(chosen === undefined || chosen === OFF ? chosen : writableFolder('history', chosen), config);
+  const folder = folderFor(
+    chosen === undefined || chosen === OFF ? chosen : writableFolder('history', chosen),
+    config,
+    place.cluster,
+  );
   const writer = folder === undefined ? undefined : writerIn(folder, connection, flags);
   return {
     actions: new Actions(connection, scope, place, jsonLog(process.stderr), writer),

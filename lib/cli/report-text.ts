@@ -21,6 +21,7 @@ function table(title: string, header: string[], rows: string[][]): string[] {
 
 export function reportText(report: Report): string {
   const { since, until, by, groups, lossByCause, incidents, nodes, notes } = report;
+  const inCluster = [...incidents, ...nodes].some(({ cluster }) => cluster) ? (name = ''): string[] => [name] : () => [];
   const sentences = [totalsInWords, recoveryInWords, freedInWords, unseenInWords].map((words) => words(report));
   return [
     paint('bold', `From ${formatExact(since)} to ${formatExact(until)}`),
@@ -44,18 +45,24 @@ export function reportText(report: Report): string {
     ),
     ...table(
       'Costliest incidents',
-      ['began', 'namespace', 'job', 'owner', 'cause', 'node', 'GPU-hours', 'next step after', 'uid'],
-      incidents.map(({ at, job, cause, node = '', gpuSecondsLost, recoveredAt, uid, ...whose }) => [
-        ...[formatExact(at), parseJobId(job)?.namespace ?? '', parseJobId(job)?.name ?? job, whoseJob(whose) ?? ''],
+      ['began', ...inCluster('cluster'), 'namespace', 'job', 'owner', 'cause', 'node', 'GPU-hours', 'next step after', 'uid'],
+      incidents.map(({ at, job, cause, node = '', gpuSecondsLost, recoveredAt, uid, cluster, ...whose }) => [
+        ...[
+          formatExact(at),
+          ...inCluster(cluster),
+          parseJobId(job)?.namespace ?? '',
+          parseJobId(job)?.name ?? job,
+          whoseJob(whose) ?? '',
+        ],
         ...[titleOfLoss(cause), node, gpuHours(gpuSecondsLost)],
         ...[recoveredAt ? formatDuration(Date.parse(recoveredAt) - Date.parse(at)) : '', uid],
       ]),
     ),
     ...table(
       'Nodes blamed in several jobs',
-      ['node', 'jobs', 'GPU-hours', 'last', 'causes'],
-      nodes.map(({ node, jobs, gpuSecondsLost, lastAt, causes }) => [
-        ...[node, formatCount(jobs), gpuHours(gpuSecondsLost), formatExact(lastAt)],
+      [...inCluster('cluster'), 'node', 'jobs', 'GPU-hours', 'last', 'causes'],
+      nodes.map(({ cluster, node, jobs, gpuSecondsLost, lastAt, causes }) => [
+        ...[...inCluster(cluster), node, formatCount(jobs), gpuHours(gpuSecondsLost), formatExact(lastAt)],
         causes.map(titleOfLoss).join(', '),
       ]),
     ),

@@ -1,18 +1,24 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Viewer } from '@/lib/access/viewer';
+import type { NamedCluster } from '@/lib/api/clusters';
 import { GROUPINGS, USUAL_PERIOD } from '@/lib/api/report';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { History } from '@/lib/history/history';
 import { Losses } from '@/lib/history/losses';
 import { RecordFolder } from '@/lib/history/record-folder';
-import { reportQuery } from '@/lib/history/report/query';
+import { reportQuery, type ReportQuery } from '@/lib/history/report/query';
+import { reportOf, type ReportPart } from '@/lib/history/report/report';
 import { Reporter } from '@/lib/history/report/reporter';
 import { WatchLog } from '@/lib/history/runs/watch-log';
 import { folderFor, OFF } from '@/lib/history/settings';
+import { clustersSharing, folderWithin } from '@/lib/history/shared-folder';
 import { reportToCsv } from '@/lib/judge/triage/report-csv';
+import { openCluster } from '@/lib/server/origin';
 import { TrainwatchError } from '@/lib/util/errors';
 import { asJson, print, tell } from '@/lib/util/terminal';
-import { COMMON_FLAGS, CLUSTER_FLAGS, connectTo, nowOf, scopeOf } from './common';
+import { clustersOf } from './clusters';
+import { COMMON_FLAGS, CLUSTER_FLAGS, nowOf, scopeOf, SEVERAL_CLUSTERS_FLAGS } from './common';
 import { usageError, type Flags, type FlagTable } from './flags';
 import type { Command } from './program';
 import { reportText } from './report-text';
@@ -29,36 +35,63 @@ const FLAGS = {
   output: { value: 'text|json|csv', short: 'o', help: 'The form of the output. Default: text.', noVariable: true },
   history: { value: 'DIR', help: "The server's folder of records. Default: the cluster's folder in $XDG_STATE_HOME/trainwatch." },
   ...CLUSTER_FLAGS,
+  ...SEVERAL_CLUSTERS_FLAGS,
   now: { ...COMMON_FLAGS.now, help: "The period's end, as in 2026-01-31T09:00:00Z. Default: now." },
   grace: hidden(COMMON_FLAGS.grace),
   'tracking-label': hidden(COMMON_FLAGS['tracking-label']),
 } satisfies FlagTable;
 
-async function folderOf(flags: Flags<keyof typeof FLAGS>): Promise<string> {
-  const chosen = flags.text('history');
-  if (chosen === OFF || flags.list('file').length > 0)
+type ReportFlags = Flags<keyof typeof FLAGS>;
+
+/** A folder that is given needs no kubeconfig. Unless clusters are named, it stands for all that share it. */
+async function foldersOf(flags: ReportFlags): Promise<{ name: string; path: string }[]> {
+  const given = flags.text('history');
+  if (given === OFF || flags.list('file').length > 0)
     throw usageError("A report is made from a server's records: give --history DIR.");
-  const path = resolve(chosen ?? folderFor(undefined, (await connectTo(flags)).config) ?? '');
-  if ((await stat(path).catch(() => undefined))?.isDirectory()) return path;
-  throw new TrainwatchError(
-    'no-history',
-    `There is no folder of records at ${path}. "trainwatch serve" keeps one while it runs. For a server elsewhere, use its /api/report.`,
+  const choices = clustersOf(flags);
+  if (given !== undefined) {
+    const named = choices.flatMap(({ name, context }) => name ?? context ?? []);
+    const sharing = clustersSharing(given);
+    if (named.length > 1 && sharing.length === 0) throw usageError(`${given} has the records of one cluster only.`);
+    const names = named.length > 0 ? named : sharing.length > 0 ? sharing : [''];
+    return names.map((name) => ({ name, path: resolve(folderWithin(given, name)) }));
+  }
+  return Promise.all(
+    choices.map(async (choice) => {
+      const { config } = await openCluster(choice);
+      return { name: choice.name ?? config.name, path: folderFor(undefined, config) ?? '' };
+    }),
   );
 }
 
-async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
+async function partIn(path: string, place: NamedCluster, query: ReportQuery, scope: ClusterScope): Promise<ReportPart> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory())
+    throw new TrainwatchError(
+      'no-history',
+      `There is no folder of records at ${path}. "trainwatch serve" keeps one while it runs. For a server elsewhere, use its /api/report.`,
+    );
+  // It leaves the pruning to the server.
+  const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, () => query.until, tell);
+  const watch = new WatchLog(folder.files);
+  const history = new History({ folder, losses: new Losses(folder.files.path, Infinity) }, scope);
+  await Promise.all([watch.load(), history.ready()]);
+  const [record] = folder.entries.values();
+  const named = { ...place, cluster: place.cluster || (record?.head.cluster ?? '') };
+  // Whoever can read the files may see all that is in them.
+  return new Reporter({ place: named, history, watch, folder }, scope).part(new Viewer({ isInstalled: () => true }), query);
+}
+
+async function run(flags: ReportFlags): Promise<number> {
   if (flags.positionals.length > 0) throw usageError(`report takes no word such as "${flags.positionals[0]}". See --help.`);
   const output = flags.choice('output', ['text', 'json', 'csv']);
   const scope = scopeOf(flags);
   const now = nowOf(flags) ?? Date.now();
   const query = reportQuery({ since: flags.text('since'), by: flags.text('by') }, scope.namespaces, now, '--');
-  // It leaves the pruning to the server.
-  const folder = new RecordFolder(await folderOf(flags), { days: Infinity, maxBytes: Infinity }, () => now, tell);
-  const watch = new WatchLog(folder.files);
-  await watch.load();
-  const history = new History({ folder, losses: new Losses(folder.files.path, Infinity) }, scope);
-  // Whoever can read the files may see all that is in them.
-  const report = await new Reporter({ history, watch, folder }, scope).report(new Viewer({ isInstalled: () => true }), query);
+  const folders = await foldersOf(flags);
+  const isOneOfSeveral = folders.length > 1;
+  const report = await reportOf(
+    await Promise.all(folders.map(({ name, path }) => partIn(path, { cluster: name, isOneOfSeveral }, query, scope))),
+  );
   await print(
     output === 'json' ? asJson(report) : output === 'csv' ? reportToCsv(report).replace(/\n$/, '') : reportText(report),
   );

@@ -17,6 +17,8 @@ import { DumpSource, type DumpContents } from './store/dump-source';
 
 export interface DumpSettings extends ClusterScope {
   graceMs: number;
+  /** Default: the dump's own name. */
+  clusterName?: string;
 }
 
 export interface Dump extends DumpContents {
@@ -40,12 +42,12 @@ export class DumpFleet extends Fleet {
   readonly runs: NonNullable<Dump['runs']>;
   private readonly files: StoredLogs;
 
-  constructor(dump: Dump, { graceMs, ...scope }: DumpSettings) {
+  constructor(dump: Dump, { graceMs, clusterName = dump.name, ...scope }: DumpSettings) {
     const { now, isWhole, confirmedAt } = dump;
     const selection = { ...scope, accelerators: [...scope.accelerators, UNNAMED_GPU] };
     super(
       new DumpSource(dump, { now, isWhole, namespaces: scope.namespaces }, selection, CATALOG),
-      { graceMs, confirmedAt },
+      { graceMs, confirmedAt, place: { cluster: clusterName } },
       new SavedLogs(dump.logs),
     );
     this.name = dump.name;

@@ -1,4 +1,5 @@
 // One source's store, samples and board. Nothing else calls the judge.
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { FindingCode } from '@/lib/api/findings';
 import type { JobRef } from '@/lib/api/jobs';
 import type { Sync } from '@/lib/api/stream';
@@ -26,6 +27,10 @@ export class Fleet {
   ) {
     this.store = source.store;
     this.board = new Board(source, options);
+  }
+
+  get place(): NamedCluster {
+    return this.board.place;
   }
 
   get graceMs(): number {

@@ -1,4 +1,5 @@
 // A cluster that is followed: its rows change by themselves.
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { Sync } from '@/lib/api/stream';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
@@ -21,6 +22,8 @@ const CATCHING_UP = 'Trainwatch is still judging the jobs that changed meanwhile
 
 export interface WatchSettings extends ClusterScope, SignalSettings {
   graceMs: number;
+  /** Default: the context's name. */
+  place?: NamedCluster;
   /** What the first judgement finds is known to be old, as in the sandbox. */
   startsOld?: boolean;
   /** Logs and GPU use are read only by `readSamples`. */
@@ -44,12 +47,8 @@ export class WatchedFleet extends ClusterFleet {
 
   constructor(connection: ClusterConnection, settings: WatchSettings, log: Log = () => {}) {
     const source = new ClusterSource(connection, settings, CATALOG);
-    super(
-      connection,
-      source,
-      { graceMs: settings.graceMs, startsOld: settings.startsOld, confirm: source.confirm.bind(source) },
-      settings,
-    );
+    const { graceMs, startsOld, place = { cluster: connection.config.name } } = settings;
+    super(connection, source, { graceMs, startsOld, place, confirm: source.confirm.bind(source) }, settings);
     this.store.onTouched = () => this.updateSoon();
     source.onChange = () => {
       this.isCatchingUp = true;

@@ -1,9 +1,9 @@
 // The history as each person may see it, by the rights that they have today.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
-import type { HistoryPage, PastSummary } from '@/lib/api/history';
 import { groupBy, mapDefined } from '@/lib/util/collections';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import type { JobSummary } from '@/lib/api/jobs';
@@ -17,6 +17,7 @@ import type { JobRecord, RecordHead } from '@/lib/sources/dumps/record';
 import type { Losses } from './losses';
 import type { NamespaceUids } from './namespace-uids';
 import { OpenRecord, type SeenRecord } from './open-record';
+import type { Found } from './pages';
 import type { Entry, RecordFolder } from './record-folder';
 import { rowWithout } from './seen-record';
 
@@ -31,14 +32,13 @@ export interface HistoryQuery {
   search?: string;
   /** A row's id: only the runs of that name. */
   job?: string;
-  limit: number;
-  after?: string;
+  /** The name that a search knows this cluster by. */
+  cluster?: string;
+  /** As for `seenBy`. */
+  withinMs?: number;
 }
 
 const noSuchRecord = (): TrainwatchError => notFound('There is no such record that you may read.');
-
-/** Text order is the order of deletion. */
-const cursorOf = ({ goneAt, job, uid }: RecordHead): string => `${goneAt}_${job.createdAt ?? ''}_${uid}`;
 
 /** What it takes to know who may see a job, and to report on it. */
 export type Head = Pick<RecordHead, 'uid' | 'job' | 'restsOn' | 'namespaceUid' | 'annotations' | 'goneAt' | 'usage' | 'freed'>;
@@ -76,7 +76,7 @@ export class History {
     private readonly settings: ClusterScope,
   ) {}
 
-  async list(viewer: Viewer, { namespaces, search, job: id, limit, after }: HistoryQuery): Promise<HistoryPage> {
+  async find(viewer: Viewer, { namespaces, search, job: id, cluster, withinMs }: HistoryQuery): Promise<Found> {
     await this.ready();
     const { folder } = this.sources;
     const isWanted = ({ goneAt, job }: RecordHead): boolean =>
@@ -84,35 +84,30 @@ export class History {
       (namespaces.length === 0 || namespaces.includes(job.namespace)) &&
       (id === undefined || [id, `${id}/orphans`].includes(job.id) || `${job.id}/orphans` === id);
     const heads = Array.from(folder?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
-    const { seen, notes } = await this.seenBy(viewer, heads);
+    const { seen, notes } = await this.seenBy(viewer, heads, withinMs);
+    const all = seen.map(({ head, hidden }) => ({ head, row: () => this.rowOf(head, hidden) }));
     // The search sees only what the person may, or its matches would reveal the rest.
-    const all = seen.map(({ head, hidden }) => ({ head, hidden, cursor: cursorOf(head) }));
-    const rows = search ? all.map(({ head, hidden }) => this.rowOf(head, hidden)) : [];
+    const rows = search ? all.map(({ row }) => ({ ...row(), cluster })) : [];
     const matching = new Set<JobSummary | undefined>(filterJobs(rows, { q: search }));
-    const found = search ? all.filter((_, index) => matching.has(rows[index])) : all;
-    const rest = found.filter(({ cursor }) => !after || cursor < after).sort((a, b) => (a.cursor < b.cursor ? 1 : -1));
-    return {
-      jobs: rest.slice(0, limit).map(({ head, hidden }): PastSummary => {
-        const { uid, asOf, goneAt } = head;
-        return { ...this.rowOf(head, hidden), uid, asOf, goneAt };
-      }),
-      total: found.length,
-      next: rest.length > limit ? rest[limit - 1]?.cursor : undefined,
-      keptIn: folder ? 'folder' : 'nowhere',
-      notes,
-    };
+    const records = search ? all.filter((_, index) => matching.has(rows[index])) : all;
+    return { records, keptIn: folder ? 'folder' : 'nowhere', notes };
   }
 
-  /** Those that the person may see, each with the resources that they may not read in its namespace. `notes` say what may be missing. */
+  /**
+   * Those that the person may see, each with the resources that they may not read in its namespace. `notes` say what may be missing.
+   * Reviews that take longer than `withinMs` count as failed, and go on for the next request.
+   */
   async seenBy<Own extends Head>(
     viewer: Viewer,
     heads: Own[],
+    withinMs?: number,
   ): Promise<{ seen: { head: Own; hidden: string[] }[]; notes: string[] }> {
     const { folder, losses } = this.sources;
     let isUnsure = false;
+    const late = withinMs === undefined ? [] : [sleep(withinMs, 'failed' as const, { ref: false })];
     const places = groupBy(heads, ({ job, namespaceUid }) => `${job.namespace}/${job.resource}/${namespaceUid}`).values();
     const seen = await pLimit(PLACES_AT_ONCE).map(places, async (own) => {
-      const hidden = await this.hiddenFrom(viewer, own);
+      const hidden = await Promise.race([this.hiddenFrom(viewer, own), ...late]);
       isUnsure ||= hidden === 'failed';
       return typeof hidden === 'string'
         ? []
@@ -126,6 +121,12 @@ export class History {
   async ready(): Promise<void> {
     const { folder, losses, flush } = this.sources;
     await Promise.all([folder?.load(), losses?.load(), flush?.()]);
+  }
+
+  async has(uid: string): Promise<boolean> {
+    const { folder } = this.sources;
+    if (!folder?.entries.has(uid)) await this.ready();
+    return folder?.entries.has(uid) ?? false;
   }
 
   /** A record that the person may not read gets the same answer as one that does not exist. */

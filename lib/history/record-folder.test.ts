@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Viewer } from '../access/viewer';
 import { readDump } from '@/lib/sources/dumps/read';
 import { History } from './history';
+import { historyPage } from './pages';
 import { RecordFolder } from './record-folder';
 import { asJson, recordOf, SCOPE } from './record.fixture';
 
@@ -60,7 +61,7 @@ test('it finds the records that another process adds or changes, and never write
     evidence: { ...record.evidence, actions: [...record.evidence.actions, { ...record.evidence.actions[0], user }] },
   });
   await command.folder.write(recordOf('a', NOW));
-  expect((await history.list(owner, { namespaces: [], limit: 10 })).total).toBe(1);
+  expect((await history.find(owner, { namespaces: [] })).records).toHaveLength(1);
   await history.open(owner, 'a');
   const [name] = readdirSync(path);
   await Promise.all([server.folder.update(name, actingAs('bob')), command.folder.update(name, actingAs('carol'))]);
@@ -86,7 +87,7 @@ test('a damaged or newer record is told once, is left alone, and stops nothing',
   expect(told.toSorted()).toEqual(
     [/cut.json is damaged/, /empty.json is damaged/, /format 2/].map((one) => expect.stringMatching(one)),
   );
-  expect((await history.list(owner, { namespaces: [], limit: 10 })).notes).toEqual([expect.stringContaining('3 records')]);
+  expect((await history.find(owner, { namespaces: [] })).notes).toEqual([expect.stringContaining('3 records')]);
   expect(readdirSync(path)).toHaveLength(4);
   await expect(readDump([join(path, 'newer.json')])).rejects.toThrow('Open it with a newer Trainwatch');
 });
@@ -124,7 +125,12 @@ test('the list is paged, newest first, and searched as the list of jobs is', asy
   const { folder } = await opened(newFolder());
   for (const [index, uid] of [...'abcde'].entries())
     await folder.write(recordOf(uid, NOW + (index >> 1) * 1000, { name: `sweep-${uid}` }));
-  const list = (query) => new History({ folder }, SCOPE).list(owner, { namespaces: [], limit: 2, ...query });
+  const list = async ({ limit = 2, after = undefined, ...query } = {}) =>
+    historyPage(
+      [{ place: { cluster: 'prod' }, ...(await new History({ folder }, SCOPE).find(owner, { namespaces: [], ...query })) }],
+      limit,
+      after,
+    );
   const pages = [await list()];
   while (pages.at(-1).next) pages.push(await list({ after: pages.at(-1).next }));
   expect(pages.map(({ jobs }) => jobs.map(({ uid }) => uid).join(''))).toEqual(['ed', 'cb', 'a']);

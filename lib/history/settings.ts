@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { ClusterConfig } from '@/lib/sources/cluster/kubeconfig';
+import { folderWithin, shareFolder } from './shared-folder';
 
 export interface HistorySettings {
   /** `off`, or an absolute path. Without it, the cluster's own folder is used. */
@@ -20,7 +21,21 @@ function ownFolderOf({ server, authority }: ClusterConfig): string {
   return join(isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'trainwatch', name);
 }
 
-/** Undefined is `--history off`. */
-export function folderFor(chosen: string | undefined, cluster: ClusterConfig): string | undefined {
-  return chosen === OFF ? undefined : (chosen ?? ownFolderOf(cluster));
+/** For a command on one cluster. Undefined is `--history off`. */
+export function folderFor(chosen: string | undefined, config: ClusterConfig, name = config.name): string | undefined {
+  return chosen === OFF ? undefined : chosen === undefined ? ownFolderOf(config) : folderWithin(chosen, name);
+}
+
+/** For a server. In the order of `clusters`, and empty for `--history off`. */
+export async function foldersFor(
+  chosen: string | undefined,
+  clusters: readonly { config: ClusterConfig; name: string }[],
+): Promise<string[]> {
+  if (chosen === undefined) return clusters.map(({ config }) => ownFolderOf(config));
+  return chosen === OFF
+    ? []
+    : shareFolder(
+        chosen,
+        clusters.map(({ name }) => name),
+      );
 }

@@ -1,5 +1,6 @@
 // A job's failure or finding as an incident, with what is needed to tell later how it ended.
 import { z } from 'zod';
+import type { NamedCluster } from '@/lib/api/clusters';
 import { FINDINGS } from '@/lib/api/findings';
 import { JOB_STATES, type FindingSummary, type JobSummary } from '@/lib/api/jobs';
 import type { BoardRow } from '@/lib/fleet/board/transitions';
@@ -27,17 +28,20 @@ export const Fault = z.object({
 });
 export type Fault = z.infer<typeof Fault>;
 
-export type Voice = Pick<NotifySettings, 'publicUrl' | 'quotes'> & { cluster: string };
+export interface Voice extends NamedCluster, Pick<NotifySettings, 'publicUrl' | 'quotes'> {
+  /** Another cluster tells of this job's failure. */
+  isToldElsewhere?(job: JobSummary): boolean;
+}
 
 export const failedAt = ({ stateSince, createdAt }: JobSummary): string => stateSince ?? createdAt ?? iso(0);
 
 /** A finding keeps its identity while it lasts, although its date can move. Each failure of a job is a new one. */
-export function incidentId({ uid, summary }: BoardRow, finding: FindingSummary | undefined): string {
-  return `${uid ?? summary.id}/${finding?.code ?? `failed/${failedAt(summary)}`}`;
+export function incidentId({ uid, id, summary }: BoardRow, finding: FindingSummary | undefined): string {
+  return `${uid ?? id}/${finding?.code ?? `failed/${failedAt(summary)}`}`;
 }
 
-function linkTo({ uid, summary }: BoardRow, publicUrl: string): string {
-  return `${publicUrl}?${new URLSearchParams({ job: summary.id, ...(uid && { run: uid }) })}`.replaceAll('%2F', '/');
+function linkTo({ uid, id }: BoardRow, publicUrl: string): string {
+  return `${publicUrl}?${new URLSearchParams({ job: id, ...(uid && { run: uid }) })}`.replaceAll('%2F', '/');
 }
 
 function nodeOf(

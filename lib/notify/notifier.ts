@@ -1,10 +1,12 @@
 // Hands a fleet's incidents to each receiver. No receiver waits for another, and the fleet waits for none.
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { DAY } from '@/lib/model/time';
 import { messageOf } from '@/lib/util/errors';
 import { plural } from '@/lib/util/format';
 import { Alertmanager, alertsUrl } from './alertmanager';
 import { Endpoint, postTo, type Post } from './endpoint';
+import type { Voice } from './fault';
 import type { Memory, State } from './memory';
 import type { Receiver, Result, Surroundings } from './receiver';
 import type { NotifySettings } from './settings';
@@ -21,8 +23,7 @@ const LOSSES: Record<Exclude<Result, 'delivered'>, string> = {
   unconfirmed: 'may not have got',
 };
 
-export interface NotifierOptions {
-  cluster: string;
+export interface NotifierOptions extends NamedCluster, Pick<Voice, 'isToldElsewhere'> {
   memory: Memory;
   onResult(receiver: string, result: Result, amount: number): void;
   /** Sentences for the page, when they change. */
@@ -58,7 +59,7 @@ export class Notifier {
   ) {
     const { alertmanagerUrls: urls, webhookUrl, publicUrl, quotes } = settings;
     const { earlier } = options.memory;
-    const tracker = (this.tracker = new Tracker(fleet, { cluster: options.cluster, publicUrl, quotes }, earlier?.tracker));
+    const tracker = (this.tracker = new Tracker(fleet, { ...options, publicUrl, quotes }, earlier?.tracker));
     this.alertmanagers = urls.map((url, index) => {
       const name = `alertmanager-${index + 1}`;
       const title = urls.length > 1 ? `Alertmanager ${index + 1}` : 'Alertmanager';

@@ -127,7 +127,8 @@ export class Tracker {
       if (now - Math.max(since, this.currency.liveSince(fault)) < waitMs) continue;
       this.waiting.delete(id);
       this.keep({ fault, hasSeenIt: true });
-      news.push(fault.incident);
+      const job = fault.incident.finding ? undefined : this.fleet.rows.get(fault.rowId)?.summary;
+      if (!job || !this.voice.isToldElsewhere?.(job)) news.push(fault.incident);
     }
     for (const id of this.inDoubt) news.push(...this.review(id, now));
     return news;

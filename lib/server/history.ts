@@ -1,6 +1,4 @@
 // Puts the history together for a server.
-import type { DumpFleet } from '@/lib/fleet/dump-fleet';
-import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { History, type HistorySources } from '@/lib/history/history';
 import type { JobNotes } from '@/lib/history/job-notes';
 import { logTransitions } from '@/lib/history/log-lines';
@@ -12,19 +10,10 @@ import { Recorder } from '@/lib/history/recorder';
 import { Reporter } from '@/lib/history/report/reporter';
 import { liveViews, snapshotViews, type RunViews } from '@/lib/history/runs/live-views';
 import { RunTracker } from '@/lib/history/runs/run-tracker';
-import { folderFor } from '@/lib/history/settings';
 import type { Verdict } from '@/lib/judge/judge';
 import type { JobRecord } from '@/lib/sources/dumps/record';
-import type { Log } from '@/lib/util/log';
-import { tell } from '@/lib/util/terminal';
+import type { Opened } from './origin';
 import type { ServerSettings } from './settings';
-
-interface Surroundings {
-  /** A snapshot's history is empty. */
-  fleet: WatchedFleet | DumpFleet;
-  cluster: string;
-  log: Log;
-}
 
 export interface HistoryParts {
   history: History;
@@ -41,9 +30,12 @@ export interface HistoryParts {
   announce?(): Promise<void>;
 }
 
-export function startHistory(settings: ServerSettings, { fleet, cluster, log }: Surroundings): HistoryParts {
+/** A snapshot's history is empty. */
+export function startHistory(settings: ServerSettings, { fleet, folder: path, log, tell }: Opened): HistoryParts {
   if (!('connection' in fleet)) return { history: new History({}, settings), pastOf: snapshotViews(fleet) };
-  const { client, config } = fleet.connection;
+  const { client } = fleet.connection;
+  const { place } = fleet;
+  const { cluster } = place;
   const now = (): number => fleet.now();
   const report = (problem: string | undefined): void => {
     if (!problem) return;
@@ -51,7 +43,6 @@ export function startHistory(settings: ServerSettings, { fleet, cluster, log }: 
     tell(problem);
   };
   logTransitions(fleet, log, cluster);
-  const path = folderFor(settings.history.folder, config);
   const folder = path === undefined ? undefined : new RecordFolder(path, settings.history, now, report);
   const notes = new Map<string, JobNotes>();
   const runs = new RunTracker(fleet, folder);
@@ -66,7 +57,10 @@ export function startHistory(settings: ServerSettings, { fleet, cluster, log }: 
     (await recordNow(verdict, sources, { folder, readsLogs })).record;
   const partsWith = (kept: HistorySources): HistoryParts => {
     const history = new History({ ...kept, namespaceUids: sources.namespaceUids }, settings);
-    const reporter = new Reporter({ history, folder, tracker: runs, watch: runs.watch, days: settings.history.days }, settings);
+    const reporter = new Reporter(
+      { place, history, folder, tracker: runs, watch: runs.watch, days: settings.history.days },
+      settings,
+    );
     void runs.loaded.then(() => reporter.prepare());
     return { history, pastOf: liveViews(runs), runs, reporter, recordNow: makeRecord };
   };

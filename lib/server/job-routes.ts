@@ -14,10 +14,11 @@ import type { StartOf } from '@/lib/sources/logs/download';
 import { logsResponse } from '@/lib/sources/logs/respond';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import { toYaml } from '@/lib/util/yaml';
+import { clusterWithJob, clusterWithRecord, type Asked } from './asked';
+import type { ClusterRuntime } from './cluster-runtime';
 import { plainText, rawJson, withHeaders } from './replies';
 import { queryOf, refOf } from './requests';
 import { viewerRoute } from './route';
-import type { Runtime } from './runtime';
 
 /** A grant is used for 20 s, so a log ends within 25 s of the loss of a right. */
 const REVIEW_MS = 5000;
@@ -26,7 +27,7 @@ const REVIEW_MS = 5000;
 interface NamedJob {
   ref: JobRef;
   viewer: Viewer;
-  fleet: Runtime['fleet'];
+  fleet: ClusterRuntime['fleet'];
   isPast?: boolean;
   verdict(): Promise<Verdict>;
   podsWithLogs(): Promise<PodView[]>;
@@ -34,19 +35,19 @@ interface NamedJob {
 }
 
 /** It is not looked for until the rights have been checked, so that a refusal does not tell whether it exists. */
-function presentJob(runtime: Runtime, viewer: Viewer, ref: JobRef): NamedJob {
-  const verdict = async (): Promise<Verdict> => (await runtime.projections.verdict(viewer, ref)).seen;
+function presentJob({ cluster, viewer }: Asked, ref: JobRef): NamedJob {
+  const verdict = async (): Promise<Verdict> => (await cluster.projections.verdict(viewer, ref)).seen;
   const record = async (): Promise<JobRecord> => {
-    const { whole } = await runtime.projections.verdict(viewer, ref);
-    const { recordNow } = runtime.records;
+    const { whole } = await cluster.projections.verdict(viewer, ref);
+    const { recordNow } = cluster.records;
     if (!recordNow) throw new TrainwatchError('snapshot', 'This is a snapshot, and a record is made from a cluster.', 404);
     const readsLogs = (await viewer.mayRead(READ_LOGS, ref.namespace)) === 'allowed';
-    return runtime.history.cut(viewer, await recordNow(whole, readsLogs));
+    return cluster.history.cut(viewer, await recordNow(whole, readsLogs));
   };
-  return { ref, viewer, fleet: runtime.fleet, verdict, podsWithLogs: async () => podViewsOf(await verdict()), record };
+  return { ref, viewer, fleet: cluster.fleet, verdict, podsWithLogs: async () => podViewsOf(await verdict()), record };
 }
 
-async function pastJob({ history }: Runtime, viewer: Viewer, uid: string): Promise<NamedJob> {
+async function pastJob({ cluster: { history }, viewer }: Asked, uid: string): Promise<NamedJob> {
   const { fleet, verdict, job, record } = await history.open(viewer, uid);
   return {
     ref: job,
@@ -59,16 +60,17 @@ async function pastJob({ history }: Runtime, viewer: Viewer, uid: string): Promi
   };
 }
 
-function jobRoute(handle: (job: NamedJob, request: Request) => Promise<Response>): ReturnType<typeof viewerRoute> {
-  return viewerRoute(async ({ runtime, viewer, request, params }) => {
+function namedJobRoute(handle: (job: NamedJob, request: Request) => Promise<Response>): ReturnType<typeof viewerRoute> {
+  return viewerRoute(async ({ asked, request, params }) => {
     const { uid } = params;
-    const job = uid ? await pastJob(runtime, viewer, uid) : presentJob(runtime, viewer, refOf(request, params));
-    return handle(job, request);
+    if (uid) return handle(await pastJob(await clusterWithRecord(asked, uid), uid), request);
+    const ref = refOf(request, params);
+    return handle(presentJob(await clusterWithJob(asked, ref), ref), request);
   });
 }
 
 /** They are read on request, for as long as the person keeps the right to read them. */
-export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs, isPast }, request) => {
+export const getLogs = namedJobRoute(async ({ ref, viewer, fleet, podsWithLogs, isPast }, request) => {
   const { namespace, resource, name: jobName } = ref;
   const check = async (): Promise<void> => {
     for (const right of [{ verb: 'list', resource } as const, READ_LOGS, { verb: 'list', resource: PODS.resource } as const])
@@ -98,13 +100,13 @@ export const getLogs = jobRoute(async ({ ref, viewer, fleet, podsWithLogs, isPas
   );
 });
 
-async function wholeObject(fleet: Runtime['fleet'], object: Meta): Promise<unknown> {
+async function wholeObject(fleet: ClusterRuntime['fleet'], object: Meta): Promise<unknown> {
   if ('connection' in fleet) return fleet.connection.client.json({ path: pathOf(object, object.name) });
   return fleet.objects.find((raw) => raw.kind === object.kind && uidOf(raw, { ...object, group: '' }) === object.uid);
 }
 
 /** Of the job, or of one of its pods. */
-export const getYaml = jobRoute(async ({ ref, viewer, fleet, verdict }, request) => {
+export const getYaml = namedJobRoute(async ({ ref, viewer, fleet, verdict }, request) => {
   const podName = queryOf(request).get('pod');
   await viewer.require({ verb: 'get', resource: podName ? PODS.resource : ref.resource }, ref.namespace);
   const { subject } = await verdict();
@@ -117,7 +119,7 @@ export const getYaml = jobRoute(async ({ ref, viewer, fleet, verdict }, request)
 });
 
 /** As a file for a ticket. Nothing is stored. */
-export const getRecord = jobRoute(async (job) => {
+export const getRecord = namedJobRoute(async (job) => {
   await job.viewer.require({ verb: 'get', resource: job.ref.resource }, job.ref.namespace);
   const record = await job.record();
   const disposition = `attachment; filename="${recordFileName(record.trainwatch)}"`;

@@ -1,6 +1,6 @@
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
-import { Counter, Gauge, Registry } from 'prom-client';
+import { Counter, Gauge, Registry, type MetricObjectWithValues, type MetricValue } from 'prom-client';
 import type { ActionRequest } from '@/lib/actions/planner';
 import type { Conclusion } from '@/lib/actions/runner';
 import { ACTION_NAMES, ACTIONS } from '@/lib/api/actions';
@@ -11,14 +11,12 @@ import { isBehind } from '@/lib/fleet/store/sync';
 import { Accounting } from './accounting';
 import type { HistoryParts } from './history';
 import { RunCounters } from './run-counters';
-import type { Hub } from './stream/hub';
 
 const OUTCOMES = ['done', 'unconfirmed', 'failed', 'changed', 'not-offered', 'denied'] as const;
 
 interface Measured {
   fleet: Fleet;
-  cluster?: WatchedFleet;
-  hub: Hub;
+  watched?: WatchedFleet;
   records: HistoryParts;
 }
 
@@ -42,7 +40,6 @@ export class Metrics {
   private readonly recordsWaiting = this.gauge('history_records_waiting', 'Deleted jobs whose record is not written yet.', []);
   private readonly recordsLost = this.gauge('history_records_lost', 'Deleted jobs whose record could not be written.', []);
   private readonly reclaimStopped = this.gauge('reclaim_stopped', '1 once automatic clean-up has stopped itself.', []);
-  private readonly streams = this.gauge('streams', 'Open streams to viewers.', []);
   private readonly actions = new Counter({
     name: 'trainwatch_actions_total',
     help: 'Actions that were asked for, by outcome.',
@@ -53,6 +50,8 @@ export class Metrics {
   private readonly runCounters?: RunCounters;
 
   constructor(private readonly runtime: Measured) {
+    const { cluster, isOneOfSeveral } = runtime.fleet.place;
+    if (isOneOfSeveral) this.registry.setDefaultLabels({ cluster });
     this.accounting = new Accounting(runtime.fleet, this.registry);
     this.runCounters = runtime.records.runs && new RunCounters(runtime.records.runs, this.registry);
     // Start each series at 0, or Prometheus would miss its first increase.
@@ -90,8 +89,8 @@ export class Metrics {
     }
   }
 
-  async response(): Promise<Response> {
-    const { fleet, cluster, hub, records } = this.runtime;
+  async read(): Promise<MetricObjectWithValues<MetricValue<string>>[]> {
+    const { fleet, watched, records } = this.runtime;
     await this.runCounters?.update();
     for (const gauge of [this.findings, this.wasted, this.unjudged, this.healthy, this.age, this.forbidden]) gauge.reset();
     for (const { summary } of fleet.rows.values()) {
@@ -100,14 +99,11 @@ export class Metrics {
       this.wasted.inc({ namespace }, summary.gpusWasted);
       if (summary.error) this.unjudged.inc({ namespace });
     }
-    this.measureWatches(cluster?.source.allLoops() ?? []);
+    this.measureWatches(watched?.source.allLoops() ?? []);
     this.recordsWaiting.set(records.losses?.waiting ?? 0);
     this.recordsLost.set(records.losses?.count ?? 0);
     this.live.set(Number(fleet.sync().state === 'live'));
-    this.reclaimStopped.set(Number(cluster?.reclaimStopped !== undefined));
-    this.streams.set(hub.openStreams);
-    return new Response(await this.registry.metrics(), {
-      headers: { 'Content-Type': this.registry.contentType, 'Cache-Control': 'no-store' },
-    });
+    this.reclaimStopped.set(Number(watched?.reclaimStopped !== undefined));
+    return this.registry.getMetricsAsJSON();
   }
 }

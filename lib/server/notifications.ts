@@ -1,20 +1,15 @@
-// Puts the notifications together for a server, with their metrics and their lines in the log.
+// Puts the notifications together for a cluster, with their metrics and their lines in the log.
 import { Counter, Gauge, type Registry } from 'prom-client';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { FileMemory, NO_MEMORY } from '@/lib/notify/memory';
-import { Notifier } from '@/lib/notify/notifier';
+import { Notifier, type NotifierOptions } from '@/lib/notify/notifier';
 import { RESULTS } from '@/lib/notify/receiver';
 import type { NotifySettings } from '@/lib/notify/settings';
-import type { Log } from '@/lib/util/log';
-import { tell } from '@/lib/util/terminal';
+import type { Opened } from './origin';
 
-interface Surroundings {
+interface Surroundings extends Opened, Pick<NotifierOptions, 'isToldElsewhere'> {
   fleet: WatchedFleet;
-  cluster: string;
-  /** The history's. Undefined with `--history off`. */
-  folder?: string;
   registry: Registry;
-  log: Log;
 }
 
 function measure(receivers: () => Notifier['receivers'], registry: Registry): void {
@@ -35,7 +30,7 @@ function measure(receivers: () => Notifier['receivers'], registry: Registry): vo
 /** With no receiver its metrics are there all the same, as the alert rules name them. */
 export function startNotifications(
   settings: NotifySettings | undefined,
-  { fleet, cluster, folder, registry, log }: Surroundings,
+  { fleet, folder, registry, log, tell, isToldElsewhere }: Surroundings,
 ): Notifier | undefined {
   const report = (problem: string): void => {
     log('notify-problem', { problem });
@@ -49,7 +44,8 @@ export function startNotifications(
   });
   if (!settings) return void measure(() => [], registry);
   const notifier = new Notifier(fleet, settings, {
-    cluster,
+    ...fleet.place,
+    isToldElsewhere,
     memory: folder === undefined ? NO_MEMORY : new FileMemory(folder, report),
     onResult: (receiver, result, amount) => results.inc({ receiver, result }, amount),
     onProblems(problems) {
@@ -62,7 +58,5 @@ export function startNotifications(
   measure(() => notifier.receivers, registry);
   // Start each series at 0, or Prometheus would miss its first increase.
   for (const { name } of notifier.receivers) for (const result of RESULTS) results.inc({ receiver: name, result }, 0);
-  if (!settings.publicUrl) tell('Notifications have no link to the job. Give the address of this page as --public-url.');
-  if (folder === undefined) tell('With --history off, a restart forgets what was sent, and tells the findings that hold again.');
   return notifier;
 }

@@ -1,9 +1,10 @@
 // What the handlers under app/ share: the guard, the runtime, the viewer, and errors as JSON.
-import type { Viewer } from '@/lib/access/viewer';
+import type { JobRef } from '@/lib/api/jobs';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
+import { askedBy, clustersIn, clusterWithJob, type AllAsked, type Asked } from './asked';
 import { guard } from './guard';
 import { errorReply, withHeaders } from './replies';
-import type { Params } from './requests';
+import { refOf, type Params } from './requests';
 import { runningRuntime } from './running';
 import type { Runtime } from './runtime';
 import { securityHeaders } from './security-headers';
@@ -42,7 +43,16 @@ export function route(handle: Handler<Call>): NextHandler {
   };
 }
 
-/** A route whose answer depends on the rights of the person who asks. */
-export function viewerRoute(handle: Handler<Call & { viewer: Viewer }>): NextHandler {
-  return route((call) => handle({ ...call, viewer: call.runtime.viewerOf(call.request.headers) }));
+/** A route whose answer depends on the rights of the person who asks, in the clusters that they ask for. */
+export function viewerRoute(handle: Handler<Call & { asked: AllAsked }>): NextHandler {
+  return route((call) => handle({ ...call, asked: askedBy(call.request, clustersIn(call.request, call.runtime.clusters)) }));
+}
+
+/** A route about one job, in the one cluster that it can mean. */
+export function jobRoute(handle: Handler<Call & Asked & { ref: JobRef }>): NextHandler {
+  return viewerRoute(async ({ asked, ...call }) => {
+    const ref = refOf(call.request, call.params);
+    const { cluster, viewer } = await clusterWithJob(asked, ref);
+    return handle({ ...call, cluster, viewer, ref });
+  });
 }

@@ -4,8 +4,10 @@ import { tell } from '@/lib/util/terminal';
 
 const TOLD = /^(action|error|reclaim-.*)$/;
 
-export const terminalLog: Log = (event, { user, action, namespace, name, message } = {}) => {
+export const terminalLog: Log = (event, { user, action, cluster, namespace, name, message } = {}) => {
   if (!TOLD.test(event)) return;
   const about = action ? ` ${action} of ${namespace}/${name}, by ${user}` : '';
-  tell(`${new Date().toTimeString().slice(0, 8)} ${event}${about}${message ? `: ${message}` : ''}`);
+  tell(
+    `${new Date().toTimeString().slice(0, 8)} ${event}${cluster ? ` in ${cluster}` : ''}${about && `:${about}`}${message ? `: ${message}` : ''}`,
+  );
 };

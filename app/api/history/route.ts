@@ -1,4 +1,6 @@
 import { HISTORY_PAGE } from '@/lib/api/history';
+import { splitId } from '@/lib/api/paths';
+import { historyPage } from '@/lib/history/pages';
 import { json } from '@/lib/server/replies';
 import { namespacesOf, queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
@@ -6,12 +8,26 @@ import { badRequest } from '@/lib/util/errors';
 
 const LONGEST_SEARCH = 500;
 
-export const GET = viewerRoute(async ({ runtime, viewer, request }) => {
+export const GET = viewerRoute(async ({ asked, request }) => {
   const query = queryOf(request);
   const [search, job, after] = ['q', 'job', 'after'].map((name) => query.get(name) || undefined);
   const limit = Number(query.get('limit') ?? HISTORY_PAGE.usual);
   if (!Number.isInteger(limit) || limit < 1 || limit > HISTORY_PAGE.most)
     throw badRequest(`limit must be a whole number from 1 to ${HISTORY_PAGE.most}.`);
   if (search && search.length > LONGEST_SEARCH) throw badRequest(`A search may have ${LONGEST_SEARCH} characters at most.`);
-  return json(await runtime.history.list(viewer, { namespaces: namespacesOf(query), search, job, after, limit }));
+  const namespaces = namespacesOf(query);
+  const named = job === undefined ? undefined : splitId(job);
+  const wanted = asked.filter(({ cluster: { place } }) => (named?.cluster ?? place.cluster) === place.cluster);
+  const parts = wanted.map(async ({ cluster: { history, place }, viewer, withinMs }) => {
+    const cluster = place.isOneOfSeveral ? place.cluster : undefined;
+    const found = await history.find(viewer, {
+      namespaces,
+      search,
+      job: named?.id,
+      cluster,
+      withinMs: wanted.length > 1 ? withinMs : undefined,
+    });
+    return { place, ...found };
+  });
+  return json(historyPage(await Promise.all(parts), limit, after));
 });

@@ -1,7 +1,6 @@
 import { rawJson } from '@/lib/server/replies';
 import { namespacesOf, queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
+import { jobsJson } from '@/lib/server/seen/jobs-reply';
 
-export const GET = viewerRoute(async ({ runtime, viewer, request }) =>
-  rawJson(await runtime.projections.jobsJson(viewer, namespacesOf(queryOf(request)))),
-);
+export const GET = viewerRoute(async ({ asked, request }) => rawJson(await jobsJson(asked, namespacesOf(queryOf(request)))));

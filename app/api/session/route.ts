@@ -1,4 +1,4 @@
 import { json } from '@/lib/server/replies';
 import { viewerRoute } from '@/lib/server/route';
 
-export const GET = viewerRoute(({ runtime, viewer }) => json(runtime.sessionOf(viewer)));
+export const GET = viewerRoute(({ runtime, asked }) => json(runtime.sessionOf(asked)));

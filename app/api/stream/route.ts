@@ -1,11 +1,11 @@
 import { isSet, namespacesOf, queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
 
-export const GET = viewerRoute(({ runtime, viewer, request }) => {
+export const GET = viewerRoute(({ runtime, asked, request }) => {
   const query = queryOf(request);
   return runtime.hub.open({
-    viewer,
-    session: runtime.sessionOf(viewer),
+    asked,
+    session: runtime.sessionOf(asked),
     namespaces: namespacesOf(query),
     focus: query.get('job') ?? undefined,
     touched: isSet(query, 'touched'),

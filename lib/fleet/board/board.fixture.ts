@@ -4,7 +4,7 @@ import { Fleet } from '../fleet';
 import { Store } from '../store/store';
 
 /** A board whose clock, and whose watches' progress, the test moves. */
-export function boardOn(one) {
+export function boardOn(one, place = { cluster: 'prod' }) {
   const world = { time: one.now, watchesAt: Infinity, sync: { state: 'live', notes: [] } };
   const source = {
     isListed: () => true,
@@ -15,7 +15,7 @@ export function boardOn(one) {
     sync: () => world.sync,
   };
   const store = new Store(source.isListed, { accelerators: DEFAULT_ACCELERATORS, showsEveryJob: false }, CATALOG);
-  const board = new Fleet({ ...source, store }, { graceMs: 60_000, confirm: (_, __, time) => world.watchesAt >= time });
+  const board = new Fleet({ ...source, store }, { graceMs: 60_000, place, confirm: (_, __, time) => world.watchesAt >= time });
   const batches = [];
   let version = 0;
   const put = (raw) => {

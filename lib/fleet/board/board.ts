@@ -1,4 +1,5 @@
 // The judged rows. A job is judged again only when it changes, a signal asks for it, or a time that its verdict waits for has come.
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { FindingCode } from '@/lib/api/findings';
 import type { JobRef } from '@/lib/api/jobs';
 import { jobId, parseJobId } from '@/lib/api/paths';
@@ -18,7 +19,7 @@ import { keyOf, type Key } from '../store/graph';
 import { historyWith, type PodHistory } from './pod-history';
 import type { Source } from '../store/source';
 import type { Store } from '../store/store';
-import { transitionsBetween, type BoardRow, type Transition } from './transitions';
+import { rowWith, transitionsBetween, type BoardRow, type Transition } from './transitions';
 import { judgeIn, resourcesIn, type JudgeOptions, type Purpose } from '../verdicts';
 import { continuesWaste, wasteAfter, type Waste } from './waste';
 
@@ -40,6 +41,8 @@ export interface Batch {
 export type SignalSource = (subject: Subject) => Signals | undefined;
 
 export interface BoardOptions {
+  /** For the rows' JSON, which only a server sends. */
+  place?: NamedCluster;
   graceMs: number;
   /** In place of the source's own time. */
   judgedAt?: Ms;
@@ -95,12 +98,14 @@ export class Board {
   private readonly justJudged = new Map<string, Verdict>();
 
   readonly store: Store;
+  readonly place: NamedCluster;
 
   constructor(
     readonly source: Source,
     readonly options: BoardOptions,
   ) {
     this.store = source.store;
+    this.place = options.place ?? { cluster: '' };
     this.store.beforeDeletion = (object) => this.judgeLastStatus(object);
   }
 
@@ -300,7 +305,7 @@ export class Board {
     waits.push(...confirmation.dueTimes.map((at) => ({ at, haveWatchesPassed })));
     if (clock.nextChange < Infinity) waits.push({ at: clock.nextChange });
     const status = subject.job?.status;
-    return summary && { uid, summary, json: JSON.stringify(summary), status, restsOn: resourcesIn(subject, options.signals) };
+    return summary && rowWith({ uid, status, restsOn: resourcesIn(subject, options.signals) }, summary, this.place);
   }
 
   private watchesBehind(subject: Subject): Progress['haveWatchesPassed'] {

@@ -1,3 +1,4 @@
+import { placed, type NamedCluster } from '@/lib/api/clusters';
 import type { JobSummary } from '@/lib/api/jobs';
 
 /** A job as the list shows it. */
@@ -5,11 +6,18 @@ export interface BoardRow {
   /** The job's. Orphans have none. */
   uid?: string;
   summary: JobSummary;
+  /** These two are as they go out, with the cluster. */
+  id: string;
   json: string;
   /** The job's, when it was last judged. */
   status?: unknown;
   /** The resources, besides the job's own, whose content may be in the row. */
   restsOn: readonly string[];
+}
+
+export function rowWith(row: Omit<BoardRow, 'summary' | 'id' | 'json'>, summary: JobSummary, place: NamedCluster): BoardRow {
+  const shown = placed(place, summary);
+  return { uid: row.uid, status: row.status, restsOn: row.restsOn, summary, id: shown.id, json: JSON.stringify(shown) };
 }
 
 /** What happened to one row. It has no `before` if it is new, and no `after` if it is gone. */

@@ -15,6 +15,7 @@ import { RecordFolder } from '../record-folder';
 import { FORMAT_1, SCOPE } from '../record.fixture';
 import { WatchLog } from '../runs/watch-log';
 import { reportQuery } from './query';
+import { reportOf } from './report';
 import { Reporter } from './reporter';
 import { Tally } from './tally';
 
@@ -40,9 +41,9 @@ async function historyIn(fill, days = Infinity) {
   const watch = new WatchLog(folder.files);
   await watch.load();
   const history = new History({ folder }, SCOPE);
-  const reporter = new Reporter({ history, watch, folder, days }, SCOPE);
+  const reporter = new Reporter({ place: { cluster: 'prod' }, history, watch, folder, days }, SCOPE);
   const report = (asked = {}, viewer = OWNER, now = Date.now()) =>
-    reporter.report(viewer, reportQuery(asked, asked.namespaces ?? [], now));
+    reporter.part(viewer, reportQuery(asked, asked.namespaces ?? [], now)).then((part) => reportOf([part]));
   return { history, report };
 }
 
@@ -144,7 +145,7 @@ test('a record of the first release opens whole, and its time is not known', asy
 test('a fault that a copy recovers from is one incident, and a team stays text in the CSV', () => {
   const tally = new Tally({ since: 0, until: DAY, by: 'team', namespaces: [] });
   const fault = { at: HOUR, cause: 'gpu-fault' };
-  const job = { id: 'ml/jobs.batch/a', namespace: 'ml', team: '=cmd|"a",b', isGone: false };
+  const job = { id: 'ml/jobs.batch/a', place: { cluster: 'prod' }, place: { cluster: 'prod' }, namespace: 'ml', team: '=cmd|"a",b', isGone: false };
   tally.add({ ...job, uid: 'old', usage: { spans: [[HOUR, 2 * HOUR, 'stalled', 100, 0]], incidents: [fault] } });
   const again = { ...fault, of: 'old', recoveredAt: 4 * HOUR };
   tally.add({ ...job, uid: 'new', usage: { spans: [[3 * HOUR, 4 * HOUR, 'starting', 50, 0]], incidents: [again] } });

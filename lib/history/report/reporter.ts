@@ -1,10 +1,10 @@
-// Makes the report from the records, and in a server also from the runs that it follows.
+// Makes one cluster's part of the report from its records, and in a server also from the runs that it follows.
 import pLimit from 'p-limit';
-import type { Report } from '@/lib/api/report';
+import { idAt, type NamedCluster } from '@/lib/api/clusters';
 import type { Viewer } from '@/lib/access/viewer';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import type { Ms } from '@/lib/model/objects/types';
-import { DAY, iso, SECOND } from '@/lib/model/time';
+import { DAY, SECOND } from '@/lib/model/time';
 import type { Interval } from '@/lib/sources/dumps/recorded-run';
 import { plural } from '@/lib/util/format';
 import { eachInSlices } from '@/lib/util/slices';
@@ -15,13 +15,14 @@ import type { RunTracker } from '../runs/run-tracker';
 import { usageWithout } from '../runs/seen-run';
 import type { WatchLog } from '../runs/watch-log';
 import type { ReportQuery } from './query';
-import { Tally } from './tally';
+import type { ReportPart } from './report';
+import type { ReportEntry } from './tally';
 import { UsageWithoutRun } from './without-run';
 
 const READS_AT_ONCE = 4;
-const GAPS_LISTED = 20;
 
 export interface ReportSources {
+  place: NamedCluster;
   history: History;
   watch: WatchLog;
   folder?: RecordFolder;
@@ -30,7 +31,7 @@ export interface ReportSources {
   days?: number;
 }
 
-function unseenIn({ since, until }: ReportQuery, watched: readonly Interval[], keptFrom: Ms): Report['unseen'] {
+function gapsIn({ since, until }: ReportQuery, watched: readonly Interval[], keptFrom: Ms): Interval[] {
   const gaps: Interval[] = [];
   let from = since;
   for (const [start, end] of [...watched.filter(([, end]) => end > keptFrom), [until, until] as Interval]) {
@@ -38,11 +39,7 @@ function unseenIn({ since, until }: ReportQuery, watched: readonly Interval[], k
     if (to - from >= SECOND) gaps.push([from, to]);
     from = Math.max(from, end);
   }
-  const longest = gaps.toSorted((a, b) => b[1] - b[0] - (a[1] - a[0])).slice(0, GAPS_LISTED);
-  return {
-    seconds: Math.round(gaps.reduce((sum, [start, end]) => sum + end - start, 0) / SECOND),
-    periods: gaps.filter((gap) => longest.includes(gap)).map(([start, end]) => ({ from: iso(start), to: iso(end) })),
-  };
+  return gaps;
 }
 
 export class Reporter {
@@ -65,13 +62,14 @@ export class Reporter {
     await pLimit(READS_AT_ONCE).map(unread, (entry) => this.inTurn(() => this.withoutRun?.read(entry)));
   }
 
-  async report(viewer: Viewer, query: ReportQuery): Promise<Report> {
-    const { history, watch, folder, tracker, days = Infinity } = this.sources;
+  /** `withinMs` limits the wait for reviews. */
+  async part(viewer: Viewer, query: ReportQuery, withinMs?: number): Promise<ReportPart> {
+    const { place, history, watch, folder, tracker, days = Infinity } = this.sources;
     await Promise.all([history.ready(), tracker?.ready()]);
     await this.prepare(query.since);
     tracker?.tick();
-    const { seen, notes } = await history.seenBy(viewer, await this.headsFor(query));
-    const tally = new Tally(query);
+    const { seen, notes } = await history.seenBy(viewer, await this.headsFor(query), withinMs);
+    const entries: ReportEntry[] = [];
     const cut = { jobs: 0, resources: new Set<string>() };
     await eachInSlices(seen, ({ head, hidden: anywhere }) => {
       const { uid, job, goneAt, freed, restsOn } = head;
@@ -80,13 +78,15 @@ export class Reporter {
       cut.jobs += Number(hidden.length > 0);
       for (const resource of hidden) cut.resources.add(resource);
       const { owner, team } = namesIn(head, this.settings);
-      if (usage)
-        tally.add({ uid, id: job.id, namespace: job.namespace, owner, team, isGone: goneAt !== undefined, usage, freed });
+      const [id, { namespace, multiKueue }, isGone] = [idAt(place, job.id), job, goneAt !== undefined];
+      if (usage) entries.push({ uid, id, place, namespace, multiKueue, owner, team, isGone, usage, freed });
     });
     const keptFrom = Math.max(watch.keptFrom, folder?.prunedUntil ?? 0, query.until - days * DAY);
     return {
-      ...tally.figures(),
-      unseen: unseenIn(query, watch.intervals, keptFrom),
+      place,
+      query,
+      entries,
+      gaps: gapsIn(query, watch.intervals, keptFrom),
       notes: [
         ...notes,
         viewer.person && 'It has only the jobs that you may list.',

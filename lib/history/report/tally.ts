@@ -1,4 +1,6 @@
 // Adds up runs into a report. Every figure of GPU time comes from the same spans, so the tables agree with each other.
+import { idAt, type NamedCluster } from '@/lib/api/clusters';
+import type { MultiKueuePart } from '@/lib/api/jobs';
 import { lossCauseOf, type BlamedNode, type Incident, type LossCause, type Report, type ReportTotals } from '@/lib/api/report';
 import { heldIn, isLoss, noGpuSeconds, USES, type GpuSeconds, type Use } from '@/lib/api/runs';
 import { medianOf } from '@/lib/judge/diagnosis/log/pace';
@@ -17,8 +19,11 @@ const MAY_BE_THE_NODE: readonly (LossCause | undefined)[] = ['rank-stalled', 'cr
 /** One job, as the person may see it. */
 export interface ReportEntry {
   uid: string;
+  /** As it goes out. */
   id: string;
+  place: NamedCluster;
   namespace: string;
+  multiKueue?: MultiKueuePart;
   owner?: string;
   team?: string;
   isGone: boolean;
@@ -54,6 +59,13 @@ function causeOf(use: Use, incident: RunIncident | undefined): LossCause | undef
   return incident ? lossCauseOf(incident) : use === 'starting' ? 'first-start' : use === 'afterEnd' ? 'shutdown' : 'unknown';
 }
 
+const clusterOf = ({ place }: ReportEntry): string | undefined => (place.isOneOfSeveral ? place.cluster : undefined);
+
+/** Nodes of two clusters can have one name. */
+function nodeKey(entry: ReportEntry, node: string | undefined): string | undefined {
+  return node && entry.place.isOneOfSeveral ? `${node} in ${entry.place.cluster}` : node;
+}
+
 function incidentView({ entry, lost, ...incident }: Counted): Incident {
   const { id: job, uid, owner, team, isGone } = entry;
   const { at, pod, node, isRough } = incident;
@@ -63,6 +75,7 @@ function incidentView({ entry, lost, ...incident }: Counted): Incident {
   return {
     job,
     uid,
+    cluster: clusterOf(entry),
     owner,
     team,
     at: iso(at),
@@ -79,7 +92,7 @@ function incidentView({ entry, lost, ...incident }: Counted): Incident {
 function withCopiesJoined(incidents: readonly Counted[]): Counted[] {
   const originals = new Set(incidents.map(({ of }) => of));
   const isShared = ({ of, entry }: Counted): boolean => of !== undefined || originals.has(entry.uid);
-  const shared = groupBy(incidents.filter(isShared), ({ of, entry, at }) => `${of ?? entry.uid} ${at}`);
+  const shared = groupBy(incidents.filter(isShared), ({ of, entry, at }) => idAt(entry.place, `${of ?? entry.uid} ${at}`));
   const joined = Array.from(shared.values(), (parts): Counted => {
     const first = parts.find(({ of }) => of === undefined) ?? (parts[0] as Counted);
     const lost = parts.reduce((sum, part) => sum + part.lost, 0);
@@ -110,16 +123,14 @@ function recoveryIn(faults: readonly Counted[]): Report['recovery'] {
 
 function nodesIn(incidents: readonly Counted[]): BlamedNode[] {
   const blamed = incidents.filter(({ node, blamesNode, cause }) => node && (blamesNode || MAY_BE_THE_NODE.includes(cause)));
-  return Array.from(
-    groupBy(blamed, ({ node = '' }) => node),
-    ([node, own]): BlamedNode => ({
-      node,
-      jobs: new Set(own.map(({ entry }) => entry.uid)).size,
-      causes: [...new Set(own.map(lossCauseOf))],
-      gpuSecondsLost: Math.round(own.reduce((sum, { lost }) => sum + lost, 0)),
-      lastAt: iso(latest(own.map(({ at }) => at)) ?? 0),
-    }),
-  )
+  return Array.from(groupBy(blamed, ({ entry, node }) => nodeKey(entry, node) ?? '').values(), (own): BlamedNode => ({
+    node: own[0]?.node ?? '',
+    cluster: own[0] && clusterOf(own[0].entry),
+    jobs: new Set(own.map(({ entry }) => entry.uid)).size,
+    causes: [...new Set(own.map(lossCauseOf))],
+    gpuSecondsLost: Math.round(own.reduce((sum, { lost }) => sum + lost, 0)),
+    lastAt: iso(latest(own.map(({ at }) => at)) ?? 0),
+  }))
     .filter(({ jobs }) => jobs >= JOBS_TO_BLAME_A_NODE)
     .sort((a, b) => b.jobs - a.jobs || b.gpuSecondsLost - a.gpuSecondsLost);
 }
@@ -133,8 +144,8 @@ export class Tally {
 
   constructor(private readonly query: ReportQuery) {}
 
-  add(entry: ReportEntry): void {
-    const { since, until } = this.query;
+  /** The period is by the clock of the entry's cluster. */
+  add(entry: ReportEntry, { since, until } = this.query): void {
     const { spans, incidents } = entry.usage;
     const lost = incidents.map(() => 0);
     for (const [from, to, named, gpuSeconds, place = -1] of spans) {
@@ -198,7 +209,8 @@ export class Tally {
 
   private groupOf(entry: ReportEntry, cause: LossCause | undefined, incident: RunIncident | undefined): Group {
     const { by } = this.query;
-    const key = (by === 'cause' ? cause : by === 'node' ? incident?.node : entry[by]) ?? '';
+    const ofJob = by === 'cause' || by === 'node' ? undefined : by === 'cluster' ? entry.place.cluster : entry[by];
+    const key = (by === 'cause' ? cause : by === 'node' ? nodeKey(entry, incident?.node) : ofJob) ?? '';
     const group = this.groups.get(key) ?? newGroup();
     this.groups.set(key, group);
     return group;

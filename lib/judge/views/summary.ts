@@ -18,6 +18,7 @@ import { isFinished, type Replica } from '@/lib/model/job';
 import type { Pod } from '@/lib/model/objects/types';
 import { rowOffersOf } from '../plans/offers';
 import { gpusHeldBy, hasEnded, hasNotEnded, isTerminating, occupiesNode } from '@/lib/model/pods';
+import { multiKueuePartOf } from '@/lib/model/queues/multikueue';
 import { roleByName } from '@/lib/model/roles';
 import { idOf } from '@/lib/model/subject';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
@@ -121,6 +122,7 @@ export const summaryOf = neverThrowing((verdict): JobSummary => {
     reclaim: reading?.context.signals?.reclaim?.value,
     error,
     note: noteOf(verdict),
+    multiKueue: reading && multiKueuePartOf(reading),
     ...placesOf(verdict),
     ...sampledSummary(verdict),
     ...restartFields(verdict),

@@ -1,10 +1,21 @@
-// A job that a MultiKueue manager has put on this cluster. It has no `managedBy` here, only a label.
-import type { Subject } from '../subject';
+// A job that MultiKueue runs. The manager's has `managedBy`. The worker's copy has none, only a label.
+import type { MultiKueuePart } from '@/lib/api/jobs';
+import type { Reading, Subject } from '../subject';
 
+const MANAGER = 'kueue.x-k8s.io/multikueue';
 const ORIGIN_LABEL = 'kueue.x-k8s.io/multikueue-origin';
+const WORKLOAD_LABEL = 'kueue.x-k8s.io/prebuilt-workload-name';
 
-export function whyNotOnWorker({ job, children }: Subject): string | undefined {
-  return [job, ...children].some((object) => object?.allLabels[ORIGIN_LABEL] !== undefined)
+const isOnWorker = ({ job, children }: Subject): boolean =>
+  job?.allLabels[ORIGIN_LABEL] !== undefined || children.some(({ allLabels }) => allLabels[ORIGIN_LABEL] !== undefined);
+
+export function whyNotOnWorker(subject: Subject): string | undefined {
+  return isOnWorker(subject)
     ? 'MultiKueue put this job here, and dispatches it again if it is stopped here. Act on the job in the manager cluster.'
     : undefined;
+}
+
+export function multiKueuePartOf({ subject, model, workload }: Reading): MultiKueuePart | undefined {
+  const role = model.managedBy === MANAGER ? 'manager' : subject.job && isOnWorker(subject) && 'worker';
+  return role ? { role, workload: workload?.object.name ?? subject.job?.allLabels[WORKLOAD_LABEL] } : undefined;
 }

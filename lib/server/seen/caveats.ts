@@ -59,3 +59,8 @@ export function withCaveats(sync: Sync, { notes, forbidden, doubts }: Caveats): 
   const unfinished = doubts.has('postponed') ? [UNFINISHED] : [];
   return { ...sync, notes: [...sync.notes, ...notes, ...unfinished], forbidden };
 }
+
+export function whileReviewsAreLate(sync: Sync): Sync {
+  const problem = 'The cluster is slow to check your rights, so some jobs may be missing or out of date.';
+  return sync.state === 'live' ? { ...sync, state: 'stale', problem } : sync;
+}

@@ -1,3 +1,4 @@
+import { jobsJson } from './jobs-reply';
 import { expect, test, vi } from 'vitest';
 import { scene } from '@/lib/judge/scene.fixture';
 import { copyInto, namespaces, pass, teamOn, fakeClockForEachTest } from './team.fixture';
@@ -5,10 +6,10 @@ import { copyInto, namespaces, pass, teamOn, fakeClockForEachTest } from './team
 fakeClockForEachTest();
 
 const settled = async (promise) => (await Promise.all([promise, pass(0.1)]))[0];
-const listOf = async (team, user, named = []) => JSON.parse(await settled(team.projections.jobsJson(team.viewerOf(user), named)));
+const listOf = async (team, user, named = []) => JSON.parse(await settled(jobsJson([team.askedBy(user)], named)));
 const refOf = ({ board }) => [...board.rows.values()][0].summary;
-const bytesOf = (team, user) => team.projections.detailJson(team.viewerOf(user), refOf(team));
-const detailOf = async (team, user) => JSON.parse(String(await bytesOf(team, user)));
+const objectOf = (team, user) => team.projections.detail(team.viewerOf(user), refOf(team));
+const detailOf = async (team, user) => JSON.parse(JSON.stringify(await objectOf(team, user)));
 
 test('a person gets the rows of their namespaces, and only kinds that have objects are reviewed elsewhere', async () => {
   const team = teamOn(namespaces(20));
@@ -34,7 +35,7 @@ test('a failed review denies, and the list is not called live', async () => {
     jobs: [],
     sync: { state: 'stale', problem: expect.stringContaining('could not be checked') },
   });
-  await expect(bytesOf(team, 'admin')).rejects.toMatchObject({ status: 403 });
+  await expect(objectOf(team, 'admin')).rejects.toMatchObject({ status: 403 });
   await pass(120);
   team.authorizer.state = 'answers';
   await pass(120);
@@ -96,7 +97,7 @@ test('people with the same rights share one judgement of a job, until it changes
   for (const user of ['ana', 'bo']) team.grant(user, 'team-0');
   team.grant('reader', 'team-0', { except: /^patch/ });
   const judgements = vi.spyOn(team.board, 'verdictOf');
-  expect(await bytesOf(team, 'ana')).toBe(await bytesOf(team, 'bo'));
+  expect(await objectOf(team, 'ana')).toBe(await objectOf(team, 'bo'));
   expect((await detailOf(team, 'ana')).actions.complete.denied).toBeUndefined();
   expect((await detailOf(team, 'reader')).actions.complete.denied).toContain('patch pytorchjobs.kubeflow.org/status');
   expect(judgements).toHaveBeenCalledTimes(1);
@@ -112,7 +113,7 @@ test('a job is open for a minute after it was read', async () => {
   team.grant('admin');
   const isOpen = () => team.projections.isOpen(refOf(team).id);
   expect(isOpen()).toBe(false);
-  await bytesOf(team, 'admin');
+  await objectOf(team, 'admin');
   expect(isOpen()).toBe(true);
   team.after(60);
   expect(isOpen()).toBe(false);
@@ -120,7 +121,7 @@ test('a job is open for a minute after it was read', async () => {
 
 test("a person's own request finds a right that was given ten seconds ago", async () => {
   const team = teamOn(['team-0']);
-  await expect(bytesOf(team, 'ana')).rejects.toMatchObject({ status: 403 });
+  await expect(objectOf(team, 'ana')).rejects.toMatchObject({ status: 403 });
   expect((await listOf(team, 'bo', ['team-0'])).jobs).toEqual([]);
   for (const user of ['ana', 'bo']) team.grant(user, 'team-0');
   await pass(11);

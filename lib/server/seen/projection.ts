@@ -1,7 +1,7 @@
 // The board as each person may see it. Every reply and every stream takes its jobs from here.
-import { perObject } from '@/lib/util/per-object';
 import { noSuchJob } from '@/lib/actions/missing-job';
 import type { Offers } from '@/lib/api/actions';
+import { NOT_READ_YET, placed } from '@/lib/api/clusters';
 import type { JobDetail, JobRef } from '@/lib/api/jobs';
 import { jobId } from '@/lib/api/paths';
 import type { RunView } from '@/lib/api/runs';
@@ -15,7 +15,8 @@ import { waitsInQueue } from '@/lib/model/queues/volcano-queue';
 import { detailOf, reportOf } from '@/lib/judge/views/detail';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { RunViews } from '@/lib/history/runs/live-views';
-import { withCaveats } from './caveats';
+import { whileReviewsAreLate, withCaveats } from './caveats';
+import type { ListPart } from './combined-list';
 import { holdsAny, offersWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
 import { RowVariants } from './row-variants';
@@ -40,8 +41,6 @@ interface OpenJob {
   /** Until the job is judged again. `cuts` is by hidden resources. */
   judged?: { whole: Verdict; cuts: Map<string, Cut> };
 }
-
-const bytesOf = perObject((detail: JobDetail) => Buffer.from(JSON.stringify(detail)));
 
 export class Projections {
   private readonly variants: RowVariants;
@@ -77,18 +76,24 @@ export class Projections {
     return new VisibleList(this.variants, viewer, namespaces, listener);
   }
 
-  /** `{ jobs, sync }` */
-  async jobsJson(viewer: Viewer, namespaces: readonly string[]): Promise<string> {
+  /** The rows as of now. After `withinMs`, those whose reviews have been answered. */
+  async list(viewer: Viewer, namespaces: readonly string[], withinMs?: number): Promise<ListPart> {
     const { fleet } = this;
     const syncNow = (): Sync => fleet.sync(viewer.person !== undefined);
     const before = syncNow();
     let wake = (): void => {};
+    let isLate = false;
+    const giveUp = (): void => {
+      isLate = true;
+      wake();
+    };
+    const deadline = withinMs === undefined ? undefined : setTimeout(giveUp, withinMs);
     viewer.retryDenials(namespaces);
     const list = this.openList(viewer, namespaces, { onRights: () => wake() });
     const judged = new Set<string>();
     const unsubscribe = fleet.subscribe((batch) => batch.judged.forEach((id) => judged.add(id)));
     try {
-      for (list.update(); list.isWaiting; judged.clear()) {
+      for (list.update(); list.isWaiting && !isLate; judged.clear()) {
         await new Promise<void>((resolve) => (wake = resolve));
         // Answers come in bursts, and one pass serves them all.
         await new Promise(setImmediate);
@@ -96,8 +101,9 @@ export class Projections {
       }
       // Reviews take time. The rows are live only if they were so both before and after.
       const sync = withCaveats(before.state === 'live' ? syncNow() : before, list.caveats);
-      return `{"jobs":[${Array.from(list.rows.values(), ({ json }) => json).join(',')}],"sync":${JSON.stringify(sync)}}`;
+      return { place: fleet.place, rows: list.rows, sync: list.isWaiting ? whileReviewsAreLate(sync) : sync };
     } finally {
+      clearTimeout(deadline);
       unsubscribe();
       list.close();
     }
@@ -107,10 +113,6 @@ export class Projections {
   async verdict(viewer: Viewer, ref: JobRef): Promise<{ whole: Verdict; seen: Verdict }> {
     const { whole, cut } = await this.cutFor(viewer, ref);
     return { whole, seen: cut.seen };
-  }
-
-  async detailJson(viewer: Viewer, ref: JobRef): Promise<Uint8Array<ArrayBuffer>> {
-    return bytesOf(await this.detail(viewer, ref));
   }
 
   /** People with the same rights get the same object. */
@@ -123,7 +125,7 @@ export class Projections {
     const past = await this.pastOf?.(whole, hidden);
     const known = cut.details.get(key);
     if (known && known.past === past) return known.detail;
-    const detail = { ...job, ...past, actions: withDenials(offers, denials) };
+    const detail = placed(this.fleet.place, { ...job, ...past, actions: withDenials(offers, denials) });
     cut.details.set(key, { detail, past });
     return detail;
   }
@@ -148,7 +150,7 @@ export class Projections {
     await viewer.require({ verb: 'list', resource: ref.resource }, ref.namespace);
     const kind = this.fleet.store.catalog.kindOf(ref.resource);
     const hidden = kind ? await viewer.hiddenFor(kind, ref.namespace) : [];
-    if (!this.fleet.isReady) throw new TrainwatchError('syncing', 'Trainwatch has not read the cluster yet.', 503);
+    if (!this.fleet.isReady) throw new TrainwatchError('syncing', NOT_READ_YET, 503);
     const judged = this.read(ref);
     if (!judged || (!judged.whole.subject.job && hidden.includes(PODS.resource))) throw noSuchJob(ref);
     const { whole, cuts } = judged;

@@ -5,7 +5,7 @@ import { PODS } from '@/lib/model/objects/resources';
 import { summaryOf } from '@/lib/judge/views/summary';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { MultiMap } from '@/lib/util/multi-map';
-import type { BoardRow } from '@/lib/fleet/board/transitions';
+import { rowWith, type BoardRow } from '@/lib/fleet/board/transitions';
 import { resourcesIn } from '@/lib/fleet/verdicts';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
 
@@ -66,7 +66,7 @@ export class RowVariants {
     if (seen?.id !== row.summary.id) return undefined;
     // Actions are decided from all objects, also those that this person may not see.
     const summary = arePodsHidden ? seen : { ...seen, actions: withDenials(row.summary.actions, denials) };
-    return { ...row, summary, json: JSON.stringify(summary) };
+    return rowWith(row, summary, this.fleet.place);
   }
 
   private verdictWithout(row: BoardRow, hidden: readonly string[]): Verdict | undefined {

@@ -24,8 +24,8 @@ export function copyInto(namespace, { items }) {
   return JSON.parse(text);
 }
 
-export function teamOn(where, { one = scene('pytorchjob-healthy-running'), watchesRbac = false } = {}) {
-  const fleet = boardOn({ now: one.now, items: where.flatMap((namespace) => copyInto(namespace, one)) });
+export function teamOn(where, { one = scene('pytorchjob-healthy-running'), watchesRbac = false, place = undefined } = {}) {
+  const fleet = boardOn({ now: one.now, items: where.flatMap((namespace) => copyInto(namespace, one)) }, place);
   const grants = new Set();
   const reviews = [];
   const authorizer = { state: 'answers' };
@@ -64,5 +64,7 @@ export function teamOn(where, { one = scene('pytorchjob-healthy-running'), watch
     return ({ isTold = true } = {}) => grants.delete(given) && isTold && tell();
   };
   const viewerOf = (user) => new Viewer({ reviewer, isInstalled: () => true }, { user, groups: [] });
-  return { ...fleet, projections: new Projections(fleet.board), reviews, authorizer, rbac, grant, viewerOf };
+  const cluster = { fleet: fleet.board, projections: new Projections(fleet.board) };
+  const askedBy = (user) => ({ cluster, viewer: viewerOf(user) });
+  return { ...fleet, cluster, projections: cluster.projections, reviews, authorizer, rbac, grant, viewerOf, askedBy };
 }

@@ -11,7 +11,7 @@ import type { Viewer } from '@/lib/access/viewer';
 export interface ListChanges {
   /** Each with the row that it replaces, if there was one. */
   updated: [row: BoardRow, old: BoardRow | undefined][];
-  removed: string[];
+  removed: BoardRow[];
 }
 
 export interface ListListener {
@@ -145,7 +145,7 @@ export class VisibleList {
     if (row) this.rows.set(id, row);
     if (row?.json === old?.json) return;
     if (row) changes.updated.push([row, old]);
-    else if (this.rows.delete(id)) changes.removed.push(id);
+    else if (old && this.rows.delete(id)) changes.removed.push(old);
     if (!row || !old) this.count(placeOf(id).namespace, row ? 1 : -1);
   }
 

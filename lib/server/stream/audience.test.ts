@@ -1,10 +1,10 @@
-import { createParser } from 'eventsource-parser';
 import { describe, expect, test } from 'vitest';
 import { copyInto, namespaces, pass, teamOn, fakeClockForEachTest } from '../seen/team.fixture';
 import { scene } from '@/lib/judge/scene.fixture';
 import { withDelta } from '@/lib/api/delta';
 import { parseJobId } from '@/lib/api/paths';
 import { Hub } from './hub';
+import { read } from './page.fixture';
 
 fakeClockForEachTest();
 
@@ -13,27 +13,10 @@ const idIn = (namespace) => `${namespace}/pytorchjobs.kubeflow.org/${SMALL.job.m
 
 function hubOn(count, options = {}) {
   const team = teamOn(namespaces(count), { one: SMALL, ...options });
-  const hub = new Hub(team.board, team.projections, 500, (error) => expect.fail(error));
+  const hub = new Hub([team.cluster], 500, (error) => expect.fail(error));
   const open = (user, asked = {}) =>
-    hub.open({ viewer: team.viewerOf(user), session: {}, namespaces: [], signal: new AbortController().signal, ...asked });
+    hub.open({ asked: [team.askedBy(user)], session: {}, namespaces: [], signal: new AbortController().signal, ...asked });
 
-  /** Keeps what a page would show. */
-  const read = (response) => {
-    const page = { events: [], jobs: new Map(), sync: undefined };
-    const parser = createParser({
-      onEvent({ event, data }) {
-        const body = JSON.parse(data);
-        if (event !== 'heartbeat') page.events.push({ event, ...body });
-        if (event === 'jobs') page.jobs.clear();
-        for (const job of body.jobs ?? body.updated ?? []) page.jobs.set(job.id, job);
-        for (const [id, delta] of body.deltas ?? []) page.jobs.set(id, withDelta(page.jobs.get(id), delta));
-        for (const id of body.removed ?? []) page.jobs.delete(id);
-        page.sync = event === 'sync' ? body : (body.sync ?? page.sync);
-      },
-    });
-    void response.body.pipeTo(new WritableStream({ write: (chunk) => parser.feed(Buffer.from(chunk).toString()) }));
-    return page;
-  };
   const watch = async (user, asked = {}) => {
     const page = read(open(user, asked));
     await pass(1);
@@ -359,7 +342,11 @@ test('a viewer that reads nothing for two minutes gives its place back', async (
 
 describe("a job's own stream", () => {
   const ref = parseJobId(idIn('team-0'));
-  const openJob = (team, user) => team.hub.openJob(team.viewerOf(user), ref, new AbortController().signal);
+  const openJob = (team, user) =>
+    team.hub.openJob(
+      { fleet: team.board, viewer: team.viewerOf(user), ref, read: () => team.projections.detail(team.viewerOf(user), ref) },
+      new AbortController().signal,
+    );
 
   test('has the job, and then at most two deltas a second, which add up to the job', async () => {
     const team = hubOn(1);
@@ -373,7 +360,9 @@ describe("a job's own stream", () => {
     const [{ event, ...first }, ...deltas] = page.events;
     expect([event, deltas.length]).toEqual(['detail', 5]);
     expect(Object.keys(deltas[0].fields)).toEqual(['pods']);
-    expect(deltas.reduce(withDelta, first)).toEqual(JSON.parse(await team.projections.detailJson(team.viewerOf('ana'), ref)));
+    expect(deltas.reduce(withDelta, first)).toEqual(
+      JSON.parse(JSON.stringify(await team.projections.detail(team.viewerOf('ana'), ref))),
+    );
   });
 
   test('is refused without the right, and sends nothing once the right has ended', async () => {

@@ -1,69 +1,54 @@
-// Viewers who are the same person and look at the same namespaces. Their events are made once.
+// Viewers who are the same person and look at the same clusters and namespaces. Their events are made once.
+import type { Viewer } from '@/lib/access/viewer';
+import { idAt } from '@/lib/api/clusters';
 import { deltaBetween } from '@/lib/api/delta';
 import type { JobDetail } from '@/lib/api/jobs';
-import { withCaveats } from '../seen/caveats';
-import type { Projections } from '../seen/projection';
-import { UNUSED_MS } from '@/lib/access/review-memory';
-import type { Viewer } from '@/lib/access/viewer';
-import type { ListChanges, VisibleList } from '../seen/visible-list';
-import { parseJobId } from '@/lib/api/paths';
-import type { Sync } from '@/lib/api/stream';
+import { parseJobId, splitId } from '@/lib/api/paths';
 import { groupBy } from '@/lib/util/collections';
+import { CombinedList, hasStaleRows, rowsOf } from '../seen/combined-list';
+import { syncOf } from '../seen/jobs-reply';
+import { AudiencePart } from './audience-part';
+import type { Feed } from './feed';
 import { changesFrame, frame, missedFrames, TOUCHED_MS, touchedFrame } from './frames';
 import type { JobsEvent } from './jobs-event';
 import type { Tab } from './tab';
-import type { Readers } from './readers';
 
 /** Reviews are answered in bursts, and one pass over the rows serves them all. */
 const GATHER_MS = 20;
-/** Rows that wait for a review longer than this are no longer called live. */
-const MAX_WAIT_MS = 3000;
-const NOTES_MS = 10_000;
-const ALL_ROWS_MS = UNUSED_MS - 60_000;
+/** The first rows wait this long for the other clusters' reviews, so that a list does not come in pieces. */
+const FIRST_ROWS_WAIT_MS = 400;
 
-const STILL_SYNCING = JSON.stringify({ state: 'syncing', notes: [] } satisfies Sync);
+export type Part = AudiencePart<Audience>;
 
 /** What all audiences share. */
 export interface Shared {
-  projections: Projections;
-  readers: Readers<Audience>;
   jobsEvent: JobsEvent;
-  /** The same object for as long as nothing in it changes. */
-  sync(viewer: Viewer): Sync;
   onFailure(error: unknown): void;
 }
 
 export class Audience {
   readonly tabs = new Set<Tab>();
 
-  private readonly list: VisibleList;
+  private readonly parts: Part[];
+  private readonly list: CombinedList;
   /** Rows that the person sees, and whose detail may have changed since they were last told. */
   private readonly touched = new Set<string>();
   private readonly toldAt = new Map<string, number>();
   /** What the jobs in focus looked like when their viewers were last told. */
   private readonly details = new Map<string, JobDetail | undefined>();
-  /** The first reviews have been answered. Until then, no row is sent. */
-  private isComplete = false;
-  private sent?: { json: string; isLive: boolean };
-  /** The source's sync as it was last looked at. Undefined makes the next check look again. */
-  private sourceSync?: Sync;
-  private waitingSince?: number;
+  private readonly openedAt = performance.now();
+  /** Undefined until the first rows may be sent. */
+  private syncJson?: string;
   private gathering?: NodeJS.Timeout;
-  private readonly doneAt = { notes: performance.now(), allRows: performance.now() };
 
   constructor(
     private readonly shared: Shared,
-    private readonly viewer: Viewer,
+    asked: readonly { feed: Feed<Part>; viewer: Viewer }[],
     namespaces: readonly string[],
   ) {
-    this.list = shared.projections.openList(viewer, namespaces, {
-      onRights: (namespace) => {
-        shared.readers.include(this, namespace);
-        this.gathering ??= setTimeout(() => this.takeRights(), GATHER_MS);
-      },
-      onClosed: (namespace, resource) => shared.readers.exclude(this, namespace, resource),
-    });
-    shared.readers.include(this);
+    const onRights = (): void => void (this.gathering ??= setTimeout(() => this.takeRights(), GATHER_MS));
+    this.parts = asked.map(({ feed, viewer }) => new AudiencePart<Audience>(this, feed, viewer, namespaces, onRights));
+    this.list = new CombinedList(this.parts);
   }
 
   add(tab: Tab): void {
@@ -73,44 +58,33 @@ export class Audience {
     this.catchUp(tab);
   }
 
-  /** Takes the ids of the rows that were judged again. */
-  take(judged: readonly string[]): void {
+  /** Takes the ids of the rows that were judged again, in each cluster. */
+  take(shares: readonly (readonly [Part, readonly string[]])[]): void {
     this.guarded(() => {
-      const { updated, removed } = this.list.update(judged);
-      for (const id of judged) if (this.list.rows.has(id)) this.touch(id);
-      if (updated.length + removed.length > 0 && this.isComplete) this.sendChanges({ updated, removed });
+      const shrunk = shares.filter(([part, judged]) => this.update(part, judged)).map(([part]) => part);
       // A failed review may have cost a row, which must not look like a deleted job.
-      if (removed.length > 0) this.tellSync();
+      this.send(shrunk);
     });
   }
 
   /** Call it a few times a second. */
   check(): void {
     this.guarded(() => {
-      if (this.isDue('notes', NOTES_MS)) {
-        this.list.outdateNotes();
-        this.sourceSync = undefined;
-      }
-      if (this.isDue('allRows', ALL_ROWS_MS)) {
-        this.list.outdateAll();
-        this.shared.readers.include(this);
-        this.take([]);
-      }
-      if (this.list.isWaiting || this.sourceSync !== this.shared.sync(this.viewer)) this.tellSync();
+      const shrunk = this.parts.filter((part) => part.outdateWhatIsDue() && this.update(part, []));
+      this.send(this.parts.filter((part) => part.isSyncInDoubt || shrunk.includes(part)));
       const touched = this.touched.size > 0 ? this.takeTouched() : [];
       if (touched.length > 0) this.broadcast(touchedFrame(touched), touched, ({ options }) => options.touched);
     });
   }
 
+  close(): void {
+    clearTimeout(this.gathering);
+    for (const part of this.parts) part.close();
+  }
+
   /** `ids` are those of the jobs that the event is about. */
   private broadcast(chunk: Uint8Array, ids: readonly string[], isFor: (tab: Tab) => unknown): void {
     for (const tab of this.tabs) if (isFor(tab)) tab.sendIfKeepingUp(chunk, ids);
-  }
-
-  close(): void {
-    clearTimeout(this.gathering);
-    this.list.close();
-    this.shared.readers.remove(this);
   }
 
   private guarded(work: () => void): void {
@@ -123,80 +97,83 @@ export class Audience {
     }
   }
 
-  private isDue(task: keyof Audience['doneAt'], intervalMs: number): boolean {
-    const now = performance.now();
-    if (now - this.doneAt[task] < intervalMs) return false;
-    this.doneAt[task] = now;
-    return true;
-  }
-
   private takeRights(): void {
     clearTimeout(this.gathering);
     this.gathering = undefined;
-    this.take([]);
-    this.guarded(() => this.tellSync());
+    this.guarded(() => {
+      for (const part of this.parts) this.update(part, []);
+      this.send(this.parts);
+    });
   }
 
-  private tellSync(): void {
-    const { isWaiting, caveats } = this.list;
-    this.waitingSince = isWaiting ? (this.waitingSince ?? performance.now()) : undefined;
-    const isLate = performance.now() - (this.waitingSince ?? Infinity) > MAX_WAIT_MS;
-    if (!this.isComplete && isWaiting) return isLate ? this.sendSync(STILL_SYNCING, false) : undefined;
-    if (!this.isComplete) for (const tab of this.tabs) tab.needsEverything = true;
-    this.isComplete = true;
-
-    this.sourceSync = this.shared.sync(this.viewer);
-    const sync = withCaveats(this.sourceSync, caveats);
-    // A stale state is sent at once. A live state waits for its rows.
-    if (sync.state !== 'live' || !isWaiting) return this.sendSync(JSON.stringify(sync), sync.state === 'live');
-    if (!isLate || !this.sent?.isLive) return;
-    const problem = 'The cluster is slow to check your rights, so some jobs may be out of date.';
-    this.sendSync(JSON.stringify({ ...sync, state: 'stale', problem } satisfies Sync), false);
+  /** Says whether a row has gone. */
+  private update(part: Part, judged: readonly string[]): boolean {
+    const changes = part.list.update(judged);
+    if (!part.isComplete) return false;
+    this.list.note(part, changes);
+    for (const id of judged) if (part.rows.has(id)) this.touched.add(idAt(part.place, id));
+    return changes.removed.length > 0;
   }
 
-  private sendSync(json: string, isLive: boolean): void {
-    if (json !== this.sent?.json) {
-      // Other notes mean other rights, which the detail of any job may show.
-      if (this.sent?.isLive && isLive) for (const id of this.list.rows.keys()) this.touch(id);
-      this.sent = { json, isLive };
-    }
+  /** Says whether it has changed. */
+  private updateSync(part: Part): boolean {
+    const [{ sync, isComplete }, wasStale] = [part, hasStaleRows(part)];
+    part.updateSync();
+    const isNew = part.isComplete && !isComplete;
+    if (isNew) for (const tab of this.tabs) tab.needsEverything = true;
+    if (part.place.isOneOfSeveral && (isNew || hasStaleRows(part) !== wasStale)) this.list.noteAll(part);
+    // Other notes mean other rights, which the detail of any job may show.
+    if (part.sync !== sync && sync?.state === 'live' && part.sync?.state === 'live')
+      for (const { id } of part.rows.values()) this.touched.add(id);
+    return isNew || part.sync !== sync;
+  }
+
+  /** Sends the rows that have changed, and then the sync if it has changed in one of these parts. */
+  private send(inDoubt: readonly Part[]): void {
+    const { parts } = this;
+    const hasNews = inDoubt.filter((part) => this.updateSync(part)).length > 0;
+    this.sendChanges();
+    if (this.syncJson === undefined) {
+      const waiting = parts.filter(({ sync }) => !sync).length;
+      if (waiting === parts.length || (waiting > 0 && performance.now() - this.openedAt < FIRST_ROWS_WAIT_MS)) return;
+    } else if (!hasNews) return;
+    this.syncJson = JSON.stringify(syncOf(parts));
     for (const tab of this.tabs) this.catchUp(tab);
   }
 
   /** Sends a tab the rows and the sync that it lacks, if it has room. */
   private catchUp(tab: Tab): void {
     const { needsEverything, missed, syncJson, options } = tab;
-    const { rows } = this.list;
-    const json = this.sent?.json;
+    const { list, syncJson: json } = this;
     if (json === undefined || !tab.connection.hasRoom) return;
     const { replay } = tab;
     tab.needsEverything = false;
     tab.missed = undefined;
     tab.syncJson = json;
     // Every row, sent to each viewer that is only a little behind, would put a busy server further behind.
-    if (needsEverything || (missed && !replay && missed.ids.size > rows.size / 2))
-      return tab.connection.send(...this.shared.jobsEvent.partsOf(this.isComplete ? [...rows.values()] : [], json));
+    if (needsEverything || (missed && !replay && missed.ids.size > list.size / 2))
+      return tab.connection.send(...this.shared.jobsEvent.partsOf(rowsOf(this.parts), json));
     // The rows go first, as the sync may call them live.
-    if (missed) tab.connection.send(replay ?? missedFrames([...missed.ids], rows, options));
+    if (missed) tab.connection.send(replay ?? missedFrames([...missed.ids], (id) => list.rowOf(id), options));
     if (json !== syncJson) tab.connection.send(frame('sync', json));
   }
 
-  private sendChanges(changes: ListChanges): void {
-    const changed = [...changes.updated.map(([{ summary }]) => summary.id), ...changes.removed];
-    for (const id of changed) this.touch(id);
+  private sendChanges(): void {
+    const { updated, removed: gone } = this.list.takeChanges();
+    const listening = [...this.tabs].filter(({ needsEverything }) => !needsEverything);
+    if (updated.length + gone.length === 0 || listening.length === 0) return;
+    const removed = gone.map(({ id }) => id);
+    const changed = [...updated.map(([{ id }]) => id), ...removed];
+    for (const id of changed) this.touched.add(id);
     // Each write is compressed and flushed on its own, so one that can go with the changes does.
     const touched = this.takeTouched();
-    for (const tabs of groupBy([...this.tabs], ({ options }) => `${options.touched} ${options.deltas}`).values()) {
+    for (const tabs of groupBy(listening, ({ options }) => `${options.touched} ${options.deltas}`).values()) {
       const options = tabs[0]?.options;
       const named = options?.touched ? touched : [];
-      const chunk = Buffer.concat([changesFrame(changes, options), ...(named.length > 0 ? [touchedFrame(named)] : [])]);
+      const chunk = Buffer.concat([changesFrame(updated, removed, options), ...(named.length > 0 ? [touchedFrame(named)] : [])]);
       const ids = [...changed, ...named];
       for (const tab of tabs) tab.sendIfKeepingUp(chunk, ids);
     }
-  }
-
-  private touch(id: string): void {
-    if (this.isComplete) this.touched.add(id);
   }
 
   /** The jobs that may be named in a `touched` event now, if someone wants one. */
@@ -217,9 +194,11 @@ export class Audience {
 
   /** Only a change that this person can see is told. */
   private async tellFocus(id: string): Promise<void> {
+    const own = splitId(id).id;
+    const part = this.parts.find(({ place }) => idAt(place, own) === id);
     // A job's id also stands for its orphans, while there is no such job.
-    const ref = (this.list.rows.has(id) || this.list.rows.has(`${id}/orphans`)) && parseJobId(id);
-    const detail = ref ? await this.shared.projections.detail(this.viewer, ref).catch(() => undefined) : undefined;
+    const ref = (part?.rows.has(own) || part?.rows.has(`${own}/orphans`)) && parseJobId(own);
+    const detail = ref ? await part?.feed.cluster.projections.detail(part.viewer, ref).catch(() => undefined) : undefined;
     const isNews = !this.details.has(id) || deltaBetween(this.details.get(id), detail);
     this.details.set(id, detail);
     if (!isNews) return;

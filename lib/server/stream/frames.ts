@@ -16,10 +16,14 @@ export function frame(name: keyof StreamEvents | keyof JobStreamEvents, json: st
 
 /** Every list that has the same two rows shares it. */
 const deltaJson = perObject((old: BoardRow) =>
-  perObject((row: BoardRow) => JSON.stringify([row.summary.id, deltaBetween(old.summary, row.summary) ?? { fields: {} }])),
+  perObject((row: BoardRow) => JSON.stringify([row.id, deltaBetween(old.summary, row.summary) ?? { fields: {} }])),
 );
 
-export function changesFrame({ updated, removed }: ListChanges, { deltas: takesDeltas }: StreamOptions = {}): Uint8Array {
+export function changesFrame(
+  updated: ListChanges['updated'],
+  removed: readonly string[],
+  { deltas: takesDeltas }: StreamOptions = {},
+): Uint8Array {
   const rows = mapDefined(updated, ([row, old]) => (takesDeltas && old ? undefined : row.json));
   const deltas = takesDeltas ? `,"deltas":[${mapDefined(updated, ([row, old]) => old && deltaJson(old)(row)).join()}]` : '';
   return frame('changes', `{"updated":[${rows.join()}],"removed":${JSON.stringify(removed)}${deltas}}`);
@@ -32,13 +36,13 @@ export function touchedFrame(ids: readonly string[]): Uint8Array {
 /** Stands for all events about these jobs that a viewer missed. */
 export function missedFrames(
   ids: readonly string[],
-  rows: ReadonlyMap<string, BoardRow>,
+  rowOf: (id: string) => BoardRow | undefined,
   { touched, focus }: StreamOptions,
 ): Uint8Array {
-  const updated = mapDefined(ids, (id) => rows.get(id)).map((row): ListChanges['updated'][number] => [row, undefined]);
-  const removed = ids.filter((id) => !rows.has(id));
+  const updated = mapDefined(ids, rowOf).map((row): ListChanges['updated'][number] => [row, undefined]);
+  const removed = ids.filter((id) => !rowOf(id));
   return Buffer.concat([
-    changesFrame({ updated, removed }),
+    changesFrame(updated, removed),
     ...(touched ? [touchedFrame(ids)] : []),
     ...(focus !== undefined && ids.includes(focus) ? [frame('job', JSON.stringify({ id: focus }))] : []),
   ]);

@@ -1,24 +1,22 @@
-// Fans the board out to viewers as server-sent events.
-import { isDeepStrictEqual } from 'node:util';
-import type { Projections } from '../seen/projection';
+// Fans the boards out to viewers as server-sent events.
 import type { Viewer } from '@/lib/access/viewer';
-import { HEARTBEAT_MS, type Session, type Sync } from '@/lib/api/stream';
+import { HEARTBEAT_MS, type Session, type StreamEvents } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
-import type { Fleet } from '@/lib/fleet/fleet';
-import { Audience, type Shared } from './audience';
-import { frame } from './frames';
-import { JobsEvent } from './jobs-event';
+import { Audience, type Part, type Shared } from './audience';
 import { Connection } from './connection';
-import { streamJob } from './job-stream';
+import { Feed, type Streamed } from './feed';
+import { frame } from './frames';
+import { streamJob, type JobStreamParts } from './job-stream';
+import { JobsEvent } from './jobs-event';
 import { Tab, type StreamOptions } from './tab';
-import type { JobRef } from '@/lib/api/jobs';
-import { Readers } from './readers';
 
 const CHECK_MS = 250;
 const RESET_READERS_MS = 60 * 60_000;
+/** A Fleet keeps its own batches this far apart. Those of several clusters are joined, so that they cost a viewer no more writes. */
+const BETWEEN_WRITES_MS = 100;
 
 export interface StreamRequest extends StreamOptions {
-  viewer: Viewer;
+  asked: readonly { cluster: Streamed; viewer: Viewer }[];
   session: Session;
   namespaces: readonly string[];
   signal: AbortSignal;
@@ -26,32 +24,30 @@ export interface StreamRequest extends StreamOptions {
 
 export class Hub {
   private readonly audiences = new Map<string, Audience>();
-  private readonly readers = new Readers<Audience>();
+  private readonly feeds: Feed<Part>[];
   private readonly shared: Shared;
-  /** By whether it leaves out the names of namespaces. */
-  private readonly syncs = new Map<boolean, Sync>();
   private readonly connections = new Set<Connection>();
-  /** The ids of rows that were touched, of which the viewers have not been told. */
-  private untold = new Set<string>();
+  private toldAt = -Infinity;
+  private telling?: NodeJS.Timeout;
 
   constructor(
-    private readonly fleet: Fleet,
-    projections: Projections,
+    clusters: readonly Streamed[],
     private readonly maxStreams: number,
     onFailure: (error: unknown) => void,
   ) {
-    const { readers } = this;
-    this.shared = { projections, readers, onFailure, jobsEvent: new JobsEvent(), sync: (viewer) => this.syncFor(viewer) };
-    fleet.subscribe(({ touched, isFirst, isPartial }) => {
-      for (const id of touched) this.untold.add(id);
-      // Each write costs every viewer a compression, so the slices of a long batch wait for its end, or for the next check.
-      if (isFirst) this.check();
-      else if (!isPartial) this.tell();
-    });
+    this.feeds = clusters.map((cluster) => new Feed(cluster));
+    this.shared = { onFailure, jobsEvent: new JobsEvent() };
+    for (const feed of this.feeds)
+      feed.cluster.fleet.subscribe(({ touched, isFirst, isPartial }) => {
+        feed.touch(touched);
+        // Each write costs every viewer a compression, so the slices of a long batch wait for its end, or for the next check.
+        if (isFirst) this.check();
+        else if (!isPartial) this.tellSoon();
+      });
     setInterval(() => this.check(), CHECK_MS).unref();
-    setInterval(() => readers.reset(), RESET_READERS_MS).unref();
+    setInterval(() => this.feeds.forEach(({ readers }) => readers.reset()), RESET_READERS_MS).unref();
     setInterval(() => {
-      const heartbeat = frame('heartbeat', JSON.stringify({ now: new Date(fleet.now()) }));
+      const heartbeat = frame('heartbeat', JSON.stringify(this.times));
       for (const connection of this.connections) connection.keepAlive(heartbeat);
     }, HEARTBEAT_MS).unref();
   }
@@ -60,13 +56,27 @@ export class Hub {
     return this.connections.size;
   }
 
-  open({ viewer, session, namespaces, signal, ...options }: StreamRequest): Response {
+  /** Each cluster's own. */
+  get times(): StreamEvents['heartbeat'] {
+    const all = this.feeds.map(({ cluster: { fleet } }) => ({
+      name: fleet.place.cluster,
+      now: new Date(fleet.now()).toISOString(),
+    }));
+    return { now: all[0]?.now ?? '', connected: all.length > 1 ? all : undefined };
+  }
+
+  open({ asked, session, namespaces, signal, ...options }: StreamRequest): Response {
     return this.respond(signal, (connection) => {
       this.tell();
-      this.refreshSyncs();
-      viewer.retryDenials(namespaces);
-      const key = JSON.stringify([viewer.person, namespaces]);
-      const audience = this.audiences.get(key) ?? new Audience(this.shared, viewer, namespaces);
+      const wanted = this.feeds.flatMap((feed) =>
+        asked.filter(({ cluster }) => cluster === feed.cluster).map(({ viewer }) => ({ feed, viewer })),
+      );
+      for (const { feed, viewer } of wanted) {
+        feed.refreshSyncs();
+        viewer.retryDenials(namespaces);
+      }
+      const key = JSON.stringify([wanted[0]?.viewer.person, wanted.map(({ feed }) => this.feeds.indexOf(feed)), namespaces]);
+      const audience = this.audiences.get(key) ?? new Audience(this.shared, wanted, namespaces);
       const tab = new Tab(connection, options);
       connection.onClose(() => {
         audience.tabs.delete(tab);
@@ -80,10 +90,9 @@ export class Hub {
   }
 
   /** It is refused as a read of the job would be. */
-  async openJob(viewer: Viewer, ref: JobRef, signal: AbortSignal): Promise<Response> {
-    const { projections } = this.shared;
-    const first = await projections.detail(viewer, ref);
-    return this.respond(signal, (connection) => streamJob(connection, first, { fleet: this.fleet, projections, viewer, ref }));
+  async openJob(job: JobStreamParts, signal: AbortSignal): Promise<Response> {
+    const first = await job.read();
+    return this.respond(signal, (connection) => streamJob(connection, first, job));
   }
 
   closeAll(): void {
@@ -104,30 +113,26 @@ export class Hub {
     return connection.response;
   }
 
+  private tellSoon(): void {
+    const waitMs = this.feeds.length > 1 ? this.toldAt + BETWEEN_WRITES_MS - performance.now() : 0;
+    if (waitMs <= 0) this.tell();
+    else this.telling ??= setTimeout(() => this.tell(), waitMs);
+  }
+
   private tell(): void {
-    const { untold } = this;
-    this.untold = new Set();
-    this.readers.share(untold).forEach((ids, audience) => audience.take(ids));
+    clearTimeout(this.telling);
+    this.telling = undefined;
+    const shares = new Map<Audience, [Part, string[]][]>();
+    for (const feed of this.feeds)
+      for (const share of feed.takeShares()) shares.set(share[0].owner, [...(shares.get(share[0].owner) ?? []), share]);
+    if (shares.size > 0) this.toldAt = performance.now();
+    shares.forEach((own, audience) => audience.take(own));
   }
 
   private check(): void {
     this.tell();
     if (this.audiences.size === 0) return;
-    this.refreshSyncs();
+    for (const feed of this.feeds) feed.refreshSyncs();
     this.audiences.forEach((audience) => audience.check());
-  }
-
-  private syncFor({ person }: Viewer): Sync {
-    const hidesNamespaces = person !== undefined;
-    const sync = this.syncs.get(hidesNamespaces) ?? this.fleet.sync(hidesNamespaces);
-    this.syncs.set(hidesNamespaces, sync);
-    return sync;
-  }
-
-  private refreshSyncs(): void {
-    for (const [hidesNamespaces, old] of this.syncs) {
-      const sync = this.fleet.sync(hidesNamespaces);
-      if (!isDeepStrictEqual(sync, old)) this.syncs.set(hidesNamespaces, sync);
-    }
   }
 }

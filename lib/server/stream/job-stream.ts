@@ -5,7 +5,6 @@ import type { JobDetail, JobRef } from '@/lib/api/jobs';
 import { jobId } from '@/lib/api/paths';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { perObject } from '@/lib/util/per-object';
-import type { Projections } from '../seen/projection';
 import type { Connection } from './connection';
 import { frame, TOUCHED_MS } from './frames';
 
@@ -19,12 +18,12 @@ const frameBetween = perObject((old: JobDetail) =>
 
 export interface JobStreamParts {
   fleet: Fleet;
-  projections: Projections;
   viewer: Viewer;
   ref: JobRef;
+  read(): Promise<JobDetail>;
 }
 
-export function streamJob(connection: Connection, first: JobDetail, { fleet, projections, viewer, ref }: JobStreamParts): void {
+export function streamJob(connection: Connection, first: JobDetail, { fleet, viewer, ref, read }: JobStreamParts): void {
   const id = jobId(ref);
   let sent = first;
   let isOutdated = true;
@@ -34,7 +33,7 @@ export function streamJob(connection: Connection, first: JobDetail, { fleet, pro
   async function sendNews(): Promise<void> {
     if (isBusy || !isOutdated || !connection.hasRoom) return;
     [isBusy, isOutdated] = [true, false];
-    const fresh = await projections.detail(viewer, ref).catch(() => undefined);
+    const fresh = await read().catch(() => undefined);
     if (!fresh) return connection.close();
     const news = frameBetween(sent)(fresh);
     sent = fresh;

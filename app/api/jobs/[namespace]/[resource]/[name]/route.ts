@@ -1,7 +1,13 @@
+import type { JobDetail } from '@/lib/api/jobs';
+import { askedBy } from '@/lib/server/asked';
+import { detailOf } from '@/lib/server/multikueue';
 import { rawJson } from '@/lib/server/replies';
-import { refOf } from '@/lib/server/requests';
-import { viewerRoute } from '@/lib/server/route';
+import { jobRoute } from '@/lib/server/route';
+import { perObject } from '@/lib/util/per-object';
 
-export const GET = viewerRoute(async ({ runtime, viewer, request, params }) =>
-  rawJson(await runtime.projections.detailJson(viewer, refOf(request, params))),
+/** People with the same rights get the same object. */
+const bytesOf = perObject((detail: JobDetail) => Buffer.from(JSON.stringify(detail)));
+
+export const GET = jobRoute(async ({ runtime, request, ref, ...asked }) =>
+  rawJson(bytesOf(await detailOf(asked, ref, () => askedBy(request, runtime.clusters)))),
 );

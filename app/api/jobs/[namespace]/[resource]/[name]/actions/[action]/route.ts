@@ -1,11 +1,12 @@
 import { noSuchJob } from '@/lib/actions/missing-job';
 import { planFor } from '@/lib/actions/plan';
 import type { JobRef } from '@/lib/api/jobs';
+import { splitId } from '@/lib/api/paths';
 import { TrainwatchError } from '@/lib/util/errors';
 import { wrongMethod } from '@/lib/server/guard';
 import { json } from '@/lib/server/replies';
-import { actionOf, confirmationOf, isSet, queryOf, refOf, type Params } from '@/lib/server/requests';
-import { route, viewerRoute } from '@/lib/server/route';
+import { actionOf, confirmationOf, isSet, queryOf } from '@/lib/server/requests';
+import { jobRoute, route } from '@/lib/server/route';
 import type { Runtime } from '@/lib/server/runtime';
 
 const REFUSALS = {
@@ -15,34 +16,39 @@ const REFUSALS = {
 };
 
 /** A plan reads the cluster itself, so it must be limited to the namespaces that the server was given. */
-function refToActOn({ settings: { namespaces } }: Runtime, request: Request, params: Params): JobRef {
-  const ref = refOf(request, params);
+function refToActOn({ settings: { namespaces } }: Runtime, ref: JobRef): JobRef {
   if (namespaces.length > 0 && !namespaces.includes(ref.namespace)) throw noSuchJob(ref);
   return ref;
 }
 
 /** Shows the plan. */
-export const GET = viewerRoute(async ({ runtime, viewer, request, params }) => {
-  const { fleet, actions } = runtime;
+export const GET = jobRoute(async ({ runtime, cluster, viewer, ref, request, params }) => {
+  const { fleet, actions } = cluster;
   const asked = {
-    ref: refToActOn(runtime, request, params),
+    ref: refToActOn(runtime, ref),
     action: actionOf(params),
     override: isSet(queryOf(request), 'override'),
     avoidNode: queryOf(request).get('avoidNode') ?? undefined,
     viewer,
   };
   if (actions) return json(await actions.preview(asked));
-  const { whole, seen } = await runtime.projections.verdict(viewer, asked.ref);
+  const { whole, seen } = await cluster.projections.verdict(viewer, asked.ref);
   const verdict = fleet.judge(whole.subject, { user: 'a person' });
-  return json({ ...planFor(asked.action, verdict, asked.override, runtime.place, seen).plan, denied: runtime.readOnlyBecause });
+  return json({ ...planFor(asked.action, verdict, asked.override, cluster.place, seen).plan, denied: cluster.readOnlyBecause });
 });
 
 /** Runs the plan that was confirmed. */
-export const POST = viewerRoute(async ({ runtime, viewer, request, params }) => {
-  const { actions, metrics } = runtime;
-  const asked = { ref: refToActOn(runtime, request, params), action: actionOf(params), viewer };
-  if (!actions || runtime.readOnlyBecause) throw new TrainwatchError('read-only', runtime.readOnlyBecause ?? '', 403);
+export const POST = jobRoute(async ({ runtime, cluster, viewer, ref, request, params }) => {
+  const { actions, metrics, place } = cluster;
+  const asked = { ref: refToActOn(runtime, ref), action: actionOf(params), viewer };
+  if (!actions || cluster.readOnlyBecause) throw new TrainwatchError('read-only', cluster.readOnlyBecause ?? '', 403);
   const { override, avoidNode, ...confirmation } = await confirmationOf(request);
+  if ((splitId(confirmation.planId).cluster ?? place.cluster) !== place.cluster)
+    throw new TrainwatchError(
+      'wrong-cluster',
+      `The plan was made for another cluster than ${place.cluster}. Nothing was written.`,
+      409,
+    );
   const conclusion = await actions.run({ ...asked, override, avoidNode }, confirmation);
   metrics.countAction(asked, conclusion);
   if (conclusion.is === 'ran') return json(conclusion.result);
