@@ -9,7 +9,16 @@ import { endedStatus } from '../../lib/sandbox/pod-status';
 import { restore } from '../../lib/sandbox/restore';
 import { inParallel, waitFor } from '../../lib/sandbox/waiting';
 import { type Entry, Etcd } from './etcd';
-import { BLANKS, kubeletStatus, pendingStatus, PODS_PER_JOB, specimenBystanders, specimenJob } from './specimens';
+import {
+  BLANKS,
+  BYSTANDERS_OWNERS,
+  kubeletStatus,
+  pendingStatus,
+  PODS_PER_JOB,
+  specimenBystanders,
+  specimenJob,
+  specimenNode,
+} from './specimens';
 
 /** `annotated` differs from `running` in nothing that is shown. */
 export type WorkerState = 'running' | 'pending' | 'annotated';
@@ -22,7 +31,8 @@ export interface GiantWorker {
   event(reason: string, message: string): Entry;
 }
 
-const STUCK_EVERY = 20;
+export const STUCK_EVERY = 20;
+const MOST_NODES = 5000;
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
 const pad = (number: number, width: number): string => String(number).padStart(width, '0');
@@ -39,7 +49,7 @@ function copyOf(specimen: Entry, index: number, namespace: string): Entry {
       .replace(UID, (uid) => hash(uid).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5'))
       .replaceAll(BLANKS.container, () => hash(specimen[0]))
       .replaceAll(BLANKS.number, `-${pad(index, 5)}`)
-      .replaceAll(BLANKS.node, `gpu-node-${pad(index % 5000, 4)}`)
+      .replaceAll(BLANKS.node, `gpu-node-${pad(index % MOST_NODES, 4)}`)
       .replaceAll(BLANKS.namespace, namespace);
   return [fill(specimen[0]), fill(specimen[1])];
 }
@@ -95,12 +105,21 @@ export class BenchCluster {
     await this.untilCached(this.namespaceOf(jobs - 1), `pods/${jobName(jobs - 1)}-worker-${PODS_PER_JOB - 2}`);
   }
 
+  /** The Nodes of the jobs with these numbers. */
+  async addNodes(from: number, to: number): Promise<void> {
+    const specimens = await this.takeOut([await this.plane.admin.create(specimenNode())]);
+    await this.stamp(from, Math.min(to, MOST_NODES), () => specimens);
+  }
+
   /** This many pods that belong to no job, and as many Events. */
   async addBystanders(count: number): Promise<void> {
-    const { pod, event } = specimenBystanders();
-    await restore(this.plane, [pod]);
-    const specimens = await this.takeOut([await this.startPod(pod), await this.plane.admin.create(event)]);
-    await this.stamp(0, count, () => specimens);
+    const specimens: Entry[][] = [];
+    for (const owner of BYSTANDERS_OWNERS) {
+      const { pod, event } = specimenBystanders(owner);
+      await restore(this.plane, [pod]);
+      specimens.push(await this.takeOut([await this.startPod(pod), await this.plane.admin.create(event)]));
+    }
+    await this.stamp(0, count, (index) => specimens[index % specimens.length] ?? []);
     await this.untilCached(this.namespaceOf(count - 1), `pods/web-${pad(count - 1, 5)}`);
   }
 
@@ -207,5 +226,6 @@ export class BenchCluster {
 }
 
 export function keyOf({ kind, metadata: { namespace, name } }: KubeObject): string {
+  if (kind === 'Node') return `/registry/minions/${name}`;
   return `/registry/${kind === 'PyTorchJob' ? 'kubeflow.org/' : ''}${kind.toLowerCase()}s/${namespace}/${name}`;
 }

@@ -22,7 +22,7 @@ export async function measureUnrelated(fleet: BenchCluster): Promise<Result[]> {
   await fleet.addBystanders(count);
   const among = await startOnce(fleet);
   say(`among them the start took ${figure(among.seconds, 's')} and peaked at ${figure(among.peakMb, 'MB')}`);
-  const measure = `Memory held beside ${figure(count)} unrelated pods and as many Events`;
+  const measure = `Memory held beside ${figure(count)} pods with no accelerator and as many Events`;
   return [ratioRow(measure, 'MB', among.heldMb, ['the fleet alone', alone.heldMb], 1.1)];
 }
 

@@ -19,6 +19,8 @@ export const MEASURES = [
   'scale',
   'largest',
   'idle',
+  'clusters',
+  'capacity',
   'team',
   'reviews',
   'admins',

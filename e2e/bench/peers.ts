@@ -29,9 +29,10 @@ export async function rawDownload(fleet: BenchCluster): Promise<{ seconds: numbe
   return { seconds: secondsSince(started), megabytes: bytes / 1e6 };
 }
 
-export async function runKubectl(program: string, fleet: BenchCluster): Promise<Run> {
+/** `what` must give a line for each job or its node, and for each pod. */
+export async function runKubectl(program: string, fleet: BenchCluster, what = ['pytorchjobs,pods']): Promise<Run> {
   const started = performance.now();
-  const child = spawn(program, ['get', 'pytorchjobs,pods', '-A'], {
+  const child = spawn(program, ['get', ...what, '-A'], {
     env: environment(fleet),
     stdio: ['ignore', 'pipe', 'inherit'],
   });

@@ -33,6 +33,9 @@ export function deploymentLimitMb(): number {
   return Number(amount) * (unit === 'G' ? 1024 : 1);
 }
 
+/** One cluster, or several. */
+export type Served = Pick<BenchCluster, 'kubeconfig' | 'jobs' | 'plane'>;
+
 export interface ServerOptions {
   /** Jobs beside the fleet's. */
   extraJobs?: number;
@@ -55,7 +58,7 @@ export class Server {
     readonly secondsToJudged: number,
   ) {}
 
-  static async start(fleet: BenchCluster, options: ServerOptions = {}): Promise<Server> {
+  static async start(fleet: Served, options: ServerOptions = {}): Promise<Server> {
     const { extraJobs = 0, kubeconfig = fleet.kubeconfig, args = [], admin } = options;
     const auth = admin ? ['--auth', 'header', '--metrics-port', String(await freePort())] : ['--auth', 'none'];
     const port = await freePort();
@@ -114,20 +117,17 @@ export class Server {
   }
 }
 
-export async function withServer<T>(
-  fleet: BenchCluster,
-  work: (server: Server) => Promise<T>,
-  options?: ServerOptions,
-): Promise<T> {
+export async function withServer<T>(fleet: Served, work: (server: Server) => Promise<T>, options?: ServerOptions): Promise<T> {
   const server = await Server.start(fleet, options);
   return work(server).finally(() => server.stop());
 }
 
 async function liveJobs(url: string, person?: string): Promise<JobSummary[] | undefined> {
-  const { jobs, sync } = (await (await fetch(`${url}api/jobs`, { headers: headersOf(person) })).json()) as {
-    jobs: JobSummary[];
-    sync: Sync;
-  };
+  const list = async (query: string) =>
+    (await (await fetch(`${url}api/jobs${query}`, { headers: headersOf(person) })).json()) as { jobs: JobSummary[]; sync: Sync };
+  // A server of several clusters is ready before all are live, and whole lists meanwhile would count as its start.
+  if ((await list('?namespace=default')).sync.state !== 'live') return undefined;
+  const { jobs, sync } = await list('');
   return sync.state === 'live' ? jobs : undefined;
 }
 

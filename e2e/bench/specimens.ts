@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type KubeflowJob, replicaSpecsOf, runningJob } from '../../lib/sandbox/kubeflow-jobs';
-import { eventOn, type KubeObject, MINUTE, type Pod, type PodStatus, timestamp } from '../../lib/sandbox/objects';
+import { eventOn, GPU, GPU_MODEL, type KubeObject, MINUTE, type Pod, type PodStatus, timestamp } from '../../lib/sandbox/objects';
 import { runningStatus } from '../../lib/sandbox/pod-status';
 
 export const PODS_PER_JOB = 10;
@@ -49,9 +49,37 @@ export function specimenJob(name: string, pods = PODS_PER_JOB): { job: KubeflowJ
   return { job: made.job, pods: made.pods.map((pod) => ({ ...pod, status: undefined })) };
 }
 
-/** A web server's pod and an Event about it: nothing to do with training. */
-export function specimenBystanders(): { pod: Pod; event: KubeObject } {
-  const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web-5d9f8', uid: randomUUID(), controller: true };
+export const GPUS_PER_NODE = 16;
+
+/** With the bulk of a real one: mostly its labels and its list of images. */
+export function specimenNode(): KubeObject {
+  const capacity = { cpu: '192', memory: '2048Gi', pods: '110', [GPU]: String(GPUS_PER_NODE) };
+  const features = Array.from({ length: 40 }, (_, index) => [`feature.node.kubernetes.io/cpu-cpuid.FEATURE${index}`, 'true']);
+  const labels = { ...Object.fromEntries(features), 'kubernetes.io/hostname': BLANKS.node, [GPU_MODEL]: 'NVIDIA-H100-80GB-HBM3' };
+  const conditions = ['MemoryPressure', 'DiskPressure', 'PIDPressure', 'Ready'].map((type) => ({
+    type,
+    status: type === 'Ready' ? 'True' : 'False',
+    lastHeartbeatTime: timestamp(STARTED_AT),
+    lastTransitionTime: timestamp(STARTED_AT),
+  }));
+  const images = Array.from({ length: 25 }, (_, index) => ({
+    names: [`example.com/image-${index}@${DIGEST}`, `example.com/image-${index}:1.0`],
+    sizeBytes: 2e9,
+  }));
+  const status = { capacity, allocatable: capacity, conditions, images };
+  return { apiVersion: 'v1', kind: 'Node', metadata: { name: BLANKS.node, labels }, status };
+}
+
+/** With an accelerator, a pod of the first would be counted under Capacity, and one of the others would have a row. */
+export const BYSTANDERS_OWNERS = [
+  { apiVersion: 'apps/v1', kind: 'ReplicaSet' },
+  { apiVersion: 'argoproj.io/v1alpha1', kind: 'Workflow' },
+  undefined,
+];
+
+/** A pod with no accelerator, and an Event about it: nothing to do with training. */
+export function specimenBystanders(type?: { apiVersion: string; kind: string }): { pod: Pod; event: KubeObject } {
+  const ownerReferences = type && [{ ...type, name: 'web-5d9f8', uid: randomUUID(), controller: true }];
   const metadata = {
     namespace: BLANKS.namespace,
     name: `web${BLANKS.number}`,
@@ -61,7 +89,7 @@ export function specimenBystanders(): { pod: Pod; event: KubeObject } {
   const pod: Pod = {
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { ...metadata, labels: { app: 'web', 'pod-template-hash': '5d9f8' }, ownerReferences: [owner] },
+    metadata: { ...metadata, labels: { app: 'web', 'pod-template-hash': '5d9f8' }, ownerReferences },
     spec: { nodeName: BLANKS.node, containers: [{ name: 'web', image: 'example.com/web:1.0' }] },
   };
   return {
