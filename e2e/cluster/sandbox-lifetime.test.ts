@@ -8,9 +8,9 @@ import { runBundled } from '../../lib/sandbox/child.fixture';
 import { ControlPlane } from '../../lib/sandbox/control-plane';
 import { waitFor } from '../support/cluster';
 
-const DEMO = `
+const demo = (clusters: number) => `
   import { startSandbox } from './index';
-  const sandbox = await startSandbox();
+  const sandbox = await startSandbox({ clusters: ${clusters} });
   process.once('SIGTERM', () => sandbox.stop());
   console.log('ready');`;
 
@@ -30,15 +30,16 @@ const processes = () =>
     .filter((line) => line.includes(folder));
 const leftBehind = () => [...processes(), ...readdirSync(folder)];
 
-async function startDemo() {
-  run = runBundled(DEMO, { TMPDIR: folder });
+async function startDemo(clusters = 1) {
+  run = runBundled(demo(clusters), { TMPDIR: folder });
   await waitFor('the demo', () => run.output || run.child.exitCode !== null, 170_000);
   expect(run.output).toBe('ready\n');
-  for (const name of ['etcd', 'kube-apiserver', 'kube-controller-manager']) expect(processes().join()).toContain(`/${name} `);
+  for (const name of ['etcd', 'kube-apiserver', 'kube-controller-manager'])
+    expect(processes().filter((line) => line.includes(`/${name} `))).toHaveLength(clusters);
 }
 
-test('stop() leaves no process and no file, and nothing that keeps Node running', async () => {
-  await startDemo();
+test('stop() leaves no process and no file of any cluster, and nothing that keeps Node running', async () => {
+  await startDemo(2);
   run.child.kill('SIGTERM');
   await expect.poll(() => run.child.exitCode, { timeout: 30_000 }).toBe(0);
   expect(leftBehind()).toEqual([]);
