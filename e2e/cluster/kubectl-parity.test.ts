@@ -327,6 +327,16 @@ describe('an expired auth-provider: oidc token', () => {
     expect([statSync(file).mode & 0o777, existsSync(`${file}.lock`)]).toEqual([0o600, false]);
   });
 
+  test('is renewed once for clusters that have the same user, also in copies of a file', async () => {
+    provider.tokenSeconds = 3600;
+    const file = expired();
+    const copy = write(readFileSync(file));
+    const seen = await Promise.all([file, file, copy].map(weSee));
+    expect([seen.map(({ userInfo }) => userInfo.username), provider.refreshes]).toEqual([[email, email, email], 1]);
+    expect(readFileSync(copy, 'utf8')).toBe(readFileSync(file, 'utf8'));
+    await expectBothToBe(email, file);
+  });
+
   test('is renewed while the kubeconfig is locked, and saved later', async () => {
     const file = expired();
     const before = readFileSync(file, 'utf8');

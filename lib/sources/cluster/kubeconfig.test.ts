@@ -100,3 +100,9 @@ test("in a pod, a context without a namespace gets the pod's", () => {
   enterPod();
   expect(findCluster({ kubeconfig: write('config', documentOf()) })).toMatchObject({ name: 'here', namespace: 'ml' });
 });
+
+test("in a pod, the context in-cluster is the pod's account, also beside a kubeconfig", async () => {
+  enterPod();
+  const config = findCluster({ kubeconfig: write('config', documentOf()), context: 'in-cluster' });
+  expect([config.context, (await config.logIn()).headers]).toEqual([undefined, { Authorization: 'Bearer pod-token' }]);
+});

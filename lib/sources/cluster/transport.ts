@@ -9,6 +9,7 @@ import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import { SocksProxyAgent } from 'socks-proxy-agent';
 import { hostOf, type Proxy } from './config/proxy';
 import { systemAuthorities } from './config/system-authorities';
+import { joinedLookup } from './lookup';
 
 export interface Route {
   server: URL;
@@ -74,7 +75,7 @@ export class Transport {
 
   request(url: URL, options: https.RequestOptions): http.ClientRequest {
     const protocol = this.route.server.protocol === 'http:' ? http : https;
-    const request = protocol.request(url, { ...options, ...this.tlsOptions, agent: this.agent });
+    const request = protocol.request(url, { ...options, ...this.tlsOptions, agent: this.agent, lookup: joinedLookup });
     request.setSocketKeepAlive(true, PROBE_AFTER_MS);
     // Until a proxy has answered there is no socket, so the request's own timeout is not running.
     const giveUp = (): boolean => request.emit('error', Object.assign(new Error('timed out'), { code: 'ETIMEDOUT' }));

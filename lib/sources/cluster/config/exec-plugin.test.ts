@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -31,6 +31,43 @@ test('one that has shown a prompt gets longer', async () => {
 
 test('output that is no ExecCredential is not quoted', async () => {
   await expect(run('echo hunter2')).rejects.toThrow(/^the plugin sh did not print an ExecCredential$/);
+});
+
+describe('the logins of several clusters', () => {
+  /** A script has its notes as $0, and notes whether it was given the terminal. */
+  function atTerminal() {
+    const folder = mkdtempSync(join(tmpdir(), 'trainwatch-logins-'));
+    const { isTTY } = process.stdin;
+    process.stdin.isTTY = true;
+    onTestFinished(() => {
+      process.stdin.isTTY = isTTY;
+      rmSync(folder, { recursive: true });
+    });
+    const notes = join(folder, 'notes');
+    const start = 'case $KUBERNETES_EXEC_INFO in *:true*) has=with;; *) has=without;; esac; echo "$1 $has" >> $0';
+    const logIn = (name, script, interactiveMode) => {
+      const args = ['-c', `${start}; ${script}; ${ANSWER}`, notes, name];
+      return runPlugin({ apiVersion: 'v1', command: 'sh', args, interactiveMode }, { file: '/kubeconfig' }, { name });
+    };
+    return { logIn, answer: () => writeFileSync(`${notes}.go`, ''), ran: () => readFileSync(notes, 'utf8').trim().split('\n') };
+  }
+  const WAITS = 'until [ -f $0.go ]; do sleep 0.05; done';
+
+  test('one has the terminal at a time, and only those that need it wait for it', async () => {
+    const { logIn, answer, ran } = atTerminal();
+    const waiting = [logIn('first', WAITS), logIn('always', 'true', 'Always'), logIn('password', '[ $has = with ] || exit 1')];
+    expect(await logIn('cloud', 'true')).toMatchObject({ token: 'abc' });
+    await expect.poll(() => ran().sort(), { timeout: 10_000 }).toEqual(['cloud without', 'first with', 'password without']);
+    answer();
+    await Promise.all(waiting);
+    expect(ran().slice(3)).toEqual(['always with', 'password with']);
+  });
+
+  test('those with the same user ask a person once', async () => {
+    const { logIn, ran } = atTerminal();
+    await Promise.all([logIn('ana', 'true'), logIn('ana', 'true')]);
+    expect(ran()).toEqual(['ana with']);
+  });
 });
 
 describe("kubectl's policy", () => {

@@ -6,8 +6,11 @@ import { basename, dirname, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import { jsonIn } from '@/lib/util/input';
+import { JoinedWork } from '@/lib/util/joined-work';
+import { tell } from '@/lib/util/terminal';
 import type { ExecFields } from './load';
 import { findCommand, requireAllowed } from './plugin-policy';
 
@@ -56,21 +59,53 @@ function kill(child: ChildProcess, hasOwnGroup: boolean): void {
   }
 }
 
-/** `file` is the kubeconfig. `cluster` is what `provideClusterInfo` hands to the plugin. */
+interface Call {
+  exec: ExecFields;
+  path: string;
+  /** What `provideClusterInfo` hands to the plugin. */
+  cluster?: object;
+  limits: PluginLimits;
+  user?: string;
+}
+
+/** Clusters with the same user need one login, and a person should be asked once. */
+const logins = new JoinedWork<PluginCredentials>();
+/** Of two plugins that read the terminal at once, either could get the other's password. */
+const terminal = pLimit(1);
+const users = new Set<string | undefined>();
+const endings = new Set<() => void>();
+process.on('exit', () => endings.forEach((end) => end()));
+
+/** One that can do without the terminal does not wait for it. */
+async function runInTurn(call: Call): Promise<PluginCredentials> {
+  const { command, interactiveMode } = call.exec;
+  if (interactiveMode === 'Always' && !process.stdin.isTTY)
+    throw new Error(`the plugin ${command} has interactiveMode: Always, and standard input is not a terminal`);
+  if (interactiveMode === 'Never' || !process.stdin.isTTY) return runOnce(call, false);
+  const withTerminal = (): Promise<PluginCredentials> => terminal(() => runOnce(call, true));
+  const isTaken = terminal.activeCount + terminal.pendingCount > 0;
+  return isTaken && interactiveMode !== 'Always' ? runOnce(call, false).catch(withTerminal) : withTerminal();
+}
+
+/** `file` is the kubeconfig, and `user` the entry in it. */
 export async function runPlugin(
   exec: ExecFields,
-  { file }: { file: string },
+  { file, user }: { file: string; user?: string },
   cluster: object,
   limits = LIMITS,
 ): Promise<PluginCredentials> {
-  const { apiVersion, command, interactiveMode } = exec;
+  const { command } = exec;
   const path = findCommand(basename(command) === command ? command : resolve(dirname(file), command));
   if (!path) throw new Error(`the plugin ${command} is not installed${exec.installHint ? `. ${exec.installHint.trim()}` : ''}`);
   requireAllowed(path);
-  const interactive = interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
-  if (interactiveMode === 'Always' && !interactive)
-    throw new Error(`the plugin ${command} has interactiveMode: Always, and standard input is not a terminal`);
-  const info = { apiVersion, kind: 'ExecCredential', spec: { interactive, ...(exec.provideClusterInfo && { cluster }) } };
+  users.add(user);
+  const call = { exec, path, cluster: exec.provideClusterInfo ? cluster : undefined };
+  return logins.run(JSON.stringify(call), () => runInTurn({ ...call, limits, user }));
+}
+
+async function runOnce({ exec, path, cluster, limits, user }: Call, interactive: boolean): Promise<PluginCredentials> {
+  const { apiVersion, command } = exec;
+  const info = { apiVersion, kind: 'ExecCredential', spec: { interactive, cluster } };
   const variables = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? '']));
   // A group can be ended whole, but it would lose the terminal, where a plugin may ask for a password.
   const detached = process.platform !== 'win32' && !process.stdin.isTTY && !process.stderr.isTTY;
@@ -83,6 +118,7 @@ export async function runPlugin(
   let errorText = '';
   const errorTextEnd = new Promise((done) => child.stderr.on('close', done));
   child.stderr.setEncoding('utf8').on('data', (piece: string) => {
+    if (!errorText && users.size > 1) tell(`The login of ${user} says:`);
     process.stderr.write(piece);
     errorText = (errorText + piece).slice(-ERROR_TEXT_KEPT);
   });
@@ -95,7 +131,7 @@ export async function runPlugin(
     throw new Error(`the plugin ${command} did not finish in time, and was ended`);
   };
 
-  process.on('exit', end);
+  endings.add(end);
   try {
     // Not 'close': a browser that the plugin has opened may keep its standard error open.
     const [output] = await Promise.race([Promise.all([text(child.stdout), once(child, 'exit')]), timeOut()]);
@@ -105,6 +141,6 @@ export async function runPlugin(
     throw new Error(`the plugin ${command} failed (${child.signalCode ?? `exit code ${child.exitCode}`})${said && `: ${said}`}`);
   } finally {
     finished.abort();
-    process.off('exit', end);
+    endings.delete(end);
   }
 }

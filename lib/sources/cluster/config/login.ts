@@ -84,7 +84,7 @@ async function identify(account: Account): Promise<Login> {
   }
   if (provider) throw new Error(`kubectl 1.26 removed the auth-provider ${provider}. Use the cluster's exec plugin`);
   if (!extras.exec || login.cert) return login;
-  const given = await runPlugin(extras.exec, extras, clusterInfo(account, login.ca));
+  const given = await runPlugin(extras.exec, { file: extras.file, user: user.name }, clusterInfo(account, login.ca));
   return { ca: login.ca, cert: given.cert, key: given.key, headers: bearer(given.token), renewAt: given.expiresAt };
 }
 

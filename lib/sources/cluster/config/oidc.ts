@@ -9,6 +9,7 @@ import type { User } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { messageOf } from '@/lib/util/errors';
 import { jsonIn } from '@/lib/util/input';
+import { JoinedWork } from '@/lib/util/joined-work';
 import { tell } from '@/lib/util/terminal';
 import { Transport } from '../transport';
 import { pemOf } from './files';
@@ -34,6 +35,9 @@ const providerReply = z.object({
 
 /** Tokens that could not be written to the kubeconfig, by the refresh token that is still there. */
 const unsaved = new Map<string, OidcTokens>();
+/** Several clusters can have one user, or files with copies of it, and many providers take a refresh token only once. */
+const refreshes = new JoinedWork<OidcTokens>();
+const renewalsOfFiles = new JoinedWork<OidcTokens>();
 
 export function expiryOf(token: string): number {
   const claims = jsonIn(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
@@ -98,15 +102,13 @@ async function save(file: string, usedToken: string, tokens: OidcTokens): Promis
   }
 }
 
-export async function oidcToken(file: string, user: User): Promise<string> {
-  // From the file as it is now: kubectl may have used the refresh token since, and many providers take each only once.
-  const settings: Settings = (loadFile(file).config.getUser(user.name) ?? user).authProvider?.config ?? {};
-  const stored = { 'id-token': settings['id-token'] ?? '', 'refresh-token': settings['refresh-token'] ?? '' };
-  const key = stored['refresh-token'];
-  let tokens = unsaved.get(key) ?? stored;
-  if (expiryOf(tokens['id-token']) < Date.now() + EXPIRY_MARGIN_MS)
-    tokens = await refresh(file, settings, tokens['refresh-token']);
-  if (tokens === stored) return tokens['id-token'];
+const isValid = (tokens: OidcTokens): boolean => expiryOf(tokens['id-token']) >= Date.now() + EXPIRY_MARGIN_MS;
+
+/** `key` is the refresh token in the file. */
+async function renew(file: string, settings: Settings, key: string): Promise<OidcTokens> {
+  const held = unsaved.get(key);
+  const refreshToken = held?.['refresh-token'] ?? key;
+  const tokens = held && isValid(held) ? held : await refreshes.run(refreshToken, () => refresh(file, settings, refreshToken));
   try {
     await save(file, key, tokens);
     unsaved.delete(key);
@@ -115,5 +117,14 @@ export async function oidcToken(file: string, user: User): Promise<string> {
       tell(`The renewed token was not saved in ${file}, so kubectl may need a new login: ${messageOf(error)}`);
     unsaved.set(key, tokens);
   }
-  return tokens['id-token'];
+  return tokens;
+}
+
+export async function oidcToken(file: string, user: User): Promise<string> {
+  // From the file as it is now: kubectl may have used the refresh token since.
+  const settings: Settings = (loadFile(file).config.getUser(user.name) ?? user).authProvider?.config ?? {};
+  const stored = { 'id-token': settings['id-token'] ?? '', 'refresh-token': settings['refresh-token'] ?? '' };
+  const key = stored['refresh-token'];
+  if (!unsaved.has(key) && isValid(stored)) return stored['id-token'];
+  return (await renewalsOfFiles.run(`${file}\n${key}`, () => renew(file, settings, key)))['id-token'];
 }
