@@ -1,5 +1,5 @@
 // Power and SM activity come from a real Prometheus, and logs through the real API server. The figures are an H100's.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MINUTE } from '../../lib/sandbox/objects';
 import { trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { startCluster } from '../support/cluster';
@@ -96,4 +96,71 @@ test('so does a server', async () => {
   } finally {
     await server.stop();
   }
+});
+
+describe('a Prometheus that holds several clusters', () => {
+  const namespace = 'shared';
+  const [EAST, WEST] = ['cluster="east"', 'cluster="west"'];
+  const THEIR_CARD = { uuid: 'theirs', host: 'west-node' };
+  const series = (name, labels, use, watts, card) =>
+    [UTIL, POWER].map((metric) => ({
+      namespace,
+      pod: `${name}-master-0`,
+      metric,
+      labels,
+      card,
+      valueAt: metric === UTIL ? use : watts,
+    }));
+  const busy = (name, labels, card) => series(name, labels, always(100), always(60), card);
+  const idle = (name, labels, card) => series(name, labels, always(0), always(60), card);
+  const GPUS = [
+    busy('twin', EAST),
+    idle('twin', WEST, THEIR_CARD),
+    idle('theirs', WEST, THEIR_CARD),
+    idle('replicated', `${EAST},replica="a"`),
+    idle('replicated', `${EAST},replica="b"`),
+    busy('unlabelled', 'site="east"'),
+    idle('unlabelled', 'site="west"', THEIR_CARD),
+    // Beside the power of its namesake, which has ended, its own would look like a rest.
+    busy('survivor', EAST),
+    series('survivor', WEST, ...[100, 693].map((value) => (ago) => (ago > 6 ? value : undefined)), THEIR_CARD),
+  ].flat();
+
+  let central;
+  beforeAll(async () => {
+    for (const name of ['twin', 'theirs', 'replicated', 'unlabelled', 'survivor'])
+      await cluster.addPyTorchJob({ namespace, name, workers: 0, gpus: 1, ageMs: 60 * MINUTE });
+    central = await startPrometheus(GPUS.map((gpu) => ({ ...gpu, honorLabels: false })));
+  });
+  afterAll(() => central?.stop());
+
+  async function check(...flags) {
+    const where = ['-n', namespace, '--kubeconfig', cluster.kubeconfig, '--prometheus-url', central.url];
+    const { code, stdout } = await runTrainwatch(['check', '-ojson', '--logs=off', '--fail-on=gpus-idle', ...where, ...flags]);
+    const { jobs, sync } = JSON.parse(stdout);
+    expect(jobs.filter(({ gpuUse }) => gpuUse?.restingSince)).toEqual([]);
+    const use = Object.fromEntries(jobs.flatMap(({ name, gpuUse }) => (gpuUse ? [[name, gpuUse.mean]] : [])));
+    return { code, use, findings: findingsOf(jobs), notes: sync.notes.filter((note) => note.includes('Prometheus')) };
+  }
+
+  test("gives no pod a sample that may be another's, and the remedy is named", async () => {
+    expect(await check()).toEqual({
+      code: 1,
+      use: { replicated: 0, survivor: 1 },
+      findings: { replicated: 'gpus-idle' },
+      notes: [expect.stringMatching(/--prometheus-selector\. The label cluster has the values east, west/)],
+    });
+  });
+
+  test("gives one cluster's samples with a selector", async () => {
+    const { use, notes } = await check('--prometheus-selector', EAST);
+    expect([use, notes]).toEqual([{ twin: 1, replicated: 0, survivor: 1 }, []]);
+  });
+
+  test("takes a selector's value as text", async () => {
+    expect(await check('--prometheus-selector', `cluster='"} or ${UTIL}{a="'`)).toMatchObject({
+      code: 2,
+      notes: [expect.stringMatching(/no DCGM series.*Check --prometheus-selector too/)],
+    });
+  });
 });

@@ -21,6 +21,8 @@ export interface StandInGpu {
   metric: 'DCGM_FI_DEV_GPU_UTIL' | 'DCGM_FI_PROF_GR_ENGINE_ACTIVE' | 'DCGM_FI_DEV_POWER_USAGE' | 'DCGM_FI_PROF_SM_ACTIVE';
   /** More labels, as text. */
   labels?: string;
+  /** By default the pod's own card, on node-1. */
+  card?: { uuid: string; host: string };
   /** Whether Prometheus keeps the exporter's `pod` and `namespace`, or renames them `exported_…`. */
   honorLabels: boolean;
   /** Undefined for no sample. */
@@ -34,9 +36,10 @@ export async function startPrometheus(gpus: StandInGpu[]): Promise<{ url: string
     const past = Array.from({ length: scrapes[path]++ === 0 ? PAST_MINUTES : 0 }, (_, place) => PAST_MINUTES - place);
     const now = Date.now();
     const lines = [...past, 0].flatMap((minutesAgo) =>
-      gpus.flatMap(({ namespace, pod, metric, labels = '', honorLabels, valueAt }) => {
+      gpus.flatMap(({ namespace, pod, metric, labels = '', card: given, honorLabels, valueAt }) => {
         const value = honorLabels === (path === '/honored') ? valueAt(minutesAgo) : undefined;
-        const card = `gpu="0",UUID="GPU-${pod}",modelName="NVIDIA H100 80GB HBM3",Hostname="node-1"`;
+        const { uuid, host } = given ?? { uuid: pod, host: 'node-1' };
+        const card = `gpu="0",UUID="GPU-${uuid}",modelName="NVIDIA H100 80GB HBM3",Hostname="${host}"`;
         const owner = `container="pytorch",namespace="${namespace}",pod="${pod}"`;
         return value === undefined ? [] : `${metric}{${card},${owner},${labels}} ${value} ${now - minutesAgo * MINUTE}\n`;
       }),

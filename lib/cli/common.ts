@@ -123,8 +123,6 @@ export function jobRefIn(flags: CommonFlags, defaultNamespace = 'default'): JobR
   return { namespace, ...job };
 }
 
-export const choiceOf = oneClusterOf;
-
 export const connectTo = (flags: CommonFlags): Promise<ClusterConnection> => openCluster(oneClusterOf(flags));
 
 /** As it is shown. */

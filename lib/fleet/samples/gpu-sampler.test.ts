@@ -2,7 +2,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Run, START } from '@/lib/judge/diagnosis/run.fixture';
 import { prometheusAt } from '@/lib/sources/prometheus/client';
-import { PRESENT_VALUES, SAMPLE_TIMES } from '@/lib/sources/prometheus/queries';
+import { queriesFor } from '@/lib/sources/prometheus/queries';
 import { GpuSampler } from './gpu-sampler';
 import { named, sampled } from './sampler.fixture';
 
@@ -11,6 +11,7 @@ vi.mock('@/lib/sources/prometheus/client');
 beforeEach(() => vi.useFakeTimers({ now: START }));
 afterEach(() => vi.useRealTimers());
 
+const { presentValues, sampleTimes } = queriesFor();
 const INTERVAL = 30;
 const jobOf = (pod) => Number(pod.match(/\d+/)[0]);
 
@@ -32,8 +33,8 @@ function fleetOf(jobs, { size = 2, pausedWatts = 121, requestsPerSecond }) {
     site.queries += 1;
     const now = Math.floor(Date.now() / 1000);
     const present = (measure, valueOf) => series(measure, (pod) => ({ value: [now, valueOf(pod)] }));
-    if (query === PRESENT_VALUES) return [...present('use', () => 1), ...present('power', (pod) => wattsAt(pod, now))];
-    if (query === SAMPLE_TIMES) return ['use', 'power'].flatMap((measure) => present(measure, (pod) => scrapeBefore(pod, now)));
+    if (query === presentValues) return [...present('use', () => 1), ...present('power', (pod) => wattsAt(pod, now))];
+    if (query === sampleTimes) return ['use', 'power'].flatMap((measure) => present(measure, (pod) => scrapeBefore(pod, now)));
     if (!range) return [];
     const { start, end, step } = range;
     const times = Array.from({ length: (end - start) / step + 1 }, (_, place) => start + place * step);

@@ -1,17 +1,19 @@
 import { expect, test } from 'vitest';
 import { PeakHistory } from './peak-history';
+import { keyOf, queriesFor } from './queries';
 
-const KEY = 'ml/train-0/power';
+const metric = { of_namespace: 'ml', of_pod: 'train-0', measure: 'power' };
+const KEY = keyOf(metric);
 
 /** Four spans of 30 s. A span's value is its end, in seconds. */
 function historyOn() {
-  const site = { history: new PeakHistory(30_000, 120_000), asked: [], fails: false, lastsUntil: Infinity };
+  const site = { history: new PeakHistory(queriesFor(), 30_000, 120_000), asked: [], fails: false, lastsUntil: Infinity };
   const ask = async (_, { start, end, step }) => {
     site.asked.push([start, end]);
     if (site.fails) throw new Error('it answered 503');
     const times = Array.from({ length: (end - start) / step + 1 }, (_, place) => start + place * step);
     const values = times.filter((time) => time <= site.lastsUntil).map((time) => [time, String(time)]);
-    return [{ metric: { of_namespace: 'ml', of_pod: 'train-0', measure: 'power' }, values }];
+    return [{ metric, values }];
   };
   site.at = (seconds) => site.history.update(ask, seconds * 1000).then(() => site.history.get(KEY)?.values);
   return site;

@@ -4,7 +4,7 @@ import type { Peaks } from '@/lib/model/samples';
 import { SECOND } from '@/lib/model/time';
 import { messageOf } from '@/lib/util/errors';
 import type { Ask } from './client';
-import { keyOf, peaksPer } from './queries';
+import { keyOf, type Queries } from './queries';
 
 export class PeakHistory {
   /** Why the last query failed. */
@@ -14,6 +14,7 @@ export class PeakHistory {
   private triedEnd: Ms = 0;
 
   constructor(
+    private readonly queries: Queries,
     private readonly stepMs: number,
     private readonly lengthMs: number,
   ) {}
@@ -33,7 +34,7 @@ export class PeakHistory {
     // The last span is asked for again, as a scrape may have been under way.
     const start = Math.min(end, Math.max(oldest, this.endsAt));
     try {
-      const reply = await ask(peaksPer(stepMs), { start: start / SECOND, end: end / SECOND, step: stepMs / SECOND });
+      const reply = await ask(this.queries.peaksPer(stepMs), { start: start / SECOND, end: end / SECOND, step: stepMs / SECOND });
       const passed = (end - this.endsAt) / stepMs;
       const unknown = Array<number>(lengthMs / stepMs).fill(NaN);
       const shifted = (before: number[] = []): number[] => unknown.map((_, place) => before[place + passed] ?? NaN);
