@@ -65,6 +65,45 @@ test('nothing fires on a healthy cluster, and two replicas do not double a count
   await expectRulesToGive({ ...unrecorded(3), ...unrecorded(3, 'b') }, { promql_expr_test: [firing(50, '.*ProbablyDown')] });
 });
 
+const inCluster = (cluster, series) =>
+  Object.fromEntries(
+    Object.entries(series).map(([name, values]) => [
+      name.replace(/\{|$/, (brace) => `{cluster="${cluster}"${brace ? ',' : '}'}`),
+      values,
+    ]),
+  );
+
+test('each cluster has its own alerts, and their counts are not added up', async () => {
+  const faults = FAULTS.filter(([name]) => !/Notifications|Absent/.test(name));
+  const series = Object.assign({}, ...faults.map(([, , one]) => one));
+  const exp_samples = faults.flatMap(([name]) =>
+    ['east', 'west'].map((cluster) => ({ labels: `{alertname="${name}",cluster="${cluster}"}`, value: 1 })),
+  );
+  const expr = 'count by (alertname, cluster) (last_over_time(ALERTS{alertstate="firing"}[40m]))';
+  await expectRulesToGive(
+    { ...inCluster('east', series), ...inCluster('west', series), ...inCluster('calm', HEALTHY) },
+    { promql_expr_test: [{ expr, eval_time: '40m', exp_samples }] },
+  );
+  await expectRulesToGive(
+    { ...inCluster('east', unrecorded(3)), ...inCluster('west', unrecorded(3)) },
+    { promql_expr_test: [firing(50, '.*ProbablyDown')] },
+  );
+});
+
+test('a cluster that has never answered is named and linked, although the others are healthy', () => {
+  const alert = {
+    exp_labels: { severity: 'warning', cluster: 'eu/west' },
+    exp_annotations: {
+      summary: 'Trainwatch cannot watch anything on eu/west, so its findings may be out of date.',
+      dashboard_url: 'http://127.0.0.1:3000/?cluster=eu%2Fwest',
+    },
+  };
+  return expectRulesToGive(
+    { ...inCluster('east', { ...HEALTHY, live: '1x60' }), ...inCluster('eu/west', { live: '0x60' }) },
+    { alert_rule_test: [{ eval_time: '6m', alertname: 'TrainwatchStale', exp_alerts: [alert] }] },
+  );
+});
+
 test.each([
   [{}, 'http://127.0.0.1:3000/'],
   [{ trainwatch_url: 'https://trainwatch.example.com/' }, 'https://trainwatch.example.com/'],
