@@ -38,12 +38,13 @@ const VIEWS: Record<TabName, (props: { job: JobDetail }) => ReactNode> = {
   yaml: JobYaml,
 };
 
+const hasCode = (error: unknown, code: string): boolean => error instanceof RequestError && error.code === code;
+
 /** Asking again would get the same answer, and what was read before must no longer show. */
-const isRefusal = (error: unknown): boolean => isMissing(error) || [400, 401, 403, 409].includes(httpStatusOf(error));
+const isRefusal = (error: unknown): boolean =>
+  isMissing(error) || hasCode(error, 'no-such-cluster') || [400, 401, 403, 409].includes(httpStatusOf(error));
 
-const isAmbiguous = (error: unknown): boolean => error instanceof RequestError && error.code === 'ambiguous';
-
-const isSyncing = (error: unknown): boolean => error instanceof RequestError && error.code === 'syncing';
+const isSyncing = (error: unknown): boolean => hasCode(error, 'syncing');
 
 /** The link to a job that is gone leads to its record. A link that names a run opens it live for as long as it is in the cluster. */
 async function readJob(id: string, run: string | undefined, signal: AbortSignal): Promise<JobDetail> {
@@ -69,7 +70,7 @@ function Unread({ error, onRetry }: { error: Error; onRetry(): void }): ReactNod
       </Placeholder>
     );
   }
-  if (httpStatusOf(error) === 400) {
+  if (httpStatusOf(error) === 400 || hasCode(error, 'no-such-cluster')) {
     return (
       <Placeholder icon="question" role="status" title="This link names no job" action={back}>
         {error.message}
@@ -138,7 +139,7 @@ export function JobPanel({ id, behind, listed, onAction }: JobPanelProps): React
       {!job && !error && <Loading>Reading the job…</Loading>}
       {!job &&
         error &&
-        (isAmbiguous(error) ? <WhichCluster id={id} listed={listed} /> : <Unread error={error} onRetry={refetch} />)}
+        (hasCode(error, 'ambiguous') ? <WhichCluster id={id} listed={listed} /> : <Unread error={error} onRetry={refetch} />)}
       {job && (
         <>
           <div className="grid gap-2 px-4 pb-2 empty:hidden">

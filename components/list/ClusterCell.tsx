@@ -6,6 +6,7 @@ import { KeepEnd } from '@/components/ui/KeepEnd';
 import type { JobSummary } from '@/lib/api/jobs';
 import { splitId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
+import { shortName } from '@/lib/judge/triage/clusters';
 import { COLUMNS } from './columns';
 
 /** Only with several clusters. */
@@ -17,25 +18,25 @@ export interface Place {
 
 function otherPart({ multiKueue }: JobSummary): { id: string; words: string; title: string } | undefined {
   if (!multiKueue?.other) return undefined;
-  const { cluster } = splitId(multiKueue.other);
+  const { cluster = '' } = splitId(multiKueue.other);
   return multiKueue.role === 'worker'
-    ? { id: multiKueue.other, words: `from ${cluster}`, title: `Submitted on ${cluster}, through MultiKueue` }
-    : { id: multiKueue.other, words: `to ${cluster}`, title: `MultiKueue runs it on ${cluster}` };
+    ? { id: multiKueue.other, words: `from ${shortName(cluster)}`, title: `Submitted on ${cluster}, through MultiKueue` }
+    : { id: multiKueue.other, words: `to ${shortName(cluster)}`, title: `MultiKueue runs it on ${cluster}` };
 }
 
 /** For a list that has no room for the column. */
 export function clusterInWords(job: JobSummary, { cluster, lag }: Place): string | undefined {
   const remark = lag ?? otherPart(job)?.words;
-  return cluster && remark ? `${cluster} (${remark})` : cluster;
+  return cluster && `${shortName(cluster)}${remark ? ` (${remark})` : ''}`;
 }
 
 export function ClusterCell({ job, cluster, lag, tabIndex }: Place & { job: JobSummary; tabIndex?: number }): ReactNode {
   if (!cluster) return null;
   const other = otherPart(job);
   return (
-    <div role="cell" data-keeps-colour title={cluster} className={cx(COLUMNS.cluster, 'leading-4.5')}>
+    <div role="cell" data-keeps-colour title={cluster} className={cx(COLUMNS.cluster, 'leading-4.5 text-muted')}>
       <KeepEnd>{cluster}</KeepEnd>
-      <span className="flex h-4 items-center gap-1 text-xs text-muted">
+      <span className="flex h-4 items-center gap-1 text-xs">
         {lag ? (
           <span className="flex items-center gap-1 font-medium text-warn">
             <Icon name="clock" size={12} />
@@ -43,7 +44,7 @@ export function ClusterCell({ job, cluster, lag, tabIndex }: Place & { job: JobS
           </span>
         ) : (
           other && (
-            <RunAnchor id={other.id} title={other.title} tabIndex={tabIndex} className="-my-1 truncate py-1 hover:underline">
+            <RunAnchor id={other.id} title={other.title} tabIndex={tabIndex} className="-my-1 link truncate py-1">
               {other.words}
             </RunAnchor>
           )

@@ -39,9 +39,9 @@ export function FilterMenu({
   );
 }
 
-/** Every view has it. With one cluster it shows only if a link has set it. */
+/** Every view has it. */
 export function ClusterMenu(): ReactNode {
   const names = useClusterNames();
   const chosen = useViewParam('cluster');
-  return (names ?? chosen) && <FilterMenu name="cluster" value={chosen} choices={names ?? []} />;
+  return names && <FilterMenu name="cluster" value={chosen} choices={names} />;
 }

@@ -79,6 +79,7 @@ export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPo
       ref={scroller}
       role="table"
       aria-label="Jobs"
+      data-several={clusters && ''}
       aria-rowcount={rows.length + 1}
       onPointerMove={(event) => onPointer({ id: rowIdAt(event.target) })}
       onPointerOver={(event) => onPointer({ id: rowIdAt(event.target) })}

@@ -4,7 +4,7 @@ import { Empty, Forbidden, Loading, Placeholder } from '@/components/ui/states';
 import type { JobList } from '@/lib/browser/feed';
 import { clearFilters } from '@/lib/browser/filters';
 import { freshnessOf, isCurrent, isPartlyCurrent, laggingIn } from '@/lib/browser/job-list';
-import { useClusterNames, useSession } from '@/lib/browser/session';
+import { useClusterNames } from '@/lib/browser/session';
 import { joined } from '@/lib/util/words';
 import { plural } from '@/lib/util/format';
 import { type Filters, hasFilters } from '@/lib/judge/triage/filters';
@@ -23,13 +23,12 @@ export function NoRows({
   namespace: string | undefined;
 }): ReactNode {
   const freshness = freshnessOf(list);
-  const session = useSession();
-  const clusters = useClusterNames() ?? [session?.cluster];
+  const clusters = useClusterNames();
   const where = `${namespace ? ` in ${namespace}` : ''}${filters.cluster ? ` on ${filters.cluster}` : ''}`;
   const partial = Boolean(list.sync?.notes.length || list.sync?.problem);
   const clear = <Button onClick={clearFilters}>Show all jobs</Button>;
 
-  if (session && filters.cluster && !clusters.includes(filters.cluster)) {
+  if (clusters && filters.cluster && !clusters.includes(filters.cluster)) {
     return <Placeholder icon="question" title={`This server shows no cluster called ${filters.cluster}`} action={clear} />;
   }
   if (isPartlyCurrent(list) && !isCurrent(freshness)) {

@@ -4,10 +4,10 @@ export const COLUMNS = {
   select: 'flex w-3.5 shrink-0 items-center',
   job: 'flex min-w-0 flex-[4] basis-24 gap-2 tablet:w-36 tablet:flex-none @4xl:max-w-80',
   /** Where it is left out, the cluster is named below the job. */
-  cluster: 'hidden w-22 shrink-0 @6xl:block',
+  cluster: 'hidden w-23 shrink-0 @6xl:block',
   inPlaceOfCluster: '@6xl:hidden',
   says: 'shrink-0 sm:w-25 sm:@7xl:w-28',
-  pods: 'min-w-0 shrink-0 items-center gap-2.5 overflow-hidden sm:hidden sm:w-44 sm:@xl:flex sm:@7xl:w-52 tablet:flex-1',
+  pods: 'min-w-0 shrink-0 items-center gap-2.5 overflow-hidden sm:hidden sm:w-44 sm:@xl:flex sm:@7xl:w-52 sm:in-data-several:w-44! tablet:flex-1',
   /** A tablet has room for one of the two. */
   podsReplaced: 'tablet:hidden!',
   findingInPlaceOfPods: 'tablet:flex! tablet:flex-1',

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { DeletedPane } from '@/components/history/DeletedPane';
 import { ListPane } from '@/components/list/ListPane';
 import { Button } from '@/components/ui/Button';
@@ -12,7 +12,7 @@ import { freshnessOf, isCurrent, listIn, useJobList } from '@/lib/browser/job-li
 import { useNotifications } from '@/lib/browser/notifications';
 import { useScopeName, useSession } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
-import { toggleView, useViewParam } from '@/lib/browser/view';
+import { setView, toggleView, useViewParam } from '@/lib/browser/view';
 import { waiterOf } from '@/lib/judge/triage/in-the-way';
 import type { BulkAction } from '@/lib/judge/triage/offers';
 import { Banners } from './Banners';
@@ -44,6 +44,12 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   const freshness = freshnessOf(list);
   const session = useSession();
   const scopeName = useScopeName();
+  // An alert's link may bring a Prometheus label `cluster` to a server that has only one.
+  const mayHaveOneCluster = cluster !== undefined && !session?.connected;
+  useEffect(() => {
+    if (mayHaveOneCluster && session) setView({ cluster: null });
+  }, [mayHaveOneCluster, session]);
+  const pane = mayHaveOneCluster ? undefined : view;
   useNotifications();
 
   const [dialog, setDialog] = useState<OpenDialog>();
@@ -101,9 +107,9 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
           <>
             <Banners list={list} onReconnect={reconnect} />
             <div className="relative flex min-h-0 flex-1">
-              {view === 'deleted' && <DeletedPane namespace={namespace} openJob={openJob} />}
-              {view === 'report' && overlays && <overlays.ReportPane namespace={namespace} openJob={openJob} />}
-              {view === 'capacity' && overlays && <overlays.CapacityPane list={list} openJob={openJob} />}
+              {pane === 'deleted' && <DeletedPane namespace={namespace} openJob={openJob} />}
+              {pane === 'report' && overlays && <overlays.ReportPane namespace={namespace} openJob={openJob} />}
+              {pane === 'capacity' && overlays && <overlays.CapacityPane list={list} openJob={openJob} />}
               {view !== 'deleted' && view !== 'report' && view !== 'capacity' && (
                 <ListPane
                   list={list}

@@ -118,10 +118,10 @@ export function Tools({ embedding, onHelp }: { embedding: Embedding; onHelp(): v
 export function Header({ children }: { children: ReactNode }): ReactNode {
   const session = useSession();
   return (
-    <header className="flex h-11 shrink-0 items-center gap-2 border-b pr-2 pl-4 sm:gap-3">
+    <header className="flex h-11 shrink-0 items-center gap-0.5 border-b pr-2 pl-4 sm:gap-3">
       <h1
         className={cx(
-          'flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight',
+          'flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight max-sm:mr-1.5',
           session && 'sm:border-r sm:pr-3',
         )}
       >

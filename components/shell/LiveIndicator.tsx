@@ -5,6 +5,7 @@ import { RelativeTime } from '@/components/ui/RelativeTime';
 import { ClusterContext } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
 import { type Freshness, freshnessOf, isPartlyCurrent, laggingIn, outdatedSince } from '@/lib/browser/job-list';
+import { shortName } from '@/lib/judge/triage/clusters';
 
 const LOOKS: Record<Freshness, { word: string; icon: IconName; look: string }> = {
   live: { word: 'Live', icon: 'dot', look: 'text-ok' },
@@ -37,7 +38,7 @@ export function LiveIndicator({ list }: { list: JobList }): ReactNode {
       <Icon name={icon} />
       <span role="status" data-testid="freshness" className="truncate">
         {word}
-        {isPartial && `: ${names.length > 1 ? `${names.length} clusters` : first.name}`}
+        {isPartial && `: ${names.length > 1 ? `${names.length} clusters` : shortName(first.name)}`}
       </span>
       <ClusterContext value={first?.name}>
         <RelativeTime

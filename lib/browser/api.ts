@@ -18,9 +18,9 @@ export class RequestError extends Error {
 /** 0 unless a server answered. */
 export const httpStatusOf = (error: unknown): number => (error instanceof RequestError ? error.status : 0);
 
-/** Trainwatch itself found no such thing. A gateway's 404 only says that the request did not reach Trainwatch. */
+/** Trainwatch looked, and found no such thing. It did not look if a gateway answered, or if it does not show that cluster. */
 export function isMissing(error: unknown): error is RequestError {
-  return error instanceof RequestError && error.status === 404 && error.code !== 'bad-gateway';
+  return error instanceof RequestError && error.status === 404 && !['bad-gateway', 'no-such-cluster'].includes(error.code);
 }
 
 /** Fires when any request finds that the login has ended. */

@@ -71,6 +71,8 @@ export function startFeed(client: QueryClient, namespace: string | undefined): F
     } else if (name === 'sync') {
       flush();
       publish({ sync: data });
+      // A job's view says whether its cluster is live, and a link without a cluster may now have one meaning.
+      if (data.clusters) void client.invalidateQueries({ queryKey: ['job'] });
     } else if (name === 'touched') {
       // A job's id also stands for its orphans, while there is no such job.
       const ids = new Set(data.ids.flatMap((id) => [id, withoutOrphans(id)]));

@@ -8,6 +8,12 @@ export const clusterOf = ({ id }: Pick<JobSummary, 'id'>): string | undefined =>
 /** Ends a name with ` on CLUSTER`, if there are several. */
 export const onCluster = (name: string, cluster: string | undefined): string => (cluster ? `${name} on ${cluster}` : name);
 
+const LONGEST_NAME = 18;
+
+/** For where there is little room. A cloud's names for its clusters differ at the end. */
+export const shortName = (cluster: string): string =>
+  cluster.length > LONGEST_NAME ? `…${cluster.slice(1 - LONGEST_NAME)}` : cluster;
+
 /** A filter from the time of one cluster names none, and then matches in each. */
 export const isNamedBy = (id: string, filter: string): boolean => id === filter || splitId(id).id === filter;
 

@@ -57,6 +57,7 @@ export function unseenInWords({ unseen: { seconds, periods }, since, until }: Re
   const gaps = named.map((one) => onCluster(`${formatDuration(lengthOf(one))} from ${formatExact(one.from)}`, one.cluster));
   const share = formatShare(Math.min(1, (seconds * 1000) / lengthOf({ from: since, to: until })));
   const when = gaps.length > 0 ? `: ${joined(long.length > GAPS_NAMED ? [...gaps, 'shorter times'] : gaps)}` : '';
+  if (periods.some(({ cluster }) => cluster)) return `For ${share} of this period, Trainwatch did not see every cluster${when}.`;
   return `Trainwatch did not see ${share} of this period${when}.`;
 }
 
