@@ -1,5 +1,6 @@
 import { QueryClient, QueryObserver } from '@tanstack/react-query';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { idIn } from '@/lib/api/paths';
 import { job } from '@/lib/judge/triage/job.fixture';
 import { getJson } from './api';
 import { now } from './clock';
@@ -142,5 +143,32 @@ test('a job that changes faster than it loads is still read to the end, and once
   reads[0]('first');
   await wait();
   expect([client.getQueryData(['job', a.id]), reads.length]).toEqual(['first', 2]);
+  stop();
+});
+
+test('each cluster has its own clock, which follows the heartbeat', async () => {
+  const at = (time) => `2026-03-01T${time}Z`;
+  const beat = (west) => ({
+    now: at('12:00:00'),
+    connected: [
+      { name: 'east', now: at('12:00:00') },
+      { name: 'west', now: at(west) },
+    ],
+  });
+  await send('session', beat('11:50:00'));
+  await wait(3000);
+  expect([now('east'), now('west')]).toEqual([at('12:00:03'), at('11:50:03')].map(Date.parse));
+  await send('heartbeat', beat('13:00:00'));
+  expect(now('west')).toBe(Date.parse(at('13:00:00')));
+});
+
+test('a job is read again for its own orphans, and not for its namesake in another cluster', async () => {
+  const queryFn = vi.fn(async () => 'detail');
+  const id = idIn('arn:aws:eks:cluster/west', a.id);
+  const stop = new QueryObserver(client, { queryKey: ['job', id], queryFn }).subscribe(() => {});
+  await send('touched', { ids: [idIn('east', a.id)] });
+  expect(queryFn).toHaveBeenCalledTimes(1);
+  await send('touched', { ids: [`${id}/orphans`] });
+  expect(queryFn).toHaveBeenCalledTimes(2);
   stop();
 });

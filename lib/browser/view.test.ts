@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { idIn } from '@/lib/api/paths';
 import { dashboardAddress } from './dashboard-address';
 import { readParentMessage } from './embedding';
 import { changedSearch, jobViewChange } from './view';
@@ -28,3 +29,10 @@ test.each([null, 'text', { type: 'parent-connected', value: null }, { type: 'nam
     expect(readParentMessage(data)).toBeUndefined();
   },
 );
+
+test.each(['west', 'arn:aws:eks:eu:1:cluster/a,b'])('the id of a job on %s survives the address, also Kubeflow’s', (cluster) => {
+  const job = idIn(cluster, 'n/r/j');
+  const address = dashboardAddress('/trainwatch/', changedSearch('', { cluster, job }), 'n');
+  expect(address).toContain(':n/r/j&');
+  expect(Object.fromEntries(new URL(address, 'https://example.com').searchParams)).toEqual({ cluster, job, ns: 'n' });
+});
