@@ -211,6 +211,7 @@ test('history, report and metrics cover all or one, and what was stored before i
   await expect.poll(() => idsIn('')).toEqual([westId('broken'), westId('earlier'), eastId('broken')]);
   expect(await idsIn('cluster=east')).toEqual([eastId('broken')]);
   expect(await idsIn(`job=${encodeURIComponent(westId('broken'))}`)).toEqual([westId('broken')]);
+  expect((await server.get(`api/history?job=ml/${JOBS}/broken`)).error.code).toBe('ambiguous');
   const { jobs, next } = await server.get('api/history?limit=2');
   expect(await idsIn(`after=${encodeURIComponent(next)}`)).toEqual([westId('earlier')]);
   for (const { uid, id } of jobs) expect((await server.get(`api/history/${uid}`)).id).toBe(id);

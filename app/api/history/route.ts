@@ -1,10 +1,12 @@
 import { HISTORY_PAGE } from '@/lib/api/history';
 import { splitId } from '@/lib/api/paths';
 import { historyPage } from '@/lib/history/pages';
+import { ambiguous } from '@/lib/server/asked';
 import { json } from '@/lib/server/replies';
 import { namespacesOf, queryOf } from '@/lib/server/requests';
 import { viewerRoute } from '@/lib/server/route';
 import { badRequest } from '@/lib/util/errors';
+import { joined } from '@/lib/util/words';
 
 const LONGEST_SEARCH = 500;
 
@@ -29,5 +31,8 @@ export const GET = viewerRoute(async ({ asked, request }) => {
     });
     return { place, ...found };
   });
-  return json(historyPage(await Promise.all(parts), limit, after));
+  const found = await Promise.all(parts);
+  const having = found.filter(({ records }) => records.length > 0).map(({ place }) => place.cluster);
+  if (job !== undefined && having.length > 1) throw ambiguous(`${joined(having)} each have records of a job of this name.`);
+  return json(historyPage(found, limit, after));
 });
