@@ -1,5 +1,6 @@
 // A job that MultiKueue runs. The manager's has `managedBy`. The worker's copy has none, only a label.
 import type { MultiKueuePart } from '@/lib/api/jobs';
+import { fields, text } from '../objects/loose';
 import type { Reading, Subject } from '../subject';
 
 const MANAGER = 'kueue.x-k8s.io/multikueue';
@@ -16,6 +17,8 @@ export function whyNotOnWorker(subject: Subject): string | undefined {
 }
 
 export function multiKueuePartOf({ subject, model, workload }: Reading): MultiKueuePart | undefined {
-  const role = model.managedBy === MANAGER ? 'manager' : subject.job && isOnWorker(subject) && 'worker';
+  // Pods, and Jobs of older versions, have no `managedBy`. Their Workload says where they were sent.
+  const isManager = model.managedBy === MANAGER || text(fields(workload?.object.status).clusterName);
+  const role = isManager ? 'manager' : subject.job && isOnWorker(subject) && 'worker';
   return role ? { role, workload: workload?.object.name ?? subject.job?.allLabels[WORKLOAD_LABEL] } : undefined;
 }
