@@ -16,6 +16,7 @@ import type { Subject } from '@/lib/model/subject';
 import { Store, type Selection } from '@/lib/fleet/store/store';
 import type { World } from '@/lib/fleet/verdicts';
 import { CATALOG } from '@/lib/model/kinds/catalog';
+import { RAY_CLUSTERS } from '@/lib/model/kinds/ray/job';
 import { findDependents } from './dependents';
 import { readOriginal } from './original';
 import { Requests, type ReadOptions } from './requests';
@@ -59,13 +60,14 @@ export class FreshReader {
   }
 
   async read(ref: JobRef, search: Search, isConfirmed: boolean): Promise<FreshRead> {
-    const kind = CATALOG.kindOf(ref.resource);
+    const kind = CATALOG.kindOfRow(ref.resource);
     if (!kind) throw noSuchJob(ref);
     const discovery = await discover(this.client, CATALOG.watchedGroups, this.discovery);
     this.discovery = discovery;
     const newRequests = (options?: ReadOptions): Requests => new Requests(this.client, discovery, this.rules, ref, options);
     const requests = newRequests({ isConfirmed });
-    const first = await requests.get(kind);
+    const getJob = async (): Promise<KubeObject | undefined> => (kind.knownByPods ? undefined : requests.get(kind));
+    const first = await getJob();
     const searchFor = search === 'selective' && !ref.orphans ? first : undefined;
     await Promise.all([
       this.listFamily(requests, kind, searchFor),
@@ -76,7 +78,7 @@ export class FreshReader {
     const usesClaims = requests.objects.some((object) => object.is === 'pod' && object.claimNames);
     await this.listEach(requests, [...(kind.companionTypes ?? []), ...(usesClaims ? [RESOURCE_CLAIMS] : [])], searchFor);
     const guests = await this.possibleGuests(requests.objects, newRequests());
-    const second = await requests.get(kind);
+    const second = await getJob();
 
     const world = this.worldOf(discovery, kind, requests.listed);
     const fleet = this.fleetOf(world, requests.objects, second);
@@ -145,7 +147,7 @@ export class FreshReader {
   private async listFamily(requests: Requests, kind: JobKind, searchFor?: KubeObject): Promise<void> {
     await Promise.all([
       this.getParents(requests, kind),
-      this.listEach(requests, [...kind.childTypes, ...QUEUE_TYPES], searchFor),
+      this.listEach(requests, [...(kind.knownByPods ? [RAY_CLUSTERS] : kind.childTypes), ...QUEUE_TYPES], searchFor),
     ]);
     await this.listEach(requests, [PODS], searchFor);
   }

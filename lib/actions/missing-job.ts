@@ -3,8 +3,11 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import type { JobRef } from '@/lib/api/jobs';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import type { KubeObject } from '@/lib/model/objects/types';
+import { CATALOG } from '@/lib/model/kinds/catalog';
 
 export function noSuchJob({ resource, name }: JobRef): TrainwatchError {
+  if (!CATALOG.kindOf(resource))
+    return notFound(`This namespace has no pod with an accelerator that is shown under ${resource} ${name}.`);
   return notFound(`This namespace has no ${resource} called ${name}, and no pods that one left behind.`);
 }
 

@@ -67,15 +67,17 @@ export class Planner {
   /** With `confirmedId`, the plan is about to run, and the rights are reviewed again. */
   async plan(request: ActionRequest, user: string, confirmedId?: string): Promise<FreshPlan> {
     const { ref, action, override, viewer } = request;
-    for (const resource of [ref.resource, PODS.resource]) await viewer.require({ verb: 'list', resource }, ref.namespace);
+    const own = CATALOG.listedAs(ref.resource);
+    for (const resource of [own, PODS.resource]) await viewer.require({ verb: 'list', resource }, ref.namespace);
     // Its plan shows the manifest.
-    if (action === 'runAgain') await viewer.require({ verb: 'get', resource: ref.resource }, ref.namespace);
+    const mayCopy = action === 'runAgain' && CATALOG.kindOf(ref.resource) !== undefined;
+    if (mayCopy) await viewer.require({ verb: 'get', resource: ref.resource }, ref.namespace);
     checkAvoidNode(request);
     // The objects are read after the logs, so that they are fresh for the write.
     const withLogs = await this.withLogs(request);
     for (let tries = 0; tries < TRIES; tries += 1) {
       const read = await this.read(request, confirmedId !== undefined);
-      const needsOriginal = action === 'runAgain' && read.after.job !== undefined;
+      const needsOriginal = mayCopy && read.after.job !== undefined;
       const original = needsOriginal ? await this.reader.originalOf(read, request.avoidNode) : undefined;
       if (needsOriginal && !original) continue;
       const judge = (subject: Subject, hidden?: string[]): Verdict => read.fleet.judge(subject, { user, hidden, original });

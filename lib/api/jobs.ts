@@ -136,6 +136,11 @@ export interface JobSummary {
   /** The kind as people say it: `Volcano Job`, where `kind` is just `Job`. */
   kindLabel: string;
   resource: string;
+  /**
+   * It is no job kind, and is shown under the top of its pods' owner chain. It has no disagreement and no action, and the right to
+   * list pods shows it. Its state is `Unknown` once all its pods have ended and do not show a result.
+   */
+  knownByPods?: true;
   /** The controller that writes this job's status. */
   operator: string;
   namespace: string;

@@ -5,6 +5,7 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
 import { DEFAULT_NAMING } from '@/lib/model/objects/ownership';
 import { parseLabelSelector, type LabelTest } from '@/lib/util/label-selector';
+import { otherResourceNamed } from '@/lib/model/workloads/kind';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { openCluster } from '@/lib/server/origin';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
@@ -108,12 +109,12 @@ export function refuseArguments({ positionals }: CommonFlags): void {
 export function jobNamedIn({ positionals }: CommonFlags): { resource: string; name: string } {
   const [type = '', name, ...rest] = positionals.flatMap((word) => word.split('/'));
   if (!name || rest.length > 0) throw usageError('Name one job, as in tfjob/resnet.');
-  const kind = CATALOG.kindByAnyName(type);
-  if (!kind)
+  const resource = CATALOG.kindByAnyName(type)?.resource ?? otherResourceNamed(type);
+  if (!resource)
     throw usageError(
-      `"${type}" is not a kind of training job. Use one of ${CATALOG.kinds.map(({ resource }) => resource).join(', ')}.`,
+      `"${type}" is not a kind of training job. Use one of ${CATALOG.kinds.map((kind) => kind.resource).join(', ')}, pod, or KIND.GROUP for another workload.`,
     );
-  return { resource: kind.resource, name };
+  return { resource, name };
 }
 
 export function jobRefIn(flags: CommonFlags, defaultNamespace = 'default'): JobRef {

@@ -9,6 +9,7 @@ import { SECOND } from '@/lib/model/time';
 import { reportOf, type JobReport } from '@/lib/judge/views/detail';
 import type { ClusterFleet } from '@/lib/fleet/cluster-fleet';
 import { tell } from '@/lib/util/terminal';
+import { listedAs } from '@/lib/model/kinds/catalog';
 import { unreadIn } from './check-cluster';
 import type { JobTest } from './fail-on';
 
@@ -22,12 +23,14 @@ export interface Ending {
 }
 
 const DELETED: Ending = { outcome: 'unknown', message: 'The job was deleted before it was seen to finish.' };
+const PODS_GONE: Ending = { outcome: 'unknown', message: 'Its pods have gone, and did not show how it ended.' };
 
 function endingOf({ reading }: Verdict, job: JobReport, failsOn: JobTest): Ending | undefined {
   if (!reading) return { outcome: 'unknown', message: `The job could not be judged. ${job.error}` };
   const { state } = reading.model;
   if (state === 'Failed') return { outcome: 'failed', message: 'The job failed.' };
   if (failsOn(job)) return { outcome: 'finding', message: 'The job has a finding that --fail-on names.' };
+  if (reading.model.isDormant) return { outcome: 'unknown', message: reading.model.note ?? '' };
   if (state !== 'Succeeded') return undefined;
   if (job.findings.some(({ code }) => FINDINGS[code].doubtsOutcome))
     return { outcome: 'unknown', message: 'The job says Succeeded, but its pods or its other conditions say otherwise.' };
@@ -66,7 +69,7 @@ export class JobWatcher {
     if (!this.uid && sync.problem) throw new TrainwatchError('no-answer', sync.problem);
     if (!this.uid) throw missingJob(ref, partNamed(fleet, ref));
     if (!verdict && !fleet.isDeleted(this.uid, ref)) return this.whyUnseen();
-    if (!verdict || uid !== this.uid) return DELETED;
+    if (!verdict || uid !== this.uid) return this.job?.knownByPods ? PODS_GONE : DELETED;
 
     this.job = reportOf(verdict);
     for (const { code, message } of this.job.findings) this.tellOnce(`${code}: ${message}`, code);
@@ -81,7 +84,7 @@ export class JobWatcher {
     const { resource, namespace } = this.ref;
     return {
       outcome: 'unknown',
-      message: `You may no longer list ${resource} in ${namespace}, so the job cannot be followed. It may still run.`,
+      message: `You may no longer list ${listedAs(resource)} in ${namespace}, so the job cannot be followed. It may still run.`,
     };
   }
 

@@ -116,6 +116,6 @@ export class Fleet {
 
   /** A row also goes when the right to list it does. */
   isDeleted(uid: string | undefined, { resource, namespace }: Pick<JobRef, 'resource' | 'namespace'>): boolean {
-    return !this.source.isWithheld(resource, namespace) && !(uid && this.store.has(uid));
+    return !this.source.isWithheld(this.store.catalog.listedAs(resource), namespace) && !(uid && this.store.has(uid));
   }
 }

@@ -123,11 +123,12 @@ async function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, setti
   const { subject, isOver } = notes;
   const hasFinished = isFinished(notes.summary.state);
   const rules = CATALOG.trimRules(settings.accelerators, settings.naming);
+  const outline = subject.kind.knownByPods && subject.job;
   const restored = (objects: readonly Parameters<typeof restore>[0][]): Promise<Fields[]> =>
-    mapInSlices(objects, (one) => restore(one, rules));
+    mapInSlices(objects, (one) => restore(one, rules, outline));
   const recorded = (kind: string): Fields[] => earlier?.items.filter((item) => item.kind === kind) ?? [];
 
-  const noted = await mapInSlices(notes.gone, ({ member, at }) => ({ item: restore(member, rules), at }));
+  const noted = await mapInSlices(notes.gone, ({ member, at }) => ({ item: restore(member, rules, outline), at }));
   const gone = await inSlice(() => goneItems(subject, earlier, noted, rules));
   const asOf = timeOf(notes, gone, now);
   const belonging = gone.filter(({ item, at }) => isOver && (asOf - at <= WENT_WITH_JOB_MS || (hasFinished && isEndedPod(item))));
@@ -158,7 +159,12 @@ async function contentsOf(notes: JobNotes, earlier: JobRecord | undefined, setti
   );
   return {
     asOf,
-    items: [...(await restored(subject.job ? [subject.job] : [])), ...members, ...events.map(({ item }) => item), ...nodes],
+    items: [
+      ...(await restored(subject.job && !outline ? [subject.job] : [])),
+      ...members,
+      ...events.map(({ item }) => item),
+      ...nodes,
+    ],
     deleted: Object.fromEntries(gone.flatMap(({ item, at }) => (kept.has(uidIn(item)) ? [[uidIn(item), iso(at)]] : []))),
     earlierPods,
     logs: logs.filter(({ podUid }) => kept.has(podUid)),
@@ -192,7 +198,7 @@ export async function assemble(
   const now = settings.now();
   const { asOf, items, ...contents } = await contentsOf(notes, earlier, settings, now);
   const findings = mergeSpans(earlier?.evidence.findings ?? [], notes.findings, now);
-  const job = items.find((item) => uidIn(item) === uid);
+  const job = items.find((item) => (notes.subject.kind.knownByPods ? isPod(item) : uidIn(item) === uid));
   const annotations = namingAnnotations(fields(job?.metadata).annotations, settings.naming ?? DEFAULT_NAMING);
   const record: JobRecord = {
     trainwatch: {

@@ -34,7 +34,7 @@ export async function conclude(
     trainwatch: {
       ...head,
       restsOn: [...new Set([...head.restsOn, ...resourcesIn(open.subject)])],
-      job: pastRow({ ...row, progress: head.job.progress ?? row.progress }, evidence.findings),
+      job: pastRow({ ...row, createdAt: head.job.createdAt, progress: head.job.progress ?? row.progress }, evidence.findings),
       diagnosisWithoutLogs: diagnosis?.fromLogs && withoutLogs.diagnosis && briefOf(withoutLogs.diagnosis),
     },
     evidence: { ...evidence, diagnosis, logs: withQuotedLines(evidence.logs, diagnosis) },

@@ -13,6 +13,7 @@ import { filterJobs } from '@/lib/judge/triage/filters';
 import { DEFAULT_NAMING, ownershipOf } from '@/lib/model/objects/ownership';
 import { PODS } from '@/lib/model/objects/resources';
 import type { Ownership } from '@/lib/model/objects/types';
+import { listedAs } from '@/lib/model/kinds/catalog';
 import type { JobRecord, RecordHead } from '@/lib/sources/dumps/record';
 import type { Losses } from './losses';
 import type { NamespaceUids } from './namespace-uids';
@@ -174,7 +175,8 @@ export class History {
 
   /** Someone who has rights only in the namespace may not read the records of an earlier namespace of its name. */
   private async isTheirNamespace(viewer: Viewer, { namespaceUid, job }: Head): Promise<boolean> {
-    if (!namespaceUid || (await viewer.mayRead({ verb: 'list', resource: job.resource }, undefined)) === 'allowed') return true;
+    if (!namespaceUid || (await viewer.mayRead({ verb: 'list', resource: listedAs(job.resource) }, undefined)) === 'allowed')
+      return true;
     return (await this.sources.namespaceUids?.(job.namespace)) === namespaceUid;
   }
 
@@ -183,7 +185,7 @@ export class History {
     const { namespace = '', resource = '' } = heads[0]?.job ?? {};
     const { namespaces } = this.settings;
     if (namespaces.length > 0 && !namespaces.includes(namespace)) return 'denied';
-    const outcome = await viewer.mayRead({ verb: 'list', resource }, namespace);
+    const outcome = await viewer.mayRead({ verb: 'list', resource: listedAs(resource) }, namespace);
     if (outcome !== 'allowed') return outcome;
     if (heads[0] && !(await this.isTheirNamespace(viewer, heads[0]))) return 'denied';
     const resources = [...new Set(heads.flatMap(({ restsOn }) => restsOn))];

@@ -2,6 +2,7 @@
 import type { Verdict } from '@/lib/judge/judge';
 import { MINUTE, SECOND } from '@/lib/model/time';
 import type { Log } from '@/lib/util/log';
+import { listedAs } from '@/lib/model/kinds/catalog';
 import type { Batch } from '@/lib/fleet/board/board';
 import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import type { Transition } from '@/lib/fleet/board/transitions';
@@ -169,7 +170,7 @@ export class Recorder {
       const notes = this.notes.get(id);
       const isHere = notes && (state === 'Deleted' || notes.subject.job?.uid === head.uid);
       if (this.isClosed || head.goneAt || isHere || (cluster ?? head.cluster) !== head.cluster) continue;
-      if (this.fleet.source.isListed(resource, namespace) && this.fleet.isDeleted(head.uid, head.job))
+      if (this.fleet.source.isListed(listedAs(resource), namespace) && this.fleet.isDeleted(head.uid, head.job))
         await this.writer.markGone(fileName).catch(() => {});
     }
     if (this.hasCaughtUp) return;

@@ -3,6 +3,7 @@ import { fields, type Fields } from '@/lib/model/objects/loose';
 import type { TrimRules } from '@/lib/model/objects/trim';
 import type { ClusterEvent, ClusterNode, Container, Exit, KubeObject, Meta, Pod } from '@/lib/model/objects/types';
 import { iso, SECOND } from '@/lib/model/time';
+import { RECORDED_TOP } from '@/lib/model/workloads/top';
 import { UNNAMED_GPU } from '@/lib/sources/dumps/record';
 
 const unlessEmpty = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
@@ -32,10 +33,16 @@ function metadataOf(meta: Meta): Fields {
   };
 }
 
-/** Which container asked for what is not kept, so the first has it all. */
-function containersOf(names: readonly string[], gpus: number, resource = UNNAMED_GPU, more: Fields = {}): Fields[] {
+/** Which container asked for what is not kept, so one has it all. */
+function containersOf(
+  names: readonly string[],
+  gpus: number,
+  resource = UNNAMED_GPU,
+  more: Fields = {},
+  main = names[0],
+): Fields[] {
   const resources = gpus > 0 ? { limits: { [resource]: String(gpus) } } : undefined;
-  return names.map((name, index) => (index === 0 ? { name, resources, ...more } : { name }));
+  return names.map((name) => (name === main ? { name, resources, ...more } : { name }));
 }
 
 function terminated({ code, reason, message, startedAt, at }: Exit): Fields {
@@ -52,7 +59,21 @@ function containerStatus({ name, state, reason, message, startedAt, exit, previo
   };
 }
 
-function restorePod(pod: Pod, rules: TrimRules): Fields {
+/** The pod then also says what its workload's object would. */
+function asPartOf({ apiVersion, kind, name, uid }: KubeObject, pod: Pod, kept: Fields): Fields {
+  return {
+    labels: { ...fields(kept.labels), ...pod.profile?.labels },
+    annotations: {
+      ...fields(kept.annotations),
+      ...pod.profile?.annotations,
+      [RECORDED_TOP]: JSON.stringify({ apiVersion, kind, name, uid }),
+    },
+  };
+}
+
+function restorePod(pod: Pod, rules: TrimRules, outline?: KubeObject): Fields {
+  const kept = labelsAndAnnotations(pod, rules);
+  const gpuContainer = outline && pod.profile?.container;
   const { deletionAt, deletionAskedAt, initContainerNames, podGroup, draResource } = pod;
   const init = pod.containers.filter((container) => container.init);
   const sidecars = init.filter(({ name }) => !initContainerNames.includes(name));
@@ -62,7 +83,7 @@ function restorePod(pod: Pod, rules: TrimRules): Fields {
     kind: pod.kind,
     metadata: {
       ...metadataOf(pod),
-      ...labelsAndAnnotations(pod, rules),
+      ...(outline ? asPartOf(outline, pod, kept) : kept),
       deletionGracePeriodSeconds: deletionAt && (deletionAt - (deletionAskedAt ?? deletionAt)) / SECOND,
     },
     spec: {
@@ -77,7 +98,13 @@ function restorePod(pod: Pod, rules: TrimRules): Fields {
         ...initContainerNames.map((name) => ({ name })),
         ...sidecars.map(({ name }) => ({ name, restartPolicy: 'Always' })),
       ]),
-      containers: containersOf(pod.containerNames, pod.gpus, pod.claimed ? undefined : (pod.gpuResource ?? draResource), shm),
+      containers: containersOf(
+        pod.containerNames,
+        pod.gpus,
+        pod.claimed ? undefined : (pod.gpuResource ?? draResource),
+        shm,
+        gpuContainer,
+      ),
     },
     status: {
       phase: pod.phase,
@@ -127,8 +154,9 @@ function restoreNode({ name, uid, isCordoned, problems, capacity, allocatable }:
   };
 }
 
-export function restore(object: Pod | KubeObject | ClusterEvent | ClusterNode, rules: TrimRules): Fields {
-  if (object.is === 'pod') return restorePod(object, rules);
+/** `outline` is for the pods of a workload that is known only by them. */
+export function restore(object: Pod | KubeObject | ClusterEvent | ClusterNode, rules: TrimRules, outline?: KubeObject): Fields {
+  if (object.is === 'pod') return restorePod(object, rules, outline);
   if (object.is === 'event') return restoreEvent(object);
   if (object.is === 'node') return restoreNode(object);
   const { apiVersion, kind, allLabels: labels, status } = object;

@@ -34,7 +34,7 @@ export function rowWithout({ job, diagnosisWithoutLogs }: RecordHead, hidden: re
   const { state, phase, stateSince, deletionAt, disagrees, gpusWasted, actions, sweep, replicas, nodes, gpusHeld } = job;
   return {
     ...{ id, apiVersion, kind, kindLabel, resource, operator, namespace, name, owner, team, labels, createdAt },
-    ...{ state, phase, stateSince, deletionAt, disagrees, gpusWasted, actions, findings },
+    ...{ state, phase, stateSince, deletionAt, disagrees, gpusWasted, actions, findings, knownByPods: job.knownByPods },
     ...(hidden.includes(PODS.resource) ? { replicas: [], gpusHeld: 0 } : { sweep, replicas, nodes, gpusHeld }),
   };
 }

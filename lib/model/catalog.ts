@@ -9,7 +9,9 @@ import { safeNamesOf } from './objects/safe-fields';
 import type { TrimRules } from './objects/trim';
 import type { Labels, Member, ResourceType } from './objects/types';
 import { DEFAULT_NAMING, type Naming } from './objects/ownership';
-import { TOP_LABELS } from './workloads/top';
+import { NAMED_OTHER_KINDS, otherKindAt } from './workloads/kind';
+import { SHAPE_ANNOTATIONS, SHAPE_LABELS } from './workloads/shapes';
+import { TOP_ANNOTATIONS, TOP_LABELS } from './workloads/top';
 
 interface Typed {
   apiVersion: string;
@@ -28,7 +30,7 @@ function labelsOf(member: Member): Labels {
 
 /** The resources that a verdict on a job of this kind rests on. Optional ones are left out, so that none can hold a finding back. */
 export function resourcesBehind(kind: JobKind): string[] {
-  return [kind, ...kind.childTypes, ...QUEUE_TYPES, PODS, EVENTS].map(({ resource }) => resource);
+  return [...(kind.knownByPods ? [] : [kind]), ...kind.childTypes, ...QUEUE_TYPES, PODS, EVENTS].map(({ resource }) => resource);
 }
 
 export class Catalog {
@@ -48,6 +50,16 @@ export class Catalog {
 
   kindOf(resource: string): JobKind | undefined {
     return this.byResource.get(resource);
+  }
+
+  /** The kind of any row with this resource, also of a workload that is known only by its pods. */
+  kindOfRow(resource: string): JobKind | undefined {
+    return this.kindOf(resource) ?? otherKindAt(resource);
+  }
+
+  /** What is listed to find a row with this resource, and so what a person must have the right to. */
+  listedAs(resource: string): string {
+    return this.kindOf(resource) ? resource : PODS.resource;
   }
 
   watchedTypeOf(object: Typed): ResourceType | undefined {
@@ -74,11 +86,18 @@ export class Catalog {
 
   trimRules(accelerators: readonly string[], naming: Naming = DEFAULT_NAMING): TrimRules {
     return {
-      labelKeys: new Set([KUEUE_QUEUE_LABEL, ...TOP_LABELS, ...this.kinds.flatMap(({ labelKeys }) => labelKeys)]),
+      labelKeys: new Set([
+        KUEUE_QUEUE_LABEL,
+        ...TOP_LABELS,
+        ...SHAPE_LABELS,
+        ...this.kinds.flatMap(({ labelKeys }) => labelKeys),
+      ]),
       annotationKeys: [
         ...Object.values(ANNOTATIONS),
         ARGO_CD_TRACKING,
         KUEUE_ELASTIC,
+        ...TOP_ANNOTATIONS,
+        ...SHAPE_ANNOTATIONS,
         ...this.kinds.flatMap(({ annotationKeys = [] }) => annotationKeys),
       ],
       safeNames: safeNamesOf(this.kinds.map(({ safeFields }) => safeFields)),
@@ -114,7 +133,7 @@ export class Catalog {
   kindByAnyName(typed: string): JobKind | undefined {
     const [name = '', ...rest] = typed.toLowerCase().split('.');
     const group = rest.slice(/^v\d/.test(rest[0] ?? '') ? 1 : 0).join('.');
-    const matches = this.kinds.filter((kind) =>
+    const matches = [...this.kinds, ...NAMED_OTHER_KINDS].filter((kind) =>
       [kind.kind.toLowerCase(), kind.resource.split('.')[0], ...kind.shortNames].includes(name),
     );
     // As in kubectl, a bare `job` is the built-in one, whose group has no dot.

@@ -180,6 +180,8 @@ export interface JobModel {
   neverReplaced?: Pod[];
   /** The other controller that runs this job. */
   managedBy?: string;
+  /** All its pods have ended, and they do not show whether more will come. */
+  isDormant?: true;
   /** Trainwatch wrote its success. */
   completedByHand?: boolean;
 
@@ -248,6 +250,10 @@ export interface JobKind extends ResourceType {
   apiVersion: string;
   operator: string;
   shortNames: string[];
+  /** It is no job kind. Its object is never read, and an outline from its pods stands in. It has no disagreement and no action. */
+  knownByPods?: true;
+  /** It never finishes, and may be a server. */
+  staysUp?: true;
   /** What may stand between the job and its pods. */
   childTypes: ResourceType[];
   /** Not watched, but read for a plan: objects that go together with a pod. */
@@ -276,6 +282,8 @@ export interface JobKind extends ResourceType {
   podNamings(job: Pick<KubeObject, 'name' | 'spec' | 'status'>): PodNaming[];
   /** If the Event says that the operator deleted a pod whose container had failed: the pod's name, and how it ended. */
   exitToldBy?(event: ClusterEvent): { pod: string; code: number; reason: string } | undefined;
+  /** For a kind that also recreates pods with no fault: the pod that this Event says was recreated for one. */
+  recreatedBy?(event: ClusterEvent): string | undefined;
   /** Whether an Event on the job or a child says that a pod or a child could not be created. */
   isCreationFailure(event: ClusterEvent): boolean;
   /** The spec for Run Again, without what controllers added and what would tie the copy to this job. */

@@ -116,7 +116,7 @@ export function readSubject<Known extends Context>(subject: Subject, context: Kn
     model,
     context,
     workload: workloadOf(subject, context.clock.now),
-    live: isLive(model.state) && job?.deletionAt === undefined,
+    live: isLive(model.state) && !model.isDormant && job?.deletionAt === undefined,
     seesPods: model.managedBy === undefined && !context.lacks(PODS.resource),
   };
 }

@@ -30,7 +30,7 @@ export class Currency {
   /** Infinity while it is stale. */
   liveSince({ rowId, restsOn }: Fault): Ms {
     if (this.byResource.size === 0 || this.ofAll === Infinity) return this.ofAll;
-    const kind = this.fleet.store.catalog.kindOf(parseJobId(rowId)?.resource ?? '');
+    const kind = this.fleet.store.catalog.kindOfRow(parseJobId(rowId)?.resource ?? '');
     const resources = kind ? [...resourcesBehind(kind), ...restsOn] : [...this.byResource.keys()];
     return Math.max(this.ofAll, ...resources.map((resource) => this.byResource.get(resource) ?? 0));
   }

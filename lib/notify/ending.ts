@@ -6,6 +6,7 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { runsOf } from '@/lib/judge/diagnosis/live-logs';
 import { describeNewState, findingToTell, wasRestartedSince } from '@/lib/judge/triage/needs-person';
 import { PODS } from '@/lib/model/objects/resources';
+import { listedAs } from '@/lib/model/kinds/catalog';
 import { failedAt, type Fault } from './fault';
 import type { Ending } from './incident';
 
@@ -21,6 +22,8 @@ export interface Sight {
 
 const DELETED: End = { how: 'deleted', description: 'The job was deleted.' };
 const ORPHANS_GONE: End = { how: 'deleted', description: 'The pods have gone or ended.' };
+const PODS_GONE: End = { how: 'deleted', description: 'Its pods have gone.' };
+const PODS_ENDED: End = { how: 'stopped', description: 'Its pods have ended.' };
 const RESTARTED: End = { how: 'restarted', description: 'Its pods were restarted or replaced.' };
 const EXITED: End = { how: 'stopped', description: 'The container that showed it no longer runs.' };
 const ADVANCES: End = { how: 'recovered', description: 'The training advances again.' };
@@ -61,7 +64,8 @@ export function endOf(fault: Fault, fleet: Fleet, sight: Sight): End | 'holds' |
   const row = fleet.rows.get(fault.rowId);
   if (!row || row.uid !== uid) {
     if (!fleet.isDeleted(uid, ref)) return 'unseen';
-    if (uid) return isHidden(ref.resource) ? 'unseen' : DELETED;
+    const resource = listedAs(ref.resource);
+    if (uid) return isHidden(resource) ? 'unseen' : resource === ref.resource ? DELETED : PODS_GONE;
     return isHidden(PODS.resource) || !(sight.hasSeenIt || sight.hasWaited) ? 'unseen' : ORPHANS_GONE;
   }
   const job = row.summary;
@@ -69,6 +73,7 @@ export function endOf(fault: Fault, fleet: Fleet, sight: Sight): End | 'holds' |
   if (!finding) return job.state === 'Unknown' ? 'unseen' : endOfFailure(job, fault);
   if (job.error || job.restartUnderWay || fault.restsOn.some(isHidden)) return 'unseen';
 
+  if (job.knownByPods && job.state === 'Unknown') return PODS_ENDED;
   const newState = describeNewState(job, fault.state, fault.seenAt);
   const how = wasRestartedSince(job, fault.seenAt) ? 'restarted' : (BY_STATE[job.state] ?? 'stopped');
   if (newState) return { how, description: newState };

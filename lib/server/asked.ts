@@ -4,6 +4,7 @@ import type { Viewer } from '@/lib/access/viewer';
 import type { JobRef } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/util/errors';
 import { joined } from '@/lib/util/words';
+import { listedAs } from '@/lib/model/kinds/catalog';
 import type { ClusterRuntime } from './cluster-runtime';
 import { queryOf } from './requests';
 
@@ -57,7 +58,7 @@ export function ambiguous(cause: string): TrainwatchError {
 export async function clusterWithJob(asked: AllAsked, ref: JobRef): Promise<Asked> {
   if (asked.length === 1) return asked[0];
   const outcomes = await Promise.all(
-    asked.map((one) => inTime(one, one.viewer.mayRead({ verb: 'list', resource: ref.resource }, ref.namespace))),
+    asked.map((one) => inTime(one, one.viewer.mayRead({ verb: 'list', resource: listedAs(ref.resource) }, ref.namespace))),
   );
   const open = asked.filter((_, index) => outcomes[index] !== 'denied');
   const unknown = open.filter((one) => outcomes[asked.indexOf(one)] !== 'allowed' || !isLive(one.cluster));

@@ -14,6 +14,7 @@ import type { StartOf } from '@/lib/sources/logs/download';
 import { logsResponse } from '@/lib/sources/logs/respond';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import { toYaml } from '@/lib/util/yaml';
+import { listedAs } from '@/lib/model/kinds/catalog';
 import { clusterWithJob, clusterWithRecord, type Asked } from './asked';
 import type { ClusterRuntime } from './cluster-runtime';
 import { plainText, rawJson, withHeaders } from './replies';
@@ -73,7 +74,11 @@ function namedJobRoute(handle: (job: NamedJob, request: Request) => Promise<Resp
 export const getLogs = namedJobRoute(async ({ ref, viewer, fleet, podsWithLogs, isPast }, request) => {
   const { namespace, resource, name: jobName } = ref;
   const check = async (): Promise<void> => {
-    for (const right of [{ verb: 'list', resource } as const, READ_LOGS, { verb: 'list', resource: PODS.resource } as const])
+    for (const right of [
+      { verb: 'list', resource: listedAs(resource) } as const,
+      READ_LOGS,
+      { verb: 'list', resource: PODS.resource } as const,
+    ])
       await viewer.require(right, namespace);
   };
   await check();
@@ -108,19 +113,22 @@ async function wholeObject(fleet: ClusterRuntime['fleet'], object: Meta): Promis
 /** Of the job, or of one of its pods. */
 export const getYaml = namedJobRoute(async ({ ref, viewer, fleet, verdict }, request) => {
   const podName = queryOf(request).get('pod');
-  await viewer.require({ verb: 'get', resource: podName ? PODS.resource : ref.resource }, ref.namespace);
+  await viewer.require({ verb: 'get', resource: podName ? PODS.resource : listedAs(ref.resource) }, ref.namespace);
   const { subject } = await verdict();
-  const object = podName ? subject.pods.find(({ name }) => name === podName) : subject.job;
+  const top = subject.kind.knownByPods ? subject.pods[0] : subject.job;
+  const object = podName ? subject.pods.find(({ name }) => name === podName) : top;
   const missing = podName ? 'The job has no pod of that name.' : 'The job is gone: only its pods are left.';
   if (!object) throw notFound(missing);
   const whole = fields(await wholeObject(fleet, object));
   const { managedFields, ...metadata } = fields(whole.metadata);
-  return plainText(toYaml({ ...whole, metadata }));
+  const isStandIn = !podName && object.uid !== subject.job?.uid;
+  const remark = isStandIn ? '# Trainwatch reads only the pods of this workload. This is the first.\n' : '';
+  return plainText(remark + toYaml({ ...whole, metadata }));
 });
 
 /** As a file for a ticket. Nothing is stored. */
 export const getRecord = namedJobRoute(async (job) => {
-  await job.viewer.require({ verb: 'get', resource: job.ref.resource }, job.ref.namespace);
+  await job.viewer.require({ verb: 'get', resource: listedAs(job.ref.resource) }, job.ref.namespace);
   const record = await job.record();
   const disposition = `attachment; filename="${recordFileName(record.trainwatch)}"`;
   return withHeaders(rawJson(Buffer.concat(await recordInPieces(record))), { 'Content-Disposition': disposition });

@@ -28,8 +28,10 @@ export function namespacesOf(query: URLSearchParams): string[] {
 }
 
 export function refOf(request: Request, { namespace = '', resource = '', name = '' }: Params): JobRef {
-  if (!CATALOG.kindOf(resource))
-    throw notFound(`The resource must be one of ${CATALOG.kinds.map((kind) => kind.resource).join(', ')}.`);
+  if (!CATALOG.kindOfRow(resource))
+    throw notFound(
+      `The resource must be one of ${CATALOG.kinds.map((kind) => kind.resource).join(', ')}, pods, or another PLURAL.GROUP.`,
+    );
   if (!NAME.test(namespace) || !NAME.test(name)) throw badRequest('That is not the name of a namespace and a job.');
   return { namespace, resource, name, orphans: isSet(queryOf(request), 'orphans') };
 }

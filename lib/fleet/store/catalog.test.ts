@@ -37,6 +37,12 @@ test('the kinds that are watched, kept and judged are those of the catalog that 
   const catalog = new Catalog([SWEEP]);
   expect(catalog.watchedGroups).toContain('example.com');
   expect(catalog.watchedGroups).not.toContain('kubeflow.org');
-  expect(rowsWith(catalog)).toMatchObject([{ resource: SWEEPS.resource, findings: [{ code: 'completion-not-recorded' }] }]);
-  expect(rowsWith(CATALOG)).toMatchObject([{ resource: 'jobs.batch.volcano.sh' }]);
+  expect(rowsWith(catalog)).toMatchObject([
+    { resource: SWEEPS.resource, findings: [{ code: 'completion-not-recorded' }] },
+    { kind: 'Job', knownByPods: true },
+  ]);
+  expect(rowsWith(CATALOG)).toMatchObject([
+    { resource: 'jobs.batch.volcano.sh', knownByPods: undefined },
+    { kind: 'Sweep', knownByPods: true, findings: [] },
+  ]);
 });

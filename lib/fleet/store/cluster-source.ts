@@ -19,6 +19,7 @@ import { syncOf } from './sync';
 const REDISCOVER_MS = 20_000;
 const RETRY_DISCOVERY_MS = 2000;
 const RECHECK_NAMESPACES_MS = 30_000;
+const POD_REPLACED_WITHIN_MS = 3000;
 
 export interface ClusterScope extends Selection {
   /** Empty is all that may be read. */
@@ -59,6 +60,7 @@ export class ClusterSource implements Source {
       this.gapSince = -Infinity;
       this.relist(PODS);
     };
+    this.store.soon = (task) => void setTimeout(task, POD_REPLACED_WITHIN_MS).unref();
     void this.follow();
   }
 
@@ -111,7 +113,8 @@ export class ClusterSource implements Source {
     const loops = [...this.resources.values()].flatMap(({ type, all }) =>
       type.isOptional ? all.filter(({ standing }) => standing !== 'forbidden') : all,
     );
-    const sync = syncOf({ loops, catalog: store.catalog, isSettled, startedAt, problem, hidesNamespaces });
+    const hasOtherWorkloads = store.graph.others.hasRows;
+    const sync = syncOf({ loops, catalog: store.catalog, hasOtherWorkloads, isSettled, startedAt, problem, hidesNamespaces });
     const notes = [clockNote(clock), ...sync.notes].filter((note) => note !== undefined);
     return { ...sync, notes };
   }

@@ -70,9 +70,10 @@ export class DumpSource implements Source {
     let count = 0;
     for (const object of graph.all()) {
       if (object.is === 'node' || object.is === 'claim' || object.is === 'queue') continue;
+      if (object.is === 'pod' && !graph.mayHaveRow(object)) continue;
       count += 1;
       if (object.is === 'event') continue;
-      const resource = object.owner && catalog.resourceOfOwner(object.owner);
+      const resource = graph.others.keysOf(object).length === 0 && object.owner && catalog.resourceOfOwner(object.owner);
       const isLinked = resource && catalog.isPartOf(resource, object.resource) && !catalog.kindOf(resource)?.wrapperLabel;
       if (isLinked && !this.isListed(resource, object.namespace) && !unseenJobs.includes(resource)) owners.add(resource);
       isQueued ||= object.labels[KUEUE_QUEUE_LABEL] !== undefined && !this.isListed(WORKLOADS.resource, object.namespace);

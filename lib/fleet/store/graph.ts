@@ -6,10 +6,12 @@ import type { ClusterEvent, KubeObject, Member, Pod, Trimmed, VolcanoQueue } fro
 import { hasNotEnded } from '@/lib/model/pods';
 import { podGroupIn } from '@/lib/model/queues/volcano-queue';
 import type { Subject } from '@/lib/model/subject';
-import { topOf } from '@/lib/model/workloads/top';
+import { eventsOfTop } from '@/lib/model/workloads/outline';
+import { kindOfTop } from '@/lib/model/workloads/kind';
 import { byName } from '@/lib/util/words';
 import { GonePodEvents, type EventFacts } from './gone-pod-events';
 import { Hardware } from './hardware';
+import { OtherWorkloads } from './other-workloads';
 import { MultiMap } from '@/lib/util/multi-map';
 
 /** `NAMESPACE/RESOURCE/NAME`. It stands for up to two rows: the job of that name, and the orphans of an earlier one. */
@@ -30,6 +32,8 @@ type Gathered = Members & Pick<Subject, 'unhealthyNodes'>;
 
 const MAX_DEPTH = 8;
 
+const byTime = (a: ClusterEvent, b: ClusterEvent): number => (a.lastAt ?? 0) - (b.lastAt ?? 0) || (a.name < b.name ? -1 : 1);
+
 export const keyOf = (namespace: string, { resource, name }: Claim): Key => `${namespace}/${resource}/${name}`;
 
 export class Graph {
@@ -44,6 +48,7 @@ export class Graph {
   /** By name. Subjects hold it, so a change replaces it. */
   private queues: ReadonlyMap<string, VolcanoQueue> = new Map();
   readonly hardware = new Hardware();
+  readonly others: OtherWorkloads;
 
   constructor(
     private readonly isListed: IsListed,
@@ -53,6 +58,7 @@ export class Graph {
     private readonly isBystander: (uid: string) => boolean,
   ) {
     this.gonePodEvents = new GonePodEvents(catalog, (uid) => this.byUid.has(uid));
+    this.others = new OtherWorkloads(this, catalog);
   }
 
   get(uid: string): Trimmed | undefined {
@@ -75,12 +81,19 @@ export class Graph {
     const about = this.byUid.get(event.about.uid);
     if (about) return about.is === 'object' || (about.is === 'pod' && this.mayHaveRow(about)) ? about : undefined;
     const key = this.keyAbout(event);
+    const [podOfOther] = this.others.podsAt(key ?? '');
+    return podOfOther ?? this.jobOfGone(event);
+  }
+
+  private jobOfGone(event: EventFacts): KubeObject | undefined {
+    const key = this.jobKeyAbout(event);
     return key ? this.jobAt(key, (job) => keyOf(job.namespace, job) !== key) : this.jobNaming(event);
   }
 
-  /** A pod whose job has not come yet has none. */
-  private mayHaveRow(pod: Pod): boolean {
+  /** It has one, or gets one when its job comes. */
+  mayHaveRow(pod: Pod): boolean {
     const owner = pod.owner && this.catalog.resourceOfOwner(pod.owner);
+    if (this.others.keysOf(pod).length > 0) return true;
     return Boolean((owner && this.catalog.kindOf(owner)) ?? this.catalog.claimOf(pod) ?? this.catalog.wrapperOf(pod));
   }
 
@@ -93,16 +106,18 @@ export class Graph {
   }
 
   put(object: Trimmed): void {
-    this.remove(object.uid);
+    this.remove(object.uid, false);
     this.byUid.set(object.uid, object);
     this.index(object, 'add');
+    if (object.is === 'pod' || object.is === 'object') this.others.put(object);
   }
 
-  remove(uid: string): void {
+  remove(uid: string, isGone = true): void {
     const old = this.byUid.get(uid);
     if (!old) return;
     this.byUid.delete(uid);
     this.index(old, 'delete');
+    if (old.is === 'pod' || old.is === 'object') this.others.remove(old, isGone);
   }
 
   private index(object: Trimmed, change: 'add' | 'delete'): void {
@@ -126,7 +141,11 @@ export class Graph {
     if (object.is === 'object') for (const key of this.namesOf(object)) this.jobs[change](key, object);
   }
 
-  private keyAbout({ about, namespace }: Pick<ClusterEvent, 'about' | 'namespace'>): Key | undefined {
+  private keyAbout(event: Pick<ClusterEvent, 'about' | 'namespace'>): Key | undefined {
+    return this.jobKeyAbout(event) ?? this.others.keyAbout(event.namespace, event.about);
+  }
+
+  private jobKeyAbout({ about, namespace }: Pick<ClusterEvent, 'about' | 'namespace'>): Key | undefined {
     const resource = about.kind === PODS.kind ? undefined : this.catalog.resourceOfOwner(about);
     return resource && this.catalog.kindOf(resource) && keyOf(namespace, { resource, name: about.name });
   }
@@ -208,12 +227,13 @@ export class Graph {
   homeKeyOf(member: Member): Key[] {
     const home = this.homeOf(member);
     if (home && 'ownRow' in home) return [home.ownRow];
-    return home && 'orphanOf' in home ? [home.orphanOf] : [];
+    if (!home) return this.others.keysOf(member);
+    return 'orphanOf' in home ? [home.orphanOf] : [];
   }
 
   /** For a pod that is in no row. `homeKeyOf` gives the row of any other. */
   holderOf(pod: Pod): Holder {
-    const { kind, name } = topOf(pod);
+    const { kind, name } = this.others.topOf(pod);
     return { kind, namespace: pod.namespace, name };
   }
 
@@ -221,12 +241,12 @@ export class Graph {
   keysTouchedBy(object: Trimmed): Key[] {
     if (object.is === 'event') {
       const about = this.memberAbout(object);
-      return about ? this.homeKeyOf(about) : [];
+      return about ? [...this.homeKeyOf(about), ...this.others.keysAbout(object)] : [];
     }
     if (object.is === 'node') return [];
     // What is kept of a Queue changes seldom, and bears on the jobs of its relatives too.
     if (object.is === 'queue') return this.keys();
-    if (object.is === 'pod') return this.homeKeyOf(object);
+    if (object.is === 'pod') return [...this.homeKeyOf(object), ...this.others.keysBelow(object)];
     if (object.is === 'claim') return [...this.hardware.podsUsing(object)].flatMap((pod) => this.homeKeyOf(pod));
     const labelled = this.catalog.kindOf(object.resource)?.wrapperLabel
       ? this.topsClaimedBy(keyOf(object.namespace, object))
@@ -235,11 +255,13 @@ export class Graph {
       const claim = this.catalog.claimOf(child) ?? (this.catalog.kindOf(child.resource) && child);
       return claim ? [keyOf(child.namespace, claim)] : [];
     });
-    return [...this.homeKeyOf(object), ...this.namesOf(object), ...below];
+    const mayAdopt = this.catalog.kindOf(object.resource)?.aliases && this.namesOf(object);
+    const ofOthers = (mayAdopt ?? []).flatMap((key) => this.topsClaimedBy(key)).flatMap((top) => this.others.keysOf(top));
+    return [...this.homeKeyOf(object), ...this.namesOf(object), ...below, ...ofOthers, ...this.others.keysBelow(object)];
   }
 
   keys(): Key[] {
-    return [...new Set([...this.jobs.keys(), ...this.byClaim.keys()])];
+    return [...new Set([...this.jobs.keys(), ...this.byClaim.keys(), ...this.others.keys()])];
   }
 
   /** What points to a job of a kind that was not listed, and so has no row. */
@@ -281,14 +303,14 @@ export class Graph {
       children: objects.filter((object) => object !== job),
       pods,
       unhealthyNodes: this.hardware.unhealthyNodesUnder(pods),
-      events: events.sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0) || (a.name < b.name ? -1 : 1)),
+      events: events.sort(byTime),
     };
   }
 
   subjectsAt(key: Key): Subject[] {
     const [namespace = '', resource = '', ...rest] = key.split('/');
     const kind = this.catalog.kindOf(resource);
-    if (!kind) return [];
+    if (!kind) return this.otherAt(key);
     const name = rest.join('/');
     const job = this.jobAt(key);
     const placement = job && !this.ownerOf(job) ? this.place(job) : undefined;
@@ -298,18 +320,33 @@ export class Graph {
     return orphans ? [...own, { kind, namespace, name, namesake: job, namesakeKind, ...orphans }] : own;
   }
 
+  private otherAt(key: Key): Subject[] {
+    const pods = [...this.others.podsAt(key)].filter((pod) => !this.homeOf(pod));
+    const members = this.gather([...pods, ...this.others.queueEntriesOf(pods)]);
+    const job = this.others.outlineAt(key, members.pods);
+    if (!job) return [];
+    const events = eventsOfTop(job, pods, [...this.eventsAbout.get(key)].sort(byTime));
+    const { namespace, name } = job;
+    const subject = { kind: kindOfTop(job), namespace, name, job, ...members };
+    return [this.withQueues({ ...subject, events: [...members.events, ...events].sort(byTime) })];
+  }
+
+  private withQueues<Own extends Subject>(subject: Own): Own {
+    const isKnown = podGroupIn(subject) && this.isListed(VOLCANO_QUEUES.resource, subject.namespace);
+    return isKnown ? { ...subject, queues: this.queues } : subject;
+  }
+
   private subjectOf(job: KubeObject, kind: JobKind): Subject & Family {
     const { catalog } = this;
     const ownerKind = job.owner && catalog.kindOf(catalog.resourceOfOwner(job.owner) ?? '');
-    const subject: Subject & Family = {
+    const subject = this.withQueues<Subject & Family>({
       kind,
       namespace: job.namespace,
       name: job.name,
       job,
       ownerKind,
       ...this.gather([job], job),
-    };
-    if (podGroupIn(subject) && this.isListed(VOLCANO_QUEUES.resource, job.namespace)) subject.queues = this.queues;
+    });
     if (!kind.wrapperLabel) return subject;
     const wrapped = subject.children.flatMap((child) => {
       const childKind = child.owner?.uid === job.uid ? catalog.kindOf(child.resource) : undefined;

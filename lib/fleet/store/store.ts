@@ -7,10 +7,14 @@ import { acceleratorsOf } from '@/lib/model/objects/accelerators';
 import { fields, list, text, textOrEmpty } from '@/lib/model/objects/loose';
 import { EVENTS, LEDGER_TYPES, PODS } from '@/lib/model/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim';
-import type { KubeObject, ResourceType, Trimmed } from '@/lib/model/objects/types';
+import type { KubeObject, Pod, ResourceType, Trimmed } from '@/lib/model/objects/types';
 import type { Naming } from '@/lib/model/objects/ownership';
 import { mayHoldAccelerators } from '@/lib/model/pods';
+import { RAY_CLUSTERS } from '@/lib/model/kinds/ray/job';
+import { profileOf } from '@/lib/model/workloads/outline';
+import { RECORDED_TOP, topAt } from '@/lib/model/workloads/top';
 import { EarlyEvents } from './early-events';
+import { EarlyPods, mayServeOthers } from './early-pods';
 import { sharing } from '@/lib/util/sharing';
 import { Graph, type IsListed } from './graph';
 import { Ledger } from './ledger';
@@ -55,8 +59,13 @@ export class Store {
   onDeleted: (uid: string) => void = () => {};
   /** This is about to be removed, or marked as being deleted. */
   beforeDeletion: (object: KubeObject) => void = () => {};
+  /** Runs a task in a moment. Without it, a workload's row goes at once with its last pod. */
+  soon?: (task: () => void) => void;
 
   private readonly bystanders = new Map<string, Bystander>();
+  private readonly earlyPods = new EarlyPods();
+  /** By key: the uid of a workload's last pod, which is gone. Its controller may be replacing it. */
+  private readonly lingering = new Map<string, string>();
   /** By resource. A job's pods are listed together and are much alike, so each shares what it can with the one before. */
   private readonly lastAdmitted = new Map<string, Trimmed>();
   /** An early Event may be about it. */
@@ -74,33 +83,52 @@ export class Store {
 
   /** Trims an object, or returns undefined for one that nothing needs. */
   admit(raw: RawObject, type: ResourceType, apiVersion: string): Item | undefined {
-    const forJobs = LEDGER_TYPES.includes(type) ? undefined : this.admitForJobs(raw, type, apiVersion);
     const entry = readEntry(raw, type, this.rules.accelerators);
+    const queuesForGpus = entry?.is === 'ticket' && entry.gpus > 0;
+    const forJobs = LEDGER_TYPES.includes(type) ? undefined : this.admitForJobs(raw, type, apiVersion, queuesForGpus);
     // Volcano gives every pod that it schedules a PodGroup.
     if (!entry || (entry.is === 'ticket' && entry.admission && entry.gpus === 0 && !forJobs)) return forJobs;
     return { is: 'entered', uid: entry.uid, resource: entry.resource, namespace: entry.namespace, entry, forJobs };
   }
 
-  private admitForJobs(raw: RawObject, type: ResourceType, apiVersion: string): Trimmed | Bystander | undefined {
+  private admitForJobs(
+    raw: RawObject,
+    type: ResourceType,
+    apiVersion: string,
+    queuesForGpus: boolean,
+  ): Trimmed | Bystander | undefined {
     const { catalog } = this;
     const controller = list(fields(raw.metadata).ownerReferences).find((owner) => owner.controller === true);
     const ownerResource =
       controller && catalog.resourceOfOwner({ apiVersion: text(controller.apiVersion) ?? '', kind: text(controller.kind) ?? '' });
     const isForeign = controller && (!ownerResource || this.bystanders.has(text(controller.uid) ?? ''));
-    const isWrapped = catalog.wrapperIn(fields(fields(raw.metadata).labels)) !== undefined;
-    if (type.resource === PODS.resource && isForeign && !isWrapped && !this.asksForAccelerators(raw)) return undefined;
+    const labels = fields(fields(raw.metadata).labels);
+    const isWrapped = catalog.wrapperIn(labels) !== undefined;
+    const isOfUse = (): boolean => isWrapped || mayServeOthers(labels) || this.asksForAccelerators(raw);
+    if (type.resource === PODS.resource && isForeign && !isOfUse()) return undefined;
 
     const item = trim(raw, type, apiVersion, this.rules);
+    const isForOther = item.is === 'pod' && this.mayBeOfOther(item);
+    if (isForOther) item.profile = profileOf(raw, this.rules);
     if (!this.graph.get(item.uid)) this.lastAdmitted.set(type.resource, sharing(this.lastAdmitted.get(type.resource), item));
     if (item.is === 'event' || item.is === 'node' || item.is === 'queue') return item;
     if (item.is === 'claim') return item.gpus > 0 ? item : undefined;
     const isPartOfJob = ownerResource && catalog.kindOf(ownerResource) && catalog.isPartOf(ownerResource, item.resource);
     if (isPartOfJob || isWrapped || catalog.claimOf(item)) return item;
-    if (item.is === 'pod') return mayHoldAccelerators(item) ? item : undefined;
+    if (item.is === 'pod') return isForOther || mayHoldAccelerators(item) ? item : undefined;
     const kind = catalog.kindOf(item.resource);
-    if (!kind) return undefined;
+    // These say whose some pods are, and why they wait.
+    const isAboutPods =
+      item.resource === RAY_CLUSTERS.resource || (queuesForGpus && !(item.owner && topAt(item.owner).isService));
+    if (!kind) return isAboutPods ? item : undefined;
     const isShown = this.selection.showsEveryJob || (kind.isTraining?.(item) ?? true);
     return isShown ? item : { is: 'bystander', uid: item.uid, resource: item.resource, namespace: item.namespace };
+  }
+
+  /** Whose a RayCluster's pod is may show only later. */
+  private mayBeOfOther(pod: Pod): boolean {
+    if (pod.owner?.kind === RAY_CLUSTERS.kind && this.catalog.claimOf(pod)) return true;
+    return (mayHoldAccelerators(pod) || mayServeOthers(pod.labels)) && this.graph.others.keyFor(pod) !== undefined;
   }
 
   /** As `mayHoldAccelerators`, without the cost of trimming. */
@@ -118,15 +146,47 @@ export class Store {
   }
 
   has(uid: string): boolean {
-    return this.graph.get(uid) !== undefined || this.bystanders.has(uid);
+    return this.graph.get(uid) !== undefined || this.bystanders.has(uid) || this.graph.others.has(uid);
   }
 
   put(item: Item): void {
     if (item.is === 'entered') this.ledger.put(item.entry);
     else this.ledger.remove(item.uid);
     const forJobs = item.is === 'entered' ? item.forJobs : item;
-    if (forJobs) this.putForJobs(forJobs);
+    if (forJobs?.is === 'pod' && forJobs.profile) this.putPodOfOther(forJobs);
+    else if (forJobs) this.putForJobs(forJobs);
     else this.drop(item.uid);
+  }
+
+  private putPodOfOther(pod: Pod): void {
+    const { others } = this.graph;
+    const key = others.keyFor(pod);
+    if (key === undefined) return this.putForJobs(pod);
+    const isFirst = others.podsAt(key).size === 0;
+    const isKeptAnyway = mayHoldAccelerators(pod) || pod.labels[RECORDED_TOP] || this.catalog.claimOf(pod);
+    if (isFirst && !isKeptAnyway) {
+      this.drop(pod.uid);
+      return this.earlyPods.add(key, pod);
+    }
+    for (const one of [...(isFirst ? this.earlyPods.take(key) : []), pod]) this.putForJobs(one);
+    this.endLingering(key);
+  }
+
+  private endLingering(key: string): void {
+    this.drop(this.lingering.get(key) ?? '');
+    this.lingering.delete(key);
+  }
+
+  /** Returns whether the pod stays for a moment, as the last of its row. */
+  private lingers(pod: Pod): boolean {
+    const [key] = this.graph.others.keysOf(pod);
+    if (key === undefined || this.graph.others.podsAt(key).size > 1) return false;
+    const job = this.subjects.at(key)[0]?.job;
+    if (job) this.beforeDeletion(job);
+    if (!job || job.uid === pod.uid || !this.soon) return false;
+    this.lingering.set(key, pod.uid);
+    this.soon(() => this.lingering.get(key) === pod.uid && this.endLingering(key));
+    return true;
   }
 
   private putForJobs(item: Trimmed | Bystander): void {
@@ -162,11 +222,13 @@ export class Store {
     const uid = uidOf(raw, type);
     const old = this.graph.get(uid);
     if (old?.is === 'object') this.beforeDeletion(old);
+    const stays = old?.is === 'pod' && this.lingers(old);
     if (old) this.onDeleted(uid);
     if (this.bystanders.delete(uid)) for (const left of this.graph.childrenOf(uid)) this.subjects.put(left, undefined);
     this.earlyEvents.byUid.delete(uid);
+    this.earlyPods.byUid.delete(uid);
     this.ledger.remove(uid);
-    this.drop(uid);
+    if (!stays) this.drop(uid);
   }
 
   /** Makes `items` all that there is of a resource, in one namespace or in all. */
@@ -174,7 +236,7 @@ export class Store {
     const listed = new Set(items.map(({ uid }) => uid));
     const isGone = (item: Omit<Identified, 'name'>): boolean =>
       item.resource === resource && (namespace ?? item.namespace) === item.namespace && !listed.has(item.uid);
-    for (const held of [this.bystanders, this.earlyEvents.byUid])
+    for (const held of [this.bystanders, this.earlyEvents.byUid, this.earlyPods.byUid])
       for (const item of held.values()) if (isGone(item)) held.delete(item.uid);
     this.ledger.removeWhere(isGone);
     for (const item of this.graph.all()) if (isGone(item)) this.drop(item.uid);

@@ -46,6 +46,8 @@ export class Subjects {
   put(object: Trimmed, old: Trimmed | undefined): void {
     if (old && this.replaceInPlace(old, object)) return;
     if (old) this.touch(old);
+    else if ((object.is === 'pod' || object.is === 'object') && !this.isUnread)
+      this.touchKeys(this.graph.others.keysBelow(object));
     this.graph.put(object);
     this.touch(object);
   }
@@ -79,7 +81,7 @@ export class Subjects {
   private replaceInPlace(old: Trimmed, object: Trimmed): boolean {
     const [key] = (old.is === 'pod' || old.is === 'object') && !this.isUnread ? this.graph.homeKeyOf(old) : [];
     const [subject, ...orphans] = this.gathered.get(key ?? '') ?? [];
-    if (!key || !subject?.job || subject.wrapped || orphans.length > 0) return false;
+    if (!key || !subject?.job || subject.wrapped || subject.kind.knownByPods || orphans.length > 0) return false;
     if (old.is === 'pod' && object.is === 'pod') {
       const index = areSameIn(old, object, PLACING_A_POD) ? subject.pods.indexOf(old) : -1;
       if (index < 0) return false;

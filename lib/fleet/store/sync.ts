@@ -13,6 +13,8 @@ const BLIP_MS = 2500;
 interface Watches {
   loops: Loop[];
   catalog: Catalog;
+  /** The right to list pods alone shows these. */
+  hasOtherWorkloads: boolean;
   isSettled: boolean;
   startedAt: number;
   /** Why there are no loops. */
@@ -43,12 +45,12 @@ function hiddenNotes({ loops, hidesNamespaces }: Watches): string[] {
   );
 }
 
-function missingRight({ loops, catalog }: Watches): string | undefined {
+function missingRight({ loops, catalog, hasOtherWorkloads }: Watches): string | undefined {
   const isRefused = (test: (resource: string) => unknown): boolean =>
     loops.filter(({ collection }) => test(collection.resource)).every(({ standing }) => standing === 'forbidden');
   const what = isRefused((resource) => resource === PODS.resource)
     ? 'pods'
-    : isRefused((resource) => catalog.kindOf(resource)) && 'any kind of training job';
+    : !hasOtherWorkloads && isRefused((resource) => catalog.kindOf(resource)) && 'any kind of training job';
   return what
     ? `These credentials are forbidden to list ${what}. Ask for the list and watch permissions, or name a namespace where you have them with -n.`
     : undefined;
@@ -61,7 +63,8 @@ export function syncOf(watches: Watches): Sync {
   if (!isSettled && behind.length === 0) return { state: 'syncing', notes: [] };
 
   const hasCrd = resourcesOf(loops).some((resource) => watches.catalog.kindOf(resource)?.group.includes('.'));
-  const noCrd = 'No training CRD is installed, so only batch Jobs are shown. Install a training operator, or check --context.';
+  const noCrd =
+    'No training CRD is installed, so only batch Jobs and other pods with GPUs are shown. Install a training operator, or check --context.';
   const notes = [...(hasCrd ? [] : [noCrd]), ...hiddenNotes(watches)];
   if (behind.length > 0) {
     const error = behind.find((loop) => loop.error)?.error;

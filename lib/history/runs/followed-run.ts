@@ -138,7 +138,7 @@ export class FollowedRun {
     )
       open.isCountOver = true;
     noteMoments(run, moments, reading);
-    const hasEnded = isFinished(model.state) || model.state === 'Finishing';
+    const hasEnded = isFinished(model.state) || model.state === 'Finishing' || model.isDormant;
     if (hasEnded || subject.job?.deletionAt !== undefined)
       this.endWork(earliest([hasEnded ? workEndedAt(reading) : undefined, subject.job?.deletionAt, now]) ?? now);
     else run.endedAt = undefined;

@@ -5,7 +5,7 @@ import type { SampledReading } from '../reading';
 import { gpuWorkOf } from './gpu-use';
 import { currentLogs, type LiveLog } from './live-logs';
 import { isHeld, LEAST_ADVANCES } from './log/track';
-import { LEAST_PAUSE, stallAfterOf, type Pause } from './pause';
+import { LEAST_PAUSE, mayBeServer, stallAfterOf, type Pause } from './pause';
 
 const TOLERATED_DELAY = 3 * MINUTE;
 
@@ -37,7 +37,7 @@ function cureAndCause({ logs, log: { track, lastLine, wholeSince = 0 }, startedA
 
 export function cannotTellOf(reading: SampledReading, live: LiveLog, pause: Pause | undefined): string | undefined {
   const isExempt = live.log.readAt < live.startedAt + LEAST_PAUSE || stallAfterOf(reading.subject.job) === Infinity;
-  if (isExempt || (pause?.delayMs ?? Infinity) <= TOLERATED_DELAY) return undefined;
+  if (isExempt || mayBeServer(reading, live.logs) || (pause?.delayMs ?? Infinity) <= TOLERATED_DELAY) return undefined;
   // Work beside the training is moving, and says nothing of how the steps are logged.
   if (!pause && (live.log.track.all.at ?? 0) > live.log.readAt - TOLERATED_DELAY) return undefined;
   return gpuWorkOf(reading)?.state === 'working' ? undefined : `A hang may not show. ${cureAndCause(live)}.`;

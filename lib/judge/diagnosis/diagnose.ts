@@ -6,6 +6,7 @@ import { failedProbeOf } from '../findings/crash-looping';
 import type { Ms } from '@/lib/model/objects/types';
 import { exitInWords, hasSucceeded, isTerminating } from '@/lib/model/pods';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
+import { didFail } from '@/lib/model/workloads/shapes';
 import { asPending } from './best';
 import { withDepartures } from './departures';
 import { hintInEvents, hintInMessage } from './hints';
@@ -35,6 +36,7 @@ export function hasFailure(reading: SampledReading, findings: readonly HasCode[]
   const { model, subject, seesPods } = reading;
   if (!subject.job || !seesPods) return false;
   if (model.state === 'Failed' || findings.some(({ code }) => FINDINGS[code].showsFailure)) return true;
+  if (model.isDormant) return model.replicas.some(({ pods }) => pods.some(didFail));
   if (model.state === 'Finishing') return model.outcome?.result === 'failure';
   if (model.state !== 'Succeeded' || model.completedByHand || subject.pods.some(hasSucceeded)) return false;
   return membersOf(reading).some(({ failures }) => failures.some(({ at = 0 }) => at <= (model.stateSince ?? Infinity)));

@@ -82,8 +82,15 @@ function trainingIn(logs: readonly PodLog[]): Track[] {
   return tracks.filter(({ loss, all }) => loss !== undefined || (all.at ?? 0) >= lossAt - LEAST_PAUSE);
 }
 
+/** A server draws bars as it loads its model, and then has no steps. An annotation says that it trains. */
+export function mayBeServer({ subject: { kind, job } }: SampledReading, logs: JobLogs): boolean {
+  if (!kind.staysUp || stallAfterOf(job) || job?.labels[ANNOTATIONS.progressPattern]) return false;
+  return !currentLogs(logs).some(({ track: { loss, step = Infinity, total = 0 } }) => loss !== undefined || step < total);
+}
+
 /** Undefined if neither the logs nor the GPUs have shown the job at work, with a time. */
 export function pauseOf(logs: JobLogs, reading: SampledReading): Pause | undefined {
+  if (mayBeServer(reading, logs)) return undefined;
   const all = currentLogs(logs);
   const tracks = trainingIn(all);
   const gpus = gpuWorkOf(reading);

@@ -43,7 +43,9 @@ export function saidState({ model }: Reading): string {
 }
 
 export function describeJob({ subject }: Reading): string {
-  return kubectl(subject.namespace, 'describe', subject.kind.resource, subject.name);
+  // Its top may be no object.
+  const [pod] = subject.kind.knownByPods ? subject.pods : [];
+  return kubectl(subject.namespace, 'describe', ...(pod ? [`pod/${pod.name}`] : [subject.kind.resource, subject.name]));
 }
 
 export function aboutPod(verb: string, pods: readonly Pod[], ...flags: string[]): string | undefined {

@@ -101,8 +101,9 @@ export function startingNotices(reading: Reading): Candidate[] {
   const isAllBlocked =
     holders.every((pod) => blocked.has(pod)) &&
     (blocked.size === 1 || reading.subject.pods.filter(isRunning).every((pod) => blocked.has(pod)));
-  if (isAllBlocked) return [{ ...cannotStart, nextStep }];
   const isElastic = reading.model.replicas.every(({ startsFreely }) => startsFreely);
+  const mayBeNoGang = isElastic && reading.subject.kind.knownByPods;
+  if (isAllBlocked || mayBeNoGang) return [{ ...cannotStart, nextStep }];
   const partialGang: Candidate = {
     code: 'partial-gang',
     message: `${counted(gpusHeldBy(holders), 'GPU')} held while only part of the job can start.`,

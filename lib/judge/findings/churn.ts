@@ -31,8 +31,18 @@ function talliesInEvents({ subject }: Reading): Tally[] {
   });
 }
 
+function talliesTold({ subject: { kind, events } }: Reading): Tally[] {
+  const told = kind.recreatedBy ? groupBy(events, (event) => kind.recreatedBy?.(event) ?? '') : [];
+  return [...told].flatMap(([name, own]) => {
+    const times = own.reduce((sum, { count }) => sum + count, 0);
+    const [firstAt, lastAt] = [earliest(own.map((one) => one.firstAt)), latest(own.map((one) => one.lastAt))];
+    const evidence = `${own.at(-1)?.reason} Events count ${times} for ${name}. The last says: ${own.at(-1)?.message}`;
+    return name ? { name, times: times + 1, firstAt, lastAt, evidence } : [];
+  });
+}
+
 function talliesSeen({ subject, context: { gonePods = [] } }: Reading): Tally[] {
-  if (gonePods.length === 0) return [];
+  if (gonePods.length === 0 || subject.kind.recreatedBy) return [];
   return [...groupBy([...gonePods, ...subject.pods], ({ name }) => name)].map(([name, pods]) => {
     const made = pods.map(({ createdAt }) => createdAt);
     const evidence = `Trainwatch has seen ${pods.length} pods named ${name}.`;
@@ -48,7 +58,9 @@ export const podChurn: Rule = (reading) => {
     const isResume = lastAt <= (model.resumedAt ?? -Infinity) + MINUTE;
     return times >= REPEATS && !isResume && !context.clock.hasPassed(lastAt + RECENTLY);
   };
-  const tallies = [...talliesInEvents(reading), ...talliesSeen(reading)].filter(holds).sort((a, b) => b.times - a.times);
+  const tallies = [...talliesInEvents(reading), ...talliesTold(reading), ...talliesSeen(reading)]
+    .filter(holds)
+    .sort((a, b) => b.times - a.times);
   const churning = [...groupBy(tallies, ({ name }) => name).values()].flatMap(([highest]) => highest ?? []);
   const [first] = churning;
   if (!first) return undefined;

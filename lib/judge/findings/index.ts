@@ -25,12 +25,14 @@ export interface Timing {
 
 function candidatesOf(reading: SampledReading): Candidate[] {
   const apply = (rules: Rule[]): Candidate[] => rules.flatMap((rule) => rule(reading) ?? []);
-  const withoutPods = apply([...DISAGREEMENTS_OF_STATUS_ALONE, waitingInQueue]);
+  // Without the workload's status and rules, there is nothing for its pods to disagree with.
+  const compare = (rules: Rule[]): Candidate[] => (reading.subject.kind.knownByPods ? [] : apply(rules));
+  const withoutPods = [...compare(DISAGREEMENTS_OF_STATUS_ALONE), ...apply([waitingInQueue])];
   if (reading.model.managedBy) return withoutPods;
-  const disagreements = apply(DISAGREEMENTS_WITH_PODS);
+  const disagreements = compare(DISAGREEMENTS_WITH_PODS);
   return [
     ...withoutPods,
-    ...(disagreements.length > 0 ? disagreements : apply([replicaCountsDiffer])),
+    ...(disagreements.length > 0 ? disagreements : compare([replicaCountsDiffer])),
     ...startingNotices(reading),
     ...apply([
       stuckInitializing,

@@ -1,11 +1,14 @@
 // Warnings about a job before its pods and after them.
-import { isFinished } from '@/lib/model/job';
+import { isFinished, type Observation } from '@/lib/model/job';
 import { WORKLOADS } from '@/lib/model/objects/resources';
 import { isSuccessPremature } from '../plans/useful-work';
 import { gpusHeldBy, isActive, isNotTerminating, occupiesNode, podCondition } from '@/lib/model/pods';
+import { KUEUE_POD_GATE } from '@/lib/model/queues/kueue';
 import { waitingPodGroup } from '@/lib/model/queues/pod-group';
 import { restartMarkOf } from '@/lib/model/restart';
-import { counted, kubectl } from '@/lib/util/words';
+import type { Reading } from '@/lib/model/subject';
+import { earliest } from '@/lib/model/time';
+import { counted, kubectl, named } from '@/lib/util/words';
 import { describeJob, type Rule } from './candidate';
 import { isOperatorEvent } from './operator';
 import { workEndedAt } from './waste-date';
@@ -62,11 +65,19 @@ const ttlOverdue: Rule = ({ model, subject }) => {
   };
 };
 
+/** Without the Workload, the pods' gate still shows it. */
+function heldByKueue({ subject, context }: Reading): Observation | undefined {
+  const mayBeHeld = subject.kind.knownByPods && context.lacks(WORKLOADS.resource);
+  const pods = mayBeHeld ? subject.pods.filter((pod) => isActive(pod) && pod.schedulingGates.includes(KUEUE_POD_GATE)) : [];
+  if (pods.length === 0) return undefined;
+  return { what: `Kueue has not admitted ${named(pods)}`, since: earliest(pods.map(({ createdAt }) => createdAt)) };
+}
+
 export const waitingInQueue: Rule = (reading) => {
   const { workload, subject, model } = reading;
   // Some operators create the pods at once. Those that a scheduler has refused are `pods-cannot-start`.
   const isUntried = subject.pods.every((pod) => isActive(pod) && !pod.node && !podCondition(pod, 'PodScheduled'));
-  const waiting = workload?.waiting ?? (isUntried ? waitingPodGroup(subject) : undefined);
+  const waiting = workload?.waiting ?? (isUntried ? waitingPodGroup(subject) : undefined) ?? heldByKueue(reading);
   // A Workload that a restart has deactivated waits for that restart, not for its queue.
   if (!waiting || isFinished(model.state) || restartMarkOf(reading)) return undefined;
   return {

@@ -21,7 +21,8 @@ const sidecarBlocksCompletion: Rule = ({ model, subject }) => {
     }),
   );
   const [first] = blocked;
-  if (!first || !subject.job) return undefined;
+  // Where the pods' end is not the workload's, another container may be its controller's, and still at work.
+  if (!first || !subject.job || (subject.kind.knownByPods && model.deciders.length === 0)) return undefined;
   const pods = blocked.map((one) => one.pod);
   const blockedPods = new Set(pods);
   const isJobHeld =
@@ -39,7 +40,7 @@ const sidecarBlocksCompletion: Rule = ({ model, subject }) => {
     nextStep: `${
       blocked.some(({ exit }) => exit.code !== 0)
         ? 'The training failed: read its log, then delete the job.'
-        : 'If the training is done, Complete it with an override.'
+        : `If the training is done, ${subject.kind.knownByPods ? 'save its log and delete it' : 'Complete it with an override'}.`
     } Next time, make the sidecar an init container with restartPolicy Always.`,
     command: aboutPod('logs', pods, '-c', first.trainer),
     idle: isJobHeld ? subject.pods : pods,

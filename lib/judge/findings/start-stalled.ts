@@ -13,6 +13,7 @@ import {
   podCondition,
   restartsOf,
 } from '@/lib/model/pods';
+import { KUEUE_POD_GATE } from '@/lib/model/queues/kueue';
 import { podGroupOf } from '@/lib/model/queues/pod-group';
 import { queueBarOf } from '@/lib/model/queues/volcano-queue';
 import type { Reading, Subject } from '@/lib/model/subject';
@@ -215,7 +216,8 @@ function stallOf(reading: Reading): Stall | undefined {
   if (subject.pods.some((pod) => isActive(pod) && isPulling(pod, subject.events))) return undefined;
   const isInitAtWork = subject.pods.some((pod) => isActive(pod) && isInInitStep(pod));
   const mayScale = workload?.isScaling ?? reading.context.lacks(WORKLOADS.resource);
-  const isQueued = (pod: Pod): boolean => mayScale && pod.schedulingGates.includes(KUEUE_ELASTIC);
+  const gate = subject.kind.knownByPods ? KUEUE_POD_GATE : KUEUE_ELASTIC;
+  const isQueued = (pod: Pod): boolean => mayScale && pod.schedulingGates.includes(gate);
   const unstarted = model.replicas.flatMap(unstartedIn).filter((pod) => !isQueued(pod));
   const byPods = stalledPods(reading, unstarted, isInitAtWork);
   return byPods ?? (isInitAtWork ? undefined : (model.startsWhen ?? absentPods(reading)));

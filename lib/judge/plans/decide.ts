@@ -3,6 +3,7 @@ import type { ActionName } from '@/lib/api/actions';
 import { ownerWarnings, wrapperRefusal } from '@/lib/model/owner';
 import { isActive } from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
+import { noActionFor } from '@/lib/model/workloads/model';
 import { named } from '@/lib/util/words';
 import { cleanUp, completeAndCleanUp } from './clean-up';
 import { refuse, type Decider, type Decision } from './decision';
@@ -33,6 +34,7 @@ const DECIDERS: Record<ActionName, Decider> = {
 };
 
 export function decide(action: ActionName, reading: Reading, override: boolean): Decision {
+  if (reading.subject.kind.knownByPods) return refuse(noActionFor(reading.subject.kind));
   const { managedBy } = reading.model;
   if (managedBy && action !== 'delete')
     return refuse(`The job is managed by ${managedBy}, which would undo any change made here.`);

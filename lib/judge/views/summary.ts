@@ -98,6 +98,7 @@ export const summaryOf = neverThrowing((verdict): JobSummary => {
     kind: kind.kind,
     kindLabel: kind.label,
     resource: kind.resource,
+    knownByPods: kind.knownByPods,
     operator: reading?.model.operator ?? kind.operator,
     namespace,
     name,

@@ -95,7 +95,20 @@ export interface PodCondition {
   since?: Ms;
 }
 
+/** What a job's own object would say, for a pod that has none. */
+export interface Profile {
+  /** All of them. */
+  labels: Labels;
+  /** What a record keeps of them. */
+  annotations?: Readonly<Record<string, unknown>>;
+  ownership: Ownership;
+  /** The one that asks for accelerators. */
+  container?: string;
+}
+
 export interface Pod extends Meta {
+  /** Only for a workload that is known by its pods. */
+  profile?: Profile;
   /** Katib labels a trial's pods, and not its job. */
   sweep?: string;
   is: 'pod';

@@ -8,6 +8,9 @@ import { latest, SECOND } from '../time';
 import { span } from '@/lib/util/words';
 import { outlookOf } from './kueue-advice';
 
+/** On a plain pod, until it is admitted. */
+export const KUEUE_POD_GATE = 'kueue.x-k8s.io/admission';
+
 const workloadSpec = z.object({
   active: z.boolean().default(true),
   queueName: z.string().default('its queue'),

@@ -42,7 +42,8 @@ export function caveatsFor(viewer: Viewer, catalog: Catalog, named: readonly str
     return { notes: deniedIn(undefined).length > 0 ? [GENERAL_NOTE] : [], doubts };
   const denied = (isNamed ? named : seen).map(deniedIn);
   const kinds = resources.filter((resource) => catalog.kindOf(resource));
-  if (kinds.length > 0 && denied.every((own) => kinds.every((kind) => own.includes(kind))))
+  // The right to list pods alone shows other workloads.
+  if (seen.length === 0 && kinds.length > 0 && denied.every((own) => kinds.every((kind) => own.includes(kind))))
     return { notes: [`You lack the right to list ${joined(kinds)} here. ${ONLY_BINDINGS}`], forbidden: true, doubts };
   const hidden = resources.filter((resource) => denied.some((own) => own.includes(resource)));
   const where = denied.length > 1 ? ' in some namespaces' : '';

@@ -147,8 +147,9 @@ export class Projections {
   }
 
   private async cutFor(viewer: Viewer, ref: JobRef): Promise<{ whole: Verdict; cut: Cut; hidden: string[] }> {
-    await viewer.require({ verb: 'list', resource: ref.resource }, ref.namespace);
-    const kind = this.fleet.store.catalog.kindOf(ref.resource);
+    const { catalog } = this.fleet.store;
+    await viewer.require({ verb: 'list', resource: catalog.listedAs(ref.resource) }, ref.namespace);
+    const kind = catalog.kindOfRow(ref.resource);
     const hidden = kind ? await viewer.hiddenFor(kind, ref.namespace) : [];
     if (!this.fleet.isReady) throw new TrainwatchError('syncing', NOT_READ_YET, 503);
     const judged = this.read(ref);

@@ -108,7 +108,7 @@ export class VisibleList {
 
   private recallKind(namespace: string, resource: string): Recalled {
     const isWanted = this.named.size === 0 || this.named.has(namespace);
-    const answer = isWanted ? this.recall(resource, namespace) : 'denied';
+    const answer = isWanted ? this.recall(this.variants.fleet.store.catalog.listedAs(resource), namespace) : 'denied';
     if (answer === 'denied' || answer === 'postponed') this.listener.onClosed?.(namespace, resource);
     return answer;
   }

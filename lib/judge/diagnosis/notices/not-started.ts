@@ -7,7 +7,7 @@ import { currentLogs, liveLog, runningSince, runsOf } from '../live-logs';
 import { withoutPrefixes } from '../log/match';
 import { LEAST_ADVANCES } from '../log/track';
 import type { Waits } from '../log/waits';
-import { LEAST_PAUSE, PAUSE_FACTOR } from '../pause';
+import { LEAST_PAUSE, mayBeServer, PAUSE_FACTOR } from '../pause';
 import { reportedProgress } from '../reported-progress';
 import type { JobLogs, PodLog } from '../samples';
 import { hasAdvanced, logsReadSince, shownBy, type SampledRule } from './rule';
@@ -45,6 +45,7 @@ function waitIn(log: PodLog, reading: SampledReading): Wait | undefined {
 /** The oldest wait that a log keeps repeating, if no log shows progress or anything new. */
 export function repeatedWaitIn(logs: JobLogs, reading: SampledReading): Wait | undefined {
   const all = currentLogs(logs).sort((a, b) => a.readAt - b.readAt);
+  if (mayBeServer(reading, logs)) return undefined;
   // Lightning may train without a word.
   if (all.some(({ track }) => track.all.count > 0 || track.drawnBy) || reportedProgress(reading.subject.job)) return undefined;
   const newest = [...new Map(all.map((log) => [log.pod.uid, log])).values()];

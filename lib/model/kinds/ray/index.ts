@@ -21,7 +21,17 @@ import { iso, latest, SECOND } from '../../time';
 import { podsThat } from '@/lib/util/words';
 import { absentReplicas, allPodsRun, deadlineLine, foreignManager, noPodLeft, ruleLines } from '../shared';
 import { avoidNode, copySpec } from './copy';
-import { clusterNameOf, FAULT_TOLERANCE, LABELS, RAY_CLUSTERS, readRayJob, replicaTypeOf, SUBMITTER, type RayJob } from './job';
+import {
+  clusterNameOf,
+  FAULT_TOLERANCE,
+  GENERATED_SUFFIX,
+  LABELS,
+  RAY_CLUSTERS,
+  readRayJob,
+  replicaTypeOf,
+  SUBMITTER,
+  type RayJob,
+} from './job';
 import { policyAtFinish, removalOf, writesFor } from './lifecycle';
 import { missedSuccessOf, PATIENCE_SECONDS, replacedHeadOf, verdictOf } from './verdict';
 import { byLabel, byName, labelledWithName, namesOf } from '../../selectors';
@@ -182,9 +192,6 @@ function read(family: Family, context: Context): JobModel {
     writes: writesFor(ray, state, context),
   };
 }
-
-/** Each attempt's cluster is named after the job, with five characters of Kubernetes' random alphabet. */
-const GENERATED_SUFFIX = /(-raycluster)?-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
 
 const clusterClaim = (cluster: string): Claim => ({
   resource: RAY_CLUSTERS.resource,

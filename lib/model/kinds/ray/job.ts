@@ -18,6 +18,9 @@ export const LABELS = {
   originKind: 'ray.io/originated-from-crd',
 };
 
+/** Each attempt's cluster is named after the job, with five characters of Kubernetes' random alphabet. */
+export const GENERATED_SUFFIX = /(-raycluster)?-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
+
 export const SUBMITTER = 'submitter';
 const SUBMITTER_CONTAINER = 'ray-job-submitter';
 const SUBMITTER_RETRIES = 2;
