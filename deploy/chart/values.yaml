@@ -10,6 +10,17 @@ imagePullSecrets: []
 
 # Shown in the header and in confirmations.
 clusterName: ''
+# Clusters to show beside the one that Trainwatch runs in, which clusterName must then name: see docs/install.md.
+furtherClusters: []
+#  - name: west
+#    # A Secret with its kubeconfig. Several clusters can share one, each under its own key.
+#    secret: trainwatch-clusters
+#    # Default: kubeconfig.
+#    key: west
+#    # Default: the kubeconfig's current one.
+#    context: ''
+#    # As `prometheus` below. A selector alone reads that Prometheus. With neither, its GPUs' use is not shown.
+#    prometheus: { selector: 'cluster="west"' }
 # Where people open Trainwatch, such as https://trainwatch.example.com/. Sign-in needs it, and alerts and notifications link to it.
 url: ''
 
@@ -36,7 +47,7 @@ history:
   # keeps nothing. true: always on a volume. false: nothing is kept.
   enabled: null
   days: 30
-  # The maximum size of the records. Keep it below volumeSize.
+  # The maximum size of the records, of which each cluster gets an equal share. Keep it below volumeSize.
   maxSize: 1GB
   volumeSize: 2Gi
   # Default: the cluster's.
@@ -62,6 +73,8 @@ logs:
 # A Prometheus with the DCGM exporter's metrics, to show the GPUs' use.
 prometheus:
   url: ''
+  # If it holds several clusters, the labels of this one's series, such as cluster="east".
+  selector: ''
   # A Secret with the key `token`.
   tokenSecret: ''
   # A ConfigMap with the key `ca.crt`.

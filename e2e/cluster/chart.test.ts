@@ -15,6 +15,10 @@ const SIGN_IN = {
   signIn: { ...on, issuerUrl: 'https://login.example.com', clientId: 'trainwatch', existingSecret: 'sign-in' },
 };
 
+const WEST = { name: 'west', secret: 'clusters' };
+const PROMETHEUS = { url: 'https://shared.test' };
+const withWest = (more) => ({ clusterName: 'east', furtherClusters: [{ ...WEST, ...more }] });
+
 let cluster;
 beforeAll(async () => {
   cluster = await startCluster({ crds: ['pytorchjobs'], controllers: false, standIns: false });
@@ -188,6 +192,29 @@ test('with everything on, the API server takes the objects and Trainwatch takes 
   expect(await (await fetch(`${metricsUrl}metrics`)).text()).toContain('trainwatch_reclaim_stopped 0');
 });
 
+test("a further cluster has its own Prometheus, the chart's or none, and a token goes with its address", async () => {
+  const { env, template } = await renderChart(cluster, {
+    clusterName: 'east',
+    prometheus: { ...PROMETHEUS, selector: 'cluster="e"', tokenSecret: 'shared' },
+    furtherClusters: [
+      { ...WEST, context: 'admin@west', prometheus: { url: 'https://west.test', caConfigMap: 'west-ca' } },
+      { name: 'north', secret: 'north', key: 'value', prometheus: { selector: 'cluster="n"' } },
+      { name: 'south', secret: 'south' },
+    ],
+  });
+  const [token, folder] = ['/etc/trainwatch/prometheus-token/token', '/etc/trainwatch/clusters'];
+  expect(env).toMatchObject({
+    TRAINWATCH_CONTEXT: 'in-cluster,west=admin@west',
+    TRAINWATCH_KUBECONFIG: expect.stringContaining(`/west/kubeconfig/kubeconfig,north=${folder}/north/kubeconfig/value,south=`),
+    TRAINWATCH_PROMETHEUS_URL: 'east=https://shared.test,west=https://west.test,north=https://shared.test',
+    TRAINWATCH_PROMETHEUS_SELECTOR: 'east=cluster="e",north=cluster="n"',
+    TRAINWATCH_PROMETHEUS_TOKEN_FILE: `east=${token},north=${token}`,
+    TRAINWATCH_PROMETHEUS_CA_FILE: `west=${folder}/west/prometheus-ca/ca.crt`,
+    TRAINWATCH_HISTORY_SIZE: '0.250GB',
+  });
+  await expectRestrictedToAdmit({ template });
+});
+
 test('on OpenShift it asks for no user or group', async () => {
   const { template } = await renderChart(cluster, { ...SIGN_IN, history: on }, '--api-versions=security.openshift.io/v1');
   expect(JSON.stringify(template)).not.toMatch(/runAsUser|runAsGroup|fsGroup/);
@@ -209,6 +236,13 @@ test.each([
   [{ reclaim: { mode: 'on', namespaces: ['*'] } }, 'needs actions.enabled'],
   [{ reclaim: { mode: 'report' } }, 'needs reclaim.namespaces'],
   [{ actions: { enabled: 'false' } }, 'boolean'],
+  [{ furtherClusters: [WEST] }, 'clusterName must name'],
+  [withWest({ name: 'east' }), 'Two clusters are called east'],
+  [withWest({ secret: undefined }), 'secret'],
+  [{ ...withWest(), extraArgs: ['--context=other'] }, 'may not contain --context'],
+  [{ ...withWest({ prometheus: { selector: 'a="w"' } }), prometheus: PROMETHEUS }, 'each needs a prometheus.selector'],
+  [withWest({ prometheus: { selector: 'a="w"' } }), 'needs a prometheus.url'],
+  [{ ...withWest({ prometheus: { tokenSecret: 'own' } }), prometheus: PROMETHEUS }, 'its own prometheus.url'],
   [{ signin: on }, 'signin'],
   [{ image: { repository: '' } }, 'Set image.repository'],
 ])('it refuses %j', async (values, reason) => {

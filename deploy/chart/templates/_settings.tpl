@@ -30,7 +30,7 @@ RUN_AGAIN_AS_SERVER: {{ if and .deleteAndRunAgain.enabled .deleteAndRunAgain.run
 {{- /* A folder of its own: the top of a volume belongs to root, and holds lost+found. */}}
 HISTORY: /var/lib/trainwatch/history
 HISTORY_DAYS: {{ int .history.days | quote }}
-HISTORY_SIZE: {{ .history.maxSize | quote }}
+HISTORY_SIZE: {{ include "trainwatch.historyShare" . | quote }}
 {{- else }}
 HISTORY: 'off'
 {{- end }}
@@ -46,8 +46,6 @@ PUBLIC_URL: {{ .url | quote }}
 ALERTMANAGER_URL: {{ join "," .alertmanagerUrls | quote }}
 NOTIFY_QUOTES: {{ if .quotes }}'true'{{ end }}
 {{- end }}
-PROMETHEUS_URL: {{ .prometheus.url | quote }}
-PROMETHEUS_TOKEN_FILE: {{ if .prometheus.tokenSecret }}/etc/trainwatch/prometheus-token/token{{ end }}
-PROMETHEUS_CA_FILE: {{ if .prometheus.caConfigMap }}/etc/trainwatch/prometheus-ca/ca.crt{{ end }}
 {{- end }}
+{{- include "trainwatch.clusterSettings" . }}
 {{- end }}

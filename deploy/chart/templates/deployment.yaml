@@ -1,4 +1,5 @@
 {{- $mountsHistory := include "trainwatch.mountsHistory" . -}}
+{{- $clusterVolumes := (include "trainwatch.clusterVolumes" . | fromJson).all -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -99,6 +100,10 @@ spec:
             - name: prometheus-ca
               mountPath: /etc/trainwatch/prometheus-ca
             {{- end }}
+            {{- range $clusterVolumes }}
+            - name: {{ .name }}
+              mountPath: {{ .path }}
+            {{- end }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
@@ -116,6 +121,10 @@ spec:
         - name: prometheus-token
           secret:
             secretName: {{ quote . }}
+        {{- end }}
+        {{- range $clusterVolumes }}
+        - name: {{ .name }}
+          {{- toYaml .source | nindent 10 }}
         {{- end }}
         {{- range $volume, $configMap := dict "prometheus-ca" .Values.prometheus.caConfigMap "provider-ca" .Values.signIn.caConfigMap }}
         {{- with $configMap }}

@@ -55,4 +55,37 @@
 {{- if and (or .prometheus.tokenSecret .prometheus.caConfigMap) (not .prometheus.url) }}
   {{- fail "prometheus.tokenSecret and prometheus.caConfigMap need prometheus.url." }}
 {{- end }}
+{{- if and .prometheus.selector (not .prometheus.url) }}
+  {{- fail "prometheus.selector needs prometheus.url." }}
+{{- end }}
+{{- if .furtherClusters }}
+  {{- if not (regexMatch "^[^,=\\s]([^,=]*[^,=\\s])?$" .clusterName) }}
+    {{- fail "With furtherClusters, clusterName must name the cluster that Trainwatch runs in, with no comma and no = in it." }}
+  {{- end }}
+  {{- range .extraArgs }}
+    {{- if regexMatch "^--(kubeconfig|context|cluster-name|prometheus-[a-z-]+)(=|$)" . }}
+      {{- fail (print "With furtherClusters, extraArgs may not contain " . ". It would replace what the chart sets for each cluster.") }}
+    {{- end }}
+  {{- end }}
+  {{- range .furtherClusters }}
+    {{- if and (or (.prometheus).tokenSecret (.prometheus).caConfigMap) (not (.prometheus).url) }}
+      {{- fail (print "The prometheus.tokenSecret and prometheus.caConfigMap of " .name " need its own prometheus.url.") }}
+    {{- end }}
+  {{- end }}
+  {{- $all := (include "trainwatch.clusters" $ | fromJson).all }}
+  {{- range $index, $one := $all }}
+    {{- if and .selector (not .address.url) }}
+      {{- fail (print "The prometheus.selector of " .name " needs a prometheus.url, its own or the chart's.") }}
+    {{- end }}
+    {{- range slice $all 0 $index }}
+      {{- if eq .name $one.name }}
+        {{- fail (print "Two clusters are called " .name ".") }}
+      {{- end }}
+      {{- $isShared := and .address.url $one.address.url (eq (trimSuffix "/" .address.url) (trimSuffix "/" $one.address.url)) }}
+      {{- if and $isShared (not (and .selector $one.selector (ne .selector $one.selector))) }}
+        {{- fail (print .name " and " $one.name " read one Prometheus, so each needs a prometheus.selector of its own.") }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- end }}
