@@ -1,25 +1,18 @@
-import type { Fleet } from '@/lib/fleet/fleet';
-import { listCluster } from '@/lib/fleet/listed-fleet';
 import { existsSync } from 'node:fs';
-import { missingJob, partNamed } from '@/lib/actions/missing-job';
-import type { Sync } from '@/lib/api/stream';
-import type { SignalSettings } from '@/lib/fleet/samples/settings';
-import { isTraining } from '@/lib/judge/diagnosis/live-logs';
-import { notFound } from '@/lib/util/errors';
-import { CATALOG } from '@/lib/model/kinds/catalog';
-import type { Verdict } from '@/lib/judge/judge';
-import type { Signals } from '@/lib/judge/signals';
-import type { Subject } from '@/lib/model/subject';
-import { iso } from '@/lib/model/time';
-import { reportOf } from '@/lib/judge/views/detail';
-import { counted } from '@/lib/util/words';
-import { asJson, plain, print, tell } from '@/lib/util/terminal';
+import { combinedSync, placed, sentencesOf } from '@/lib/api/clusters';
+import { withoutManagers } from '@/lib/api/multikueue';
 import { rankJobs } from '@/lib/judge/triage/rank';
-import { notesOnMissing, unreadIn, withNamespaceNotes, type Unread } from './check-cluster';
+import type { JobReport } from '@/lib/judge/views/detail';
+import { CATALOG } from '@/lib/model/kinds/catalog';
+import { iso } from '@/lib/model/time';
+import { openCluster } from '@/lib/server/origin';
+import type { ClusterChoice } from '@/lib/server/settings';
+import { notFound, TrainwatchError } from '@/lib/util/errors';
+import { asJson, plain, print, tell } from '@/lib/util/terminal';
+import { joined } from '@/lib/util/words';
+import { clustersOf, flagsLeadingTo, oneClusterOf } from './clusters';
 import {
-  clusterFlagsOf,
   COMMON_FLAGS,
-  connectTo,
   graceOf,
   jobNamedIn,
   namespacesOrOwn,
@@ -29,16 +22,16 @@ import {
   scopeForOneJob,
   scopeOf,
   selectorOf,
+  SEVERAL_CLUSTERS_FLAGS,
 } from './common';
-import { oneClusterOf } from './clusters';
-import { failOnFlag, failOnOf, type FailOn } from './fail-on';
+import { failOnFlag, failOnOf } from './fail-on';
 import { usageError, type Flags } from './flags';
+import { lookAtCluster, lookAtDump, timeSourceOf, type Look, type Question } from './look';
+import { whileItAnswers } from './patience';
 import type { Command } from './program';
 import { withPrometheus } from './prometheus-flags';
 import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
-import { tableOf } from './table';
-
-const LOGS_LIMIT_MS = 10_000;
+import { tableOf, type TablePart } from './table';
 
 const FLAGS = {
   output: { value: 'FORMAT', short: 'o', help: 'table or json. Default: table.' },
@@ -51,24 +44,14 @@ const FLAGS = {
   },
   'fail-on': failOnFlag('disagreement'),
   ...COMMON_FLAGS,
+  ...SEVERAL_CLUSTERS_FLAGS,
   ...SIGNAL_FLAGS,
 };
 
 type CheckFlags = Flags<keyof typeof FLAGS>;
-type JobName = ReturnType<typeof jobNamedIn>;
+type Part = Look & TablePart;
 
-interface Look {
-  name: string;
-  timeSource: string;
-  now: number;
-  sync: Sync;
-  verdicts: Verdict[];
-  logsUnreadOf?: Unread['logsUnreadOf'];
-  /** The source of a finding that --fail-on names could not be read. */
-  isIncomplete?: boolean;
-}
-
-function wantedJob(flags: CheckFlags): JobName | undefined {
+function wantedJob(flags: CheckFlags): Question['wanted'] {
   const [word] = flags.positionals;
   if (word === undefined) return undefined;
   const isMeantAsJob = /^[a-z][\w.]*\/[a-z0-9-]+$/i.test(word) && !existsSync(word);
@@ -77,112 +60,117 @@ function wantedJob(flags: CheckFlags): JobName | undefined {
   return jobNamedIn(flags);
 }
 
-function subjectsIn(fleet: Fleet, wanted: JobName | undefined, namespaces: readonly string[]): Subject[] {
-  const all = fleet.subjects();
-  if (!wanted) return all;
-  const found = all.filter(({ kind, name }) => kind.resource === wanted.resource && name === wanted.name);
-  if (found.length > 0 || fleet.sync().problem) return found;
-  const part = partNamed(fleet, wanted);
-  if (part) throw missingJob({ ...wanted, namespace: part.namespace }, part);
-  const where = namespaces.length > 0 ? ` in ${namespaces.join(', ')}` : '';
-  throw notFound(`There is no ${wanted.resource} called ${wanted.name}${where}.`);
+/** It is not read, but printed commands go there. */
+const clusterOfDump = (flags: CheckFlags): ClusterChoice =>
+  flags.isGiven('context') || flags.isGiven('kubeconfig') ? oneClusterOf(flags) : { name: flags.text('cluster-name') };
+
+function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[]): Question {
+  const wanted = wantedJob(flags);
+  const failOn = failOnOf(flags, 'disagreement', logRateOf(flags), clusters);
+  return {
+    wanted,
+    failOn,
+    scope: wanted ? scopeForOneJob(flags) : scopeOf(flags),
+    graceMs: graceOf(flags),
+    now: nowOf(flags),
+    hasLabels: selectorOf(flags),
+    readsAllLogs: wanted !== undefined || flags.text('logs') === 'on' || failOn.names.logs || failOn.values.includes('notice'),
+  };
 }
 
-const hasLines = ({ logs }: Signals = {}): boolean => Boolean(logs && logs.value.followed.length + logs.value.tails.length > 0);
-
-async function look(
-  flags: CheckFlags,
-  wanted: JobName | undefined,
-  settings: SignalSettings,
-  { names, values }: FailOn,
-): Promise<Look> {
-  const graceMs = graceOf(flags);
-  const given = nowOf(flags);
-  const scope = wanted ? scopeForOneJob(flags) : scopeOf(flags);
-  const hasLabels = selectorOf(flags);
-  const isSelected = ({ job }: Subject): boolean => hasLabels(job?.allLabels ?? {});
-  const readsAllLogs = wanted !== undefined || flags.text('logs') === 'on' || names.logs || values.includes('notice');
-  const dump = await openDump(flags, scope);
+/** All at once. Of several, one that cannot be read is a part with a problem and no jobs. */
+async function partsOf(flags: CheckFlags, clusters: readonly ClusterChoice[], question: Question): Promise<Part[]> {
+  const logRequestsPerSecond = logRateOf(flags);
+  const dump = await openDump(flags, question.scope);
   if (dump) {
-    const { name, timeSource } = dump;
-    if (settings.logRequestsPerSecond) await dump.readLogs();
-    const verdicts = subjectsIn(dump, wanted, scope.namespaces)
-      .filter(isSelected)
-      .map((subject) => dump.judge(subject));
-    const sync = dump.sync();
-    const unread = verdicts.filter(({ reading }) => reading && isTraining(reading) && !hasLines(reading.context.signals)).length;
-    const note = `No log of ${counted(unread, 'running job')} was read, so a hang or a NaN loss there is not shown.`;
-    return {
-      name,
-      timeSource,
-      now: dump.now(),
-      sync: { ...sync, notes: [...sync.notes, ...(unread > 0 ? [note] : [])] },
-      verdicts,
-    };
+    const look = await lookAtDump(dump, question, Boolean(logRequestsPerSecond));
+    return clusters.map((choice) => ({ ...look, name: choice.name ?? dump.name, clusterFlags: flagsLeadingTo(choice) }));
   }
+  const areSeveral = clusters.length > 1;
+  const opened = await Promise.all(clusters.map(async (choice) => ({ choice, connection: await openCluster(choice) })));
+  return Promise.all(
+    opened.map(async ({ choice, connection }) => {
+      const { config, client } = connection;
+      const name = choice.name ?? config.name;
+      const isRenamed = areSeveral && name !== (flags.text('cluster-name') ?? config.name);
+      const place = { name, clusterFlags: [...flagsLeadingTo(choice), ...(isRenamed ? [`--cluster-name=${name}`] : [])] };
+      const namespaces = question.wanted ? namespacesOrOwn(flags, connection) : question.scope.namespaces;
+      const signals = { logRequestsPerSecond, prometheus: choice.prometheus };
+      const look = lookAtCluster(connection, { ...question, scope: { ...question.scope, namespaces } }, signals);
+      try {
+        return { ...place, ...(await (areSeveral ? whileItAnswers(connection, look) : look)) };
+      } catch (error) {
+        if (!areSeveral || !(error instanceof TrainwatchError)) throw error;
+        const sync = { state: 'stale' as const, problem: error.message, notes: [] };
+        return { ...place, sync, jobs: [], now: question.now ?? client.clock.now(), timeSource: timeSourceOf(question) };
+      } finally {
+        client.close();
+      }
+    }),
+  );
+}
 
-  const connection = await connectTo(flags);
-  try {
-    const namespaces = wanted ? namespacesOrOwn(flags, connection) : scope.namespaces;
-    const fleet = await listCluster(connection, { ...scope, namespaces, graceMs, now: given }, settings);
-    const sync = fleet.sync();
-    const subjects = await withNamespaceNotes(connection, namespaces, () =>
-      subjectsIn(fleet, wanted, namespaces).filter(isSelected),
+function jobsIn(parts: readonly Part[]): JobReport[] {
+  const isOneOfSeveral = parts.length > 1;
+  const jobs = parts.flatMap(({ name: cluster, jobs, sync }) =>
+    jobs.map((job): JobReport => {
+      const shown = placed({ cluster, isOneOfSeveral }, job);
+      return isOneOfSeveral && sync.state !== 'live' ? { ...shown, stale: true } : shown;
+    }),
+  );
+  return rankJobs(withoutManagers(jobs), (cluster) => (parts.find(({ name }) => name === cluster) ?? parts[0])?.now ?? 0);
+}
+
+/** A MultiKueue job's two parts are one job. */
+function requireOneCluster(parts: readonly Part[], jobs: readonly JobReport[]): void {
+  if (parts.every(({ missing }) => missing))
+    throw notFound(sentencesOf(parts, ({ missing = '' }) => [missing], parts.length > 1).join(' '));
+  const isManager = ({ multiKueue }: JobReport): boolean => multiKueue?.role === 'manager' && multiKueue.other !== undefined;
+  const clusters = [...new Set(jobs.flatMap((job) => (isManager(job) ? [] : (job.cluster ?? []))))].sort();
+  if (clusters.length > 1)
+    throw usageError(
+      `${joined(clusters)} each have a job called ${jobs[0]?.name}. Give --context once, for the one that you mean.`,
     );
-    const empty = namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
-    const limitMs = readsAllLogs ? undefined : LOGS_LIMIT_MS;
-    const { logsUnreadOf, notes, failed } = unreadIn(await fleet.readSamples(subjects, limitMs), !readsAllLogs);
-    return {
-      name: connection.config.name,
-      timeSource: given === undefined ? 'the current time' : 'given by --now',
-      now: fleet.now(),
-      sync: { ...sync, notes: [...sync.notes, ...(await notesOnMissing(connection, empty)), ...notes] },
-      verdicts: subjects.map((subject) => fleet.judge(subject)),
-      logsUnreadOf,
-      isIncomplete: (names.logs && failed.logs) || (names.gpus && failed.gpus),
-    };
-  } finally {
-    connection.client.close();
-  }
 }
 
 async function run(flags: CheckFlags): Promise<number> {
-  const wanted = wantedJob(flags);
   const output = flags.choice('output', ['table', 'json']);
-  const settings = {
-    logRequestsPerSecond: logRateOf(flags),
-    prometheus: withPrometheus(flags, [oneClusterOf(flags)])[0]?.prometheus,
-  };
-  const failOn = failOnOf(flags, 'disagreement', settings);
-  const { name, timeSource, now, sync, verdicts, logsUnreadOf, isIncomplete } = await look(flags, wanted, settings, failOn);
-  const reports = verdicts.map((verdict) => ({ ...reportOf(verdict), logsUnread: logsUnreadOf?.(verdict.subject) }));
-  const jobs = rankJobs(reports, now);
-  const cluster = flags.text('cluster-name') ?? name;
+  const clusters = withPrometheus(flags, flags.list('file').length > 0 ? [clusterOfDump(flags)] : clustersOf(flags));
+  const question = questionOf(flags, clusters);
+  const parts = await partsOf(flags, clusters, question);
+  const jobs = jobsIn(parts);
+  if (question.wanted) requireOneCluster(parts, jobs);
+  const [{ name: cluster, now, timeSource, sync: firstSync }] = parts as [Part];
+  const areSeveral = parts.length > 1;
+  const sync = areSeveral ? combinedSync(parts.map((part) => ({ name: part.name, ...part.sync }))) : firstSync;
+  const connected = areSeveral ? parts.map((part) => ({ name: part.name, now: iso(part.now) })) : undefined;
 
-  if (sync.problem) tell(`trainwatch: ${sync.problem}`);
-  if (output === 'json') await print(asJson({ cluster, now: iso(now), timeSource, sync, jobs }));
+  for (const problem of sentencesOf(parts, (part) => [part.sync.problem ?? []].flat(), areSeveral))
+    tell(`trainwatch: ${problem}`);
+  if (output === 'json') await print(asJson({ cluster, connected, now: iso(now), timeSource, sync, jobs }));
   else if (jobs.length > 0 || !sync.problem) {
     const notes = sync.notes.map((note) => `Note: ${plain(note)}`);
     await print(
       [
-        plain(`${cluster} at ${iso(now)} (${timeSource})`),
-        ...tableOf(jobs, now, clusterFlagsOf(flags)),
+        plain(`${joined(parts.map(({ name }) => name))} at ${iso(now)} (${timeSource})`),
+        ...tableOf(jobs, parts),
         ...(notes.length > 0 ? ['', ...notes] : []),
       ].join('\n'),
     );
   }
-  if (jobs.some(failOn.matches)) return 1;
-  return sync.problem || isIncomplete || jobs.some(({ error }) => error) ? 2 : 0;
+  if (jobs.some(question.failOn.matches)) return 1;
+  return sync.problem || parts.some(({ isIncomplete }) => isIncomplete) || jobs.some(({ error }) => error) ? 2 : 0;
 }
 
 export const check: Command<keyof typeof FLAGS> = {
-  summary: 'Judge every job or one job once, on a cluster or in a dump, and print the verdict.',
+  summary: 'Judge every job or one job once, on clusters or in a dump, and print the verdict.',
   usage: '[KIND/NAME] [flags]',
   details: `Exit code 0: no job disagrees. 1: some do, or match --fail-on. 2: could not tell.
 
 Examples:
   trainwatch check -n vision
   trainwatch check pytorchjob/sft -n llm
+  trainwatch check --context east --context west
   trainwatch check -l team=vision --fail-on notice,failed
   kubectl get pytorchjobs,pods,events -A -o json | trainwatch check --file -`,
   flags: FLAGS,

@@ -80,6 +80,7 @@ describe('clusters', () => {
     [`--context eks=${ARN} --context west`, { CLUSTER_NAME: 'Prod' }, [{ name: 'eks', context: ARN }, WEST]],
     ['--context odd=name,too', {}, [{ context: 'odd=name,too' }]],
     ['', { CONTEXT: 'odd=name,too' }, [{ context: 'odd=name,too' }]],
+    ['--context west', { KUBECONFIG: `a=${one}` }, [{ context: 'west' }]],
     ['--context east --context private-twin', {}, [EAST, { name: 'private-twin', context: 'private-twin' }]],
   ])('%s, with %j', async (line, env, expected) => {
     expect(await read(line, env)).toEqual(expected);

@@ -5,7 +5,7 @@ import { contextsIn, IN_CLUSTER, isSameServer, whyNoCluster, type Destination } 
 import { broken, isInPod } from '@/lib/sources/cluster/config/files';
 import { usageError, type Flags } from './flags';
 
-type ClusterFlags = Flags<'kubeconfig' | 'context' | 'cluster-name' | 'file'>;
+type ClusterFlags = Flags<'kubeconfig' | 'context' | 'cluster-name'>;
 
 interface Named {
   name?: string;
@@ -38,7 +38,8 @@ function chosenBy(flags: ClusterFlags): ClusterChoice[] {
   const fileOf = (name?: string): string | undefined => files.find((file) => file.name === name)?.value;
   const contexts = namedValues(flags, 'context', (value) => contextsIn(fileOf()).destinations.has(value));
   const ofContexts = contexts.map(({ name, value }) => ({ name, kubeconfig: fileOf(name ?? value) ?? fileOf(), context: value }));
-  const ofFiles = files
+  // A flag wins over a variable, so the files that a variable names add no cluster to those of --context.
+  const ofFiles = (flags.isGiven('context') && !flags.isGiven('kubeconfig') ? [] : files)
     .filter(({ name }) =>
       name === undefined ? contexts.length === 0 : !contexts.some((one) => (one.name ?? one.value) === name),
     )

@@ -1,7 +1,7 @@
 // `--fail-on`, for `check` and `wait`.
 import { codesWhere, FINDING_CODES } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
-import type { SignalSettings } from '@/lib/fleet/samples/settings';
+import type { ClusterChoice } from '@/lib/server/settings';
 import { usageError, type Flags } from './flags';
 
 export type JobTest = (job: JobSummary) => boolean;
@@ -29,7 +29,8 @@ export interface FailOn {
 export function failOnOf(
   flags: Flags<'fail-on'>,
   fallback: string,
-  { logRequestsPerSecond, prometheus }: SignalSettings,
+  logRequestsPerSecond: number | undefined,
+  clusters: readonly ClusterChoice[],
 ): FailOn {
   const given = flags.words('fail-on').map((value) => value.trim());
   const values = given.length > 0 ? given : [fallback];
@@ -44,7 +45,11 @@ export function failOnOf(
   // A finding that can never be made would let every job pass.
   if (fromLogs && !logRequestsPerSecond)
     throw usageError('--fail-on names a finding that comes from logs, so it cannot be used with --logs off.');
-  if (fromGpus && !prometheus) throw usageError(`--fail-on ${fromGpus} needs --prometheus-url and a live cluster.`);
+  const blind = fromGpus && clusters.find(({ prometheus }) => !prometheus);
+  if (blind)
+    throw usageError(
+      `--fail-on ${fromGpus} needs --prometheus-url ${clusters.length > 1 ? `for ${blind.name}` : 'and a live cluster'}.`,
+    );
   return {
     values,
     matches: (job) => tests.some((test) => test(job)),

@@ -14,7 +14,7 @@ const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES', 'ENOENT'];
 export const HISTORY_FLAGS = {
   history: { value: 'DIR|off', help: `Where the records of jobs are kept. ${DEFAULT_FOLDER}` },
   'history-days': { value: 'NUMBER', help: 'How many days a record is kept. Default: 30.' },
-  'history-size': { value: 'SIZE', help: "The folder's maximum size, such as 500MB or 2Gi. Default: 1GB." },
+  'history-size': { value: 'SIZE', help: "The maximum size of each cluster's records, such as 500MB or 2Gi. Default: 1GB." },
 } satisfies FlagTable;
 
 /** For a command that destroys logs. */

@@ -5,7 +5,7 @@ export const LINK_FLAGS = {
   link: {
     value: 'NAME=URL',
     repeats: true,
-    help: 'A link on each job. The URL may contain {namespace}, {job}, {pod}, {node}, {label:KEY}, {from} and {to}.',
+    help: 'A link on each job. The URL may contain {cluster}, {namespace}, {job}, {pod}, {node}, {label:KEY}, {from} and {to}.',
   },
   'cluster-link': { value: 'NAME=URL', repeats: true, help: 'The Trainwatch of another cluster.' },
 } satisfies FlagTable;

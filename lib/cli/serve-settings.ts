@@ -1,12 +1,10 @@
 import type { ServerSettings } from '@/lib/server/settings';
 import { AUTH_FLAGS, authSettingsOf } from './auth-flags';
-import { clustersOf } from './clusters';
 import { COMMON_FLAGS, graceOf, refuseArguments, scopeOf, SEVERAL_CLUSTERS_FLAGS } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { HISTORY_FLAGS, historySettingsOf } from './history-flags';
 import { LINK_FLAGS, linksOf } from './link-flags';
 import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
-import { withPrometheus } from './prometheus-flags';
 import { RECLAIM_FLAGS, reclaimSettingsOf } from './reclaim-flags';
 import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
 
@@ -60,7 +58,6 @@ export function serveSettingsOf(flags: ServeFlags, isDemo: boolean): Omit<Server
   return {
     ...scopeOf(flags),
     logRequestsPerSecond: logRateOf(flags),
-    prometheus: clustersOf(flags).length === 1 ? withPrometheus(flags, clustersOf(flags))[0]?.prometheus : undefined,
     host,
     port,
     identity,

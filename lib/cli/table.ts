@@ -1,11 +1,13 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
 import { ACTION_NAMES, isSuggested } from '@/lib/api/actions';
 import type { ReplicaSummary } from '@/lib/api/jobs';
+import type { Sync } from '@/lib/api/stream';
 import { formatDuration, whoseJob } from '@/lib/util/format';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { JobReport } from '@/lib/judge/views/detail';
-import { counted } from '@/lib/util/words';
+import { counted, joined } from '@/lib/util/words';
 import { columns, paint, plain } from '@/lib/util/terminal';
+import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
 import { groupOf, isFault, type Group } from '@/lib/judge/triage/groups';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { sampledLines } from './explain-samples';
@@ -46,17 +48,28 @@ export function explain(job: JobReport, now: number, clusterFlags: string[]): st
   if (lines.length === 0) return [];
   return [
     '',
-    paint('bold', plain(`${job.namespace}/${job.name} (${job.kindLabel})`)),
+    paint('bold', plain(onCluster(`${job.namespace}/${job.name} (${job.kindLabel})`, clusterOf(job)))),
     ...lines.map((line) => `  ${plain(line)}`),
   ];
 }
 
-export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]): string[] {
+/** A cluster or a dump that the jobs are from. */
+export interface TablePart {
+  name: string;
+  now: number;
+  sync: Sync;
+  /** They take a printed command there. */
+  clusterFlags: string[];
+}
+
+export function tableOf(jobs: JobReport[], parts: readonly TablePart[]): string[] {
   if (jobs.length === 0) return ['No training jobs were found.'];
   const disagreeing = jobs.filter(({ disagrees }) => disagrees).length;
   const unjudged = jobs.filter(({ error }) => error).length;
   const unread = jobs.filter((job) => mark(job) === '?').length;
   const wasted = jobs.reduce((sum, { gpusWasted }) => sum + gpusWasted, 0);
+  const areSeveral = parts.length > 1;
+  const lacking = parts.flatMap(({ name, sync }) => (areSeveral && sync.problem ? name : []));
   const headline = [
     `${counted(jobs.length, 'job')}: ${disagreeing} ${disagreeing === 1 ? 'disagrees' : 'disagree'} (!!)`,
     `${jobs.filter((job) => mark(job) === '!').length} with warnings (!)`,
@@ -66,9 +79,20 @@ export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]):
   ].join(', ');
   const hasOwners = jobs.some(whoseJob);
   const [header = '', ...rows] = columns([
-    ['', 'NAMESPACE', 'NAME', ...(hasOwners ? ['OWNER'] : []), 'KIND', 'JOB SAYS', 'GPUS', 'PODS SHOW'],
+    [
+      '',
+      ...(areSeveral ? ['CLUSTER'] : []),
+      'NAMESPACE',
+      'NAME',
+      ...(hasOwners ? ['OWNER'] : []),
+      'KIND',
+      'JOB SAYS',
+      'GPUS',
+      'PODS SHOW',
+    ],
     ...jobs.map((job) => [
       mark(job),
+      ...(areSeveral ? [job.cluster ?? ''] : []),
       job.namespace,
       job.name,
       ...(hasOwners ? [whoseJob(job) ?? ''] : []),
@@ -81,9 +105,12 @@ export function tableOf(jobs: JobReport[], now: number, clusterFlags: string[]):
   const painted = rows.map((row) => (row.startsWith('!!') ? paint('red', row) : /^[!?]/.test(row) ? paint('yellow', row) : row));
   const explained = jobs
     .filter((job) => job.error ?? job.beingFreed ?? job.diagnosis ?? job.progress ?? job.gpuUse ?? job.findings.length > 0)
-    .flatMap((job) => explain(job, now, clusterFlags));
+    .flatMap((job) =>
+      parts.flatMap(({ name, now, clusterFlags }) => (name === job.cluster ? explain(job, now, clusterFlags) : [])),
+    );
   const doubt =
     'Unconfirmed: it is not yet true at the newest time in the dump. If you know when the dump was taken, pass --now.';
   const hasDoubt = jobs.some(({ findings }) => findings.some(({ unconfirmed }) => unconfirmed));
-  return [`${headline}.`, '', paint('dim', header), ...painted, ...explained, ...(hasDoubt ? ['', doubt] : [])];
+  const gap = lacking.length > 0 ? plain(` Jobs may be missing from ${joined(lacking)}.`) : '';
+  return [`${headline}.${gap}`, '', paint('dim', header), ...painted, ...explained, ...(hasDoubt ? ['', doubt] : [])];
 }

@@ -1,11 +1,12 @@
 // `trainwatch wait KIND/NAME`
 import { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { placed } from '@/lib/api/clusters';
 import { TrainwatchError } from '@/lib/util/errors';
 import { iso } from '@/lib/model/time';
 import { asJson, plain, print } from '@/lib/util/terminal';
 import { withNamespaceNotes } from './check-cluster';
-import { CLUSTER_FLAGS, clusterFlagsOf, connectTo, graceOf, jobRefIn, scopeForOneJob } from './common';
+import { CLUSTER_FLAGS, clusterFlagsOf, connectTo, graceOf, jobRefIn, nameOf, scopeForOneJob } from './common';
 import { oneClusterOf } from './clusters';
 import { failOnFlag, failOnOf } from './fail-on';
 import { usageError, type Flags } from './flags';
@@ -37,11 +38,9 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
     throw usageError('wait follows a live cluster, so it cannot be used with --file or --now.');
   jobRefIn(flags);
   const asText = flags.choice('output', ['text', 'json']) === 'text';
-  const settings = {
-    logRequestsPerSecond: logRateOf(flags),
-    prometheus: withPrometheus(flags, [oneClusterOf(flags)])[0]?.prometheus,
-  };
-  const { matches: failsOn, values } = failOnOf(flags, 'failed', settings);
+  const clusters = withPrometheus(flags, [oneClusterOf(flags)]);
+  const logRequestsPerSecond = logRateOf(flags);
+  const { matches: failsOn, values } = failOnOf(flags, 'failed', logRequestsPerSecond, clusters);
   const needsSamples = values.some((value) => value !== 'failed' && value !== 'disagreement');
   const timeoutMs = flags.text('timeout') === undefined ? Infinity : flags.durationMs('timeout', '0');
   // As with kubectl, 0 means to look once.
@@ -53,7 +52,8 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
     ...scopeForOneJob(flags),
     namespaces: [ref.namespace],
     graceMs: graceOf(flags),
-    ...settings,
+    logRequestsPerSecond,
+    prometheus: clusters[0]?.prometheus,
     samplesOnRequest: true,
   });
   const { source } = fleet;
@@ -74,7 +74,7 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   };
   const ending = (await Promise.race([follow(), sleepUntil(deadline)])) ?? watcher.ending;
 
-  const { job } = watcher;
+  const job = watcher.job && placed({ cluster: nameOf(flags, connection) }, watcher.job);
   const sync = source.sync();
   const says =
     sync.state === 'live' && job

@@ -27,12 +27,13 @@ export type OriginChoice =
   { source: 'cluster' | 'sandbox'; clusters: ClusterChoice[] } | ({ source: 'file' } & DumpChoice) | { source: 'recorded' };
 
 /** Plain JSON only. Paths must be absolute, because Next changes the working directory. */
-export interface ServerSettings extends ClusterScope, Address, SignalSettings {
+export interface ServerSettings extends ClusterScope, Address, Pick<SignalSettings, 'logRequestsPerSecond'> {
   origin: OriginChoice;
   graceMs: number;
   history: HistorySettings;
   readOnly: boolean;
   runsAgainAsServer?: boolean;
+  /** For a dump or the recording. A cluster's name is in its choice. */
   clusterName?: string;
   links?: Link[];
   clusters?: Link[];

@@ -37,6 +37,11 @@ export class Credentials {
     private readonly reload: () => ClusterConfig,
   ) {}
 
+  /** The first login has not ended, so nothing has been asked of the cluster. */
+  get isLoggingIn(): boolean {
+    return !this.haveWorked && this.current?.hasFailed === false;
+  }
+
   /** Only the first login gets its full time. After that, data is on screen, and a request that hangs would make old data look live. */
   async within(ms: number): Promise<Login> {
     try {

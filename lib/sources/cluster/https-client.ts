@@ -65,6 +65,10 @@ export class HttpsClient {
     this.credentials = new Credentials(config, reload);
   }
 
+  get isLoggingIn(): boolean {
+    return this.credentials.isLoggingIn;
+  }
+
   /** Sends a request and gives the body of a 2xx reply as it arrives. Any other reply throws a TrainwatchError. */
   async stream(request: ApiRequest): Promise<IncomingMessage> {
     const deadline = performance.now() + (request.idleMs || IDLE_MS);

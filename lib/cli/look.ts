@@ -1,0 +1,91 @@
+// One look at a cluster or a dump, for `check`.
+import { missingJob, partNamed } from '@/lib/actions/missing-job';
+import type { Sync } from '@/lib/api/stream';
+import type { DumpFleet } from '@/lib/fleet/dump-fleet';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { listCluster } from '@/lib/fleet/listed-fleet';
+import type { SignalSettings } from '@/lib/fleet/samples/settings';
+import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
+import { isTraining } from '@/lib/judge/diagnosis/live-logs';
+import type { Signals } from '@/lib/judge/signals';
+import { reportOf, type JobReport } from '@/lib/judge/views/detail';
+import type { Subject } from '@/lib/model/subject';
+import type { ClusterConnection } from '@/lib/sources/cluster/connection';
+import type { LabelTest } from '@/lib/util/label-selector';
+import { counted } from '@/lib/util/words';
+import { notesOnMissing, unreadIn } from './check-cluster';
+import type { FailOn } from './fail-on';
+
+const LOGS_LIMIT_MS = 10_000;
+
+export interface Question {
+  scope: ClusterScope;
+  graceMs: number;
+  /** In place of the cluster's time. */
+  now?: number;
+  wanted?: { resource: string; name: string };
+  hasLabels: LabelTest;
+  readsAllLogs: boolean;
+  failOn: FailOn;
+}
+
+export interface Look {
+  timeSource: string;
+  now: number;
+  sync: Sync;
+  jobs: JobReport[];
+  /** That the wanted job is not there. */
+  missing?: string;
+  /** The source of a finding that --fail-on names could not be read. */
+  isIncomplete?: boolean;
+}
+
+function subjectsIn(fleet: Fleet, { wanted, hasLabels, scope }: Question): { subjects: Subject[]; missing?: string } {
+  const all = fleet.subjects();
+  if (!wanted) return { subjects: all.filter(({ job }) => hasLabels(job?.allLabels ?? {})) };
+  const subjects = all.filter(({ kind, name }) => kind.resource === wanted.resource && name === wanted.name);
+  if (subjects.length > 0 || fleet.sync().problem) return { subjects };
+  const part = partNamed(fleet, wanted);
+  if (part) return { subjects, missing: missingJob({ ...wanted, namespace: part.namespace }, part).message };
+  const where = scope.namespaces.length > 0 ? ` in ${scope.namespaces.join(', ')}` : '';
+  return { subjects, missing: `There is no ${wanted.resource} called ${wanted.name}${where}.` };
+}
+
+const hasLines = ({ logs }: Signals = {}): boolean => Boolean(logs && logs.value.followed.length + logs.value.tails.length > 0);
+
+export async function lookAtDump(dump: DumpFleet, question: Question, readsLogs: boolean): Promise<Look> {
+  if (readsLogs) await dump.readLogs();
+  const { subjects, missing } = subjectsIn(dump, question);
+  const verdicts = subjects.map((subject) => dump.judge(subject));
+  const sync = dump.sync();
+  const unread = verdicts.filter(({ reading }) => reading && isTraining(reading) && !hasLines(reading.context.signals)).length;
+  const note = `No log of ${counted(unread, 'running job')} was read, so a hang or a NaN loss there is not shown.`;
+  return {
+    timeSource: dump.timeSource,
+    now: dump.now(),
+    sync: { ...sync, notes: [...sync.notes, ...(unread > 0 ? [note] : [])] },
+    jobs: verdicts.map((verdict) => reportOf(verdict)),
+    missing,
+  };
+}
+
+export const timeSourceOf = ({ now }: Question): string => (now === undefined ? 'the current time' : 'given by --now');
+
+export async function lookAtCluster(connection: ClusterConnection, question: Question, signals: SignalSettings): Promise<Look> {
+  const { scope, graceMs, now, readsAllLogs, failOn } = question;
+  const fleet = await listCluster(connection, { ...scope, graceMs, now }, signals);
+  const sync = fleet.sync();
+  const { subjects, missing } = subjectsIn(fleet, question);
+  const empty = scope.namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
+  const absent = await notesOnMissing(connection, empty);
+  const seen = { timeSource: timeSourceOf(question), now: fleet.now() };
+  if (missing) return { ...seen, sync, jobs: [], missing: [missing, ...absent].join(' ') };
+  const samples = await fleet.readSamples(subjects, readsAllLogs ? undefined : LOGS_LIMIT_MS);
+  const { logsUnreadOf, notes, failed } = unreadIn(samples, !readsAllLogs);
+  return {
+    ...seen,
+    sync: { ...sync, notes: [...sync.notes, ...absent, ...notes] },
+    jobs: subjects.map((subject) => ({ ...reportOf(fleet.judge(subject)), logsUnread: logsUnreadOf(subject) })),
+    isIncomplete: (failOn.names.logs && failed.logs) || (failOn.names.gpus && failed.gpus),
+  };
+}
