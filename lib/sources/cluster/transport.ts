@@ -77,12 +77,10 @@ export class Transport {
     const protocol = this.route.server.protocol === 'http:' ? http : https;
     const request = protocol.request(url, { ...options, ...this.tlsOptions, agent: this.agent, lookup: joinedLookup });
     request.setSocketKeepAlive(true, PROBE_AFTER_MS);
-    // Until a proxy has answered there is no socket, so the request's own timeout is not running.
+    // The request's own timeout does not run until a proxy has answered, and takes twice as long in a handshake.
     const giveUp = (): boolean => request.emit('error', Object.assign(new Error('timed out'), { code: 'ETIMEDOUT' }));
-    if (this.route.proxy) {
-      const timer = setTimeout(() => giveUp() && request.destroy(), options.timeout || CONNECT_MS).unref();
-      for (const event of ['socket', 'error']) request.on(event, () => clearTimeout(timer));
-    }
+    const timer = setTimeout(() => giveUp() && request.destroy(), options.timeout || CONNECT_MS).unref();
+    for (const event of ['finish', 'response', 'error']) request.on(event, () => clearTimeout(timer));
     return request;
   }
 
