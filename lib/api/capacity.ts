@@ -38,7 +38,7 @@ export interface Gang {
   gpusPerPod: number;
 }
 
-/** Where it is set, `total` is the sum of `training`, `startingOrStopping`, `wasted`, `others`, `unavailable`, and `free` or `unknown`. */
+/** Where it is set, `total` is the sum of `training`, `startingOrStopping`, `wasted`, `others`, `unavailable`, `free` and `unknown`. */
 export interface GpuModel {
   /** From the nodes' labels. Left out for nodes that have none, and where there is no `total`. */
   model?: string;
@@ -60,7 +60,7 @@ export interface GpuModel {
   unavailable?: number;
   /** Left out unless every pod of the cluster is known. */
   free?: number;
-  /** In place of `free`: they are free, or held by pods that Trainwatch cannot see. */
+  /** They are free, or held by pods that Trainwatch cannot see or count. It can stand beside `free`. */
   unknown?: number;
   /** The part of `free` on nodes with a taint that this model's other nodes lack. No gang counts on it. */
   tainted?: { gpus: number; taints: string[] };
@@ -138,7 +138,7 @@ export interface GpuDemand {
   largestPod?: number;
 }
 
-/** Over the nodes that are Ready, not cordoned and not ruled out by a taint, counting every pod on them. */
+/** Over the nodes that report no fault, are not cordoned and not ruled out by a taint, counting every pod on them. */
 export interface GpuSupply {
   resource: string;
   total: number;

@@ -1,7 +1,7 @@
 // How a cluster's rows and state go into a reply that may have other clusters' too.
 import { groupBy } from '@/lib/util/collections';
 import { joined } from '@/lib/util/words';
-import type { JobSummary } from './jobs';
+import type { BlockedByWaste, JobSummary } from './jobs';
 import { idIn } from './paths';
 import type { RunLink, RunView } from './runs';
 import type { ClusterSync, Sync } from './stream';
@@ -16,12 +16,17 @@ export function idAt({ cluster, isOneOfSeveral }: NamedCluster, id: string): str
   return isOneOfSeveral ? idIn(cluster, id) : id;
 }
 
+export function placedBlock(place: NamedCluster, block: BlockedByWaste): BlockedByWaste {
+  return { ...block, jobs: block.jobs.map((id) => idAt(place, id)) };
+}
+
 /** A Fleet's or a record's job as it goes out. */
 export function placed<Job extends JobSummary & RunView>(place: NamedCluster, job: Job): Job {
   const shown = { ...job, id: idAt(place, job.id), cluster: place.cluster };
   const link = (to: RunLink): RunLink => ({ ...to, id: idAt(place, to.id) });
   if (job.copyOf) shown.copyOf = link(job.copyOf);
   if (job.copies) shown.copies = job.copies.map(link);
+  if (job.blockedByWaste) shown.blockedByWaste = placedBlock(place, job.blockedByWaste);
   return shown;
 }
 

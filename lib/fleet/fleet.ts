@@ -5,12 +5,14 @@ import type { JobRef } from '@/lib/api/jobs';
 import type { Sync } from '@/lib/api/stream';
 import type { DatedFinding } from '@/lib/judge/findings';
 import type { Verdict } from '@/lib/judge/judge';
-import type { Ms } from '@/lib/model/objects/types';
+import type { PodGpuUse } from '@/lib/model/samples';
+import type { Ms, Pod } from '@/lib/model/objects/types';
 import type { Subject } from '@/lib/model/subject';
 import type { LogSource } from '@/lib/sources/logs/log-source';
 import { SavedLogs } from '@/lib/sources/logs/saved-logs';
 import { Board, type Batch, type BoardOptions, type SignalSource } from './board/board';
 import type { BoardRow } from './board/transitions';
+import { Surveyor } from './capacity/surveyor';
 import { keyOf } from './store/graph';
 import type { Source } from './store/source';
 import type { Store } from './store/store';
@@ -18,6 +20,7 @@ import { redact, type Purpose } from './verdicts';
 
 export class Fleet {
   readonly store: Store;
+  readonly surveyor: Surveyor;
   protected readonly board: Board;
 
   constructor(
@@ -27,6 +30,8 @@ export class Fleet {
   ) {
     this.store = source.store;
     this.board = new Board(source, options);
+    this.surveyor = new Surveyor(this, (ids) => this.board.touch(ids));
+    this.board.subscribe(({ transitions }) => transitions.length > 0 && this.surveyor.noteRowsChanged());
   }
 
   get place(): NamedCluster {
@@ -74,6 +79,7 @@ export class Fleet {
   /** Judges what has changed, and tells the listeners. A fleet that is watched does so by itself. */
   update(): void {
     this.board.update();
+    this.surveyor.refresh();
   }
 
   /** There are rows. */
@@ -97,6 +103,11 @@ export class Fleet {
 
   subscribe(listener: (batch: Batch) => void): () => void {
     return this.board.subscribe(listener);
+  }
+
+  /** Undefined without Prometheus. */
+  gpuUseOf(_pod: Pod): PodGpuUse | undefined {
+    return undefined;
   }
 
   /** The source is asked in every judgement, so it must answer from memory. */

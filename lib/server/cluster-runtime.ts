@@ -16,7 +16,6 @@ import { POD_LOGS } from '@/lib/judge/signals';
 import type { Log } from '@/lib/util/log';
 import { Reclaimer } from '@/lib/actions/reclaim/reclaimer';
 import type { Notifier } from '@/lib/notify/notifier';
-import { CapacityReader } from './capacity';
 import { startHistory, type HistoryParts } from './history';
 import { Metrics } from './metrics';
 import { startNotifications } from './notifications';
@@ -28,7 +27,6 @@ export class ClusterRuntime {
   readonly log: Log;
   readonly tell: Opened['tell'];
   readonly projections: Projections;
-  readonly capacity: CapacityReader;
   readonly metrics: Metrics;
   readonly place: Place;
   readonly records: HistoryParts;
@@ -76,7 +74,6 @@ export class ClusterRuntime {
     this.projections = new Projections(fleet, fleet.logs.isEmpty ? [POD_LOGS] : [], this.records.pastOf);
     if (this.watched) this.watched.openJobs = () => this.projections.openIds();
     this.actions = this.connection && new Actions(this.connection, settings, this.place, log, this.records.writer, fleet);
-    this.capacity = new CapacityReader(this.connection?.client, fleet.store, settings.accelerators);
     this.metrics = new Metrics(this);
     this.reclaimer = this.startReclaimer();
     this.notifier =

@@ -28,7 +28,7 @@ export interface Batch {
   transitions: Transition[];
   /** The ids of all rows that were judged again. */
   judged: Set<string>;
-  /** Those, and the ids of rows whose objects changed only in what their YAML shows. */
+  /** Those, and the ids of rows whose objects changed only in what their YAML shows, or whose place in line did. */
   touched: Set<string>;
   /** By id, of those that are still there. They may have findings that their rows do not show yet. */
   verdicts: Map<string, Verdict>;
@@ -149,6 +149,11 @@ export class Board {
       if (performance.now() > deadline) break;
     }
     return this.publish(batch);
+  }
+
+  /** Tells the listeners of rows that go out with something new beside their verdict. */
+  touch(ids: Set<string>): void {
+    if (this.isReady) this.publish({ ...this.newBatch(), touched: ids });
   }
 
   mayRaise(id: string, code: FindingCode): boolean {

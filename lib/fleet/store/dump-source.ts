@@ -25,6 +25,7 @@ export interface DumpReading {
 /** A dump is often partial. A kind counts as listed in a namespace only if the dump shows that it was asked for. */
 export class DumpSource implements Source {
   readonly store: Store;
+  readonly isSnapshot = true;
   private readonly listed = new Set<string>();
   private readonly notes: string[];
 

@@ -4,6 +4,7 @@ import type { Store } from './store';
 /** Where the objects come from, and how complete and current they are. */
 export interface Source {
   readonly store: Store;
+  readonly isSnapshot?: boolean;
   /** Whether all objects of a resource in a namespace are known, so that one which is not there is gone. */
   isListed(resource: string, namespace: string): boolean;
   /** The cluster serves this resource, and we could not list it. */

@@ -84,14 +84,18 @@ function podsBeingFreed({ subject, reading, wastedPods }: Verdict): Pod[] {
   );
 }
 
+/** After a Clean Up no finding is left, but the GPUs are held until the pods have stopped. */
+export function wastedPodsOf({ subject, findings, wastedPods }: Verdict): Pod[] {
+  const stopping = subject.pods.filter((pod) => isTerminating(pod) && wastedPods?.has(pod.uid));
+  return [...new Set([...stopping, ...findings.flatMap(({ idle = [] }) => idle)])];
+}
+
 export const summaryOf = neverThrowing((verdict): JobSummary => {
   const { subject, reading, findings, error } = verdict;
   const { kind, job, namespace, name, pods } = subject;
   const wasting = findings.filter(({ idle = [] }) => gpusHeldBy(idle) > 0);
-  // After a Clean Up no finding is left, but the GPUs are held until the pods have stopped.
-  const stopping = pods.filter((pod) => isTerminating(pod) && verdict.wastedPods?.has(pod.uid));
   const beingFreed = podsBeingFreed(verdict);
-  const gpusWasted = gpusHeldBy([...new Set([...stopping, ...wasting.flatMap(({ idle = [] }) => idle)])]);
+  const gpusWasted = gpusHeldBy(wastedPodsOf(verdict));
   return {
     id: idOf(subject),
     apiVersion: job?.apiVersion ?? kind.apiVersion,

@@ -20,6 +20,8 @@ import type { ListPart } from './combined-list';
 import { holdsAny, offersWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
 import { rightsFor, withDenials, type Denials, type OfferRights } from './offer-rights';
 import { RowVariants } from './row-variants';
+import { sightOf } from './sight';
+import { detailWithWait } from './with-wait';
 import type { Viewer } from '@/lib/access/viewer';
 import { VisibleList, type ListListener } from './visible-list';
 
@@ -91,7 +93,7 @@ export class Projections {
     viewer.retryDenials(namespaces);
     const list = this.openList(viewer, namespaces, { onRights: () => wake() });
     const judged = new Set<string>();
-    const unsubscribe = fleet.subscribe((batch) => batch.judged.forEach((id) => judged.add(id)));
+    const unsubscribe = fleet.subscribe((batch) => batch.touched.forEach((id) => judged.add(id)));
     try {
       for (list.update(); list.isWaiting && !isLate; judged.clear()) {
         await new Promise<void>((resolve) => (wake = resolve));
@@ -117,6 +119,14 @@ export class Projections {
 
   /** People with the same rights get the same object. */
   async detail(viewer: Viewer, ref: JobRef): Promise<JobDetail> {
+    const detail = await this.judgedDetail(viewer, ref);
+    const wait = this.fleet.surveyor.waitOf(jobId(ref));
+    if (!wait) return detail;
+    const sight = await sightOf(viewer, wait.block?.wasters.map(({ party }) => party) ?? []);
+    return detailWithWait(detail, wait, sight, this.fleet.place);
+  }
+
+  private async judgedDetail(viewer: Viewer, ref: JobRef): Promise<JobDetail> {
     const { whole, cut, hidden } = await this.cutFor(viewer, ref);
     const { job, offers, rights } = (cut.detail ??= this.detailOf(whole, cut.seen, hidden));
     const reasons = await Promise.all(rights.map(([, needed]) => viewer.denial(needed, ref.namespace)));

@@ -6,6 +6,8 @@ import { caveatsFor, type Caveats } from './caveats';
 import type { Denials } from './offer-rights';
 import type { Recalled } from '@/lib/access/rights';
 import { placeOf, type RowVariants } from './row-variants';
+import { recalledSight } from './sight';
+import { rowWithWait } from './with-wait';
 import type { Viewer } from '@/lib/access/viewer';
 
 export interface ListChanges {
@@ -32,6 +34,8 @@ export class VisibleList {
   private readonly doubtful = new MultiMap<string>();
   /** The namespaces whose rows must be projected again. Undefined among them is all. */
   private readonly outdated = new Set<string | undefined>([undefined]);
+  /** The rows that may name other jobs, and so rest on rights in other namespaces. */
+  private readonly naming = new Set<string>();
   private notes?: Caveats;
   private readonly unsubscribe: () => void;
 
@@ -62,10 +66,10 @@ export class VisibleList {
   /** Projects these rows again, and those whose rights have changed. */
   update(ids: Iterable<string> = []): ListChanges {
     const changes: ListChanges = { updated: [], removed: [] };
-    for (const id of this.outdated.size > 0 ? new Set([...this.takeOutdated(), ...ids]) : ids) {
+    for (const id of this.outdated.size > 0 ? new Set([...this.takeOutdated(), ...this.naming, ...ids]) : ids) {
       const row = this.variants.fleet.rows.get(id);
       const seen = row && this.project(row);
-      if (seen !== 'asking') this.show(id, seen, changes);
+      if (seen !== 'asking') this.show(id, this.withWait(id, seen), changes);
     }
     return changes;
   }
@@ -132,6 +136,13 @@ export class VisibleList {
     if (!isAsking) return this.variants.variantOf(row, hidden, denials);
     this.doubtful.add('asking', namespace);
     return 'asking';
+  }
+
+  private withWait(id: string, row: BoardRow | undefined): BoardRow | undefined {
+    const { surveyor, place } = this.variants.fleet;
+    const wait = row && surveyor.waitOf(id);
+    this.naming[wait?.block ? 'add' : 'delete'](id);
+    return wait ? rowWithWait(row, wait, recalledSight(this.viewer), place) : row;
   }
 
   private recall(resource: string, namespace: string): Recalled {

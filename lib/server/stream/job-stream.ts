@@ -50,7 +50,7 @@ export function streamJob(connection: Connection, first: JobDetail, { fleet, vie
 
   connection.onDrain = () => void sendNews();
   // A job's id also stands for its orphans, while there is no such job.
-  connection.onClose(fleet.subscribe(({ judged }) => (judged.has(id) || judged.has(`${id}/orphans`)) && outdate()));
+  connection.onClose(fleet.subscribe(({ touched }) => (touched.has(id) || touched.has(`${id}/orphans`)) && outdate()));
   connection.onClose(viewer.subscribe(outdate));
   connection.send(frame('detail', JSON.stringify(first)));
 }

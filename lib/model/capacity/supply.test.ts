@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { CATALOG } from '../kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '../objects/accelerators';
 import { scene } from '@/lib/judge/scene.fixture';
-import { demandOf, supplyOf } from './capacity';
+import { countGpus } from './gpu-count';
+import { demandOf, supplyOf } from './supply';
 
 const resource = 'nvidia.com/gpu';
 const demandIn = (one) => demandOf(one.verdict().reading, CATALOG.trimRules(DEFAULT_ACCELERATORS).accelerators);
@@ -19,15 +20,15 @@ test('a job in a Volcano queue waits for what its PodGroup needs', () => {
   expect(demandIn(one)).toEqual([{ resource, total: 24 }]);
 });
 
-const node = (name, gpus, taints = []) => ({ name, allocatable: { [resource]: gpus }, problems: [], taints });
+const node = (name, gpus, taints = []) => ({
+  node: { name, allocatable: { [resource]: gpus }, problems: [] },
+  traits: { labels: {}, taints },
+});
 
 test('GPUs behind a taint that the waiting pods do not tolerate are not free', () => {
   const taint = (effect) => [{ key: 'pool', value: 'lab', effect }];
   const nodes = [node('a', 8, taint('NoSchedule')), node('b', 2, taint('PreferNoSchedule'))];
-  const supplyFor = (...tolerations) => {
-    const pods = [{ uid: 'mine', gpuResource: resource, gpus: 4, tolerations }];
-    return supplyOf(resource, { nodes, pods }, pods);
-  };
+  const supplyFor = (...tolerations) => supplyOf(resource, countGpus(nodes, [], true), [{ tolerations }]);
   const without = { resource, total: 2, free: 2, mostOnOneNode: 2, tainted: { gpus: 8, taints: ['pool=lab'] } };
   expect(supplyFor()).toEqual(without);
   expect(supplyFor({ key: 'pool', value: 'other' }, { operator: 'Exists', effect: 'NoExecute' })).toEqual(without);
@@ -37,6 +38,8 @@ test('GPUs behind a taint that the waiting pods do not tolerate are not free', (
 
 test('the supply of GPUs that DRA serves, or may serve, is unknown', () => {
   const unknown = { unknown: expect.stringContaining('DRA') };
-  expect(supplyOf(resource, { nodes: [node('a', 8)], pods: [{ draResource: resource }] }, [])).toEqual(unknown);
-  expect(supplyOf(resource, { nodes: [node('a', 0)], pods: [] }, [])).toEqual(unknown);
+  expect(supplyOf(resource, countGpus([node('a', 8)], [{ resource, isFromNode: false, node: 'a', gpus: 1 }], true), [])).toEqual(
+    unknown,
+  );
+  expect(supplyOf(resource, countGpus([node('a', 0)], [], true), [])).toEqual(unknown);
 });
