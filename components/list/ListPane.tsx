@@ -7,6 +7,7 @@ import type { JobList } from '@/lib/browser/feed';
 import { useFilters } from '@/lib/browser/filters';
 import { isPartlyCurrent } from '@/lib/browser/job-list';
 import type { JobsById } from '@/lib/browser/jobs-cache';
+import { useSession } from '@/lib/browser/session';
 import { useViewParam } from '@/lib/browser/view';
 import { commonCauses } from '@/lib/judge/triage/causes';
 import { filterJobs } from '@/lib/judge/triage/filters';
@@ -51,9 +52,10 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   const filters = useFilters(draft);
   const now = useEachNow(RANK_EVERY_MS);
   const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);
+  const connected = useSession()?.connected;
   const causes = useMemo(
-    () => commonCauses(filterJobs(all, { cluster: filters.cluster, namespace: filters.namespace }), now),
-    [all, filters.cluster, filters.namespace, now],
+    () => commonCauses(filterJobs(all, { cluster: filters.cluster, namespace: filters.namespace }), now, connected),
+    [all, filters.cluster, filters.namespace, now, connected],
   );
   const sets = useMemo(() => [...causes, ...jobsInTheWay(filters.cause, jobs)], [causes, filters.cause, jobs]);
   const matching = useMemo(() => filterJobs(all, filters, sets), [all, filters, sets]);

@@ -252,7 +252,7 @@ test('automatic clean-up keeps to its limit in each cluster', async () => {
 
 describe('a cluster that fails holds up no other', () => {
   async function expectEastToWork(running, user) {
-    for (const path of ['api/jobs', 'api/history', 'api/report', urlOf(eastId('same'), 'actions/clean-up')])
+    for (const path of ['api/jobs', 'api/history', 'api/report', 'api/capacity', urlOf(eastId('same'), 'actions/clean-up')])
       expect((await running.ask(path, user)).status, path).toBe(200);
     expect(clustersIn(await running.get('api/jobs', user), 'same')).toContain('east');
     expect((await running.ask('readyz')).status).toBe(200);
@@ -298,6 +298,7 @@ describe('a cluster that fails holds up no other', () => {
     const waits = { apiVersion: 'client.authentication.k8s.io/v1', interactiveMode: 'Never', command: 'sleep', args: ['30'] };
     const login = await serve(['--kubeconfig', `login=${west.kubeconfigFor({ credentials: { exec: waits } })}`], ['east']);
     await expect.poll(async () => statesIn(await login.get('api/jobs'))).toBe('live,syncing');
+    expect((await login.get('api/jobs')).sync.problem).toBe('login: Trainwatch is waiting for its login.');
     await expectEastToWork(login);
   });
 });

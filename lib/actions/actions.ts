@@ -1,5 +1,6 @@
 // Plans and runs actions. The page, the bulk dialog and the command line all come through here.
 import { ACTIONS, type ActionResult, type Plan, type SavedLogs } from '@/lib/api/actions';
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
@@ -15,7 +16,6 @@ import { createEvent, gpusFreedBy, type ActionRecord, type Outcome } from './aud
 import { Confirmations, type Asker, type Confirmation } from './confirmations';
 import { FreshReader } from './fresh-read';
 import { LogSight } from './log-sight';
-import type { Place } from './plan';
 import { Planner, type ActionRequest } from './planner';
 import { runConfirmed, type Conclusion } from './runner';
 import { Waiter } from './waiter';
@@ -35,7 +35,7 @@ export class Actions {
   constructor(
     private readonly connection: ClusterConnection,
     selection: Selection,
-    place: Place,
+    place: NamedCluster,
     private readonly log: Log,
     private readonly records?: RecordWriter,
     followed?: Fleet,

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ActionName, Plan } from '@/lib/api/actions';
-import { idAt, type NamedCluster } from '@/lib/api/clusters';
+import { contextOf, idAt, type NamedCluster } from '@/lib/api/clusters';
 import { jobId } from '@/lib/api/paths';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Decision } from '@/lib/judge/plans/decide';
@@ -11,11 +11,6 @@ import { rightsOf, type Right } from '@/lib/model/steps';
 import { idOf } from '@/lib/model/subject';
 import { toYaml } from '@/lib/util/yaml';
 
-export interface Place extends NamedCluster {
-  /** For the kubectl commands, so that a pasted one goes to this cluster. */
-  kubeContext?: string;
-}
-
 export interface Planned {
   plan: Plan;
   decision: Decision;
@@ -24,7 +19,13 @@ export interface Planned {
 }
 
 /** Covers all that the person confirms. It leaves out times and resourceVersions, which change while the plan stays the same. */
-function idFor(action: ActionName, decision: Decision, { subject, reading }: Verdict, seen: Verdict, place: Place): string {
+function idFor(
+  action: ActionName,
+  decision: Decision,
+  { subject, reading }: Verdict,
+  seen: Verdict,
+  place: NamedCluster,
+): string {
   const effects = decision.offered && {
     steps: decision.recipe.steps.map((step) => [step.description, step.op === 'create' ? step.body : step.target.uid]),
     pods: [decision.pods, decision.podsToFollow].map((pods) => pods.map(({ uid }) => uid)),
@@ -38,15 +39,15 @@ function idFor(action: ActionName, decision: Decision, { subject, reading }: Ver
   return idAt(place, createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24));
 }
 
-function copyIn(decision: Decision, place: Place): Plan['copy'] {
+function copyIn(decision: Decision, place: NamedCluster): Plan['copy'] {
   const step = decision.offered ? decision.recipe.steps.find((one) => one.op === 'create') : undefined;
   return step?.body && { job: idAt(place, jobId(step.target)), manifest: toYaml(step.body) };
 }
 
 /** `seen` is the job with what the person may know of its logs. A fresh read has none of that. */
-export function planFor(action: ActionName, verdict: Verdict, override: boolean, place: Place, seen = verdict): Planned {
+export function planFor(action: ActionName, verdict: Verdict, override: boolean, place: NamedCluster, seen = verdict): Planned {
   const decision = decisionFor(action, verdict, override);
-  const preview = previewOf(action, decision, verdict, place.kubeContext);
+  const preview = previewOf(action, decision, verdict, contextOf(place));
   const avoidNode = verdict.reading?.context.original?.avoidNode;
   const notes = trainingNotesFor(action, decision.offered ? decision.recipe : undefined, seen, avoidNode);
   const { owner, team } = verdict.subject.job?.ownership ?? {};

@@ -4,6 +4,7 @@ import { holdsAny, planWithoutHidden } from '@/lib/judge/plans/hidden-reasons';
 import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import type { ActionName, Plan } from '@/lib/api/actions';
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { JobRef } from '@/lib/api/jobs';
 import { badRequest, TrainwatchError } from '@/lib/util/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
@@ -16,7 +17,7 @@ import type { Subject } from '@/lib/model/subject';
 import { joined } from '@/lib/util/words';
 import type { FreshRead, FreshReader } from './fresh-read';
 import type { LogSight } from './log-sight';
-import { planFor, type Place } from './plan';
+import { planFor } from './plan';
 import type { FreshPlan } from './runner';
 
 const TRIES = 3;
@@ -60,7 +61,7 @@ export class Planner {
 
   constructor(
     private readonly reader: FreshReader,
-    private readonly place: Place,
+    private readonly place: NamedCluster,
     private readonly logs: LogSight,
   ) {}
 

@@ -1,6 +1,6 @@
 // How a cluster's rows and state go into a reply that may have other clusters' too.
 import { groupBy } from '@/lib/util/collections';
-import { joined } from '@/lib/util/words';
+import { joined, kubectl } from '@/lib/util/words';
 import type { BlockedByWaste, JobSummary } from './jobs';
 import { idIn } from './paths';
 import type { RunLink, RunView } from './runs';
@@ -10,6 +10,19 @@ export interface NamedCluster {
   cluster: string;
   /** Its ids then begin with its name. */
   isOneOfSeveral?: boolean;
+  /** Absent where the server's own would mean nothing in the reader's kubeconfig. */
+  kubeContext?: string;
+}
+
+/** For a command to paste. Among several clusters a context that does not exist is better than none, which means the current one. */
+export function contextOf({ cluster, isOneOfSeveral, kubeContext }: NamedCluster): string | undefined {
+  return kubeContext ?? (isOneOfSeveral ? cluster : undefined);
+}
+
+function withContext<Advice extends object>(place: NamedCluster, advice: Advice): Advice {
+  if (!('command' in advice) || typeof advice.command !== 'string') return advice;
+  const start = kubectl(undefined, `--context=${contextOf(place)}`);
+  return { ...advice, command: advice.command.replace(/^kubectl/, () => start) };
 }
 
 export function idAt({ cluster, isOneOfSeveral }: NamedCluster, id: string): string {
@@ -27,6 +40,9 @@ export function placed<Job extends JobSummary & RunView>(place: NamedCluster, jo
   if (job.copyOf) shown.copyOf = link(job.copyOf);
   if (job.copies) shown.copies = job.copies.map(link);
   if (job.blockedByWaste) shown.blockedByWaste = placedBlock(place, job.blockedByWaste);
+  if (!place.isOneOfSeveral) return shown;
+  shown.findings = job.findings.map((finding) => withContext(place, finding));
+  if (job.diagnosis) shown.diagnosis = withContext(place, job.diagnosis);
   return shown;
 }
 

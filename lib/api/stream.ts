@@ -28,8 +28,8 @@ export interface ClusterSync extends Omit<Sync, 'clusters'> {
 export interface Session {
   /** With several clusters, the first. */
   cluster: string;
-  /** Only with several clusters: all that this server shows, with each one's own time. */
-  connected?: { name: string; now: Time }[];
+  /** Only with several clusters: all that this server shows, with each one's own time, and its context for kubectl. */
+  connected?: { name: string; now: Time; context?: string }[];
   /** `recorded`: the recorded incidents from a recording, as no cluster and no sandbox could start. */
   source: 'cluster' | 'sandbox' | 'recorded' | 'file';
   readOnly: boolean;

@@ -5,7 +5,7 @@ import { rankJobs } from '@/lib/judge/triage/rank';
 import type { JobReport } from '@/lib/judge/views/detail';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { iso } from '@/lib/model/time';
-import { openCluster } from '@/lib/server/origin';
+import { areOfOneKubeconfig, openCluster } from '@/lib/server/origin';
 import type { ClusterChoice } from '@/lib/server/settings';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
 import { asJson, plain, print, tell } from '@/lib/util/terminal';
@@ -110,11 +110,12 @@ async function partsOf(flags: CheckFlags, clusters: readonly ClusterChoice[], qu
   );
 }
 
-function jobsIn(parts: readonly Part[]): JobReport[] {
+function jobsIn(parts: readonly Part[], clusters: readonly ClusterChoice[]): JobReport[] {
   const isOneOfSeveral = parts.length > 1;
-  const jobs = parts.flatMap(({ name: cluster, jobs, sync }) =>
+  const contexts = areOfOneKubeconfig(clusters) ? clusters.map(({ context }) => context) : [];
+  const jobs = parts.flatMap(({ name: cluster, jobs, sync }, index) =>
     jobs.map((job): JobReport => {
-      const shown = placed({ cluster, isOneOfSeveral }, job);
+      const shown = placed({ cluster, isOneOfSeveral, kubeContext: contexts[index] }, job);
       return isOneOfSeveral && sync.state !== 'live' ? { ...shown, stale: true } : shown;
     }),
   );
@@ -138,7 +139,7 @@ async function run(flags: CheckFlags): Promise<number> {
   const clusters = withPrometheus(flags, flags.list('file').length > 0 ? [clusterOfDump(flags)] : clustersOf(flags));
   const question = questionOf(flags, clusters);
   const parts = await partsOf(flags, clusters, question);
-  const jobs = jobsIn(parts);
+  const jobs = jobsIn(parts, clusters);
   if (question.wanted) requireOneCluster(parts, jobs);
   const [{ name: cluster, now, timeSource, sync: firstSync }] = parts as [Part];
   const areSeveral = parts.length > 1;

@@ -72,6 +72,8 @@ export class WatchedFleet extends ClusterFleet {
 
   override sync(hidesNamespaces = false): Sync {
     const sync = super.sync(hidesNamespaces);
+    if (sync.state === 'syncing' && this.place.isOneOfSeveral && this.connection.client.isLoggingIn)
+      return { ...sync, problem: 'Trainwatch is waiting for its login.' };
     if (sync.state === 'live' && !this.isReady) return { state: 'syncing', notes: [] };
     // No one is told that the data is live again while the rows are still those from before.
     if (sync.state === 'live' && this.behind && this.isCatchingUp)

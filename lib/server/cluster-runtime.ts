@@ -7,7 +7,7 @@ import { RbacWatch } from '@/lib/access/rbac-watch';
 import { startReviewer } from '@/lib/access/reviewer';
 import { Viewer, type Policy } from '@/lib/access/viewer';
 import { Actions } from '@/lib/actions/actions';
-import type { Place } from '@/lib/actions/plan';
+import type { NamedCluster } from '@/lib/api/clusters';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import type { History } from '@/lib/history/history';
@@ -28,7 +28,7 @@ export class ClusterRuntime {
   readonly tell: Opened['tell'];
   readonly projections: Projections;
   readonly metrics: Metrics;
-  readonly place: Place;
+  readonly place: NamedCluster;
   readonly records: HistoryParts;
   /** These are undefined for a snapshot. */
   readonly connection?: ClusterConnection;
@@ -51,10 +51,9 @@ export class ClusterRuntime {
   ) {
     const { fleet, log } = opened;
     [this.fleet, this.log, this.tell] = [fleet, log, opened.tell];
+    this.place = fleet.place;
     if ('connection' in fleet) {
       const { connection, source } = fleet;
-      // The name of a context means nothing in another person's kubeconfig.
-      this.place = { ...fleet.place, kubeContext: settings.identity ? undefined : connection.config.context };
       this.connection = connection;
       this.watched = fleet;
       this.rbac = settings.identity && new RbacWatch(connection.client);
@@ -67,7 +66,6 @@ export class ClusterRuntime {
       this.ownName = connection.config.userName;
       void connection.user().then((name) => (this.ownName = name));
     } else {
-      this.place = fleet.place;
       this.policy = { readOnlyBecause: 'This is a snapshot, and so is read-only.', isInstalled: () => true };
     }
     this.records = startHistory(settings, opened);

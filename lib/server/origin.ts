@@ -22,6 +22,11 @@ export async function openCluster(choice: ConfigChoice): Promise<ClusterConnecti
   return (await import('@/lib/sources/cluster/connection')).connect(choice);
 }
 
+/** Two kubeconfigs often have contexts of one name, so such a name says nothing by itself. */
+export function areOfOneKubeconfig(clusters: readonly ConfigChoice[]): boolean {
+  return new Set(clusters.map(({ kubeconfig }) => kubeconfig)).size === 1;
+}
+
 async function openRecording(settings: ServerSettings): Promise<DumpFleet> {
   const now = Date.now();
   const { objects, logOf } = (await import('@/lib/sandbox/recorded')).recordedDemo(now);
@@ -58,15 +63,14 @@ export async function openFleets(settings: ServerSettings, log: Log): Promise<Op
   const folders = await foldersFor(settings.history.folder, clusters);
   const isOneOfSeveral = clusters.length > 1;
   const startsOld = origin.source === 'sandbox';
+  // The name of a context means nothing in another person's kubeconfig.
+  const namesContexts = !settings.identity && areOfOneKubeconfig(origin.clusters);
   return clusters.map(({ connection, name: cluster, prometheus }, index) => {
+    const place = { cluster, isOneOfSeveral, kubeContext: namesContexts ? connection.config.context : undefined };
     const voice: Pick<Opened, 'log' | 'tell'> = isOneOfSeveral
       ? { log: (event, fields) => log(event, { cluster, ...fields }), tell: (line) => tell(`${cluster}: ${line}`) }
       : { log, tell };
-    const fleet = new WatchedFleet(
-      connection,
-      { ...settings, prometheus, startsOld, place: { cluster, isOneOfSeveral } },
-      voice.log,
-    );
+    const fleet = new WatchedFleet(connection, { ...settings, prometheus, startsOld, place }, voice.log);
     return { fleet, folder: folders[index], ...voice };
   });
 }

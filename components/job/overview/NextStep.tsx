@@ -14,7 +14,7 @@ export function NextStep({ step, command }: { step: string; command?: string }):
           <CopyButton text={command} label="Copy the command" size="icon" variant="ghost" />
         </div>
       )}
-      {cluster && (command ?? step).includes('kubectl') && (
+      {cluster && !command && step.includes('kubectl') && (
         <p className="mt-1 text-xs text-muted">Use the context of the cluster {cluster}.</p>
       )}
     </Fact>

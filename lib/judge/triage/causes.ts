@@ -1,6 +1,7 @@
 import { FINDINGS } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
 import { idIn } from '@/lib/api/paths';
+import type { Session } from '@/lib/api/stream';
 import { groupBy, mapDefined } from '@/lib/util/collections';
 import type { Cause } from './cause';
 import { clusterOf, type Now, onCluster, timeIn } from './clusters';
@@ -77,14 +78,17 @@ function operatorCauses(jobs: readonly JobSummary[], cluster: string | undefined
 }
 
 /** What several jobs have in common, widest first. Two clusters share no operator and no node, whatever their names. */
-export function commonCauses(jobs: readonly JobSummary[], now: Now): Cause[] {
+export function commonCauses(jobs: readonly JobSummary[], now: Now, connected?: Session['connected']): Cause[] {
+  const contextOf = (cluster?: string): string | undefined => connected?.find(({ name }) => name === cluster)?.context;
   return [...groupBy(jobs, clusterOf)]
     .flatMap(([cluster, own]) =>
-      [...operatorCauses(own, cluster), ...nodeCauses(own, timeIn(cluster, now), cluster)].map((cause): Cause => ({
-        ...cause,
-        id: idIn(cluster, cause.id),
-        ...(own[0]?.stale && { stale: true }),
-      })),
+      [...operatorCauses(own, cluster), ...nodeCauses(own, timeIn(cluster, now), cluster, contextOf(cluster))].map(
+        (cause): Cause => ({
+          ...cause,
+          id: idIn(cluster, cause.id),
+          ...(own[0]?.stale && { stale: true }),
+        }),
+      ),
     )
     .sort((a, b) => b.jobs.length - a.jobs.length || a.id.localeCompare(b.id));
 }

@@ -55,8 +55,8 @@ function runsOn({ state, nodes, nodesLeft }: JobSummary, node: string): boolean 
 }
 
 /** The nodes that two or more jobs of one cluster have trouble with. */
-export function nodeCauses(jobs: readonly JobSummary[], now: number, cluster: string | undefined): Cause[] {
-  const context = cluster ? [`--context=${cluster}`] : [];
+export function nodeCauses(jobs: readonly JobSummary[], now: number, cluster: string | undefined, context = cluster): Cause[] {
+  const flags = context ? [`--context=${context}`] : [];
   const byNode = groupBy(
     jobs.flatMap((job) => complaintsOf(job, now)),
     ({ node }) => node,
@@ -72,7 +72,7 @@ export function nodeCauses(jobs: readonly JobSummary[], now: number, cluster: st
         since: new Date(Math.min(...complaints.map(({ since }) => since))).toISOString(),
         jobs: complaints.map(({ job }) => job),
         stillRunning: jobs.filter((job) => runsOn(job, node) && !stuck.has(job.id)).map(({ id }) => id),
-        command: NODE_NAME.test(node) ? kubectl(undefined, ...context, 'cordon', node) : undefined,
+        command: NODE_NAME.test(node) ? kubectl(undefined, ...flags, 'cordon', node) : undefined,
       };
     });
 }

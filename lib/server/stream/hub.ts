@@ -1,5 +1,6 @@
 // Fans the boards out to viewers as server-sent events.
 import type { Viewer } from '@/lib/access/viewer';
+import { contextOf } from '@/lib/api/clusters';
 import { HEARTBEAT_MS, type Session, type StreamEvents } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
 import { Audience, type Part, type Shared } from './audience';
@@ -60,6 +61,7 @@ export class Hub {
   get times(): StreamEvents['heartbeat'] {
     const all = this.feeds.map(({ cluster: { fleet } }) => ({
       name: fleet.place.cluster,
+      context: contextOf(fleet.place),
       now: new Date(fleet.now()).toISOString(),
     }));
     return { now: all[0]?.now ?? '', connected: all.length > 1 ? all : undefined };
