@@ -23,8 +23,11 @@ export const FOUNDING_INCIDENTS = [
   'tfjob-exitcode-137-marked-failed',
 ];
 
+/** Those of jobs. */
 export const caseNames = (): string[] =>
-  readdirSync(FOLDER, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? [entry.name] : []));
+  readdirSync(FOLDER, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() && !entry.name.startsWith('other-') ? [entry.name] : [],
+  );
 
 export function readCase(name: string): Case {
   const read = (file: string) => JSON.parse(readFileSync(`${FOLDER}${name}/${file}`, 'utf8'));

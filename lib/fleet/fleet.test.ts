@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CASE_NAMES, scene } from '@/lib/judge/scene.fixture';
+import { CASE_NAMES, OTHER_CASE_NAMES, scene } from '@/lib/judge/scene.fixture';
 import { detailOf } from '@/lib/judge/views/detail';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
@@ -62,7 +62,10 @@ const step = fc.record({
 });
 
 /** Only a fleet that saw it happen knows since when GPUs were wasted, and that the pods which now stop were idle. */
-const withoutMemory = ({ wastedSince, gpusWasted, beingFreed, ...job }) => job;
+const withoutMemory = ({ wastedSince, gpusWasted, beingFreed, ...job }) => withoutBirth(job);
+
+/** Nor which pod was the first of a workload that is known only by its pods. */
+const withoutBirth = (job) => (job.knownByPods ? { ...job, uid: undefined, createdAt: undefined } : job);
 
 /** Nor can one that starts later know why a job failed, once a pod or an Event that showed it has gone. */
 const withoutCause = ({ diagnosis, firstFailure, logsUnread, note, findings, ...job }) => ({
@@ -86,12 +89,21 @@ function shownBy(fleet, hasLostWitness = false) {
   }));
 }
 
-test('after any sequence of changes, each verdict is the one judged from nothing', () => {
-  const names = fc.uniqueArray(fc.constantFrom(...CASE_NAMES), { minLength: 1, maxLength: 2 });
+/** A pod with no accelerator is kept or not by what came before it. */
+const withGpus = (raw) => {
+  if (raw.kind === 'Pod') raw.spec.containers.at(-1).resources = { limits: { [GPU]: '1' } };
+  return raw;
+};
+
+test.each([
+  ['jobs', CASE_NAMES, (raw) => raw],
+  ['other workloads', OTHER_CASE_NAMES, withGpus],
+])('after any sequence of changes to %s, each verdict is the one judged from nothing', (_, all, prepare) => {
+  const names = fc.uniqueArray(fc.constantFrom(...all), { minLength: 1, maxLength: 2 });
   fc.assert(
     fc.property(names, fc.array(step, { minLength: 8, maxLength: 24 }), (cases, steps) => {
       const scenes = cases.map((name) => scene(name));
-      const known = [...scenes.flatMap(({ items }) => items), ...NODES].filter((raw) => CATALOG.watchedTypeOf(raw));
+      const known = [...scenes.flatMap(({ items }) => items.map(prepare)), ...NODES].filter((raw) => CATALOG.watchedTypeOf(raw));
       const originals = [
         ...new Map(known.map((raw) => [`${raw.kind} ${raw.metadata.namespace} ${raw.metadata.name}`, raw])).values(),
       ];

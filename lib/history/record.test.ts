@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CASE_NAMES, scene, verdictsOn } from '@/lib/judge/scene.fixture';
+import { ALL_CASE_NAMES, scene, verdictsOn } from '@/lib/judge/scene.fixture';
 import { detailOf } from '@/lib/judge/views/detail';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { openDumpFiles } from '@/lib/fleet/dump-fleet';
@@ -44,7 +44,7 @@ test('a record of format 1 opens in the history', async () => {
   expect(job.logs.map(({ pod }) => pod)).toContain(job.diagnosis.pod);
 });
 
-test.each(CASE_NAMES)('the record of %s is judged as the job was', async (name) => {
+test.each(ALL_CASE_NAMES)('the record of %s is judged as the job was', async (name) => {
   const one = scene(name);
   const verdict = one.verdict();
   const { items } = await saved(new JobNotes(verdict), one.now);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { actionBySlug } from '@/lib/api/actions';
 import { severityOf } from '@/lib/api/findings';
-import { CASE_NAMES, scene } from './scene.fixture';
+import { ALL_CASE_NAMES, CASE_NAMES, scene } from './scene.fixture';
 
 const ABSENCE = ['running-without-pods', 'replica-counts-differ', 'not-reconciled', 'orphaned-pods'];
 
@@ -11,7 +11,7 @@ function expectWords(texts, { says = [], neverSays = [] }) {
   for (const words of neverSays) expect(said).not.toContain(words);
 }
 
-describe.each(CASE_NAMES)('%s', (name) => {
+describe.each(ALL_CASE_NAMES)('%s', (name) => {
   const { expect: label } = scene(name).label;
   const allowed = [...label.findings, ...(label.mayAlso ?? []), 'waiting-in-queue'];
 
@@ -64,12 +64,12 @@ describe.each(CASE_NAMES)('%s', (name) => {
     const codes = partial.verdicts({ isWhole: false }).flatMap(({ findings }) => findings.map(({ code }) => code));
     expect(codes.filter((code) => ABSENCE.includes(code))).toEqual([]);
   });
+});
 
-  test('takes no owner for gone when the dump has only pods', () => {
-    const pods = scene(name).with(
-      (one) => (one.items = one.items.filter((item) => item.kind === 'Pod' && item.metadata.ownerReferences)),
-    );
-    expect(pods.verdicts({ isWhole: false })).toEqual([]);
-    expect(pods.verdicts().flatMap(({ findings }) => findings)).toEqual([]);
-  });
+test.each(CASE_NAMES)('%s takes no owner for gone when the dump has only pods', (name) => {
+  const pods = scene(name).with(
+    (one) => (one.items = one.items.filter((item) => item.kind === 'Pod' && item.metadata.ownerReferences)),
+  );
+  expect(pods.verdicts({ isWhole: false })).toEqual([]);
+  expect(pods.verdicts().flatMap(({ findings }) => findings)).toEqual([]);
 });

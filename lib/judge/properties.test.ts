@@ -5,11 +5,11 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import { planFor } from '@/lib/actions/plan';
 import { ACTION_NAMES } from '@/lib/api/actions';
 import { rightName } from '@/lib/model/steps';
-import { CASE_NAMES, scene, verdictsOn } from './scene.fixture';
+import { ALL_CASE_NAMES, CASE_NAMES, scene, verdictsOn } from './scene.fixture';
 import { detailOf } from './views/detail';
 
 const RUNS = { seed: 20261225, numRuns: 300 };
-const anyCase = fc.constantFrom(...CASE_NAMES);
+const anyCase = fc.constantFrom(...ALL_CASE_NAMES);
 const plansOf = (verdict) =>
   ACTION_NAMES.flatMap((action) => [false, true].map((override) => planFor(action, verdict, override, { cluster: 'test' })));
 
@@ -114,7 +114,7 @@ test('an object with any field missing or mistyped is judged or reported, and ne
         expect(detailOf(verdict, []).state).toBeTypeOf('string');
         expect(plansOf(verdict)).toHaveLength(ACTION_NAMES.length * 2);
       }
-      const keepsIdentity = ['spec', 'status'].includes(path[0]) && one.label.job.apiVersion !== 'batch/v1';
+      const keepsIdentity = ['spec', 'status'].includes(path[0]) && !['batch/v1', 'v1'].includes(one.label.job.apiVersion);
       if (keepsIdentity && object === one.job) expect(verdicts.some(({ subject }) => subject.job)).toBe(true);
     },
   );

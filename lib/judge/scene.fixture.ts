@@ -9,9 +9,13 @@ import { detailOf } from './views/detail';
 
 const FOLDER = new URL('./cases/', import.meta.url);
 
-export const CASE_NAMES = readdirSync(FOLDER, { withFileTypes: true }).flatMap((entry) =>
+export const ALL_CASE_NAMES = readdirSync(FOLDER, { withFileTypes: true }).flatMap((entry) =>
   entry.isDirectory() ? entry.name : [],
 );
+
+/** Of workloads that are known only by their pods, and of jobs. */
+export const OTHER_CASE_NAMES = ALL_CASE_NAMES.filter((name) => name.startsWith('other-'));
+export const CASE_NAMES = ALL_CASE_NAMES.filter((name) => !OTHER_CASE_NAMES.includes(name));
 
 export function verdictsOn(
   objects,
