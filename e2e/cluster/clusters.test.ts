@@ -100,7 +100,7 @@ beforeAll(async () => {
   const notify = ['--webhook-url', webhook.url, '--public-url', 'https://ml.example.com/'];
   [server, team] = await Promise.all([
     serve(['--history', history, '--log-rate', '20', '--grace', '2s', ...reclaim, ...notify]),
-    serve(['--auth', 'header']),
+    serve(['--auth', 'header', '--webhook-url', `${webhook.url}/east`, '--notify-cluster', 'east']),
   ]);
   viewer = await openStream(server.url);
   await viewer.until('both to be live', ({ sync }) => sync?.state === 'live');
@@ -198,11 +198,15 @@ test('each cluster tells of its own failures, and a MultiKueue job fails once', 
   await west.restore([...failed('sent-and-lost', 'worker'), ...failed('broken')]);
   await viewer.until('the copy', () => viewer.job('sent-and-lost')?.state === 'Failed');
   await east.restore([...failed('sent-and-lost', 'manager'), ...failed('broken')]);
-  const told = (name) => webhook.posts.flatMap(({ body }) => body.incidents).filter(({ job }) => job === name);
+  const told = (name, to = '/') =>
+    webhook.posts.flatMap(({ path, body }) => (path === to ? body.incidents : [])).filter(({ job }) => job === name);
   await expect.poll(() => told('broken').length).toBe(2);
   const links = told('broken').map(({ cluster, link }) => [cluster, new URL(link).searchParams.get('job')]);
   expect(Object.fromEntries(links)).toEqual({ east: eastId('broken'), [WEST]: westId('broken') });
   await expect.poll(() => told('sent-and-lost').map(({ cluster }) => cluster)).toEqual([WEST]);
+  // Where only the manager's cluster is told of, its failure is no repeat.
+  for (const name of ['broken', 'sent-and-lost'])
+    await expect.poll(() => told(name, '/east')).toMatchObject([{ cluster: 'east' }]);
 });
 
 test('history, report and metrics cover all or one, and what was stored before is still there', async () => {

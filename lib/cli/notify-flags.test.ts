@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Flags } from './flags';
-import { NOTIFY_FLAGS, notifySettingsOf } from './notify-flags';
+import { NOTIFY_FLAGS, notifySettingsOf, requireNotifiedClusters } from './notify-flags';
 
 const settingsOf = (given, isDemo = false) =>
   notifySettingsOf(new Flags({ ...NOTIFY_FLAGS, file: { noVariable: true } }, given, []), isDemo);
@@ -27,4 +27,10 @@ test.each([
 ])('%j is refused, and not quoted', (given, words) => {
   expect(() => settingsOf(given)).toThrow(words);
   expect(() => settingsOf(given)).not.toThrow('s3cret');
+});
+
+test('--notify-cluster must name a cluster', () => {
+  const flags = new Flags(NOTIFY_FLAGS, { 'notify-cluster': ['prod'] }, []);
+  expect(() => requireNotifiedClusters(flags, [{ name: 'dev' }, { name: 'prod' }])).not.toThrow();
+  expect(() => requireNotifiedClusters(flags, [{ name: 'dev' }, { name: 'eu' }])).toThrow('Give dev or eu.');
 });

@@ -1,4 +1,5 @@
 import type { NotifySettings } from '@/lib/notify/settings';
+import { joined } from '@/lib/util/words';
 import { strict, usageError, type Flags, type FlagTable } from './flags';
 
 export const NOTIFY_FLAGS = {
@@ -10,6 +11,11 @@ export const NOTIFY_FLAGS = {
     },
   }),
   'public-url': { value: 'URL', help: 'The address at which people open this page, for the links in those messages.' },
+  'notify-cluster': {
+    value: 'NAME',
+    repeats: true,
+    help: 'Of several clusters, send messages only about this one. Default: all.',
+  },
   'notify-quotes': { help: 'Let those messages quote logs and Events.' },
 } satisfies FlagTable;
 
@@ -41,9 +47,19 @@ export function notifySettingsOf(flags: NotifyFlags, isDemo: boolean): NotifySet
     webhookUrl: webhook === undefined ? undefined : urlOf('webhook-url', webhook, 'https://hooks.slack.com/services/…').href,
     publicUrl: page === undefined ? undefined : publicUrlOf(page),
     quotes: flags.isOn('notify-quotes'),
+    clusters: flags.list('notify-cluster').length > 0 ? flags.list('notify-cluster') : undefined,
   };
   if (alertmanagers.length === 0 && webhook === undefined) return undefined;
   if (flags.list('file').length > 0)
     throw usageError('A dump shows the past, so --alertmanager-url and --webhook-url cannot be used with --file.');
   return settings;
+}
+
+/** A misspelt name would send no message, in silence. */
+export function requireNotifiedClusters(flags: NotifyFlags, clusters: readonly { name?: string }[]): void {
+  const names = clusters.flatMap(({ name }) => name ?? []);
+  const unknown = flags.list('notify-cluster').find((name) => !names.includes(name));
+  if (unknown === undefined) return;
+  const choice = names.length > 1 ? `Give ${joined(names, 'or')}.` : 'With one cluster, leave it out.';
+  throw usageError(`--notify-cluster ${unknown} names no cluster. ${choice}`);
 }

@@ -9,6 +9,7 @@ import { tell } from '@/lib/util/terminal';
 import { clustersOf } from './clusters';
 import { nowOf } from './common';
 import { usageError } from './flags';
+import { requireNotifiedClusters } from './notify-flags';
 import type { Command } from './program';
 import { withPrometheus } from './prometheus-flags';
 import { SERVE_FLAGS, serveSettingsOf, type ServeFlags } from './serve-settings';
@@ -32,6 +33,7 @@ async function configured(flags: ServeFlags): Promise<Chosen> {
   const files = flags.list('file').map((file) => (file === '-' ? file : resolve(file)));
   const clusters = withPrometheus(flags, files.length > 0 ? [{}] : clustersOf(flags));
   if (files.length > 0) return { origin: { source: 'file', files, now: nowOf(flags) } };
+  requireNotifiedClusters(flags, clusters);
   const absolute = clusters.map(({ kubeconfig, ...rest }) => ({ ...rest, kubeconfig: kubeconfig && resolve(kubeconfig) }));
   return { origin: { source: 'cluster', clusters: absolute } };
 }
@@ -47,6 +49,7 @@ async function sandbox(flags: ServeFlags, count = '1'): Promise<Chosen> {
     name: (index === 0 && flags.text('cluster-name')) || context,
   }));
   const choices = withPrometheus(flags, named);
+  requireNotifiedClusters(flags, choices);
   const { kubeconfig, stop } = await startSandbox({ clusters: choices.length, progress: tell });
   const clusters = choices.map((choice) => ({ ...choice, kubeconfig: resolve(kubeconfig) }));
   return { origin: { source: 'sandbox', clusters }, stopSandbox: stop };

@@ -6,4 +6,9 @@ export interface NotifySettings {
   publicUrl?: string;
   /** Messages may quote logs and Events. */
   quotes: boolean;
+  /** Only these are told of. Undefined is all. */
+  clusters?: string[];
 }
+
+export const tellsOf = ({ clusters }: Pick<NotifySettings, 'clusters'>, cluster: string): boolean =>
+  clusters?.includes(cluster) ?? true;

@@ -15,8 +15,9 @@ const keyOf = ({ id, multiKueue }: JobSummary): string | undefined => multiKueue
 export class FailedCopies {
   private readonly keys = new LRUCache<string, true>({ maxSize: COPIES_REMEMBERED, sizeCalculation: () => 1 });
 
+  /** `fleets` are those whose failures are told. */
   constructor(fleets: readonly Fleet[]) {
-    for (const fleet of fleets.length > 1 ? fleets : [])
+    for (const fleet of fleets)
       fleet.subscribe(({ transitions }) => {
         for (const { after } of transitions) {
           const key = after?.multiKueue?.role === 'worker' && after.state === 'Failed' && keyOf(after);

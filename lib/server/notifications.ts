@@ -4,7 +4,7 @@ import type { WatchedFleet } from '@/lib/fleet/watched-fleet';
 import { FileMemory, NO_MEMORY } from '@/lib/notify/memory';
 import { Notifier, type NotifierOptions } from '@/lib/notify/notifier';
 import { RESULTS } from '@/lib/notify/receiver';
-import type { NotifySettings } from '@/lib/notify/settings';
+import { tellsOf, type NotifySettings } from '@/lib/notify/settings';
 import type { Opened } from './origin';
 
 interface Surroundings extends Opened, Pick<NotifierOptions, 'isToldElsewhere'> {
@@ -42,7 +42,7 @@ export function startNotifications(
     labelNames: ['receiver', 'result'],
     registers: [registry],
   });
-  if (!settings) return void measure(() => [], registry);
+  if (!settings || !tellsOf(settings, fleet.place.cluster)) return void measure(() => [], registry);
   const notifier = new Notifier(fleet, settings, {
     ...fleet.place,
     isToldElsewhere,

@@ -1,6 +1,7 @@
 // All that a server builds on its clusters. Routes have their own copy of each module, so whatever they share must be held here.
 import { AggregatorRegistry, Gauge, Registry } from 'prom-client';
 import type { Session } from '@/lib/api/stream';
+import { tellsOf } from '@/lib/notify/settings';
 import { messageOf } from '@/lib/util/errors';
 import type { Log } from '@/lib/util/log';
 import type { Asked } from './asked';
@@ -28,7 +29,11 @@ export class Runtime {
     readonly settings: ServerSettings,
     readonly log: Log,
   ) {
-    const failedCopies = new FailedCopies(opened.map(({ fleet }) => fleet));
+    const failedCopies = new FailedCopies(
+      opened
+        .map(({ fleet }) => fleet)
+        .filter(({ place }) => place.isOneOfSeveral && tellsOf(settings.notify ?? {}, place.cluster)),
+    );
     this.clusters = opened.map((one) => new ClusterRuntime(one, settings, (job) => failedCopies.hasCopyOf(job)));
     this.hub = new Hub(this.clusters, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
   }
