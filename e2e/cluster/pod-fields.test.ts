@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { connect } from '../../lib/sources/cluster/connection';
 import { listAll } from '../../lib/sources/cluster/list';
+import { readEntry } from '../../lib/model/capacity/read-entry';
 import { CATALOG } from '../../lib/model/kinds/catalog';
 import { DEFAULT_ACCELERATORS } from '../../lib/model/objects/accelerators';
 import { PODS } from '../../lib/model/objects/resources';
@@ -10,6 +11,12 @@ import { replay } from '../../lib/sandbox/recording';
 import { startCluster } from '../support/cluster';
 
 const gpu = { limits: { 'nvidia.com/gpu': '2' } };
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const term = {
+  matchExpressions: [{ key: 'pool', operator: 'In', values: ['a', 'b'] }],
+  matchFields: [{ key: 'metadata.name', operator: 'NotIn', values: ['gpu-1'] }],
+};
 
 /** It has the fields that no recorded pod has. */
 const unusual = () =>
@@ -26,6 +33,13 @@ const unusual = () =>
         nodeName: null,
         volumes: [{ name: 'shm', emptyDir: {} }],
         schedulerName: 'volcano',
+        priority: 2_000_000_000,
+        priorityClassName: 'system-cluster-critical',
+        nodeSelector: { model: 'h100' },
+        affinity: {
+          nodeAffinity: { [REQUIRED]: { nodeSelectorTerms: [term] } },
+          podAffinity: { [REQUIRED]: [{ topologyKey: 'rack' }] },
+        },
         resourceClaims: [
           { name: 'own', resourceClaimTemplateName: 'gpu' },
           { name: 'common', resourceClaimName: 'shared' },
@@ -77,6 +91,11 @@ test('a pod that is listed as protobuf is trimmed to just what its JSON is, acro
       value: '',
       effect: 'NoExecute',
     });
+
+    const wishes = items.map((raw) => readEntry(raw, PODS, CATALOG.trimRules(DEFAULT_ACCELERATORS).accelerators));
+    expect(wishes).toContainEqual(
+      expect.objectContaining({ priority: 2_000_000_000, selector: { model: 'h100' }, terms: [term], dependsOnPods: true }),
+    );
 
     const stranger = connect({ kubeconfig: cluster.kubeconfigFor({ user: 'carol' }) });
     await expect(listAll(stranger.client, collection, trimmed)).rejects.toThrow(/^pods is forbidden: User "carol"/);

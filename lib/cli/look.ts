@@ -1,6 +1,7 @@
 // One look at a cluster or a dump, for `check`.
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
+import { waitFields } from '@/lib/fleet/capacity/waits';
 import type { DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { listCluster } from '@/lib/fleet/listed-fleet';
@@ -53,6 +54,15 @@ function subjectsIn(fleet: Fleet, { wanted, hasLabels, scope }: Question): { sub
 
 const hasLines = ({ logs }: Signals = {}): boolean => Boolean(logs && logs.value.followed.length + logs.value.tails.length > 0);
 
+/** A place and the waste in its way depend on all rows, so those are made only if something waits. */
+async function withPlaces(fleet: Fleet, jobs: JobReport[]): Promise<JobReport[]> {
+  const { surveyor } = fleet;
+  if (!surveyor.isAnyWaiting) return jobs;
+  fleet.update();
+  await surveyor.askKueueOnce();
+  return jobs.map((job) => ({ ...job, ...waitFields(surveyor.waitOf(job.id)) }));
+}
+
 export async function lookAtDump(dump: DumpFleet, question: Question, readsLogs: boolean): Promise<Look> {
   if (readsLogs) await dump.readLogs();
   const { subjects, missing } = subjectsIn(dump, question);
@@ -64,7 +74,10 @@ export async function lookAtDump(dump: DumpFleet, question: Question, readsLogs:
     timeSource: dump.timeSource,
     now: dump.now(),
     sync: { ...sync, notes: [...sync.notes, ...(unread > 0 ? [note] : [])] },
-    jobs: verdicts.map((verdict) => reportOf(verdict)),
+    jobs: await withPlaces(
+      dump,
+      verdicts.map((verdict) => reportOf(verdict)),
+    ),
     missing,
   };
 }
@@ -82,10 +95,11 @@ export async function lookAtCluster(connection: ClusterConnection, question: Que
   if (missing) return { ...seen, sync, jobs: [], missing: [missing, ...absent].join(' ') };
   const samples = await fleet.readSamples(subjects, readsAllLogs ? undefined : LOGS_LIMIT_MS);
   const { logsUnreadOf, notes, failed } = unreadIn(samples, !readsAllLogs);
+  const jobs = subjects.map((subject) => ({ ...reportOf(fleet.judge(subject)), logsUnread: logsUnreadOf(subject) }));
   return {
     ...seen,
     sync: { ...sync, notes: [...sync.notes, ...absent, ...notes] },
-    jobs: subjects.map((subject) => ({ ...reportOf(fleet.judge(subject)), logsUnread: logsUnreadOf(subject) })),
+    jobs: await withPlaces(fleet, jobs),
     isIncomplete: (failOn.names.logs && failed.logs) || (failOn.names.gpus && failed.gpus),
   };
 }

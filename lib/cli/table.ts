@@ -1,6 +1,7 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
 import { ACTION_NAMES, isSuggested } from '@/lib/api/actions';
 import type { ReplicaSummary } from '@/lib/api/jobs';
+import { parseJobId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
 import { formatDuration, whoseJob } from '@/lib/util/format';
 import { CATALOG } from '@/lib/model/kinds/catalog';
@@ -9,6 +10,7 @@ import { counted, joined } from '@/lib/util/words';
 import { columns, paint, plain } from '@/lib/util/terminal';
 import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
 import { groupOf, isFault, type Group } from '@/lib/judge/triage/groups';
+import { blockInWords, placeInWords } from '@/lib/judge/triage/line';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { sampledLines } from './explain-samples';
 import { commandFor } from './plan-text';
@@ -31,6 +33,16 @@ function handle({ resource, kind, name }: JobReport): string {
   return `${short ?? resource}/${name}`;
 }
 
+function queueLines({ line, blockedByWaste: block }: JobReport): string[] {
+  const wasters = (block?.jobs ?? []).flatMap((id) => parseJobId(id) ?? []).map(({ namespace, name }) => `${namespace}/${name}`);
+  return [
+    ...(line ? [`queue: ${placeInWords(line)}${line.mayBePassed ? '. A later job that fits may start first.' : ''}`] : []),
+    ...(block
+      ? [`waste: ${blockInWords(block)}: ${joined([...wasters, ...(block.otherJobs ? [`${block.otherJobs} more`] : [])])}`]
+      : []),
+  ];
+}
+
 export function explain(job: JobReport, now: number, clusterFlags: string[]): string[] {
   const age = (since: string): string => formatDuration(now - Date.parse(since));
   const flags = job.state === 'Deleted' ? [...clusterFlags, '--orphans'] : clusterFlags;
@@ -41,6 +53,7 @@ export function explain(job: JobReport, now: number, clusterFlags: string[]): st
       ({ code, since, message, unconfirmed }) => `${code} (${age(since)}${unconfirmed ? ', unconfirmed' : ''}): ${message}`,
     ),
     ...(job.findings[0] && isFault(groupOf(job)) ? [`next: ${job.findings[0].nextStep}`] : []),
+    ...queueLines(job),
     ...[describeFreeing(job)].filter((line) => line !== undefined),
     ...sampledLines(job, now),
     ...offered.map((action) => `run: ${commandFor(action, handle(job), job.namespace, flags)}`),
@@ -104,7 +117,17 @@ export function tableOf(jobs: JobReport[], parts: readonly TablePart[]): string[
   ]);
   const painted = rows.map((row) => (row.startsWith('!!') ? paint('red', row) : /^[!?]/.test(row) ? paint('yellow', row) : row));
   const explained = jobs
-    .filter((job) => job.error ?? job.beingFreed ?? job.diagnosis ?? job.progress ?? job.gpuUse ?? job.findings.length > 0)
+    .filter(
+      (job) =>
+        job.error ??
+        job.line ??
+        job.blockedByWaste ??
+        job.beingFreed ??
+        job.diagnosis ??
+        job.progress ??
+        job.gpuUse ??
+        job.findings.length > 0,
+    )
     .flatMap((job) =>
       parts.flatMap(({ name, now, clusterFlags }) => (name === job.cluster ? explain(job, now, clusterFlags) : [])),
     );

@@ -1,6 +1,5 @@
 // A cluster's fleet: it has a log reader, and samples logs and GPU use as the settings ask.
 import { PENDING_IN_CLUSTER_QUEUE } from '@/lib/model/objects/resources';
-import type { PodGpuUse } from '@/lib/model/samples';
 import { readPending } from '@/lib/sources/cluster/pending-workloads';
 import type { Pod } from '@/lib/model/objects/types';
 import type { Subject } from '@/lib/model/subject';
@@ -40,16 +39,13 @@ export class ClusterFleet extends Fleet {
     super(source, options, new LogReader(connection.client, { requestsPerSecond, isNodeLost }));
     if (requestsPerSecond) this.logSampler = new LogSampler(this, this.logs);
     if (prometheus) this.gpuSampler = new GpuSampler(this, prometheus);
+    this.gpuUseOf = (pod) => this.gpuSampler?.useOf(pod);
     const version = (): string | undefined => source.discovery?.resources.get(PENDING_IN_CLUSTER_QUEUE)?.apiVersion;
     this.surveyor.visibility = new Visibility({
       isServed: () => version() !== undefined,
       read: ({ name, ...queues }, signal) =>
         readPending(connection.client, { ...queues, apiVersion: version() ?? '' }, name, signal),
     });
-  }
-
-  override gpuUseOf(pod: Pod): PodGpuUse | undefined {
-    return this.gpuSampler?.useOf(pod);
   }
 
   /** For a command. Its later verdicts have what was read. Without a limit, it waits for every log. */

@@ -21,6 +21,8 @@ import { redact, type Purpose } from './verdicts';
 export class Fleet {
   readonly store: Store;
   readonly surveyor: Surveyor;
+  /** Undefined without Prometheus. */
+  gpuUseOf: (pod: Pod) => PodGpuUse | undefined = () => undefined;
   protected readonly board: Board;
 
   constructor(
@@ -103,11 +105,6 @@ export class Fleet {
 
   subscribe(listener: (batch: Batch) => void): () => void {
     return this.board.subscribe(listener);
-  }
-
-  /** Undefined without Prometheus. */
-  gpuUseOf(_pod: Pod): PodGpuUse | undefined {
-    return undefined;
   }
 
   /** The source is asked in every judgement, so it must answer from memory. */
