@@ -70,7 +70,9 @@ export class JobNotes {
   }
 
   get isOver(): boolean {
-    return isFinished(this.summary.state) || this.goneAt !== undefined || this.subject.job?.deletionAt !== undefined;
+    const { state, knownByPods } = this.summary;
+    const havePodsEnded = knownByPods === true && state === 'Unknown';
+    return isFinished(state) || havePodsEnded || this.goneAt !== undefined || this.subject.job?.deletionAt !== undefined;
   }
 
   /** It runs for every change of every job. `isNews`: its record would now tell another story. */
