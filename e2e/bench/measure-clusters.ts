@@ -26,7 +26,7 @@ interface Costs {
 
 /** Each cluster has a budget for logs, so ten would read more of them than one. */
 function serving<T>(group: ClusterGroup, work: (server: Server) => Promise<T>): Promise<T> {
-  return withServer(group, work, { args: [...group.flags, '--logs', 'off'] });
+  return withServer(group, work, { args: [...group.flags, '--logs', 'off'], pollMs: 250 });
 }
 
 async function cpuMsIn(server: Server, seconds: number): Promise<number> {
@@ -59,7 +59,7 @@ function costsOf(group: ClusterGroup, { idleSeconds, churnSeconds, rate }: Optio
     await sleep(WARM_UP_MS);
     const churnMs = await cpuMsIn(server, churnSeconds);
     const wholeMs = await server.cpuMs();
-    for (const churn of churns) await churn.stop();
+    await Promise.all(churns.map((churn) => churn.stop()));
     for (const churn of churns) await churn.undo();
     viewer.close();
     const made = churns.reduce((sum, { count }) => sum + count, 0);

@@ -43,6 +43,8 @@ export interface ServerOptions {
   args?: string[];
   /** Runs it with `--auth header`. This person must be allowed to see every job. */
   admin?: string;
+  /** How often to ask whether it is ready. Each answer takes some of its CPU. */
+  pollMs?: number;
   /** Called when it first answers, which is before it has read the cluster. */
   onFirstAnswer?(url: string): void;
 }
@@ -59,7 +61,7 @@ export class Server {
   ) {}
 
   static async start(fleet: Served, options: ServerOptions = {}): Promise<Server> {
-    const { extraJobs = 0, kubeconfig = fleet.kubeconfig, args = [], admin } = options;
+    const { extraJobs = 0, kubeconfig = fleet.kubeconfig, args = [], admin, pollMs = POLL_MS } = options;
     const auth = admin ? ['--auth', 'header', '--metrics-port', String(await freePort())] : ['--auth', 'none'];
     const port = await freePort();
     const url = `http://127.0.0.1:${port}/`;
@@ -91,7 +93,7 @@ export class Server {
         verify(jobs, fleet.jobs, extraJobs);
         return new Server(child, url, seconds);
       }
-      await sleep(POLL_MS);
+      await sleep(pollMs);
     }
   }
 
