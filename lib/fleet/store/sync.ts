@@ -30,6 +30,7 @@ export function isBehind(loop: Loop): boolean {
 }
 
 function hiddenNotes({ loops, hidesNamespaces }: Watches): string[] {
+  if (!loops.some(({ standing }) => standing === 'forbidden')) return [];
   const places = [...groupBy(loops, ({ collection }) => collection.resource)].flatMap(([resource, own]) => {
     if (!own.some(({ standing }) => standing === 'forbidden')) return [];
     const allowed = own

@@ -1,6 +1,6 @@
 // The three requests that keep a collection current.
 import type { KubernetesObject, V1Status, V1WatchEvent } from '@kubernetes/client-node';
-import { PassThrough, pipeline } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterClock } from './clock';
 import type { HttpsClient } from './https-client';
@@ -36,13 +36,19 @@ export function collectionReader(client: HttpsClient, collection: Collection): C
     async *watch(resourceVersion, seconds, signal) {
       const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
       const response = await client.stream({ path: pathOf(collection), query, signal, idleMs: seconds * 1000 + SLACK_MS });
-      const buffered = pipeline(response, new PassThrough({ highWaterMark: MAX_GATHERED_BYTES }), () => {});
+      // `pipeline` would build an error with a stack at each end, and watches end all the time.
+      const buffered = new PassThrough({ highWaterMark: MAX_GATHERED_BYTES, encoding: 'utf8' });
+      response.on('error', (error) => buffered.destroy(error)).pipe(buffered);
       let rest = '';
-      for await (const chunk of buffered.setEncoding('utf8') as AsyncIterable<string>) {
-        const lines = (rest + chunk).split('\n');
-        rest = lines.pop() ?? '';
-        yield lines.filter(Boolean).map((line) => JSON.parse(line) as WatchEvent);
-        await sleep(GATHER_MS);
+      try {
+        for await (const chunk of buffered as AsyncIterable<string>) {
+          const lines = (rest + chunk).split('\n');
+          rest = lines.pop() ?? '';
+          yield lines.filter(Boolean).map((line) => JSON.parse(line) as WatchEvent);
+          await sleep(GATHER_MS);
+        }
+      } finally {
+        if (!response.readableEnded) response.destroy();
       }
     },
     async presentVersion(signal, idleMs) {
