@@ -3,6 +3,7 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../lib/sandbox/control-plane';
+import { runningJob } from '../../lib/sandbox/kubeflow-jobs';
 import { MINUTE } from '../../lib/sandbox/objects';
 import { startCluster } from '../support/cluster';
 import { ACCOUNT, helm, installChart, startContainer } from '../support/deploy';
@@ -57,6 +58,18 @@ test('a named job is looked for in each, and refused if two have it', async () =
   ]);
 });
 
+test("a MultiKueue job is one job, with its worker's pods", async () => {
+  const outline = { kind: 'PyTorchJob', namespace: 'sent', name: 'llama', replicas: { Master: 1 }, gpus: 1 };
+  const [manager, worker] = [east, west].map(() => runningJob(outline, Date.now() - MINUTE, () => 'node-1'));
+  manager.job.spec.runPolicy = { ...manager.job.spec.runPolicy, managedBy: 'kueue.x-k8s.io/multikueue' };
+  worker.job.metadata.labels = { ...worker.job.metadata.labels, 'kueue.x-k8s.io/multikueue-origin': 'multikueue' };
+  await Promise.all([east.restore([manager.job]), west.restore([worker.job, ...worker.pods])]);
+  const { jobs } = JSON.parse((await check('pytorchjob/llama', '-n', 'sent', '-ojson', ...both())).stdout);
+  expect(jobs).toMatchObject([
+    { cluster: 'west', gpusHeld: 1, multiKueue: { other: 'east:sent/pytorchjobs.kubeflow.org/llama' } },
+  ]);
+});
+
 test("the chart reads a further cluster from a Secret, and each cluster reviews a person's rights", async () => {
   const values = {
     clusterName: 'east',
@@ -107,7 +120,7 @@ test('a frozen cluster, a dead one and one that waits for a login are named, and
   };
   west.freezeApiServer();
   onTestFinished(() => west.thawApiServer());
-  const [table, json] = await Promise.all([check(...flagsFor(files)), check('-ojson', ...flagsFor(files))]);
+  const [table, json] = await Promise.all([check('-nml', ...flagsFor(files)), check('-nml', '-ojson', ...flagsFor(files))]);
   expect([table.code, json.code]).toEqual([2, 2]);
   expect(table.stdout).toMatch(/2 jobs: 0 disagree.* Jobs may be missing from frozen, dead and waiting\./);
   expect(table.stderr).toMatch(/frozen: .*it does not answer.*\n.*dead: .*refuses the connection.*\n.*waiting: The login of/);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { isInPod } from '@/lib/sources/cluster/config/files';
 import { actionCommand } from './act';
+import { check } from './check';
 import { cleanUp } from './clean-up-all';
 import { clustersOf } from './clusters';
 import { runCommand } from './program';
@@ -56,11 +57,11 @@ beforeEach(() => {
 afterEach(() => vi.unstubAllEnvs());
 afterAll(() => rmSync(folder, { recursive: true }));
 
-async function read(line, env = {}) {
+async function read(line, env = {}, table = SERVE_FLAGS) {
   for (const [name, value] of Object.entries(env)) vi.stubEnv(`TRAINWATCH_${name}`, value);
   let clusters;
   const run = async (flags) => void (clusters = withPrometheus(flags, clustersOf(flags)));
-  const commands = new Map([['serve', { summary: '', usage: '', flags: SERVE_FLAGS, run }]]);
+  const commands = new Map([['serve', { summary: '', usage: '', flags: table, run }]]);
   await runCommand(commands, ['serve', ...line.split(' ').filter(Boolean)]);
   return clusters;
 }
@@ -94,6 +95,11 @@ describe('clusters', () => {
     ];
     expect(await read(`--context east --context a=default --kubeconfig a=${one} --kubeconfig b=${two}`)).toEqual(expected);
     expect(await read('', { CONTEXT: 'east', KUBECONFIG: `a=${one},b=${two}` })).toEqual(expected);
+  });
+
+  test('for a command that only reads, the last kubeconfig and the last Prometheus count', async () => {
+    const line = `--kubeconfig ${one} --kubeconfig ${two} --prometheus-url http://one.test --prometheus-url http://two.test`;
+    expect(await read(line, {}, check.flags)).toEqual([{ kubeconfig: two, prometheus: { url: 'http://two.test' } }]);
   });
 
   test("in-cluster is the pod's account, and only in a pod", async () => {

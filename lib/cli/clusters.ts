@@ -27,7 +27,10 @@ function namedValues(flags: ClusterFlags, flag: 'kubeconfig' | 'context', exists
 }
 
 function chosenBy(flags: ClusterFlags): ClusterChoice[] {
-  const files = namedValues(flags, 'kubeconfig', existsSync);
+  const given = namedValues(flags, 'kubeconfig', existsSync);
+  // As in kubectl the last one counts, except for a command that writes.
+  const last = flags.isGiven('kubeconfig') && !flags.isStrict('kubeconfig') && given.findLast(({ name }) => name === undefined);
+  const files = given.filter((file) => file.name !== undefined || !last || file === last);
   const twice = files.find(({ name }, index) => files.findIndex((other) => other.name === name) < index);
   if (twice)
     throw usageError(

@@ -58,6 +58,10 @@ export class Flags<Name extends string> {
     return this.given[name] !== undefined;
   }
 
+  isStrict(name: Name): boolean {
+    return this.table[name].isStrict ?? false;
+  }
+
   text(name: Name): string | undefined {
     const value = this.given[name];
     return typeof value === 'string' ? value : this.variable(name);

@@ -39,7 +39,8 @@ function valuesOf(flags: PrometheusFlags, flag: Name, names: readonly string[]):
   for (const text of given) {
     const name = nameIn(text);
     const value = name === undefined ? text : text.slice(name.length + 1);
-    if ((values.get(name) ?? value) !== value)
+    // With one cluster, the last value counts.
+    if (names.length > 1 && (values.get(name) ?? value) !== value)
       throw usageError(`--${flag} is given twice${name ? ` for ${name}` : ''}.${name ? '' : howToName(names)}`);
     values.set(name, value);
   }
