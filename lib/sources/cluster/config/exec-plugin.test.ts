@@ -63,6 +63,15 @@ describe('the logins of several clusters', () => {
     expect(ran().slice(3)).toEqual(['always with', 'password with']);
   });
 
+  test('a prompt is shown only when its plugin can read the answer', async () => {
+    const { logIn } = atTerminal();
+    const written = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+    onTestFinished(() => written.mockRestore());
+    const asks = 'echo "$1 $has" >&2; [ $has = with ] || exit 1; sleep 0.2';
+    await Promise.all([logIn('ana', asks), logIn('ben', asks)]);
+    expect(written.mock.calls.join('').match(/\w+ with\w*/g)).toEqual(['ana with', 'ben with']);
+  });
+
   test('those with the same user ask a person once', async () => {
     const { logIn, ran } = atTerminal();
     await Promise.all([logIn('ana', 'true'), logIn('ana', 'true')]);

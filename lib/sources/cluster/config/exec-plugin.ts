@@ -10,7 +10,7 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import { jsonIn } from '@/lib/util/input';
 import { JoinedWork } from '@/lib/util/joined-work';
-import { tell } from '@/lib/util/terminal';
+import { plain } from '@/lib/util/terminal';
 import type { ExecFields } from './load';
 import { findCommand, requireAllowed } from './plugin-policy';
 
@@ -30,6 +30,8 @@ export interface PluginLimits {
 const LIMITS: PluginLimits = { silentMs: 60_000, promptingMs: 15 * 60_000 };
 const ERROR_TEXT_KEPT = 2000;
 const LAST_OUTPUT_MS = 500;
+/** A plugin that needs the terminal prints its prompt before it fails. If that were shown, its password would go to another plugin. */
+const TRIAL_QUIET_MS = 2000;
 
 const execCredential = z.object({
   status: z.object({
@@ -84,7 +86,7 @@ async function runInTurn(call: Call): Promise<PluginCredentials> {
   if (interactiveMode === 'Never' || !process.stdin.isTTY) return runOnce(call, false);
   const withTerminal = (): Promise<PluginCredentials> => terminal(() => runOnce(call, true));
   const isTaken = terminal.activeCount + terminal.pendingCount > 0;
-  return isTaken && interactiveMode !== 'Always' ? runOnce(call, false).catch(withTerminal) : withTerminal();
+  return isTaken && interactiveMode !== 'Always' ? runOnce(call, false, TRIAL_QUIET_MS).catch(withTerminal) : withTerminal();
 }
 
 /** `file` is the kubeconfig, and `user` the entry in it. */
@@ -103,7 +105,11 @@ export async function runPlugin(
   return logins.run(JSON.stringify(call), () => runInTurn({ ...call, limits, user }));
 }
 
-async function runOnce({ exec, path, cluster, limits, user }: Call, interactive: boolean): Promise<PluginCredentials> {
+async function runOnce(
+  { exec, path, cluster, limits, user }: Call,
+  interactive: boolean,
+  quietMs = 0,
+): Promise<PluginCredentials> {
   const { apiVersion, command } = exec;
   const info = { apiVersion, kind: 'ExecCredential', spec: { interactive, cluster } };
   const variables = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? '']));
@@ -115,15 +121,16 @@ async function runOnce({ exec, path, cluster, limits, user }: Call, interactive:
     detached,
   });
 
+  const finished = new AbortController();
+  const quiet = quietMs > 0 ? sleep(quietMs, true, finished).catch(() => false) : Promise.resolve(true);
   let errorText = '';
   const errorTextEnd = new Promise((done) => child.stderr.on('close', done));
   child.stderr.setEncoding('utf8').on('data', (piece: string) => {
-    if (!errorText && users.size > 1) tell(`The login of ${user} says:`);
-    process.stderr.write(piece);
+    const heading = !errorText && users.size > 1 ? `${plain(`The login of ${user} says:`)}\n` : '';
+    void quiet.then((isShown) => isShown && process.stderr.write(heading + piece));
     errorText = (errorText + piece).slice(-ERROR_TEXT_KEPT);
   });
   const end = (): void => kill(child, detached);
-  const finished = new AbortController();
   const timeOut = async (): Promise<never> => {
     await sleep(limits.silentMs, undefined, finished);
     if (interactive || errorText) await sleep(limits.promptingMs - limits.silentMs, undefined, finished);
