@@ -6,7 +6,7 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { Callout, ErrorState, Loading } from '@/components/ui/states';
-import type { CapacityReply, ClusterCapacity } from '@/lib/api/capacity';
+import type { CapacityReply, ClusterCapacity, Queue } from '@/lib/api/capacity';
 import { getJson, httpStatusOf, withTimeout } from '@/lib/browser/api';
 import { ClusterContext } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
@@ -14,6 +14,7 @@ import { freshnessOf, isCurrent, listIn } from '@/lib/browser/job-list';
 import { useClusterNames } from '@/lib/browser/session';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, useViewParam } from '@/lib/browser/view';
+import { countOf } from '@/lib/judge/triage/capacity-words';
 import { onCluster } from '@/lib/judge/triage/clusters';
 import { ModelEntry } from './ModelEntry';
 import { QueueEntry } from './QueueEntry';
@@ -22,6 +23,8 @@ const REFRESH_MS = 5000;
 const TIMEOUT_MS = 15_000;
 
 type Shown = ClusterCapacity & { isCurrent: boolean };
+
+const withWaitersFirst = (a: Queue, b: Queue): number => Math.sign(countOf(b.waiting)) - Math.sign(countOf(a.waiting));
 
 function Freshness({ cluster: { sync, at, models, queues } }: { cluster: Shown }): ReactNode {
   if (sync.state === 'syncing') return 'Still being read';
@@ -75,7 +78,7 @@ function Clusters({ clusters }: { clusters: Shown[] }): ReactNode {
         .filter(({ queues }) => queues.length > 0)
         .map((cluster) => (
           <ClusterSection key={cluster.name} title="Queues" cluster={cluster}>
-            {cluster.queues.map((queue) => (
+            {cluster.queues.toSorted(withWaitersFirst).map((queue) => (
               <QueueEntry key={`${queue.system} ${queue.name}`} queue={queue} isCurrent={cluster.isCurrent} />
             ))}
           </ClusterSection>

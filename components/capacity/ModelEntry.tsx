@@ -30,8 +30,8 @@ export function ModelEntry({ model, isCurrent }: { model: GpuModel; isCurrent: b
           <p data-testid="free" className="mt-1">
             <b className="mr-0.5 text-[1.375rem] leading-7 font-semibold tracking-tight tabular-nums">{figure}</b> {rest}
           </p>
-          <p title="The most that would fit now, by GPUs alone" className="text-xs text-muted">
-            {isCurrent && describeGangs(model)}
+          <p title="The most that would fit now, by GPUs alone" className="text-xs whitespace-pre-line text-muted">
+            {isCurrent && describeGangs(model).join('\n')}
           </p>
         </>
       }

@@ -3,7 +3,7 @@ import { type Column, Table } from '@/components/report/Table';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { Callout } from '@/components/ui/states';
 import type { Queue, QueueQuota, Waiter } from '@/lib/api/capacity';
-import { describeQuota, describeUnnamed } from '@/lib/judge/triage/capacity-words';
+import { countOf, describeQuota, describeUnnamed } from '@/lib/judge/triage/capacity-words';
 import { ordinal } from '@/lib/judge/triage/line';
 import { formatCount, plural } from '@/lib/util/format';
 import { Entry } from './Entry';
@@ -21,8 +21,8 @@ function Quota({ quota }: { quota: QueueQuota }): ReactNode {
       </p>
       {whole > 0 && (nominal ?? limit) !== undefined && (
         <div aria-hidden className="mt-1 flex h-2 gap-0.5 *:rounded-xs">
-          {used > borrowed && <span className="bg-accent" style={{ flex: used - borrowed }} />}
-          {borrowed > 0 && <span className="bg-after-end" style={{ flex: borrowed }} />}
+          {used > borrowed && <span className="bg-faint" style={{ flex: used - borrowed }} />}
+          {borrowed > 0 && <span className="bg-accent" style={{ flex: borrowed }} />}
           {whole > used && <span className="border border-faint" style={{ flex: whole - used }} />}
         </div>
       )}
@@ -61,7 +61,7 @@ const WAITERS: Column<Waiter>[] = [
 export function QueueEntry({ queue, isCurrent }: { queue: Queue; isCurrent: boolean }): ReactNode {
   const { system, name, cohort, stopped, quotas, holders, waiting, order } = queue;
   const unnamed = describeUnnamed(waiting);
-  const waiters = waiting.items.length + (waiting.hidden?.count ?? 0) + (waiting.more?.count ?? 0);
+  const waiters = countOf(waiting);
   return (
     <Entry
       name={name}
@@ -71,7 +71,7 @@ export function QueueEntry({ queue, isCurrent }: { queue: Queue; isCurrent: bool
             {system}
             {cohort && ` · ${system === 'Kueue' ? 'cohort' : 'under'} ${cohort}`}
           </p>
-          <p className="mt-1">
+          <p className={waiters > 0 ? 'mt-1 font-medium' : 'mt-1 text-muted'}>
             {waiters > 0 ? formatCount(waiters) : 'None'} waiting{!isCurrent && ' when last seen'}
           </p>
           {waiters > 0 && <p className="text-xs text-muted">{order}</p>}
@@ -88,10 +88,10 @@ export function QueueEntry({ queue, isCurrent }: { queue: Queue; isCurrent: bool
       ) : (
         <p className="text-muted">{quotas ? 'It sets no GPU quota.' : 'Its quota is not known.'}</p>
       )}
-      <div className="mt-1 grid grid-cols-1 items-start gap-x-8 gap-y-3 empty:hidden @xl:grid-cols-2">
+      <div className="mt-1 grid grid-cols-1 items-start gap-x-8 gap-y-3 empty:hidden @xl:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]">
         <Holders title="Held by" listing={holders} />
         {waiters > 0 && (
-          <div className="-mt-1.5 min-w-0">
+          <div className="-mt-1.5 min-w-0 [&_tbody_tr:last-child]:border-b-0">
             {waiting.items.length > 0 && <Table label={`Waiting in ${name}`} columns={WAITERS} rows={waiting.items} />}
             {unnamed.map(({ words, gpus }) => (
               <p key={words} className="pt-1.5 text-muted">

@@ -29,6 +29,7 @@ function Refusal({ name, offer, onOverride }: Entry & { onOverride(): void }): R
 export function JobActions({ job, onAction }: { job: JobDetail; onAction: OnAction }): ReactNode {
   const id = useId();
   const [showsAll, setShowsAll] = useState(false);
+  if (job.knownByPods) return <p className="px-4 pb-2 text-xs text-muted">{job.actions.complete.reason}</p>;
   const actions = ACTION_NAMES.flatMap((name): Entry[] => {
     const offer = job.actions[name];
     return offer ? [{ name, offer }] : [];

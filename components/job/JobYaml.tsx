@@ -28,9 +28,9 @@ const Coloured = memo(function Coloured({ yaml }: { yaml: string }): ReactNode {
 });
 
 export function JobYaml({ job }: { job: JobDetail }): ReactNode {
-  // Orphans have no job to show.
-  const isGone = job.state === 'Deleted';
-  const pod = useViewParam('pod') ?? (isGone ? job.pods[0]?.name : undefined);
+  // Orphans have no job to show, and of another workload only the pods are read.
+  const hasOnlyPods = job.state === 'Deleted' || job.knownByPods;
+  const pod = useViewParam('pod') ?? (hasOnlyPods ? job.pods[0]?.name : undefined);
   const { data, error, refetch } = useQuery({
     // Below the job's own key, so that it is read again whenever the job is.
     queryKey: ['job', job.id, 'yaml', job.uid, pod],
@@ -44,7 +44,7 @@ export function JobYaml({ job }: { job: JobDetail }): ReactNode {
         <PodSelect
           job={job}
           label="Object"
-          also={isGone ? undefined : 'job'}
+          also={hasOnlyPods ? undefined : 'job'}
           value={{ pod }}
           onChange={(chosen) => setView({ pod: chosen.pod })}
         />

@@ -101,7 +101,7 @@ export function diagnosisMarkdown(
       outdated
         ? `**May be out of date:** copied at ${formatExact(now)}, when the page was not live`
         : `As of: ${formatExact(now)}`,
-      `Job says: ${text(job.phase ?? job.state)}${job.stateSince ? `, since ${text(formatExact(job.stateSince))}` : ''}`,
+      `${job.knownByPods ? 'Its pods show' : 'Job says'}: ${text(job.phase ?? job.state)}${job.stateSince ? `, since ${text(formatExact(job.stateSince))}` : ''}`,
       `GPUs held: ${job.gpusHeld}${job.gpusWasted > 0 ? `, ${job.gpusWasted} of them wasted` : ''}`,
       job.gpuUse && `GPUs at ${text(formatExact(job.gpuUse.checkedAt))}: ${describeGpuUse(job.gpuUse)}`,
       progressLine(job, now),

@@ -10,7 +10,7 @@ import { useClock } from '@/lib/browser/clock';
 import { formatHours, plural } from '@/lib/util/format';
 import { changedSearch, jobViewChange, showJob } from '@/lib/browser/view';
 import { onCluster } from '@/lib/judge/triage/clusters';
-import { groupOf } from '@/lib/judge/triage/groups';
+import { groupOf, hasOnlyEndedPods } from '@/lib/judge/triage/groups';
 import { rowAction } from '@/lib/judge/triage/offers';
 import { troubleLines } from '@/lib/judge/triage/trouble';
 import { gpuHoursWasted } from '@/lib/judge/triage/waste';
@@ -101,11 +101,19 @@ export const JobCells = memo(function JobCells({
         </a>
       </div>
       <ClusterCell job={job} tabIndex={tabIndex} {...place} />
-      <div role="cell" className={cx(COLUMNS.says, 'flex flex-col leading-4.5 max-sm:items-end max-sm:[grid-area:says]')}>
+      <div
+        role="cell"
+        title={job.knownByPods && `${job.phase ?? job.state}, by its pods`}
+        className={cx(COLUMNS.says, 'flex flex-col leading-4.5 max-sm:items-end max-sm:[grid-area:says]')}
+      >
         {gone ? (
           <span className="pl-4.5 text-muted">Gone</span>
         ) : (
-          <StateBadge state={job.state} phase={job.phase} unverified={Boolean(job.error)} />
+          <StateBadge
+            state={job.state}
+            phase={hasOnlyEndedPods(job) ? 'Pods ended' : job.phase}
+            unverified={Boolean(job.error) || hasOnlyEndedPods(job)}
+          />
         )}
         <span className="h-4 pl-4.5 text-xs text-muted">{!gone && <RelativeTime time={job.stateSince} />}</span>
       </div>

@@ -26,7 +26,7 @@ export function ClusterName(): ReactNode {
   const { word, meaning } = SOURCES[session.source];
   return (
     <p data-testid="cluster" className="flex min-w-0 items-center gap-2">
-      {(session.connected ? session.source !== 'cluster' : word.toLowerCase() !== name) && (
+      {word.toLowerCase() !== name && !(session.connected && session.source === 'cluster') && (
         <span title={meaning} className={CHIP}>
           {word}
         </span>

@@ -15,7 +15,7 @@ import { RelativeTime } from '../../ui/RelativeTime';
 import { urlBelow } from '../logs/urls';
 import { Fact, Facts } from './Facts';
 
-const REFRESH_MS = 30_000;
+const REFRESH_MS = 10_000;
 const REMARK = 'text-xs text-muted';
 
 const describeDemand = ({ resource, total, largestPod }: GpuDemand): string =>
@@ -38,8 +38,8 @@ function Supply({ nodes }: { nodes: NonNullable<Capacity['nodes']> }): ReactNode
         </p>
       ))}
       <p className={REMARK}>
-        On nodes that are Ready and not cordoned, <RelativeTime time={nodes.readAt} ago />. Selectors may exclude more, and so may
-        taints while the job has no pods.
+        On nodes that report no fault and are not cordoned, <RelativeTime time={nodes.readAt} ago />. Selectors may exclude more,
+        and so may taints while the job has no pods.
       </p>
     </>
   );

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { PastEvents } from '../../history/PastEvents';
+import { cx } from '../../ui/cx';
 import { Section } from '../../ui/Section';
 import { Callout } from '../../ui/states';
 import { NoPods } from '../NoPods';
@@ -57,7 +58,9 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
         <CapacityCard job={job} />
         <TrainingCard job={job} />
         {job.findings.length === 0 && !job.error && !diagnosis && !isPast(job) && (
-          <p className="text-muted">No findings: nothing in this job’s pods contradicts its status.</p>
+          <p className="text-muted">
+            {job.knownByPods ? 'No findings in its pods.' : 'No findings: nothing in this job’s pods contradicts its status.'}
+          </p>
         )}
         {job.note && <Callout tone="info">{job.note}</Callout>}
         {missing.length > 0 && (
@@ -72,10 +75,12 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
           <PastEvents job={job} />
         </Section>
       )}
-      <div className="grid grid-cols-1 gap-x-5 gap-y-6 @2xl:grid-cols-[minmax(0,2fr)_minmax(0,5fr)]">
-        <Section title="The job says">
-          <Conditions job={job} />
-        </Section>
+      <div className={cx('grid grid-cols-1 gap-x-5 gap-y-6', !job.knownByPods && '@2xl:grid-cols-[minmax(0,2fr)_minmax(0,5fr)]')}>
+        {!job.knownByPods && (
+          <Section title="The job says">
+            <Conditions job={job} />
+          </Section>
+        )}
         <Section title="Its pods show">
           <div className="@container grid grid-cols-1 gap-4">
             {types.length === 0 && <NoPods job={job} />}

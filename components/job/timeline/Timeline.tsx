@@ -55,7 +55,7 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
   const groups = useMemo(
     () =>
       [
-        { title: 'The job says', lanes: [jobLane(job)] },
+        { title: job.knownByPods ? 'Its state, by its pods' : 'The job says', lanes: [jobLane(job)] },
         { title: 'Its pods show', lanes: podLanes(job) },
         { title: 'Events', lanes: eventLanes(job) },
       ].filter(({ lanes }) => lanes.length > 0),

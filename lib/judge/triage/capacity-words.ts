@@ -24,26 +24,32 @@ export function partsOf(model: GpuModel): [part: Part, gpus: number][] {
 
 /** Only a current and whole picture may say that GPUs are free. */
 export function headlineOf(model: GpuModel, isCurrent: boolean): [figure: string, rest: string] {
-  const { total, free } = model;
+  const { total, free, unknown } = model;
   if (total === undefined)
     return [formatCount(partsOf(model).reduce((sum, [, gpus]) => sum + gpus, 0)), 'held; the total is not known'];
   if (free === undefined) return [formatCount(total), 'in all; how many are free is not known'];
-  return [formatCount(free), `of ${formatCount(total)} ${isCurrent ? 'free' : 'free when last seen'}`];
+  const doubt = unknown ? `; ${formatCount(unknown)} not known` : '';
+  return [formatCount(free), `of ${formatCount(total)} free${isCurrent ? '' : ' when last seen'}${doubt}`];
 }
 
 const gangInWords = ({ pods, gpusPerPod }: Gang): string => `${plural(pods, 'pod')} of ${plural(gpusPerPod, 'GPU')}`;
 
-export function describeGangs({ largestGangs }: GpuModel): string | undefined {
-  if (!largestGangs) return undefined;
-  return largestGangs.length > 0 ? `Largest gang: ${largestGangs.map(gangInWords).join(', or ')}` : 'No gang fits';
+/** A line for each. */
+export function describeGangs({ largestGangs }: GpuModel): string[] {
+  if (largestGangs?.length === 0) return ['No gang fits'];
+  return largestGangs?.map((gang, place) => `${place === 0 ? 'Largest gang:' : 'or'} ${gangInWords(gang)}`) ?? [];
 }
 
-/** `72 of 64 in use, 8 borrowed; at most 96` */
+/** `72 in use: its own 64, and 8 borrowed; at most 96` */
 export function describeQuota({ nominal, limit, used, borrowed }: QueueQuota): string {
   const use = `${formatCount(used)}${nominal === undefined ? '' : ` of ${formatCount(nominal)}`} in use`;
   const most = limit === undefined || limit === nominal ? '' : `; at most ${formatCount(limit)}`;
-  return `${use}${borrowed > 0 ? `, ${formatCount(borrowed)} borrowed` : ''}${most}`;
+  if (borrowed === 0) return `${use}${most}`;
+  return `${formatCount(used)} in use: its own ${formatCount(used - borrowed)}, and ${formatCount(borrowed)} borrowed${most}`;
 }
+
+export const countOf = ({ items, hidden, more }: Listing<unknown>): number =>
+  items.length + (hidden?.count ?? 0) + (more?.count ?? 0);
 
 /** Those of a listing that are counted and not named. */
 export function describeUnnamed({ hidden, more }: Listing<unknown>): { words: string; gpus: number }[] {

@@ -18,11 +18,14 @@ const QUIET_GROUPS: Record<JobState, Group> = {
   Failed: 'finished',
 };
 
+/** Another workload whose pods have all ended, which need not be its own end. */
+export const hasOnlyEndedPods = ({ knownByPods, state }: JobSummary): boolean => knownByPods === true && state === 'Unknown';
+
 export function groupOf(job: JobSummary): Group {
   if (job.disagrees) return 'disagree';
   if (job.error) return 'unjudged';
   if (job.beingFreed || job.findings.some((finding) => finding.severity === 'notice')) return 'notice';
-  return QUIET_GROUPS[job.state];
+  return hasOnlyEndedPods(job) ? 'finished' : QUIET_GROUPS[job.state];
 }
 
 export function isFault(group: Group): boolean {

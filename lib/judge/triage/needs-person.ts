@@ -12,6 +12,8 @@ export function hasFailedUnasked({ state, stateSince = '', stateByTrainwatch, de
 function needsPerson({ code, severity }: FindingSummary, job: JobSummary): boolean {
   const { doubtsOutcome, wastesGpus, showsFailure, reclaim } = FINDINGS[code];
   if (severity === 'info' || (reclaim && job.reclaim?.mode === 'on' && !job.reclaim.heldBack)) return false;
+  // It may be a server at rest.
+  if (code === 'gpus-idle' && job.knownByPods && job.gpusWasted === 0) return false;
   if (!hasFinished(job)) return true;
   // The run is over, so only a wrong outcome and idle GPUs still cost anything.
   return doubtsOutcome === true || (wastesGpus === true && !showsFailure && job.gpusWasted > 0);

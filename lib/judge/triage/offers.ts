@@ -27,6 +27,7 @@ const ORPHANS = 'Orphans may still be training. Remove them from their own row.'
 
 /** Why a job is no part of a bulk action, by its row. */
 export function whyNotInBulk(job: JobSummary, action: BulkAction): string | undefined {
+  if (job.knownByPods) return 'Trainwatch has no action for this kind.';
   // Waiting for its plan would hold up the jobs of the other clusters.
   if (job.stale) return 'Its cluster is not live.';
   if (parseJobId(job.id)?.orphans) return action === 'cleanUp' ? ORPHANS : 'The job is gone.';
