@@ -40,7 +40,7 @@ function useIn({ state, error, kind, progress, deletionAt }: JobSummary, pod: Po
 }
 
 /** As for `gpus-idle`: a server between two requests is not idle. */
-function isIdle(fleet: Surveyed, pod: Pod): boolean | undefined {
+function isAtRest(fleet: Surveyed, pod: Pod): boolean | undefined {
   const use = fleet.gpuUseOf(pod);
   return use && (use.peak ?? 1) <= IDLE_USE && (pod.startedAt ?? Infinity) <= fleet.now() - IDLE_FOR;
 }
@@ -52,11 +52,20 @@ export function holdingsIn(fleet: Surveyed, parties: Parties): Holding[] {
   const seen = new Set<string>();
   const add = (pod: Pod, party: Party, use: Holding['use']): void => {
     const { node = '', gpuResource, draResource, claimed = [] } = pod;
-    const common = { party, use, node, isIdle: use === 'others' ? isIdle(fleet, pod) : undefined };
-    const gpus = claimed.reduce((own, claim) => own - claim.gpus, pod.gpus);
-    if (gpus > 0) holdings.push({ ...common, resource: gpuResource ?? draResource, isFromNode: gpuResource !== undefined, gpus });
-    for (const claim of claimed) if (!seen.has(claim.uid)) holdings.push({ ...common, isFromNode: false, gpus: claim.gpus });
-    for (const { uid } of [pod, ...claimed]) seen.add(uid);
+    const isIdle = use === 'others' ? isAtRest(fleet, pod) : undefined;
+    // No spread here: it is many times slower, and this runs for every pod.
+    const hold = (gpus: number, resource?: string, isFromNode = false): unknown =>
+      gpus > 0 && holdings.push({ party, use, node, resource, isFromNode, gpus, isIdle });
+    hold(
+      claimed.reduce((own, claim) => own - claim.gpus, pod.gpus),
+      gpuResource ?? draResource,
+      gpuResource !== undefined,
+    );
+    for (const { uid, gpus } of claimed) {
+      if (!seen.has(uid)) hold(gpus);
+      seen.add(uid);
+    }
+    seen.add(pod.uid);
   };
   for (const row of fleet.rows.values()) {
     const { summary } = row;

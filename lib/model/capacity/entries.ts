@@ -43,7 +43,7 @@ export interface Usage {
   amount: number;
 }
 
-/** An unfinished Kueue Workload or Volcano PodGroup. */
+/** An unfinished Kueue Workload, or a Volcano PodGroup. */
 export interface Ticket extends Identified {
   is: 'ticket';
   system: QueueSystem;

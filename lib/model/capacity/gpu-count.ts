@@ -34,12 +34,14 @@ export interface GpuCount {
   rooms: Room[];
   /** Held, and in no node's count. */
   beyond: Holding[];
-  models: ModelCount[];
+  seesEveryPod: boolean;
 }
 
 const gpusIn = (things: readonly { gpus: number }[]): number => things.reduce((total, { gpus }) => total + gpus, 0);
 
 export const openIn = ({ takesPods, spare }: Room): number => (takesPods ? Math.max(0, spare) : 0);
+
+const isOf = (holding: Holding, resource: string): boolean => holding.isFromNode && holding.resource === resource;
 
 /** What the node does not count, or has too few for, goes to `beyond`. */
 function roomsOn({ node, traits }: GpuNode, holdings: readonly Holding[], seesEveryPod: boolean, beyond: Holding[]): Room[] {
@@ -48,10 +50,9 @@ function roomsOn({ node, traits }: GpuNode, holdings: readonly Holding[], seesEv
   );
   // The pods of a node that is not Ready say what they did when it was last heard of.
   const isLost = node.problems.some(({ type }) => type === 'Ready');
-  const isOf = (resource: string) => (holding: Holding) => holding.isFromNode && holding.resource === resource;
-  beyond.push(...holdings.filter((holding) => !totals.some(([resource]) => isOf(resource)(holding))));
+  for (const holding of holdings) if (!totals.some(([resource]) => isOf(holding, resource))) beyond.push(holding);
   return totals.map(([resource, total]) => {
-    const own = holdings.filter(isOf(resource));
+    const own = holdings.filter((holding) => isOf(holding, resource));
     const counted: Holding[] = [];
     let left = total;
     for (const holding of own.toSorted((a, b) => USES.indexOf(a.use) - USES.indexOf(b.use))) {
@@ -140,6 +141,10 @@ export function countGpus(nodes: readonly GpuNode[], holdings: readonly Holding[
   const names = new Set(nodes.map(({ node }) => node.name));
   const beyond = holdings.filter(({ node }) => !names.has(node));
   const rooms = nodes.flatMap((one) => roomsOn(one, byNode.get(one.node.name) ?? [], seesEveryPod, beyond));
+  return { rooms, beyond, seesEveryPod };
+}
+
+export function modelsIn({ rooms, beyond, seesEveryPod }: GpuCount): ModelCount[] {
   const sorts = rooms.map((room) => ({ room, sort: { resource: room.resource, ...modelOf(room.resource, room.traits) } }));
   const onNodes = [...groupBy(sorts, ({ sort }) => `${sort.resource} ${sort.model} ${sort.isShare}`)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -154,5 +159,5 @@ export function countGpus(nodes: readonly GpuNode[], holdings: readonly Holding[
   const elsewhere = [...groupBy(beyond, ({ resource = '' }) => resource)]
     .sort(([a], [b]) => (a < b ? 1 : -1))
     .map(([resource, own]) => ({ resource: resource || undefined, ...modelOf(resource, undefined), ...heldIn(own) }));
-  return { rooms, beyond, models: [...onNodes, ...elsewhere] };
+  return [...onNodes, ...elsewhere];
 }

@@ -7,14 +7,13 @@ import { reference } from '../objects/trim';
 import { limitsOf } from '../queues/volcano-queue';
 import type { Identified, QuotaQueue, Ticket } from './entries';
 
-export function readPodGroup(raw: Fields, identity: Identified, accelerators: RegExp): Ticket | undefined {
+export function readPodGroup(raw: Fields, identity: Identified, accelerators: RegExp): Ticket {
   const [metadata, spec] = [fields(raw.metadata), fields(raw.spec)];
   const phase = text(fields(raw.status).phase) ?? 'Pending';
-  if (phase === 'Completed') return undefined;
   const [owner] = list(metadata.ownerReferences);
   const queue = text(spec.queue) ?? 'default';
   // For ResourceQuotas, each amount is there again under other names.
-  const least = Object.entries(fields(spec.minResources)).filter(
+  const least = Object.entries(phase === 'Completed' ? {} : fields(spec.minResources)).filter(
     ([resource]) => !/^(requests\.|limits\.|count\/)/.test(resource),
   );
   const usage = least.map(([resource, amount]) => ({ flavor: '', resource, amount: quantity(amount) }));

@@ -6,6 +6,7 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { seesAll } from '@/lib/fleet/capacity/surveyed';
 import type { Wish } from '@/lib/model/capacity/entries';
 import { demandOf, supplyOf } from '@/lib/model/capacity/supply';
+import { fields } from '@/lib/model/objects/loose';
 import { CLUSTER_QUEUES, LOCAL_QUEUES, NODES, PODS } from '@/lib/model/objects/resources';
 import type { KubeObject } from '@/lib/model/objects/types';
 import type { Reading, Subject } from '@/lib/model/subject';
@@ -34,13 +35,16 @@ async function nodesFor(
   return supplies.find((one) => 'unknown' in one) ?? { gpus: supplies.filter((one) => 'total' in one), readAt: iso(survey.at) };
 }
 
-async function queueOf(fleet: Fleet, viewer: Viewer, { uid, namespace }: KubeObject): Promise<Capacity['queue']> {
+async function queueOf(fleet: Fleet, viewer: Viewer, { spec, namespace }: KubeObject): Promise<Capacity['queue']> {
   const outcomes = await Promise.all(CAPACITY_RIGHTS.map((right) => viewer.mayRead(right, namespace)));
   if (outcomes.some((outcome) => outcome !== 'allowed'))
     return { unknown: 'It needs the right to get localqueues and clusterqueues.' };
   const { source, surveyor } = fleet;
   const { survey } = surveyor;
-  const state = survey.queues.all.find(({ waiting, admitted }) => [...waiting, ...admitted].some((ticket) => ticket.uid === uid));
+  const local = fleet.store.ledger
+    .all('localQueue')
+    .find((one) => one.namespace === namespace && one.name === fields(spec).queueName);
+  const state = survey.queues.all.find(({ system, name }) => system === 'Kueue' && name === local?.clusterQueue);
   if (!state?.queue) {
     const isWithheld = [LOCAL_QUEUES, CLUSTER_QUEUES].some(({ resource }) => source.isWithheld(resource, namespace));
     if (isWithheld) return { unknown: "Trainwatch's credentials may not list localqueues and clusterqueues." };

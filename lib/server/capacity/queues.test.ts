@@ -147,6 +147,12 @@ test("a Volcano queue lists who waits by their class's priority, with no place, 
   expect([places(), blocks()]).toEqual([{}, { urgent: ['quota', 'vit'] }]);
 });
 
+test("pods that outlive a Completed PodGroup's work still hold its queue's GPUs", async () => {
+  const waster = wasting('llm', 'vit', ['a']);
+  const { capacity } = fleetOf([volcanoQueue('batch', {}, 8), waster, podGroup(waster[0], 'batch', 16, 'Completed', 60)]);
+  expect((await capacity()).queues[0].holders.items).toMatchObject([{ name: 'vit', gpus: 8 }]);
+});
+
 describe('wasted quota', () => {
   const waster = (queue = 'research', flavor = 'h100', name = 'vit') => admitted(wasting('llm', name, ['a']), queue, 8, flavor);
   const refused = (name, gpus, minutes, more = gpus) => queued('llm', name, gpus, minutes, { conditions: [lacks(more)] });

@@ -5,7 +5,7 @@ import { idAt, NOT_READ_YET, placedBlock, type NamedCluster } from '@/lib/api/cl
 import type { Survey } from '@/lib/fleet/capacity/survey';
 import { blockAsSeen } from '@/lib/fleet/capacity/waits';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { countGpus, type ModelCount } from '@/lib/model/capacity/gpu-count';
+import { countGpus, modelsIn, type ModelCount } from '@/lib/model/capacity/gpu-count';
 import type { Party, Share } from '@/lib/model/capacity/holding';
 import { describeOrder } from '@/lib/model/capacity/line';
 import { CLUSTER_QUEUES, NODES, VOLCANO_QUEUES } from '@/lib/model/objects/resources';
@@ -46,7 +46,7 @@ const figuresOf = perObject((survey: Survey) => {
     .filter(({ quotas, holders, waiters }) => quotas.length + holders.length + waiters.length > 0);
   const all = [...survey.holdings, ...queues.flatMap(({ holders, waiters }) => [...holders, ...waiters])];
   const parties = [...new Set([...all.map(({ party }) => party), ...survey.queues.unsorted.map(survey.partyOf)])];
-  return { queues, parties, nodeNotes: notesOnNodes(survey), queueNotes: notesOnQueues(survey) };
+  return { models: modelsIn(survey.gpus), queues, parties, nodeNotes: notesOnNodes(survey), queueNotes: notesOnQueues(survey) };
 });
 
 const tallyOf = (shares: readonly { gpus: number }[]): Tally | undefined =>
@@ -58,10 +58,11 @@ function listing<From extends Share, Item>(
   limit: number,
   itemOf: (one: From) => Item,
 ): Listing<Item> {
-  const seen = all.filter(({ party }) => isSeen(party));
+  const [seen, hidden]: [From[], From[]] = [[], []];
+  for (const one of all) (isSeen(one.party) ? seen : hidden).push(one);
   return {
     items: seen.slice(0, limit).map(itemOf),
-    hidden: tallyOf(all.filter(({ party }) => !isSeen(party))),
+    hidden: tallyOf(hidden),
     more: tallyOf(seen.slice(limit)),
   };
 }
@@ -113,7 +114,6 @@ async function capacityOf(asker: CapacityAsker): Promise<ClusterCapacity> {
   const { parties, nodeNotes, queueNotes } = figuresOf(survey);
   const check = (right: Right): Promise<string | undefined> => inTime(asker, viewer.mayRead(right, undefined));
   const has = (system: Queue['system']): boolean => survey.queues.all.some((one) => one.system === system);
-  viewer.retryDenials([]);
   const [sight, nodes, Kueue, Volcano] = await Promise.all([
     sightOf(viewer, parties, withinMs),
     check(WHOLE_CLUSTER.nodes),
@@ -121,15 +121,18 @@ async function capacityOf(asker: CapacityAsker): Promise<ClusterCapacity> {
     has('Volcano') ? check(WHOLE_CLUSTER.Volcano) : 'allowed',
   ]);
   const theirs = (): ModelCount[] =>
-    countGpus(
-      [],
-      survey.holdings.filter(({ party }) => sight.seesPodsOf(party)),
-      false,
-    ).models;
-  const models = (nodes === 'allowed' ? survey.gpus.models : theirs()).map((model) => modelAsSeen(model, place, sight));
+    modelsIn(
+      countGpus(
+        [],
+        survey.holdings.filter(({ party }) => sight.seesPodsOf(party)),
+        false,
+      ),
+    );
+  const models = (nodes === 'allowed' ? figuresOf(survey).models : theirs()).map((model) => modelAsSeen(model, place, sight));
   const queues = queuesAsSeen(survey, place, sight, (system) => ({ Kueue, Volcano })[system] === 'allowed');
   const unsorted = survey.queues.unsorted.filter((ticket) => Kueue === 'allowed' || sight.sees(survey.partyOf(ticket)));
   const isDoubtful = sight.isDoubtful || [nodes, Kueue, Volcano].some((outcome) => outcome !== 'allowed' && outcome !== 'denied');
+  if (isDoubtful) viewer.retryDenials([]);
   const notes = [
     ...(isDoubtful ? ['Some of your rights could not be checked in time, so more may be hidden than you may see.'] : []),
     ...(nodes === 'allowed' ? nodeNotes : []),

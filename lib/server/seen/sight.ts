@@ -19,6 +19,7 @@ export interface Sight {
 export function recalledSight(viewer: Viewer): Sight {
   const answers = new Map<string, boolean>();
   const may = (resource: string, namespace: string): boolean => {
+    if (!viewer.person) return true;
     const key = `${resource} ${namespace}`;
     if (!answers.has(key)) {
       const answer = viewer.recall(resource, namespace, 'data', false);
