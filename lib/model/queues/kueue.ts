@@ -102,7 +102,12 @@ function waitingOf(object: KubeObject, spec: Spec, status: Status, now: Ms): Obs
   }
   const nextStep = outlook?.nextStep ?? (refusal && "Read Kueue's message for what the job lacks.");
   if (evicted) return { what: line(`Evicted for ${evicted.reason}`, refusal ?? evicted.message), since, evidence, nextStep };
-  return { what: line(`In queue ${spec.queueName}`, refusal ?? 'not processed yet'), since, nextStep };
+  if (refusal) return { what: line(`In queue ${spec.queueName}`, refusal), since, nextStep };
+  return {
+    what: `In queue ${spec.queueName}: Kueue has not tried to admit it yet`,
+    since,
+    nextStep: 'Kueue tries a StrictFIFO queue only from its head. If no job is ahead of this one, check that Kueue runs.',
+  };
 }
 
 function retryDueOf(status: Status): Observation | undefined {
