@@ -31,10 +31,10 @@ export function Holders({ title, listing }: { title: string; listing: Listing<Ho
   const shown = showsAll || items.length === SHOWN_AT_FIRST + 1 ? items : items.slice(0, SHOWN_AT_FIRST);
   return (
     <div className="min-w-0">
-      <p className="flex justify-between border-b pb-1 text-xs font-medium text-muted">
+      <p className="flex justify-between border-b pb-1.5 text-xs font-medium text-muted">
         {title} <span aria-hidden>GPUs</span>
       </p>
-      <ul aria-label={title} className="mt-0.5">
+      <ul aria-label={title} className="mt-1">
         {shown.map((holder) => (
           <li
             key={holder.job ?? `${holder.namespace}/${holder.kind}/${holder.name}`}

@@ -12,6 +12,7 @@ import { freshnessOf, laggingIn, listIn, outdatedSince } from '@/lib/browser/job
 import { fileNamePart, formatCount, plural } from '@/lib/util/format';
 import { joined } from '@/lib/util/words';
 import { useScopeName } from '@/lib/browser/session';
+import { shortName } from '@/lib/judge/triage/clusters';
 import { jobsToCsv } from '@/lib/judge/triage/csv';
 import { type BulkAction, whyNotInBulk } from '@/lib/judge/triage/offers';
 import type { Selection } from './useSelection';
@@ -84,7 +85,7 @@ interface Props {
 
 export function Footer({ list, matching, total, held, tools }: Props): ReactNode {
   const scope = useScopeName() ?? 'jobs';
-  const lagging = laggingIn(list).map(({ name }) => name);
+  const lagging = laggingIn(list).map(({ name }) => shortName(name));
   function freshnessOfRow({ cluster }: JobSummary): string {
     const own = listIn(list, cluster);
     const since = outdatedSince(own);

@@ -6,6 +6,7 @@ import type { ClusterSync, Sync } from '@/lib/api/stream';
 import { ClusterContext } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
 import { outdatedSince } from '@/lib/browser/job-list';
+import { shortName } from '@/lib/judge/triage/clusters';
 import { joined } from '@/lib/util/words';
 import { formatExact, plural } from '@/lib/util/format';
 import { useSession } from '@/lib/browser/session';
@@ -46,7 +47,7 @@ function Age({ list }: { list: JobList }): ReactNode {
 
 function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
   const recorded = useSession()?.source === 'recorded';
-  if (sync.clusters) return <ClusterBanners clusters={sync.clusters} />;
+  if (sync.clusters) return <ClusterBanner clusters={sync.clusters} jobs={list.jobs} />;
   if (sync.state === 'stale') {
     return (
       <Banner tone="warn" icon="clock">
@@ -75,52 +76,48 @@ function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
   return sync.problem && <Banner tone="warn">{sync.problem}</Banner>;
 }
 
-function ClusterTrouble({ cluster: { name, state, since, problem } }: { cluster: ClusterSync }): ReactNode {
+function ClusterTrouble({ cluster, jobs }: { cluster: ClusterSync; jobs: JobList['jobs'] }): ReactNode {
+  const { name, state, since, problem } = cluster;
   if (state === 'live') return `${name}: ${problem}`;
-  if (state === 'stale' && since) {
-    return (
-      <ClusterContext value={name}>
-        <b>No connection to {name}.</b> Its jobs are shown and counted as they were <RelativeTime time={since} ago />. {problem}
-      </ClusterContext>
-    );
-  }
+  // One that was never read is stale too, since the server's start.
+  const isShown = state === 'stale' && [...(jobs?.values() ?? [])].some((job) => job.cluster === name);
   return (
-    <>
+    <ClusterContext value={name}>
       <b>
         {state === 'stale' ? 'No connection to' : 'Still reading'} {name}.
       </b>{' '}
-      The list and the totals may lack its jobs. {problem}
-    </>
+      {isShown && since ? (
+        <>
+          Its jobs are shown and counted as they were <RelativeTime time={since} ago />.
+        </>
+      ) : (
+        'The list and the totals may lack its jobs.'
+      )}{' '}
+      {problem}
+    </ClusterContext>
   );
 }
 
-const MOST_CLUSTER_BANNERS = 2;
-
-function ClusterBanners({ clusters }: { clusters: ClusterSync[] }): ReactNode {
+/** One banner, however many clusters are in trouble. */
+function ClusterBanner({ clusters, jobs }: { clusters: ClusterSync[]; jobs: JobList['jobs'] }): ReactNode {
   const troubled = clusters.filter(({ state, problem }) => state !== 'live' || problem);
-  const lookOf = (some: ClusterSync[]): Omit<Remark, 'children'> =>
-    some.every(({ state }) => state === 'syncing')
-      ? { tone: some.some(({ problem }) => problem) ? 'warn' : 'accent', icon: 'spinner' }
-      : { tone: 'warn', icon: some.some(({ state }) => state === 'stale') ? 'clock' : undefined };
-  if (troubled.length <= MOST_CLUSTER_BANNERS) {
-    return troubled.map((cluster) => (
-      <Banner key={cluster.name} {...lookOf([cluster])}>
-        <ClusterTrouble cluster={cluster} />
-      </Banner>
-    ));
-  }
+  const [first, second] = troubled;
+  if (!first) return null;
+  const isStarting = troubled.every(({ state, problem }) => state === 'syncing' && !problem);
+  const names = joined(troubled.map(({ name }) => shortName(name)));
   return (
-    <Banner {...lookOf(troubled)}>
-      <Folded
-        summary={<b>Jobs and totals may be missing or out of date for {joined(troubled.map(({ name }) => name))}.</b>}
-        more="Why"
-      >
-        {troubled.map((cluster) => (
-          <li key={cluster.name}>
-            <ClusterTrouble cluster={cluster} />
-          </li>
-        ))}
-      </Folded>
+    <Banner tone={isStarting ? 'accent' : 'warn'} icon={isStarting ? 'spinner' : 'clock'}>
+      {second ? (
+        <Folded summary={<b>Jobs and totals may be missing or out of date for {names}.</b>} more="Why">
+          {troubled.map((cluster) => (
+            <li key={cluster.name}>
+              <ClusterTrouble cluster={cluster} jobs={jobs} />
+            </li>
+          ))}
+        </Folded>
+      ) : (
+        <ClusterTrouble cluster={first} jobs={jobs} />
+      )}
     </Banner>
   );
 }

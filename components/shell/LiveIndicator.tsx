@@ -26,25 +26,24 @@ export function LiveIndicator({ list }: { list: JobList }): ReactNode {
   // The other clusters are live, so it is said of these alone, and less loudly.
   const isPartial = first !== undefined && isPartlyCurrent(list);
   const names = lagging.map(({ name }) => name);
+  const since = names.length === 1 ? first?.since : isPartial ? undefined : outdatedSince(list);
   return (
     <p
       title={isPartial ? names.join(', ') : undefined}
       className={cx(
-        'flex h-6 items-center gap-1 rounded-full pr-2.5 pl-2 text-xs font-medium',
-        isPartial ? 'max-w-64 min-w-16' : 'shrink-0',
+        'flex h-6 shrink-0 items-center gap-1 rounded-full pr-2.5 pl-2 text-xs font-medium',
         isPartial && freshness === 'stale' ? 'bg-warn-soft text-warn' : look,
       )}
     >
       <Icon name={icon} />
-      <span role="status" data-testid="freshness" className="truncate">
+      <span role="status" data-testid="freshness">
         {word}
-        {isPartial && `: ${names.length > 1 ? `${names.length} clusters` : shortName(first.name)}`}
+        {isPartial && (
+          <span className="max-md:sr-only">: {names.length > 1 ? `${names.length} clusters` : shortName(first.name)}</span>
+        )}
       </span>
       <ClusterContext value={first?.name}>
-        <RelativeTime
-          time={lagging.length === 1 ? first?.since : outdatedSince(list)}
-          className={cx(isPartial && 'max-sm:hidden')}
-        />
+        <RelativeTime time={since} className={cx(isPartial && 'ml-1 font-normal max-md:hidden')} />
       </ClusterContext>
     </p>
   );

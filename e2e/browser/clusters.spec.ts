@@ -5,9 +5,10 @@ import { failedJob } from '../../lib/sandbox/kubeflow-jobs';
 import { expectAccessible } from '../support/browser';
 import { startCluster } from '../support/cluster';
 import { button, freshness, openLive, row, rowNames, test } from '../support/dashboard';
+import { PREFIX, startGateway } from '../support/gateway';
 import { startTrainwatch } from '../support/trainwatch';
 
-const namespace = 'ml';
+const namespace = 'vision';
 const idOf = (name) => `${namespace}/pytorchjobs.kubeflow.org/${name}`;
 const panelOf = (page) => page.getByRole('region', { name: 'Job', exact: true });
 const clusterMenu = (page) => page.getByRole('combobox', { name: 'Cluster', exact: true });
@@ -56,7 +57,7 @@ test.describe('two clusters with jobs of the same names', () => {
     await button(page, 'Complete 2').click();
     const dialog = page.getByRole('dialog');
     await expect(dialog).toContainText('On east (1 job) and west (1 job).');
-    await expect(dialog.getByRole('button', { name: /^ml\/done on west/ })).toBeVisible();
+    await expect(dialog.getByRole('button', { name: /^vision\/done on west/ })).toBeVisible();
     await button(dialog, 'Cancel').click();
 
     await clusterMenu(page).selectOption('west');
@@ -64,7 +65,7 @@ test.describe('two clusters with jobs of the same names', () => {
     await expect(button(page, '1 Disagree')).toBeVisible();
     await expect(page.getByRole('group', { name: 'Selected jobs' })).toContainText('3 selected');
     await page.setViewportSize({ width: 360, height: 740 });
-    await expect(row(page, 'ml/bert on west').getByText('west ·')).toBeVisible();
+    await expect(row(page, 'vision/bert on west').getByText('west ·')).toBeVisible();
 
     await page.goto(`${server.url}?cluster=north`);
     await expect(page.getByText('This server shows no cluster called north')).toBeVisible();
@@ -77,7 +78,7 @@ test.describe('two clusters with jobs of the same names', () => {
     await expect(panelOf(page)).toContainText('Which cluster?');
     await button(panelOf(page), 'west Running').click();
     await expect(page).toHaveURL(`${server.url}?job=west:${idOf('done')}&tab=events`);
-    await expect(panelOf(page).getByRole('heading', { level: 2 })).toHaveText('ml/done on west');
+    await expect(panelOf(page).getByRole('heading', { level: 2 })).toHaveText('vision/done on west');
     await expect(page.getByRole('link', { name: 'Grafana' })).toHaveAttribute('href', 'https://grafana.example/west/done');
 
     await button(panelOf(page), 'Complete').click();
@@ -86,8 +87,8 @@ test.describe('two clusters with jobs of the same names', () => {
     await expect(dialog.locator('[data-outcome=done]')).toBeVisible();
     await expect(dialog).toContainText('PyTorchJob on west');
     await button(dialog, 'Close').click();
-    await expect(row(page, 'ml/done on west')).toContainText('Succeeded');
-    await expect(row(page, 'ml/done on east').getByRole('img', { name: 'Disagreement' })).toBeVisible();
+    await expect(row(page, 'vision/done on west')).toContainText('Succeeded');
+    await expect(row(page, 'vision/done on east').getByRole('img', { name: 'Disagreement' })).toBeVisible();
   });
 
   test('a link without a cluster follows the only such job, and a deleted one opens from its own history', async ({ page }) => {
@@ -101,7 +102,7 @@ test.describe('two clusters with jobs of the same names', () => {
     await west.delete('pytorchjobs', namespace, 'only');
     await expect(panelOf(page)).toContainText('This job is gone.');
     await page.goto(`${server.url}?view=deleted`);
-    await page.getByRole('link', { name: /ml\/only PyTorchJob on west/ }).click();
+    await page.getByRole('link', { name: /vision\/only PyTorchJob on west/ }).click();
     await expect(panelOf(page)).toContainText(/Last state:.*Failed/);
     await page.keyboard.press('Escape');
     await clusterMenu(page).selectOption('east');
@@ -127,17 +128,17 @@ test.describe('two clusters with jobs of the same names', () => {
     await expect(page.getByTestId('banner').filter({ hasText: 'No connection to west.' })).toBeVisible();
     expect(await isGrey(panelOf(page).getByRole('tablist'))).toBe(false);
     await fail(east, 'gpt');
-    await expect.poll(() => page.evaluate(() => window.shown.map(({ title }) => title))).toEqual(['ml/gpt on east: Failed']);
+    await expect.poll(() => page.evaluate(() => window.shown.map(({ title }) => title))).toEqual(['vision/gpt on east: Failed']);
 
     await button(page, 'Close the job').click();
-    await expect(row(page, 'ml/bert on west').getByRole('cell', { name: 'west stale' })).toBeVisible();
-    expect(await isGrey(row(page, 'ml/bert on west').getByRole('rowheader'))).toBe(true);
-    expect(await isGrey(row(page, 'ml/bert on east').getByRole('rowheader'))).toBe(false);
+    await expect(row(page, 'vision/bert on west').getByRole('cell', { name: 'west stale' })).toBeVisible();
+    expect(await isGrey(row(page, 'vision/bert on west').getByRole('rowheader'))).toBe(true);
+    expect(await isGrey(row(page, 'vision/bert on east').getByRole('rowheader'))).toBe(false);
     await expectAccessible(page);
     const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export CSV').click()]);
     const csv = await readFile(await download.path(), 'utf8');
-    expect(csv).toMatch(/^ml,bert,.*,live,east\r$/m);
-    expect(csv).toMatch(/^ml,bert,.*,stale since [^,]+,west\r$/m);
+    expect(csv).toMatch(/^vision,bert,.*,live,east\r$/m);
+    expect(csv).toMatch(/^vision,bert,.*,stale since [^,]+,west\r$/m);
 
     await page.getByLabel('Search jobs').fill('no-such-job');
     await expect(page.getByText('Not known for west')).toBeVisible();
@@ -149,6 +150,30 @@ test.describe('two clusters with jobs of the same names', () => {
     await clusterMenu(page).selectOption('east');
     await expect(freshness(page)).toHaveText('Live');
     await expect(page.getByTestId('banner').filter({ hasText: 'west' })).toBeHidden();
+  });
+
+  test('inside Kubeflow, a cluster that was never read is said to be missing, and a long name survives a reload', async ({
+    page,
+  }) => {
+    const arn = 'arn:aws:eks:eu:1:cluster/east';
+    await west.killApiServer();
+    await server.stop();
+    await east.grant('alice', [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] }], namespace);
+    const clusters = ['--kubeconfig', `${arn}=${east.kubeconfig}`, '--kubeconfig', `west=${west.kubeconfig}`];
+    server = await startTrainwatch(['serve', ...clusters, '--auth', 'header', '--metrics-port', '0']);
+    const gateway = await startGateway(server.url, 'alice');
+    try {
+      await page.goto(`${gateway.origin}/_${PREFIX}?ns=${namespace}`);
+      const app = page.frameLocator('iframe');
+      await expect(app.getByText('The list and the totals may lack its jobs.').first()).toBeVisible();
+      await row(app, `vision/bert on ${arn}`).getByRole('link').click();
+      await expect(page).toHaveURL(/job=.*bert&ns=vision$/);
+      await page.reload();
+      await expect(panelOf(app).getByRole('heading', { level: 2 })).toHaveText(`vision/bert on ${arn}`);
+      await expect(panelOf(app)).toContainText('Its pods show');
+    } finally {
+      await gateway.close();
+    }
   });
 });
 

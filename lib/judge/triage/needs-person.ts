@@ -1,8 +1,10 @@
 // What is worth interrupting a person for. The server's messages and the browser's notifications both follow it.
 import { FINDINGS, worstFirst, type FindingCode } from '@/lib/api/findings';
 import type { FindingSummary, JobState, JobSummary } from '@/lib/api/jobs';
+import { hasOnlyEndedPods } from './groups';
 
-export const hasFinished = ({ state }: JobSummary): boolean => state === 'Failed' || state === 'Succeeded';
+export const hasFinished = (job: JobSummary): boolean =>
+  job.state === 'Failed' || job.state === 'Succeeded' || hasOnlyEndedPods(job);
 
 /** Not by Mark Failed or by its own deletion: whoever did that knows. */
 export function hasFailedUnasked({ state, stateSince = '', stateByTrainwatch, deletionAt }: JobSummary): boolean {

@@ -11,6 +11,7 @@ test('one whose pods have all ended does not wait, and is not counted as a succe
   const ended = other({ state: 'Unknown', replicas: [{ type: 'train', wanted: 1, phases: { Succeeded: 1 } }] });
   expect(groupOf(ended)).toBe('finished');
   expect(countJobs([ended])).toMatchObject({ waiting: 0, succeeded: 0 });
+  expect(findingToTell({ ...ended, findings: [finding('crash-looping')] })).toBeUndefined();
   expect(groupOf(job('a', { state: 'Unknown' }))).toBe('waiting');
 });
 
