@@ -75,9 +75,8 @@ class Maker {
   }
 }
 
-/** Its pods print these lines and no step. */
 function serving(objects: KubeObject[], at: number, lines: string[]): Scene {
-  return sceneOf(objects, { stopsAt: 0, says: [{ at: at + 40_000, lines }] });
+  return sceneOf(objects, { isServer: true, says: [{ at: at + 40_000, lines }] });
 }
 
 export function deployment(id: string, gpus: number, nodes: string[], now: number): Scene {
@@ -125,7 +124,12 @@ function workflow(node: string, now: number): Scene {
     'workflows.argoproj.io/phase': 'Running',
   });
   const step = (make: Maker, stepName: string, id: number, gpus: number): Pod => {
-    const { metadata, spec } = make.template('main', gpus, { 'workflows.argoproj.io/workflow': name }, 'Never');
+    const { metadata, spec } = make.template(
+      'main',
+      gpus,
+      { 'workflows.argoproj.io/workflow': name, owner: 'sam', team: 'ranking' },
+      'Never',
+    );
     const annotations = {
       'workflows.argoproj.io/node-name': `${name}.${stepName}`,
       'kubectl.kubernetes.io/default-container': 'main',
@@ -148,6 +152,7 @@ function skyPilot(nodes: string[], now: number): Scene {
     const labels = {
       'skypilot-cluster-name': cluster,
       'skypilot-user': 'dana',
+      team: 'language',
       ...(index === 0 && { 'skypilot-head-node': '1' }),
     };
     return make.pod(
@@ -166,7 +171,13 @@ function leaderWorkerSet(leaderNode: string, workerNode: string, now: number): S
   const name = 'rollout-server';
   const key = (label: string): string => `leaderworkerset.sigs.k8s.io/${label}`;
   const templateOf = (index: number): PodTemplate =>
-    make.template('server', 4, { [key('name')]: name, [key('group-index')]: '0', [key('worker-index')]: String(index) });
+    make.template('server', 4, {
+      owner: 'dana',
+      team: 'language',
+      [key('name')]: name,
+      [key('group-index')]: '0',
+      [key('worker-index')]: String(index),
+    });
   const available = {
     type: 'Available',
     status: 'True',
@@ -187,6 +198,8 @@ export function rayCluster(headNode: string, workerNodes: string[], now: number)
   const name = 'rl-rollouts';
   const templateOf = (type: string, group: string, gpus: number): PodTemplate =>
     make.template(`ray-${type}`, gpus, {
+      owner: 'mei',
+      team: 'autonomy',
       'ray.io/cluster': name,
       'ray.io/node-type': type,
       'ray.io/group': group,

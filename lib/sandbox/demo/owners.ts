@@ -8,14 +8,12 @@ const TEAMS = [
   { team: 'autonomy', people: ['mei'], namespaces: ['robotics'] },
 ];
 
-const OWNED_KINDS = /Job$|^(Workflow|LeaderWorkerSet|RayCluster)$/;
-
 /** Labels a job with an owner and a team. Any other object comes back as it is. */
 export function withOwner(object: KubeObject): KubeObject {
   const { kind, metadata } = object;
   const { team, people = [] } = TEAMS.find(({ namespaces }) => namespaces.includes(metadata.namespace ?? '')) ?? {};
   // By the first letter, so that the jobs of a series or a sweep have one owner.
   const owner = people[metadata.name.charCodeAt(0) % people.length];
-  if (!team || !owner || !OWNED_KINDS.test(kind) || metadata.ownerReferences) return object;
+  if (!team || !owner || !kind.endsWith('Job') || metadata.ownerReferences) return object;
   return { ...object, metadata: { ...metadata, labels: { ...metadata.labels, owner, team } } };
 }

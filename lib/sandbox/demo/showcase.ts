@@ -7,7 +7,7 @@ import crashing from '@/lib/judge/cases/tfjob-worker-crash-looping/objects.json'
 import initializingCase from '@/lib/judge/cases/trainjob-nodes-wait-for-initializer/case.json' with { type: 'json' };
 import initializing from '@/lib/judge/cases/trainjob-nodes-wait-for-initializer/objects.json' with { type: 'json' };
 import { failedJob, jobCondition, type JobOutline, runningJob } from '../kubeflow-jobs';
-import { eventOn, type KubeObject, MARKS, MINUTE, type Pod, timestamp } from '../objects';
+import { annotate, eventOn, type KubeObject, MARKS, MINUTE, type Pod, timestamp } from '../objects';
 import { endedStatus, type Exit } from '../pod-status';
 import { keepAsRecorded, type Recording, replay } from '../recording';
 import { gpuNode, movedTo } from './nodes';
@@ -108,6 +108,12 @@ function lostNode(now: number): KubeObject[] {
   });
 }
 
+/** So that the job's pods go when it is suspended. */
+function driven(objects: KubeObject[]): KubeObject[] {
+  for (const job of objects.filter(({ kind }) => kind === 'PyTorchJob')) annotate(job, MARKS.driven, 'true');
+  return objects;
+}
+
 /** What the demo holds beside the recorded incidents and the jobs that come and go. */
 export function showcase(now: number): Scene {
   const recorded = (recording: Recording): KubeObject[] => keepAsRecorded(replay(recording, now));
@@ -115,7 +121,7 @@ export function showcase(now: number): Scene {
     outOfMemory(now),
     withIdlePods([
       ...lostNode(now),
-      ...movedTo({ 'motion-dit': ['gpu-45'] }, recorded({ now: gangCase.now, items: gang.items })),
+      ...driven(movedTo({ 'motion-dit': ['gpu-45'] }, recorded({ now: gangCase.now, items: gang.items }))),
       // Its Workload is made anew, with the demo's queues.
       ...recorded({ now: queuedCase.now, items: queued.items }).filter(({ kind }) => kind === 'Job'),
       ...movedTo({ 'bid-shading': ['gpu-70'] }, recorded({ now: crashingCase.now, items: crashing.items })),

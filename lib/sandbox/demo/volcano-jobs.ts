@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { podTemplate } from '../kubeflow-jobs';
-import { controlledBy, eventOn, GPU, gpusOf, type KubeObject, MINUTE, type Pod, type PodTemplate, timestamp } from '../objects';
+import { eventOn, GPU, type KubeObject, MINUTE, type Pod, type PodTemplate, timestamp } from '../objects';
 import { runningStatus } from '../pod-status';
-import { podsFor, statusWith, type VolcanoJob } from '../stand-ins/volcano-job';
+import { podGroupFor, podsFor, statusWith, type VolcanoJob } from '../stand-ins/volcano-job';
 import { joinScenes, type Scene, sceneOf } from './scene';
-
-const SCHEDULING = 'scheduling.volcano.sh/v1beta1';
 
 /** The stand-in writes its status. */
 export function volcanoQueue(name: string, deserved: number, capability: number): KubeObject {
@@ -16,7 +14,7 @@ export function volcanoQueue(name: string, deserved: number, capability: number)
     deserved: { [GPU]: String(deserved) },
     capability: { [GPU]: String(capability) },
   };
-  return { apiVersion: SCHEDULING, kind: 'Queue', metadata: { name }, spec };
+  return { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'Queue', metadata: { name }, spec };
 }
 
 export function volcanoJob(namespace: string, name: string, queue: string, workers: number, template: PodTemplate): VolcanoJob {
@@ -52,19 +50,9 @@ function inQueue(name: string, at: number, nodes: string[] = []): Scene {
   };
   const message = `${wanted.length}/0 tasks in gang unschedulable: pod group is not ready, ${wanted.length} minAvailable`;
   const refusal = { type: 'Unschedulable', status: 'True', reason: 'NotEnoughResources', message, lastTransitionTime };
-  const group = {
-    apiVersion: SCHEDULING,
-    kind: 'PodGroup',
-    metadata: {
-      namespace: 'robotics',
-      name: `${name}-${uid}`,
-      uid: randomUUID(),
-      creationTimestamp,
-      ownerReferences: controlledBy(job),
-    },
-    spec: { queue: 'simulation', minMember: wanted.length, minResources: { [GPU]: String(wanted.length * gpusOf(template)) } },
-    status: pods.length > 0 ? { phase, running: pods.length } : { phase, conditions: [refusal] },
-  };
+  const group = podGroupFor(job);
+  Object.assign(group.metadata, { uid: randomUUID(), creationTimestamp });
+  group.status = pods.length > 0 ? { phase, running: pods.length } : { phase, conditions: [refusal] };
   const full = {
     reason: 'Unschedulable',
     message: `queue resource quota insufficient: insufficient ${GPU}`,

@@ -33,6 +33,8 @@ export interface Story {
   stopsAt?: number;
   /** From then on its loss is NaN. */
   divergesAt?: number;
+  /** It does not train, and prints only what it `says`. */
+  isServer?: boolean;
   /** Lines to print besides its steps. They replace the usual last lines. */
   says?: { at: number; lines: string[] }[];
 }
@@ -142,7 +144,7 @@ function courseOf(story: Story, run: ContainerRun): Course {
     total: story.total ?? (planned ? firstStep + planned : resumes?.total),
     saveEvery: story.saveEvery ?? SAVE_EVERY,
     endedAt,
-    stopsAt: Math.min(unlessPast(story.stopsAt), endedAt - 1000),
+    stopsAt: story.isServer ? 0 : Math.min(unlessPast(story.stopsAt), endedAt - 1000),
     divergesAt: unlessPast(story.divergesAt),
     linesBy: (time) => Math.floor((time - startedAt) / LINE_MS),
   };
@@ -162,7 +164,7 @@ function scriptOf(story: Story): LogScript {
   const { says } = story;
   return (run, after, until) => {
     const { firstStep, total, saveEvery, endedAt, stopsAt, divergesAt, linesBy } = courseOf(story, run);
-    const lines = opening(run).map((text, index) => ({ at: run.startedAt + index, text }));
+    const lines = (story.isServer ? [] : opening(run)).map((text, index) => ({ at: run.startedAt + index, text }));
 
     const last = linesBy(Math.min(until, stopsAt));
     // Ranks print a few ms apart, so that merged logs interleave.

@@ -1,5 +1,5 @@
 // A Volcano Job's shape, its pods and its counts, for the stand-in controller.
-import { controlledBy, type KubeObject, type Pod, type PodTemplate, timestamp } from '../objects';
+import { controlledBy, GPU, gpusOf, type KubeObject, type Pod, type PodTemplate, timestamp } from '../objects';
 
 interface Policy {
   action: string;
@@ -114,4 +114,16 @@ export function podsFor(job: VolcanoJob): Pod[] {
       return { apiVersion: 'v1', kind: 'Pod', metadata, spec: { restartPolicy: 'Never', ...task.template.spec } };
     }),
   );
+}
+
+export function podGroupFor(job: VolcanoJob): KubeObject {
+  const { namespace, name, uid } = job.metadata;
+  const { queue = 'default', minAvailable, tasks } = job.spec;
+  const gpus = tasks.reduce((sum, { replicas, template }) => sum + replicas * gpusOf(template), 0);
+  return {
+    apiVersion: 'scheduling.volcano.sh/v1beta1',
+    kind: 'PodGroup',
+    metadata: { namespace, name: `${name}-${uid}`, ownerReferences: controlledBy(job) },
+    spec: { queue, minMember: minAvailable, minResources: { [GPU]: String(gpus) } },
+  };
 }
