@@ -7,6 +7,7 @@ import { bestDiagnosis } from '@/lib/judge/diagnosis/best';
 import type { PodLog } from '@/lib/judge/diagnosis/samples';
 import type { DatedFinding } from '@/lib/judge/findings';
 import type { Verdict } from '@/lib/judge/judge';
+import { hasOnlyEndedPods } from '@/lib/judge/triage/groups';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { isFinished } from '@/lib/model/job';
 import type { ClusterEvent, Member, Ms } from '@/lib/model/objects/types';
@@ -70,9 +71,8 @@ export class JobNotes {
   }
 
   get isOver(): boolean {
-    const { state, knownByPods } = this.summary;
-    const havePodsEnded = knownByPods === true && state === 'Unknown';
-    return isFinished(state) || havePodsEnded || this.goneAt !== undefined || this.subject.job?.deletionAt !== undefined;
+    const hasEnded = isFinished(this.summary.state) || hasOnlyEndedPods(this.summary);
+    return hasEnded || this.goneAt !== undefined || this.subject.job?.deletionAt !== undefined;
   }
 
   /** It runs for every change of every job. `isNews`: its record would now tell another story. */

@@ -4,6 +4,7 @@ import type { JobState, JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { runsOf } from '@/lib/judge/diagnosis/live-logs';
+import { hasOnlyEndedPods } from '@/lib/judge/triage/groups';
 import { describeNewState, findingToTell, wasRestartedSince } from '@/lib/judge/triage/needs-person';
 import { PODS } from '@/lib/model/objects/resources';
 import { listedAs } from '@/lib/model/kinds/catalog';
@@ -73,7 +74,7 @@ export function endOf(fault: Fault, fleet: Fleet, sight: Sight): End | 'holds' |
   if (!finding) return job.state === 'Unknown' ? 'unseen' : endOfFailure(job, fault);
   if (job.error || job.restartUnderWay || fault.restsOn.some(isHidden)) return 'unseen';
 
-  if (job.knownByPods && job.state === 'Unknown') return PODS_ENDED;
+  if (hasOnlyEndedPods(job)) return PODS_ENDED;
   const newState = describeNewState(job, fault.state, fault.seenAt);
   const how = wasRestartedSince(job, fault.seenAt) ? 'restarted' : (BY_STATE[job.state] ?? 'stopped');
   if (newState) return { how, description: newState };
