@@ -47,7 +47,7 @@ history:
   # keeps nothing. true: always on a volume. false: nothing is kept.
   enabled: null
   days: 30
-  # The maximum size of the records, of which each cluster gets an equal share. Keep it below volumeSize.
+  # The maximum size of each cluster's records. Keep the sum below volumeSize.
   maxSize: 1GB
   volumeSize: 2Gi
   # Default: the cluster's.

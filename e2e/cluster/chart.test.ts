@@ -195,6 +195,7 @@ test('with everything on, the API server takes the objects and Trainwatch takes 
 test("a further cluster has its own Prometheus, the chart's or none, and a token goes with its address", async () => {
   const { env, template } = await renderChart(cluster, {
     clusterName: 'east',
+    history: { maxSize: '500Mi' },
     prometheus: { ...PROMETHEUS, selector: 'cluster="e"', tokenSecret: 'shared' },
     furtherClusters: [
       { ...WEST, context: 'admin@west', prometheus: { url: 'https://west.test', caConfigMap: 'west-ca' } },
@@ -210,7 +211,7 @@ test("a further cluster has its own Prometheus, the chart's or none, and a token
     TRAINWATCH_PROMETHEUS_SELECTOR: 'east=cluster="e",north=cluster="n"',
     TRAINWATCH_PROMETHEUS_TOKEN_FILE: `east=${token},north=${token}`,
     TRAINWATCH_PROMETHEUS_CA_FILE: `west=${folder}/west/prometheus-ca/ca.crt`,
-    TRAINWATCH_HISTORY_SIZE: '0.250GB',
+    TRAINWATCH_HISTORY_SIZE: '500Mi',
   });
   await expectRestrictedToAdmit({ template });
 });
@@ -239,6 +240,10 @@ test.each([
   [{ furtherClusters: [WEST] }, 'clusterName must name'],
   [withWest({ name: 'east' }), 'Two clusters are called east'],
   [withWest({ secret: undefined }), 'secret'],
+  [
+    { ...withWest(), history: { maxSize: '1.1GB' } },
+    'history.maxSize (1.1GB) holds for each of 2 clusters, which do not fit in history.volumeSize (2Gi)',
+  ],
   [{ ...withWest(), extraArgs: ['--context=other'] }, 'may not contain --context'],
   [{ ...withWest({ prometheus: { selector: 'a="w"' } }), prometheus: PROMETHEUS }, 'each needs a prometheus.selector'],
   [withWest({ prometheus: { selector: 'a="w"' } }), 'needs a prometheus.url'],

@@ -53,11 +53,11 @@ KUBECONFIG: {{ join "," $files | quote }}
 {{- dict "all" $all | toJson }}
 {{- end }}
 
-{{/* --history-size holds for each cluster, and all are on one volume. */}}
-{{- define "trainwatch.historyShare" -}}
-{{- $amount := regexFind "^[0-9.]+" .history.maxSize }}
-{{- if .furtherClusters }}
-{{- printf "%.3f%s" (divf $amount (add1 (len .furtherClusters))) (trimPrefix $amount .history.maxSize) }}
-{{- else }}{{ .history.maxSize }}
+{{/* Of a size such as 1.5GB or 2Gi. */}}
+{{- define "trainwatch.bytes" -}}
+{{- $bytes := float64 (regexFind "^[0-9.]+" .) }}
+{{- range until (get (dict "K" 1 "M" 2 "G" 3 "T" 4) (upper (regexFind "[kKMGT]" .))) }}
+{{- $bytes = mulf $bytes (contains "i" $ | ternary 1024 1000) }}
 {{- end }}
+{{- printf "%.0f" $bytes }}
 {{- end }}

@@ -30,7 +30,7 @@ RUN_AGAIN_AS_SERVER: {{ if and .deleteAndRunAgain.enabled .deleteAndRunAgain.run
 {{- /* A folder of its own: the top of a volume belongs to root, and holds lost+found. */}}
 HISTORY: /var/lib/trainwatch/history
 HISTORY_DAYS: {{ int .history.days | quote }}
-HISTORY_SIZE: {{ include "trainwatch.historyShare" . | quote }}
+HISTORY_SIZE: {{ .history.maxSize | quote }}
 {{- else }}
 HISTORY: 'off'
 {{- end }}

@@ -73,6 +73,11 @@
     {{- end }}
   {{- end }}
   {{- $all := (include "trainwatch.clusters" $ | fromJson).all }}
+  {{- if and (include "trainwatch.mountsHistory" $) (not .history.existingClaim) }}
+    {{- if gt (mul (include "trainwatch.bytes" .history.maxSize) (len $all)) (int64 (include "trainwatch.bytes" .history.volumeSize)) }}
+      {{- fail (printf "history.maxSize (%s) holds for each of %d clusters, which do not fit in history.volumeSize (%s). Raise volumeSize, or lower maxSize, which deletes the oldest records above it." .history.maxSize (len $all) .history.volumeSize) }}
+    {{- end }}
+  {{- end }}
   {{- range $index, $one := $all }}
     {{- if and .selector (not .address.url) }}
       {{- fail (print "The prometheus.selector of " .name " needs a prometheus.url, its own or the chart's.") }}
