@@ -25,6 +25,8 @@ export const Fault = z.object({
   run: z.string().optional(),
   /** With `run`: all that the job had. */
   runs: z.array(z.string()).optional(),
+  /** Another cluster told of its beginning, so it has no end to tell here. */
+  isToldElsewhere: z.boolean().optional(),
 });
 export type Fault = z.infer<typeof Fault>;
 

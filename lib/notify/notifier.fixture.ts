@@ -9,9 +9,9 @@ afterEach(() => void vi.useRealTimers());
 const SETTINGS = { alertmanagerUrls: ['http://alertmanager'], webhookUrl: 'http://webhook', quotes: false };
 
 /** `earlier` is the server that this one follows, and which is killed. */
-export function serverOn({ now, items }, earlier = undefined) {
+export function serverOn({ now, items }, earlier = undefined, { isToldElsewhere, ...place } = { cluster: 'prod' }) {
   vi.clearAllTimers();
-  const fleet = boardOn({ now, items });
+  const fleet = boardOn({ now, items }, place);
   const server = { ...fleet, messages: [], alerts: [], tries: 0, answers: {}, results: {}, problems: [], saved: earlier?.saved };
   const connect =
     ({ hostname }) =>
@@ -22,7 +22,8 @@ export function serverOn({ now, items }, earlier = undefined) {
       return answer;
     };
   new Notifier(fleet.board, SETTINGS, {
-    cluster: 'prod',
+    ...place,
+    isToldElsewhere,
     connect,
     memory: {
       earlier: server.saved && JSON.parse(server.saved),

@@ -335,3 +335,37 @@ describe('the webhook', () => {
     expect((await answering(down, copies(5100))).results['webhook overflow']).toBe(500);
   }, 60_000);
 });
+
+describe('among several clusters', () => {
+  const ALONE = { cluster: 'prod' };
+  const AMONG = { cluster: 'prod', isOneOfSeveral: true };
+
+  test.each([
+    ['gains', ALONE, AMONG],
+    ['loses', AMONG, ALONE],
+  ])('orphans, which have no uid, are told once when the server %s a cluster', async (_, before, after) => {
+    const orphans = scene('tfjob-orphaned-pods');
+    const first = serverOn(orphans, undefined, before);
+    await first.pass(200);
+    expect(first.told()).toEqual(['orphaned-pods began']);
+    const second = serverOn({ ...orphans, now: first.world.time }, first, after);
+    await second.pass(200);
+    expect(second.told()).toEqual([]);
+    orphans.items.forEach(second.remove);
+    await second.pass(200);
+    expect(second.told()).toEqual(['orphaned-pods deleted']);
+    expect(second.messages[0].incidents[0].id).toBe(first.messages[0].incidents[0].id);
+  });
+
+  test('a failure that another cluster told has no end here either, also after a restart', async () => {
+    const first = serverOn(sceneOf(healthy()), undefined, { ...AMONG, isToldElsewhere: () => true });
+    await first.pass(8);
+    change(first, failed(NOW + 8));
+    await first.pass(20);
+    const second = serverOn(sceneOf(failed(NOW + 8), NOW + 30), first, AMONG);
+    await second.pass(20);
+    change(second, healthy());
+    await second.pass(20);
+    expect([first.told(), second.told()]).toEqual([[], []]);
+  });
+});

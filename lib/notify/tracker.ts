@@ -105,7 +105,7 @@ export class Tracker {
       const row = after && this.fleet.rows.get(id);
       const finding = row && findingToTell(row.summary);
       const present = row ? [...(hasFailedUnasked(row.summary) ? [undefined] : []), ...(finding ? [finding] : [])] : [];
-      const presentIds = row ? present.map((one) => incidentId(row, one)) : [];
+      const presentIds = row ? present.map((one) => this.idOf(row, one)) : [];
       for (const known of [...this.idsByRow.get(id)]) {
         if (this.open.has(known)) this.doubt(known, row);
         else if (!presentIds.includes(known)) this.withdraw(known, row);
@@ -126,17 +126,28 @@ export class Tracker {
     for (const [id, { fault, since, waitMs }] of this.waiting) {
       if (now - Math.max(since, this.currency.liveSince(fault)) < waitMs) continue;
       this.waiting.delete(id);
-      this.keep({ fault, hasSeenIt: true });
       const job = fault.incident.finding ? undefined : this.fleet.rows.get(fault.rowId)?.summary;
-      if (!job || !this.voice.isToldElsewhere?.(job)) news.push(fault.incident);
+      if (job && this.voice.isToldElsewhere?.(job)) fault.isToldElsewhere = true;
+      else news.push(fault.incident);
+      this.keep({ fault, hasSeenIt: true });
     }
     for (const id of this.inDoubt) news.push(...this.review(id, now));
     return news;
   }
 
+  /** Orphans have no uid, and the id that stands in for it changes when a server gains or loses other clusters. */
+  private idOf(row: BoardRow, finding: FindingSummary | undefined): string {
+    const isSame = (id: string): boolean => {
+      const incident = this.open.get(id)?.fault.incident;
+      return incident !== undefined && incident.uid === undefined && incident.finding === finding?.code;
+    };
+    const told = row.uid === undefined && finding ? [...this.idsByRow.get(row.summary.id)].find(isSame) : undefined;
+    return told ?? incidentId(row, finding);
+  }
+
   private consider(row: BoardRow, finding: FindingSummary | undefined, wasLive: boolean): void {
     const { summary: job } = row;
-    const id = incidentId(row, finding);
+    const id = this.idOf(row, finding);
     if (this.open.has(id)) return;
     const now = this.fleet.now();
     // What is over and costs nothing more is news only for a while. A job can come into view some time after it ended.
@@ -209,6 +220,7 @@ export class Tracker {
     const others = [...this.idsByRow.get(fault.rowId)].filter((other) => other !== id);
     if (now - open.endedAt < END_AFTER_MS || others.some((other) => this.waiting.has(other))) return [];
     this.forget(fault);
+    if (fault.isToldElsewhere) return [];
     // Every failed job is deleted some day, which mends nothing.
     if (!incident.finding && end.how === 'deleted') return [];
     const isReplaced = others.some((other) => this.tookOver(other, open));
