@@ -231,6 +231,10 @@ test('history, report and metrics cover all or one, and what was stored before i
   expect(all.incidents.filter(({ job }) => job.endsWith('/sent-and-lost'))).toMatchObject([{ cluster: WEST }]);
   const fromFolder = JSON.parse((await runTrainwatch(['report', '--history', history, '--by', 'cluster', '-o', 'json'])).stdout);
   expect(fromFolder.incidents.map(({ job }) => job)).toEqual(expect.arrayContaining([eastId('broken'), westId('earlier')]));
+  // No kubeconfig is given.
+  const named = (...names) => runTrainwatch(['report', '--history', history, ...names.flatMap((name) => ['--context', name])]);
+  expect((await named('east', WEST)).stdout).toContain('broken');
+  expect((await named('north')).stderr).toContain(`no records of north. It has those of ${WEST} and east.`);
 
   const { text } = await server.ask('metrics');
   expect(text.match(/^trainwatch_live\b.*/gm)).toEqual([
@@ -289,7 +293,7 @@ describe('a cluster that fails holds up no other', () => {
     await west.killApiServer();
     await viewer.until('the west to be stale', () => statesIn(viewer) === 'live,stale');
     expect(viewer.sync).toMatchObject({ state: 'stale', problem: expect.stringMatching(`^${WEST}: `) });
-    expect(clustersIn(viewer, 'same')).toEqual(['east', WEST]);
+    expect(clustersIn(viewer, 'same').sort()).toEqual([WEST, 'east']);
     for (const { cluster, stale = false } of viewer.jobs.values()) expect(stale).toBe(cluster === WEST);
     expect(clustersIn(viewer, 'sent').sort()).toEqual([WEST, 'east']);
     expect((await server.get(`api/jobs/ml/${JOBS}/done`)).error.code).toBe('ambiguous');

@@ -97,6 +97,18 @@ describe('clusters', () => {
     expect(await read('', { CONTEXT: 'east', KUBECONFIG: `a=${one},b=${two}` })).toEqual(expected);
   });
 
+  test("one that is picked from the variables' clusters keeps its name, and does not get the first one's", async () => {
+    const chart = { CLUSTER_NAME: 'home', CONTEXT: `east,eks=${ARN}`, KUBECONFIG: `default=${one}` };
+    expect(await read('--context default', chart)).toEqual([{ name: 'default', kubeconfig: one, context: 'default' }]);
+    expect(await read(`--context ${ARN}`, chart)).toEqual([{ name: 'eks', context: ARN }]);
+    expect(await read('--context west', chart)).toEqual([{ context: 'west' }]);
+    expect(await read('--context east', chart)).toEqual([{ name: 'home', context: 'east' }]);
+    expect(await read('--context west --context east', chart)).toEqual([WEST, { name: 'home', context: 'east' }]);
+    expect(await read('--context west', { ...chart, CONTEXT: 'east', KUBECONFIG: '' })).toEqual([
+      { name: 'home', context: 'west' },
+    ]);
+  });
+
   test('for a command that only reads, the last kubeconfig and the last Prometheus count', async () => {
     const line = `--kubeconfig ${one} --kubeconfig ${two} --prometheus-url http://one.test --prometheus-url http://two.test`;
     expect(await read(line, {}, check.flags)).toEqual([{ kubeconfig: two, prometheus: { url: 'http://two.test' } }]);

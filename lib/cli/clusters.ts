@@ -26,7 +26,19 @@ function namedValues(flags: ClusterFlags, flag: 'kubeconfig' | 'context', exists
   });
 }
 
-function chosenBy(flags: ClusterFlags): ClusterChoice[] {
+/** Where the variables set several clusters, as in the chart's pod, those that the flags pick keep their names there. */
+function namedByVariables(flags: ClusterFlags, picked: readonly ClusterChoice[]): ClusterChoice[] | undefined {
+  if (!flags.isGiven('context') || flags.isGiven('kubeconfig') || flags.isGiven('cluster-name')) return undefined;
+  const known = chosenBy(flags.variables);
+  if (known.length === 1) return undefined;
+  return picked.map((one) => {
+    const same = known.find(({ name, kubeconfig, context = name }) => kubeconfig === one.kubeconfig && context === one.context);
+    return { ...one, name: one.name ?? same?.name };
+  });
+}
+
+/** As they are given, without asking whether the kubeconfig has them. */
+export function chosenBy(flags: ClusterFlags): ClusterChoice[] {
   const given = namedValues(flags, 'kubeconfig', existsSync);
   // As in kubectl the last one counts, except for a command that writes.
   const last = flags.isGiven('kubeconfig') && !flags.isStrict('kubeconfig') && given.findLast(({ name }) => name === undefined);
@@ -48,6 +60,8 @@ function chosenBy(flags: ClusterFlags): ClusterChoice[] {
     )
     .map(({ name, value }) => ({ name, kubeconfig: value }));
   const [first = { name: undefined }, ...others] = [...ofContexts, ...ofFiles];
+  const picked = namedByVariables(flags, [first, ...others]);
+  if (picked) return picked;
   const name = flags.text('cluster-name');
   if (first.name && flags.isGiven('cluster-name') && first.name !== name)
     throw usageError(`--cluster-name ${name} names the first cluster, which is called ${first.name} already.`);

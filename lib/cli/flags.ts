@@ -58,6 +58,11 @@ export class Flags<Name extends string> {
     return this.given[name] !== undefined;
   }
 
+  /** As if nothing were on the command line. */
+  get variables(): Flags<Name> {
+    return new Flags(this.table, {}, []);
+  }
+
   isStrict(name: Name): boolean {
     return this.table[name].isStrict ?? false;
   }

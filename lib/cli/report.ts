@@ -17,7 +17,8 @@ import { reportToCsv } from '@/lib/judge/triage/report-csv';
 import { openCluster } from '@/lib/server/origin';
 import { TrainwatchError } from '@/lib/util/errors';
 import { asJson, print, tell } from '@/lib/util/terminal';
-import { clustersOf } from './clusters';
+import { joined } from '@/lib/util/words';
+import { chosenBy, clustersOf } from './clusters';
 import { COMMON_FLAGS, CLUSTER_FLAGS, nowOf, scopeOf, SEVERAL_CLUSTERS_FLAGS } from './common';
 import { usageError, type Flags, type FlagTable } from './flags';
 import type { Command } from './program';
@@ -48,16 +49,17 @@ async function foldersOf(flags: ReportFlags): Promise<{ name: string; path: stri
   const given = flags.text('history');
   if (given === OFF || flags.list('file').length > 0)
     throw usageError("A report is made from a server's records: give --history DIR.");
-  const choices = clustersOf(flags);
   if (given !== undefined) {
-    const named = choices.flatMap(({ name, context }) => name ?? context ?? []);
+    const named = chosenBy(flags).flatMap(({ name, context }) => name ?? context ?? []);
     const sharing = clustersSharing(given);
     if (named.length > 1 && sharing.length === 0) throw usageError(`${given} has the records of one cluster only.`);
+    const unknown = named.find((name) => sharing.length > 0 && !sharing.includes(name));
+    if (unknown) throw usageError(`${given} has no records of ${unknown}. It has those of ${joined(sharing)}.`);
     const names = named.length > 0 ? named : sharing.length > 0 ? sharing : [''];
     return names.map((name) => ({ name, path: resolve(folderWithin(given, name)) }));
   }
   return Promise.all(
-    choices.map(async (choice) => {
+    clustersOf(flags).map(async (choice) => {
       const { config } = await openCluster(choice);
       return { name: choice.name ?? config.name, path: folderFor(undefined, config) ?? '' };
     }),
