@@ -21,8 +21,8 @@ const TIDY_MS = 10 * MINUTE;
 const LAST_CHECKPOINTS_MS = SECOND;
 
 export interface RecorderOptions {
-  /** Undefined if the folder has no other cluster's records. */
-  cluster?: string;
+  /** The names that this cluster's records may have. Undefined if the folder has no other cluster's. */
+  names?: readonly string[];
   log: Log;
   losses: Losses;
   /** It must have subscribed to the fleet first. */
@@ -161,7 +161,7 @@ export class Recorder {
   /** Prunes, and catches up with what happened while no server watched. */
   private async tidy(): Promise<void> {
     const { folder } = this.writer;
-    const { cluster } = this.options;
+    const { names } = this.options;
     await folder.load();
     await folder.prune();
     for (const notes of [...this.notes.values()]) await this.diagnoses.notice(notes);
@@ -169,7 +169,7 @@ export class Recorder {
       const { id, resource, namespace, state } = head.job;
       const notes = this.notes.get(id);
       const isHere = notes && (state === 'Deleted' || notes.subject.job?.uid === head.uid);
-      if (this.isClosed || head.goneAt || isHere || (cluster ?? head.cluster) !== head.cluster) continue;
+      if (this.isClosed || head.goneAt || isHere || (names && !names.includes(head.cluster))) continue;
       if (this.fleet.source.isListed(listedAs(resource), namespace) && this.fleet.isDeleted(head.uid, head.job))
         await this.writer.markGone(fileName).catch(() => {});
     }

@@ -36,6 +36,6 @@ export async function foldersFor(
     ? []
     : shareFolder(
         chosen,
-        clusters.map(({ name }) => name),
+        clusters.map(({ name, config }) => ({ name, usualName: config.name })),
       );
 }

@@ -1,7 +1,8 @@
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { asJson, recordOf } from './record.fixture';
 import { clustersSharing, folderWithin, shareFolder } from './shared-folder';
 
 const RECORD = new URL('formats/format-1.json', import.meta.url);
@@ -9,7 +10,17 @@ const RECORD = new URL('formats/format-1.json', import.meta.url);
 function newFolder() {
   const path = mkdtempSync(join(tmpdir(), 'trainwatch-shared-'));
   onTestFinished(() => rmSync(path, { recursive: true }));
-  return { path, share: async (...clusters) => (await shareFolder(path, clusters)).map((one) => relative(path, one)) };
+  /** Each as in `--context`. */
+  const share = async (...clusters) => {
+    const sharers = clusters.map((one) => ({ name: one.split('=')[0], usualName: one.split('=').at(-1) }));
+    return (await shareFolder(path, sharers)).map((one) => relative(path, one));
+  };
+  const store = async (cluster, uid = cluster) => {
+    const record = recordOf(uid, 0);
+    writeFileSync(join(path, `${uid}.json`), await asJson({ ...record, trainwatch: { ...record.trainwatch, cluster } }));
+  };
+  const recordsIn = (folder) => readdirSync(join(path, folder)).filter((name) => name.endsWith('.json'));
+  return { path, share, store, recordsIn };
 }
 
 test('one cluster has the folder itself under any name, and leaves no mark', async () => {
@@ -22,6 +33,25 @@ test('the cluster whose records are there keeps the folder, wherever it stands i
   copyFileSync(RECORD, join(path, 'record.json'));
   const { cluster } = JSON.parse(readFileSync(RECORD, 'utf8')).trainwatch;
   expect(await share('new', cluster)).toEqual(['clusters/new', '']);
+});
+
+test('it keeps the folder also if it is given a name at the same time', async () => {
+  const { share, store } = newFolder();
+  await store('prod');
+  expect(await share('test', 'eu=prod')).toEqual(['clusters/test', '']);
+});
+
+test('records of a cluster that is not among them go to none', async () => {
+  const { share, store } = newFolder();
+  await store('secret');
+  expect(await share('a', 'b')).toEqual(['clusters/a', 'clusters/b']);
+  expect(await share('a', 'secret')).toEqual(['clusters/a', '']);
+});
+
+test('where a server for each cluster wrote to one folder, each cluster gets its own records', async () => {
+  const { share, store, recordsIn } = newFolder();
+  await Promise.all([store('a'), store('b', 'b1'), store('b', 'b2')]);
+  expect((await share('a', 'b')).map(recordsIn)).toEqual([['a.json'], ['b1.json', 'b2.json']]);
 });
 
 test('once it is shared, no other cluster gets its keeper’s records', async () => {

@@ -33,7 +33,7 @@ export interface HistoryParts {
 /** A snapshot's history is empty. */
 export function startHistory(settings: ServerSettings, { fleet, folder: path, log, tell }: Opened): HistoryParts {
   if (!('connection' in fleet)) return { history: new History({}, settings), pastOf: snapshotViews(fleet) };
-  const { client } = fleet.connection;
+  const { client, config } = fleet.connection;
   const { place } = fleet;
   const { cluster } = place;
   const now = (): number => fleet.now();
@@ -69,7 +69,8 @@ export function startHistory(settings: ServerSettings, { fleet, folder: path, lo
   const writer = new RecordWriter(folder, sources);
   const losses = new Losses(folder.files.path, settings.history.days);
   const recorder = new Recorder(fleet, writer, notes, {
-    cluster: settings.history.folder === undefined ? undefined : cluster,
+    // Among several, it may have been given a name that it did not have while it was alone.
+    names: settings.history.folder === undefined ? undefined : [cluster, ...(place.isOneOfSeveral ? [config.name] : [])],
     log,
     losses,
     runs,
