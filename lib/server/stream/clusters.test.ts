@@ -1,7 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import fc from 'fast-check';
+import { describe, expect, test, vi } from 'vitest';
 import { scene } from '@/lib/judge/scene.fixture';
 import { jobsJson } from '../seen/jobs-reply';
-import { copyInto, fakeClockForEachTest, pass, teamOn } from '../seen/team.fixture';
+import { copyInto, namespaces, fakeClockForEachTest, pass, teamOn } from '../seen/team.fixture';
 import { Hub } from './hub';
 import { read } from './page.fixture';
 
@@ -11,8 +12,8 @@ const STALE = { state: 'stale', since: '2026-01-01T00:00:00.000Z', problem: 'It 
 const LIVE = { state: 'live', notes: [] };
 
 /** Ana may see all of each. */
-function clustersOn(scenes) {
-  const teams = Object.entries(scenes).map(([cluster, one]) => teamOn(['ml'], { one, place: { cluster, isOneOfSeveral: true } }));
+function clustersOn(scenes, where = ['ml']) {
+  const teams = Object.entries(scenes).map(([cluster, one]) => teamOn(where, { one, place: { cluster, isOneOfSeveral: true } }));
   const revokes = teams.map((team) => team.grant('ana'));
   const hub = new Hub(
     teams.map(({ cluster }) => cluster),
@@ -20,9 +21,10 @@ function clustersOn(scenes) {
     (error) => expect.fail(error),
   );
   const asked = () => teams.map((team) => team.askedBy('ana'));
-  const watch = async (options = {}) => {
+  const watch = async (options = {}, afterChunk = undefined) => {
     const page = read(
       hub.open({ asked: asked(), session: {}, namespaces: [], signal: new AbortController().signal, ...options }),
+      afterChunk,
     );
     await pass(1);
     return page;
@@ -135,5 +137,54 @@ describe('a MultiKueue job', () => {
     revokes[1]();
     await expectRows(['manager']);
     expect([...page.jobs.values()][0].multiKueue.other).toBeUndefined();
+  });
+
+  test('whatever happens in three clusters, every stream ends equal to the list, also that of a slow reader', async () => {
+    const scenes = [manager, worker, worker];
+    const where = namespaces(6);
+    const inOne = (is, more = {}) => fc.record({ is: fc.constantFrom(...is), at: fc.nat(2), ...more });
+    const step = fc.oneof(
+      { weight: 3, arbitrary: inOne(['put', 'remove', 'label'], { some: fc.subarray(where, { minLength: 1 }) }) },
+      { weight: 2, arbitrary: inOne(['stale', 'live', 'hangs', 'fails', 'answers', 'revoke', 'grant']) },
+      { weight: 1, arbitrary: inOne(['open', 'pause', 'resume']) },
+      { weight: 3, arbitrary: fc.record({ is: fc.constant('pass'), seconds: fc.constantFrom(0.01, 0.15, 0.5, 2, 4, 30) }) },
+    );
+    const run = async (steps, endsLive) => {
+      vi.clearAllTimers();
+      const { teams, revokes, watch, list } = clustersOn({ a: scenes[0], b: scenes[1], c: scenes[2] }, where);
+      const reader = { gate: undefined, resume: () => {} };
+      const pages = [await watch({ deltas: true }), await watch({ deltas: true, touched: true }, () => reader.gate)];
+      for (const [index, { is, at, some = [], seconds }] of steps.entries()) {
+        const team = teams[at];
+        const labelled = (raw) => ({
+          ...raw,
+          metadata: { ...raw.metadata, labels: { ...raw.metadata.labels, team: `t${index}` } },
+        });
+        for (const raw of some.flatMap((namespace) => copyInto(namespace, scenes[at])))
+          team[is === 'remove' ? is : 'put'](is === 'label' ? labelled(raw) : raw);
+        if (some.length > 0) team.after(0);
+        if (is === 'stale' || is === 'live') team.world.sync = is === 'live' ? LIVE : STALE;
+        if (is === 'hangs' || is === 'fails' || is === 'answers') team.authorizer.state = is;
+        if (is === 'revoke' || is === 'grant') revokes[at]();
+        if (is === 'grant') revokes[at] = team.grant('ana');
+        if (is === 'open') pages.push(await watch({ deltas: at > 0 }, at === 2 ? () => reader.gate : undefined));
+        if (is === 'pause' || is === 'resume') reader.resume();
+        if (is === 'pause') reader.gate = new Promise((resolve) => (reader.resume = resolve));
+        // A stream that is not read for two minutes is closed.
+        if (is === 'pass' && seconds > 10) reader.resume();
+        if (is === 'pass') await pass(seconds);
+      }
+      for (const team of teams) team.authorizer.state = 'answers';
+      if (endsLive) for (const team of teams) team.world.sync = LIVE;
+      await pass(2);
+      reader.resume();
+      // Opening a list has denials reviewed again.
+      await list();
+      await pass(60);
+      const { jobs, sync } = await list();
+      for (const page of pages) expect([page.jobs, page.sync]).toEqual([new Map(jobs.map((job) => [job.id, job])), sync]);
+    };
+    const steps = fc.array(step, { minLength: 10, maxLength: 30 });
+    await fc.assert(fc.asyncProperty(steps, fc.boolean(), run), { seed: 20270104, numRuns: 15 });
   });
 });

@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser';
 import { withDelta } from '@/lib/api/delta';
 
-/** Keeps what a page would show. */
-export const read = (response) => {
+/** Keeps what a page would show. It reads on once `afterChunk` has settled. */
+export const read = (response, afterChunk = () => {}) => {
   const page = { events: [], jobs: new Map(), sync: undefined };
   const parser = createParser({
     onEvent({ event, data }) {
@@ -15,6 +15,10 @@ export const read = (response) => {
       page.sync = event === 'sync' ? body : (body.sync ?? page.sync);
     },
   });
-  void response.body.pipeTo(new WritableStream({ write: (chunk) => parser.feed(Buffer.from(chunk).toString()) }));
+  const write = (chunk) => {
+    parser.feed(Buffer.from(chunk).toString());
+    return afterChunk();
+  };
+  void response.body.pipeTo(new WritableStream({ write }));
   return page;
 };
