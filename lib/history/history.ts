@@ -6,6 +6,7 @@ import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import { groupBy, mapDefined } from '@/lib/util/collections';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
+import { within } from '@/lib/util/within';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { POD_LOGS } from '@/lib/judge/signals';
@@ -35,7 +36,7 @@ export interface HistoryQuery {
   job?: string;
   /** The name that a search knows this cluster by. */
   cluster?: string;
-  /** As for `seenBy`. */
+  /** As for `ready` and `seenBy`. */
   withinMs?: number;
 }
 
@@ -78,7 +79,7 @@ export class History {
   ) {}
 
   async find(viewer: Viewer, { namespaces, search, job: id, cluster, withinMs }: HistoryQuery): Promise<Found> {
-    await this.ready();
+    await this.ready(withinMs);
     const { folder } = this.sources;
     const isWanted = ({ goneAt, job }: RecordHead): boolean =>
       goneAt !== undefined &&
@@ -102,7 +103,7 @@ export class History {
     viewer: Viewer,
     heads: Own[],
     withinMs?: number,
-  ): Promise<{ seen: { head: Own; hidden: string[] }[]; notes: string[] }> {
+  ): Promise<{ seen: { head: Own; hidden: string[] }[]; notes: string[]; isUnsure: boolean }> {
     const { folder, losses } = this.sources;
     let isUnsure = false;
     const late = withinMs === undefined ? [] : [sleep(withinMs, 'failed' as const, { ref: false })];
@@ -115,18 +116,19 @@ export class History {
         : mapDefined(own, (head) => (isVisible(head, hidden) ? { head, hidden } : undefined));
     });
     const doubt = isUnsure ? 'Your rights could not be checked, so jobs may be missing.' : undefined;
-    return { seen: seen.flat(), notes: [...(folder?.notes ?? []), losses?.note, doubt].filter((note) => note !== undefined) };
+    const notes = [...(folder?.notes ?? []), losses?.note, doubt].filter((note) => note !== undefined);
+    return { seen: seen.flat(), notes, isUnsure };
   }
 
-  /** The index is whole, and has what has just been seen. */
-  async ready(): Promise<void> {
+  /** The index is whole, and has what has just been seen. A write can wait for the cluster, so `withinMs` limits the wait for those. */
+  async ready(withinMs?: number): Promise<void> {
     const { folder, losses, flush } = this.sources;
-    await Promise.all([folder?.load(), losses?.load(), flush?.()]);
+    await Promise.all([folder?.load(), losses?.load(), flush && within(withinMs, flush())]);
   }
 
-  async has(uid: string): Promise<boolean> {
+  async has(uid: string, withinMs?: number): Promise<boolean> {
     const { folder } = this.sources;
-    if (!folder?.entries.has(uid)) await this.ready();
+    if (!folder?.entries.has(uid)) await this.ready(withinMs);
     return folder?.entries.has(uid) ?? false;
   }
 

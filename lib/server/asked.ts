@@ -1,10 +1,12 @@
 // The clusters that a request is about. Where it could mean two jobs, it is refused.
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Outcome } from '@/lib/access/review-memory';
 import type { Viewer } from '@/lib/access/viewer';
 import type { JobRef } from '@/lib/api/jobs';
 import { TrainwatchError } from '@/lib/util/errors';
+import { within } from '@/lib/util/within';
 import { joined } from '@/lib/util/words';
 import { listedAs } from '@/lib/model/kinds/catalog';
+import { PODS } from '@/lib/model/objects/resources';
 import type { ClusterRuntime } from './cluster-runtime';
 import { queryOf } from './requests';
 
@@ -44,9 +46,8 @@ export function askedBy({ headers }: Request, clusters: readonly ClusterRuntime[
 }
 
 /** Undefined if the answer takes longer than this cluster may keep the others waiting. */
-export function inTime<Answer>({ withinMs }: Pick<Asked, 'withinMs'>, answer: Promise<Answer>): Promise<Answer | undefined> {
-  return withinMs === undefined ? answer : Promise.race([answer, sleep(withinMs, undefined, { ref: false })]);
-}
+export const mayList = ({ viewer, withinMs }: Asked, resource: string, namespace: string): Promise<Outcome | undefined> =>
+  within(withinMs, viewer.mayRead({ verb: 'list', resource: listedAs(resource) }, namespace));
 
 const namesOf = (asked: readonly Asked[]): string => joined(asked.map(({ cluster }) => cluster.place.cluster));
 
@@ -54,15 +55,24 @@ export function ambiguous(cause: string): TrainwatchError {
   return new TrainwatchError('ambiguous', `${cause} Name the cluster with ?cluster=.`, 409);
 }
 
-/** The answer depends only on the clusters where the person may list the job's kind, so it tells nothing of the others. */
+/** Whether the cluster has the job, as far as this person may know. */
+async function lookFor(ref: JobRef, one: Asked): Promise<'here' | 'absent' | 'closed' | 'unknown'> {
+  const outcome = await mayList(one, ref.resource, ref.namespace);
+  if (outcome === 'denied') return 'closed';
+  if (outcome !== 'allowed' || !isLive(one.cluster)) return 'unknown';
+  const subject = one.cluster.fleet.subjectOf(ref);
+  // Orphans are nothing but pods.
+  const isSeen = subject && (subject.job || (await mayList(one, PODS.resource, ref.namespace)) !== 'denied');
+  return isSeen ? 'here' : 'absent';
+}
+
+/** The answer depends only on what the person may list, so it tells nothing of the rest. */
 export async function clusterWithJob(asked: AllAsked, ref: JobRef): Promise<Asked> {
   if (asked.length === 1) return asked[0];
-  const outcomes = await Promise.all(
-    asked.map((one) => inTime(one, one.viewer.mayRead({ verb: 'list', resource: listedAs(ref.resource) }, ref.namespace))),
-  );
-  const open = asked.filter((_, index) => outcomes[index] !== 'denied');
-  const unknown = open.filter((one) => outcomes[asked.indexOf(one)] !== 'allowed' || !isLive(one.cluster));
-  const having = open.filter((one) => !unknown.includes(one) && one.cluster.fleet.subjectOf(ref));
+  const found = await Promise.all(asked.map((one) => lookFor(ref, one)));
+  const open = asked.filter((_, index) => found[index] !== 'closed');
+  const unknown = asked.filter((_, index) => found[index] === 'unknown');
+  const having = asked.filter((_, index) => found[index] === 'here');
   if (having.length > 1) throw ambiguous(`${namesOf(having)} each have a job of this name.`);
   if (unknown.length > 0 && open.length > 1)
     throw ambiguous(`It is not known whether ${namesOf(unknown)} has a job of this name.`);
@@ -72,7 +82,7 @@ export async function clusterWithJob(asked: AllAsked, ref: JobRef): Promise<Aske
 /** Two clusters have the same uids if one was restored from the other's backup. */
 export async function clusterWithRecord(asked: AllAsked, uid: string): Promise<Asked> {
   if (asked.length === 1) return asked[0];
-  const kept = await Promise.all(asked.map(({ cluster }) => cluster.history.has(uid)));
+  const kept = await Promise.all(asked.map(({ cluster, withinMs }) => cluster.history.has(uid, withinMs)));
   const keeping = asked.filter((_, index) => kept[index]);
   if (keeping.length < 2) return keeping[0] ?? asked[0];
   const opened = await Promise.allSettled(keeping.map(({ cluster, viewer }) => cluster.history.open(viewer, uid)));

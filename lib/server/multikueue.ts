@@ -5,7 +5,7 @@ import type { JobDetail, JobRef, JobSummary } from '@/lib/api/jobs';
 import { managersOf, withOtherPart } from '@/lib/api/multikueue';
 import { splitId } from '@/lib/api/paths';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { inTime, type Asked } from './asked';
+import { mayList, type Asked } from './asked';
 
 const COPIES_REMEMBERED = 10_000;
 
@@ -38,7 +38,7 @@ export async function detailOf({ cluster, viewer }: Asked, ref: JobRef, everywhe
   const seenIn = async (other: Asked): Promise<JobSummary[]> => {
     const { summary } = other.cluster.fleet.rows.get(splitId(job.id).id) ?? {};
     if (other.cluster === cluster || !summary?.multiKueue) return [];
-    const outcome = await inTime(other, other.viewer.mayRead({ verb: 'list', resource: ref.resource }, ref.namespace));
+    const outcome = await mayList(other, ref.resource, ref.namespace);
     return outcome === 'allowed' ? [placed(other.cluster.place, summary)] : [];
   };
   const managers = managersOf([job, ...(await Promise.all(everywhere().map(seenIn))).flat()]);

@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
+import { Viewer } from '@/lib/access/viewer';
 import { DAY, HOUR } from '@/lib/model/time';
+import { History } from '../history';
+import { recordOf, SCOPE } from '../record.fixture';
 import { reportOf } from './report';
+import { Reporter } from './reporter';
 
 /** A cluster in which two jobs lost 100 GPU-seconds each on the node gpu-1. */
 function partOf(cluster, by, { gaps = [], notes = [], jobs = ['a', 'b'] } = {}) {
@@ -41,4 +45,32 @@ test('time that several clusters were not seen counts once, and a note names its
   ]);
   expect([unseen.seconds, unseen.periods.map(({ cluster }) => cluster)]).toEqual([4 * 3600, ['east', 'west', 'west']]);
   expect(notes).toEqual(['Both.', 'west: One.']);
+});
+
+/** A cluster that was watched all day, and has one record. */
+function watchedCluster(flush) {
+  const head = { ...recordOf('a', HOUR).trainwatch, usage: partOf('west').entries[0].usage };
+  const folder = { entries: new Map([['a', { head }]]), load: async () => {}, notes: [] };
+  const history = new History({ folder, flush }, SCOPE);
+  const place = { cluster: 'west', isOneOfSeveral: true };
+  const reporter = new Reporter({ place, history, folder, watch: { keptFrom: 0, intervals: [[0, DAY]] } }, SCOPE);
+  return { history, report: async (viewer) => reportOf([await reporter.part(viewer, partOf('west', 'team').query, 10)]) };
+}
+
+const never = () => new Promise(() => {});
+
+test('a write that waits for a slow cluster holds up neither the history nor the report', async () => {
+  const { history, report } = watchedCluster(never);
+  const owner = new Viewer({ isInstalled: () => true });
+  expect((await history.find(owner, { namespaces: [], withinMs: 10 })).records).toHaveLength(1);
+  expect(await history.has('of-another-cluster', 10)).toBe(false);
+  expect(await report(owner)).toMatchObject({ totals: { jobs: 1 }, unseen: { seconds: 0 } });
+});
+
+test('a cluster whose reviews are late counts as not seen, as a CSV has no notes', async () => {
+  const viewer = new Viewer({ isInstalled: () => true, reviewer: { rightsOf: () => ({ check: never }) } });
+  expect(await watchedCluster().report(viewer)).toMatchObject({
+    totals: { jobs: 0 },
+    unseen: { seconds: 24 * 3600, periods: [{ cluster: 'west' }] },
+  });
 });

@@ -62,13 +62,13 @@ export class Reporter {
     await pLimit(READS_AT_ONCE).map(unread, (entry) => this.inTurn(() => this.withoutRun?.read(entry)));
   }
 
-  /** `withinMs` limits the wait for reviews. */
+  /** `withinMs` limits each wait for the cluster. */
   async part(viewer: Viewer, query: ReportQuery, withinMs?: number): Promise<ReportPart> {
     const { place, history, watch, folder, tracker, days = Infinity } = this.sources;
-    await Promise.all([history.ready(), tracker?.ready()]);
+    await Promise.all([history.ready(withinMs), tracker?.ready()]);
     await this.prepare(query.since);
     tracker?.tick();
-    const { seen, notes } = await history.seenBy(viewer, await this.headsFor(query), withinMs);
+    const { seen, notes, isUnsure } = await history.seenBy(viewer, await this.headsFor(query), withinMs);
     const entries: ReportEntry[] = [];
     const cut = { jobs: 0, resources: new Set<string>() };
     await eachInSlices(seen, ({ head, hidden: anywhere }) => {
@@ -86,7 +86,8 @@ export class Reporter {
       place,
       query,
       entries,
-      gaps: gapsIn(query, watch.intervals, keptFrom),
+      // Beside other clusters' figures the lack would not show, and a CSV has no notes.
+      gaps: gapsIn(query, isUnsure && place.isOneOfSeveral ? [] : watch.intervals, keptFrom),
       notes: [
         ...notes,
         viewer.person && 'It has only the jobs that you may list.',

@@ -13,7 +13,7 @@ import type { Right } from '@/lib/model/steps';
 import { iso } from '@/lib/model/time';
 import { sum } from '@/lib/util/collections';
 import { perObject } from '@/lib/util/per-object';
-import { inTime } from '../asked';
+import { within } from '@/lib/util/within';
 import { notesOnNodes, notesOnQueues, noteOnUnsorted } from './notes';
 import { holdersIn, quotasIn, waitersIn } from './queue-figures';
 import { sightOf, type Sight } from '../seen/sight';
@@ -112,7 +112,7 @@ async function capacityOf(asker: CapacityAsker): Promise<ClusterCapacity> {
 
   const { survey } = fleet.surveyor;
   const { parties, nodeNotes, queueNotes } = figuresOf(survey);
-  const check = (right: Right): Promise<string | undefined> => inTime(asker, viewer.mayRead(right, undefined));
+  const check = (right: Right): Promise<string | undefined> => within(asker.withinMs, viewer.mayRead(right, undefined));
   const has = (system: Queue['system']): boolean => survey.queues.all.some((one) => one.system === system);
   const [sight, nodes, Kueue, Volcano] = await Promise.all([
     sightOf(viewer, parties, withinMs),
