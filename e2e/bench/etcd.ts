@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
+import { Agent, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 
 /** A key and its value, one character a byte. */
@@ -12,6 +12,9 @@ const encode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString(
 
 /** The API server's store. Writing there leaves both cores to what is being measured, and the server serves it all the same. */
 export class Etcd {
+  /** Writes that pile up on a busy machine must not use up the file descriptors. */
+  private readonly agent = new Agent({ keepAlive: true, maxSockets: 128 });
+
   constructor(private readonly url: string) {}
 
   async get(key: string): Promise<Entry> {
@@ -47,7 +50,7 @@ export class Etcd {
 
   private async call(method: string, body: object): Promise<unknown> {
     // With fetch, the load alone took a third of a core from what is being measured.
-    const outgoing = request(`${this.url}/v3/kv/${method}`, { method: 'POST' }).end(JSON.stringify(body));
+    const outgoing = request(`${this.url}/v3/kv/${method}`, { method: 'POST', agent: this.agent }).end(JSON.stringify(body));
     const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
     const reply = await text(response);
     if (response.statusCode !== 200) throw new Error(`etcd refused a ${method}: ${reply}`);
