@@ -178,6 +178,11 @@ test('a person with a right in one cluster learns nothing of the other', async (
   expect((await team.get('api/report?by=cluster', 'alice')).groups.map(({ key }) => key)).toEqual(['east']);
 });
 
+test('a probe, which needs no login, names no cluster', async () => {
+  const { status, text } = await team.ask('readyz?cluster=north');
+  expect([status, text.includes(WEST)]).toEqual([404, false]);
+});
+
 test('a MultiKueue job is one row with its pods, and each part links to the other', async () => {
   const outline = { kind: 'PyTorchJob', namespace: 'ml', name: 'sent', replicas: { Master: 1, Worker: 1 }, gpus: 1 };
   const part = (role) => {

@@ -26,13 +26,14 @@ export type AllAsked = readonly [Asked, ...Asked[]];
 
 const isLive = ({ fleet }: ClusterRuntime): boolean => fleet.sync().state === 'live';
 
-/** Those that `?cluster=` names, or all. */
-export function clustersIn(request: Request, all: readonly ClusterRuntime[]): readonly ClusterRuntime[] {
+/** Those that `?cluster=` names, or all. `isOpen`: the route answers anyone, so its refusal must not name them. */
+export function clustersIn(request: Request, all: readonly ClusterRuntime[], { isOpen = false } = {}): readonly ClusterRuntime[] {
   const named = queryOf(request).getAll('cluster').filter(Boolean);
   const known = all.map(({ place }) => place.cluster);
   if (named.every((name) => known.includes(name)))
     return named.length === 0 ? all : all.filter(({ place }) => named.includes(place.cluster));
-  throw new TrainwatchError('no-such-cluster', `There is no such cluster here. This server shows ${joined(known)}.`, 404);
+  const shown = isOpen ? '' : ` This server shows ${joined(known)}.`;
+  throw new TrainwatchError('no-such-cluster', `There is no such cluster here.${shown}`, 404);
 }
 
 export function askedBy({ headers }: Request, clusters: readonly ClusterRuntime[]): AllAsked {
