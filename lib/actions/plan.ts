@@ -35,7 +35,7 @@ function idFor(
   // Steps may advance meanwhile, but a job that has recovered, or has begun a save, is not the one whose restart was confirmed.
   const training = action === 'restart' && [hasFinding(seen, 'training-stalled'), isSaving(seen)];
   // A cluster that was restored from another's backup has the same uids.
-  const essence = [place.cluster, action, idOf(subject), subject.job?.uid, reading?.model.state, effects, training];
+  const essence = [action, idAt(place, idOf(subject)), subject.job?.uid, reading?.model.state, effects, training];
   return idAt(place, createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 24));
 }
 

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { planFor } from '@/lib/actions/plan';
+import { scene, verdictsOn } from '@/lib/judge/scene.fixture';
 import { combinedSync, placed } from './clusters';
 
 const JOB = {
@@ -39,4 +41,12 @@ test.each([
     notes: [],
   }));
   expect(combinedSync(clusters)).toMatchObject({ state, problem, clusters });
+});
+
+test("a plan's id rests on its cluster's name only among several, where even the uids may be the same", () => {
+  const { items, now } = scene('tfjob-orphaned-pods');
+  const [verdict] = verdictsOn(items, now);
+  const hashesOf = (isOneOfSeveral) =>
+    ['east', 'west'].map((cluster) => planFor('cleanUp', verdict, false, { cluster, isOneOfSeveral }).plan.id.split(':').at(-1));
+  expect([false, true].map((areSeveral) => new Set(hashesOf(areSeveral)).size)).toEqual([1, 2]);
 });
