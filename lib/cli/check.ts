@@ -84,16 +84,14 @@ async function partsOf(flags: CheckFlags, clusters: readonly ClusterChoice[], qu
   const dump = await openDump(flags, question.scope);
   if (dump) {
     const look = await lookAtDump(dump, question, Boolean(logRequestsPerSecond));
-    return clusters.map((choice) => ({ ...look, name: choice.name ?? dump.name, clusterFlags: flagsLeadingTo(choice) }));
+    return clusters.map((choice) => ({ ...look, name: choice.name ?? dump.name, clusterFlags: flagsLeadingTo(choice, flags) }));
   }
   const areSeveral = clusters.length > 1;
   const opened = await Promise.all(clusters.map(async (choice) => ({ choice, connection: await openCluster(choice) })));
   return Promise.all(
     opened.map(async ({ choice, connection }) => {
       const { config, client } = connection;
-      const name = choice.name ?? config.name;
-      const isRenamed = areSeveral && name !== (flags.text('cluster-name') ?? config.name);
-      const place = { name, clusterFlags: [...flagsLeadingTo(choice), ...(isRenamed ? [`--cluster-name=${name}`] : [])] };
+      const place = { name: choice.name ?? config.name, clusterFlags: flagsLeadingTo(choice, flags) };
       const namespaces = question.wanted ? namespacesOrOwn(flags, connection) : question.scope.namespaces;
       const signals = { logRequestsPerSecond, prometheus: choice.prometheus };
       const look = lookAtCluster(connection, { ...question, scope: { ...question.scope, namespaces } }, signals);

@@ -6,7 +6,7 @@ import { isInPod } from '@/lib/sources/cluster/config/files';
 import { actionCommand } from './act';
 import { check } from './check';
 import { cleanUp } from './clean-up-all';
-import { clustersOf } from './clusters';
+import { clustersOf, flagsLeadingTo } from './clusters';
 import { runCommand } from './program';
 import { withPrometheus } from './prometheus-flags';
 import { save } from './save';
@@ -107,6 +107,17 @@ describe('clusters', () => {
     expect(await read('--context west', { ...chart, CONTEXT: 'east', KUBECONFIG: '' })).toEqual([
       { name: 'home', context: 'west' },
     ]);
+  });
+
+  test.each([
+    ['--context east --cluster-name Prod', ['--context=east']],
+    ['--context eu=east', ['--context=east --cluster-name=eu']],
+    ['--context east --context eu=west', ['--context=east', '--context=west --cluster-name=eu']],
+  ])('after %s, a printed command keeps a name that NAME= gave', async (line, expected) => {
+    let printed;
+    const run = async (flags) => void (printed = clustersOf(flags).map((choice) => flagsLeadingTo(choice, flags).join(' ')));
+    await runCommand(new Map([['check', { ...check, run }]]), ['check', ...line.split(' ')]);
+    expect(printed).toEqual(expected);
   });
 
   test('for a command that only reads, the last kubeconfig and the last Prometheus count', async () => {

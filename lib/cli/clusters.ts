@@ -107,7 +107,9 @@ export function oneClusterOf(flags: ClusterFlags): ClusterChoice {
   throw usageError(`This command works on one cluster, and ${all.length} ${how}: ${names}. Give --context once.`);
 }
 
-/** For a command that is printed to be pasted: it must go to the same cluster. */
-export function flagsLeadingTo({ kubeconfig, context }: ClusterChoice): string[] {
-  return Object.entries({ kubeconfig, context }).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+/** For a command that is printed to be pasted: it must go to the same cluster, under the name that its records have. */
+export function flagsLeadingTo({ name, kubeconfig, context }: ClusterChoice, flags: ClusterFlags): string[] {
+  const isRenamed = name !== (flags.text('cluster-name') ?? context);
+  const values = { kubeconfig, context, 'cluster-name': isRenamed ? name : undefined };
+  return Object.entries(values).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
 }

@@ -135,7 +135,7 @@ export function namespacesOrOwn(flags: CommonFlags, { config }: ClusterConnectio
   return namespaces.length > 0 || flags.isOn('all-namespaces') ? namespaces : [config.namespace ?? 'default'];
 }
 
-export const clusterFlagsOf = (flags: CommonFlags): string[] => flagsLeadingTo(oneClusterOf(flags));
+export const clusterFlagsOf = (flags: CommonFlags): string[] => flagsLeadingTo(oneClusterOf(flags), flags);
 
 /** Undefined without `--file`. */
 export async function openDump(
