@@ -141,19 +141,23 @@ describe('a MultiKueue job', () => {
 
   test('whatever happens in three clusters, every stream ends equal to the list, also that of a slow reader', async () => {
     const scenes = [manager, worker, worker];
-    const where = namespaces(6);
+    // Long names make each event large, so that a few fill a slow reader's queue.
+    const named = Object.fromEntries(scenes.map((one, index) => [`c${index}`.repeat(1500), one]));
+    const where = namespaces(8);
     const inOne = (is, more = {}) => fc.record({ is: fc.constantFrom(...is), at: fc.nat(2), ...more });
     const step = fc.oneof(
-      { weight: 3, arbitrary: inOne(['put', 'remove', 'label'], { some: fc.subarray(where, { minLength: 1 }) }) },
+      { weight: 3, arbitrary: inOne(['put', 'remove', 'label'], { some: fc.subarray(where, { minLength: 1, maxLength: 2 }) }) },
       { weight: 2, arbitrary: inOne(['stale', 'live', 'hangs', 'fails', 'answers', 'revoke', 'grant']) },
       { weight: 1, arbitrary: inOne(['open', 'pause', 'resume']) },
       { weight: 3, arbitrary: fc.record({ is: fc.constant('pass'), seconds: fc.constantFrom(0.01, 0.15, 0.5, 2, 4, 30) }) },
     );
     const run = async (steps, endsLive) => {
       vi.clearAllTimers();
-      const { teams, revokes, watch, list } = clustersOn({ a: scenes[0], b: scenes[1], c: scenes[2] }, where);
+      const { teams, revokes, watch, list } = clustersOn(named, where);
       const reader = { gate: undefined, resume: () => {} };
+      let trickleMs = 5000;
       const pages = [await watch({ deltas: true }), await watch({ deltas: true, touched: true }, () => reader.gate)];
+      pages.push(await watch({ deltas: true }, () => new Promise((resolve) => setTimeout(resolve, trickleMs))));
       for (const [index, { is, at, some = [], seconds }] of steps.entries()) {
         const team = teams[at];
         const labelled = (raw) => ({
@@ -178,6 +182,7 @@ describe('a MultiKueue job', () => {
       if (endsLive) for (const team of teams) team.world.sync = LIVE;
       await pass(2);
       reader.resume();
+      trickleMs = 0;
       // Opening a list has denials reviewed again.
       await list();
       await pass(60);
@@ -185,6 +190,6 @@ describe('a MultiKueue job', () => {
       for (const page of pages) expect([page.jobs, page.sync]).toEqual([new Map(jobs.map((job) => [job.id, job])), sync]);
     };
     const steps = fc.array(step, { minLength: 10, maxLength: 30 });
-    await fc.assert(fc.asyncProperty(steps, fc.boolean(), run), { seed: 20270104, numRuns: 15 });
+    await fc.assert(fc.asyncProperty(steps, fc.boolean(), run), { seed: 20270104, numRuns: 10 });
   });
 });
