@@ -70,6 +70,18 @@ test('the right to list pods shows them, and nothing else does', async () => {
   expect((await ask('alice', `api/jobs/${namespace}/pods/index-0`)).status).toBe(404);
 });
 
+test("a custom resource's kind needs no group on the command line", async () => {
+  const [checked, planned, waited, mistyped] = await Promise.all([
+    asAlice('check', 'FineTune/legal', '-o', 'json'),
+    asAlice('delete', 'finetunes/legal', '--dry-run'),
+    asAlice('wait', 'finetune/legal', '--timeout', '0', '-o', 'json'),
+    asAlice('delete', 'finetun/legal', '--dry-run'),
+  ]);
+  expect([JSON.parse(checked.stdout).jobs[0].id, JSON.parse(waited.stdout).job.id]).toEqual([CUSTOM, CUSTOM]);
+  expect(planned).toMatchObject({ code: 1, stderr: expect.stringContaining('only by its pods') });
+  expect(mistyped).toMatchObject({ code: 2, stderr: expect.stringContaining('"finetun" is not a kind of training job') });
+});
+
 test('Events, logs and YAML need their own rights', async () => {
   const [hers, his] = await Promise.all(['alice', 'bob'].map((user) => get(user, `api/jobs/${LWS}`)));
   expect([hers, his].map(({ findings }) => findings.map(({ code }) => code))).toEqual([['pod-churn'], ['pod-churn']]);

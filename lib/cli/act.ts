@@ -9,6 +9,7 @@ import { withNamespaceNotes } from './check-cluster';
 import { clusterFlagsOf, COMMON_FLAGS, connectTo, jobRefIn, openDump, scopeForOneJob } from './common';
 import { strict, usageError, type Flags } from './flags';
 import { SAVE_LOGS_FLAGS } from './history-flags';
+import { jobRefAmong, jobRefOn } from './named-job';
 import { describePlan, describeResult } from './plan-text';
 import type { Command } from './program';
 import { asJson, print, tell } from '@/lib/util/terminal';
@@ -49,15 +50,12 @@ const SUMMARIES: Record<ActionName, string> = {
   delete: 'Delete a job and its pods.',
 };
 
-const refOf = (flags: ActFlags, defaultNamespace: string | undefined): JobRef => ({
-  ...jobRefIn(flags, defaultNamespace),
-  orphans: flags.isOn('orphans'),
-});
+const refOf = (flags: ActFlags, job: JobRef): JobRef => ({ ...job, orphans: flags.isOn('orphans') });
 
 function planInDump(action: ActionName, flags: ActFlags, dump: DumpFleet): Plan {
   if (!flags.isOn('dry-run')) throw usageError('A dump cannot be written to. Add --dry-run to see the plan.');
   if (action === 'runAgain') throw usageError('run-again reads the manifest from the cluster, so it cannot be used with --file.');
-  const ref = refOf(flags, undefined);
+  const ref = refOf(flags, jobRefAmong(dump, jobRefIn(flags)));
   const subject = dump.subjectOf(ref);
   if (!subject) throw noSuchJob(ref);
   return planFor(action, dump.judge(subject, { user: 'a person' }), flags.isOn('override'), { cluster: dump.name }).plan;
@@ -77,15 +75,15 @@ async function show(plan: Plan, asText: boolean, isLast: boolean): Promise<boole
 }
 
 async function run(action: ActionName, flags: ActFlags, avoidNode?: string): Promise<number> {
-  refOf(flags, undefined);
+  jobRefIn(flags);
   const { asText, isDryRun } = modeOf(flags);
   if (flags.isGiven('grace')) tell('Note: --grace changes nothing here. An action on one job waits for no grace period.');
   const dump = await openDump(flags, scopeForOneJob(flags), 0);
   if (dump) return Number(!(await show(planInDump(action, flags, dump), asText, true)));
 
   const connection = await connectTo(flags);
-  const { config, client } = connection;
-  const ref = refOf(flags, config.namespace);
+  const { client } = connection;
+  const ref = refOf(flags, await jobRefOn(connection, flags));
   const { actions, viewer } = actionsOn(connection, flags, scopeForOneJob(flags));
   const request = { ref, action, override: flags.isOn('override'), avoidNode, viewer };
 

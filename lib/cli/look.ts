@@ -16,6 +16,7 @@ import type { LabelTest } from '@/lib/util/label-selector';
 import { counted } from '@/lib/util/words';
 import { notesOnMissing, unreadIn } from './check-cluster';
 import type { FailOn } from './fail-on';
+import { lacksGroup, noSuchKind, withGroup } from './named-job';
 
 const LOGS_LIMIT_MS = 10_000;
 
@@ -41,11 +42,13 @@ export interface Look {
   isIncomplete?: boolean;
 }
 
-function subjectsIn(fleet: Fleet, { wanted, hasLabels, scope }: Question): { subjects: Subject[]; missing?: string } {
+function subjectsIn(fleet: Fleet, { wanted: typed, hasLabels, scope }: Question): { subjects: Subject[]; missing?: string } {
   const all = fleet.subjects();
-  if (!wanted) return { subjects: all.filter(({ job }) => hasLabels(job?.allLabels ?? {})) };
+  if (!typed) return { subjects: all.filter(({ job }) => hasLabels(job?.allLabels ?? {})) };
+  const wanted = withGroup(typed, fleet) ?? typed;
   const subjects = all.filter(({ kind, name }) => kind.resource === wanted.resource && name === wanted.name);
   if (subjects.length > 0 || fleet.sync().problem) return { subjects };
+  if (lacksGroup(wanted)) return { subjects, missing: noSuchKind(wanted) };
   const part = partNamed(fleet, wanted);
   if (part) return { subjects, missing: missingJob({ ...wanted, namespace: part.namespace }, part).message };
   const where = scope.namespaces.length > 0 ? ` in ${scope.namespaces.join(', ')}` : '';

@@ -8,6 +8,7 @@ import { writerIn } from './acting';
 import { CLUSTER_FLAGS, connectTo, graceOf, jobRefIn, scopeForOneJob } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
+import { jobRefOn } from './named-job';
 import type { Command } from './program';
 
 const FLAGS = {
@@ -22,7 +23,7 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
     throw usageError('save reads a cluster as it is now, so it takes no --file or --now.');
   const folder = writableFolder('to', flags.text('to') ?? '.');
   const connection = await connectTo(flags);
-  const ref = jobRefIn(flags, connection.config.namespace);
+  const ref = await jobRefOn(connection, flags);
   const fleet = await listCluster(connection, { ...scopeForOneJob(flags), namespaces: [ref.namespace], graceMs: graceOf(flags) });
   const { problem: unlisted } = fleet.sync();
   if (unlisted) tell(`trainwatch: ${unlisted}`);

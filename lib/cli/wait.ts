@@ -11,6 +11,7 @@ import { oneClusterOf } from './clusters';
 import { failOnFlag, failOnOf } from './fail-on';
 import { usageError, type Flags } from './flags';
 import { EXIT_CODES, JobWatcher, type Ending } from './job-watcher';
+import { jobRefOn } from './named-job';
 import type { Command } from './program';
 import { withPrometheus } from './prometheus-flags';
 import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
@@ -47,7 +48,7 @@ async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {
   const deadline = timeoutMs > 0 ? performance.now() + timeoutMs : Infinity;
 
   const connection = await connectTo(flags);
-  const ref = jobRefIn(flags, connection.config.namespace);
+  const ref = await jobRefOn(connection, flags);
   const fleet = new WatchedFleet(connection, {
     ...scopeForOneJob(flags),
     namespaces: [ref.namespace],

@@ -48,10 +48,10 @@ function withWhatRemains(end: End, job: JobSummary): End {
   return other ? { ...end, description: `${end.description} It has another finding: ${FINDINGS[other.code].title}.` } : end;
 }
 
-function endOfFailure(job: JobSummary, { incident }: Fault): End | 'holds' {
+function endOfFailure(job: JobSummary, { incident, state }: Fault): End | 'holds' {
   if (job.state === 'Failed')
     return failedAt(job) === incident.since ? 'holds' : { how: 'replaced', description: 'The job has failed again.' };
-  return { how: 'cleared', description: `The job is no longer Failed, but ${job.state}.` };
+  return { how: 'cleared', description: `The job is ${state === 'Failed' ? 'no longer Failed, but' : 'now'} ${job.state}.` };
 }
 
 /** `unseen`: nothing shows either the fault or its end. Ask only while the data is live. */

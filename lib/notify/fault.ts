@@ -85,6 +85,7 @@ export function faultOf(row: BoardRow, verdict: Verdict, shown: FindingSummary |
     gpusWasted: job.gpusWasted,
     since: shown?.since ?? failedAt(job),
     ...wordsFor(shown && { nextStep: '', ...shown, ...finding }, diagnosis, voice.quotes),
+    ...(!shown && job.state !== 'Failed' && { title: job.phase }),
     link: voice.publicUrl && linkTo(row, voice.publicUrl),
   };
   const run = finding?.sample?.runs[0];

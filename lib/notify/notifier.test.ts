@@ -34,6 +34,62 @@ async function stall(server) {
   return server;
 }
 
+describe("a Workflow's failed pod", () => {
+  async function failedNow() {
+    const one = scene('other-workflow-step-retried');
+    const server = serverOn(one);
+    await server.pass(8);
+    const [pod] = one.all('Pod', '1162290417');
+    const metadata = { ...pod.metadata, name: 'next', uid: 'next', creationTimestamp: one.ago(-60) };
+    const retry = structuredClone({ ...pod, metadata });
+    one.end('1162290417', 137, { ago: -8, reason: 'OOMKilled' });
+    server.put(pod);
+    await server.pass(60);
+    return { server, retry, one, pod };
+  }
+
+  test('is not told if a retry follows', async () => {
+    const { server, retry } = await failedNow();
+    server.put(retry);
+    await server.pass(300);
+    expect(server.told()).toEqual([]);
+  });
+
+  test('is not told each time that a later step ends', async () => {
+    const { server, retry, one } = await failedNow();
+    retry.metadata.annotations = { 'workflows.argoproj.io/node-name': 'nightly[2].report' };
+    one.items.push(retry);
+    one.end('next', 0, { ago: -65 });
+    server.put(retry);
+    await server.pass(300);
+    expect(server.told()).toEqual([]);
+  });
+
+  test('is told as that if none follows, and ends with a late one', async () => {
+    const { server, retry } = await failedNow();
+    await server.pass(120);
+    server.put(retry);
+    await server.pass(300);
+    expect(server.messages.flatMap(({ incidents }) => incidents)).toMatchObject([
+      { title: 'Pods failed' },
+      { ending: { description: 'The job is now Running.' } },
+    ]);
+  });
+
+  test('is told at once, and once, when Argo reports the failure', async () => {
+    const { server, one, pod } = await failedNow();
+    const [{ apiVersion, kind, name, uid }] = pod.metadata.ownerReferences;
+    const about = { apiVersion, kind, metadata: { name, uid, namespace: pod.metadata.namespace } };
+    const event = one.warning('WorkflowFailed', 'No more retries left', { ago: -68, about }).items.at(-1);
+    server.put(event);
+    await server.pass(20);
+    expect(server.messages.flatMap(({ incidents }) => incidents)).toMatchObject([{ title: 'Failed' }]);
+    server.remove(event);
+    await server.pass(300);
+    expect(server.told()).toEqual(['failed began']);
+  });
+});
+
 describe('a failure', () => {
   const deleting = (run) => run.with(({ job }) => (job.metadata.deletionTimestamp = at(NOW + 8)));
 

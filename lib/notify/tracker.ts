@@ -7,9 +7,18 @@ import type { BoardRow } from '@/lib/fleet/board/transitions';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { MAX_PODS } from '@/lib/fleet/samples/which-logs';
 import type { Verdict } from '@/lib/judge/judge';
-import { findingToTell, hasFailedUnasked, hasFinished, mostUrgentFirst, patienceFor } from '@/lib/judge/triage/needs-person';
+import {
+  findingToTell,
+  hasFailedPodsOnly,
+  hasFailedUnasked,
+  hasFinished,
+  mostUrgentFirst,
+  patienceFor,
+} from '@/lib/judge/triage/needs-person';
 import type { Ms } from '@/lib/model/objects/types';
-import { DAY, HOUR, iso, SECOND } from '@/lib/model/time';
+import { endsOf } from '@/lib/model/pods';
+import { DAY, HOUR, iso, latest, SECOND } from '@/lib/model/time';
+import { didFail } from '@/lib/model/workloads/shapes';
 import { MultiMap } from '@/lib/util/multi-map';
 import { Currency } from './currency';
 import { endOf, type End } from './ending';
@@ -28,6 +37,9 @@ const UNKNOWN: End = {
   how: 'unknown',
   description: 'Trainwatch has not seen it for a day, and does not know whether it has ended.',
 };
+
+/** A controller whose rules are not known may follow a failed pod with another. */
+const RETRY_WITHIN_MS = 120_000;
 
 export const TrackerState = z.object({ firstStartAt: z.number(), faults: z.array(Fault) });
 export type TrackerState = z.infer<typeof TrackerState>;
@@ -56,6 +68,12 @@ function lacksLateLogs({ diagnosis, reading, subject }: Verdict): boolean {
   if (diagnosis?.cause !== 'unknown' || !logs || logs.problem || logs.tails.length >= MAX_PODS) return false;
   const read = new Set(logs.tails.map(({ pod }) => pod.uid));
   return subject.pods.some(({ phase, uid }) => phase === 'Failed' && !read.has(uid));
+}
+
+/** A pod was created after the last one failed, so that failure did not stop the workload. */
+function wentOn({ subject: { pods, events } }: Verdict): boolean {
+  const lastFailedAt = latest(endsOf(pods.filter(didFail), events)) ?? Infinity;
+  return pods.some((pod) => !didFail(pod) && (pod.createdAt ?? 0) >= lastFailedAt);
 }
 
 export class Tracker {
@@ -104,7 +122,8 @@ export class Tracker {
     for (const { id, before, after } of transitions) {
       const row = after && this.fleet.rows.get(id);
       const finding = row && findingToTell(row.summary);
-      const present = row ? [...(hasFailedUnasked(row.summary) ? [undefined] : []), ...(finding ? [finding] : [])] : [];
+      const hasFailed = row && (hasFailedUnasked(row.summary) || hasFailedPodsOnly(row.summary));
+      const present = row ? [...(hasFailed ? [undefined] : []), ...(finding ? [finding] : [])] : [];
       const presentIds = row ? present.map((one) => this.idOf(row, one)) : [];
       for (const known of [...this.idsByRow.get(id)]) {
         if (this.open.has(known)) this.doubt(known, row);
@@ -158,10 +177,11 @@ export class Tracker {
     if (isOld || at < now - KEPT_MS) return;
     const ref = parseJobId(job.id);
     const verdict = ref && this.fleet.verdictOf(ref);
-    if (!verdict) return;
+    const mayRetry = !finding && hasFailedPodsOnly(job);
+    if (!verdict || (mayRetry && wentOn(verdict))) return;
     const fault = faultOf(row, verdict, finding, this.voice, now);
     fault.restsOn = fault.restsOn.filter((resource) => this.fleet.source.isListed(resource, job.namespace));
-    const waitMs = Math.max(patienceFor(job), lacksLateLogs(verdict) ? SECOND_READING_MS : 0);
+    const waitMs = Math.max(patienceFor(job), mayRetry ? RETRY_WITHIN_MS : 0, lacksLateLogs(verdict) ? SECOND_READING_MS : 0);
     this.waiting.set(id, { fault, since: this.waiting.get(id)?.since ?? now, waitMs, nodes: job.nodes ?? [] });
     this.idsByRow.add(job.id, id);
   }

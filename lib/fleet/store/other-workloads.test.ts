@@ -75,7 +75,8 @@ describe('the top of the owner chain', () => {
     ['po', 'pods'],
     ['FineTune.training.example.com', 'finetunes.training.example.com'],
     ['policies.v1.rl.example.com', 'policies.rl.example.com'],
-    ['tfjb', undefined],
+    ['FineTune', 'finetune'],
+    ['fine tune', undefined],
   ])('is called %s on a command line', (typed, resource) => {
     expect(CATALOG.kindByAnyName(typed)?.resource ?? otherResourceNamed(typed)).toBe(resource);
   });
@@ -133,6 +134,54 @@ describe('a row', () => {
     expect(stateOf(scene(GROUP).end('sft').drop('Pod', 'sft-1'))).toBe('Unknown');
     expect(stateOf(scene(GROUP).end('sft', 1))).toBe('Unknown');
     expect(stateOf(scene(GROUP).end('sft', 1).patch('Pod', 'sft-2', unretriable))).toBe('Failed');
+  });
+
+  test("of a Workflow takes only a later pod of the same step for a failed one's retry", () => {
+    const phaseAfter = (node) =>
+      scene(WORKFLOW)
+        .end('1162290417')
+        .patch('Pod', '1162290417', node ? { metadata: { annotations: { 'workflows.argoproj.io/node-name': node } } } : {})
+        .detail().phase;
+    expect([undefined, 'nightly[2].report', 'nightly[1].train(1:large)'].map(phaseAfter)).toEqual([
+      'Pods succeeded',
+      'Pods failed',
+      'Pods failed',
+    ]);
+  });
+
+  test("of a Workflow has the result in Argo's last Event, unless a pod came later", () => {
+    const after = (...events) => {
+      const one = scene('other-workflow-last-step-failed');
+      const { namespace, ownerReferences } = one.all('Pod')[0].metadata;
+      const [{ apiVersion, kind, name, uid }] = ownerReferences;
+      const about = { apiVersion, kind, metadata: { name, namespace, uid } };
+      for (const [reason, ago] of events) one.event(reason, 'Told.', { ago, about });
+      return one.detail();
+    };
+    const { stateSince } = after();
+    expect(after(['WorkflowFailed', 5])).toMatchObject({
+      state: 'Failed',
+      stateSince,
+      diagnosis: { cause: after().diagnosis.cause },
+    });
+    expect(after(['WorkflowSucceeded', 5]).state).toBe('Succeeded');
+    expect(after(['WorkflowFailed', 5], ['WorkflowRunning', 2]).state).toBe('Unknown');
+    expect(after(['WorkflowFailed', 1e6]).state).toBe('Unknown');
+  });
+
+  test('of a SkyPilot cluster shows a worker that has failed beside its head', () => {
+    expect(scene('other-skypilot-running').end('worker', 137, { reason: 'OOMKilled' }).codes()).toEqual(['replica-lost']);
+  });
+
+  test('of a LeaderWorkerSet has no finding for workers that were created once the leader was ready', () => {
+    const one = scene(LWS).drop('Pod', 'serve-1');
+    expect(one.patch('Pod', 'serve-0-1', { metadata: { creationTimestamp: one.ago(120) } }).codes()).toEqual([]);
+    expect(one.restarts('serve-0-1', 1, 120).codes()).toEqual(['replica-out-of-step']);
+  });
+
+  test("is not given to the GPU Operator's test pods", () => {
+    const ownerReferences = ownedBy('nvidia.com/v1', 'ClusterPolicy', 'cluster-policy');
+    expect(idsOf(scene(POD).patch('Pod', '', { metadata: { ownerReferences } }))).toEqual([]);
   });
 
   test('of a gated pod waits in its queue, also where Workloads cannot be read', () => {

@@ -108,7 +108,8 @@ const replicaOutOfStep: Rule = ({ model, live, subject }) => {
   );
   if (firstStart === undefined) return undefined;
   const late = mapDefined(trainers, ({ pod: one, replica, container }) => {
-    const at = latest([one.createdAt, container && pod.restartedAt(container)]);
+    // A LeaderWorkerSet may create its workers only once the leader is ready, and replaces a group as a whole.
+    const at = latest([subject.kind.recreatedBy ? undefined : one.createdAt, container && pod.restartedAt(container)]);
     const isExempt = replica.startsFreely || replica.restartsWithGroup || replica.role === 'launcher';
     return !isExempt && at !== undefined && at - firstStart >= OUT_OF_STEP ? { pod: one, at } : undefined;
   });

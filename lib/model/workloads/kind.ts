@@ -61,8 +61,9 @@ export function otherKindAt(resource: string): JobKind | undefined {
   );
 }
 
-/** For `KIND.GROUP` or `PLURAL.GROUP` on a command line. */
+/** For `KIND.GROUP` or `PLURAL.GROUP` on a command line. A word with no group stays as it is, since only the rows can tell its group. */
 export function otherResourceNamed(typed: string): string | undefined {
+  if (/^[a-z][a-z0-9]{0,62}$/i.test(typed)) return typed.toLowerCase();
   const { plural: name, group } = splitResource(typed.toLowerCase());
   const resource = `${/[^s]s$/.test(name) ? name : pluralOf(name)}.${group.replace(/^v\d\w*\./, '')}`;
   return CUSTOM_RESOURCE.test(resource) ? resource : undefined;

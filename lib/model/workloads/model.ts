@@ -2,33 +2,60 @@
 import type { JobState } from '@/lib/api/jobs';
 import { groupBy } from '@/lib/util/collections';
 import type { Family, JobKind, JobModel, Replica } from '../job';
-import type { Ms, Pod } from '../objects/types';
+import type { ClusterEvent, Ms, Pod } from '../objects/types';
 import { endOf, endsOf, hasEnded, hasFailed, hasNotEnded, isActive, isPending } from '../pods';
-import { earliest, latest } from '../time';
+import { earliest, iso, latest } from '../time';
 import { didFail, didSucceed, type Shape } from './shapes';
 
 export const noActionFor = ({ label }: Pick<JobKind, 'label'>): string =>
   `Trainwatch knows this ${label} only by its pods, and not its rules. So it finds no disagreement, and has no action.`;
 
 /** Failed pods that a later one may be the retry of. */
-function supersededIn(pods: Pod[], { sizeOf }: Shape, size = sizeOf?.(pods)): Pod[] {
+function supersededIn(pods: Pod[], { sizeOf, taskOf = () => '' }: Shape, size = sizeOf?.(pods)): Pod[] {
   const failed = pods.filter(hasFailed);
   if (size !== undefined) return pods.length - failed.length >= size ? failed : [];
-  const lastMadeAt = latest(pods.map(({ createdAt }) => createdAt)) ?? 0;
-  return failed.filter((pod) => (pod.createdAt ?? Infinity) < lastMadeAt && (endOf(pod, []) ?? Infinity) <= lastMadeAt);
+  if (failed.length === 0) return [];
+  return [...groupBy(pods, taskOf).values()].flatMap((tries) => {
+    const lastMadeAt = latest(tries.map(({ createdAt }) => createdAt)) ?? 0;
+    const isEarlier = (pod: Pod): boolean =>
+      (pod.createdAt ?? Infinity) < lastMadeAt && (endOf(pod, []) ?? Infinity) <= lastMadeAt;
+    return tries.filter(hasFailed).filter(isEarlier);
+  });
 }
 
-type Standing = Pick<JobModel, 'phase' | 'isDormant'> & { state: JobState; stateSince: Ms | undefined };
+/** Its controller's last word on the result, unless a pod was created since. */
+function reportOn({ events, job, pods }: Family, { resultIn }: Shape): ClusterEvent | undefined {
+  const report = resultIn && events.findLast((event) => event.about.uid === job.uid && resultIn(event));
+  return report && pods.every(({ createdAt = 0 }) => createdAt <= (report.lastAt ?? 0)) ? report : undefined;
+}
 
-function standingOf(current: Pod[], { events, job }: Family, { ending }: Shape): Standing {
+type Standing = Pick<JobModel, 'phase' | 'isDormant'> & {
+  conditions?: JobModel['conditions'];
+  state: JobState;
+  stateSince: Ms | undefined;
+};
+
+function standingOf(current: Pod[], family: Family, shape: Shape): Standing {
+  const { events, job } = family;
   const unended = current.filter(hasNotEnded);
   if (unended.length > 0 && unended.every(isPending))
     return { state: 'Pending', stateSince: earliest(unended.map(({ createdAt }) => createdAt)) };
   if (unended.length > 0)
     return { state: 'Running', stateSince: earliest(unended.map(({ startedAt }) => startedAt)) ?? job.createdAt };
   const stateSince = latest(endsOf(current, events));
-  const state = ending?.of(current);
+  const state = shape.ending?.of(current);
   if (state) return { state, stateSince };
+  const report = reportOn(family, shape);
+  const told = report && shape.resultIn?.(report);
+  if (report && told && told !== 'Running') {
+    const { reason, message, lastAt } = report;
+    return {
+      state: told,
+      // A failed pod dates the failure with or without the Event, so that it is told once.
+      stateSince: told === 'Failed' && current.some(didFail) ? stateSince : lastAt,
+      conditions: [{ type: told, status: 'True', reason, message, since: iso(lastAt) }],
+    };
+  }
   const phase = current.some(didFail) ? 'Pods failed' : current.every(didSucceed) ? 'Pods succeeded' : 'Pods stopped';
   return { state: 'Unknown', phase, stateSince, isDormant: true };
 }
@@ -60,20 +87,19 @@ export function readByPods(family: Family, kind: JobKind, shape: Shape): JobMode
   const rule =
     shape.ending?.rule ??
     (shape.staysUp ? 'It never finishes: it runs until it is deleted.' : `Only ${kind.operator} knows. Its pods do not show it.`);
-  const isShort = shape.sizeOf && current.filter((pod) => !hasFailed(pod)).length < shape.sizeOf(current);
   return {
     operator: kind.operator,
+    conditions: [],
     ...standing,
     note: standing.isDormant && `Its pods have ended. Only ${kind.operator} knows whether it has finished.`,
     hasStatus: true,
-    conditions: [],
     replicas: replicasOf(current, kind, shape),
     superseded: [...superseded],
     indexOf: (pod) => shape.indexOf?.(pod),
     deciders: shape.ending ? current : [],
     successRule: rule,
     failureRule: rule,
-    lostPods: isShort && current.some(isActive) ? current.filter(didFail) : undefined,
+    lostPods: shape.keepsFailedPods && current.some(isActive) ? current.filter(didFail) : undefined,
     policy: [
       { topic: 'Ends', text: rule },
       { topic: 'Pods shown', text: 'A pod that asks for no accelerator may be left out.' },

@@ -1,7 +1,7 @@
 // The little that is known of each workload that is no job kind: what its pods are to each other, and what their end means.
 import type { JobKind, Role } from '../job';
 import { LABELS as RAY, replicaTypeOf as rayTypeOf } from '../kinds/ray/job';
-import type { Pod } from '../objects/types';
+import type { ClusterEvent, Pod } from '../objects/types';
 import { hasFailed, hasSucceeded, indexInName, toIndex, wasStopped } from '../pods';
 import { BARE_POD, KUEUE_POD_GROUP, LEADER_WORKER_SET, SKYPILOT } from './top';
 
@@ -18,7 +18,13 @@ export interface Shape extends Pick<JobKind, 'staysUp' | 'recreatedBy'> {
   isGang?(pods: readonly Pod[]): boolean;
   /** Where the pods are all that there is of it. It is asked once they have all ended. */
   ending?: { rule: string; of(pods: readonly Pod[]): 'Succeeded' | 'Failed' | undefined };
-  /** Where nothing replaces a pod that has failed: how many it must have. */
+  /** The result that an Event about it reports. `Running` takes an earlier one back. */
+  resultIn?(event: ClusterEvent): 'Succeeded' | 'Failed' | 'Running' | undefined;
+  /** What a pod and its retry have in common. Without it, any later pod may be the retry. */
+  taskOf?(pod: Pod): string;
+  /** Nothing replaces one pod that has failed while the others run. */
+  keepsFailedPods?: true;
+  /** How many pods it must have. */
   sizeOf?(pods: readonly Pod[]): number;
 }
 
@@ -48,6 +54,12 @@ function stepOf({ labels }: Pod): string {
   return /\.([\w-]{1,128})$/.exec(path)?.[1] ?? 'step';
 }
 
+const ARGO_RESULTS = new Map<string, 'Succeeded' | 'Failed' | 'Running'>([
+  ['WorkflowRunning', 'Running'],
+  ['WorkflowSucceeded', 'Succeeded'],
+  ['WorkflowFailed', 'Failed'],
+]);
+
 export const RAY_CLUSTER = { apiVersion: 'ray.io/v1', kind: 'RayCluster' };
 
 export const SHAPES: readonly Shape[] = [
@@ -70,6 +82,7 @@ export const SHAPES: readonly Shape[] = [
     operator: 'Kueue',
     indexOf: indexInName,
     isGang: () => true,
+    keepsFailedPods: true,
     sizeOf: groupSizeOf,
     ending: {
       rule: 'It succeeds when all its pods have. After a failure Kueue waits for a new pod, unless one is marked as not retriable.',
@@ -86,6 +99,8 @@ export const SHAPES: readonly Shape[] = [
     shortNames: ['wf'],
     operator: 'Argo',
     typeOf: stepOf,
+    taskOf: ({ labels }) => (labels[ARGO_NODE] ?? '').replace(/\(\d+\)/g, ''),
+    resultIn: ({ reason }) => ARGO_RESULTS.get(reason),
   },
   {
     ...SKYPILOT,
@@ -95,6 +110,7 @@ export const SHAPES: readonly Shape[] = [
     typeOf: (pod) => (isSkyPilotHead(pod) ? 'head' : 'worker'),
     roleOf: (pod) => (isSkyPilotHead(pod) ? 'leader' : 'worker'),
     isGang: () => true,
+    keepsFailedPods: true,
   },
   {
     ...LEADER_WORKER_SET,

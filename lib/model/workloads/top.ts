@@ -46,7 +46,8 @@ const ABOVE_REPLICA_SET = [
 
 /** What these control runs until it is stopped. A mirror pod's owner is its Node. */
 const SERVICE_GROUPS = /^([^.]*|apps\.kruise\.io|kubevirt\.io|serving\..*)$/;
-const SERVICE_KINDS = new Set(['Notebook', 'RayService', 'InferenceService']);
+/** A ClusterPolicy is NVIDIA's GPU Operator, which tests each node with a pod. */
+const SERVICE_KINDS = new Set(['Notebook', 'RayService', 'InferenceService', 'ClusterPolicy']);
 
 export const TOP_LABELS = [
   ...[...NAMED_SERVICES, ...ABOVE_REPLICA_SET].map(({ label }) => label),
