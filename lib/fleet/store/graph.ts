@@ -323,7 +323,7 @@ export class Graph {
   private otherAt(key: Key): Subject[] {
     const pods = [...this.others.podsAt(key)].filter((pod) => !this.homeOf(pod));
     const members = this.gather([...pods, ...this.others.queueEntriesOf(pods)]);
-    const job = this.others.outlineAt(key, members.pods);
+    const job = this.others.outlineAt(key, members.pods, (pod) => pod.gpus > 0 || this.hardware.hasClaimOf(pod));
     if (!job) return [];
     const events = eventsOfTop(job, pods, [...this.eventsAbout.get(key)].sort(byTime));
     const { namespace, name } = job;

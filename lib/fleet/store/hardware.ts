@@ -45,6 +45,11 @@ export class Hardware {
     return node !== undefined && this.shortagesOn(node).length > 0;
   }
 
+  /** Only claims that hold or ask for accelerators are kept. */
+  hasClaimOf({ namespace, claimNames = [] }: Pod): boolean {
+    return claimNames.some((name) => this.claims.get(claimKey(namespace, name)).size > 0);
+  }
+
   /** The pod, with the accelerators of its claims counted in. */
   withClaims(pod: Pod): Pod {
     if (!pod.claimNames) return pod;

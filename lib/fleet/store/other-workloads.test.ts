@@ -184,6 +184,22 @@ describe('a row', () => {
     expect(idsOf(scene(POD).patch('Pod', '', { metadata: { ownerReferences } }))).toEqual([]);
   });
 
+  test.each([
+    [{ exactly: { deviceClassName: 'gpu.nvidia.com' } }, ['research/pods/probe']],
+    [{ deviceClassName: 'gpu.nvidia.com' }, ['research/pods/probe']],
+    [{ firstAvailable: [{ deviceClassName: 'gpu.nvidia.com' }] }, ['research/pods/probe']],
+    [{ exactly: { deviceClassName: 'gpu.nvidia.com', adminAccess: true } }, []],
+    [{ exactly: { deviceClassName: 'nic.example.com' } }, []],
+  ])('is given by a claim for %j that is not allocated: %j', (request, ids) => {
+    const one = scene(POD).patch('Pod', '', { spec: { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] } });
+    for (const container of one.job.spec.containers) delete container.resources;
+    const live = boardOn(one);
+    const metadata = { namespace: 'research', name: 'gpu', uid: 'claim' };
+    live.put({ apiVersion: 'resource.k8s.io/v1', kind: 'ResourceClaim', metadata, spec: { devices: { requests: [request] } } });
+    live.after(0);
+    expect([...live.board.rows.keys()]).toEqual(ids);
+  });
+
   test('of a gated pod waits in its queue, also where Workloads cannot be read', () => {
     expect(scene('other-pod-group-queued').drop('Workload').codes()).toEqual(['waiting-in-queue']);
   });

@@ -127,9 +127,9 @@ export class OtherWorkloads {
   }
 
   /** Undefined until one of its pods is known to ask for an accelerator. `pods` have their claims counted in. */
-  outlineAt(key: string, pods: readonly Pod[]): KubeObject | undefined {
+  outlineAt(key: string, pods: readonly Pod[], asks: (pod: Pod) => boolean): KubeObject | undefined {
     const known = this.births.get(key);
-    if (!known && !pods.some(({ gpus, labels }) => gpus > 0 || labels[RECORDED_TOP])) return undefined;
+    if (!known && !pods.some((pod) => asks(pod) || pod.labels[RECORDED_TOP])) return undefined;
     const byAge = pods.toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
     const tops = byAge.map((pod) => this.shownTopOf(pod));
     const top = tops.findLast(({ uid }) => uid) ?? tops[0];

@@ -5,6 +5,7 @@ import { readEntry } from '@/lib/model/capacity/read-entry';
 import type { Catalog } from '@/lib/model/catalog';
 import { acceleratorsOf } from '@/lib/model/objects/accelerators';
 import { fields, list, text, textOrEmpty } from '@/lib/model/objects/loose';
+import { asksForAcceleratorClass } from '@/lib/model/objects/resource-claims';
 import { EVENTS, LEDGER_TYPES, PODS } from '@/lib/model/objects/resources';
 import { reference, trim, uidOf, type TrimRules } from '@/lib/model/objects/trim';
 import type { KubeObject, Pod, ResourceType, Trimmed } from '@/lib/model/objects/types';
@@ -112,7 +113,7 @@ export class Store {
     if (isForOther) item.profile = profileOf(raw, this.rules);
     if (!this.graph.get(item.uid)) this.lastAdmitted.set(type.resource, sharing(this.lastAdmitted.get(type.resource), item));
     if (item.is === 'event' || item.is === 'node' || item.is === 'queue') return item;
-    if (item.is === 'claim') return item.gpus > 0 ? item : undefined;
+    if (item.is === 'claim') return item.gpus > 0 || asksForAcceleratorClass(raw, this.rules.accelerators) ? item : undefined;
     const isPartOfJob = ownerResource && catalog.kindOf(ownerResource) && catalog.isPartOf(ownerResource, item.resource);
     if (isPartOfJob || isWrapped || catalog.claimOf(item)) return item;
     if (item.is === 'pod') return isForOther || mayHoldAccelerators(item) ? item : undefined;

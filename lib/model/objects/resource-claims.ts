@@ -36,3 +36,11 @@ export function acceleratorsAllocatedTo(claim: Fields, drivers: RegExp): number 
     .map(({ driver, pool, device }) => [driver, pool, device].join('/'));
   return new Set(devices).size;
 }
+
+/** A claim that waits for devices, or has given them back. A driver's DeviceClass usually has the driver's name. */
+export function asksForAcceleratorClass(claim: Fields, drivers: RegExp): boolean {
+  if (fields(claim.status).allocation) return false;
+  return list(fields(fields(claim.spec).devices).requests)
+    .flatMap((request) => [request, fields(request.exactly), ...list(request.firstAvailable)])
+    .some(({ deviceClassName, adminAccess }) => drivers.test(text(deviceClassName) ?? '') && adminAccess !== true);
+}
