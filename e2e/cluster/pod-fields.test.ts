@@ -35,6 +35,7 @@ const unusual = () =>
         schedulerName: 'volcano',
         priority: 2_000_000_000,
         priorityClassName: 'system-cluster-critical',
+        resources: { requests: { cpu: '96' } },
         nodeSelector: { model: 'h100' },
         affinity: {
           nodeAffinity: { [REQUIRED]: { nodeSelectorTerms: [term] } },
@@ -80,6 +81,7 @@ test('a pod that is listed as protobuf is trimmed to just what its JSON is, acro
         schedulerName: 'volcano',
         schedulingGates: ['kueue.x-k8s.io/topology'],
         hasShmVolume: true,
+        requests: expect.objectContaining({ cpu: 96 }),
         claimNames: ['made', 'shared'],
       }),
     );

@@ -81,7 +81,7 @@ export interface QueueQuota {
   /** The most that it may use, with borrowing. */
   limit?: number;
   used: number;
-  /** The part of `used` above `nominal`. */
+  /** The part of `used` above `nominal`. A ClusterQueue with no cohort borrows nothing. */
   borrowed: number;
 }
 
@@ -91,7 +91,7 @@ export interface Waiter extends Named {
   priority?: number;
   priorityClass?: string;
   since?: Time;
-  /** Why it is not in line: `Deactivated`, `Waits to be queued again`. These come last. */
+  /** Why it is not in line: `Deactivated`, `Waits to be queued again`. These come last, but those that Volcano has admitted come first. */
   notInLine?: string;
   blockedByWaste?: BlockedByWaste;
 }

@@ -5,16 +5,13 @@ import { IDLE_USE } from '@/lib/judge/diagnosis/gpu-use';
 import { wastedPodsOf } from '@/lib/judge/views/summary';
 import type { Holding, Party } from '@/lib/model/capacity/holding';
 import type { Pod } from '@/lib/model/objects/types';
-import { isNotTerminating, isRunning, occupiesNode } from '@/lib/model/pods';
+import { isNotTerminating, isRunning, nodeLossOf, occupiesNode } from '@/lib/model/pods';
 import { IDLE_FOR } from '@/lib/model/samples';
 import { idOf } from '@/lib/model/subject';
 import type { BoardRow } from '../board/transitions';
 import { keyOf } from '../store/graph';
 import type { Parties } from './parties';
 import type { Surveyed } from './surveyed';
-
-/** They serve models as often as they train them. */
-const MAY_SERVE = ['LeaderWorkerSet', 'RayCluster'];
 
 const wastedIn = new WeakMap<BoardRow, ReadonlySet<string>>();
 
@@ -31,8 +28,9 @@ function wasteTestFor(fleet: Surveyed, row: BoardRow): (pod: Pod) => boolean {
 const isAtWork = (pod: Pod): boolean =>
   isRunning(pod) && isNotTerminating(pod) && !pod.containers.some(({ init, state }) => !init && state === 'waiting');
 
-function useIn({ state, error, kind, progress, deletionAt }: JobSummary, pod: Pod): Holding['use'] {
-  if (error || (MAY_SERVE.includes(kind) && !progress)) return 'others';
+function useIn({ state, error, knownByPods, progress, deletionAt }: JobSummary, pod: Pod): Holding['use'] {
+  // A workload of no job kind may as well serve a model, or be somebody's shell.
+  if (error || (knownByPods && !progress) || nodeLossOf(pod)) return 'others';
   if (!isAtWork(pod) || deletionAt) return 'startingOrStopping';
   // A job that is over may keep pods on purpose, or for a moment.
   if (state === 'Succeeded' || state === 'Failed' || state === 'Deleted' || state === 'Unknown') return 'others';
@@ -51,11 +49,11 @@ export function holdingsIn(fleet: Surveyed, parties: Parties): Holding[] {
   /** Of pods and of claims, which pods can share. */
   const seen = new Set<string>();
   const add = (pod: Pod, party: Party, use: Holding['use']): void => {
-    const { node = '', gpuResource, draResource, claimed = [] } = pod;
+    const { node = '', gpuResource, draResource, requests, claimed = [] } = pod;
     const isIdle = use === 'others' ? isAtRest(fleet, pod) : undefined;
     // No spread here: it is many times slower, and this runs for every pod.
     const hold = (gpus: number, resource?: string, isFromNode = false): unknown =>
-      gpus > 0 && holdings.push({ party, use, node, resource, isFromNode, gpus, isIdle });
+      gpus > 0 && holdings.push({ party, use, node, resource, isFromNode, gpus, requests, isIdle });
     hold(
       claimed.reduce((own, claim) => own - claim.gpus, pod.gpus),
       gpuResource ?? draResource,

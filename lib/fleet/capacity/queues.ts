@@ -1,7 +1,7 @@
 // Sorts Workloads and PodGroups into their queues.
 import type { LocalQueue, QueueSystem, QuotaQueue, Ticket } from '@/lib/model/capacity/entries';
 import { lineOf, type Line } from '@/lib/model/capacity/line';
-import { LOCAL_QUEUES, WORKLOADS } from '@/lib/model/objects/resources';
+import { LOCAL_QUEUES, PRIORITY_CLASSES, WORKLOADS } from '@/lib/model/objects/resources';
 import { distinct } from '@/lib/util/collections';
 import { seesAll, type Surveyed } from './surveyed';
 import type { Question, Visibility } from './visibility';
@@ -69,8 +69,10 @@ export function queuesIn(fleet: Surveyed, visibility: Visibility | undefined): Q
   for (const queue of ledger.all('quotas')) membersOf(queue.system, queue.name).queue = queue;
   const locals = new Map<string, LocalQueue>(ledger.all('localQueue').map((one) => [localKeyOf(one.namespace, one.name), one]));
   const classes = ledger.all('priorityClass');
+  const byDefault =
+    classes.find(({ isDefault }) => isDefault)?.value ?? (seesAll(fleet, PRIORITY_CLASSES.resource) ? 0 : undefined);
   const priorityOf = ({ priorityClass }: Ticket): number | undefined =>
-    (classes.find(({ name }) => name === priorityClass) ?? classes.find(({ isDefault }) => isDefault))?.value;
+    classes.find(({ name }) => name === priorityClass)?.value ?? byDefault;
   const unsorted: Ticket[] = [];
   for (const ticket of ledger.all('ticket')) {
     const { system, queueName, admission } = ticket;

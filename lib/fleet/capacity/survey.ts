@@ -21,7 +21,7 @@ export class Survey {
   readonly queues: Queues;
   readonly partyOf: (ticket: Ticket) => Party;
   private readonly parties: Parties;
-  private readonly known: { holdings?: Holding[]; gpus?: GpuCount; blocked?: Map<Party, Block> } = {};
+  private readonly known: { holdings?: Holding[]; gpus?: GpuCount; seekers?: Seeker[]; blocked?: Map<Party, Block> } = {};
 
   constructor(
     readonly fleet: Surveyed,
@@ -39,6 +39,10 @@ export class Survey {
 
   get gpus(): GpuCount {
     return (this.known.gpus ??= this.countGpus());
+  }
+
+  get seekers(): Seeker[] {
+    return (this.known.seekers ??= this.findSeekers());
   }
 
   /** Those that wasted GPUs keep waiting. */
@@ -64,6 +68,10 @@ export class Survey {
   }
 
   private blockedOnNodes(): Map<Party, Block> {
+    return this.seekers.length > 0 ? blockedOnNodes(this.seekers, this.gpus.rooms) : new Map();
+  }
+
+  private findSeekers(): Seeker[] {
     const { graph, ledger } = this.fleet.store;
     const seekers = new Map<Party, Seeker>();
     for (const wish of ledger.all('wish')) {
@@ -74,7 +82,7 @@ export class Survey {
       seekers.set(party, seeker);
       seeker.pods.push({ pod, wish });
     }
-    return seekers.size > 0 ? blockedOnNodes([...seekers.values()], this.gpus.rooms) : new Map();
+    return [...seekers.values()];
   }
 
   /** Quota comes back only with the whole job, so a job that is partly at work does not count. */

@@ -68,6 +68,8 @@ export interface Ticket extends Identified {
   /** Kueue's order depends on the reason. `reclaim`: preempted by a queue that was itself borrowing. */
   evictedFor?: 'podsNotReady' | 'check' | 'reclaim';
   boost?: number;
+  /** Its Kueue takes those of one priority and one second in any order. */
+  hasNoTieBreak?: boolean;
 }
 
 export interface Quota {

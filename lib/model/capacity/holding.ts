@@ -1,5 +1,6 @@
 // Who holds GPUs or waits for them.
 import type { Named } from '@/lib/api/capacity';
+import type { Amounts } from './entries';
 
 /** A job or another workload. One survey has one object for each. */
 export interface Party extends Omit<Named, 'gpus'> {
@@ -18,6 +19,8 @@ export interface Holding {
   /** It comes out of the node's allocatable, in the node's own unit. */
   isFromNode: boolean;
   gpus: number;
+  /** Its pod's, of every resource. */
+  requests?: Amounts;
   /** Undefined where Prometheus does not say. */
   isIdle?: boolean;
 }

@@ -39,13 +39,14 @@ function queuedAt({ createdAt, evictedAt = createdAt, evictedFor }: Ticket, sett
   return evictedFor === 'check' || (evictedFor === 'podsNotReady' && !settings.requeuesByCreation) ? evictedAt : createdAt;
 }
 
+const priorityOf = ({ priority = 0, boost = 0 }: Ticket, { boosts }: Settings): number => priority + (boosts ? boost : 0);
+
+const compare = (a: Ticket, b: Ticket, settings: Settings): number =>
+  priorityOf(b, settings) - priorityOf(a, settings) || queuedAt(a, settings) - queuedAt(b, settings);
+
 /** Volcano's default order is the same. */
-function inOrder(tickets: readonly Ticket[], settings: Settings): Ticket[] {
-  const priorityOf = ({ priority = 0, boost = 0 }: Ticket): number => priority + (settings.boosts ? boost : 0);
-  return tickets.toSorted(
-    (a, b) => priorityOf(b) - priorityOf(a) || queuedAt(a, settings) - queuedAt(b, settings) || (a.uid < b.uid ? -1 : 1),
-  );
-}
+export const inOrder = (tickets: readonly Ticket[], settings = DEFAULTS): Ticket[] =>
+  tickets.toSorted((a, b) => compare(a, b, settings) || (a.uid < b.uid ? -1 : 1));
 
 /** All settings that could order these in another way. */
 function otherSettingsFor(tickets: readonly Ticket[]): Settings[] {
@@ -60,21 +61,22 @@ function otherSettingsFor(tickets: readonly Ticket[]): Settings[] {
 const plus = (gpus: number | undefined, ticket: Ticket): number | undefined =>
   gpus === undefined || (ticket.hasClaims && ticket.gpus === 0) ? undefined : gpus + ticket.gpus;
 
-function numbered(ordered: readonly Ticket[]): Standing[] {
+function numbered(tickets: readonly Ticket[], settings: Settings): Standing[] {
   let gpusAhead: number | undefined = 0;
-  return ordered.map((ticket, index) => {
+  return inOrder(tickets, settings).map((ticket, index, ordered) => {
     const standing = { ticket, position: index + 1, gpusAhead };
     gpusAhead = plus(gpusAhead, ticket);
-    return standing;
+    const tiesWith = (other?: Ticket): boolean => other !== undefined && compare(ticket, other, settings) === 0;
+    return ticket.hasNoTieBreak && (tiesWith(ordered[index - 1]) || tiesWith(ordered[index + 1])) ? { ticket } : standing;
   });
 }
 
 /** A place holds only if it is the same under every setting. */
 function byRules(tickets: readonly Ticket[]): Standing[] {
-  const others = otherSettingsFor(tickets).map((settings) => numbered(inOrder(tickets, settings)));
-  return numbered(inOrder(tickets, DEFAULTS)).map((standing, index) => {
+  const others = otherSettingsFor(tickets).map((settings) => numbered(tickets, settings));
+  return numbered(tickets, DEFAULTS).map((standing, index) => {
     const { ticket, position, gpusAhead } = standing;
-    if (others.some((other) => other[index]?.ticket !== ticket)) return { ticket };
+    if (others.some((other) => other[index]?.ticket !== ticket || !other[index].position)) return { ticket };
     return others.every((other) => other[index]?.gpusAhead === gpusAhead) ? standing : { ticket, position };
   });
 }
@@ -96,23 +98,23 @@ function byVisibility(tickets: readonly Ticket[], pending: Pending, { isListedIn
     standings.push({ ticket, position: ahead + 1, gpusAhead: ahead === standings.length ? gpus : undefined });
     gpus = plus(gpus, ticket);
   }
-  return [...standings, ...inOrder([...untold.values()], DEFAULTS).map((ticket) => ({ ticket }))];
+  return [...standings, ...inOrder([...untold.values()]).map((ticket) => ({ ticket }))];
 }
 
 export function lineOf(queue: QuotaQueue | undefined, waiting: readonly Ticket[], evidence: Evidence): Line {
   const tickets = waiting.filter(({ aside }) => !aside);
-  const aside = inOrder(waiting, DEFAULTS).flatMap((ticket) => (ticket.aside ? { ticket, notInLine: ticket.aside.why } : []));
+  const aside = inOrder(waiting).flatMap((ticket) => (ticket.aside ? { ticket, notInLine: ticket.aside.why } : []));
   const line = (source: Line['source'], standings: Standing[]): Line => ({ source, standings: [...standings, ...aside] });
   const followsRules = queue?.isStrict && !queue.isByUsage && !queue.stopped && evidence.seesAll;
   const ruled = followsRules ? byRules(tickets) : undefined;
   if (ruled?.every(({ position }) => position)) return line('rules', ruled);
   if (evidence.pending && !queue?.stopped) return line('visibility', byVisibility(tickets, evidence.pending, evidence));
-  return line('expected', ruled ?? inOrder(tickets, DEFAULTS).map((ticket) => ({ ticket })));
+  return line('expected', ruled ?? inOrder(tickets).map((ticket) => ({ ticket })));
 }
 
 export function describeOrder(system: Ticket['system'], queue: QuotaQueue | undefined, { source }: Line): string {
   if (system === 'Volcano')
-    return "By priority and then by age, as in Volcano's default configuration. A later job that fits may start first.";
+    return "Those that it has admitted come first. Then by priority and by age, as in Volcano's default configuration. A later job that fits may start first.";
   const strategy = queue?.isStrict
     ? 'StrictFIFO: none is admitted before those ahead of it.'
     : 'BestEffortFIFO: a later job that fits may start first.';

@@ -2,9 +2,9 @@
 import { groupBy, sum } from '@/lib/util/collections';
 import { perObject } from '@/lib/util/per-object';
 import type { Pod } from '../objects/types';
-import { podCondition } from '../pods';
 import type { Wish } from './entries';
 import type { Room } from './gpu-count';
+import { podsSureToFit, refusalOf } from './headroom';
 import { merged, type Block, type Holding, type Party } from './holding';
 import { mayGoTo } from './placement';
 
@@ -24,23 +24,31 @@ interface Space {
   room: Room;
   spare: number;
   wasted: Holding[];
+  /** The waiting pods that have been put here. */
+  come: Pod[];
 }
 
-const INSUFFICIENT = /Insufficient ([\w./-]*\w)/g;
-const OTHER_OBSTACLE = /Too many pods|pod number exceeded|free ports|volume/i;
+/** Where one party's pods go, and whose waste has to go for them. */
+interface Plan {
+  taken: Map<Space, Pod[]>;
+  cleared: Set<Space>;
+}
+
+const gpusIn = (things: readonly { gpus: number }[]): number => sum(things.map(({ gpus }) => gpus));
 
 const rulesOf = perObject(({ tolerations, selector, terms }: Wish) => JSON.stringify([tolerations, selector, terms]));
 
-/** CPU and memory are not counted here, so the scheduler must say that no node lacks them. */
-function lacksOnlyGpus({ pods }: Seeker): boolean {
-  const said = pods.map(({ pod, wish }) => {
-    const message = podCondition(pod, 'PodScheduled')?.message ?? '';
-    const lacking = [...message.matchAll(INSUFFICIENT)].map(([, resource]) => resource);
-    const hasOtherNeed = wish.dependsOnPods || OTHER_OBSTACLE.test(message) || lacking.some((one) => one !== pod.gpuResource);
-    return hasOtherNeed ? 'other' : lacking.length > 0 ? 'gpus' : 'nothing';
-  });
-  return said.includes('gpus') && !said.includes('other');
+const shapeOf = ({ pod, wish }: Unplaced): string => `${pod.gpus} ${JSON.stringify(pod.requests)} ${rulesOf(wish)}`;
+
+/** The scheduler must say that room is short, and name nothing that room would not cure. */
+function lacksOnlyRoom(shapes: readonly Unplaced[][]): boolean {
+  const refusals = shapes.map((alike) => refusalOf(alike.map(({ pod }) => pod)));
+  const hasOtherNeed = refusals.some((one) => one.hasOtherObstacle) || shapes.flat().some(({ wish }) => wish.dependsOnPods);
+  return !hasOtherNeed && refusals.some((one) => one.lacksRoom);
 }
+
+/** A gang that is half placed wastes what it has, and needs to keep it. */
+const wasteBeside = (party: Party, { wasted }: Space): Holding[] => wasted.filter((holding) => holding.party !== party);
 
 class Floor {
   private readonly spaces: Space[];
@@ -52,41 +60,54 @@ class Floor {
   constructor(rooms: readonly Room[]) {
     this.spaces = rooms
       .filter(({ takesPods, isCertain }) => takesPods && isCertain)
-      .map((room) => ({ room, spare: room.spare, wasted: room.counted.filter(({ use }) => use === 'wasted') }))
+      .map((room) => ({ room, spare: room.spare, wasted: room.counted.filter(({ use }) => use === 'wasted'), come: [] }))
       .filter(({ spare, wasted }) => spare > 0 || wasted.length > 0);
     this.wasters = new Set(this.spaces.flatMap(({ wasted }) => wasted.map(({ party }) => party)));
   }
 
-  /** Places all of them or none. Gives the waste that had to go for it. */
-  place({ party, pods }: Seeker): Holding[] | undefined {
-    const shapes = [...groupBy(pods, ({ pod, wish }) => `${pod.gpus} ${pod.gpuResource} ${rulesOf(wish)}`)];
+  /** Places all of them or none. Gives the waste whose going is sure to be enough, and is needed. */
+  place({ party, pods }: Seeker): Holding[] {
+    const shapes = [...groupBy(pods, shapeOf)];
     const whole = shapes.map(([shape, alike]) => `${alike.length} ${shape}`).join();
-    if (this.tooLarge.has(whole)) return undefined;
-    // A gang that is half placed wastes what it has, and needs to keep it.
-    const othersIn = ({ wasted }: Space): Holding[] => wasted.filter((holding) => holding.party !== party);
-    const taken = new Map<Space, number>();
+    if (this.tooLarge.has(whole)) return [];
     const largestFirst = shapes.map(([, alike]) => alike).sort((a, b) => (b[0]?.pod.gpus ?? 0) - (a[0]?.pod.gpus ?? 0));
-    for (const alike of largestFirst) {
-      if (this.placeAlike(alike, taken, (space) => sum(othersIn(space).map(({ gpus }) => gpus)))) continue;
+    // For those behind it, it takes its GPUs whether or not it gets the rest.
+    const byGpus = this.plan(party, largestFirst, false);
+    if (!byGpus) {
       if (!this.wasters.has(party)) this.tooLarge.add(whole);
-      return undefined;
+      return [];
     }
-    for (const [space, gpus] of taken) space.spare -= gpus;
-    if (this.wasters.delete(party)) for (const space of this.spaces) space.wasted = othersIn(space);
-    return [...taken.keys()].flatMap(({ spare, wasted }) => (spare < 0 ? wasted : []));
+    const needsWaste = [...byGpus.taken].some(([{ spare }, own]) => gpusIn(own) > spare);
+    const sure = needsWaste && lacksOnlyRoom(largestFirst) ? this.plan(party, largestFirst, true) : undefined;
+    for (const [space, own] of (sure ?? byGpus).taken) {
+      space.spare -= gpusIn(own);
+      space.come.push(...own);
+    }
+    if (this.wasters.delete(party)) for (const space of this.spaces) space.wasted = wasteBeside(party, space);
+    return [...(sure?.cleared ?? [])].flatMap(({ wasted }) => wasted);
   }
 
-  private placeAlike(alike: readonly Unplaced[], taken: Map<Space, number>, wasteIn: (space: Space) => number): boolean {
+  private plan(party: Party, shapes: readonly Unplaced[][], mustBeSure: boolean): Plan | undefined {
+    const plan: Plan = { taken: new Map(), cleared: new Set() };
+    return shapes.every((alike) => this.placeAlike(party, alike, mustBeSure, plan)) ? plan : undefined;
+  }
+
+  private placeAlike(party: Party, alike: readonly Unplaced[], mustBeSure: boolean, { taken, cleared }: Plan): boolean {
     const [first] = alike;
     if (!first) return true;
-    const { gpus } = first.pod;
+    const { pod } = first;
+    const refusal = mustBeSure ? refusalOf(alike.map((one) => one.pod)) : undefined;
     let left = alike.length;
-    for (const extraIn of [() => 0, wasteIn])
+    for (const mayClear of [false, true])
       for (const space of this.spacesFor(first)) {
-        const before = taken.get(space) ?? 0;
-        const pods = Math.min(left, Math.floor((space.spare + extraIn(space) - before) / gpus));
-        if (pods > 0) taken.set(space, before + pods * gpus);
-        if (pods > 0 && (left -= pods) === 0) return true;
+        const [own, gone] = [taken.get(space) ?? [], mayClear ? wasteBeside(party, space) : []];
+        let pods = Math.min(left, Math.floor((space.spare + gpusIn(gone) - gpusIn(own)) / pod.gpus));
+        if (pods > 0 && refusal)
+          pods = Math.min(pods, podsSureToFit(pod, refusal, space.room.node.name, gone, [...space.come, ...own]));
+        if (pods <= 0) continue;
+        taken.set(space, [...own, ...Array<Pod>(pods).fill(pod)]);
+        if (mayClear) cleared.add(space);
+        if ((left -= pods) === 0) return true;
       }
     return false;
   }
@@ -112,8 +133,8 @@ export function blockedOnNodes(seekers: readonly Seeker[], rooms: readonly Room[
   ranked.sort((a, b) => b.priority - a.priority || a.since - b.since || (a.seeker.party.name < b.seeker.party.name ? -1 : 1));
   const blocked = new Map<Party, Block>();
   for (const { seeker } of ranked) {
-    const inItsWay = floor.place(seeker) ?? [];
-    if (inItsWay.length > 0 && lacksOnlyGpus(seeker)) blocked.set(seeker.party, { lacks: 'nodes', wasters: merged(inItsWay) });
+    const inItsWay = floor.place(seeker);
+    if (inItsWay.length > 0) blocked.set(seeker.party, { lacks: 'nodes', wasters: merged(inItsWay) });
   }
   return blocked;
 }

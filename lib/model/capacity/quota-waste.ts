@@ -1,5 +1,6 @@
 // Who would get their quota, if the jobs that waste all their GPUs gave theirs back.
 import { sum } from '@/lib/util/collections';
+import { quantity } from '../objects/quantity';
 import { outlookOf } from '../queues/kueue-advice';
 import type { Quota, QuotaQueue, Ticket, Usage } from './entries';
 import { merged, type Block, type Share } from './holding';
@@ -31,7 +32,11 @@ const SLACK = 1e-6;
 const keyOf = ({ flavor, resource }: Omit<Usage, 'amount'>): string => `${flavor} ${resource}`;
 
 const shortagesOf = ({ refusal = '' }: Ticket): Usage[] =>
-  [...refusal.matchAll(SHORTAGE)].map(([, resource = '', flavor = '', amount]) => ({ flavor, resource, amount: Number(amount) }));
+  [...refusal.matchAll(SHORTAGE)].map(([, resource = '', flavor = '', amount]) => ({
+    flavor,
+    resource,
+    amount: quantity(amount),
+  }));
 
 /** What a queue has left, as its use changes. */
 class Balance {

@@ -1,11 +1,9 @@
 // Kueue's objects, in v1beta1 or v1beta2.
-import { acceleratorsOf, amountsAskedBy } from '../objects/accelerators';
+import { acceleratorsOf, allAskedBy } from '../objects/accelerators';
 import { count, fields, list, text, textOrEmpty, time, type Fields } from '../objects/loose';
 import { quantity } from '../objects/quantity';
 import { reference } from '../objects/trim';
 import type { Identified, LocalQueue, Quota, QuotaQueue, Ticket, Usage } from './entries';
-
-const ANY_RESOURCE = /./;
 
 const conditionIn = (status: Fields, type: string, is: 'True' | 'False'): Fields | undefined =>
   list(status.conditions).find((condition) => condition.type === type && condition.status === is);
@@ -23,7 +21,7 @@ function asksOf(spec: Fields, status: Fields, accelerators: RegExp): Pick<Ticket
     const podSpec = fields(fields(set.template).spec);
     const done = list(status.reclaimablePods).find(({ name }) => name === set.name);
     const pods = Math.max(0, (count(set.count) ?? 1) - (count(done?.count) ?? 0));
-    for (const [resource, amount] of [...amountsAskedBy(podSpec, ANY_RESOURCE), ['pods', 1] as const])
+    for (const [resource, amount] of Object.entries({ ...allAskedBy(podSpec), pods: 1 }))
       requests.set(resource, (requests.get(resource) ?? 0) + amount * pods);
     gpus += acceleratorsOf(podSpec, accelerators).gpus * pods;
     hasClaims ||= list(podSpec.resourceClaims).length > 0;
@@ -89,6 +87,8 @@ export function readWorkload(raw: Fields, identity: Identified, accelerators: Re
     ...ticket,
     ...evictionOf(status),
     aside: asideOf(raw, refused),
+    // It is read in this version only from a Kueue that has no later one, and those do not break ties.
+    hasNoTieBreak: textOrEmpty(raw.apiVersion).endsWith('/v1beta1') || undefined,
     refusal: text(refused?.message),
     boost: Number(fields(metadata.annotations)['kueue.x-k8s.io/priority-boost']) || undefined,
   };

@@ -70,6 +70,17 @@ export function amountsAskedBy(podSpec: Fields, pattern: RegExp): [resource: str
   return amounts;
 }
 
+const ANY_RESOURCE = /./;
+
+/** All that the scheduler sets aside for a pod. The pod's own requests stand in for its containers'. */
+export function allAskedBy(podSpec: Fields): Record<string, number> {
+  const amounts = Object.fromEntries(amountsAskedBy(podSpec, ANY_RESOURCE));
+  if (!podSpec.resources) return amounts;
+  for (const [name, amount] of Object.entries(fields(fields(podSpec.resources).requests)))
+    amounts[name] = quantity(amount) + quantity(fields(podSpec.overhead)[name]);
+  return amounts;
+}
+
 export interface AcceleratorRequest {
   gpus: number;
   /** Set where all of them are one resource, in the unit that a node counts it in. */

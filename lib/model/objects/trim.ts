@@ -1,6 +1,6 @@
 // Cuts raw objects down to what the rules read, which is what lets a large fleet fit in memory.
 import type { PodPhase } from '@/lib/api/jobs';
-import { acceleratorsOf, devicesIn } from './accelerators';
+import { acceleratorsOf, allAskedBy, devicesIn } from './accelerators';
 import { count, fields, isFields, list, text, time, type Fields } from './loose';
 import { reportsProblem } from './node-conditions';
 import { ownershipOf, type Naming } from './ownership';
@@ -154,6 +154,7 @@ function trimPod(raw: Fields, rules: TrimRules): Pod {
     hasShmVolume: list(spec.containers).some(mountsShm),
     gpus,
     gpuResource: isFromDra ? undefined : resource,
+    requests: resource === undefined ? undefined : allAskedBy(spec),
     draResource: isFromDra ? resource : undefined,
     claimNames: list(spec.resourceClaims).length > 0 ? claimNamesOf(spec, status) : undefined,
     restartPolicy: text(spec.restartPolicy) ?? 'Always',

@@ -127,6 +127,8 @@ export interface Pod extends Meta {
   gpuResource?: string;
   /** In place of `gpuResource`, where a DRA driver serves that request. */
   draResource?: string;
+  /** Of every resource. Set if it asks for accelerators by one resource. */
+  requests?: Readonly<Partial<Record<string, number>>>;
   /** Set if it asks for any device through a ResourceClaim. */
   claimNames?: string[];
   /** Those of its claims that hold accelerators. Set only on the pods of a row. */

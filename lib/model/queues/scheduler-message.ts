@@ -77,8 +77,11 @@ function gangNotReady(message: string): string | undefined {
   return origin ? `${gang}, but ${noNodeFits(origin) ?? origin}` : gang;
 }
 
+/** Where Volcano has found room for a pod whose gang does not fit. */
+export const nodeOfferedIn = (message: string): string | undefined => WAITS_FOR_GANG.exec(message)?.[1];
+
 function waitsForGang(message: string): string | undefined {
-  const node = WAITS_FOR_GANG.exec(message)?.[1];
+  const node = nodeOfferedIn(message);
   return node && `a pod may fit on ${node}, but waits for the rest of its gang`;
 }
 

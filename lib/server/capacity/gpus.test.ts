@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scene } from '@/lib/judge/scene.fixture';
-import { ago, GPU, MODEL, node, server, training, wasting } from '@/lib/fleet/capacity/objects.fixture';
+import { ago, condition, GPU, MODEL, node, server, training, wasting } from '@/lib/fleet/capacity/objects.fixture';
 import { DumpFleet } from '@/lib/fleet/dump-fleet';
 import { gangsIn } from '@/lib/model/capacity/gpu-count';
 import { DEFAULT_ACCELERATORS } from '@/lib/model/objects/accelerators';
@@ -116,6 +116,22 @@ test('a job on a lost node is not said to train, and what a node no longer count
     { resource: GPU, training: 2 },
   ]);
   expect(notes).toEqual([expect.stringContaining('no longer counts')]);
+});
+
+test("where nodes cannot be listed, a pod's own status shows that it is not known to train", async () => {
+  const [job, pod] = training('llm', 'there', ['lost']);
+  const conditions = [condition('Ready', 'False', '', '', 0), condition('ContainersReady', 'True', '', '', 60)];
+  expect(await modelsOf([job, { ...pod, status: { ...pod.status, conditions } }])).toMatchObject([{ training: 0, others: 8 }]);
+});
+
+test('a workload of no job kind is said to train only once its log shows steps', async () => {
+  const [, pod] = training('dev', 'shell', ['a'], 2);
+  const { capacity, fleet } = fleetOf([node('a'), { ...pod, metadata: { ...pod.metadata, labels: {}, ownerReferences: [] } }]);
+  const [{ summary }] = fleet.rows.values();
+  expect((await capacity()).models).toMatchObject([{ training: 0, others: 2, holders: { items: [{ job: summary.id }] } }]);
+  summary.progress = { step: 10 };
+  fleet.surveyor.refresh();
+  expect((await capacity()).models).toMatchObject([{ training: 2, others: 0 }]);
 });
 
 test('parts of GPUs are kept apart from whole ones', async () => {

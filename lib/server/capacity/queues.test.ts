@@ -71,6 +71,19 @@ describe('a place in line', () => {
   });
 
   test.each([
+    ['v1beta2', { first: [1, 0], 'tie-0': [2, 1], 'tie-1': [3, 3], 'tie-2': [4, 5], last: [5, 7] }],
+    ['v1beta1', { first: [1, 0], last: [5, 7] }],
+  ])('of Workloads made in the same second, under a Kueue that serves %s', (version, expected) => {
+    const creationTimestamp = queued('llm', 'any', 1, 20)[1].metadata.creationTimestamp;
+    const ties = [0, 1, 2].map((index) => {
+      const [job, one] = queued('llm', `tie-${index}`, 2, 20);
+      const metadata = { ...one.metadata, creationTimestamp, uid: `uid-${index}` };
+      return [job, { ...one, apiVersion: `kueue.x-k8s.io/${version}`, metadata }];
+    });
+    expect(inQueue({}, queued('llm', 'first', 1, 30), ...ties, queued('llm', 'last', 1, 10)).places()).toEqual(expected);
+  });
+
+  test.each([
     { queueingStrategy: 'BestEffortFIFO' },
     { admissionScope: { admissionMode: 'UsageBasedAdmissionFairSharing' } },
     { stopPolicy: 'Hold' },
@@ -147,6 +160,40 @@ test("a Volcano queue lists who waits by their class's priority, with no place, 
   expect([places(), blocks()]).toEqual([{}, { urgent: ['quota', 'vit'] }]);
 });
 
+test("Volcano's admitted jobs wait ahead of the others, each with its priority and its pods' GPUs", async () => {
+  const inqueue = (name, minutes, priorityClass) => {
+    const objects = unschedulable('llm', name, 2, { minutes });
+    const group = podGroup(objects[0], 'batch', 16, 'Inqueue', minutes, priorityClass);
+    return [...objects, name === 'undeclared' ? { ...group, spec: { queue: 'batch', minMember: 2 } } : group];
+  };
+  const [pending] = queued('llm', 'pending', 8, 50);
+  const { capacity } = fleetOf([
+    { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'high' }, value: 50 },
+    volcanoQueue('batch', {}, 0),
+    [pending, podGroup(pending, 'batch', 8, 'Pending', 50)],
+    ...[inqueue('young', 10), inqueue('undeclared', 20), inqueue('urgent', 5, 'high')],
+  ]);
+  expect((await capacity()).queues[0].waiting.items.map(({ name, priority, gpus }) => [name, priority, gpus])).toEqual([
+    ['urgent', 50, 16],
+    ['undeclared', 0, 16],
+    ['young', 0, 16],
+    ['pending', 0, 8],
+  ]);
+});
+
+test("Volcano's root queue, which repeats the others' use, is shown only if it limits them", async () => {
+  const namesWith = async (root) => {
+    const { capacity } = fleetOf([volcanoQueue('root', root, 8), volcanoQueue('batch', { parent: 'root' }, 8)]);
+    return (await capacity()).queues.map(({ name }) => name);
+  };
+  expect([await namesWith({}), await namesWith({ capability: { [GPU]: 8 } })]).toEqual([['batch'], ['batch', 'root']]);
+});
+
+test('a ClusterQueue with no cohort borrows nothing, even above a quota that was lowered', async () => {
+  const { capacity } = fleetOf([clusterQueue('research', { h100: { nominalQuota: 16, used: 20 } })]);
+  expect((await capacity()).queues[0].quotas).toMatchObject([{ nominal: 16, used: 20, borrowed: 0 }]);
+});
+
 test("pods that outlive a Completed PodGroup's work still hold its queue's GPUs", async () => {
   const waster = wasting('llm', 'vit', ['a']);
   const { capacity } = fleetOf([volcanoQueue('batch', {}, 8), waster, podGroup(waster[0], 'batch', 16, 'Completed', 60)]);
@@ -174,6 +221,7 @@ describe('wasted quota', () => {
     ['of a job that trains', () => inQueue({}, admitted(training('llm', 'sft', ['a']), 'research', 8), refused('mine', 8, 30))],
     ['where CPUs would still lack', () => inQueue({ cpus: 100 }, waster(), refused('mine', 8, 30))],
     ['where Kueue says that more lack', () => inQueue({}, waster(), refused('mine', 8, 30, 9))],
+    ['where Kueue says that a thousand lack', () => inQueue({}, waster(), refused('mine', 8, 30, '1k'))],
     ['in a stopped queue', () => inQueue({ stopPolicy: 'Hold' }, waster(), refused('mine', 8, 30))],
     [
       'for a job that waits for something else',
@@ -231,7 +279,6 @@ describe('wasted room on nodes', () => {
     ['a pod that selects a model', 1, { tolerations, nodeSelector: { [MODEL]: 'A100' } }, ['in-lab']],
     ['a pod that selects a model which no node has', 1, { nodeSelector: { [MODEL]: 'B200' } }, undefined],
     ['a pod with a node affinity', 1, { tolerations, affinity: affinity('NotIn') }, ['in-lab']],
-    ['a pod that also lacks CPUs', 1, { says: `Insufficient ${GPU}, 1 Insufficient cpu` }, undefined],
     [
       'a pod that must be near others',
       1,
@@ -240,6 +287,64 @@ describe('wasted room on nodes', () => {
     ],
   ])('for %s', (_, pods, options, names) => {
     expect(floor(unschedulable('llm', 'mine', pods, options)).mine).toEqual(names && ['nodes', ...names]);
+  });
+
+  describe('where CPU or memory is short too', () => {
+    const asking = (objects, requests, spec = {}) =>
+      objects.map((one) => {
+        if (one.kind !== 'Pod') return one;
+        const containers = one.spec.containers.map((each) => ({ ...each, resources: { ...each.resources, requests } }));
+        return { ...one, spec: { ...one.spec, containers, ...spec } };
+      });
+    const saying = ([job, ...pods], ...messages) => [
+      job,
+      ...pods.map((pod, index) => ({
+        ...pod,
+        status: { phase: 'Pending', conditions: [condition('PodScheduled', 'False', 'Unschedulable', messages[index], 10)] },
+      })),
+    ];
+    const short = (...resources) => [GPU, ...resources].map((one) => `Insufficient ${one}`).join(', 2 ');
+    const FREED = { cpu: '64', memory: '512Gi' };
+    const blocksOf = (...objects) => fleetOf([node('a'), asking(wasting('vision', 'vit', ['a']), FREED), ...objects]).blocks();
+    const BLAMED = { mine: ['nodes', 'vit'] };
+
+    test.each([
+      ['it needs what the waste frees', 1, FREED, short('cpu', 'memory'), BLAMED],
+      ['some node has too many pods', 1, FREED, `${short()}, 1 Too many pods`, BLAMED],
+      ['it needs more CPUs than that', 1, { ...FREED, cpu: '65' }, short('cpu'), {}],
+      ['it needs more memory, which no node lacks', 1, { ...FREED, memory: '1Ti' }, short('cpu'), BLAMED],
+      ['it needs a device that the waste does not free', 1, { 'rdma/ib': '1' }, short('rdma/ib'), {}],
+      ['its pods share what the waste frees', 8, { cpu: '8000m', memory: '64Gi' }, short('cpu', 'memory'), BLAMED],
+      ['each of its pods has the CPUs, and not all together', 8, { cpu: '32' }, short(), {}],
+    ])('and %s', (_, pods, requests, says, expected) => {
+      expect(blocksOf(asking(unschedulable('llm', 'mine', pods, { gpus: 8 / pods, says }), requests))).toEqual(expected);
+    });
+
+    test("counts a pod's own requests beside its containers'", () => {
+      const mine = unschedulable('llm', 'mine', 1, { says: short('cpu') });
+      expect(blocksOf(asking(mine, FREED, { resources: { requests: { cpu: '96' } } }))).toEqual({});
+    });
+
+    test('leaves a job only what those ahead do not take', () => {
+      const half = (name, minutes) =>
+        asking(unschedulable('llm', name, 1, { gpus: 4, minutes, says: short('cpu') }), { cpu: '40' });
+      expect(blocksOf(half('mine', 20), half('later', 10))).toEqual(BLAMED);
+    });
+
+    test("reads Volcano's message, which names only the first resource that a node lacks", () => {
+      const refused = '0/2 nodes are unavailable: 2 Insufficient cpu.';
+      const gang = (requests, ...messages) =>
+        asking(saying(unschedulable('llm', 'mine', messages.length), ...messages), requests);
+      expect(blocksOf(gang(FREED, refused))).toEqual(BLAMED);
+      expect(blocksOf(gang({ ...FREED, memory: '1Ti' }, refused))).toEqual({});
+      const ofGpus = `0/2 nodes are unavailable: 2 Insufficient ${GPU}.`;
+      expect(blocksOf(gang({ ...FREED, memory: '1Ti' }, ofGpus))).toEqual(BLAMED);
+      expect(blocksOf(gang({ ...FREED, 'rdma/ib': '1' }, ofGpus))).toEqual({});
+      const fits = 'Pod llm/mine-master-0 can possibly be assigned to b, once minAvailable is satisfied';
+      expect(blocksOf(node('b'), gang(FREED, fits, refused))).toEqual(BLAMED);
+      // Pods with no GPU may fill the other node.
+      expect(blocksOf(node('b'), gang(FREED, refused, refused))).toEqual({});
+    });
   });
 
   test('goes to the job that the scheduler takes first', () => {

@@ -28,9 +28,11 @@ const metadata = message({
 const wrappedQuantity = message({ 1: ['amount', text] });
 const quantities = entry((reader) => wrappedQuantity(reader).amount);
 
+const resources = message({ 1: ['limits', quantities, 'map'], 2: ['requests', quantities, 'map'] });
+
 const container = message({
   1: ['name', word],
-  8: ['resources', message({ 1: ['limits', quantities, 'map'], 2: ['requests', quantities, 'map'] })],
+  8: ['resources', resources],
   9: ['volumeMounts', message({ 3: ['mountPath', word] }), 'list'],
   24: ['restartPolicy', word],
 });
@@ -66,6 +68,7 @@ const spec = message({
   33: ['topologySpreadConstraints', message({ 3: ['whenUnsatisfiable', word] }), 'list'],
   38: ['schedulingGates', message({ 1: ['name', word] }), 'list'],
   39: ['resourceClaims', podClaim, 'list'],
+  40: ['resources', resources],
   42: ['workloadRef', message({ 1: ['name', word], 2: ['podGroup', word] })],
   43: ['schedulingGroup', message({ 1: ['podGroupName', word] })],
 });
