@@ -4,7 +4,6 @@ import type { Sync } from '@/lib/api/stream';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import type { Log } from '@/lib/util/log';
-import { TURN_MS } from './capacity/surveyor';
 import { ClusterFleet } from './cluster-fleet';
 import type { LogListener } from './samples/log-sampler';
 import type { SignalSettings } from './samples/settings';
@@ -45,7 +44,7 @@ export class WatchedFleet extends ClusterFleet {
   /** Set while the last sync was stale. */
   private behind?: Pick<Sync, 'since'>;
   private readonly ticks = setInterval(() => this.batch ?? this.judgeSome(SLICE_MS), TICK_MS).unref();
-  private readonly turns = setInterval(() => this.isReady && this.surveyor.takeTurn(), TURN_MS).unref();
+  private readonly stopSurveying = this.surveyor.keepCurrent(() => this.isReady);
 
   constructor(connection: ClusterConnection, settings: WatchSettings, log: Log = () => {}) {
     const source = new ClusterSource(connection, settings, CATALOG);
@@ -99,7 +98,7 @@ export class WatchedFleet extends ClusterFleet {
 
   close(): void {
     clearInterval(this.ticks);
-    clearInterval(this.turns);
+    this.stopSurveying();
     clearTimeout(this.batch);
     this.logSampler?.stop();
     this.gpuSampler?.stop();

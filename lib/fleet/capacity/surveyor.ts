@@ -5,14 +5,15 @@ import type { Surveyed } from './surveyed';
 import type { Question, Visibility } from './visibility';
 import { waitsIn, type Wait } from './waits';
 
-export const TURN_MS = SECOND;
-/** The places take at most about this share of the time. */
+const TURN_MS = SECOND;
+/** The places take at most about this share of the time, which the clusters split evenly. */
 const MAX_BUSY = 0.02;
 /** Pods that are in no row, and the age of Kueue's answers, are not noticed as they change. */
 const MAX_AGE_MS = 10 * SECOND;
 const MAX_TURNS_FOR_COMMAND = 4;
 
 export class Surveyor {
+  private static readonly current = new Set<Surveyor>();
   visibility?: Visibility;
   private shared?: Survey;
   private waits: ReadonlyMap<string, Wait> = new Map();
@@ -64,11 +65,20 @@ export class Surveyor {
     this.last = { at, tookMs: performance.now() - at, stamp: this.stamp };
   }
 
-  /** Call it every `TURN_MS`. */
-  takeTurn(): void {
+  /** Until the function that it returns is called. */
+  keepCurrent(isReady: () => boolean): () => void {
+    const turns = setInterval(() => isReady() && this.takeTurn(), TURN_MS).unref();
+    Surveyor.current.add(this);
+    return () => {
+      clearInterval(turns);
+      Surveyor.current.delete(this);
+    };
+  }
+
+  private takeTurn(): void {
     const { at, tookMs, stamp } = this.last;
     const age = performance.now() - at;
-    if (age >= MAX_AGE_MS || (stamp !== this.stamp && age >= tookMs / MAX_BUSY)) this.refresh();
+    if (age >= MAX_AGE_MS || (stamp !== this.stamp && age >= (tookMs * Surveyor.current.size) / MAX_BUSY)) this.refresh();
     void this.visibility?.takeTurn(this.questions);
   }
 
