@@ -62,13 +62,13 @@ function costsOf(group: ClusterGroup, { idleSeconds, churnSeconds, rate }: Optio
     await Promise.all(churns.map((churn) => churn.stop()));
     for (const churn of churns) await churn.undo();
     viewer.close();
-    const made = churns.reduce((sum, { count }) => sum + count, 0);
-    if (viewer.lapses.length > 0) throw new Error(`The server was stale: ${viewer.lapses[0]}`);
-    if (seen < made * 0.9) throw new Error(`Of ${made} changes, only ${seen} reached the viewer.`);
 
     const costs = { startMs, idleMs, churnMs, wholeMs, heldMb: await server.heldMb() };
     const told = Object.entries(costs).map(([name, value]) => `${name} ${figure(value)}`);
     say(`${group.members.length} × ${figure(group.pods / group.members.length)} pods: ${told.join(', ')}`);
+    const made = churns.reduce((sum, { count }) => sum + count, 0);
+    if (viewer.lapses.length > 0) throw new Error(`The server was stale: ${viewer.lapses[0]}`);
+    if (seen < made * 0.9) throw new Error(`Of ${made} changes, only ${seen} reached the viewer in time. Try a lower --rate.`);
     return costs;
   });
 }
