@@ -55,7 +55,7 @@ export class Graph {
     private readonly showsEveryJob: boolean,
     private readonly catalog: Catalog,
     /** A job that is there, and is not kept. */
-    private readonly isBystander: (uid: string) => boolean,
+    readonly isBystander: (uid: string) => boolean,
   ) {
     this.gonePodEvents = new GonePodEvents(catalog, (uid) => this.byUid.has(uid));
     this.others = new OtherWorkloads(this, catalog);

@@ -7,7 +7,8 @@ import { ListWatch, type LoopOptions, type Sink } from '@/lib/sources/cluster/li
 import type { TrainwatchError } from '@/lib/util/errors';
 import { EVENTS } from '@/lib/model/objects/resources';
 import type { ResourceType } from '@/lib/model/objects/types';
-import type { Item, Store } from './store';
+import type { Item } from './admission';
+import type { Store } from './store';
 
 /** Lists that wait share connections. A hundred at once would each open their own. */
 const LISTS_AT_ONCE = 8;

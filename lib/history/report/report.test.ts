@@ -145,7 +145,14 @@ test('a record of the first release opens whole, and its time is not known', asy
 test('a fault that a copy recovers from is one incident, and a team stays text in the CSV', () => {
   const tally = new Tally({ since: 0, until: DAY, by: 'team', namespaces: [] });
   const fault = { at: HOUR, cause: 'gpu-fault' };
-  const job = { id: 'ml/jobs.batch/a', place: { cluster: 'prod' }, place: { cluster: 'prod' }, namespace: 'ml', team: '=cmd|"a",b', isGone: false };
+  const job = {
+    id: 'ml/jobs.batch/a',
+    place: { cluster: 'prod' },
+    place: { cluster: 'prod' },
+    namespace: 'ml',
+    team: '=cmd|"a",b',
+    isGone: false,
+  };
   tally.add({ ...job, uid: 'old', usage: { spans: [[HOUR, 2 * HOUR, 'stalled', 100, 0]], incidents: [fault] } });
   const again = { ...fault, of: 'old', recoveredAt: 4 * HOUR };
   tally.add({ ...job, uid: 'new', usage: { spans: [[3 * HOUR, 4 * HOUR, 'starting', 50, 0]], incidents: [again] } });
