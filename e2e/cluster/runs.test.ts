@@ -118,7 +118,7 @@ test('each person gets what their rights allow', async () => {
 
 test.each([
   ['since=week', 'since must be'],
-  ['by=colour', 'by must be team, owner, namespace, cause or node'],
+  ['by=colour', 'by must be team, owner, namespace, cause, node or cluster'],
   ['format=xml', 'format must be'],
 ])('%s is refused', async (query, message) => {
   const reply = await ask(`api/report?${query}`, 'alice');
