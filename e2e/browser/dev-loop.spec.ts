@@ -62,7 +62,7 @@ test('npm run dev works from a fresh clone, and reloads pages and routes with on
   await expect(page.getByText('Edited page')).toBeVisible(SLOW);
   expect(await page.evaluate(() => window.wasNotReloaded)).toBe(true);
 
-  edit('app/api/session/route.ts', 'runtime.sessionOf(viewer)', "{ ...runtime.sessionOf(viewer), note: 'Edited route' }");
+  edit('app/api/session/route.ts', 'runtime.sessionOf(asked)', "{ ...runtime.sessionOf(asked), note: 'Edited route' }");
   await expect.poll(() => read('api/session'), SLOW).toContain('Edited route');
 
   // The runtime and the routes both import this file.
