@@ -33,7 +33,7 @@ const STOP_MS = 20_000;
 const running = new Set<ChildProcessWithoutNullStreams>();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
-function launch(args: string[], env: Env = {}, bin = BIN) {
+function launch(args: string[], env: Env = {}, bin = BIN, node = process.execPath) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(TRAINWATCH_|USERID_|NODE_ENV$|FORCE_COLOR$)/.test(name));
   const state = mkdtempSync(join(tmpdir(), 'trainwatch-state-'));
   // Nothing under test may find the user's own cluster or records.
@@ -47,7 +47,7 @@ function launch(args: string[], env: Env = {}, bin = BIN) {
     TRAINWATCH_AUTH: 'none',
     ...env,
   };
-  const child = spawn(process.execPath, [bin, ...args], { env: isolated as Env as NodeJS.ProcessEnv });
+  const child = spawn(node, [bin, ...args], { env: isolated as Env as NodeJS.ProcessEnv });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
@@ -68,9 +68,9 @@ export async function runTrainwatch(args: string[], { input = '', env }: { input
 }
 
 /** Starts `serve …` or `sandbox …`, on a free port unless `args` name one, and waits until it listens. It may still be syncing. */
-export async function startTrainwatch(args: string[], env?: Env, bin?: string): Promise<Trainwatch> {
+export async function startTrainwatch(args: string[], env?: Env, bin?: string, node?: string): Promise<Trainwatch> {
   const hasPort = args.some((arg) => /^--port(=|$)/.test(arg)) || env?.TRAINWATCH_PORT;
-  const { child, output, exited } = launch(hasPort ? args : [...args, '--port', '0'], env, bin);
+  const { child, output, exited } = launch(hasPort ? args : [...args, '--port', '0'], env, bin, node);
   const logs: Trainwatch['logs'] = [];
   let unfinished = '';
   child.stdout.on('data', (text) => {
