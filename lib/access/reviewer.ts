@@ -67,10 +67,12 @@ export class Reviewer {
   }
 }
 
-export function startReviewer(client: HttpsClient, rbac?: RbacHints): Reviewer {
+/** It keeps the rights up to date until the signal. */
+export function startReviewer(client: HttpsClient, rbac?: RbacHints, signal?: AbortSignal): Reviewer {
   const reviewer = new Reviewer((question, person) => review(client, question, person), rbac);
   let before = processTimer.eventLoopUtilization();
-  setInterval(() => {
+  const ticks = setInterval(() => {
+    if (signal?.aborted) return clearInterval(ticks);
     const { utilization } = processTimer.eventLoopUtilization(before);
     before = processTimer.eventLoopUtilization();
     reviewer.tick(utilization > BUSY);

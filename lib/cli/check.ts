@@ -1,37 +1,20 @@
 import { existsSync } from 'node:fs';
-import { combinedSync, placed, sentencesOf } from '@/lib/api/clusters';
-import { withoutManagers } from '@/lib/api/multikueue';
-import { rankJobs } from '@/lib/judge/triage/rank';
+import { combinedSync, sentencesOf } from '@/lib/api/clusters';
 import type { JobReport } from '@/lib/judge/views/detail';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { iso } from '@/lib/model/time';
-import { areOfOneKubeconfig, openCluster } from '@/lib/server/origin';
 import type { ClusterChoice } from '@/lib/server/settings';
-import { notFound, TrainwatchError } from '@/lib/util/errors';
+import { notFound } from '@/lib/util/errors';
 import { asJson, plain, print, tell } from '@/lib/util/terminal';
 import { joined } from '@/lib/util/words';
-import { clustersOf, flagsLeadingTo, oneClusterOf } from './clusters';
-import {
-  COMMON_FLAGS,
-  graceOf,
-  jobNamedIn,
-  namespacesOrOwn,
-  nowOf,
-  openDump,
-  refuseArguments,
-  scopeForOneJob,
-  scopeOf,
-  selectorOf,
-  SEVERAL_CLUSTERS_FLAGS,
-} from './common';
-import { failOnFlag, failOnOf } from './fail-on';
+import { graceOf, jobNamedIn, nowOf, refuseArguments, scopeForOneJob, scopeOf, selectorOf } from './common';
+import { failOnFlag, failOnOf, type FailOn } from './fail-on';
 import { usageError, type Flags } from './flags';
-import { lookAtCluster, lookAtDump, timeSourceOf, type Look, type Question } from './look';
-import { whileItAnswers } from './patience';
+import type { Question } from './look';
 import type { Command } from './program';
-import { withPrometheus } from './prometheus-flags';
-import { logRateOf, SIGNAL_FLAGS } from './signal-flags';
-import { tableOf, type TablePart } from './table';
+import { logRateOf } from './signal-flags';
+import { attemptOn, choicesOf, jobsIn, lookAtSource, openSources, partOf, SOURCE_FLAGS, type Part, type Source } from './sources';
+import { tableOf } from './table';
 
 const FLAGS = {
   output: { value: 'FORMAT', short: 'o', help: 'table or json. Default: table.' },
@@ -43,13 +26,10 @@ const FLAGS = {
     noVariable: true,
   },
   'fail-on': failOnFlag('disagreement'),
-  ...COMMON_FLAGS,
-  ...SEVERAL_CLUSTERS_FLAGS,
-  ...SIGNAL_FLAGS,
+  ...SOURCE_FLAGS,
 };
 
 type CheckFlags = Flags<keyof typeof FLAGS>;
-type Part = Look & TablePart;
 
 function wantedJob(flags: CheckFlags): Question['wanted'] {
   const [word] = flags.positionals;
@@ -60,11 +40,7 @@ function wantedJob(flags: CheckFlags): Question['wanted'] {
   return jobNamedIn(flags);
 }
 
-/** It is not read, but printed commands go there. */
-const clusterOfDump = (flags: CheckFlags): ClusterChoice =>
-  flags.isGiven('context') || flags.isGiven('kubeconfig') ? oneClusterOf(flags) : { name: flags.text('cluster-name') };
-
-function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[]): Question {
+function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[]): Question & { failOn: FailOn } {
   const wanted = wantedJob(flags);
   const failOn = failOnOf(flags, 'disagreement', logRateOf(flags), clusters);
   return {
@@ -78,46 +54,13 @@ function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[]): Ques
   };
 }
 
-/** All at once. Of several, one that cannot be read is a part with a problem and no jobs. */
-async function partsOf(flags: CheckFlags, clusters: readonly ClusterChoice[], question: Question): Promise<Part[]> {
-  const logRequestsPerSecond = logRateOf(flags);
-  const dump = await openDump(flags, question.scope);
-  if (dump) {
-    const look = await lookAtDump(dump, question, Boolean(logRequestsPerSecond));
-    return clusters.map((choice) => ({ ...look, name: choice.name ?? dump.name, clusterFlags: flagsLeadingTo(choice, flags) }));
+async function partIn(source: Source, question: Question): Promise<Part> {
+  const look = lookAtSource(source, question);
+  try {
+    return partOf(source, question, await (source.place.isOneOfSeveral ? attemptOn(source, look) : look));
+  } finally {
+    source.connection?.client.close();
   }
-  const areSeveral = clusters.length > 1;
-  const opened = await Promise.all(clusters.map(async (choice) => ({ choice, connection: await openCluster(choice) })));
-  return Promise.all(
-    opened.map(async ({ choice, connection }) => {
-      const { config, client } = connection;
-      const place = { name: choice.name ?? config.name, clusterFlags: flagsLeadingTo(choice, flags) };
-      const namespaces = question.wanted ? namespacesOrOwn(flags, connection) : question.scope.namespaces;
-      const signals = { logRequestsPerSecond, prometheus: choice.prometheus };
-      const look = lookAtCluster(connection, { ...question, scope: { ...question.scope, namespaces } }, signals);
-      try {
-        return { ...place, ...(await (areSeveral ? whileItAnswers(connection, look) : look)) };
-      } catch (error) {
-        if (!areSeveral || !(error instanceof TrainwatchError)) throw error;
-        const sync = { state: 'stale' as const, problem: error.message, notes: [] };
-        return { ...place, sync, jobs: [], now: question.now ?? client.clock.now(), timeSource: timeSourceOf(question) };
-      } finally {
-        client.close();
-      }
-    }),
-  );
-}
-
-function jobsIn(parts: readonly Part[], clusters: readonly ClusterChoice[]): JobReport[] {
-  const isOneOfSeveral = parts.length > 1;
-  const contexts = areOfOneKubeconfig(clusters) ? clusters.map(({ context }) => context) : [];
-  const jobs = parts.flatMap(({ name: cluster, jobs, sync }, index) =>
-    jobs.map((job): JobReport => {
-      const shown = placed({ cluster, isOneOfSeveral, kubeContext: contexts[index] }, job);
-      return isOneOfSeveral && sync.state !== 'live' ? { ...shown, stale: true } : shown;
-    }),
-  );
-  return rankJobs(withoutManagers(jobs), (cluster) => (parts.find(({ name }) => name === cluster) ?? parts[0])?.now ?? 0);
 }
 
 /** A MultiKueue job's two parts are one job. */
@@ -134,10 +77,11 @@ function requireOneCluster(parts: readonly Part[], jobs: readonly JobReport[]): 
 
 async function run(flags: CheckFlags): Promise<number> {
   const output = flags.choice('output', ['table', 'json']);
-  const clusters = withPrometheus(flags, flags.list('file').length > 0 ? [clusterOfDump(flags)] : clustersOf(flags));
+  const clusters = choicesOf(flags);
   const question = questionOf(flags, clusters);
-  const parts = await partsOf(flags, clusters, question);
-  const jobs = jobsIn(parts, clusters);
+  const sources = await openSources(flags, clusters, question.scope);
+  const parts = await Promise.all(sources.map((source) => partIn(source, question)));
+  const jobs = jobsIn(parts);
   if (question.wanted) requireOneCluster(parts, jobs);
   const [{ name: cluster, now, timeSource, sync: firstSync }] = parts as [Part];
   const areSeveral = parts.length > 1;

@@ -1,17 +1,15 @@
-// One look at a cluster or a dump, for `check`.
+// One look at a cluster or a dump, for `check` and `mcp`.
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
 import type { Sync } from '@/lib/api/stream';
 import { waitFields } from '@/lib/fleet/capacity/waits';
+import type { ClusterFleet } from '@/lib/fleet/cluster-fleet';
 import type { DumpFleet } from '@/lib/fleet/dump-fleet';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { listCluster } from '@/lib/fleet/listed-fleet';
-import type { SignalSettings } from '@/lib/fleet/samples/settings';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { isTraining } from '@/lib/judge/diagnosis/live-logs';
 import type { Signals } from '@/lib/judge/signals';
 import { reportOf, type JobReport } from '@/lib/judge/views/detail';
 import type { Subject } from '@/lib/model/subject';
-import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import type { LabelTest } from '@/lib/util/label-selector';
 import { counted } from '@/lib/util/words';
 import { notesOnMissing, unreadIn } from './check-cluster';
@@ -20,15 +18,19 @@ import { lacksGroup, noSuchKind, withGroup } from './named-job';
 
 const LOGS_LIMIT_MS = 10_000;
 
+export type ListedFleet = ClusterFleet | DumpFleet;
+
 export interface Question {
   scope: ClusterScope;
   graceMs: number;
   /** In place of the cluster's time. */
   now?: number;
   wanted?: { resource: string; name: string };
+  /** In place of `wanted`, where the job has been found already. */
+  subject?: Subject;
   hasLabels: LabelTest;
   readsAllLogs: boolean;
-  failOn: FailOn;
+  failOn?: FailOn;
 }
 
 export interface Look {
@@ -42,7 +44,9 @@ export interface Look {
   isIncomplete?: boolean;
 }
 
-function subjectsIn(fleet: Fleet, { wanted: typed, hasLabels, scope }: Question): { subjects: Subject[]; missing?: string } {
+function subjectsIn(fleet: Fleet, question: Question): { subjects: Subject[]; missing?: string } {
+  const { wanted: typed, subject, hasLabels, scope } = question;
+  if (subject) return { subjects: [subject] };
   const all = fleet.subjects();
   if (!typed) return { subjects: all.filter(({ job }) => hasLabels(job?.allLabels ?? {})) };
   const wanted = withGroup(typed, fleet) ?? typed;
@@ -66,8 +70,7 @@ async function withPlaces(fleet: Fleet, jobs: JobReport[]): Promise<JobReport[]>
   return jobs.map((job) => ({ ...job, ...waitFields(surveyor.waitOf(job.id)) }));
 }
 
-export async function lookAtDump(dump: DumpFleet, question: Question, readsLogs: boolean): Promise<Look> {
-  if (readsLogs) await dump.readLogs();
+async function lookAtDump(dump: DumpFleet, question: Question): Promise<Look> {
   const { subjects, missing } = subjectsIn(dump, question);
   const verdicts = subjects.map((subject) => dump.judge(subject));
   const sync = dump.sync();
@@ -87,13 +90,12 @@ export async function lookAtDump(dump: DumpFleet, question: Question, readsLogs:
 
 export const timeSourceOf = ({ now }: Question): string => (now === undefined ? 'the current time' : 'given by --now');
 
-export async function lookAtCluster(connection: ClusterConnection, question: Question, signals: SignalSettings): Promise<Look> {
-  const { scope, graceMs, now, readsAllLogs, failOn } = question;
-  const fleet = await listCluster(connection, { ...scope, graceMs, now }, signals);
+async function lookAtCluster(fleet: ClusterFleet, question: Question): Promise<Look> {
+  const { scope, readsAllLogs, failOn } = question;
   const sync = fleet.sync();
   const { subjects, missing } = subjectsIn(fleet, question);
   const empty = scope.namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
-  const absent = await notesOnMissing(connection, empty);
+  const absent = await notesOnMissing(fleet.connection, empty);
   const seen = { timeSource: timeSourceOf(question), now: fleet.now() };
   if (missing) return { ...seen, sync, jobs: [], missing: [missing, ...absent].join(' ') };
   const samples = await fleet.readSamples(subjects, readsAllLogs ? undefined : LOGS_LIMIT_MS);
@@ -103,6 +105,9 @@ export async function lookAtCluster(connection: ClusterConnection, question: Que
     ...seen,
     sync: { ...sync, notes: [...sync.notes, ...absent, ...notes] },
     jobs: await withPlaces(fleet, jobs),
-    isIncomplete: (failOn.names.logs && failed.logs) || (failOn.names.gpus && failed.gpus),
+    isIncomplete: (failOn?.names.logs && failed.logs) || (failOn?.names.gpus && failed.gpus),
   };
 }
+
+export const lookAt = (fleet: ListedFleet, question: Question): Promise<Look> =>
+  'connection' in fleet ? lookAtCluster(fleet, question) : lookAtDump(fleet, question);

@@ -1,8 +1,9 @@
-// How long a command waits for one cluster of several, whose answers wait with it.
+// How long a command waits for a cluster, when other clusters' answers or an assistant wait with it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '@/lib/model/time';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import { TrainwatchError } from '@/lib/util/errors';
+import { canAskAtTerminal } from '@/lib/util/terminal';
 
 const SILENT_MS = 15 * SECOND;
 /** A person may be logging in. */
@@ -23,10 +24,10 @@ export async function whileItAnswers<T>({ client, config }: ClusterConnection, w
     }
   };
   const login = async (): Promise<T> => {
-    const limitMs = process.stdin.isTTY ? LOGIN_AT_TERMINAL_MS : SILENT_MS;
+    const limitMs = canAskAtTerminal() ? LOGIN_AT_TERMINAL_MS : SILENT_MS;
     await sleep(limitMs, undefined, { signal });
     if (!client.isLoggingIn) return work;
-    const message = `The login of ${config.userName} did not finish in ${limitMs / SECOND} s. Log in with kubectl first, or check this cluster alone.`;
+    const message = `The login of ${config.userName} did not finish in ${limitMs / SECOND} s. Log in with kubectl first.`;
     throw new TrainwatchError('no-credentials', message);
   };
   try {

@@ -10,33 +10,45 @@ function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', paint('bold', title), ...lines.map((line) => `  ${plain(line)}`)] : [];
 }
 
-export function describePlan(plan: Plan): string {
-  const heading = plain(`${ACTIONS[plan.action].label}${plan.override ? ' (override)' : ''}: ${plan.job} on ${plan.cluster}`);
+/** Its first lines, its sections, and its last lines. */
+export function planInWords(plan: Plan): { head: string[]; sections: [title: string, lines: string[]][]; end: string[] } {
   const kept = [...groupBy(plan.podsKept, ({ why }) => why)].map(
     ([why, pods]) => `${pods.map(({ name }) => name).join(', ')}: ${why}`,
   );
+  const writes = plan.steps.flatMap(({ description, command }, index) => [
+    `${index + 1}. ${description}`,
+    ...(command ? [`   ${command}`] : []),
+  ]);
+  const byOperator = ` itself. If it is running, the operator then frees ${counted(plan.gpusFreedByOperator, 'GPU')}`;
+  return {
+    head: [
+      `${ACTIONS[plan.action].label}${plan.override ? ' (override)' : ''}: ${plan.job} on ${plan.cluster}`,
+      ...(whoseJob(plan) ? [`Owner: ${whoseJob(plan)}`] : []),
+      plan.reason,
+    ],
+    sections: [
+      ['Writes', writes],
+      ['The copy', plan.copy?.manifest ? plan.copy.manifest.trimEnd().split('\n') : []],
+      ['Pods to delete', plan.pods],
+      ['Pods that the operator then deletes', plan.podsRemovedByOperator],
+      ['Pods that stay', kept],
+      ['Warnings', plan.warnings],
+    ],
+    end: [
+      ...(plan.copy && plan.blamedNode && !plan.avoidNode
+        ? [`To keep the copy off it, add --avoid-node ${shellWord(plan.blamedNode)}`]
+        : []),
+      ...(plan.restart ? [] : [`This frees ${counted(plan.gpusFreed, 'GPU')}${plan.gpusFreedByOperator > 0 ? byOperator : ''}.`]),
+    ],
+  };
+}
+
+export function describePlan(plan: Plan): string {
+  const { head, sections, end } = planInWords(plan);
   return [
-    paint('bold', heading),
-    ...(whoseJob(plan) ? [plain(`Owner: ${whoseJob(plan)}`)] : []),
-    plain(plan.reason),
-    ...section(
-      'Writes',
-      plan.steps.flatMap(({ description, command }, index) => [`${index + 1}. ${description}`, `   ${command}`]),
-    ),
-    ...section('The copy', plan.copy?.manifest.trimEnd().split('\n') ?? []),
-    ...section('Pods to delete', plan.pods),
-    ...section('Pods that the operator then deletes', plan.podsRemovedByOperator),
-    ...section('Pods that stay', kept),
-    ...section('Warnings', plan.warnings),
-    ...(plan.copy && plan.blamedNode && !plan.avoidNode
-      ? ['', plain(`To keep the copy off it, add --avoid-node ${shellWord(plan.blamedNode)}`)]
-      : []),
-    ...(plan.restart
-      ? []
-      : [
-          '',
-          `This frees ${counted(plan.gpusFreed, 'GPU')}${plan.gpusFreedByOperator > 0 ? ` itself. If it is running, the operator then frees ${counted(plan.gpusFreedByOperator, 'GPU')}` : ''}.`,
-        ]),
+    ...head.map((line, index) => (index === 0 ? paint('bold', plain(line)) : plain(line))),
+    ...sections.flatMap(([title, lines]) => section(title, lines)),
+    ...end.flatMap((line) => ['', plain(line)]),
   ].join('\n');
 }
 

@@ -1,27 +1,19 @@
-import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Viewer } from '@/lib/access/viewer';
-import type { NamedCluster } from '@/lib/api/clusters';
 import { GROUPINGS, USUAL_PERIOD } from '@/lib/api/report';
-import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
-import { History } from '@/lib/history/history';
-import { Losses } from '@/lib/history/losses';
-import { RecordFolder } from '@/lib/history/record-folder';
-import { reportQuery, type ReportQuery } from '@/lib/history/report/query';
-import { reportOf, type ReportPart } from '@/lib/history/report/report';
-import { Reporter } from '@/lib/history/report/reporter';
-import { WatchLog } from '@/lib/history/runs/watch-log';
+import { reportQuery } from '@/lib/history/report/query';
+import { reportOf } from '@/lib/history/report/report';
 import { folderFor, OFF } from '@/lib/history/settings';
 import { clustersSharing, folderWithin } from '@/lib/history/shared-folder';
 import { reportToCsv } from '@/lib/judge/triage/report-csv';
 import { openCluster } from '@/lib/server/origin';
-import { TrainwatchError } from '@/lib/util/errors';
-import { asJson, print, tell } from '@/lib/util/terminal';
+import { asJson, print } from '@/lib/util/terminal';
 import { joined } from '@/lib/util/words';
 import { chosenBy, clustersOf } from './clusters';
 import { COMMON_FLAGS, CLUSTER_FLAGS, nowOf, scopeOf, SEVERAL_CLUSTERS_FLAGS } from './common';
 import { usageError, type Flags, type FlagTable } from './flags';
 import type { Command } from './program';
+import { readRecords } from './records';
 import { reportText } from './report-text';
 
 const hidden = <Flag extends object>(flag: Flag): Flag => ({ ...flag, isHidden: true });
@@ -66,23 +58,6 @@ async function foldersOf(flags: ReportFlags): Promise<{ name: string; path: stri
   );
 }
 
-async function partIn(path: string, place: NamedCluster, query: ReportQuery, scope: ClusterScope): Promise<ReportPart> {
-  if (!(await stat(path).catch(() => undefined))?.isDirectory())
-    throw new TrainwatchError(
-      'no-history',
-      `There is no folder of records at ${path}. "trainwatch serve" keeps one while it runs. For a server elsewhere, use its /api/report.`,
-    );
-  // It leaves the pruning to the server.
-  const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, () => query.until, tell);
-  const watch = new WatchLog(folder.files);
-  const history = new History({ folder, losses: new Losses(folder.files.path, Infinity) }, scope);
-  await Promise.all([watch.load(), history.ready()]);
-  const [record] = folder.entries.values();
-  const named = { ...place, cluster: place.cluster || (record?.head.cluster ?? '') };
-  // Whoever can read the files may see all that is in them.
-  return new Reporter({ place: named, history, watch, folder }, scope).part(new Viewer({ isInstalled: () => true }), query);
-}
-
 async function run(flags: ReportFlags): Promise<number> {
   if (flags.positionals.length > 0) throw usageError(`report takes no word such as "${flags.positionals[0]}". See --help.`);
   const output = flags.choice('output', ['text', 'json', 'csv']);
@@ -91,9 +66,12 @@ async function run(flags: ReportFlags): Promise<number> {
   const query = reportQuery({ since: flags.text('since'), by: flags.text('by') }, scope.namespaces, now, '--');
   const folders = await foldersOf(flags);
   const isOneOfSeveral = folders.length > 1;
-  const report = await reportOf(
-    await Promise.all(folders.map(({ name, path }) => partIn(path, { cluster: name, isOneOfSeveral }, query, scope))),
+  // Whoever can read the files may see all that is in them.
+  const viewer = new Viewer({ isInstalled: () => true });
+  const parts = folders.map(async ({ name, path }) =>
+    (await readRecords(path, scope)).report({ cluster: name, isOneOfSeveral }, viewer, query),
   );
+  const report = await reportOf(await Promise.all(parts));
   await print(
     output === 'json' ? asJson(report) : output === 'csv' ? reportToCsv(report).replace(/\n$/, '') : reportText(report),
   );

@@ -32,10 +32,10 @@ export class AtomicFiles {
     await access(this.path, constants.R_OK | constants.W_OK | constants.X_OK);
   }
 
-  /** It also removes what a killed process left unfinished. */
-  async names(): Promise<string[]> {
+  /** With `tidies`, it also removes what a killed process left unfinished. */
+  async names(tidies = false): Promise<string[]> {
     const names = (await readdir(this.path).catch(unlessMissing)) ?? [];
-    for (const name of names.filter((one) => UNFINISHED.test(one))) {
+    for (const name of names.filter((one) => tidies && UNFINISHED.test(one))) {
       const stats = await stat(this.pathOf(name)).catch(unlessMissing);
       if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await this.remove(name).catch(() => {});
     }

@@ -178,7 +178,8 @@ export class RecordFolder {
   }
 
   private async readHeads(): Promise<void> {
-    const names = await this.files.names().catch((error: unknown) => {
+    // A command sets no limit, and removes nothing.
+    const names = await this.files.names(this.limits.days < Infinity).catch((error: unknown) => {
       if (!this.writeProblem) this.noteOnce(`The history could not be read, because ${causeOf(error)}.`);
       return [];
     });

@@ -12,6 +12,15 @@ export function paint(style: keyof typeof CODES, text: string): string {
   return hasColour ? `\u001b[${CODES[style]}m${text}\u001b[0m` : text;
 }
 
+let isInputReserved = false;
+
+/** For a command whose standard input carries a protocol: no login may read from it, even if it is a terminal. */
+export function reserveInput(): void {
+  isInputReserved = true;
+}
+
+export const canAskAtTerminal = (): boolean => !isInputReserved && process.stdin.isTTY;
+
 let lastLine: string | undefined;
 let repetition: NodeJS.Immediate | undefined;
 

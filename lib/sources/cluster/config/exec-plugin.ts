@@ -10,7 +10,7 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import { jsonIn } from '@/lib/util/input';
 import { JoinedWork } from '@/lib/util/joined-work';
-import { plain } from '@/lib/util/terminal';
+import { canAskAtTerminal, plain } from '@/lib/util/terminal';
 import type { ExecFields } from './load';
 import { findCommand, requireAllowed } from './plugin-policy';
 
@@ -81,9 +81,9 @@ process.on('exit', () => endings.forEach((end) => end()));
 /** One that can do without the terminal does not wait for it. */
 async function runInTurn(call: Call): Promise<PluginCredentials> {
   const { command, interactiveMode } = call.exec;
-  if (interactiveMode === 'Always' && !process.stdin.isTTY)
+  if (interactiveMode === 'Always' && !canAskAtTerminal())
     throw new Error(`the plugin ${command} has interactiveMode: Always, and standard input is not a terminal`);
-  if (interactiveMode === 'Never' || !process.stdin.isTTY) return runOnce(call, false);
+  if (interactiveMode === 'Never' || !canAskAtTerminal()) return runOnce(call, false);
   const withTerminal = (): Promise<PluginCredentials> => terminal(() => runOnce(call, true));
   const isTaken = terminal.activeCount + terminal.pendingCount > 0;
   return isTaken && interactiveMode !== 'Always' ? runOnce(call, false, TRIAL_QUIET_MS).catch(withTerminal) : withTerminal();
