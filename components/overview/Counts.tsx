@@ -1,51 +1,47 @@
 import type { ReactNode } from 'react';
 import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
-import { type Look, SEVERITY_LOOKS } from '@/components/ui/marks';
+import { SEVERITY_LOOKS } from '@/components/ui/marks';
 import { toggleFilter } from '@/lib/browser/filters';
 import { formatCount } from '@/lib/util/format';
-import { type Count, COUNTS } from '@/lib/judge/triage/counts';
+import { type Count, COUNT_WORDS, COUNTS } from '@/lib/judge/triage/counts';
 
-const TILES: Record<Count, { label: string; meaning: string; look?: Look }> = {
-  disagree: { label: 'Disagree', meaning: 'Status contradicts pods or policy', look: SEVERITY_LOOKS.disagreement },
-  unjudged: { label: 'Not judged', meaning: 'Malformed, or their pods cannot be seen', look: SEVERITY_LOOKS.error },
-  notice: { label: 'Warnings', meaning: 'Status and pods agree, but the job needs attention', look: SEVERITY_LOOKS.notice },
-  running: { label: 'Running', meaning: 'Running, with nothing wrong' },
-  waiting: { label: 'Waiting', meaning: 'Pending, queued, suspended or not scheduled' },
-  failed: { label: 'Failed', meaning: 'The job says Failed' },
-  succeeded: { label: 'Succeeded', meaning: 'Succeeded, with no pod left running' },
+const TONES: Record<Count, string> = {
+  hung: 'text-danger',
+  failed: 'text-danger',
+  wasting: 'text-danger',
+  disagree: 'text-warn',
+  waiting: 'text-ink',
+  other: 'text-warn',
+  unjudged: 'text-warn',
 };
 
 /** Without counts it shows dashes: a zero would claim that nothing is wrong. */
 export function Counts({ counts, show }: { counts: Record<Count, number> | undefined; show: string | undefined }): ReactNode {
   return (
-    <div
-      role="group"
-      aria-label="Jobs by health"
-      className="flex min-w-0 overflow-x-auto px-2 py-2 short:py-0.5 @max-xl:flex-1 @max-xl:px-2.5 @xl:shrink-0 @xl:gap-0.5"
-    >
-      {COUNTS.filter((group) => group !== 'unjudged' || counts?.unjudged || show === group).map((group) => {
-        const { label, meaning, look } = TILES[group];
-        const count = counts?.[group];
+    <div role="group" aria-label="Jobs by health" className="flex min-w-0 overflow-x-auto px-2 @max-xl:px-3 @2xl:gap-1">
+      {COUNTS.filter((name) => !COUNT_WORDS[name].onlyIfAny || counts?.[name] || show === name).map((name) => {
+        const { label, meaning } = COUNT_WORDS[name];
+        const count = counts?.[name];
         return (
           <button
-            key={group}
+            key={name}
             type="button"
             title={meaning}
-            aria-pressed={show === group || (show === 'faults' && look !== undefined)}
-            onClick={() => toggleFilter('show', group)}
-            className="flex flex-col justify-center rounded-lg px-1 py-1.5 text-left short:flex-row short:items-baseline short:gap-1.5 short:py-0.5 -outline-offset-2 hover:bg-hover aria-pressed:bg-selected @max-xl:flex-1 @xl:min-w-19 @xl:px-2"
+            aria-pressed={show === name}
+            onClick={() => toggleFilter('show', name)}
+            className="flex shrink-0 flex-col rounded-lg px-1 py-1 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected short:flex-row short:items-baseline short:gap-1.5 short:py-0 @max-2xl:grow @xl:px-2 @2xl:flex-row @2xl:items-baseline @2xl:gap-1.5"
           >
             <span
               className={cx(
-                'flex items-center gap-1.5 text-[1.375rem] leading-7 font-semibold tracking-tight tabular-nums',
-                count ? look?.tone : 'text-muted',
+                'flex items-center gap-1 text-xl leading-7 font-semibold tracking-tight tabular-nums',
+                count ? TONES[name] : 'text-muted',
               )}
             >
               {count === undefined ? '–' : formatCount(count)}
-              {look && Boolean(count) && <Icon name={look.icon} size={13} />}
+              {name === 'disagree' && Boolean(count) && <Icon name={SEVERITY_LOOKS.disagreement.icon} size={12} />}
             </span>{' '}
-            <span className="text-xs whitespace-nowrap text-muted">{label}</span>
+            <span className={cx('text-xs whitespace-nowrap @2xl:text-sm', !count && 'text-muted')}>{label}</span>
           </button>
         );
       })}

@@ -7,14 +7,8 @@ import type { BoardRow } from '@/lib/fleet/board/transitions';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { MAX_PODS } from '@/lib/fleet/samples/which-logs';
 import type { Verdict } from '@/lib/judge/judge';
-import {
-  findingToTell,
-  hasFailedPodsOnly,
-  hasFailedUnasked,
-  hasFinished,
-  mostUrgentFirst,
-  patienceFor,
-} from '@/lib/judge/triage/needs-person';
+import { hasFailedPodsOnly } from '@/lib/judge/triage/groups';
+import { findingToTell, hasFailedUnasked, hasFinished, mostUrgentFirst, patienceFor } from '@/lib/judge/triage/needs-person';
 import type { Ms } from '@/lib/model/objects/types';
 import { endsOf } from '@/lib/model/pods';
 import { DAY, HOUR, iso, latest, SECOND } from '@/lib/model/time';

@@ -33,7 +33,9 @@ test('key=value searches labels, owner and team, and the State filter takes what
 test('a job that cannot be scheduled is waiting, and a failed one is not counted as a success', () => {
   const replicas = [{ type: 'Worker', wanted: 2, phases: { Pending: 2 } }];
   const jobs = [job('a', { replicas, findings: [finding('pods-cannot-start')] }), job('b', { state: 'Failed' })];
-  expect(countJobs(jobs)).toMatchObject({ notice: 1, waiting: 1, running: 0, failed: 1, succeeded: 0 });
+  expect(countJobs(jobs)).toMatchObject({ waiting: 1, failed: 1, other: 0 });
+  const shown = (show) => names(filterJobs(jobs, { show }));
+  expect(['notice', 'running', 'succeeded'].map(shown)).toEqual([['a'], [], []]);
   expect(names(filterJobs(jobs, { show: 'finished' }))).toEqual(['b']);
 });
 

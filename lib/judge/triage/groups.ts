@@ -1,9 +1,7 @@
 import type { JobState, JobSummary } from '@/lib/api/jobs';
 
-/** Each job is in exactly one. Worst first. */
-export const GROUPS = ['disagree', 'unjudged', 'notice', 'running', 'waiting', 'finished'] as const;
-
-export type Group = (typeof GROUPS)[number];
+/** Each job is in exactly one. */
+export type Group = 'disagree' | 'unjudged' | 'notice' | 'running' | 'waiting' | 'finished';
 
 const QUIET_GROUPS: Record<JobState, Group> = {
   Running: 'running',
@@ -31,3 +29,13 @@ export function groupOf(job: JobSummary): Group {
 export function isFault(group: Group): boolean {
   return group === 'disagree' || group === 'unjudged' || group === 'notice';
 }
+
+/** A workload whose result is not known has no pod left that runs, and one that failed. */
+export const hasFailedPodsOnly = (job: JobSummary): boolean => hasOnlyEndedPods(job) && job.diagnosis !== undefined;
+
+/** The job says so, or its pods show it. */
+export const hasFailed = (job: JobSummary): boolean =>
+  job.state === 'Failed' || hasFailedPodsOnly(job) || job.findings.some(({ code }) => code === 'failure-not-recorded');
+
+/** What the filter `show=faults` lists. */
+export const needsAttention = (job: JobSummary): boolean => isFault(groupOf(job)) || hasFailed(job) || job.gpusWasted > 0;

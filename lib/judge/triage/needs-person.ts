@@ -11,9 +11,6 @@ export function hasFailedUnasked({ state, stateSince = '', stateByTrainwatch, de
   return state === 'Failed' && !stateByTrainwatch && (deletionAt === undefined || stateSince < deletionAt);
 }
 
-/** A workload whose result is not known has no pod left that runs, and one that failed. */
-export const hasFailedPodsOnly = (job: JobSummary): boolean => hasOnlyEndedPods(job) && job.diagnosis !== undefined;
-
 function needsPerson({ code, severity }: FindingSummary, job: JobSummary): boolean {
   const { doubtsOutcome, wastesGpus, showsFailure, reclaim } = FINDINGS[code];
   if (severity === 'info' || (reclaim && job.reclaim?.mode === 'on' && !job.reclaim.heldBack)) return false;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { countJobs } from './counts';
+import { isShownBy } from './counts';
 import { groupOf } from './groups';
 import { finding, job } from './job.fixture';
 import { findingToTell } from './needs-person';
@@ -10,7 +10,8 @@ const other = (more) => job('a', { knownByPods: true, ...more });
 test('one whose pods have all ended does not wait, and is not counted as a success', () => {
   const ended = other({ state: 'Unknown', replicas: [{ type: 'train', wanted: 1, phases: { Succeeded: 1 } }] });
   expect(groupOf(ended)).toBe('finished');
-  expect(countJobs([ended])).toMatchObject({ waiting: 0, succeeded: 0 });
+  expect(['waiting', 'succeeded', 'failed'].filter((show) => isShownBy(ended, show))).toEqual([]);
+  expect(isShownBy({ ...ended, diagnosis: { cause: 'crashed' } }, 'failed')).toBe(true);
   expect(findingToTell({ ...ended, findings: [finding('crash-looping')] })).toBeUndefined();
   expect(groupOf(job('a', { state: 'Unknown' }))).toBe('waiting');
 });

@@ -1,29 +1,43 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countJobs } from './counts';
+import { FINDING_CODES } from '@/lib/api/findings';
+import { countJobs, COUNTS, countsOf, isShownBy } from './counts';
 import { finding, job, minutesAgo, names, NOW } from './job.fixture';
-import { rankJobs } from './rank';
+import { costOf, rankJobs } from './rank';
 import { gpuHoursWasted, totalWaste, wasteBy } from './waste';
 
 const wasting = (name, code, gpus, minutes, more) =>
   job(name, { findings: [finding(code, minutes)], gpusWasted: gpus, wastedSince: minutesAgo(minutes), ...more });
 
+const DAY = 24 * 60;
+const failed = (name, minutes) => job(name, { state: 'Failed', stateSince: minutesAgo(minutes) });
+
 const WORST_FIRST = [
-  wasting('notice-64-hours', 'partial-gang', 64, 60),
+  wasting('most-gpus', 'partial-gang', 64, 60),
+  wasting('eight-gpus-hung', 'training-stalled', 8, 15),
+  wasting('eight-gpus-for-longer', 'completion-not-recorded', 8, 30),
+  wasting('eight-gpus-briefly', 'completion-not-recorded', 8, 15),
   wasting('two-gpus-for-long', 'completion-not-recorded', 2, 600, { namespace: 'speech' }),
-  wasting('eight-gpus-briefly', 'completion-not-recorded', 8, 30),
-  job('worse-disagreement', { findings: [finding('completion-not-recorded')] }),
-  job('lesser-disagreement', { findings: [finding('replica-counts-differ')] }),
+  job('hung-with-no-gpu', { findings: [finding('training-stalled')] }),
+  job('unjudged-with-gpus', { error: 'It is malformed.', gpusHeld: 16 }),
+  job('crashing-with-gpus', { findings: [finding('crash-looping')], gpusHeld: 8 }),
+  failed('just-failed', 1),
+  job('failure-not-recorded', { findings: [finding('failure-not-recorded', 30)] }),
+  failed('failed-today', DAY - 1),
   job('unjudged', { error: 'Its pods cannot be seen.' }),
-  job('notice', { findings: [finding('crash-looping')] }),
+  job('crashing', { findings: [finding('crash-looping')] }),
+  job('worse-status', { findings: [finding('completion-not-recorded')] }),
+  job('harmless-status', { findings: [finding('replica-counts-differ')], gpusHeld: 512 }),
+  job('left-over', { state: 'Succeeded', findings: [finding('ttl-overdue')] }),
+  job('stale', { stale: true }),
   job('newer', { createdAt: minutesAgo(1) }),
   job('older'),
   job('queued', { state: 'Suspended', findings: [finding('waiting-in-queue')] }),
-  job('failed', { state: 'Failed' }),
+  failed('failed-last-week', 7 * DAY),
   job('succeeded', { state: 'Succeeded', createdAt: minutesAgo(1) }),
 ];
 
-test('faults rank by GPU-hours, then by severity, in whatever order the jobs come', () => {
+test('jobs rank by what they cost now, in whatever order they come', () => {
   const shuffled = fc.shuffledSubarray(WORST_FIRST, { minLength: WORST_FIRST.length });
   fc.assert(
     fc.property(shuffled, (jobs) => void expect(names(rankJobs(jobs, NOW))).toEqual(names(WORST_FIRST))),
@@ -31,35 +45,37 @@ test('faults rank by GPU-hours, then by severity, in whatever order the jobs com
   );
 });
 
-test('a job that could not be judged never counts as running, and a queued one is no fault', () => {
-  expect(countJobs(WORST_FIRST)).toEqual({
-    disagree: 4,
-    unjudged: 1,
-    notice: 2,
-    running: 2,
-    waiting: 1,
-    failed: 1,
-    succeeded: 1,
-  });
+test('time alone moves no row, until a failure is a day old', () => {
+  const jobs = WORST_FIRST.filter(({ name }) => name !== 'failed-today');
+  expect(names(rankJobs(jobs, NOW + 20 * 3_600_000))).toEqual(names(jobs));
+});
+
+test('a failure of unknown age is taken as new', () => {
+  expect(costOf(job('a', { state: 'Failed', stateSince: undefined }), NOW)).toBe('failed');
+});
+
+test('each count is what its filter lists', () => {
+  const counts = countJobs(WORST_FIRST);
+  expect(counts).toEqual({ hung: 2, failed: 4, wasting: 5, disagree: 6, waiting: 1, other: 3, unjudged: 2 });
+  for (const count of COUNTS) expect(WORST_FIRST.filter((one) => isShownBy(one, count))).toHaveLength(counts[count]);
+});
+
+test('what needs attention includes every failed job, and is in some count', () => {
+  const hidden = WORST_FIRST.filter((one) => !isShownBy(one, 'faults'));
+  expect(names(hidden)).toEqual(['stale', 'newer', 'older', 'queued', 'succeeded']);
+  for (const code of FINDING_CODES) expect(countsOf(job('a', { state: 'Suspended', findings: [finding(code)] }))).not.toEqual([]);
 });
 
 test('waste is summed by namespace, most GPUs first', () => {
   const parts = wasteBy('namespace', WORST_FIRST, NOW);
   expect(parts).toEqual([
-    { name: 'vision', gpus: 72, gpuHours: 68 },
+    { name: 'vision', gpus: 88, gpuHours: 72 },
     { name: 'speech', gpus: 2, gpuHours: 20 },
   ]);
-  expect(totalWaste(parts)).toEqual({ gpus: 74, gpuHours: 88 });
+  expect(totalWaste(parts)).toEqual({ gpus: 90, gpuHours: 92 });
 });
 
 test('waste with no start, or one in the future, has no hours yet', () => {
   expect(gpuHoursWasted(job('a', { gpusWasted: 4 }), NOW)).toBe(0);
   expect(gpuHoursWasted(job('b', { gpusWasted: 4, wastedSince: minutesAgo(-5) }), NOW)).toBe(0);
-});
-
-test('a hung or diverged job comes first, even with no GPU', () => {
-  const costly = job('costly', { findings: [finding('completion-not-recorded')], gpusWasted: 64, wastedSince: minutesAgo(600) });
-  const hung = job('hung', { findings: [finding('training-stalled')] });
-  const diverged = job('diverged', { findings: [finding('loss-not-finite')], gpusWasted: 1, wastedSince: minutesAgo(5) });
-  expect(names(rankJobs([costly, hung, diverged], NOW))).toEqual(['diverged', 'hung', 'costly']);
 });

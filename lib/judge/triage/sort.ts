@@ -11,7 +11,7 @@ const ORDERS = {
   cluster: (a, b) => byText(a.cluster ?? '', b.cluster ?? ''),
   state: (a, b) => byText(a.phase ?? a.state, b.phase ?? b.state),
   gpus: (a, b) => a.gpusHeld - b.gpusHeld,
-  wasted: (a, b, now) => gpuHoursWasted(a, now) - gpuHoursWasted(b, now),
+  wasted: (a, b, now) => a.gpusWasted - b.gpusWasted || gpuHoursWasted(a, now) - gpuHoursWasted(b, now),
 } satisfies Record<string, Order>;
 
 export type SortColumn = keyof typeof ORDERS;
