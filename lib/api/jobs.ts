@@ -175,6 +175,8 @@ export interface JobSummary {
   error?: string;
   /** A note that is not a finding: it runs in another cluster, or a queue admitted it. */
   note?: string;
+  /** The names of all its pods, as `packNames` writes them: `sft-worker-{0..63}`, `sft-{launcher-x7k2p,master-0}`. */
+  podNames?: string[];
   /** The nodes of all its pods. */
   nodes?: string[];
   /** Of a job that has not finished: those of `nodes` on which all its pods have ended. */

@@ -2,9 +2,10 @@ import { expect, test } from 'vitest';
 import { filterChoices, filterJobs } from './filters';
 import { finding, job, names } from './job.fixture';
 
+const VOLCANO = { kindLabel: 'Volcano Job', kind: 'Job', resource: 'jobs.batch.volcano.sh' };
 const JOBS = [
   job('resnet', { findings: [finding('completion-not-recorded')] }),
-  job('bert', { namespace: 'nlp', kindLabel: 'Volcano Job', state: 'Finishing', phase: 'Completing' }),
+  job('bert', { namespace: 'nlp', ...VOLCANO, state: 'Finishing', phase: 'Completing' }),
   job('ppo', { namespace: 'rl', findings: [finding('partial-gang'), finding('node-lost', 5, { nodes: ['gpu-7'] })] }),
   job('broken', { error: 'spec is missing' }),
 ];

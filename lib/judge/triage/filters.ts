@@ -1,8 +1,10 @@
 import type { JobSummary } from '@/lib/api/jobs';
+import { TrainwatchError } from '@/lib/util/errors';
 import type { JobSet } from './cause';
-import { clusterOf, isNamedBy } from './clusters';
+import { isNamedBy } from './clusters';
 import { isShownBy } from './counts';
-import { perObject } from '@/lib/util/per-object';
+import { isOwnedBy } from './search/fields';
+import { parseSearch, type Search } from './search/search';
 import { sweepOf } from './sweeps';
 
 /** These are also the names in the query string. `show` is a group, or `faults`; `cause` is a common cause's id. */
@@ -22,50 +24,6 @@ export const FILTER_NAMES = [
 
 export type Filters = Partial<Record<(typeof FILTER_NAMES)[number], string>>;
 
-const searchText = perObject((job: JobSummary) =>
-  [
-    `${job.namespace}/${job.name}`,
-    clusterOf(job),
-    job.kindLabel,
-    job.owner,
-    job.team,
-    job.sweep,
-    job.state,
-    job.phase,
-    job.error,
-    job.note,
-    job.diagnosis?.cause,
-    job.diagnosis?.message,
-    job.diagnosis?.node,
-    ...job.findings.flatMap((finding) => [finding.code, finding.message, ...(finding.nodes ?? [])]),
-  ]
-    .join('\n')
-    .toLowerCase(),
-);
-
-const pairsOf = perObject(({ labels = {}, owner, team, cluster }: JobSummary) =>
-  [...Object.entries(labels), ['owner', owner], ['team', team], ['cluster', cluster]].flatMap(([key, value]) =>
-    value === undefined ? [] : `${key}=${value}`.toLowerCase(),
-  ),
-);
-
-/** A label cannot hold an @, so an e-mail address is often stored without its domain, or with other punctuation. */
-function isOwnedBy({ owner }: JobSummary, user: string): boolean {
-  const plain = (name: string): string => name.toLowerCase().replace(/[@+:_.]/g, '-');
-  return owner !== undefined && [user, user.replace(/@.*/, '')].some((name) => plain(name) === plain(owner));
-}
-
-const NODE_WORD = 'node:';
-
-/** `node:NAME` takes a node's whole name, or its name without the domain, so that `node:gpu-1` does not find `gpu-10`. */
-function holds(job: JobSummary, word: string): boolean {
-  if (word.includes('=') && pairsOf(job).some((pair) => (word.endsWith('=') ? pair.startsWith(word) : pair === word)))
-    return true;
-  if (!word.startsWith(NODE_WORD)) return searchText(job).includes(word);
-  const name = word.slice(NODE_WORD.length);
-  return [...(job.nodes ?? []), job.diagnosis?.node].some((node) => node && (!name || `${node}.`.startsWith(`${name}.`)));
-}
-
 /** The value of the filter `cause` that shows the jobs that still run on a cause's node. */
 export function stillRunningFilter({ id }: JobSet): string {
   return `${id}/running`;
@@ -75,13 +33,21 @@ export function hasFilters(filters: Filters): boolean {
   return FILTER_NAMES.some((name) => filters[name]);
 }
 
-/** A job must pass every filter, and hold every word of the search; a word after `-` must be absent. */
+/** The search, or what is wrong with it. */
+export function searchIn({ q }: Filters): Search | string {
+  try {
+    return parseSearch(q);
+  } catch (error) {
+    if (error instanceof TrainwatchError) return error.message;
+    throw error;
+  }
+}
+
+/** A job must pass every filter. None passes a search that cannot be read. */
 export function filterJobs(jobs: readonly JobSummary[], filters: Filters, causes: readonly JobSet[] = []): JobSummary[] {
   const { cluster, namespace, kind, state, finding, show, cause, owner, team, sweep } = filters;
-  const words = (filters.q ?? '')
-    .toLowerCase()
-    .split(/\s+/)
-    .filter((word) => word && word !== '-');
+  const search = searchIn(filters);
+  if (typeof search === 'string') return [];
   const isChosen = (id: string): boolean => cause !== undefined && isNamedBy(id, cause);
   const sharingCause = new Set(
     causes.flatMap(
@@ -100,7 +66,7 @@ export function filterJobs(jobs: readonly JobSummary[], filters: Filters, causes
       (!finding || job.findings.some(({ code }) => code === finding)) &&
       (!show || isShownBy(job, show)) &&
       (!cause || sharingCause.has(job.id)) &&
-      words.every((word) => (word.startsWith('-') ? !holds(job, word.slice(1)) : holds(job, word))),
+      search.matches(job),
   );
 }
 

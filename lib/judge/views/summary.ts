@@ -23,6 +23,7 @@ import { roleByName } from '@/lib/model/roles';
 import { idOf } from '@/lib/model/subject';
 import { earliest, iso, MINUTE } from '@/lib/model/time';
 import { noteOf } from './note';
+import { podNamesOf } from './pod-names';
 import { restartFields } from './restarted';
 
 const MAX_LINE_LENGTH = 300;
@@ -128,6 +129,7 @@ export const summaryOf = neverThrowing((verdict): JobSummary => {
     error,
     note: noteOf(verdict),
     multiKueue: reading && multiKueuePartOf(reading),
+    podNames: podNamesOf(pods),
     ...placesOf(verdict),
     ...sampledSummary(verdict),
     ...restartFields(verdict),
