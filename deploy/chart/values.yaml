@@ -1,4 +1,4 @@
-# By default Trainwatch is read-only, and only a port-forward reaches it.
+# By default Trainwatch is read-only, and only a port-forward reaches it. values-production.yaml is a start for a team.
 
 image:
   # Required. Build the image from the Dockerfile, and push it to your registry.
@@ -7,6 +7,9 @@ image:
   tag: ''
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+
+# More than one needs signIn or kubeflow, and makes a StatefulSet. Each replica watches, reads logs and keeps records for itself.
+replicas: 1
 
 # Shown in the header and in confirmations.
 clusterName: ''

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -6,8 +6,18 @@ import { variableOf } from '../../lib/cli/flags';
 import { SERVE_FLAGS } from '../../lib/cli/serve-settings';
 import { freePort } from '../../lib/sandbox/control-plane';
 import { ROOT } from '../../scripts/fingerprint.mjs';
+import { startAlertmanager } from '../support/alertmanager';
 import { startCluster } from '../support/cluster';
-import { helm, installAddOnCrds, installationOf, installChart, renderChart, rightsIn, startContainer } from '../support/deploy';
+import {
+  CHART,
+  helm,
+  installAddOnCrds,
+  installationOf,
+  installChart,
+  renderChart,
+  rightsIn,
+  startContainer,
+} from '../support/deploy';
 
 const on = { enabled: true };
 const SIGN_IN = {
@@ -192,6 +202,45 @@ test('with everything on, the API server takes the objects and Trainwatch takes 
   expect(await (await fetch(`${metricsUrl}metrics`)).text()).toContain('trainwatch_reclaim_stopped 0');
 });
 
+test('the production values give two replicas behind sign-in, which each keep records, and tell of a job once', async () => {
+  const production = `--values=${join(CHART, 'values-production.yaml')}`;
+  const upgrade = () => helm(cluster, ['upgrade', '--install', production]);
+  await installChart(cluster, { history: on });
+  await expect(upgrade()).rejects.toThrow('would not show the records that it has');
+  await cluster.kubectl(['-n', 'trainwatch', 'delete', 'deployment', 'trainwatch']);
+  await upgrade();
+  await upgrade();
+  await expect(installChart(cluster)).rejects.toThrow('delete the StatefulSet trainwatch first');
+  const applied = async (kind) => JSON.parse(await cluster.kubectl(['-n', 'trainwatch', 'get', kind, 'trainwatch', '-o=json']));
+  const { spec } = await applied('statefulset');
+  expect(spec).toMatchObject({
+    replicas: 2,
+    template: { spec: { containers: [{ volumeMounts: [{ name: 'history' }] }, { name: 'sign-in' }] } },
+    volumeClaimTemplates: [{ metadata: { name: 'history' }, spec: { resources: { requests: { storage: '10Gi' } } } }],
+  });
+  expect((await applied('poddisruptionbudget')).spec).toMatchObject({ maxUnavailable: 1, selector: spec.selector });
+  expect((await applied('ingress')).spec.tls).toEqual([{ hosts: ['trainwatch.example.com'], secretName: 'trainwatch-tls' }]);
+  expect(await applied('persistentvolumeclaim')).not.toHaveProperty('metadata.deletionTimestamp');
+  // The StatefulSet's controller adds the volume.
+  await expectRestrictedToAdmit({ template: { spec: { ...spec.template.spec, volumes: [{ name: 'history', emptyDir: {} }] } } });
+
+  const alertmanager = await startAlertmanager();
+  onTestFinished(() => alertmanager.stop());
+  const chart = await renderChart(cluster, { notifications: { alertmanagerUrls: [alertmanager.url] } }, production);
+  const volumes = [0, 1].map((index) => join(cluster.plane.folder, `history-${index}`));
+  const replicas = await Promise.all(volumes.map((volume) => serve(chart, { TRAINWATCH_HISTORY: volume })));
+  const { pods } = await cluster.addPyTorchJob({ namespace: 'vision', name: 'unrecorded' });
+  await cluster.endPod('vision', pods[0].metadata.name, { exitCode: 0, at: Date.now() - 300_000 });
+  for (const { url, metricsUrl } of replicas) {
+    expect((await fetch(`${url}api/jobs`)).status).toBe(401);
+    await expect.poll(async () => (await fetch(`${metricsUrl}metrics`)).text()).toMatch(/result="delivered"\} [1-9]/);
+  }
+  await alertmanager.waitForAlert({ cluster: 'production', job_name: 'unrecorded' });
+  expect((await alertmanager.firing()).filter(({ labels }) => labels.job_name === 'unrecorded')).toHaveLength(1);
+  await cluster.kubectl(['-n', 'vision', 'delete', 'pytorchjob', 'unrecorded']);
+  for (const volume of volumes) await expect.poll(() => readdirSync(volume).join()).toContain('vision_unrecorded_');
+});
+
 test("a further cluster has its own Prometheus, the chart's or none, and a token goes with its address", async () => {
   const { env, template } = await renderChart(cluster, {
     clusterName: 'east',
@@ -234,6 +283,9 @@ test.each([
   [{ ...SIGN_IN, kubeflow: on }, 'Choose signIn or kubeflow'],
   [{ ...SIGN_IN, url: 'https://example.com/trainwatch/' }, 'no path'],
   [{ signIn: on }, 'signIn needs url'],
+  [{ replicas: 2 }, 'needs signIn or kubeflow'],
+  [{ ...SIGN_IN, replicas: 2, notifications: { webhookSecret: 'slack' } }, 'every message to the webhook'],
+  [{ ...SIGN_IN, replicas: 2, history: { existingClaim: 'mine' } }, 'a volume of its own'],
   [{ reclaim: { mode: 'on', namespaces: ['*'] } }, 'needs actions.enabled'],
   [{ reclaim: { mode: 'report' } }, 'needs reclaim.namespaces'],
   [{ actions: { enabled: 'false' } }, 'boolean'],

@@ -47,8 +47,8 @@ export function installAddOnCrds(cluster: Cluster, ...names: (keyof typeof ADD_O
 
 export function installationOf(documents: unknown[]) {
   const all = (kind: string): Manifest[] => (documents as (Manifest | null)[]).flatMap((one) => (one?.kind === kind ? one : []));
-  const template = all('Deployment')[0]?.spec.template;
-  if (!template) throw new Error('There is no Deployment.');
+  const template = [...all('Deployment'), ...all('StatefulSet')][0]?.spec.template;
+  if (!template) throw new Error('There is no Deployment or StatefulSet.');
   const [container] = template.spec.containers;
   return { all, template, container, env: Object.fromEntries(container.env.map(({ name, value }) => [name, value])) };
 }

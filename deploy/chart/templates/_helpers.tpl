@@ -49,12 +49,27 @@ exec:
 {{- end }}
 {{- end }}
 
+{{- define "trainwatch.hasSeveralReplicas" -}}
+{{ if gt (int .Values.replicas) 1 }}yes{{ end }}
+{{- end }}
+
+{{- define "trainwatch.claim" -}}
+accessModes: [ReadWriteOnce]
+{{- with .Values.history.storageClass }}
+storageClassName: {{ quote . }}
+{{- end }}
+resources:
+  requests:
+    storage: {{ .Values.history.volumeSize }}
+{{- end }}
+
 {{/* Empty if the history is off, or the pod would wait for ever for a volume that nobody asked for. `helm template` sees no cluster. */}}
 {{- define "trainwatch.mountsHistory" -}}
 {{- with .Values.history }}
 {{- if eq (toString .enabled) "false" }}
 {{- else if or .enabled .existingClaim .storageClass (not (lookup "v1" "Namespace" "" "kube-system")) }}yes
 {{- else if ((lookup "v1" "PersistentVolumeClaim" $.Release.Namespace (include "trainwatch.name" $)).spec).volumeName }}yes
+{{- else if ((lookup "apps/v1" "StatefulSet" $.Release.Namespace (include "trainwatch.name" $)).spec).volumeClaimTemplates }}yes
 {{- else }}
 {{- range (lookup "storage.k8s.io/v1" "StorageClass" "" "").items }}
 {{- range $key, $value := .metadata.annotations }}

@@ -1,14 +1,28 @@
 {{- $mountsHistory := include "trainwatch.mountsHistory" . -}}
 {{- $clusterVolumes := (include "trainwatch.clusterVolumes" . | fromJson).all -}}
+{{- $hasSeveral := include "trainwatch.hasSeveralReplicas" . -}}
 apiVersion: apps/v1
-kind: Deployment
+kind: {{ if $hasSeveral }}StatefulSet{{ else }}Deployment{{ end }}
 metadata:
   {{- include "trainwatch.metadata" . | nindent 2 }}
 spec:
+  {{- if $hasSeveral }}
+  replicas: {{ int .Values.replicas }}
+  serviceName: {{ include "trainwatch.name" . }}
+  podManagementPolicy: Parallel
+  {{- if $mountsHistory }}
+  volumeClaimTemplates:
+    - metadata:
+        name: history
+      spec:
+        {{- include "trainwatch.claim" . | nindent 8 }}
+  {{- end }}
+  {{- else }}
   replicas: 1
   {{- /* Two pods at once would share one volume. */}}
   strategy:
     type: Recreate
+  {{- end }}
   selector:
     matchLabels:
       {{- include "trainwatch.selector" . | nindent 6 }}
@@ -31,6 +45,15 @@ spec:
       {{ $field }}:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- end }}
+      {{- if $hasSeveral }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "trainwatch.selector" . | nindent 14 }}
       {{- end }}
       securityContext:
         {{- /* The images name their users. OpenShift chooses others, and refuses a pod that asks for one. */}}
@@ -112,7 +135,7 @@ spec:
         - {{ include "trainwatch.signInContainer" . | indent 10 | trim }}
         {{- end }}
       volumes:
-        {{- if $mountsHistory }}
+        {{- if and $mountsHistory (not $hasSeveral) }}
         - name: history
           persistentVolumeClaim:
             claimName: {{ .Values.history.existingClaim | default (include "trainwatch.name" .) | quote }}

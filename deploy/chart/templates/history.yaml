@@ -1,4 +1,4 @@
-{{- if and (include "trainwatch.mountsHistory" .) (not .Values.history.existingClaim) }}
+{{- if and (include "trainwatch.mountsHistory" .) (not .Values.history.existingClaim) (not (include "trainwatch.hasSeveralReplicas" .)) }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -7,11 +7,5 @@ metadata:
     # The records of deleted jobs exist nowhere else.
     helm.sh/resource-policy: keep
 spec:
-  accessModes: [ReadWriteOnce]
-  {{- with .Values.history.storageClass }}
-  storageClassName: {{ quote . }}
-  {{- end }}
-  resources:
-    requests:
-      storage: {{ .Values.history.volumeSize }}
+  {{- include "trainwatch.claim" . | nindent 2 }}
 {{- end }}

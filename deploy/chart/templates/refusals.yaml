@@ -20,6 +20,26 @@
     {{- fail "With signIn, url must have no path. Give Trainwatch a host name of its own." }}
   {{- end }}
 {{- end }}
+{{- $hasSeveral := include "trainwatch.hasSeveralReplicas" $ }}
+{{- if $hasSeveral }}
+  {{- if not (or .signIn.enabled .kubeflow.enabled) }}
+    {{- fail "More than one replica needs signIn or kubeflow. A port-forward reaches only one pod." }}
+  {{- end }}
+  {{- if (.notifications).webhookSecret }}
+    {{- fail "Each replica would send every message to the webhook. Use Alertmanager, which sends it once, or set replicas to 1." }}
+  {{- end }}
+  {{- if .history.existingClaim }}
+    {{- fail "Each replica needs a volume of its own. Remove history.existingClaim, or set replicas to 1." }}
+  {{- end }}
+{{- end }}
+{{- $otherKind := empty $hasSeveral | ternary "StatefulSet" "Deployment" }}
+{{- with ((lookup "apps/v1" $otherKind $.Release.Namespace (include "trainwatch.name" $)).spec).template }}
+  {{- range (first .spec.containers).volumeMounts }}
+    {{- if eq .name "history" }}
+      {{- fail (printf "With this number of replicas, Trainwatch gets other volumes and would not show the records that it has. Copy them as docs/install.md says, and delete the %s %s first. Its volumes stay." $otherKind (include "trainwatch.name" $)) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- $harmless := list "allowed-group" "prompt" "approval-prompt" "acr-values" "provider-display-name" "use-system-trust-store" }}
 {{- $harmless = concat $harmless (list "cookie-name" "cookie-csrf-per-request" "cookie-csrf-expire" "whitelist-domain" "backend-logout-url") }}
 {{- $harmless = concat $harmless (list "request-logging" "auth-logging" "standard-logging" "exclude-logging-path" "errors-to-info-log") }}

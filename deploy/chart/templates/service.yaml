@@ -6,6 +6,10 @@ metadata:
 spec:
   selector:
     {{- include "trainwatch.selector" . | nindent 4 }}
+  {{- if include "trainwatch.hasSeveralReplicas" . }}
+  {{- /* Only the replica that ran an action has the logs that it saved. */}}
+  sessionAffinity: ClientIP
+  {{- end }}
   ports:
     - name: http
       port: 80
