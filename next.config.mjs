@@ -15,6 +15,8 @@ const config = {
     agentUpgrade: false,
     // It causes another redirect that leaves the prefix.
     validateRSCRequestHeaders: false,
+    // Else the server writes a cache into its own folder, which is read-only in a pod.
+    isrFlushToDisk: false,
     // Leaves out its generated clients and models, which are most of it.
     optimizePackageImports: ['@kubernetes/client-node'],
   },
