@@ -1,6 +1,6 @@
 // Installs programs from conda-forge into the user's cache folder.
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { messageOf } from '@/lib/util/errors';
@@ -15,6 +15,8 @@ export interface ProgramSet {
   folder: string;
   /** conda-forge's packages, with their versions. */
   packages: Record<string, string>;
+  /** Otherwise only the programs' own files are kept. */
+  needsLibraries?: boolean;
   programs: string[];
 }
 
@@ -79,7 +81,12 @@ async function install(installer: string, set: ProgramSet, target: string, progr
 
     const staged = join(workspace.folder, 'staged');
     await mkdir(staged);
-    for (const name of set.programs) await rename(join(bin, name), join(staged, name));
+    if (set.needsLibraries) {
+      await rename(dirname(bin), join(staged, 'packages'));
+      for (const name of set.programs) await symlink(join('packages/bin', name), join(staged, name));
+    } else {
+      for (const name of set.programs) await rename(join(bin, name), join(staged, name));
+    }
     if (existsSync(target) && !hasAll(set, target)) await rm(target, { recursive: true, force: true });
     await rename(staged, target).catch((error: unknown) => {
       if (!hasAll(set, target)) throw error;
