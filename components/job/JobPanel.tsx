@@ -25,6 +25,7 @@ import { JobYaml } from './JobYaml';
 import { ReplicaGrid } from './grid/ReplicaGrid';
 import { JobLogs } from './logs/JobLogs';
 import { Overview } from './overview/Overview';
+import { ReclaimNotice } from './ReclaimNotice';
 import { showTab, tabId, type TabName, TABS, useTab } from './tabs';
 import { Timeline } from './timeline/Timeline';
 import { WhichCluster } from './WhichCluster';
@@ -157,6 +158,7 @@ export function JobPanel({ id, behind, listed, onAction }: JobPanelProps): React
                 <b className="font-semibold">{job.cluster} is not live.</b> This is the job as it was last seen.
               </Callout>
             )}
+            {!past && <ReclaimNotice job={job} onAction={onAction} />}
             {job.beingFreed && <Callout tone="info">{describeFreeing(job)}</Callout>}
             {job.error && (
               <Callout tone="warn">

@@ -20,6 +20,7 @@ import { COLUMNS } from './columns';
 import { GpusCell } from './GpusCell';
 import { JobName } from './JobName';
 import { PodsCell } from './PodsCell';
+import { SelectBox } from './SelectBox';
 import { TroubleCell } from './TroubleCell';
 
 /** They must keep their identity, or every row would render again. */
@@ -75,17 +76,13 @@ export const JobCells = memo(function JobCells({
   return (
     <>
       <div role="cell" className={cx(COLUMNS.select, 'max-sm:[grid-area:select]')}>
-        <label className="-m-2 flex p-2 pointer-coarse:-m-3.5 pointer-coarse:p-3.5">
-          <input
-            type="checkbox"
-            aria-label={`Select ${fullName}`}
-            tabIndex={tabIndex}
-            checked={selected}
-            disabled={gone}
-            onChange={(event) => onSelect(job.id, (event.nativeEvent as PointerEvent).shiftKey)}
-            className={cx('size-3.5', !selected && 'opacity-45 group-hover:opacity-100 focus-visible:opacity-100')}
-          />
-        </label>
+        <SelectBox
+          label={`Select ${fullName}`}
+          ticked={selected ? 'all' : 'none'}
+          tabIndex={tabIndex}
+          disabled={gone}
+          onToggle={(range) => onSelect(job.id, range)}
+        />
       </div>
       <div role="rowheader" className={cx(COLUMNS.job, 'max-sm:[grid-area:job]')}>
         <span className="flex w-3.5 shrink-0 items-center">{mark && <SeverityMark severity={mark} />}</span>
@@ -142,7 +139,7 @@ export const JobCells = memo(function JobCells({
           <TroubleCell
             job={job}
             tabIndex={tabIndex}
-            reclaim={<ReclaimLine job={job} tabIndex={tabIndex} onKeep={() => onAction(job.id, 'keep')} />}
+            reclaim={<ReclaimLine job={job} tabIndex={tabIndex} onAction={onAction} />}
           />
         )}
       </div>

@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import { ACTIONS } from '@/lib/api/actions';
 import type { JobSummary, Reclaim } from '@/lib/api/jobs';
+import type { OnAction } from '@/lib/browser/actions';
 import { useClock } from '@/lib/browser/clock';
 import { formatDuration, formatExact, plural } from '@/lib/util/format';
 
@@ -12,33 +14,40 @@ function wordsFor({ mode, action, at, pods, gpus, heldBack }: Reclaim, now: numb
         ? ['frees', 'free', plural(gpus, 'GPU')]
         : ['deletes', 'delete', plural(pods, 'pod')];
   const left = Date.parse(at) - now;
-  return `Automatic clean-up ${mode === 'on' ? does : `would ${would}`} ${what} ${left >= 1000 ? `in ${formatDuration(left)}` : 'now'}`;
+  return `Automatic clean-up ${mode === 'on' ? does : `would ${would}`} ${what} ${left >= 1000 ? `in ${formatDuration(left)}` : 'now'}.`;
 }
 
-interface Props {
-  job: JobSummary;
-  tabIndex?: number;
-  onKeep(): void;
+const KEPT = 'It is kept from automatic clean-up.';
+
+export const hasReclaimLine = ({ reclaim, actions }: JobSummary): boolean => Boolean(reclaim ?? actions.stopKeeping?.offered);
+
+/** When automatic clean-up acts on a job, or that it does not, and the action that changes this. */
+export function useReclaimLine(job: JobSummary): { words: string; details: string; action: 'keep' | 'stopKeeping' } | undefined {
+  const { reclaim } = job;
+  const words = useClock((now) => (reclaim ? wordsFor(reclaim, now) : KEPT));
+  if (reclaim) return { words, details: `${words} Due at ${formatExact(reclaim.at)}.`, action: 'keep' };
+  return hasReclaimLine(job) ? { words, details: words, action: 'stopKeeping' } : undefined;
 }
 
-/** When automatic clean-up acts on a job, and the way to prevent it. */
-export function ReclaimLine({ job: { reclaim, actions, name }, tabIndex, onKeep }: Props): ReactNode {
-  const words = useClock((now) => (reclaim ? wordsFor(reclaim, now) : ''));
-  if (!reclaim) return null;
+export function ReclaimLine({ job, tabIndex, onAction }: { job: JobSummary; tabIndex?: number; onAction: OnAction }): ReactNode {
+  const line = useReclaimLine(job);
+  if (!line) return null;
+  const { words, details, action } = line;
+  const offer = job.actions[action];
   return (
     <span className="flex min-w-0 gap-2 text-xs text-muted">
-      <span title={`${words}. Due at ${formatExact(reclaim.at)}.`} className="truncate">
+      <span title={details} className="truncate">
         {words}
       </span>
-      {actions.keep?.offered && !actions.keep.denied && (
+      {offer?.offered && !offer.denied && (
         <button
           type="button"
-          aria-label={`Keep ${name}`}
+          aria-label={`${ACTIONS[action].label} ${job.name}`}
           tabIndex={tabIndex}
-          onClick={onKeep}
+          onClick={() => onAction(job.id, action)}
           className="link -my-1.5 shrink-0 py-1.5"
         >
-          Keep
+          {ACTIONS[action].label}
         </button>
       )}
     </span>

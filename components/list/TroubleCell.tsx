@@ -7,6 +7,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { MAY_BE_PASSED } from '@/lib/judge/triage/capacity-words';
 import { placeInWords } from '@/lib/judge/triage/line';
 import { describePendingLogs, troubleLines } from '@/lib/judge/triage/trouble';
+import { hasReclaimLine } from './ReclaimLine';
 
 const LINES = 'min-w-0 leading-4.25 max-sm:text-xs max-sm:leading-4';
 
@@ -58,7 +59,8 @@ export function TroubleCell({ job, reclaim, tabIndex }: { job: JobSummary; recla
 
   const isDiagnosed = first.source === 'diagnosis' || next?.source === 'diagnosis';
   const lastSeenAt = job.findings.find((finding) => finding.lastSeenAt)?.lastSeenAt;
-  const paired = isDiagnosed && !job.reclaim && !lastSeenAt && !job.blockedByWaste ? next : undefined;
+  const showsReclaim = hasReclaimLine(job);
+  const paired = isDiagnosed && !showsReclaim && !lastSeenAt && !job.blockedByWaste ? next : undefined;
   const unchecked = lastSeenAt && (
     <>
       Last seen <RelativeTime time={lastSeenAt} ago />. The problem may still be there.
@@ -84,14 +86,14 @@ export function TroubleCell({ job, reclaim, tabIndex }: { job: JobSummary; recla
       >
         <span
           className={cx(
-            second || job.reclaim ? 'block truncate' : 'line-clamp-2 wrap-anywhere',
+            second || showsReclaim ? 'block truncate' : 'line-clamp-2 wrap-anywhere',
             first.source === 'error' ? 'text-warn' : first.quiet && 'text-muted',
           )}
         >
           {job.line && <span className="font-medium text-ink">{placeInWords(job.line)}. </span>}
           {first.text}
         </span>{' '}
-        {job.reclaim ? reclaim : second && <span className="block truncate text-xs text-muted">{second}</span>}
+        {showsReclaim ? reclaim : second && <span className="block truncate text-xs text-muted">{second}</span>}
       </span>
       <span className="ml-auto flex min-w-13 shrink-0 flex-col items-end text-xs text-muted @max-6xl:hidden">
         <RelativeTime time={job.findings[0]?.since ?? job.diagnosis?.at} />

@@ -77,6 +77,19 @@ describe('automatic clean-up', () => {
     const plan = await (await fetch(keep)).json();
     expect((await post(keep, { planId: plan.id })).body).toMatchObject({ outcome: 'done' });
     await expect.poll(() => server.viewer.job('recent').reclaim).toBeUndefined();
+
+    // Its countdown ran out while it was kept.
+    const cli = (...args) => runTrainwatch([...args, '-n', 'plain', '--kubeconfig', cluster.kubeconfig]);
+    expect(server.viewer.job('annotated').actions.stopKeeping).toMatchObject({ offered: true });
+    const undone = await cli('stop-keeping', 'pytorchjob/annotated', '--yes');
+    expect(undone).toMatchObject({ code: 0, stdout: expect.stringContaining('Its countdown starts again') });
+    await expect.poll(() => server.viewer.job('annotated').reclaim).toBeDefined();
+    expect(Date.parse(server.viewer.job('annotated').reclaim.at) - Date.now()).toBeGreaterThan(28 * MINUTE);
+    const events = await cluster.list('events', 'plain');
+    expect(events.filter(({ reason }) => reason === 'TrainwatchStopKeeping')).toHaveLength(1);
+    const { stdout } = await cli('clean-up', '--all', '--older-than', '10m', '--dry-run');
+    expect(stdout).toContain('talking');
+    expect(stdout).not.toContain('annotated');
   });
 
   test('when asked, it completes jobs and frees kept pods, unless their logs cannot be read', async () => {

@@ -75,6 +75,8 @@ function missingFromJob(expected: Expected, after: Verdict): string | undefined 
   }
   if (expected.action === 'keep' && after.subject.job && !isKept(after.subject.job))
     return 'The job does not have the annotation.';
+  if (expected.action === 'stopKeeping' && after.subject.job && isKept(after.subject.job))
+    return 'The job still has the annotation. A deployment tool may have set it again.';
   if (!hasStartedAgain(expected, after)) return unanswered;
   // After Complete or Mark Failed, the pods are left to Clean Up. Which ended pods go differs between operator versions.
   const due = ENDING.has(expected.action) ? [] : expected.decision.podsToFollow.filter(hasNotEnded);
@@ -121,5 +123,5 @@ export function podsMadeAgain({ action, before }: Expected, after: Verdict | und
 
 /** Whether the job object alone can show the effect, which saves reading its pods. */
 export function showsInJobAlone({ action, decision }: Expected): boolean {
-  return ['complete', 'completeAndCleanUp', 'markFailed', 'keep'].includes(action) && decision.pods.length === 0;
+  return ['complete', 'completeAndCleanUp', 'markFailed', 'keep', 'stopKeeping'].includes(action) && decision.pods.length === 0;
 }

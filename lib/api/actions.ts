@@ -1,3 +1,4 @@
+import { counted } from '@/lib/util/words';
 import type { Time } from './time';
 
 /** By JSON key: the name in routes and on the command line, and the word on the button. */
@@ -13,6 +14,7 @@ export const ACTIONS = {
   resume: { slug: 'resume', label: 'Resume' },
   forceRemove: { slug: 'force-remove', label: 'Force-remove' },
   keep: { slug: 'keep', label: 'Keep' },
+  stopKeeping: { slug: 'stop-keeping', label: 'Stop Keeping' },
   runAgain: { slug: 'run-again', label: 'Run Again' },
   delete: { slug: 'delete', label: 'Delete' },
 } as const;
@@ -22,7 +24,15 @@ export type ActionName = keyof typeof ACTIONS;
 export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 
 /** These apply to healthy jobs too, so Trainwatch suggests one only where a finding calls for it. */
-export const ROUTINE_ACTIONS: readonly ActionName[] = ['restart', 'suspend', 'resume', 'runAgain', 'delete'];
+export const ROUTINE_ACTIONS: readonly ActionName[] = [
+  'restart',
+  'suspend',
+  'resume',
+  'keep',
+  'stopKeeping',
+  'runAgain',
+  'delete',
+];
 
 export function isSuggested(action: ActionName, offer: Offer | undefined): boolean {
   return offer !== undefined && offer.offered && (offer.calledFor === true || !ROUTINE_ACTIONS.includes(action));
@@ -92,6 +102,8 @@ export interface Plan {
   onlyBeyondPolicy?: true;
   /** How many running pods the policy keeps, which the same plan with an override would delete too. */
   podsKeptByPolicy?: number;
+  /** How many pods this plan deletes although the policy keeps them. */
+  podsBeyondPolicy?: number;
   /** The person must type the job's name: an override, orphans, or an action that stops a run. */
   confirmByName: boolean;
   denied?: string;
@@ -116,6 +128,9 @@ export interface Plan {
   restart?: RestartCost;
   warnings: string[];
 }
+
+export const beyondPolicyWarnings = (pods: number): string[] =>
+  pods > 0 ? [`This removes ${counted(pods, 'pod')} that the policy keeps.`] : [];
 
 export interface StepOutcome {
   description: string;

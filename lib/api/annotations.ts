@@ -6,6 +6,8 @@ export const ANNOTATIONS = {
   progressPattern: 'trainwatch/progress-pattern',
   /** `"true"` keeps automatic clean-up away from the job. */
   keep: 'trainwatch/keep',
+  /** Set by Stop Keeping: when it ran. Automatic clean-up counts from then. */
+  keepEndedAt: 'trainwatch/keep-ended-at',
   /** With a name after it: a web address to link to from the job. */
   linkPrefix: 'trainwatch/link.',
   /** Set by Run Again: the name of the job that this one is a copy of. */

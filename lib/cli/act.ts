@@ -46,6 +46,7 @@ const SUMMARIES: Record<ActionName, string> = {
   resume: 'Resume a suspended job.',
   forceRemove: "Remove a job's pods that are stuck terminating. Needs --override.",
   keep: 'Annotate a job so that automatic clean-up leaves it alone.',
+  stopKeeping: 'Undo keep. The countdown of automatic clean-up starts again from the beginning.',
   runAgain: 'Create a copy of a job under a new name. A job that has not finished is deleted first.',
   delete: 'Delete a job and its pods.',
 };

@@ -10,7 +10,7 @@ import { jobId } from '@/lib/api/paths';
 import { messageOf, TrainwatchError } from '@/lib/util/errors';
 import type { Verdict } from '@/lib/judge/judge';
 import { decisionFor } from '@/lib/judge/plans/decide';
-import { isKept } from '@/lib/judge/plans/keep';
+import { isKept, keepEndedAt } from '@/lib/judge/plans/keep';
 import { hasNotEnded } from '@/lib/model/pods';
 import { idOf, type Subject } from '@/lib/model/subject';
 import { counted } from '@/lib/util/words';
@@ -58,7 +58,8 @@ function filterOf(flags: AllFlags): (verdict: Verdict, now: number) => boolean {
   const needsFinding = codes.length > 0 || ageMs !== undefined || flags.text('grace') !== undefined;
   const wanted: string[] = codes.length > 0 ? codes : codesWhere(({ leavesPods }) => leavesPods);
   return ({ subject: { job }, findings }, now) => {
-    const hasFinding = findings.some(({ code, since }) => wanted.includes(code) && now - since >= (ageMs ?? 0));
+    const isOldEnough = (since: number): boolean => now - Math.max(since, job && ageMs ? keepEndedAt(job) : 0) >= (ageMs ?? 0);
+    const hasFinding = findings.some(({ code, since }) => wanted.includes(code) && isOldEnough(since));
     return (hasFinding || !needsFinding) && hasLabels(job?.allLabels ?? {});
   };
 }
@@ -70,7 +71,8 @@ function objectionTo(chosen: Subject, flags: AllFlags): ActionRequest['objection
   return ({ subject: { job } }) => {
     if (!job || job.uid !== chosen.job?.uid) return 'The job was deleted or replaced.';
     if (!selectorOf(flags)(job.allLabels)) return 'Its labels no longer match.';
-    return isKept(job) ? KEPT : undefined;
+    if (isKept(job)) return KEPT;
+    return keepEndedAt(job) === keepEndedAt(chosen.job) ? undefined : 'It was kept since it was chosen.';
   };
 }
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decisionFor } from '@/lib/judge/plans/decide';
 import { CASE_NAMES, scene } from '@/lib/judge/scene.fixture';
-import { intentFor } from './select';
+import { intentFor, isSameIntent } from './select';
 
 const settings = (more = {}) => ({ mode: 'on', namespaces: ['*'], afterMs: 0, also: [], maxJobsPerHour: 20, ...more });
 const EVERYTHING = settings({ also: ['complete', 'kept'] });
@@ -39,6 +39,19 @@ test('a namespace must match as a whole', () => {
 test('any value of the annotation but "false" keeps a job', () => {
   const values = ['true', 'True', 'yes', 'false'];
   expect(values.filter((value) => chosen(annotated(succeeded('Running'), value), EVERYTHING))).toEqual(['false']);
+});
+
+test('after Stop Keeping the countdown starts again, and a clean-up that was under way no longer applies', () => {
+  const due = intentFor(succeeded('Running').verdict(), EVERYTHING);
+  const kept = annotated(succeeded('Running'), 'true');
+  const { now } = kept.verdict().reading.context.clock;
+  const [{ patch }] = decisionFor('stopKeeping', kept.verdict()).recipe.steps;
+  const undone = kept.patch(kept.job.kind, '', patch).verdict();
+  const again = intentFor(undone, EVERYTHING);
+  expect(due.since).toBeLessThan(now);
+  expect(again).toMatchObject({ action: 'cleanUp', since: now });
+  expect(isSameIntent(again, due)).toBe(false);
+  expect(decisionFor('stopKeeping', undone).offered).toBe(false);
 });
 
 // The rest of this file reads the raw objects, and so shares nothing with the rules under test.

@@ -4,7 +4,7 @@ import { globPattern } from '@/lib/util/glob';
 import type { Verdict } from '@/lib/judge/judge';
 import type { Ms, Pod } from '@/lib/model/objects/types';
 import { decisionFor } from '@/lib/judge/plans/decide';
-import { isKept } from '@/lib/judge/plans/keep';
+import { isKept, keepEndedAt } from '@/lib/judge/plans/keep';
 import type { ReclaimSettings } from './settings';
 
 export interface Intent {
@@ -12,7 +12,9 @@ export interface Intent {
   /** It deletes pods that the policy keeps. */
   override: boolean;
   finding: FindingCode;
+  /** The countdown runs from here: the finding's start, or a later Stop Keeping. */
   since: Ms;
+  keepEndedAt: Ms;
   /** Those that it deletes, or that the operator then deletes. */
   pods: Pod[];
 }
@@ -47,15 +49,18 @@ function isOffLimits({ subject: { job, namespace }, reading, error, findings }: 
 }
 
 export function intentFor(verdict: Verdict, settings: ReclaimSettings): Intent | undefined {
-  if (isOffLimits(verdict, settings)) return undefined;
+  const { job } = verdict.subject;
+  if (!job || isOffLimits(verdict, settings)) return undefined;
   for (const { action, override, needs, findings } of RULES) {
     const finding = verdict.findings.find(({ code }) => findings.includes(code));
     if (!finding || (needs && !settings.also.includes(needs))) continue;
     const decision = decisionFor(action, verdict, override);
     if (!decision.offered || (decision.isOverride && !decision.onlyBeyondPolicy)) continue;
-    return { action, override, finding: finding.code, since: finding.since, pods: [...decision.pods, ...decision.podsToFollow] };
+    const times = { since: Math.max(finding.since, keepEndedAt(job)), keepEndedAt: keepEndedAt(job) };
+    return { action, override, finding: finding.code, ...times, pods: [...decision.pods, ...decision.podsToFollow] };
   }
   return undefined;
 }
 
-export const isSameIntent = (a: Intent | undefined, b: Intent): boolean => a?.action === b.action && a.override === b.override;
+export const isSameIntent = (a: Intent | undefined, b: Intent): boolean =>
+  a?.action === b.action && a.override === b.override && a.keepEndedAt === b.keepEndedAt;

@@ -1,8 +1,9 @@
+import { beyondPolicyWarnings } from '@/lib/api/actions';
 import { isFinished } from '@/lib/model/job';
 import type { Pod } from '@/lib/model/objects/types';
 import { hasNotEnded, isActive, isNotTerminating } from '@/lib/model/pods';
 import type { Reading } from '@/lib/model/subject';
-import { counted, named } from '@/lib/util/words';
+import { named } from '@/lib/util/words';
 import { offer, refuse, type Decider } from './decision';
 import { completeRemoving } from './record-outcome';
 import type { Recipe, Refusal } from '@/lib/model/steps';
@@ -13,9 +14,6 @@ export function keptRunning({ model: { removal } }: Reading): Pod[] {
   const due = new Set(removal.pods);
   return removal.optional.filter((pod) => isActive(pod) && !due.has(pod));
 }
-
-const beyondPolicy = (count: number): string[] =>
-  count > 0 ? [`This removes ${counted(count, 'pod')} that the policy keeps.`] : [];
 
 /** The pods that are deleted because their owner is deleted. */
 function podsAlongside({ subject }: Reading, written: Recipe | Refusal, chosen: ReadonlySet<Pod>): Pod[] {
@@ -55,9 +53,10 @@ export const cleanUp: Decider = (reading, override) => {
     isOverride,
     isGrave: isOverride || !subject.job,
     onlyBeyondPolicy: isOverride && !obstacle && unended.size > 0 && subject.job !== undefined,
+    podsBeyondPolicy: chosen.size - due.length,
     warnings: [
       ...(obstacle ? [obstacle] : []),
-      ...beyondPolicy(chosen.size - due.length),
+      ...beyondPolicyWarnings(chosen.size - due.length),
       ...(!subject.job && alongside.length > 0 ? [`Ended pods are deleted with their owner: ${named(alongside)}.`] : []),
     ],
   });
@@ -83,6 +82,7 @@ export const completeAndCleanUp: Decider = (reading, override) => {
     pods: [...chosen, ...podsAlongside(reading, removed, chosen)],
     isOverride: kept.length > 0,
     onlyBeyondPolicy: kept.length > 0,
-    warnings: beyondPolicy(kept.length),
+    podsBeyondPolicy: kept.length,
+    warnings: beyondPolicyWarnings(kept.length),
   });
 };

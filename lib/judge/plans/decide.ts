@@ -9,7 +9,7 @@ import { cleanUp, completeAndCleanUp } from './clean-up';
 import { refuse, type Decider, type Decision } from './decision';
 import { deleteJob } from './delete-job';
 import { forceRemove } from './force-remove';
-import { keep } from './keep';
+import { keep, stopKeeping } from './keep';
 import { complete, markFailed } from './record-outcome';
 import { restart } from './restart';
 import { runAgain } from './run-again';
@@ -29,6 +29,7 @@ const DECIDERS: Record<ActionName, Decider> = {
   resume,
   forceRemove,
   keep,
+  stopKeeping,
   runAgain,
   delete: deleteJob,
 };

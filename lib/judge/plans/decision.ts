@@ -22,6 +22,7 @@ export type Decision =
       isGrave: boolean;
       /** It is an override only for the running pods that the policy keeps. */
       onlyBeyondPolicy?: boolean;
+      podsBeyondPolicy?: number;
     };
 
 export type Decider = (reading: Reading, override: boolean) => Decision;
@@ -37,6 +38,7 @@ interface Effects {
   isOverride?: boolean;
   isGrave?: boolean;
   onlyBeyondPolicy?: boolean;
+  podsBeyondPolicy?: number;
   warnings?: string[];
 }
 
@@ -65,6 +67,7 @@ export function offer({ subject }: Reading, written: Recipe | Refusal, reason: s
     isOverride,
     isGrave,
     onlyBeyondPolicy: effects.onlyBeyondPolicy,
+    podsBeyondPolicy: effects.podsBeyondPolicy,
   };
 }
 

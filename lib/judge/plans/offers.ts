@@ -23,6 +23,12 @@ function keptOffer(verdict: Verdict): Pick<Offer, 'overridable' | 'kept'> {
 
 const isScheduled = ({ reading }: Verdict): boolean => reading?.context.signals?.reclaim !== undefined;
 
+/** A row offers to undo Keep only where automatic clean-up would have something to do. */
+function keepingOf(verdict: Verdict): ActionName[] {
+  if (isScheduled(verdict)) return ['keep'];
+  return verdict.findings.some(({ code }) => FINDINGS[code].reclaim) ? ['stopKeeping'] : [];
+}
+
 /** The remedies of its findings. A training that is done is not restarted, and only its log can say that it is. */
 function remediesOf(verdict: Verdict): ActionName[] {
   return verdict.findings.flatMap(({ code }) => {
@@ -41,7 +47,7 @@ export function rowOffersOf(verdict: Verdict): Offers {
   const offer = (action: ActionName): Offer => ({ offered: decisionFor(action, verdict).offered });
   const offers: Offers = { complete: offer('complete'), cleanUp: { ...offer('cleanUp'), ...keptOffer(verdict) } };
   const remedies = remediesOf(verdict);
-  for (const action of isScheduled(verdict) ? [...remedies, 'keep' as const] : remedies) {
+  for (const action of [...remedies, ...keepingOf(verdict)]) {
     const call = calledFor(action, remedies);
     if (offer(action).offered) offers[action] = { offered: true, calledFor: call };
     else if (call && !verdict.reading?.model.policyDue && decisionFor(action, verdict, true).offered)

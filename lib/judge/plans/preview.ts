@@ -65,6 +65,7 @@ export function previewOf(
     overridable: false,
     onlyBeyondPolicy: decision.onlyBeyondPolicy || undefined,
     podsKeptByPolicy: (FINISHING.includes(action) && keptRunning(reading).filter((pod) => !going.has(pod)).length) || undefined,
+    podsBeyondPolicy: decision.podsBeyondPolicy || undefined,
     confirmByName: decision.isGrave,
     pods: pods.map(({ name }) => name),
     podsRemovedByOperator: podsToFollow.map(({ name }) => name),

@@ -23,7 +23,7 @@ const TOOL_MARKS = [
   /^app\.kubernetes\.io\/(instance|managed-by)$/,
 ];
 
-const RESTART_MARKS: readonly string[] = [ANNOTATIONS.restarting, ANNOTATIONS.restartedAt];
+const ACTION_MARKS: readonly string[] = [ANNOTATIONS.restarting, ANNOTATIONS.restartedAt, ANNOTATIONS.keepEndedAt];
 
 export interface Metadata {
   labels?: Fields;
@@ -42,5 +42,5 @@ export const isControllerMark = (key: string): boolean => CONTROLLER_MARKS.some(
 
 export function ownMetadata(metadata: unknown, trackingLabels: readonly string[] = []): Metadata {
   const isToolMark = (key: string): boolean => trackingLabels.includes(key) || TOOL_MARKS.some((mark) => mark.test(key));
-  return metadataWithout(metadata, (key) => isControllerMark(key) || isToolMark(key) || RESTART_MARKS.includes(key));
+  return metadataWithout(metadata, (key) => isControllerMark(key) || isToolMark(key) || ACTION_MARKS.includes(key));
 }
