@@ -5,6 +5,7 @@ import { Callout, ErrorState, Loading } from '@/components/ui/states';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
 import { splitId } from '@/lib/api/paths';
 import { plural, whoseJob } from '@/lib/util/format';
+import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useSession } from '@/lib/browser/session';
 import { showJob } from '@/lib/browser/view';
 import { Choice } from './Choice';
@@ -20,7 +21,7 @@ interface Props {
   id: string;
   action: ActionName;
   override: boolean;
-  kindLabel: string | undefined;
+  rows: JobsById | undefined;
   onClose(): void;
 }
 
@@ -110,10 +111,10 @@ function NextStep({ plan }: { plan: Plan }): ReactNode {
   );
 }
 
-export function ActionDialog({ id, action, override, kindLabel, onClose }: Props): ReactNode {
+export function ActionDialog({ id, action, override, rows, onClose }: Props): ReactNode {
   const { request, stage, plan, confirm } = useAction(id, { action, override });
   // The row may disappear while the dialog is still open.
-  const [kind] = useState(kindLabel ?? 'Job');
+  const [kind] = useState(rows?.get(id)?.kindLabel ?? 'Job');
   const session = useSession();
   const onlyCluster = session?.connected ? undefined : session?.cluster;
   const { cluster, id: local } = splitId(id);
@@ -158,6 +159,7 @@ export function ActionDialog({ id, action, override, kindLabel, onClose }: Props
         {reviewed?.plan.offered ? (
           <Confirm
             plan={reviewed.plan}
+            rows={rows}
             running={reviewed.running ?? false}
             isSlow={isSlow}
             mayHaveRun={reviewed.mayHaveRun ?? false}

@@ -8,15 +8,17 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { groupBy } from '@/lib/util/collections';
 import { plural } from '@/lib/util/format';
 import { joined } from '@/lib/util/words';
+import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useSession } from '@/lib/browser/session';
 import { clusterOf } from '@/lib/judge/triage/clusters';
 import { BEYOND_POLICY, hasPodsToFree, whyNotInBulk, type BulkAction } from '@/lib/judge/triage/offers';
-import { CombinedPlan, LeftOut, Progress, Summary } from './BulkParts';
+import { CombinedPlan, LeftOut, Summary } from './BulkParts';
 import { BulkRow, isDone } from './BulkRow';
 import { Choice } from './Choice';
 import { MainButton } from './Confirm';
 import { LogsFirst } from './LogsFirst';
 import { CopyAside } from './PlanView';
+import { PodProgress, Progress, ProgressStrip } from './Progress';
 import { TypedConfirmation } from './TypedConfirmation';
 import { type BulkItem, isUnanswered, useBulk } from './useBulk';
 import { useSlow } from './useSlow';
@@ -30,6 +32,7 @@ interface Batch {
 interface BatchProps extends Batch {
   /** They are shown until the batch runs. */
   choices: ReactNode;
+  rows: JobsById | undefined;
   onNext(batch: Batch): void;
   onRetry(): void;
   onClose(): void;
@@ -50,7 +53,7 @@ function Clusters({ items }: { items: BulkItem[] }): ReactNode {
   return <b className="font-semibold text-ink">{joined(names.sort())}</b>;
 }
 
-function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: BatchProps): ReactNode {
+function BatchDialog({ action, candidates, choices, rows, onNext, onRetry, onClose }: BatchProps): ReactNode {
   const [typed, setTyped] = useState('');
   const [isDownloading, setIsDownloading] = useState(false);
   const { stage, items, run, stop } = useBulk(action, candidates);
@@ -83,7 +86,8 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
       busy={!mayLeave}
       onClose={onClose}
     >
-      <ModalBody>
+      {/* The summary is at the top, wherever the plan was scrolled to. */}
+      <ModalBody key={String(finished)}>
         {(stage === 'planning' || stage === 'review') && choices}
         {stage === 'planning' && (
           <Progress label="Making the plans" done={planned.length} total={items.length - leftOut.length} />
@@ -100,13 +104,6 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
         {stage === 'review' && plans.length + withoutPlan === 0 && (
           <Callout tone="info">{label} applies to none of these jobs in bulk.</Callout>
         )}
-        {busy && (
-          <Progress
-            label={stage === 'running' ? 'In progress' : 'Stopping after the jobs in progress'}
-            done={answered}
-            total={planned.length}
-          />
-        )}
         {finished && <Summary items={planned} />}
         {stage !== 'planning' && plans.length > 0 && (
           <Section title="Jobs" aside={stage === 'review' && <CopyAside label="Copy all as kubectl" text={commands} />}>
@@ -119,6 +116,16 @@ function BatchDialog({ action, candidates, choices, onNext, onRetry, onClose }: 
         )}
         {stage !== 'planning' && leftOut.length > 0 && <LeftOut items={leftOut} />}
       </ModalBody>
+      {busy && (
+        <ProgressStrip>
+          <Progress
+            label={stage === 'running' ? 'Jobs handled' : 'Stopping after the jobs in progress'}
+            done={answered}
+            total={planned.length}
+          />
+          <PodProgress plans={plans} done={planned.filter(isDone).flatMap(({ plan }) => plan ?? [])} rows={rows} />
+        </ProgressStrip>
+      )}
       {stage === 'review' && <LogsFirst plans={plans} onBusy={setIsDownloading} />}
       {stage === 'review' && toType && <TypedConfirmation {...toType} value={typed} onChange={setTyped} />}
       <ModalFooter key={stage}>
@@ -178,7 +185,13 @@ function batchOf(action: BulkAction, jobs: JobSummary[], cleansUp: boolean, free
   return { action: isCombined ? 'completeAndCleanUp' : action, candidates };
 }
 
-export function BulkDialog({ action, jobs, onClose }: { action: BulkAction; jobs: JobSummary[]; onClose(): void }): ReactNode {
+interface Props extends Pick<BatchProps, 'rows' | 'onClose'> {
+  action: BulkAction;
+  /** As they were when they were chosen. No job is added later. */
+  jobs: JobSummary[];
+}
+
+export function BulkDialog({ action, jobs, rows, onClose }: Props): ReactNode {
   const keeping = action === 'cleanUp' ? jobs.filter(hasPodsToFree) : [];
   const [cleansUp, setCleansUp] = useState(false);
   // Where nothing else can be cleaned up, that is what the person came for.
@@ -210,6 +223,7 @@ export function BulkDialog({ action, jobs, onClose }: { action: BulkAction; jobs
       key={`${batch.action} ${freesKept} ${tries}`}
       {...batch}
       choices={choices}
+      rows={rows}
       onNext={setNext}
       onRetry={() => setTries(tries + 1)}
       onClose={onClose}

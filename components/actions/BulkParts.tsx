@@ -6,45 +6,15 @@ import type { Plan } from '@/lib/api/actions';
 import { formatCount, plural } from '@/lib/util/format';
 import { isDone } from './BulkRow';
 import { Figures, Warnings } from './PlanView';
+import { combinedWarnings } from './totals';
 import type { BulkItem } from './useBulk';
 import { displayName, figuresOf } from './wording';
 
-export function Progress({ label, done, total }: { label: string; done: number; total: number }): ReactNode {
-  return (
-    <div>
-      <p className="mb-1.5 flex justify-between">
-        {label}
-        <span className="text-muted tabular-nums">
-          {formatCount(done)} of {formatCount(total)}
-        </span>
-      </p>
-      <div
-        role="progressbar"
-        aria-label={label}
-        aria-valuenow={done}
-        aria-valuemax={total}
-        className="h-1.5 overflow-hidden rounded-full bg-line"
-      >
-        <div
-          className="h-full bg-accent motion-safe:transition-[width]"
-          style={{ width: `${(100 * done) / Math.max(1, total)}%` }}
-        />
-      </div>
-    </div>
-  );
-}
-
 export function CombinedPlan({ plans }: { plans: Plan[] }): ReactNode {
-  const jobsWarned = new Map<string, string[]>();
-  for (const plan of plans) {
-    for (const warning of plan.warnings) jobsWarned.set(warning, [...(jobsWarned.get(warning) ?? []), plan.job]);
-  }
-  const whom = ([first = '', ...rest]: string[]): string =>
-    rest.length === 0 ? displayName(first) : plural(rest.length + 1, 'job');
   return (
     <>
       <Figures figures={[['Jobs', plans.length], ...figuresOf(plans)]} />
-      <Warnings warnings={[...jobsWarned].map(([warning, jobs]) => `${warning} (${whom(jobs)})`)} />
+      <Warnings warnings={combinedWarnings(plans)} />
     </>
   );
 }

@@ -5,7 +5,9 @@ import { ModalFooter } from '@/components/ui/Modal';
 import type { Plan } from '@/lib/api/actions';
 import { parseJobId } from '@/lib/api/paths';
 import { waitsForPods } from '@/lib/browser/actions';
+import type { JobsById } from '@/lib/browser/jobs-cache';
 import { LogsFirst } from './LogsFirst';
+import { PodProgress, ProgressStrip } from './Progress';
 import { TypedConfirmation } from './TypedConfirmation';
 import { confirmLabel, isDestructive } from './wording';
 
@@ -16,6 +18,7 @@ export function MainButton(props: ComponentProps<typeof Button>): ReactNode {
 
 interface Props {
   plan: Plan;
+  rows: JobsById | undefined;
   running: boolean;
   /** It has been running for long enough that the person may leave. */
   isSlow: boolean;
@@ -26,7 +29,7 @@ interface Props {
 }
 
 /** Give it the plan's id as its key: a name typed for one plan does not confirm another. */
-export function Confirm({ plan, running, isSlow, mayHaveRun, onConfirm, onCancel }: Props): ReactNode {
+export function Confirm({ plan, rows, running, isSlow, mayHaveRun, onConfirm, onCancel }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const [isDownloading, setIsDownloading] = useState(false);
   const name = parseJobId(plan.job)?.name;
@@ -45,6 +48,7 @@ export function Confirm({ plan, running, isSlow, mayHaveRun, onConfirm, onCancel
       {plan.confirmByName && !plan.denied && (
         <TypedConfirmation text={name} value={typed} readOnly={running} onChange={setTyped} />
       )}
+      <ProgressStrip>{running && <PodProgress plans={[plan]} rows={rows} />}</ProgressStrip>
       <ModalFooter>
         <p role="status" className="mr-auto flex min-w-0 items-center gap-1.5 text-xs text-muted max-sm:basis-full">
           {running && <Icon name="spinner" />}

@@ -1,11 +1,12 @@
-import { type MouseEvent, type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { logsDownloadUrl } from '@/components/job/logs/urls';
 import { Icon } from '@/components/ui/Icon';
 import type { Plan } from '@/lib/api/actions';
 import { downloadText } from '@/lib/browser/download';
 import { useSession } from '@/lib/browser/session';
+import { onCluster } from '@/lib/judge/triage/clusters';
 import { fileNamePart, formatCount, plural } from '@/lib/util/format';
-import { fetchLogs, type MissingLog, podsToSave, type Shortfall } from './logs-download';
+import { fetchLogs, podsToSave, type PodToSave, type SavedLog } from './logs-download';
 
 interface Props {
   plans: Plan[];
@@ -13,12 +14,14 @@ interface Props {
   onBusy(isBusy: boolean): void;
 }
 
+const CLOSED = 'closed';
+
 const SHORTFALLS = {
   missing: { tone: 'text-danger', label: 'Missing logs', words: 'are missing or incomplete' },
   doubtful: { tone: 'text-warn', label: 'Logs that may lack lines', words: 'may lack their earlier lines' },
 };
 
-function Lacking({ kind, logs, total }: { kind: keyof Shortfall; logs: MissingLog[]; total: number }): ReactNode {
+function Lacking({ kind, logs, total }: { kind: keyof typeof SHORTFALLS; logs: SavedLog[]; total: number }): ReactNode {
   const { tone, label, words } = SHORTFALLS[kind];
   if (logs.length === 0) return null;
   return (
@@ -27,9 +30,9 @@ function Lacking({ kind, logs, total }: { kind: keyof Shortfall; logs: MissingLo
         The logs of {formatCount(logs.length)} of {plural(total, 'pod')} {words}.
       </b>
       <ul tabIndex={0} aria-label={label} className="max-h-20 overflow-y-auto wrap-anywhere">
-        {logs.map(({ pod, why }, position) => (
+        {logs.map(({ job, pod, why, doubt }, position) => (
           <li key={position}>
-            {pod}: {why}
+            {onCluster(pod, job.cluster)}: {why ?? doubt}
           </li>
         ))}
       </ul>
@@ -40,25 +43,31 @@ function Lacking({ kind, logs, total }: { kind: keyof Shortfall; logs: MissingLo
 /** Logs are deleted with their pods. This is beside the button that confirms, so that it is always in view. */
 export function LogsFirst({ plans, onBusy }: Props): ReactNode {
   const source = useSession()?.source;
-  const [download, setDownload] = useState<AbortController>();
+  const [download, setDownload] = useState<{ control: AbortController; total: number }>();
   const [done, setDone] = useState(0);
-  const [{ missing, doubtful = [] } = {}, setShortfall] = useState<Partial<Shortfall>>();
-  useEffect(() => () => download?.abort(), [download]);
+  const [saved, setSaved] = useState<{ logs: SavedLog[]; files: number }>();
+  useEffect(() => () => download?.control.abort(CLOSED), [download]);
   const pods = podsToSave(plans);
   const [first] = pods;
   if (!first || source === 'file' || source === 'recorded') return null;
+  const name =
+    plans.length === 1 ? fileNamePart([first.job.cluster, first.job.name].filter(Boolean).join('-')) : `${plans.length}-jobs`;
+  const missing = saved?.logs.filter(({ why }) => why) ?? [];
+  const complete = saved?.logs.filter(({ why }) => !why) ?? [];
+  const doubtful = complete.filter(({ doubt }) => doubt);
 
-  async function start(event: MouseEvent, fileName: string): Promise<void> {
-    event.preventDefault();
+  /** `earlier` is what the files so far hold. Each try gives a file of its own. */
+  async function start(wanted: PodToSave[], earlier = { logs: [] as SavedLog[], files: 0 }): Promise<void> {
     if (download) return;
-    const started = new AbortController();
-    setDownload(started);
+    const control = new AbortController();
+    setDownload({ control, total: wanted.length });
     setDone(0);
-    setShortfall(undefined);
+    setSaved(undefined);
     onBusy(true);
-    const result = await fetchLogs(pods, started.signal, () => setDone((count) => count + 1)).catch(() => undefined);
-    if (result && result.missing.length < pods.length) downloadText(fileName, result.file);
-    setShortfall({ missing: result?.missing, doubtful: result?.doubtful });
+    const { file, logs } = await fetchLogs(wanted, control.signal, () => setDone((count) => count + 1));
+    if (control.signal.reason === CLOSED) return;
+    if (file) downloadText(`${name}${earlier.files > 0 ? `-part-${earlier.files + 1}` : ''}.log`, file);
+    setSaved({ logs: [...earlier.logs, ...logs], files: earlier.files + (file ? 1 : 0) });
     setDownload(undefined);
     onBusy(false);
   }
@@ -69,30 +78,32 @@ export function LogsFirst({ plans, onBusy }: Props): ReactNode {
         href={logsDownloadUrl(first.job)}
         aria-disabled={download !== undefined}
         className="link inline-flex items-center gap-1"
-        onClick={(event) =>
-          start(
-            event,
-            `${plans.length === 1 ? fileNamePart([first.job.cluster, first.job.name].filter(Boolean).join('-')) : `${plans.length}-jobs`}.log`,
-          )
-        }
+        onClick={(event) => {
+          event.preventDefault();
+          void start(pods);
+        }}
       >
         <Icon name={download ? 'spinner' : 'download'} size={13} />
         Download their logs first
       </a>
       <span aria-live="polite" className="text-muted">
-        {download && `${formatCount(done)} of ${plural(pods.length, 'pod')} read. You can confirm when all are.`}
-        {!download && !missing && 'Trainwatch keeps no more than their last lines.'}
-        {missing?.length === 0 &&
-          (doubtful.length > 0
-            ? 'All that the nodes serve is downloaded.'
-            : `The logs of ${plural(pods.length, 'pod')} are downloaded.`)}
+        {download && `${formatCount(done)} of ${plural(download.total, 'pod')} read. You can confirm when all are.`}
+        {!download && !saved && 'Trainwatch keeps no more than their last lines.'}
+        {saved &&
+          missing.length === 0 &&
+          `${doubtful.length > 0 ? 'All that the nodes serve is' : `The logs of ${plural(pods.length, 'pod')} are`} downloaded${saved.files > 1 ? `, in ${saved.files} files` : ''}.`}
       </span>
       {download && (
-        <button type="button" className="link" onClick={() => download.abort()}>
+        <button type="button" className="link" onClick={() => download.control.abort()}>
           Stop the download
         </button>
       )}
-      <Lacking kind="missing" logs={missing ?? []} total={pods.length} />
+      {saved && missing.length > 0 && (
+        <button type="button" className="link" onClick={() => start(missing, { ...saved, logs: complete })}>
+          Try the {plural(missing.length, 'missing log')} again
+        </button>
+      )}
+      <Lacking kind="missing" logs={missing} total={pods.length} />
       <Lacking kind="doubtful" logs={doubtful} total={pods.length} />
     </div>
   );

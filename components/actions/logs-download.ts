@@ -14,20 +14,17 @@ import { podsLost } from './wording';
 const AT_ONCE = 4;
 const LONGEST_REMARK = 4096;
 
-interface PodToSave {
+export interface PodToSave {
   job: JobRef;
   pod: string;
 }
 
-export interface MissingLog {
-  pod: string;
-  why: string;
-}
-
-export interface Shortfall {
-  missing: MissingLog[];
-  /** They were read to their end, but are empty or may have been rotated. */
-  doubtful: MissingLog[];
+/** What became of one pod's log. */
+export interface SavedLog extends PodToSave {
+  /** Why it is missing or incomplete. */
+  why?: string;
+  /** It was read to its end, but is empty or may have been rotated. */
+  doubt?: string;
 }
 
 export function podsToSave(plans: Plan[]): PodToSave[] {
@@ -48,29 +45,31 @@ async function remarkIn(log: Blob, remark: string): Promise<string | undefined> 
   return undefined;
 }
 
-async function fetchLog(
-  { job, pod }: PodToSave,
-  signal: AbortSignal,
-): Promise<{ log: Blob | string; why?: string; doubt?: string }> {
+async function fetchLog({ job, pod }: PodToSave, signal: AbortSignal): Promise<SavedLog & { log: Blob | string }> {
   try {
     const log = await (await apiFetch(logsDownloadUrl(job, [pod]), { signal })).blob();
-    return { log, why: await remarkIn(log, LOG_IS_MISSING), doubt: await remarkIn(log, LOG_MAY_LACK_START) };
+    return { job, pod, log, why: await remarkIn(log, LOG_IS_MISSING), doubt: await remarkIn(log, LOG_MAY_LACK_START) };
   } catch (error) {
-    signal.throwIfAborted();
     const neverStarted = error instanceof RequestError && error.code === 'no-log';
-    return { log: `[trainwatch] ${messageOf(error)}\n`, why: neverStarted ? undefined : messageOf(error) };
+    const why = signal.aborted ? 'The download was stopped.' : messageOf(error);
+    return { job, pod, log: `[trainwatch] ${why}\n`, why: neverStarted ? undefined : why };
   }
 }
 
-export async function fetchLogs(pods: PodToSave[], signal: AbortSignal, onOne: () => void): Promise<{ file: Blob } & Shortfall> {
-  const fetched = await pLimit(AT_ONCE).map(pods, async (one) => ({ ...one, ...(await fetchLog(one, signal).finally(onOne)) }));
+/** If it is stopped, the file has the logs that were read until then. There is no file if nothing was read. */
+export async function fetchLogs(
+  pods: PodToSave[],
+  signal: AbortSignal,
+  onOne: () => void,
+): Promise<{ file?: Blob; logs: SavedLog[] }> {
+  const fetched = await pLimit(AT_ONCE).map(pods, (one) => fetchLog(one, signal).finally(onOne));
+  const parts = fetched.flatMap(({ job, pod, log }) => [
+    `==> ${onCluster(`${job.namespace}/${pod}`, job.cluster)} <==\n`,
+    log,
+    '\n',
+  ]);
   return {
-    file: new Blob(
-      fetched.flatMap(({ job, pod, log }) => [`==> ${onCluster(`${job.namespace}/${pod}`, job.cluster)} <==\n`, log, '\n']),
-    ),
-    missing: fetched.flatMap(({ job, pod, why }) => (why ? { pod: onCluster(pod, job.cluster), why } : [])),
-    doubtful: fetched.flatMap(({ job, pod, why, doubt }) =>
-      doubt && !why ? { pod: onCluster(pod, job.cluster), why: doubt } : [],
-    ),
+    file: fetched.some(({ why }) => !why) ? new Blob(parts) : undefined,
+    logs: fetched.map(({ job, pod, why, doubt }) => ({ job, pod, why, doubt })),
   };
 }

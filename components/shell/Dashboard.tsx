@@ -8,6 +8,7 @@ import type { ActionName } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Embedding } from '@/lib/browser/embedding';
+import { useKeptFocus } from '@/lib/browser/focus';
 import { freshnessOf, isCurrent, listIn, useJobList } from '@/lib/browser/job-list';
 import { useNotifications } from '@/lib/browser/notifications';
 import { useScopeName, useSession } from '@/lib/browser/session';
@@ -51,6 +52,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
   }, [mayHaveOneCluster, session]);
   const pane = mayHaveOneCluster ? undefined : view;
   useNotifications();
+  useKeptFocus();
 
   const [dialog, setDialog] = useState<OpenDialog>();
   const shutOut = freshness === 'signed-out' || freshness === 'forbidden';
@@ -91,7 +93,7 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
           {tools}
         </Header>
       )}
-      <main className="flex min-h-0 flex-1 flex-col">
+      <main className="flex min-h-0 flex-1 flex-col outline-none">
         {framed && <h1 className="sr-only">Training jobs</h1>}
         {freshness === 'signed-out' && (
           <Placeholder icon="lock" role="alert" title="You are signed out" action={<SignIn framed={framed} />}>
@@ -138,12 +140,12 @@ export function Dashboard({ embedding }: { embedding: Embedding }): ReactNode {
           id={dialog.id}
           action={dialog.action}
           override={dialog.override}
-          kindLabel={list.jobs?.get(dialog.id)?.kindLabel}
+          rows={whole.jobs}
           onClose={closeDialog}
         />
       )}
       {dialog?.kind === 'bulk' && overlays && (
-        <overlays.BulkDialog action={dialog.action} jobs={dialog.jobs} onClose={closeDialog} />
+        <overlays.BulkDialog action={dialog.action} jobs={dialog.jobs} rows={whole.jobs} onClose={closeDialog} />
       )}
     </div>
   );

@@ -1,5 +1,5 @@
 import { Dialog } from '@base-ui/react/dialog';
-import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useRef, useState } from 'react';
+import { type KeyboardEvent, type MouseEvent, type ReactNode, useRef } from 'react';
 import { buttonClass } from './Button';
 import { Icon } from './Icon';
 
@@ -27,20 +27,9 @@ function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
   if (shortcut && !event.repeat) event.currentTarget.querySelector<HTMLElement>('[data-main]')?.click();
 }
 
-/** An action often removes the button that opened it. The list's current row is then the place to go on from. */
-function fallbackFocus(): HTMLElement | false {
-  const isListInUse = !document.querySelector('[data-side-panel]');
-  return (isListInUse && document.querySelector<HTMLElement>('[data-job-link][tabindex="0"]')) || false;
-}
-
 /** Open for as long as it is rendered. */
 export function Modal({ title, subtitle, onClose, busy = false, children }: Props): ReactNode {
   const popup = useRef<HTMLDivElement>(null);
-  const [opener] = useState(() => document.activeElement);
-  // A button that had the focus may be gone after any step.
-  useEffect(() => {
-    if (!popup.current?.contains(document.activeElement)) popup.current?.focus();
-  });
   return (
     <Dialog.Root open disablePointerDismissal onOpenChange={() => busy || onClose()}>
       <Dialog.Portal>
@@ -49,9 +38,8 @@ export function Modal({ title, subtitle, onClose, busy = false, children }: Prop
           ref={popup}
           data-modal
           initialFocus={popup}
-          finalFocus={() =>
-            opener instanceof HTMLElement && opener.isConnected && opener !== document.body ? opener : fallbackFocus()
-          }
+          // `useKeptFocus` gives it back, as the button that opened the dialog may be gone by then.
+          finalFocus={false}
           onClickCapture={dropSecondClick}
           onKeyDown={onKeyDown}
           className="fixed inset-x-2 top-2 z-50 mx-auto flex max-h-[calc(100dvh-1rem)] max-w-2xl flex-col rounded-xl border border-line-strong bg-canvas shadow-2xl outline-none short:overflow-y-auto sm:not-short:top-[7dvh] sm:not-short:max-h-[86dvh]"
