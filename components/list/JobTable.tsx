@@ -9,6 +9,7 @@ import { isSweep } from '@/lib/judge/triage/sweeps';
 import { COLUMNS, HEADER_HEIGHT, PHONE_ROW_HEIGHT, ROW_HEIGHT } from './columns';
 import { JobCells, type RowHandlers } from './JobRow';
 import { Paced } from './Paced';
+import { SelectBox } from './SelectBox';
 import { SortHeader } from './SortHeader';
 import { SweepCells } from './SweepCells';
 import { openRow } from './open-row';
@@ -37,14 +38,13 @@ const PHONE_ROW =
   'max-sm:grid max-sm:grid-cols-[auto_minmax(0,1fr)_auto] max-sm:grid-rows-[2.25rem_1.5rem_2rem] max-sm:pt-2 max-sm:[grid-template-areas:"select_job_says""._pods_pods""._finding_action"]';
 
 export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPointer, ...handlers }: Props): ReactNode {
-  const { ids: selected, isAll: allSelected } = selection;
+  const { tabStop } = cursor;
   const scroller = useRef<HTMLDivElement>(null);
   const rowHeight = useMediaQuery(PHONE) ? PHONE_ROW_HEIGHT : ROW_HEIGHT;
-  const cursorIndex = rows.findIndex(({ job }) => job.id === cursor.id);
   // The cursor's row stays in the page when it is scrolled away, or it would lose the focus.
   const rangeExtractor = useCallback(
-    (range: Range) => [...new Set([...defaultRangeExtractor(range), Math.max(0, cursorIndex)])].sort((a, b) => a - b),
-    [cursorIndex],
+    (range: Range) => [...new Set([...defaultRangeExtractor(range), tabStop])].sort((a, b) => a - b),
+    [tabStop],
   );
   // eslint-disable-next-line react-hooks/incompatible-library -- the virtualizer is not memoised, and nothing here relies on that.
   const virtualizer = useVirtualizer({
@@ -84,7 +84,7 @@ export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPo
       onPointerMove={(event) => onPointer({ id: rowIdAt(event.target) })}
       onPointerOver={(event) => onPointer({ id: rowIdAt(event.target) })}
       onPointerLeave={() => onPointer(undefined)}
-      className="relative min-h-0 flex-1 overflow-x-hidden overflow-y-auto [overflow-anchor:none]"
+      className="relative min-h-0 flex-1 scroll-pt-9 scroll-pb-2 overflow-x-hidden overflow-y-auto [overflow-anchor:none]"
     >
       <div
         role="row"
@@ -93,16 +93,12 @@ export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPo
         className={cx(COLUMNS.row, 'eyebrow sticky top-0 z-10 border-b bg-subtle whitespace-nowrap')}
       >
         <div role="columnheader" className={COLUMNS.select}>
-          <label className="-m-2 flex p-2 pointer-coarse:-mx-3.5 pointer-coarse:px-3.5">
-            <span className="sr-only">Select all that match</span>
-            <input
-              type="checkbox"
-              checked={allSelected}
-              onChange={selection.toggleAll}
-              ref={(box) => void (box && (box.indeterminate = !allSelected && selected.size > 0))}
-              className={cx('size-3.5', selected.size === 0 && 'opacity-45 hover:opacity-100 focus-visible:opacity-100')}
-            />
-          </label>
+          <SelectBox
+            label="Select all that match"
+            ticked={selection.ofAll}
+            onToggle={selection.toggleAll}
+            className="pointer-coarse:-mx-3.5 pointer-coarse:px-3.5"
+          />
         </div>
         <SortHeader column="name" className={COLUMNS.job}>
           <span className="pl-5.5">Job</span>
@@ -135,10 +131,10 @@ export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPo
         <SortHeader
           column="wasted"
           isNumber
-          title="GPU-hours wasted so far. After hung and diverged jobs, the list is ranked by it."
-          className={cx(COLUMNS.wasted, 'normal-case')}
+          title="GPUs that do no work now, and their GPU-hours so far"
+          className={COLUMNS.wasted}
         >
-          GPU·h
+          Wasted
         </SortHeader>
         <div role="columnheader" className={cx(COLUMNS.action, 'max-sm:sr-only')}>
           <span className="sr-only">Action</span>
@@ -151,9 +147,10 @@ export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPo
           const { id } = row.job;
           const cluster = clusters && row.job.cluster;
           const lag = clusters?.find(({ name, state }) => name === cluster && state !== 'live')?.state;
-          const shared = { cluster, lag, tabbable: index === Math.max(0, cursorIndex) };
+          const shared = { cluster, lag, tabbable: index === tabStop };
+          const ticked = selection.ofRow(row.job);
           return (
-            <Paced key={id} urgent={id === cursor.id}>
+            <Paced key={id} urgent={shared.tabbable}>
               <div
                 role="row"
                 aria-rowindex={index + 2}
@@ -166,16 +163,22 @@ export function JobTable({ ref, rows, clusters, cursor, openJob, selection, onPo
                   COLUMNS.row,
                   PHONE_ROW,
                   'group absolute inset-x-0 cursor-pointer border-b contain-strict -outline-offset-2 outline-accent has-[a:focus-visible]:outline-2',
-                  id === openJob || selected.has(id) ? 'bg-selected' : 'hover:bg-hover',
+                  id === openJob || ticked === 'all' ? 'bg-selected' : 'hover:bg-hover',
                   id === cursor.id && 'shadow-[inset_2px_0_var(--color-accent)]',
                   lag && '*:not-data-keeps-colour:grayscale',
                 )}
               >
                 <ClusterContext value={cluster}>
                   {isSweep(row.job) ? (
-                    <SweepCells sweep={row.job} {...shared} />
+                    <SweepCells
+                      sweep={row.job}
+                      gone={row.gone ?? false}
+                      ticked={ticked}
+                      onSelect={handlers.onSelect}
+                      {...shared}
+                    />
                   ) : (
-                    <JobCells job={row.job} gone={row.gone ?? false} selected={selected.has(id)} {...shared} {...handlers} />
+                    <JobCells job={row.job} gone={row.gone ?? false} selected={ticked === 'all'} {...shared} {...handlers} />
                   )}
                 </ClusterContext>
               </div>

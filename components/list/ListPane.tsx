@@ -9,9 +9,10 @@ import { isPartlyCurrent } from '@/lib/browser/job-list';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useSession } from '@/lib/browser/session';
 import { useViewParam } from '@/lib/browser/view';
-import { commonCauses } from '@/lib/judge/triage/causes';
+import { causesIn, commonCauses } from '@/lib/judge/triage/causes';
 import { filterJobs } from '@/lib/judge/triage/filters';
 import { jobsInTheWay } from '@/lib/judge/triage/in-the-way';
+import { jobsOfNode } from '@/lib/judge/triage/node-causes';
 import { rankJobs } from '@/lib/judge/triage/rank';
 import { sortJobs } from '@/lib/judge/triage/sort';
 import { foldSweeps, isSweep } from '@/lib/judge/triage/sweeps';
@@ -53,20 +54,21 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   const now = useEachNow(RANK_EVERY_MS);
   const all = useMemo(() => rankJobs([...jobs.values()], now), [jobs, now]);
   const connected = useSession()?.connected;
-  const causes = useMemo(
-    () => commonCauses(filterJobs(all, { cluster: filters.cluster, namespace: filters.namespace }), now, connected),
-    [all, filters.cluster, filters.namespace, now, connected],
+  const allCauses = useMemo(() => commonCauses(all, now, connected), [all, now, connected]);
+  const causes = useMemo(() => causesIn(allCauses, filters), [allCauses, filters]);
+  const sets = useMemo(
+    () => [...allCauses, ...jobsOfNode(filters.cause, all, now), ...jobsInTheWay(filters.cause, jobs)],
+    [allCauses, filters.cause, all, now, jobs],
   );
-  const sets = useMemo(() => [...causes, ...jobsInTheWay(filters.cause, jobs)], [causes, filters.cause, jobs]);
   const matching = useMemo(() => filterJobs(all, filters, sets), [all, filters, sets]);
   const sort = useViewParam('sort');
   // A search, or a sweep that was opened, lists each trial.
   const folds = !filters.q && !filters.sweep && !filters.cause;
-  const listed = useMemo(
-    () => sortJobs(folds ? foldSweeps(matching, openJob) : matching, sort, now),
-    [matching, folds, openJob, sort, now],
-  );
-  const selectable = useMemo(() => listed.filter((job) => !isSweep(job)), [listed]);
+  const sorted = useMemo(() => sortJobs(matching, sort, now), [matching, sort, now]);
+  const listed = useMemo(() => {
+    const folded = folds ? foldSweeps(matching, openJob) : matching;
+    return folded === matching ? sorted : sortJobs(folded, sort, now);
+  }, [matching, sorted, folds, openJob, sort, now]);
   const byId = useMemo(() => {
     const sweeps = listed.filter(isSweep).map((sweep) => [sweep.id, sweep] as const);
     return sweeps.length > 0 ? new Map([...jobs, ...sweeps]) : jobs;
@@ -80,9 +82,9 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   const { rows, held, still, onPointer, keepStill } = useSteadyRows({ ranked: listed, jobs: byId, view, frozen: dialogOpen });
 
   const table = useRef<TableHandle>(null);
-  const cursor = useCursor(rows, openJob, table);
-  const selection = useSelection(selectable, rows);
-  useListKeys({ jobs, openJob, cursor, selection, keepStill, onAction, onBulkAction });
+  const cursor = useCursor(rows, view, openJob, table);
+  const selection = useSelection(sorted, rows);
+  useListKeys({ jobs: byId, openJob, cursor, selection, keepStill, onAction, onBulkAction });
   const onSelect = useStable(selection.toggle);
   const onLeaveSearch = useStable(() => cursor.moveTo(0));
   useEffect(() => table.current?.scrollTo(0), [view]);
@@ -119,7 +121,7 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
       {selection.jobs.length > 0 ? (
         <SelectionBar selection={selection} onBulkAction={onBulkAction} />
       ) : (
-        <Footer list={list} matching={matching} total={known ? all.length : undefined} held={held} tools={frame?.tools} />
+        <Footer list={list} matching={sorted} total={known ? all.length : undefined} held={held} tools={frame?.tools} />
       )}
     </div>
   );

@@ -2,7 +2,7 @@ import { type RefObject, useEffect, useEffectEvent, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { showJob } from '@/lib/browser/view';
 import type { Row } from '@/lib/judge/triage/arrange';
-import { sweepInId } from '@/lib/judge/triage/sweeps';
+import { isSweep, sweepInId } from '@/lib/judge/triage/sweeps';
 
 export interface TableHandle {
   scrollTo(index: number): void;
@@ -11,16 +11,26 @@ export interface TableHandle {
 
 export interface Cursor {
   id: string | undefined;
+  /** The index of the one row that Tab stops in: the cursor's, or the one that has taken its place. */
+  tabStop: number;
   place(id: string): void;
   moveTo(index: number): void;
   moveBy(step: 1 | -1): void;
 }
 
 /** The row that the keys act on. It stays with its job wherever that is ranked, and takes the open panel along. */
-export function useCursor(rows: Row[], openJob: string | undefined, table: RefObject<TableHandle | null>): Cursor {
+export function useCursor(rows: Row[], view: string, openJob: string | undefined, table: RefObject<TableHandle | null>): Cursor {
   const [at, setAt] = useState({ id: openJob, openJob });
   if (at.openJob !== openJob) setAt({ id: openJob ?? at.id, openJob });
   const index = rows.findIndex(({ job }) => job.id === at.id);
+  const [last, setLast] = useState({ index, view });
+  if (index >= 0 && (last.index !== index || last.view !== view)) setLast({ index, view });
+  function indexInItsPlace(): number {
+    const ownSweep = rows.findIndex(({ job }) => isSweep(job) && job.trials.some(({ id }) => id === at.id));
+    if (ownSweep >= 0) return ownSweep;
+    return last.view === view ? Math.max(0, Math.min(last.index, rows.length - 1)) : 0;
+  }
+  const tabStop = index >= 0 ? index : indexInItsPlace();
   const place = (id: string): void => setAt((before) => (before.id === id ? before : { ...before, id }));
 
   function moveTo(wanted: number): void {
@@ -35,11 +45,18 @@ export function useCursor(rows: Row[], openJob: string | undefined, table: RefOb
   }
 
   const takeBackFocus = useEffectEvent(() => {
-    if (at.id && document.activeElement === document.body) table.current?.focusRow(at.id);
+    const id = at.id && rows[tabStop]?.job.id;
+    if (id && document.activeElement === document.body) table.current?.focusRow(id);
   });
   useEffect(() => {
     if (!openJob) takeBackFocus();
   }, [openJob]);
 
-  return { id: index < 0 ? undefined : at.id, place, moveTo, moveBy: (step) => moveTo(index < 0 ? 0 : index + step) };
+  return {
+    id: index < 0 ? undefined : at.id,
+    tabStop,
+    place,
+    moveTo,
+    moveBy: (step) => moveTo(index < 0 ? tabStop : index + step),
+  };
 }

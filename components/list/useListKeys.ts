@@ -5,7 +5,7 @@ import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob } from '@/lib/browser/view';
 import { type BulkAction, rowAction } from '@/lib/judge/triage/offers';
-import { sweepInId } from '@/lib/judge/triage/sweeps';
+import { isSweep, sweepInId } from '@/lib/judge/triage/sweeps';
 import { openRow } from './open-row';
 import type { Cursor } from './useCursor';
 import type { Selection } from './useSelection';
@@ -16,6 +16,7 @@ export interface ListActions {
 }
 
 interface Input extends ListActions {
+  /** With the rows of sweeps. */
   jobs: JobsById;
   openJob: string | undefined;
   cursor: Cursor;
@@ -29,6 +30,7 @@ function isWithin(event: KeyboardEvent, selector: string): boolean {
 
 export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAction, onBulkAction }: Input): void {
   const target = openJob ?? cursor.id;
+  const job = target === undefined ? undefined : jobs.get(target);
 
   function step(move: () => void): void {
     keepStill();
@@ -38,7 +40,8 @@ export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAct
   /** Arrows, Home and End scroll whatever else has the focus. */
   function inList(move: () => void): (event: KeyboardEvent) => boolean {
     return (event) => {
-      const ours = isWithin(event, '[data-job]') || (!openJob && event.target === document.body);
+      const ours =
+        isWithin(event, '[data-job]') || (!openJob && event.target instanceof Element && event.target.matches('body, main'));
       if (ours) step(move);
       return ours;
     };
@@ -46,6 +49,7 @@ export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAct
 
   function plan(action: BulkAction): void {
     if (selection.jobs.length > 0 && !openJob) onBulkAction(selection.jobs, action);
+    else if (job && isSweep(job)) onBulkAction(job.trials, action);
     else if (target && !sweepInId(target)) onAction(target, action);
   }
 
@@ -71,7 +75,6 @@ export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAct
     d: () => plan('cleanUp'),
     s: () => plan('suspend'),
     a: () => {
-      const job = target === undefined ? undefined : jobs.get(target);
       const shown = job && rowAction(job);
       if (job && shown) onAction(job.id, shown.action, shown.override);
     },

@@ -5,15 +5,65 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import { SHORT_SCREEN, useMediaQuery } from '@/components/ui/useMediaQuery';
-import { splitId } from '@/lib/api/paths';
 import { ClusterContext } from '@/lib/browser/clock';
 import { replaceFilters, toggleFilter } from '@/lib/browser/filters';
 import { viewParam } from '@/lib/browser/view';
-import { plural } from '@/lib/util/format';
+import { formatCount } from '@/lib/util/format';
 import type { Cause } from '@/lib/judge/triage/cause';
 import { stillRunningFilter } from '@/lib/judge/triage/filters';
 
 const LINE = 'flex min-h-8.5 items-center gap-2 pr-3 pl-4';
+
+/** `3`, or `1 of 3` where the others are in other namespaces. */
+const share = (here: number, elsewhere = 0): string =>
+  `${elsewhere > 0 ? `${formatCount(here)} of ` : ''}${formatCount(here + elsewhere)}`;
+
+function CauseLine({ cause, chosen, children }: { cause: Cause; chosen: string | undefined; children: ReactNode }): ReactNode {
+  const { id, headline, advice, command, jobs, stillRunning = [], elsewhere } = cause;
+  const running = stillRunningFilter(cause);
+  const isOpen = chosen === id || chosen === running;
+  function toggle(filter: string): void {
+    if (filter === chosen) return toggleFilter('cause', filter);
+    // Any other filter would hide some of the jobs that the button promises.
+    replaceFilters({ cause: filter, cluster: viewParam('cluster'), namespace: viewParam('namespace') });
+  }
+  return (
+    <li className={cx(LINE, 'flex-wrap gap-y-1 py-1', cause.stale && 'bg-subtle grayscale')}>
+      <div className={cx('flex min-w-0 flex-1 items-center gap-2', (command || isOpen) && '@max-xl:basis-full')}>
+        <Icon name="alert" className="text-warn" />
+        <p
+          title={`${headline}. ${advice}`}
+          className={cx('min-w-0 @max-xl:leading-4', !isOpen && '@max-xl:line-clamp-2 @xl:truncate')}
+        >
+          <b className="font-semibold">{headline}.</b>{' '}
+          <span className={cx(!isOpen && '@max-xl:hidden')}>
+            {advice} The first was{' '}
+            <ClusterContext value={cause.cluster}>
+              <RelativeTime time={cause.since} ago />
+            </ClusterContext>
+            .
+          </span>{' '}
+          {isOpen && command && <code className="font-mono text-xs wrap-anywhere select-all">{command}</code>}
+        </p>
+      </div>
+      <div className="ml-auto flex flex-wrap justify-end gap-x-2 gap-y-1 @max-xl:gap-x-1">
+        {children}
+        {command && <CopyButton text={command} label="Copy cordon command" hint={command} variant="ghost" />}
+        {(stillRunning.length > 0 || chosen === running) && (
+          <Button size="sm" aria-pressed={chosen === running} onClick={() => toggle(running)}>
+            {share(stillRunning.length, elsewhere?.stillRunning)} still {stillRunning.length === 1 ? 'runs' : 'run'}{' '}
+            <span className="@max-xl:sr-only">there</span>
+          </Button>
+        )}
+        {(jobs.length > 0 || chosen === id) && (
+          <Button size="sm" aria-pressed={chosen === id} onClick={() => toggle(id)}>
+            Show {share(jobs.length, elsewhere?.jobs)} {jobs.length + (elsewhere?.jobs ?? 0) === 1 ? 'job' : 'jobs'}
+          </Button>
+        )}
+      </div>
+    </li>
+  );
+}
 
 interface Props {
   causes: Cause[];
@@ -34,59 +84,19 @@ export function Causes({ causes, chosen, keepHeight }: Props): ReactNode {
     setExpanded(true);
     setLines(causes.length);
   }
-  function toggle(id: string): void {
-    // A cause counts every job of the namespace, so another filter would hide some of those that its button promises.
-    if (id === chosen) toggleFilter('cause', id);
-    else replaceFilters({ cause: id, cluster: viewParam('cluster'), namespace: viewParam('namespace') });
-  }
   return (
     <ul
       aria-label="Common causes"
       className="max-h-44 short:max-h-20 shrink-0 divide-y divide-warn/20 overflow-y-auto border-b border-warn/30 bg-warn-soft"
     >
       {shown.map((cause, index) => (
-        <li key={cause.id} className={cx(LINE, cause.stale && 'bg-subtle grayscale')}>
-          <Icon name="alert" className="text-warn" />
-          <p
-            title={`${cause.headline}. ${cause.advice}`}
-            className="min-w-0 flex-1 @max-xl:line-clamp-2 @max-xl:leading-4 @xl:truncate"
-          >
-            <b className="font-semibold">{cause.headline}.</b>{' '}
-            <span className="@max-xl:hidden">
-              {cause.advice} The first was{' '}
-              <ClusterContext value={splitId(cause.jobs[0] ?? '').cluster}>
-                <RelativeTime time={cause.since} ago />
-              </ClusterContext>
-              .
-            </span>
-          </p>
+        <CauseLine key={cause.id} cause={cause} chosen={chosen}>
           {index === shown.length - 1 && shown.length < causes.length && (
             <Button size="sm" variant="ghost" onClick={expand}>
               {causes.length - shown.length} more
             </Button>
           )}
-          {cause.command && (
-            <CopyButton
-              text={cause.command}
-              label="Copy cordon command"
-              hint={cause.command}
-              variant="ghost"
-              className="@max-3xl:hidden"
-            />
-          )}
-          {cause.stillRunning && cause.stillRunning.length > 0 && (
-            <Button
-              size="sm"
-              aria-pressed={stillRunningFilter(cause) === chosen}
-              onClick={() => toggle(stillRunningFilter(cause))}
-            >
-              {plural(cause.stillRunning.length, 'still runs', 'still run')} <span className="@max-xl:sr-only">there</span>
-            </Button>
-          )}
-          <Button size="sm" aria-pressed={cause.id === chosen} onClick={() => toggle(cause.id)}>
-            Show {plural(cause.jobs.length, 'job')}
-          </Button>
-        </li>
+        </CauseLine>
       ))}
       {Array.from({ length: lines - shown.length }, (_, index) => (
         <li key={index} className={`${LINE} bg-subtle text-muted`}>

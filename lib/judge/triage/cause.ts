@@ -4,6 +4,8 @@ import type { Time } from '@/lib/api/jobs';
 export interface Cause {
   /** `operator:NAME` or `node:NAME`. With several clusters, `CLUSTER:` comes first. */
   id: string;
+  /** Only with several clusters. */
+  cluster?: string;
   headline: string;
   advice: string;
   since: Time;
@@ -12,6 +14,8 @@ export interface Cause {
   /** For a node: the ids of the jobs that still run on it, and the command that keeps new pods off it. */
   stillRunning?: string[];
   command?: string;
+  /** Where a namespace is chosen: how many of its jobs, and of those that still run, are in the others. */
+  elsewhere?: { jobs: number; stillRunning: number };
   /** Its cluster is not live. */
   stale?: true;
 }

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
-import { commonCauses as commonCausesAt } from './causes';
-import { finding, job, minutesAgo, NOW } from './job.fixture';
+import { causesIn, commonCauses as commonCausesAt } from './causes';
+import { filterJobs } from './filters';
+import { finding, job, minutesAgo, names, NOW } from './job.fixture';
+import { jobsOfNode } from './node-causes';
 
 const commonCauses = (jobs) => commonCausesAt(jobs, NOW);
 const unrecorded = (name, minutes, more) => job(name, { findings: [finding('completion-not-recorded', minutes)], ...more });
@@ -89,4 +91,24 @@ test.each([
 
 test.each(['x; rm', '--all', '$(id)'])('no command is offered for a node named %s', (node) => {
   expect(commonCauses([failedOn('a', node, 5), failedOn('b', node, 5)])).toMatchObject([{ command: undefined }]);
+});
+
+const lostIn = (namespace) => job(namespace, { namespace, findings: [finding('node-lost', 7, { nodes: ['gpu-57'] })] });
+const beside = job('beside', { namespace: 'audio', nodes: ['gpu-57'] });
+
+test('a namespace narrows what a bad node lists, and does not hide the node', () => {
+  const causes = commonCauses([lostIn('vision'), lostIn('speech'), beside]);
+  expect(causesIn(causes, { namespace: 'vision' })).toMatchObject([
+    { command: 'kubectl cordon gpu-57', jobs: [lostIn('vision').id], stillRunning: [], elsewhere: { jobs: 1, stillRunning: 1 } },
+  ]);
+  expect(causesIn(causes, { namespace: 'audio' })).toMatchObject([{ jobs: [], stillRunning: [beside.id] }]);
+  expect(causesIn(causes, { namespace: 'other' })).toEqual([]);
+  expect(causesIn(causes, { namespace: 'other', cause: 'node:gpu-57/running' })).toHaveLength(1);
+});
+
+test("a node's filters still list its jobs when too few are left to blame it", () => {
+  const jobs = [lostIn('vision'), beside, job('far', { nodes: ['gpu-5'] })];
+  const listed = (cause) => names(filterJobs(jobs, { cause }, jobsOfNode(cause, jobs, NOW)));
+  expect(commonCauses(jobs)).toEqual([]);
+  expect([listed('node:gpu-57'), listed('node:gpu-57/running')]).toEqual([['vision'], ['beside']]);
 });

@@ -1,10 +1,11 @@
 import { FINDINGS } from '@/lib/api/findings';
 import type { JobSummary } from '@/lib/api/jobs';
-import { idIn } from '@/lib/api/paths';
+import { idIn, parseJobId } from '@/lib/api/paths';
 import type { Session } from '@/lib/api/stream';
 import { groupBy, mapDefined } from '@/lib/util/collections';
 import type { Cause } from './cause';
-import { clusterOf, type Now, onCluster, timeIn } from './clusters';
+import { clusterOf, isNamedBy, type Now, onCluster, timeIn } from './clusters';
+import { type Filters, stillRunningFilter } from './filters';
 import { nodeCauses } from './node-causes';
 
 interface Symptom {
@@ -86,9 +87,26 @@ export function commonCauses(jobs: readonly JobSummary[], now: Now, connected?: 
         (cause): Cause => ({
           ...cause,
           id: idIn(cluster, cause.id),
+          cluster,
           ...(own[0]?.stale && { stale: true }),
         }),
       ),
     )
     .sort((a, b) => b.jobs.length - a.jobs.length || a.id.localeCompare(b.id));
+}
+
+/** Nodes and operators serve every namespace. So causes are found among all the jobs, and a namespace only narrows what they list. */
+export function causesIn(causes: Cause[], { cluster, namespace, cause: chosen = '' }: Filters): Cause[] {
+  const inCluster = causes.filter((cause) => !cluster || (cause.cluster ?? cluster) === cluster);
+  if (!namespace) return inCluster;
+  const own = (ids: string[]): string[] => ids.filter((id) => parseJobId(id)?.namespace === namespace);
+  return inCluster.flatMap((cause) => {
+    const [jobs, stillRunning] = [own(cause.jobs), own(cause.stillRunning ?? [])];
+    const isChosen = isNamedBy(cause.id, chosen) || isNamedBy(stillRunningFilter(cause), chosen);
+    const elsewhere = {
+      jobs: cause.jobs.length - jobs.length,
+      stillRunning: (cause.stillRunning?.length ?? 0) - stillRunning.length,
+    };
+    return isChosen || jobs.length + stillRunning.length > 0 ? { ...cause, jobs, stillRunning, elsewhere } : [];
+  });
 }

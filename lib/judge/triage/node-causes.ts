@@ -1,9 +1,10 @@
 import type { JobState, JobSummary } from '@/lib/api/jobs';
+import { idIn } from '@/lib/api/paths';
 import { plural } from '@/lib/util/format';
 import { groupBy } from '@/lib/util/collections';
 import { kubectl } from '@/lib/util/words';
-import type { Cause } from './cause';
-import { onCluster } from './clusters';
+import type { Cause, JobSet } from './cause';
+import { clusterOf, type Now, onCluster, timeIn } from './clusters';
 
 interface Complaint {
   node: string;
@@ -54,6 +55,29 @@ function runsOn({ state, nodes, nodesLeft }: JobSummary, node: string): boolean 
   return ACTIVE.has(state) && Boolean(nodes?.includes(node)) && !nodesLeft?.includes(node);
 }
 
+function setOf(node: string, complaints: Complaint[], jobs: readonly JobSummary[]): JobSet {
+  const stuck = new Set(complaints.filter(({ kind }) => kind === 'stuck').map(({ job }) => job));
+  return {
+    id: `node:${node}`,
+    jobs: complaints.map(({ job }) => job),
+    stillRunning: jobs.filter((job) => runsOn(job, node) && !stuck.has(job.id)).map(({ id }) => id),
+  };
+}
+
+/**
+ * The jobs of the node that the filter `cause` names, even if they are too few to blame it: the others may have been dealt with, or
+ * be in namespaces that the page does not have.
+ */
+export function jobsOfNode(filter: string | undefined, jobs: readonly JobSummary[], now: Now): JobSet[] {
+  const node = /(?:^|:)node:([^/]+)/.exec(filter ?? '')?.[1];
+  if (!node) return [];
+  return [...groupBy(jobs, clusterOf)].map(([cluster, own]) => {
+    const complaints = own.flatMap((job) => complaintsOf(job, timeIn(cluster, now))).filter((one) => one.node === node);
+    const set = setOf(node, complaints, own);
+    return { ...set, id: idIn(cluster, set.id) };
+  });
+}
+
 /** The nodes that two or more jobs of one cluster have trouble with. */
 export function nodeCauses(jobs: readonly JobSummary[], now: number, cluster: string | undefined, context = cluster): Cause[] {
   const flags = context ? [`--context=${context}`] : [];
@@ -63,16 +87,11 @@ export function nodeCauses(jobs: readonly JobSummary[], now: number, cluster: st
   );
   return [...byNode]
     .filter(([, complaints]) => complaints.length >= JOBS_TO_BLAME_A_NODE)
-    .map(([node, complaints]) => {
-      const stuck = new Set(complaints.filter(({ kind }) => kind === 'stuck').map(({ job }) => job));
-      return {
-        id: `node:${node}`,
-        headline: `Node ${onCluster(node, cluster)} is probably at fault`,
-        advice: describe(complaints),
-        since: new Date(Math.min(...complaints.map(({ since }) => since))).toISOString(),
-        jobs: complaints.map(({ job }) => job),
-        stillRunning: jobs.filter((job) => runsOn(job, node) && !stuck.has(job.id)).map(({ id }) => id),
-        command: NODE_NAME.test(node) ? kubectl(undefined, ...flags, 'cordon', node) : undefined,
-      };
-    });
+    .map(([node, complaints]) => ({
+      ...setOf(node, complaints, jobs),
+      headline: `Node ${onCluster(node, cluster)} is probably at fault`,
+      advice: describe(complaints),
+      since: new Date(Math.min(...complaints.map(({ since }) => since))).toISOString(),
+      command: NODE_NAME.test(node) ? kubectl(undefined, ...flags, 'cordon', node) : undefined,
+    }));
 }

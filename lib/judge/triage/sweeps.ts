@@ -1,9 +1,9 @@
 // Folds the trials of a sweep into one row.
-import type { JobState, JobSummary } from '@/lib/api/jobs';
+import type { JobSummary } from '@/lib/api/jobs';
 import { idIn } from '@/lib/api/paths';
 import { groupBy } from '@/lib/util/collections';
 import { clusterOf } from './clusters';
-import { groupOf, isFault } from './groups';
+import { needsAttention } from './groups';
 
 const MIN_TRIALS = 5;
 /** No job's id starts with a slash, whatever its cluster is called. */
@@ -11,10 +11,16 @@ const ID_PREFIX = '/sweep/';
 
 /** It stands in the list as a job does. */
 export interface SweepRow extends JobSummary {
-  trials: [state: JobState, count: number][];
+  /** Those that are folded into it. */
+  trials: JobSummary[];
+  /** With the trials that have their own rows. */
+  sweepSize: number;
 }
 
 export const isSweep = (job: JobSummary): job is SweepRow => 'trials' in job;
+
+/** The jobs that a row stands for. */
+export const jobsIn = (row: JobSummary): JobSummary[] => (isSweep(row) ? row.trials : [row]);
 
 /** The value of the filter `sweep` that lists this job's sweep. */
 export const sweepOf = (job: JobSummary): string | undefined =>
@@ -22,7 +28,7 @@ export const sweepOf = (job: JobSummary): string | undefined =>
 
 export const sweepInId = (id: string): string | undefined => (id.startsWith(ID_PREFIX) ? id.slice(ID_PREFIX.length) : undefined);
 
-function rowFor(first: JobSummary, trials: JobSummary[]): SweepRow {
+function rowFor(first: JobSummary, trials: JobSummary[], sweepSize: number): SweepRow {
   return {
     ...first,
     id: `${ID_PREFIX}${sweepOf(first)}`,
@@ -32,20 +38,21 @@ function rowFor(first: JobSummary, trials: JobSummary[]): SweepRow {
     team: trials.every(({ team }) => team === first.team) ? first.team : undefined,
     gpusHeld: trials.reduce((sum, { gpusHeld }) => sum + gpusHeld, 0),
     actions: { complete: { offered: false }, cleanUp: { offered: false } },
-    trials: [...new Set(trials.map(({ state }) => state))]
-      .sort()
-      .map((state) => [state, trials.filter((trial) => trial.state === state).length]),
+    trials,
+    sweepSize,
   };
 }
 
-/** A sweep takes the place of its first trial. A trial with a fault, and the one that is open, keep their own rows. */
+const needsOwnRow = (job: JobSummary): boolean => needsAttention(job) || job.reclaim !== undefined;
+
+/** A sweep takes the place of its first trial. A trial that has failed or has a fault, and the one that is open, keep their own rows. */
 export function foldSweeps(jobs: JobSummary[], openJob?: string): JobSummary[] {
-  const foldable = jobs.filter((job) => job.sweep && job.id !== openJob && !isFault(groupOf(job)));
-  const sweeps = [...groupBy(foldable, (job) => sweepOf(job) ?? '').values()].filter(({ length }) => length >= MIN_TRIALS);
-  if (sweeps.length === 0) return jobs;
-  const trialsOf = new Map(sweeps.flatMap((trials) => trials.map((trial) => [trial, trials])));
-  return jobs.flatMap((job) => {
-    const trials = trialsOf.get(job);
-    return !trials ? job : trials[0] === job ? rowFor(job, trials) : [];
-  });
+  const allTrials = jobs.filter(({ sweep }) => sweep);
+  const inPlaceOf = new Map<JobSummary, JobSummary[]>();
+  for (const sweep of groupBy(allTrials, sweepOf).values()) {
+    const folded = sweep.filter((job) => job.id !== openJob && !needsOwnRow(job));
+    if (folded.length >= MIN_TRIALS)
+      folded.forEach((trial, index) => inPlaceOf.set(trial, index === 0 ? [rowFor(trial, folded, sweep.length)] : []));
+  }
+  return inPlaceOf.size === 0 ? jobs : jobs.flatMap((job) => inPlaceOf.get(job) ?? job);
 }
