@@ -62,6 +62,13 @@ export const CLUSTER_FLAGS = {
   now: { ...COMMON_FLAGS.now, isHidden: true },
 } satisfies FlagTable;
 
+/** For a command about one job on a live cluster. */
+export const ONE_JOB_FLAGS = {
+  ...CLUSTER_FLAGS,
+  namespace: { ...COMMON_FLAGS.namespace, repeats: 'unsaid', help: "The job's namespace. Default: the context's." },
+  'all-namespaces': { ...COMMON_FLAGS['all-namespaces'], isHidden: true },
+} satisfies FlagTable;
+
 export type CommonFlags = Flags<keyof typeof COMMON_FLAGS>;
 
 export function scopeOf(flags: CommonFlags): ClusterScope {

@@ -25,7 +25,7 @@ function optionsFor(name: string, flag: Flag, args: readonly string[]): Option[]
   const isGiven = (word: string): boolean => args.includes(word);
   if (isStrict && isGiven(`--no-${name}`) && (isGiven(`--${name}`) || isGiven(`-${short}`)))
     throw usageError(`--${name} is given as both true and false.`);
-  if (!value) return [new Option(spelling, help), new Option(`--no-${name}`).hideHelp()];
+  if (!value) return [new Option(spelling, help).hideHelp(isHidden), new Option(`--no-${name}`).hideHelp()];
   const option = new Option(`${spelling} <${value}>`, `${help}${repeats === true ? ' Repeatable.' : ''}`).hideHelp(isHidden);
   return [
     option.argParser((text: string, earlier: string | string[] | undefined) => {

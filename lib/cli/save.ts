@@ -5,7 +5,7 @@ import { recordNow } from '@/lib/history/record-writer';
 import { recordFileName } from '@/lib/sources/dumps/record';
 import { plain, print, tell } from '@/lib/util/terminal';
 import { writerIn } from './acting';
-import { CLUSTER_FLAGS, connectTo, graceOf, jobRefIn, scopeForOneJob } from './common';
+import { connectTo, graceOf, jobRefIn, ONE_JOB_FLAGS, scopeForOneJob } from './common';
 import { usageError, type Flags } from './flags';
 import { writableFolder } from './history-flags';
 import { jobRefOn } from './named-job';
@@ -13,8 +13,7 @@ import type { Command } from './program';
 
 const FLAGS = {
   to: { value: 'DIR', help: 'The folder to write the record in. Default: this one.', noVariable: true },
-  ...CLUSTER_FLAGS,
-  namespace: { ...CLUSTER_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
+  ...ONE_JOB_FLAGS,
 };
 
 async function run(flags: Flags<keyof typeof FLAGS>): Promise<number> {

@@ -6,7 +6,7 @@ import { TrainwatchError } from '@/lib/util/errors';
 import { iso } from '@/lib/model/time';
 import { asJson, plain, print } from '@/lib/util/terminal';
 import { withNamespaceNotes } from './check-cluster';
-import { CLUSTER_FLAGS, clusterFlagsOf, connectTo, graceOf, jobRefIn, nameOf, scopeForOneJob } from './common';
+import { clusterFlagsOf, connectTo, graceOf, jobRefIn, nameOf, ONE_JOB_FLAGS, scopeForOneJob } from './common';
 import { oneClusterOf } from './clusters';
 import { failOnFlag, failOnOf } from './fail-on';
 import { usageError, type Flags } from './flags';
@@ -23,9 +23,8 @@ const FLAGS = {
   timeout: { value: 'DURATION', help: 'Stop waiting after this long. Default: no limit.' },
   'fail-on': failOnFlag('failed'),
   output: { value: 'FORMAT', short: 'o', help: 'text or json. Default: text.', noVariable: true },
-  ...CLUSTER_FLAGS,
+  ...ONE_JOB_FLAGS,
   ...SIGNAL_FLAGS,
-  namespace: { ...CLUSTER_FLAGS.namespace, help: "The job's namespace. Default: the context's." },
 };
 
 /** In steps, as one timer cannot last a month. */
