@@ -1,4 +1,4 @@
-// Which folders may import which. docs/architecture.md gives the reasons.
+// Which folders may import which. docs/development.md gives the reasons.
 
 /** The folders of lib. Each may import only from those before it. */
 const ORDER = [
@@ -29,7 +29,7 @@ function zonesFor(target, allowed) {
       target,
       from: `lib/${folder}`,
       except: allowed.filter((entry) => entry.startsWith(`${folder}/`)).map((entry) => `.${entry.slice(folder.length)}`),
-      message: 'See the layers in docs/architecture.md.',
+      message: 'See the layers in docs/development.md.',
     }));
 }
 

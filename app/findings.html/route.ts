@@ -1,19 +1,21 @@
-// docs/findings.md as a page, which each finding links to. Next renders it once, in the build.
-import { readFileSync } from 'node:fs';
-import { marked } from 'marked';
+// The page that each finding links to. Next renders it once, in the build.
+import { GLOSSARY, GLOSSARY_TITLE, type Block } from '@/lib/judge/glossary';
 
 export const dynamic = 'force-static';
 
 const HEAD =
-  '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Findings · Trainwatch</title>' +
+  `<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>${GLOSSARY_TITLE} · Trainwatch</title>` +
   '<link rel="stylesheet" href="findings.css">';
 
+function htmlOf({ kind, text }: Block): string {
+  if (kind === 'section') return `<h2>${text}</h2>`;
+  if (kind === 'code') return `<h3 id="${text}"><code>${text}</code></h3>`;
+  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+  return `<p>${escaped.replace(/`(.*?)`/g, '<code>$1</code>')}</p>`;
+}
+
 export function GET(): Response {
-  const body = marked
-    .parse(readFileSync('docs/findings.md', 'utf8'), { async: false })
-    .replace(/<h3><code>([a-z-]+)<\/code>/g, '<h3 id="$1"><code>$1</code>')
-    // The rest of the manual is not served.
-    .replace(/<a href="(?!https:|#)[^"]*">(.*?)<\/a>/g, '$1');
+  const body = `<h1>${GLOSSARY_TITLE}</h1>${GLOSSARY.map(htmlOf).join('')}`;
   return new Response(`<!doctype html><html lang="en">${HEAD}<main>${body}</main></html>`, {
     headers: { 'Content-Type': 'text/html; charset=utf-8', 'Cache-Control': 'no-cache' },
   });

@@ -18,14 +18,6 @@ test('automatic clean-up answers only findings that rest on the objects', () => 
   expect(codesWhere(({ reclaim, restsOn }) => reclaim && restsOn)).toEqual([]);
 });
 
-test('docs/findings.md describes each finding under its severity', () => {
-  const [disagreements, warnings] = read('docs/findings.md')
-    .split('\n## Warnings\n')
-    .map((part) => [...part.matchAll(/^### `(.*)`$/gm)].map(([, code]) => code).sort());
-  expect(disagreements).toEqual(DISAGREEMENTS.toSorted());
-  expect(warnings).toEqual(codesWhere(({ severity }) => severity !== 'disagreement').sort());
-});
-
 test('one alert names every disagreement, and the one on operators names only their work', () => {
   expect(codesOfAlert('TrainingJobsDisagree')).toEqual(DISAGREEMENTS);
   expect(codesOfAlert('TrainingOperatorProbablyDown').filter((code) => !FINDINGS[code]?.isOperatorsWork)).toEqual([]);

@@ -1,4 +1,4 @@
-// Why a running job's log could not show a hang, and the setting that cures it. docs/diagnosis.md says what each was tried on.
+// Why a running job's log could not show a hang, and the setting that cures it. docs/triage.md says what each was tried on.
 import { ANNOTATIONS } from '@/lib/api/annotations';
 import { MINUTE } from '@/lib/model/time';
 import type { SampledReading } from '../reading';

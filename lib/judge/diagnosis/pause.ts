@@ -14,7 +14,7 @@ import type { JobLogs, PodLog } from './samples';
 export const LEAST_PAUSE = 10 * MINUTE;
 export const PAUSE_FACTOR = 3;
 /** A pause this long, and twice the usual one, is shown. It is a stall if the GPUs rest too. */
-const SHORT_PAUSE = 2 * MINUTE;
+export const SHORT_PAUSE = 2 * MINUTE;
 const SHORT_FACTOR = 2;
 
 /** Infinity for `never`. Undefined if the job does not say, or says something else than a duration. */

@@ -22,7 +22,7 @@ import { REPEATS } from './candidate';
 const SETUP_FAILURE =
   /^(Failed(Mount|AttachVolume|MapVolume|CreatePodSandBox|CreatePodContainer|PrepareDynamicResources)|NetworkNotReady)$/;
 /** A volume that moves between nodes can normally take this long, with one Warning. */
-const SETUP_PATIENCE = 7 * MINUTE;
+export const SETUP_PATIENCE = 7 * MINUTE;
 const ONLY_A_TIMEOUT = /timed out waiting for the condition|context deadline exceeded/;
 
 export interface Blocked {

@@ -3,7 +3,7 @@ import { earliest, latest, MINUTE } from '@/lib/model/time';
 import { podsThat } from '@/lib/util/words';
 import { aboutPod, nodesOf, type Rule } from './candidate';
 
-const INIT_PATIENCE = 10 * MINUTE;
+export const INIT_PATIENCE = 10 * MINUTE;
 
 export const stuckInitializing: Rule = ({ model, live, context }) => {
   const leader = model.replicas.find(({ role }) => role === 'leader');

@@ -7,7 +7,7 @@ import { earliest, latest, MINUTE, SECOND } from '@/lib/model/time';
 import { counted, joined, kubectl, lineEach, podsThat, span } from '@/lib/util/words';
 import { aboutPod, nodesOf, type Rule } from './candidate';
 
-const OUT_OF_STEP = 5 * MINUTE;
+export const OUT_OF_STEP = 5 * MINUTE;
 
 const sidecarBlocksCompletion: Rule = ({ model, subject }) => {
   const blocked = model.replicas.flatMap(({ pods, container }) =>

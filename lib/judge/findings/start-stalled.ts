@@ -23,8 +23,8 @@ import { aboutPod, describeJob, nodesOf, saidState, type Rule } from './candidat
 import { checkOperator, describeEvent, isTrainwatchEvent, operatorWarning } from './operator';
 import { adviceOnScheduling, namesCause } from './scheduling-advice';
 
-const START_PATIENCE = 15 * MINUTE;
-const RESUME_PATIENCE = 5 * MINUTE;
+export const START_PATIENCE = 15 * MINUTE;
+export const RESUME_PATIENCE = 5 * MINUTE;
 const REPLACED_WITHIN = 2 * MINUTE;
 
 type Stall = Observation & { patienceMs?: number; warning?: ClusterEvent };

@@ -1,4 +1,4 @@
-// A job's record: a Kubernetes List with two more keys. docs/history.md defines it, and every later release must read format 1.
+// A job's record: a Kubernetes List with two more keys. Programs rely on these types, and every later release must read format 1.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Diagnosis, DiagnosisSummary } from '@/lib/api/diagnosis';

@@ -1,4 +1,4 @@
-// What a record keeps of a job's past. Times are in milliseconds. docs/history.md describes it.
+// What a record keeps of a job's past. Times are in milliseconds. It is part of format 1.
 import * as z from 'zod';
 import type { FindingCode } from '@/lib/api/findings';
 import type { Starter, Trouble, Use } from '@/lib/api/runs';

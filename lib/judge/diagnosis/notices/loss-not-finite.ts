@@ -5,7 +5,7 @@ import { leadingLog, liveLog } from '../live-logs';
 import type { GoodLoss } from '../log/losses';
 import { shownBy, stepInWords, type SampledRule } from './rule';
 
-const LEAST_BAD_LOSSES = 5;
+export const LEAST_BAD_LOSSES = 5;
 
 /** `at step 20`, or as near to that as the log shows. */
 function whenOf({ step, epoch, at, isLowerBound }: GoodLoss): string | undefined {

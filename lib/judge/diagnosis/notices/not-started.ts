@@ -13,7 +13,7 @@ import type { JobLogs, PodLog } from '../samples';
 import { hasAdvanced, logsReadSince, shownBy, type SampledRule } from './rule';
 
 /** For so long, no log has said anything new. */
-const LEAST_WAIT = 5 * MINUTE;
+export const LEAST_WAIT = 5 * MINUTE;
 /** A wait has not stopped until it has been missing for this long. */
 const LEAST_GAP = 2 * MINUTE;
 /** The date, level and source file that loggers put before a message. */
