@@ -12,7 +12,8 @@ import { NotifyMe } from '../shell/NotifyMe';
 import { Button } from '../ui/Button';
 import { CopyButton } from '../ui/CopyButton';
 import { Icon } from '../ui/Icon';
-import { SeverityMark, StateBadge } from '../ui/marks';
+import { JobMark } from '../ui/JobMark';
+import { StateBadge } from '../ui/marks';
 import { RelativeTime } from '../ui/RelativeTime';
 import { diagnosisMarkdown } from './diagnosis';
 import { JobLinks } from './JobLinks';
@@ -33,12 +34,11 @@ export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; 
   const ref = parseJobId(id);
   const source = useSession()?.source;
   const past = job && isPast(job);
-  const severity = job?.error ? 'error' : job?.findings[0]?.severity;
   return (
     <div className="px-4 pt-3 pb-2">
       <div className="flex items-start gap-1 pointer-coarse:items-center">
         <h2 className="mr-auto min-w-0 pt-0.5 text-base font-semibold wrap-anywhere">
-          {severity && <SeverityMark severity={severity} className="mr-1.5 mb-0.5 inline" />}
+          {job && !past && <JobMark job={job} className="mr-1.5 mb-0.5 inline" />}
           {ref && <span className="font-normal text-muted">{ref.namespace}/</span>}
           {ref?.name ?? id}
           {ref?.cluster && (

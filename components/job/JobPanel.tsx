@@ -135,7 +135,7 @@ export function JobPanel({ id, behind, listed, onAction }: JobPanelProps): React
     <section aria-label="Job" className="@container flex size-full min-h-0 min-w-0 flex-col bg-canvas">
       <div className={cx(faded)}>
         <JobHeader id={id} job={job} outdated={outdated} />
-        {job && !past && <JobActions key={id} job={job} onAction={onAction} />}
+        {job && !past && <JobActions key={id} job={job} outdated={outdated} onAction={onAction} />}
       </div>
       {!job && !error && <Loading>Reading the job…</Loading>}
       {!job &&

@@ -23,7 +23,7 @@ export function GpusCell({ job: { gpusHeld, gpusWasted, gpuUse } }: { job: JobSu
   return (
     <>
       <span className="block leading-4.5">{formatCount(gpusHeld)}</span>
-      {/* In place of the column GPU·h, which a narrow list lacks. */}
+      {/* In place of the column Wasted, which a narrow list lacks. */}
       {gpusWasted > 0 && <span className="block text-xs text-danger @5xl:hidden">{formatCount(gpusWasted)} wasted</span>}
       <span className={cx(gpusWasted > 0 && '@max-5xl:hidden')}>{gpuUse && <Use use={gpuUse} />}</span>
     </>

@@ -1,19 +1,17 @@
 import { memo, type MouseEvent, type ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
-import { SeverityMark, StateBadge } from '@/components/ui/marks';
+import { JobMark } from '@/components/ui/JobMark';
+import { StateBadge } from '@/components/ui/marks';
 import { RelativeTime } from '@/components/ui/RelativeTime';
-import { ACTIONS } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { OnAction } from '@/lib/browser/actions';
-import { useClock } from '@/lib/browser/clock';
-import { formatHours, plural } from '@/lib/util/format';
+import { plural } from '@/lib/util/format';
 import { changedSearch, jobViewChange, showJob } from '@/lib/browser/view';
 import { onCluster } from '@/lib/judge/triage/clusters';
-import { groupOf, hasOnlyEndedPods } from '@/lib/judge/triage/groups';
+import { hasOnlyEndedPods } from '@/lib/judge/triage/groups';
 import { rowAction } from '@/lib/judge/triage/offers';
 import { troubleLines } from '@/lib/judge/triage/trouble';
-import { gpuHoursWasted } from '@/lib/judge/triage/waste';
 import { ReclaimLine } from './ReclaimLine';
 import { ClusterCell, type Place } from './ClusterCell';
 import { COLUMNS } from './columns';
@@ -22,6 +20,7 @@ import { JobName } from './JobName';
 import { PodsCell } from './PodsCell';
 import { SelectBox } from './SelectBox';
 import { TroubleCell } from './TroubleCell';
+import { WastedCell } from './WastedCell';
 
 /** They must keep their identity, or every row would render again. */
 export interface RowHandlers {
@@ -37,17 +36,6 @@ interface Props extends RowHandlers, Place {
   tabbable: boolean;
 }
 
-const MARKS = { disagree: 'disagreement', notice: 'notice', unjudged: 'error' } as const;
-
-function WastedHours({ job }: { job: JobSummary }): ReactNode {
-  const hours = useClock((now) => formatHours(gpuHoursWasted(job, now)));
-  return (
-    <span title={`${plural(job.gpusWasted, 'GPU')} wasted: ${hours} GPU-hours so far`} className="font-medium">
-      {hours}
-    </span>
-  );
-}
-
 /** A row's cells. They render again only when their own job changes, not when the row moves. */
 export const JobCells = memo(function JobCells({
   job,
@@ -58,10 +46,7 @@ export const JobCells = memo(function JobCells({
   onAction,
   ...place
 }: Props): ReactNode {
-  const group = groupOf(job);
-  const mark = !gone && group in MARKS ? MARKS[group as keyof typeof MARKS] : undefined;
-  const { action, override } = (gone ? undefined : rowAction(job)) ?? {};
-  const gpusKept = (override && job.actions.cleanUp.kept?.gpus) || 0;
+  const { action, override, label } = (gone ? undefined : rowAction(job)) ?? {};
   const denied = action && job.actions[action]?.denied;
   const fullName = onCluster(`${job.namespace}/${job.name}`, place.cluster);
   const hasTrouble = !gone && (troubleLines(job).length > 0 || job.line !== undefined);
@@ -85,7 +70,7 @@ export const JobCells = memo(function JobCells({
         />
       </div>
       <div role="rowheader" className={cx(COLUMNS.job, 'max-sm:[grid-area:job]')}>
-        <span className="flex w-3.5 shrink-0 items-center">{mark && <SeverityMark severity={mark} />}</span>
+        <span className="flex w-3.5 shrink-0 items-center">{!gone && <JobMark job={job} />}</span>
         <a
           href={changedSearch(location.search, { ...jobViewChange(location.search, job.id), job: job.id })}
           title={fullName}
@@ -147,7 +132,7 @@ export const JobCells = memo(function JobCells({
         {!gone && <GpusCell job={job} />}
       </div>
       <div role="cell" className={COLUMNS.wasted}>
-        {!gone && job.gpusWasted > 0 && <WastedHours job={job} />}
+        {!gone && job.gpusWasted > 0 && <WastedCell job={job} />}
       </div>
       <div role="cell" className={cx(COLUMNS.action, 'max-sm:flex max-sm:justify-self-end max-sm:[grid-area:action]')}>
         {action && (
@@ -159,7 +144,7 @@ export const JobCells = memo(function JobCells({
             onClick={() => onAction(job.id, action, override)}
             className="w-full"
           >
-            {gpusKept > 0 ? `Free ${plural(gpusKept, 'GPU')}…` : `${ACTIONS[action].label}${override ? '…' : ''}`}
+            {label}
           </Button>
         )}
       </div>

@@ -94,7 +94,7 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
   return (
     <div className={cx('@container flex min-w-0 flex-1 flex-col', openJob && 'max-lg:invisible')}>
       <div className={cx('shrink-0', faded)}>
-        <Overview jobs={known ? all : undefined} filters={filters} causes={sets} now={now} />
+        <Overview jobs={known ? all : undefined} filters={filters} causes={sets} now={now} list={list} namespace={namespace} />
         <Causes causes={causes} chosen={filters.cause} keepHeight={still && rows.length > 0} />
       </div>
       <Toolbar jobs={all} filters={filters} frame={frame} search={{ onDraft: setDraft, onLeaveSearch }} />

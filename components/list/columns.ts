@@ -13,7 +13,7 @@ export const COLUMNS = {
   findingInPlaceOfPods: 'tablet:flex! tablet:flex-1',
   finding: 'min-w-0 flex-[12] basis-0 items-center gap-3 sm:hidden sm:@4xl:flex',
   gpus: 'hidden w-17 shrink-0 text-right whitespace-nowrap tabular-nums tablet:block! sm:@2xl:block @5xl:w-9',
-  wasted: 'hidden w-13 shrink-0 text-right tabular-nums @5xl:block',
+  wasted: 'hidden w-20 shrink-0 text-right whitespace-nowrap tabular-nums @5xl:block',
   action: 'w-27 shrink-0 justify-end sm:hidden sm:@2xl:flex tablet:flex! @5xl:ml-2',
 };
 

@@ -1,11 +1,13 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { JobSummary } from '@/lib/api/jobs';
+import type { JobList } from '@/lib/browser/feed';
 import type { JobSet } from '@/lib/judge/triage/cause';
 import { clusterOf, type Now } from '@/lib/judge/triage/clusters';
 import { countJobs } from '@/lib/judge/triage/counts';
 import { filterJobs, type Filters } from '@/lib/judge/triage/filters';
 import { totalWaste, wasteBy, type WasteGrouping } from '@/lib/judge/triage/waste';
 import { Counts } from './Counts';
+import { Headline } from './Headline';
 import { WasteBars, WasteSentence, WasteTotal } from './WasteChart';
 
 interface Props {
@@ -14,12 +16,15 @@ interface Props {
   filters: Filters;
   causes: JobSet[];
   now: Now;
+  list: JobList;
+  /** The one that Kubeflow has chosen. */
+  namespace: string | undefined;
 }
 
 const GROUPINGS: WasteGrouping[] = ['namespace', 'cluster', 'team'];
 
 /** Answers "what needs me?". The counts and the bars are filters, so each follows every filter but its own. */
-export function Overview({ jobs, filters, causes, now }: Props): ReactNode {
+export function Overview({ jobs, filters, causes, now, list, namespace }: Props): ReactNode {
   const [by, setBy] = useState<WasteGrouping>('namespace');
   const filtered = useMemo(() => jobs && filterJobs(jobs, { ...filters, show: undefined }, causes), [jobs, filters, causes]);
   const counts = useMemo(() => filtered && countJobs(filtered), [filtered]);
@@ -31,11 +36,14 @@ export function Overview({ jobs, filters, causes, now }: Props): ReactNode {
   const bars = { parts, by, chosen: filters[by], next, onRegroup: setBy };
   return (
     <section aria-label="Overview" className="shrink-0 border-b">
-      <div className="flex lg:h-21">
-        <Counts counts={counts} show={filters.show} />
-        <div className="flex min-w-0 flex-1 items-center gap-4 border-l pr-3 pl-5 max-lg:hidden @max-3xl:hidden">
+      <div className="flex">
+        <div className="min-w-0 flex-1 pt-1.5 pb-1.5 short:py-0.5">
+          <Headline jobs={jobs} list={list} filters={filters} framedIn={namespace} now={now} />
+          <Counts counts={counts} show={filters.show} />
+        </div>
+        <div className="flex items-center gap-3 border-l pr-3 pl-5 max-lg:hidden @max-4xl:hidden">
           <WasteTotal total={total} />
-          <WasteBars {...bars} className="ml-auto max-w-2xl flex-1 @max-5xl:hidden" />
+          <WasteBars {...bars} className="w-80 @max-7xl:hidden" />
         </div>
       </div>
       <details className="-mt-1 px-4 text-xs text-muted lg:hidden">

@@ -5,7 +5,7 @@ import { toggleFilter } from '@/lib/browser/filters';
 import { formatCount, formatHours, plural } from '@/lib/util/format';
 import { totalWaste, type Waste, type WasteGrouping, type WastePart } from '@/lib/judge/triage/waste';
 
-const MOST_BARS = 6;
+const MOST_BARS = 3;
 
 function describe(name: string, { gpus, gpuHours }: Waste): string {
   return `${name}: ${plural(gpus, 'GPU')} wasted, ${formatHours(gpuHours)} GPU-hours`;
@@ -41,7 +41,7 @@ export function WasteTotal({ total }: { total: Waste | undefined }): ReactNode {
   return (
     <p data-testid="waste" className="shrink-0">
       <span className="flex items-baseline gap-1.5">
-        <span className={cx('text-[1.375rem] leading-7 font-semibold tracking-tight tabular-nums', !total?.gpus && 'text-muted')}>
+        <span className={cx('text-xl leading-7 font-semibold tracking-tight tabular-nums', !total?.gpus && 'text-muted')}>
           {total ? formatCount(total.gpus) : '–'}
         </span>{' '}
         {total?.gpus === 1 ? 'GPU' : 'GPUs'} wasted

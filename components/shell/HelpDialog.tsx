@@ -10,7 +10,7 @@ type Key = [keys: string[], does: string];
 const KEYS: Record<string, Key[]> = {
   'Find a job': [
     [['/'], 'Search'],
-    [['f'], 'Faults only'],
+    [['f'], 'Only what needs attention'],
     [['q'], 'Capacity and queues'],
     [['j', 'k'], 'Next, previous job'],
     [['Home', 'End'], 'First, last job'],
@@ -30,8 +30,8 @@ const KEYS: Record<string, Key[]> = {
 };
 
 const SEVERITY_MEANINGS = {
-  disagreement: 'Its status contradicts its pods or policy',
-  notice: 'They agree, but it needs attention',
+  disagreement: 'Status is wrong: its pods or policy contradict it',
+  notice: 'Needs attention',
   error: 'Not judged, so not known to be healthy',
 } as const;
 
@@ -69,6 +69,10 @@ export function HelpDialog({ onClose }: { onClose(): void }): ReactNode {
                   {SEVERITY_MEANINGS[severity]}
                 </li>
               ))}
+              <li className="flex items-center gap-2 py-0.5">
+                <Icon name={SEVERITY_LOOKS.notice.icon} className="text-danger" />
+                In red: hung, wasting GPUs, or failed within a day
+              </li>
             </ul>
             <ul aria-label="Pods" className="mt-2 grid grid-cols-2">
               {Object.entries(PHASE_LOOKS).map(([phase, { icon, tone }]) => (
@@ -81,6 +85,7 @@ export function HelpDialog({ onClose }: { onClose(): void }): ReactNode {
           </Section>
         </div>
         <p className="border-t pt-3">
+          The list is ordered by what a job costs now, the most wasted GPUs first.{' '}
           <a href="findings.html" target="_blank" rel="noreferrer" className="link">
             What each finding means
           </a>

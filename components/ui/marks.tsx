@@ -35,8 +35,8 @@ export const STATE_LOOKS: Record<JobState, Look> = {
 };
 
 export const SEVERITY_LOOKS: Record<Severity | 'error', Look & { word: string }> = {
-  disagreement: { icon: 'triangle', tone: 'text-danger', word: 'Disagreement' },
-  notice: { icon: 'diamond', tone: 'text-warn', word: 'Warning' },
+  disagreement: { icon: 'triangle', tone: 'text-warn', word: 'Status is wrong' },
+  notice: { icon: 'diamond', tone: 'text-warn', word: 'Needs attention' },
   info: { icon: 'info', tone: 'text-muted', word: 'Information' },
   error: { icon: 'alert', tone: 'text-warn', word: 'Not judged' },
 };
@@ -73,7 +73,14 @@ export function PhaseMark({ phase, children }: { phase: MarkedPhase; children?: 
   );
 }
 
-export function SeverityMark({ severity, className }: { severity: Severity | 'error'; className?: string }): ReactNode {
+interface SeverityMarkProps {
+  severity: Severity | 'error';
+  /** Colour follows cost, not severity. */
+  isCostly?: boolean;
+  className?: string;
+}
+
+export function SeverityMark({ severity, isCostly, className }: SeverityMarkProps): ReactNode {
   const { icon, tone, word } = SEVERITY_LOOKS[severity];
-  return <Icon name={icon} className={cx(tone, className)} label={word} />;
+  return <Icon name={icon} className={cx(isCostly ? 'text-danger' : tone, className)} label={word} />;
 }

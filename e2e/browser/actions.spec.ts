@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { expectAccessible } from '../support/browser';
 import { FOUNDING_INCIDENTS, MARKS, startCluster } from '../support/cluster';
-import { button, openLive, row, rows, test } from '../support/dashboard';
+import { button, jobAction, openLive, row, rows, test } from '../support/dashboard';
 import { startTrainwatch } from '../support/trainwatch';
 
 let cluster, server;
@@ -31,7 +31,7 @@ async function conditionsOf(resource, namespace, name) {
 }
 
 async function plan(page, job, action) {
-  await expect(row(page, job).getByRole('img', { name: 'Disagreement' })).toBeVisible();
+  await expect(row(page, job).getByRole('img', { name: 'Status is wrong' })).toBeVisible();
   await button(row(page, job), action).click();
   await expect(dialog(page).getByRole('heading', { name: `${action} ${job}` })).toBeVisible();
 }
@@ -43,7 +43,7 @@ async function confirm(page, label) {
 
 async function expectMended(page, job) {
   await button(dialog(page), 'Close').click();
-  await expect(row(page, job).getByRole('img', { name: 'Disagreement' })).toBeHidden();
+  await expect(row(page, job).getByRole('img', { name: 'Status is wrong' })).toBeHidden();
 }
 
 async function planByKey(page, job, key) {
@@ -201,7 +201,7 @@ test('Suspend and Resume run from the job’s panel, which follows them', async 
     ['Suspend', true],
     ['Resume', false],
   ]) {
-    await button(panel, action).click();
+    await jobAction(page, action);
     if (suspend) await dialog(page).getByLabel('Type job to confirm').fill('job');
     await confirm(page, action);
     expect((await cluster.get('pytorchjobs', 'pause', 'job')).spec.runPolicy.suspend).toBe(suspend);
@@ -250,7 +250,7 @@ test('a pod that is stuck terminating is force-removed from the panel, as an ove
   await cluster.holdPod('stuck', 'job-worker-1');
   await cluster.delete('pods', 'stuck', 'job-worker-1', { gracePeriodSeconds: 1 });
   await row(page, 'stuck/job').click();
-  await button(page, 'Override Force-remove').click();
+  await jobAction(page, 'Force-remove');
   await expect(dialog(page)).toContainText('may still run');
   await dialog(page).getByLabel('Type job to confirm').fill('job');
   await confirm(page, 'Force-remove 1 pod');

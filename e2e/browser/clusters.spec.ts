@@ -4,7 +4,7 @@ import { expect } from '@playwright/test';
 import { failedJob } from '../../lib/sandbox/kubeflow-jobs';
 import { expectAccessible } from '../support/browser';
 import { startCluster } from '../support/cluster';
-import { button, freshness, openLive, row, rowNames, test } from '../support/dashboard';
+import { button, freshness, jobAction, openLive, row, rowNames, test } from '../support/dashboard';
 import { PREFIX, startGateway } from '../support/gateway';
 import { startTrainwatch } from '../support/trainwatch';
 
@@ -47,7 +47,7 @@ test.describe('two clusters with jobs of the same names', () => {
   test('the list has a column and a filter, and a bulk plan says where each job is', async ({ page }) => {
     await openLive(page, server.url);
     await expect(page.getByTestId('cluster')).toHaveText('2 clusters');
-    await expect(button(page, '2 Disagree')).toBeVisible();
+    await expect(button(page, '2 Status is wrong')).toBeVisible();
     await button(page, 'Cluster').click();
     await expect
       .poll(async () => (await rowNames(page)).map((name) => name.slice(-4)).join())
@@ -62,7 +62,7 @@ test.describe('two clusters with jobs of the same names', () => {
 
     await clusterMenu(page).selectOption('west');
     await expect(page).toHaveURL(/cluster=west/);
-    await expect(button(page, '1 Disagree')).toBeVisible();
+    await expect(button(page, '1 Status is wrong')).toBeVisible();
     await expect(page.getByRole('group', { name: 'Selected jobs' })).toContainText('3 selected');
     await page.setViewportSize({ width: 360, height: 740 });
     await expect(row(page, 'vision/bert on west').getByText('west ·')).toBeVisible();
@@ -88,7 +88,7 @@ test.describe('two clusters with jobs of the same names', () => {
     await expect(dialog).toContainText('PyTorchJob on west');
     await button(dialog, 'Close').click();
     await expect(row(page, 'vision/done on west')).toContainText('Succeeded');
-    await expect(row(page, 'vision/done on east').getByRole('img', { name: 'Disagreement' })).toBeVisible();
+    await expect(row(page, 'vision/done on east').getByRole('img', { name: 'Status is wrong' })).toBeVisible();
   });
 
   test('a link without a cluster follows the only such job, and a deleted one opens from its own history', async ({ page }) => {
@@ -235,7 +235,7 @@ test.describe('the sandbox with two clusters', () => {
       .getByRole('link', { name: /wasted GPUs/ })
       .first()
       .click();
-    await button(panelOf(page), 'Suspend').click();
+    await jobAction(page, 'Suspend');
     const dialog = page.getByRole('dialog');
     await dialog.getByRole('textbox').fill('motion-dit');
     await button(dialog, 'Suspend').click();

@@ -4,7 +4,7 @@ import { eventOn } from '../../lib/sandbox/objects';
 import { PIECE_BYTES, READ_BYTES } from '../../lib/sandbox/stand-ins/log-file';
 import { expectAccessible, watchForErrors } from '../support/browser';
 import { type Cluster, startCluster } from '../support/cluster';
-import { setHidden } from '../support/dashboard';
+import { button, menuItem, setHidden } from '../support/dashboard';
 import { startPrometheus } from '../support/prometheus';
 import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
@@ -299,7 +299,9 @@ test('what a person may not read looks hidden, not empty or healthy', async ({ p
     await page.setExtraHTTPHeaders({ 'kubeflow-userid': 'alice' });
     await open(page, 'private', 'tab=logs', shared.url);
     await expect(page.getByText('Logs are hidden')).toBeVisible();
-    await expect(panelOf(page).getByRole('button', { name: 'Suspend' })).toHaveAccessibleDescription(/patch/);
+    await button(page, 'Actions').click();
+    await expect(menuItem(page, 'Suspend')).toHaveAccessibleDescription(/patch/);
+    await page.keyboard.press('Escape');
     await page.getByRole('tab', { name: 'Events' }).click();
     await expect(page.getByText('Events are hidden')).toBeVisible();
 

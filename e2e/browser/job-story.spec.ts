@@ -4,6 +4,7 @@ import { setLogs } from '../../lib/sandbox/demo/scene';
 import { outOfMemory } from '../../lib/sandbox/demo/showcase';
 import { expectAccessible, watchForErrors } from '../support/browser';
 import { type Cluster, FOUNDING_INCIDENTS, startCluster } from '../support/cluster';
+import { actionsOf, button, menuItem } from '../support/dashboard';
 import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
 const PRETRAIN = 'llm/pytorchjobs.kubeflow.org/pretrain-13b';
@@ -161,7 +162,7 @@ test('the timeline alone shows each founding incident', async ({ page }) => {
       await expect(timeline.getByRole('list', { name: 'The job says' })).toContainText(says);
       await expect(timeline.getByRole('list', { name: 'Its pods show' })).toContainText(podsShow);
       await expect(timeline).toContainText(event);
-      await expect(timeline.getByText(/^Disagreement for/)).toBeVisible();
+      await expect(timeline.getByText(/^Status is wrong for/)).toBeVisible();
     });
   }
 });
@@ -170,25 +171,32 @@ test('a finding gives its grounds, and a button that does not apply says why', a
   const panel = panelOf(page);
   await page.goto(`${server.url}?job=vision/jobs.batch.volcano.sh/resnet`);
   const finding = panel.getByRole('article', { name: 'stuck-transition' });
-  await expect(finding.getByRole('term')).toContainText(['Evidence', 'Rule', 'Next step']);
+  await expect(finding.getByRole('term')).toContainText(['Next step', 'Evidence', 'Rule']);
   await expect(finding.getByRole('link', { name: 'stuck-transition' })).toHaveAttribute('href', 'findings.html#stuck-transition');
 
-  await expect(panel.getByRole('button', { name: 'Complete', exact: true })).toBeHidden();
-  await panel.getByRole('button', { name: 'Other actions' }).click();
-  await expect(panel.getByRole('group', { name: 'Actions' })).toContainText(/Complete: .*Completing/);
+  await expect(panel.getByTestId('problem')).toHaveText('Status is wrong: Stuck in a temporary state');
+  await expect(actionsOf(panel).getByRole('button')).toHaveText(['Clean Up', 'Actions']);
+  await button(panel, 'Actions').press('Enter');
+  await expect(page.getByRole('menuitem').first()).toBeFocused();
+  // In the menu, a letter finds an item and Esc closes it. Neither is the page's shortcut.
+  await page.keyboard.press('c');
+  await expect(menuItem(page, 'Complete')).toBeDisabled();
+  await expect(menuItem(page, 'Complete')).toHaveAccessibleDescription(/Completing/);
   await expectAccessible(page);
+  await page.keyboard.press('Escape');
+  await expect(button(panel, 'Actions')).toBeFocused();
   await panel.getByRole('button', { name: 'Clean Up', exact: true }).click();
   await expect(page.getByRole('dialog')).toContainText('resnet-worker-1');
 
   await page.goto(`${server.url}?job=${PRETRAIN}`);
-  await panel.getByRole('button', { name: 'Override Clean Up' }).click();
+  await button(panel, 'Free 243 GPUs…').click();
   await expect(page.getByRole('dialog').getByRole('textbox')).toBeVisible();
 });
 
 test('no tab is wider than a phone', async ({ page }) => {
   await page.setViewportSize({ width: 375, height: 740 });
   await page.goto(`${server.url}?job=${PRETRAIN}`);
-  await expect(page.getByRole('button', { name: 'Override Clean Up' })).toBeInViewport();
+  await expect(button(actionsOf(page), 'Free 243 GPUs…')).toBeInViewport();
   await expect(page.getByRole('button', { name: 'Help' })).toBeInViewport({ ratio: 1 });
   const node = await page.getByRole('cell', { name: 'gpu-18' }).first().boundingBox();
   expect(node.x + node.width).toBeLessThanOrEqual(375);

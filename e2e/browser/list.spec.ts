@@ -44,7 +44,7 @@ test('a row follows its pods, and a finding appears when its grace ends, with no
   const endedAt = Date.now();
   await endMaster('live', 'bert', 0);
   await expect(bert.getByRole('img', { name: 'Master: 1 Succeeded; Worker: 2 Running' })).toBeVisible();
-  await expect(bert.getByRole('img', { name: 'Disagreement' })).toBeVisible();
+  await expect(bert.getByRole('img', { name: 'Status is wrong' })).toBeVisible();
   // Kubernetes rounds a pod's end down to the second.
   expect(Date.now() - endedAt).toBeGreaterThan(7000);
   await expect(bert).toContainText('Running');
@@ -60,13 +60,26 @@ test('the worst jobs come first, and search, menus and counts filter them throug
   await endMaster('rank', 'small-and-long', 240);
   await openLive(page, server.url);
   await page.getByLabel('Namespace', { exact: true }).selectOption('rank');
-  await expect.poll(() => rowNames(page)).toEqual(['rank/small-and-long', 'rank/large-and-brief', 'rank/healthy']);
+  await expect.poll(() => rowNames(page)).toEqual(['rank/large-and-brief', 'rank/small-and-long', 'rank/healthy']);
+  await expect(page.getByTestId('headline')).toHaveText('rank/large-and-brief wastes 16 GPUs: completion not recorded.');
+  await expect(row(page, 'rank/large-and-brief')).toContainText(/16 GPUs 2\.\d GPU-h/);
+  await expect(page.getByRole('group', { name: 'Jobs by health' }).getByRole('button')).toHaveText([
+    '0 Hung',
+    '0 Failed',
+    '2 Wasting GPUs',
+    '2 Status is wrong',
+    '0 Waiting',
+  ]);
   await expect(button(page, /^rank: 18 GPUs wasted/)).toHaveAttribute('aria-pressed', 'true');
   await expectAccessible(page);
 
-  await button(page, '1 Running').click();
+  await page.getByTestId('headline').getByRole('link').click();
+  await expect(page.getByRole('heading', { name: 'rank/large-and-brief' })).toBeVisible();
+  await page.goto(`${server.url}?namespace=rank&show=running`);
   await expect.poll(() => rowNames(page)).toEqual(['rank/healthy']);
-  await button(page, '2 Disagree').click();
+  await button(page, '2 Wasting GPUs').click();
+  await expect.poll(() => rowNames(page)).toEqual(['rank/large-and-brief', 'rank/small-and-long']);
+  await button(page, '2 Status is wrong').click();
   await page.getByLabel('Finding').selectOption('completion-not-recorded');
   await page.getByRole('searchbox').fill('LARGE');
   await expect(page).toHaveURL(`${server.url}?namespace=rank&show=disagree&finding=completion-not-recorded&q=LARGE`);
@@ -122,7 +135,7 @@ test('no row moves from under the pointer, and the focus stays with its job', as
   const place = await row(page, 'calm/b').boundingBox();
 
   await endMaster('calm', 'c', 30);
-  await expect(row(page, 'calm/c').getByRole('img', { name: 'Disagreement' })).toBeVisible();
+  await expect(row(page, 'calm/c').getByRole('img', { name: 'Status is wrong' })).toBeVisible();
   expect(await row(page, 'calm/b').boundingBox()).toEqual(place);
   // Once the pointer rests, the fault rises past it.
   await expect.poll(() => rowNames(page)).toEqual(['calm/c', 'calm/b', 'calm/a']);
@@ -186,7 +199,8 @@ test('a malformed job is shown as not judged, beside the others', async ({ page 
   await openLive(page, `${server.url}?namespace=odd`);
   await expect(row(page, 'odd/broken').getByRole('img', { name: 'Not judged' })).toBeVisible();
   await expect(button(page, '1 Not judged')).toBeVisible();
-  await expect(button(page, '1 Running')).toBeVisible();
+  await expect(page.getByTestId('headline')).toContainText('odd/broken could not be judged');
+  await expect.poll(() => rowNames(page)).toEqual(['odd/broken', 'odd/fine']);
 });
 
 test('the theme switch outlasts a reload, and the help is accessible', async ({ page }) => {
@@ -195,7 +209,7 @@ test('the theme switch outlasts a reload, and the help is accessible', async ({ 
   await openLive(page, server.url);
   const dark = await background();
   await page.keyboard.press('?');
-  await expect(page.getByRole('dialog')).toContainText('Faults only');
+  await expect(page.getByRole('dialog')).toContainText('Only what needs attention');
   await expectAccessible(page);
   await page.keyboard.press('Escape');
 
@@ -228,6 +242,7 @@ test('a cut link to the cluster shows as stale, and for how long, until it is ba
       /No connection to the cluster\. This data was last up to date \d+ s ago/,
     );
     await expect(row(page, 'stale/llama')).toBeVisible();
+    await expect(page.getByTestId('headline')).toHaveText('It is not known what needs attention in stale.');
     await expectAccessible(page);
     await page.keyboard.press('f');
     await expect(page.getByText('No job matched when the data was last up to date.')).toBeVisible();
@@ -236,7 +251,7 @@ test('a cut link to the cluster shows as stale, and for how long, until it is ba
     link.restore();
   }
   await expect(freshness(page)).toHaveText('Live', { timeout: 60_000 });
-  await expect(row(page, 'stale/llama').getByRole('img', { name: 'Disagreement' })).toBeVisible();
+  await expect(row(page, 'stale/llama').getByRole('img', { name: 'Status is wrong' })).toBeVisible();
 });
 
 test('after SIGTERM the page says disconnected, then picks up the next server', async ({ page }) => {

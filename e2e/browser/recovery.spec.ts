@@ -9,7 +9,7 @@ import { MINUTE } from '../../lib/sandbox/objects';
 import { type Alertmanager, startAlertmanager } from '../support/alertmanager';
 import { expectAccessible } from '../support/browser';
 import { type Cluster, MARKS, startCluster } from '../support/cluster';
-import { button, freshness, openLive, row, test } from '../support/dashboard';
+import { button, freshness, jobAction, openLive, row, test } from '../support/dashboard';
 import { startTrainwatch, type Trainwatch } from '../support/trainwatch';
 
 const GPUS = 8;
@@ -81,7 +81,7 @@ async function openTheLink(page: Page, namespace: string) {
 }
 
 async function confirm(page: Page, action: string) {
-  await button(panelOf(page), action).first().click();
+  await jobAction(page, action);
   const dialog = page.getByRole('dialog');
   if (action === 'Restart') {
     await expect(dialog).toContainText(`${LAST_STEP - SAVED_STEP} steps are lost`);

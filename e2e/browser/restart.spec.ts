@@ -3,7 +3,7 @@ import { ANNOTATIONS } from '../../lib/api/annotations';
 import { trainingLog } from '../../lib/sandbox/stand-ins/training-log';
 import { expectAccessible } from '../support/browser';
 import { MARKS, startCluster } from '../support/cluster';
-import { button, openLive, row, test } from '../support/dashboard';
+import { button, jobAction, openLive, row, test } from '../support/dashboard';
 import { startTrainwatch } from '../support/trainwatch';
 
 const MINUTE = 60_000;
@@ -56,7 +56,7 @@ test('a job that a restart left suspended has Resume', async ({ page }) => {
 
 test('Run Again offers to keep the copy off the node that is blamed', async ({ page }) => {
   await row(page, 'ml/ecc').getByRole('link').click();
-  await button(page, 'Run Again').click();
+  await jobAction(page, 'Run Again');
   await dialog(page).getByRole('checkbox', { name: 'Keep the copy off node node-1' }).click();
   await expect(dialog(page)).toContainText('stays off node node-1');
   await button(dialog(page), 'Run Again').click();

@@ -30,7 +30,7 @@ describe('check', () => {
     const healthy = await stage(site, scene('pytorchjob-healthy-running'));
     const { code, stdout } = await run(['check', '-n', stuck.namespace, '-n', healthy.namespace]);
     expect(code).toBe(1);
-    expect(stdout).toMatch(/^!! +scene-\d+ +resnet +Volcano Job +Completing +8 +driver 1 Succeeded, worker 2 Running$/m);
+    expect(stdout).toMatch(/^!! +scene-\d+ +resnet +Volcano Job +Completing +8 +8 GPUs +driver 1 Succeeded, worker 2 Running$/m);
     expect(stdout).toContain(`trainwatch clean-up vcjob/resnet -n ${stuck.namespace}`);
     expect(stdout).not.toContain('\u001b');
     expect((await run(['check'], { env: { TRAINWATCH_NAMESPACE: healthy.namespace } })).code).toBe(0);

@@ -41,7 +41,7 @@ test('check gives every row its cluster, and changes ids only with several', asy
 
 test("a printed command goes to its job's cluster, and its question names that", async () => {
   const { stdout } = await check(...both());
-  expect(stdout).toMatch(/^east and west at .*\n3 jobs: 1 disagrees/);
+  expect(stdout).toMatch(/^east and west at .*\nml\/sft on west .*\n3 jobs: .* 1 Status is wrong/);
   expect(stdout).toMatch(/CLUSTER +NAMESPACE.*\n!! +west +ml +sft /);
   expect(stdout).toContain('ml/sft (PyTorchJob) on west');
   const command = /run: trainwatch (complete .*)/.exec(stdout)[1].split(' ');
@@ -122,7 +122,7 @@ test('a frozen cluster, a dead one and one that waits for a login are named, and
   onTestFinished(() => west.thawApiServer());
   const [table, json] = await Promise.all([check('-nml', ...flagsFor(files)), check('-nml', '-ojson', ...flagsFor(files))]);
   expect([table.code, json.code]).toEqual([2, 2]);
-  expect(table.stdout).toMatch(/2 jobs: 0 disagree.* Jobs may be missing from frozen, dead and waiting\./);
+  expect(table.stdout).toMatch(/2 jobs: .* 0 Status is wrong.* Jobs may be missing from frozen, dead and waiting\./);
   expect(table.stderr).toMatch(/frozen: .*it does not answer.*\n.*dead: .*refuses the connection.*\n.*waiting: The login of/);
   const { jobs, sync } = JSON.parse(json.stdout);
   expect(jobs.map(({ cluster, stale }) => [cluster, stale])).toEqual(Array(2).fill(['east', undefined]));

@@ -13,7 +13,7 @@ test.afterAll(() => server?.stop());
 test('the list of three clusters', async ({ page }) => {
   await openLive(page, server.url);
   await expect(row(page, 'llm/dpo-7b on sandbox')).toContainText('NaN');
-  await expect(row(page, 'vision/mask-video on sandbox-east').getByRole('img', { name: 'Warning' })).toBeVisible();
+  await expect(row(page, 'vision/mask-video on sandbox-east').getByRole('img', { name: 'Needs attention' })).toBeVisible();
   await page.screenshot({ path: 'docs/images/clusters.png', animations: 'disabled' });
 });
 

@@ -12,7 +12,7 @@ test.afterAll(() => server?.stop());
 
 test.beforeEach(async ({ page }) => {
   await openLive(page, server.url);
-  await expect(row(page, 'imaging-hpc/unet-3d').getByRole('img', { name: 'Disagreement' })).toBeVisible();
+  await expect(row(page, 'imaging-hpc/unet-3d').getByRole('img', { name: 'Status is wrong' })).toBeVisible();
   await expect(page.getByText('Node gpu-57')).toBeVisible();
   await expect(row(page, 'llm/dpo-7b')).toContainText('NaN');
 });
@@ -48,7 +48,7 @@ test('a plan', async ({ page }) => {
 });
 
 test('a bulk plan', async ({ page }) => {
-  await button(page, /Disagree$/).click();
+  await button(page, /Status is wrong$/).click();
   await page.getByLabel('Select all that match').check();
   await button(page, /^Complete \d+$/).click();
   await expect(page.getByRole('dialog')).toContainText('Pods that stay');

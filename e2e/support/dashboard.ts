@@ -26,6 +26,21 @@ export const rowNames = (scope: Scope): Promise<(string | null)[]> =>
 export const button = (scope: Pick<Page, 'getByRole'>, name: string | RegExp): Locator =>
   scope.getByRole('button', { name, exact: true });
 
+export const actionsOf = (scope: Pick<Page, 'getByRole'>): Locator => scope.getByRole('group', { name: 'Actions' });
+
+export const menuItem = (scope: Pick<Page, 'getByRole'>, name: string): Locator =>
+  scope.getByRole('menuitem', { name, exact: true });
+
+/** Plans an action of the open job: by its button if it has one, and else from the menu. */
+export async function jobAction(scope: Pick<Page, 'getByRole'>, name: string): Promise<void> {
+  const menu = button(actionsOf(scope), 'Actions');
+  const own = button(actionsOf(scope), name);
+  await menu.waitFor();
+  if (!(await own.isVisible())) await menu.click();
+  // As the job changes, an action moves between the two.
+  await own.or(menuItem(scope, name)).click();
+}
+
 export async function openLive(page: Page, url: string): Promise<void> {
   await page.goto(url);
   await expect(freshness(page)).toHaveText('Live');

@@ -14,7 +14,7 @@ const HUNG = job(['training-stalled']);
 const RECONNECT = 'reconnect';
 
 test.each([
-  ['a hang and its end', [job(), HUNG, HUNG, job()], ['Training stalled', 'Ended: Training stalled']],
+  ['a hang and its end', [job(), HUNG, HUNG, job()], ['Hung: Training stalled', 'Ended: Training stalled']],
   ['what was there before', [HUNG, HUNG], []],
   ['a wait in a queue', [job(), job(['waiting-in-queue']), job()], []],
   ['a hang that a restarted server finds again', [HUNG, RECONNECT, job(), HUNG], []],

@@ -1,9 +1,9 @@
 // What has changed in a job since a person could last have known. Give it live rows only.
-import { CAUSE_NAMES } from '@/lib/api/diagnosis';
 import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { JobState, JobSummary } from '@/lib/api/jobs';
 import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
 import { describeNewState, findingToTell, hasFailedUnasked, hasFinished } from '@/lib/judge/triage/needs-person';
+import { knownCauseOf, titleWithWord } from '@/lib/judge/triage/problem';
 import { plural } from '@/lib/util/format';
 
 /** After a restart, a server needs this long at most to show a finding again. */
@@ -29,10 +29,10 @@ export function knownOf(job: JobSummary, now: number): Known {
 }
 
 /** It quotes no log, as a notification also shows on a locked or shared screen. */
-function describeFault({ diagnosis, gpusWasted }: JobSummary): string {
-  const cause = diagnosis?.cause === 'unknown' ? undefined : diagnosis;
+function describeFault(job: JobSummary): string {
+  const { diagnosis, gpusWasted } = job;
   return [
-    cause && `${cause.certainty === 'possible' ? 'Possibly: ' : ''}${CAUSE_NAMES[cause.cause]}`,
+    knownCauseOf(job),
     diagnosis?.pod && `${diagnosis.pod}${diagnosis.node ? ` on ${diagnosis.node}` : ''}`,
     gpusWasted > 0 && `${plural(gpusWasted, 'GPU')} wasted`,
   ]
@@ -65,6 +65,6 @@ export function noticeOf(job: JobSummary, known: Known, now: number, connectedAt
     if (hasFailedUnasked(job)) return about('Failed', describeFault(job));
     if (job.state === 'Succeeded' && !isNew) return about('Succeeded');
   }
-  if (isNew) return about(FINDINGS[finding.code].title, describeFault(job));
+  if (isNew) return about(titleWithWord(finding.code), describeFault(job));
   return finding ? undefined : ended;
 }

@@ -4,10 +4,15 @@ import { useEffect, useEffectEvent } from 'react';
 type Shortcuts = Record<string, ((event: KeyboardEvent) => void | boolean) | undefined>;
 
 function isTyping(target: EventTarget | null): boolean {
-  return target instanceof Element && target.matches('textarea, select, input:not([type=checkbox], [type=radio])');
+  return (
+    target instanceof Element &&
+    target.matches(
+      'textarea, select, input:not([type=checkbox], [type=radio]), [role=menu], [role=menu] *, [aria-haspopup=menu][aria-expanded=true]',
+    )
+  );
 }
 
-/** Keys for the whole page. They are off while a dialog is open or a field has the focus, and never override the browser's. */
+/** Keys for the whole page. They are off while a dialog is open or a field or menu has the focus, and never override the browser's. */
 export function useShortcuts(shortcuts: Shortcuts): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     if (event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;

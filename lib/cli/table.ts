@@ -1,5 +1,6 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
 import { ACTION_NAMES, isSuggested } from '@/lib/api/actions';
+import { combinedSync } from '@/lib/api/clusters';
 import type { ReplicaSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
@@ -8,16 +9,22 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { JobReport } from '@/lib/judge/views/detail';
 import { counted, joined } from '@/lib/util/words';
 import { columns, paint, plain } from '@/lib/util/terminal';
-import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
-import { groupOf, isFault, type Group } from '@/lib/judge/triage/groups';
+import { clusterOf, type Now, onCluster } from '@/lib/judge/triage/clusters';
+import { type Count, COUNT_WORDS, countJobs, COUNTS } from '@/lib/judge/triage/counts';
+import { groupOf, isFault, needsAttention } from '@/lib/judge/triage/groups';
+import { headlineOf, headlineText } from '@/lib/judge/triage/headline';
 import { blockInWords, placeInWords } from '@/lib/judge/triage/line';
+import { costOf, urgencyOf } from '@/lib/judge/triage/rank';
 import { describeFreeing } from '@/lib/judge/triage/trouble';
 import { sampledLines } from './explain-samples';
 import { commandFor } from './plan-text';
 
-const MARKS: Partial<Record<Group, string>> = { disagree: '!!', unjudged: '??', notice: '!' };
+const COUNT_MARKS: Partial<Record<Count, string>> = { disagree: '!!', unjudged: '??' };
 
-const mark = (job: JobReport): string => MARKS[groupOf(job)] ?? (job.logsUnread ? '?' : '');
+const COLOURS = { high: 'red', low: 'yellow' } as const;
+
+const mark = (job: JobReport): string =>
+  COUNT_MARKS[groupOf(job) as Count] ?? (needsAttention(job) ? '!' : job.logsUnread ? '?' : '');
 
 function podsOf({ type, wanted, phases }: ReplicaSummary): string {
   const present = Object.values(phases).reduce((sum, count) => sum + count, 0);
@@ -75,21 +82,27 @@ export interface TablePart {
   clusterFlags: string[];
 }
 
+/** The page's counts, in its order. */
+function summaryOf(jobs: JobReport[]): string {
+  const counts = countJobs(jobs);
+  const unread = jobs.filter((job) => job.logsUnread && !needsAttention(job)).length;
+  const wasted = jobs.reduce((sum, { gpusWasted }) => sum + gpusWasted, 0);
+  const said = [
+    ...COUNTS.filter((name) => counts[name] > 0 || !COUNT_WORDS[name].onlyIfAny).map(
+      (name) => `${counts[name]} ${COUNT_WORDS[name].label}${COUNT_MARKS[name] ? ` (${COUNT_MARKS[name]})` : ''}`,
+    ),
+    ...(unread > 0 ? [`${unread} with logs not read (?)`] : []),
+  ];
+  return `${counted(jobs.length, 'job')}: ${said.join(', ')}. ${counted(wasted, 'GPU')} wasted.`;
+}
+
+/** `jobs` are ranked. */
 export function tableOf(jobs: JobReport[], parts: readonly TablePart[]): string[] {
   if (jobs.length === 0) return ['No training jobs were found.'];
-  const disagreeing = jobs.filter(({ disagrees }) => disagrees).length;
-  const unjudged = jobs.filter(({ error }) => error).length;
-  const unread = jobs.filter((job) => mark(job) === '?').length;
-  const wasted = jobs.reduce((sum, { gpusWasted }) => sum + gpusWasted, 0);
   const areSeveral = parts.length > 1;
   const lacking = parts.flatMap(({ name, sync }) => (areSeveral && sync.problem ? name : []));
-  const headline = [
-    `${counted(jobs.length, 'job')}: ${disagreeing} ${disagreeing === 1 ? 'disagrees' : 'disagree'} (!!)`,
-    `${jobs.filter((job) => mark(job) === '!').length} with warnings (!)`,
-    ...(unjudged > 0 ? [`${unjudged} not judged (??)`] : []),
-    ...(unread > 0 ? [`${unread} with logs not read (?)`] : []),
-    `${counted(wasted, 'GPU')} wasted`,
-  ].join(', ');
+  const now: Now = (cluster) => (parts.find(({ name }) => name === cluster) ?? parts[0])?.now ?? 0;
+  const sync = areSeveral ? combinedSync(parts.map(({ name, sync }) => ({ name, ...sync }))) : parts[0]?.sync;
   const hasOwners = jobs.some(whoseJob);
   const [header = '', ...rows] = columns([
     [
@@ -101,6 +114,7 @@ export function tableOf(jobs: JobReport[], parts: readonly TablePart[]): string[
       'KIND',
       'JOB SAYS',
       'GPUS',
+      'WASTED',
       'PODS SHOW',
     ],
     ...jobs.map((job) => [
@@ -112,10 +126,12 @@ export function tableOf(jobs: JobReport[], parts: readonly TablePart[]): string[
       job.kindLabel,
       job.phase ?? job.state,
       String(job.gpusHeld),
+      job.gpusWasted > 0 ? counted(job.gpusWasted, 'GPU') : '',
       job.replicas.map(podsOf).join(', '),
     ]),
   ]);
-  const painted = rows.map((row) => (row.startsWith('!!') ? paint('red', row) : /^[!?]/.test(row) ? paint('yellow', row) : row));
+  const urgencies = jobs.map((job) => urgencyOf(costOf(job, now)) ?? (mark(job) === '?' ? 'low' : undefined));
+  const painted = rows.map((row, index) => (urgencies[index] ? paint(COLOURS[urgencies[index]], row) : row));
   const explained = jobs
     .filter(
       (job) =>
@@ -135,5 +151,14 @@ export function tableOf(jobs: JobReport[], parts: readonly TablePart[]): string[
     'Unconfirmed: it is not yet true at the newest time in the dump. If you know when the dump was taken, pass --now.';
   const hasDoubt = jobs.some(({ findings }) => findings.some(({ unconfirmed }) => unconfirmed));
   const gap = lacking.length > 0 ? plain(` Jobs may be missing from ${joined(lacking)}.`) : '';
-  return [`${headline}.${gap}`, '', paint('dim', header), ...painted, ...explained, ...(hasDoubt ? ['', doubt] : [])];
+  const headline = plain(headlineText(headlineOf(jobs, now, sync)));
+  return [
+    headline,
+    `${summaryOf(jobs)}${gap}`,
+    '',
+    paint('dim', header),
+    ...painted,
+    ...explained,
+    ...(hasDoubt ? ['', doubt] : []),
+  ];
 }

@@ -89,6 +89,7 @@ export function DiagnosisCard({ job, diagnosis }: Props): ReactNode {
         <Fact name="Replica">
           <Replica job={job} diagnosis={diagnosis} />
         </Fact>
+        {diagnosis.nextStep && <NextStep step={diagnosis.nextStep} command={isPast(job) ? undefined : diagnosis.command} />}
         {/* Beside a line that shows the cause, "exit code 1" adds nothing. */}
         {exit && diagnosis.evidence.length === 0 && <Fact name="Exit">{describeExit(exit.exitCode, exit.meaning)}</Fact>}
         {exit?.terminationMessage && (
@@ -99,7 +100,6 @@ export function DiagnosisCard({ job, diagnosis }: Props): ReactNode {
         <Fact name="Log">
           <Log job={job} diagnosis={diagnosis} />
         </Fact>
-        {diagnosis.nextStep && <NextStep step={diagnosis.nextStep} command={isPast(job) ? undefined : diagnosis.command} />}
       </Facts>
     </article>
   );

@@ -6,8 +6,6 @@ import { RelativeTime } from '../../ui/RelativeTime';
 import { Fact, Facts } from './Facts';
 import { NextStep } from './NextStep';
 
-const TINTS = { disagreement: 'bg-danger-soft', notice: 'bg-warn-soft', info: 'bg-subtle' };
-
 /** Evidence gives exact times, as a terminal and a ticket need them. Here they are relative like any other. */
 function withTimes(sentence: string): ReactNode {
   return sentence
@@ -25,12 +23,13 @@ function Evidence({ lines }: { lines: string[] }): ReactNode {
   );
 }
 
-export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boolean }): ReactNode {
+export function FindingCard({ finding, isPast, isCostly }: { finding: Finding; isPast: boolean; isCostly: boolean }): ReactNode {
   const { code, severity, message, since, unconfirmed, evidence, restatesEvidence, rule, nextStep, command, upstream } = finding;
+  const tint = isCostly ? 'bg-danger-soft' : severity === 'info' ? 'bg-subtle' : 'bg-warn-soft';
   return (
     <article aria-label={code} className="rounded-md border">
-      <div className={`flex gap-2 rounded-t-[5px] px-3 py-2 ${TINTS[severity]}`}>
-        <SeverityMark severity={severity} className="mt-0.75" />
+      <div className={`flex gap-2 rounded-t-[5px] px-3 py-2 ${tint}`}>
+        <SeverityMark severity={severity} isCostly={isCostly} className="mt-0.75" />
         <div className="flex min-w-0 flex-1 flex-wrap items-baseline justify-between gap-x-4">
           <h3 className="font-semibold wrap-anywhere">{message}</h3>
           <p className="flex flex-wrap items-baseline gap-x-3 text-xs text-muted">
@@ -50,6 +49,7 @@ export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boo
             <RelativeTime time={finding.lastSeenAt} ago />. Newer data is missing or unclear, so the problem may still be there.
           </Fact>
         )}
+        {!isPast && <NextStep step={nextStep} command={command} />}
         {evidence.length > 0 && (
           <Fact name="Evidence">
             {restatesEvidence ? (
@@ -63,7 +63,6 @@ export function FindingCard({ finding, isPast }: { finding: Finding; isPast: boo
           </Fact>
         )}
         <Fact name="Rule">{rule}</Fact>
-        {!isPast && <NextStep step={nextStep} command={command} />}
         {upstream && (
           <Fact name="Upstream">
             <a href={upstream.url} target="_blank" rel="noreferrer" className="link">

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
+import { isCostly } from '@/lib/judge/triage/problem';
 import { PastEvents } from '../../history/PastEvents';
 import { cx } from '../../ui/cx';
 import { Section } from '../../ui/Section';
@@ -52,7 +53,7 @@ export function Overview({ job }: { job: JobDetail }): ReactNode {
       <section aria-label="Findings" className="grid grid-cols-1 gap-3 empty:hidden">
         {diagnosisLeads && diagnosis}
         {job.findings.map((finding) => (
-          <FindingCard key={finding.code} finding={finding} isPast={isPast(job)} />
+          <FindingCard key={finding.code} finding={finding} isPast={isPast(job)} isCostly={isCostly(finding, job)} />
         ))}
         {!diagnosisLeads && diagnosis}
         <CapacityCard job={job} />

@@ -3,6 +3,7 @@ import { isPast } from '@/lib/api/history';
 import type { JobDetail } from '@/lib/api/jobs';
 import { useNow } from '@/lib/browser/clock';
 import { formatDuration, formatExact } from '@/lib/util/format';
+import { isCostly } from '@/lib/judge/triage/problem';
 import { cx } from '../../ui/cx';
 import { SeverityMark } from '../../ui/marks';
 import { RelativeTime } from '../../ui/RelativeTime';
@@ -66,15 +67,15 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
   // The clock here moves in steps, and a node's may run ahead of it.
   const now = moments.reduce((latest, time) => Math.max(latest, time + 1000), clock);
   const axis = buildAxis(moments, now);
-  const isDisagreement = shaded?.severity === 'disagreement';
+  const isRed = shaded !== undefined && isCostly(shaded, job);
 
   return (
     <figure aria-label="Timeline" className="px-4 py-3 [--names:8.5rem] @3xl:[--names:10rem]">
       <ul className="mb-3 grid gap-1 empty:hidden">
-        {job.findings.map(({ code, severity, message }) => (
-          <li key={code} className="flex gap-2 font-medium wrap-anywhere">
-            <SeverityMark severity={severity} className="mt-0.75" />
-            {message}
+        {job.findings.map((finding) => (
+          <li key={finding.code} className="flex gap-2 font-medium wrap-anywhere">
+            <SeverityMark severity={finding.severity} isCostly={isCostly(finding, job)} className="mt-0.75" />
+            {finding.message}
           </li>
         ))}
       </ul>
@@ -90,11 +91,11 @@ export function Timeline({ job }: { job: JobDetail }): ReactNode {
               style={{ left: percent(axis.place(Date.parse(shaded.since))) }}
               className={cx(
                 'absolute inset-y-0 right-0 border-l',
-                isDisagreement ? 'border-danger/35 bg-danger/8' : 'border-warn/35 bg-warn/8',
+                isRed ? 'border-danger/35 bg-danger/8' : 'border-warn/35 bg-warn/8',
               )}
             />
-            <p className={cx('absolute top-1 right-1.5 text-xs font-medium', isDisagreement ? 'text-danger' : 'text-warn')}>
-              {isDisagreement ? 'Disagreement' : 'Warning'} for <RelativeTime time={shaded.since} />
+            <p className={cx('absolute top-1 right-1.5 text-xs font-medium', isRed ? 'text-danger' : 'text-warn')}>
+              {shaded.severity === 'disagreement' ? 'Status is wrong' : 'Warning'} for <RelativeTime time={shaded.since} />
             </p>
           </div>
         )}

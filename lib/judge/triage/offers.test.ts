@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { job } from './job.fixture';
-import { rowAction, whyNotInBulk, whyPlanNotInBulk } from './offers';
+import { fittingAction, rowAction, whyNotInBulk, whyPlanNotInBulk } from './offers';
 
 const offering = (offers, more) =>
   job('a', { actions: { complete: { offered: false }, cleanUp: { offered: false }, ...offers }, ...more });
@@ -11,6 +11,21 @@ test('a row shows the action that applies, and Revive before Clean Up', () => {
   expect(rowAction(offering({ complete: yes }))?.action).toBe('complete');
   expect(rowAction(offering({ cleanUp: yes, revive: yes }))?.action).toBe('revive');
   expect(rowAction(offering({ suspend: yes }))).toBeUndefined();
+});
+
+test('no button invites an action that could harm a live run', () => {
+  const routine = { restart: yes, suspend: yes, runAgain: yes, delete: yes, forceRemove: { offered: false, overridable: true } };
+  expect(fittingAction(offering(routine))).toBeUndefined();
+  const keeping = (more) =>
+    offering({ ...routine, cleanUp: { offered: false, kept: { pods: 2, gpus: 8, ...more } } }, { state: 'Failed' });
+  expect(fittingAction(keeping())).toEqual({ action: 'cleanUp', override: true, label: 'Free 8 GPUs…', isAdvised: true });
+  expect(fittingAction(keeping({ mayStillWork: true }))).toBeUndefined();
+  expect(fittingAction(offering({ cleanUp: yes }, { state: 'Deleted' }))?.isAdvised).toBe(false);
+});
+
+test('an open job that has failed shows Run Again, and a suspended one Resume', () => {
+  expect(fittingAction(offering({ runAgain: yes }, { state: 'Failed', replicas: [] }))?.label).toBe('Run Again');
+  expect(fittingAction(offering({ resume: yes }, { state: 'Suspended' }))?.label).toBe('Resume');
 });
 
 test('bulk takes only what is offered and allowed, and never orphans', () => {

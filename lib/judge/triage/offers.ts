@@ -1,6 +1,7 @@
-import { isSuggested, type ActionName, type Plan } from '@/lib/api/actions';
+import { ACTIONS, isSuggested, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
+import { plural } from '@/lib/util/format';
 
 export type BulkAction = 'complete' | 'cleanUp' | 'suspend';
 
@@ -10,12 +11,34 @@ export const BEYOND_POLICY = 'beyond policy';
 /** Revive comes before Clean Up, which would remove what a revived job needs. */
 const ROW_ACTIONS: ActionName[] = ['complete', 'markFailed', 'revive', 'restart', 'abort', 'resume', 'cleanUp'];
 
-/** The one action that a row shows. */
-export function rowAction(job: JobSummary): { action: ActionName; override: boolean } | undefined {
+export interface ShownAction {
+  action: ActionName;
+  override: boolean;
+  label: string;
+}
+
+function shown({ actions }: JobSummary, action: ActionName, override = false): ShownAction {
+  const gpusKept = (override && action === 'cleanUp' && actions.cleanUp.kept?.gpus) || 0;
+  const label = gpusKept > 0 ? `Free ${plural(gpusKept, 'GPU')}` : ACTIONS[action].label;
+  return { action, override, label: override ? `${label}…` : label };
+}
+
+/** The one action that a row shows. It never invites the removal of kept pods that may still train. */
+export function rowAction(job: JobSummary): ShownAction | undefined {
   const action = ROW_ACTIONS.find((name) => isSuggested(name, job.actions[name]));
-  if (action) return { action, override: false };
-  if (job.actions.restart?.calledFor && job.actions.restart.overridable) return { action: 'restart', override: true };
-  return job.actions.cleanUp.kept && { action: 'cleanUp', override: true };
+  if (action) return shown(job, action);
+  if (job.actions.restart?.calledFor && job.actions.restart.overridable) return shown(job, 'restart', true);
+  return hasPodsToFree(job) ? shown(job, 'cleanUp', true) : undefined;
+}
+
+/** The one action that an open job shows: its row's, or else the usual way on. Orphans may still train, so nothing is advised for them. */
+export function fittingAction(job: JobSummary): (ShownAction & { isAdvised: boolean }) | undefined {
+  const ofRow = rowAction(job);
+  if (ofRow) return { ...ofRow, isAdvised: job.state !== 'Deleted' && (!ofRow.override || ofRow.action === 'cleanUp') };
+  // A copy would train beside pods that still run.
+  const isOver = job.state === 'Failed' && !job.disagrees && !job.replicas.some(({ phases }) => phases.Running);
+  const usual = isOver ? 'runAgain' : job.state === 'Suspended' && !job.restartUnderWay && 'resume';
+  return usual && job.actions[usual]?.offered ? { ...shown(job, usual), isAdvised: false } : undefined;
 }
 
 /** Its policy keeps running pods, and nothing suggests that they do wanted work. */

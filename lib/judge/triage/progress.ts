@@ -1,6 +1,6 @@
 // A job's progress and GPU use, in words.
 import type { GpuUse, Progress } from '@/lib/api/diagnosis';
-import { FINDINGS } from '@/lib/api/findings';
+import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { JobSummary, Time } from '@/lib/api/jobs';
 import { formatCount, formatDuration, formatPace, plural } from '@/lib/util/format';
 
@@ -15,9 +15,11 @@ export function isOutdated(checkedAt: Time | undefined, now: number): boolean {
   return now - Date.parse(checkedAt ?? '') > OUTDATED_MS;
 }
 
+export const isHang = (code: FindingCode): boolean => FINDINGS[code].restsOn === 'logs' && FINDINGS[code].wastesGpus === true;
+
 /** It runs, and its training has hung, diverged or not started. */
 export function isHungOrDiverged({ findings }: JobSummary): boolean {
-  return findings.some(({ code }) => FINDINGS[code].restsOn === 'logs' && FINDINGS[code].wastesGpus);
+  return findings.some(({ code }) => isHang(code));
 }
 
 export function formatShare(share: number): string {
