@@ -5,7 +5,7 @@ import { type Remark, REMARK_LOOKS, RemarkIcon } from '@/components/ui/states';
 import type { ClusterSync, Sync } from '@/lib/api/stream';
 import { ClusterContext } from '@/lib/browser/clock';
 import type { JobList } from '@/lib/browser/feed';
-import { outdatedSince } from '@/lib/browser/job-list';
+import { lateSince, outdatedSince } from '@/lib/browser/job-list';
 import { shortName } from '@/lib/judge/triage/clusters';
 import { joined } from '@/lib/util/words';
 import { formatExact, plural } from '@/lib/util/format';
@@ -45,13 +45,17 @@ function Age({ list }: { list: JobList }): ReactNode {
   );
 }
 
+function headlineOf({ state, isBusy }: Pick<Sync, 'state' | 'isBusy'>, cluster: string): string {
+  return `${state !== 'stale' ? 'Still reading' : isBusy ? 'Trainwatch is behind' : 'No connection to'} ${cluster}.`;
+}
+
 function SyncBanner({ list, sync }: { list: JobList; sync: Sync }): ReactNode {
   const recorded = useSession()?.source === 'recorded';
   if (sync.clusters) return <ClusterBanner clusters={sync.clusters} jobs={list.jobs} />;
   if (sync.state === 'stale') {
     return (
       <Banner tone="warn" icon="clock">
-        <b>No connection to the cluster.</b>
+        <b>{headlineOf(sync, 'the cluster')}</b>
         <Age list={list} /> {sync.problem}
       </Banner>
     );
@@ -83,9 +87,7 @@ function ClusterTrouble({ cluster, jobs }: { cluster: ClusterSync; jobs: JobList
   const isShown = state === 'stale' && [...(jobs?.values() ?? [])].some((job) => job.cluster === name);
   return (
     <ClusterContext value={name}>
-      <b>
-        {state === 'stale' ? 'No connection to' : 'Still reading'} {name}.
-      </b>{' '}
+      <b>{headlineOf(cluster, name)}</b>{' '}
       {isShown && since ? (
         <>
           Its jobs are shown and counted as they were <RelativeTime time={since} ago />.
@@ -156,6 +158,12 @@ export function Banners({ list, onReconnect }: { list: JobList; onReconnect(): v
         </Banner>
       ) : (
         sync && <SyncBanner list={list} sync={sync} />
+      )}
+      {lateSince(list) && (
+        <Banner tone="warn" icon="clock" action={retry}>
+          <b>Changes reach this page late.</b>
+          <Age list={list} /> The Trainwatch server or the network is too busy.
+        </Banner>
       )}
       {sync?.reclaimStopped && (
         <Banner tone="warn">

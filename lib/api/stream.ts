@@ -9,6 +9,8 @@ export interface Sync {
   since?: Time;
   /** What is wrong, with the fix. */
   problem?: string;
+  /** `stale` although the cluster answers: Trainwatch has yet to judge what has changed. */
+  isBusy?: true;
   /** What is not shown: kinds or namespaces that are hidden, no training CRD, what a dump lacks. */
   notes: string[];
   /** This person may list no kind of job in the namespaces asked for, so an empty list says nothing. */
@@ -43,6 +45,9 @@ export interface Session {
   now: Time;
 }
 
+/** The time that jobs are judged at, so that ages stay right when a clock jumps. */
+export type Times = Pick<Session, 'now' | 'connected'>;
+
 export const HEARTBEAT_MS = 5000;
 
 /** The events of `GET /api/stream?cluster=&namespace=&job=&touched=&deltas=`, by name. `session` and `jobs` come first. */
@@ -57,8 +62,8 @@ export interface StreamEvents {
   job: { id: string };
   /** With `touched=true`: these jobs may have changed in some detail, or been removed. A job is named at most twice a second. */
   touched: { ids: string[] };
-  /** The time that jobs are judged at, so that ages stay right when a clock jumps. */
-  heartbeat: Pick<Session, 'now' | 'connected'>;
+  /** `openMs` is how long the stream had been open when this was sent, so that a viewer can tell how late its events come. */
+  heartbeat: Times & { openMs: number };
 }
 
 /** The events of `GET JOB/stream`. It ends when the job can no longer be read. */

@@ -1,5 +1,5 @@
 import { createContext, use, useMemo, useSyncExternalStore } from 'react';
-import type { StreamEvents } from '@/lib/api/stream';
+import type { Times } from '@/lib/api/stream';
 import type { Now } from '@/lib/judge/triage/clusters';
 import { createEmitter } from './emitter';
 
@@ -21,7 +21,7 @@ export function now(cluster?: string): number {
   return frozenAt ?? Date.now() + serverAheadMs + aheadMs(cluster);
 }
 
-export function setServerTime({ now: time, connected = [] }: StreamEvents['heartbeat']): void {
+export function setServerTime({ now: time, connected = [] }: Times): void {
   serverAheadMs = Date.parse(time) - Date.now();
   clustersAheadMs = new Map(connected.map((cluster) => [cluster.name, Date.parse(cluster.now) - Date.parse(time)]));
   ticks.emit();

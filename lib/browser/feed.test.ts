@@ -1,11 +1,11 @@
 import { QueryClient, QueryObserver } from '@tanstack/react-query';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { idIn } from '@/lib/api/paths';
 import { job } from '@/lib/judge/triage/job.fixture';
 import { getJson } from './api';
 import { now } from './clock';
 import { listKey, startFeed } from './feed';
-import { freshnessOf } from './job-list';
+import { freshnessOf, isPartlyCurrent, outdatedSince } from './job-list';
 
 const LIVE = { state: 'live', notes: [] };
 const [a, b] = [job('a'), job('b')];
@@ -81,9 +81,50 @@ test('only the open job is read again when jobs are touched, on the same stream'
   stop();
 });
 
+describe('events that come late', () => {
+  const beat = (openMs) => send('heartbeat', { now: new Date(Date.parse('2026-03-01T12:00:00Z') + openMs), openMs });
+  const shown = () => [freshnessOf(list()), outdatedSince(list())];
+
+  test('are not called live, and are dated from when they were sent, until they come on time', async () => {
+    await wait(9000);
+    await beat(5000);
+    expect(shown()).toEqual(['live', undefined]);
+    await wait(8000);
+    await beat(10_000);
+    expect(shown()).toEqual(['stale', expect.stringMatching(/^2026-03-01T12:00:0[56]/)]);
+    await wait(2000);
+    await beat(15_000);
+    expect(freshnessOf(list())).toBe('stale');
+    await wait(1500);
+    await beat(20_000);
+    expect([...shown(), streams.length]).toEqual(['live', undefined, 1]);
+  });
+
+  test('also while changes trickle in and the heartbeat is still behind them', async () => {
+    for (let turn = 0; turn < 3; turn++) {
+      expect(freshnessOf(list())).toBe('live');
+      await wait(4000);
+      await send('changes', { updated: [], removed: [] });
+    }
+    expect(shown()).toEqual(['stale', '2026-03-01T12:00:00.000Z']);
+    expect(isPartlyCurrent({ ...list(), sync: { clusters: [LIVE] } })).toBe(false);
+  });
+
+  test('by a minute lead to a new stream', async () => {
+    for (let turn = 1; turn <= 8; turn++) await wait(10_000).then(() => beat(turn * 1000));
+    await greet();
+    expect([freshnessOf(list()), streams.length]).toEqual(['live', 2]);
+  });
+
+  test('are not seen in timers that drift apart', async () => {
+    for (let turn = 1; turn <= 2000; turn++) await wait(5004).then(() => beat(turn * 5000));
+    expect([freshnessOf(list()), streams.length]).toEqual(['live', 1]);
+  });
+});
+
 test('a silent server is noticed after three heartbeats, even across planned reconnects', async () => {
   await wait(10_000);
-  await send('heartbeat', {});
+  await send('heartbeat', { openMs: 10_000 });
   await wait(10_000);
   feed.reconnect();
   await wait(4000);
@@ -149,6 +190,7 @@ test('a job that changes faster than it loads is still read to the end, and once
 test('each cluster has its own clock, which follows the heartbeat', async () => {
   const at = (time) => `2026-03-01T${time}Z`;
   const beat = (west) => ({
+    openMs: 3000,
     now: at('12:00:00'),
     connected: [
       { name: 'east', now: at('12:00:00') },

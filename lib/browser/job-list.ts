@@ -6,8 +6,14 @@ import { type Feed, type JobList, listKey, NO_LIST, startFeed } from './feed';
 /** How far the page can be trusted, from both links together. */
 export type Freshness = 'connecting' | 'syncing' | 'live' | 'snapshot' | 'stale' | 'disconnected' | 'signed-out' | 'forbidden';
 
-export function freshnessOf({ link, sync }: JobList): Freshness {
-  if (link.state === 'open') return sync?.state ?? 'connecting';
+/** Set while the server's events come late. That does not matter for a dump, which never changes. */
+export function lateSince({ link, sync }: JobList): string | undefined {
+  return link.state === 'open' && sync?.state !== 'snapshot' ? link.lateSince : undefined;
+}
+
+export function freshnessOf(list: JobList): Freshness {
+  const { link, sync } = list;
+  if (link.state === 'open') return lateSince(list) ? 'stale' : (sync?.state ?? 'connecting');
   return link.state === 'lost' ? 'disconnected' : link.state;
 }
 
@@ -27,13 +33,14 @@ export const laggingIn = ({ sync }: JobList): ClusterSync[] => sync?.clusters?.f
 /** All of it is current, or at least the jobs of one cluster are. */
 export function isPartlyCurrent(list: JobList): boolean {
   const hasLiveCluster = list.sync?.clusters?.some(({ state }) => state === 'live') ?? false;
-  return isCurrent(freshnessOf(list)) || (list.link.state === 'open' && hasLiveCluster);
+  return isCurrent(freshnessOf(list)) || (list.link.state === 'open' && !lateSince(list) && hasLiveCluster);
 }
 
 /** When the data shown was last known to be current, if it no longer is. */
-export function outdatedSince({ link, sync }: JobList): string | undefined {
+export function outdatedSince(list: JobList): string | undefined {
+  const { link, sync } = list;
   if (sync?.state === 'stale') return sync.since;
-  return link.state === 'lost' ? link.since : undefined;
+  return link.state === 'lost' ? link.since : lateSince(list);
 }
 
 /** Opens the stream and keeps it open. Call it once in a page. */

@@ -4,10 +4,13 @@ import { backoffMs } from '@/lib/util/backoff';
 import { messageOf } from '@/lib/util/errors';
 import { apiFetch, httpStatusOf, RequestError } from './api';
 import { now } from './clock';
+import { Lateness } from './lateness';
 
 /** The state of the link from the browser to the server. `Sync` is that from the server to the cluster. */
 export type Link =
-  | { state: 'connecting' | 'open' | 'signed-out' }
+  | { state: 'connecting' | 'signed-out' }
+  /** `lateSince`: events come late, and this is when the data was last known to be current. */
+  | { state: 'open'; lateSince?: string }
   /** `since`: when the server was last heard, if ever. */
   | { state: 'lost'; problem: string; since?: string }
   | { state: 'forbidden'; problem: string };
@@ -23,6 +26,8 @@ interface StreamClient {
 }
 
 const SILENCE_LIMIT_MS = 3 * HEARTBEAT_MS;
+/** A new stream leaves the backlog behind. It costs a whole list, so a busy server is not asked for one sooner. */
+const LATENESS_LIMIT_MS = 60_000;
 const RETRY = { firstMs: 500, maxMs: 8000 };
 
 /** EventSource is not used, because it hides the status code: an ended login would look like a broken network. */
@@ -89,14 +94,27 @@ export function createStreamClient(
     if (watchdog === undefined) restartWatchdog();
     const { signal } = (current = new AbortController());
     let hasJobs = false;
+    let lateness: Lateness | undefined;
+    let wasLate = false;
     readStream(url, signal, restartWatchdog, (event) => {
-      onEvent(event);
-      if (event.name === 'heartbeat') failures = 0;
-      if (event.name === 'jobs' || event.name === 'detail') {
-        hasJobs = true;
-        onLink({ state: 'open' });
+      if (signal.aborted) return;
+      lateness ??= new Lateness();
+      if (event.name === 'heartbeat') {
+        failures = 0;
+        lateness.noteHeartbeat(event.data.openMs);
       }
-      if (hasJobs) heardAt = now();
+      const ageMs = lateness.ageMs();
+      const isLate = ageMs !== undefined;
+      // A late heartbeat would put the page's clock back, and old data would seem new.
+      if (event.name !== 'heartbeat' || !isLate) onEvent(event);
+      const isWhole = event.name === 'jobs' || event.name === 'detail';
+      hasJobs ||= isWhole;
+      if (!hasJobs) return;
+      heardAt = now() - (ageMs ?? 0);
+      if (isWhole || isLate !== wasLate || (isLate && event.name === 'heartbeat'))
+        onLink({ state: 'open', ...(isLate && { lateSince: new Date(heardAt).toISOString() }) });
+      wasLate = isLate;
+      if (isLate && ageMs > LATENESS_LIMIT_MS) fail(new Error('Changes reach this page over a minute late.'));
     }).then(
       () => signal.aborted || fail(new Error('The Trainwatch server closed the connection.')),
       (error: unknown) =>

@@ -31,6 +31,7 @@ export async function readRecords(path: string, scope: ClusterScope, namespaceUi
   const history = new History({ folder, losses: new Losses(folder.files.path, Infinity), namespaceUids }, scope);
   await history.ready();
   const report: Records['report'] = async (place, viewer, query) => {
+    folder.files.mayBlock = true;
     const watch = new WatchLog(folder.files);
     await watch.load();
     const [record] = folder.entries.values();

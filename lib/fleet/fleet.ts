@@ -8,6 +8,7 @@ import type { Verdict } from '@/lib/judge/judge';
 import type { PodGpuUse } from '@/lib/model/samples';
 import type { Ms, Pod } from '@/lib/model/objects/types';
 import type { Subject } from '@/lib/model/subject';
+import { iso } from '@/lib/model/time';
 import type { LogSource } from '@/lib/sources/logs/log-source';
 import { SavedLogs } from '@/lib/sources/logs/saved-logs';
 import { Board, type Batch, type BoardOptions, type SignalSource } from './board/board';
@@ -17,6 +18,15 @@ import { keyOf } from './store/graph';
 import type { Source } from './store/source';
 import type { Store } from './store/store';
 import { redact, type Purpose } from './verdicts';
+
+/** Once a job has waited longer to be judged, the rows are not called live. */
+const MAX_UNJUDGED_MS = 5000;
+
+export const STILL_JUDGING = {
+  state: 'stale',
+  isBusy: true,
+  problem: 'The jobs that changed meanwhile are still being judged.',
+} as const satisfies Partial<Sync>;
 
 export class Fleet {
   readonly store: Store;
@@ -51,12 +61,17 @@ export class Fleet {
 
   /** `hidesNamespaces` leaves out whatever could name a namespace. */
   sync(hidesNamespaces = false): Sync {
-    return this.source.sync(hidesNamespaces);
+    const sync = this.source.sync(hidesNamespaces);
+    const { unjudgedSince = Infinity } = this.board;
+    const isBehind = sync.state === 'live' && this.isReady && this.source.now() - unjudgedSince > MAX_UNJUDGED_MS;
+    return isBehind ? { ...sync, ...STILL_JUDGING, since: iso(unjudgedSince) } : sync;
   }
 
   /** The resources whose watches are behind. Undefined if no row can be trusted. */
   staleResources(): string[] | undefined {
-    return this.isReady && this.sync().state === 'live' ? [] : undefined;
+    const { state, isBusy } = this.sync();
+    // Late rows still rest on current watches, and a busy hour is no time to stop telling people.
+    return this.isReady && (state === 'live' || isBusy) ? [] : undefined;
   }
 
   subjects(): Subject[] {

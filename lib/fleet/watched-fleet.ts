@@ -5,6 +5,7 @@ import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import type { Log } from '@/lib/util/log';
 import { ClusterFleet } from './cluster-fleet';
+import { STILL_JUDGING } from './fleet';
 import type { LogListener } from './samples/log-sampler';
 import type { SignalSettings } from './samples/settings';
 import { ClusterSource, type ClusterScope } from './store/cluster-source';
@@ -18,7 +19,6 @@ const BETWEEN_BATCHES_MS = 80;
 const SLICE_MS = 25;
 /** How often to look whether a grace period has ended. No request is made for it. */
 const TICK_MS = 250;
-const CATCHING_UP = 'Trainwatch is still judging the jobs that changed meanwhile.';
 
 export interface WatchSettings extends ClusterScope, SignalSettings {
   graceMs: number;
@@ -75,8 +75,7 @@ export class WatchedFleet extends ClusterFleet {
       return { ...sync, problem: 'Trainwatch is waiting for its login.' };
     if (sync.state === 'live' && !this.isReady) return { state: 'syncing', notes: [] };
     // No one is told that the data is live again while the rows are still those from before.
-    if (sync.state === 'live' && this.behind && this.isCatchingUp)
-      return { ...sync, ...this.behind, state: 'stale', problem: CATCHING_UP };
+    if (sync.state === 'live' && this.behind && this.isCatchingUp) return { ...sync, ...this.behind, ...STILL_JUDGING };
     this.behind = sync.state === 'stale' ? { since: sync.since } : undefined;
     const note = this.gpuSampler?.note;
     const { reclaimStopped, notifyProblems } = this;
@@ -85,6 +84,8 @@ export class WatchedFleet extends ClusterFleet {
 
   override staleResources(): string[] | undefined {
     const whenLive = super.staleResources();
+    // After a gap, the rows may be much older than their wait to be judged.
+    if (this.isCatchingUp && this.behind) return undefined;
     if (whenLive || !this.isReady || this.isCatchingUp) return whenLive;
     const behind = this.source.allLoops().filter((loop) => loop.standing !== 'forbidden' && isBehind(loop));
     return behind.length > 0 ? behind.map(({ collection }) => collection.resource) : undefined;

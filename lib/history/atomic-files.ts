@@ -1,8 +1,9 @@
 // The files of a history. A server and any number of commands may write to one folder at once.
 import { randomBytes } from 'node:crypto';
-import { renameSync, statSync, type Stats } from 'node:fs';
-import { access, constants, mkdir, open, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { close, closeSync, fstat, fstatSync, open, openSync, read, readSync, renameSync, statSync, type Stats } from 'node:fs';
+import { access, constants, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 
 /** Tells one content of a file from the next. */
 export type Version = string;
@@ -14,6 +15,22 @@ const UNFINISHED = /^\.trainwatch-[0-9a-f]+\.tmp$/;
 /** A younger one may belong to a command that is writing it now. */
 const ABANDONED_AFTER_MS = 60_000;
 
+const readAt = promisify(read);
+
+/** A server must answer while a volume hangs. For a command, calls that block take a fraction of the time. */
+const IN_BACKGROUND = {
+  open: promisify(open),
+  read: async (file: number, buffer: Buffer) => (await readAt(file, buffer, 0, buffer.length, 0)).bytesRead,
+  stat: promisify(fstat),
+  close: promisify(close),
+};
+const BLOCKING = {
+  open: openSync,
+  read: (file: number, buffer: Buffer) => readSync(file, buffer, 0, buffer.length, 0),
+  stat: (file: number) => fstatSync(file),
+  close: closeSync,
+};
+
 const firstLineOf = (bytes: Buffer): string => bytes.toString('utf8', 0, Math.max(0, bytes.indexOf('\n')));
 
 const versionOf = (stats: Stats | undefined): Version => (stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : ABSENT);
@@ -24,6 +41,9 @@ function unlessMissing(error: unknown): undefined {
 }
 
 export class AtomicFiles {
+  /** For a command that has nothing else to do meanwhile. */
+  mayBlock = false;
+
   constructor(readonly path: string) {}
 
   /** Throws if it cannot be written to. */
@@ -44,13 +64,15 @@ export class AtomicFiles {
 
   /** The first line, if it is not very long, and the size of the whole. */
   async peek(name: string): Promise<{ firstLine: string; bytes: number }> {
-    const file = await open(this.pathOf(name));
+    const calls = this.mayBlock ? BLOCKING : IN_BACKGROUND;
+    const file = await calls.open(this.pathOf(name), 'r');
     try {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(PEEK_BYTES), 0, PEEK_BYTES, 0);
-      const bytes = bytesRead < PEEK_BYTES ? bytesRead : (await file.stat()).size;
+      const buffer = Buffer.allocUnsafe(PEEK_BYTES);
+      const bytesRead = await calls.read(file, buffer);
+      const bytes = bytesRead < PEEK_BYTES ? bytesRead : (await calls.stat(file)).size;
       return { firstLine: firstLineOf(buffer.subarray(0, bytesRead)), bytes };
     } finally {
-      await file.close();
+      await calls.close(file);
     }
   }
 

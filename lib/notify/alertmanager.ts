@@ -1,5 +1,5 @@
 // Keeps one Alertmanager's alerts equal to the incidents. It holds them only in memory, so they are sent again and again.
-import { z } from 'zod';
+import * as z from 'zod';
 import { FINDINGS } from '@/lib/api/findings';
 import type { Ms } from '@/lib/model/objects/types';
 import { HOUR, iso, MINUTE } from '@/lib/model/time';

@@ -1,5 +1,5 @@
 // A job's failure or finding as an incident, with what is needed to tell later how it ended.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { NamedCluster } from '@/lib/api/clusters';
 import { FINDINGS } from '@/lib/api/findings';
 import { JOB_STATES, type FindingSummary, type JobSummary } from '@/lib/api/jobs';

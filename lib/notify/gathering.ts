@@ -1,5 +1,5 @@
 // Which news shares a message, and when that message is complete. Alertmanager does this for itself.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cause } from '@/lib/api/diagnosis';
 import type { Ms } from '@/lib/model/objects/types';
 import { MINUTE, SECOND } from '@/lib/model/time';

@@ -1,5 +1,5 @@
 // What a message is about. These are also the webhook's JSON fields, and what a restart reads back.
-import { z } from 'zod';
+import * as z from 'zod';
 import { CAUSES } from '@/lib/api/diagnosis';
 import { FINDING_CODES } from '@/lib/api/findings';
 

@@ -1,7 +1,7 @@
 // What has been told, and what is still to be sent, in one file beside the history's records. It holds no address.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { AtomicFiles } from '@/lib/history/atomic-files';
 import { jsonIn } from '@/lib/util/input';
 import { AlertmanagerState } from './alertmanager';

@@ -1,6 +1,6 @@
 // The webhook's queue. A message is on disk before it is sent, and is sent in order until the receiver has taken it.
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '@/lib/model/time';
 import { completeGroups, Gathered, stillRecent } from './gathering';
 import { News } from './incident';

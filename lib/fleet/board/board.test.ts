@@ -23,6 +23,24 @@ test('an absent pod is dated from first sight, and again each time', () => {
   expect(after(6)).toEqual(['Running', 'running-without-pods']);
 });
 
+test('rows are not called live while a change has waited over 5 s to be judged, and people are still told of faults', () => {
+  const one = scene('pytorchjob-healthy-running');
+  const { board, world, put } = boardOn(one);
+  const [job] = one.all('PyTorchJob');
+  const putCopies = () => ['a', 'b', 'c', 'd'].forEach((name) => put({ ...job, metadata: { ...job.metadata, name, uid: name } }));
+  const judgeOne = () => board.board.update(-1);
+  putCopies();
+  judgeOne();
+  world.time += 5000;
+  judgeOne();
+  expect(board.sync().state).toBe('live');
+  world.time += 1;
+  expect(board.sync()).toMatchObject({ state: 'stale', isBusy: true });
+  expect([Date.parse(board.sync().since), board.staleResources()]).toEqual([one.now, []]);
+  board.update();
+  expect(board.sync().state).toBe('live');
+});
+
 test('the back-off after a deleted pod runs from first sight', () => {
   const one = scene('job-replacement-in-backoff').drop('Pod', 'ddp-1').status({ failed: 5, active: 1 });
   const { after } = boardOn(one);

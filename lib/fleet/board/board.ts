@@ -89,8 +89,8 @@ export class Board {
   isReady = false;
 
   private readonly memories = new Map<string, Memory>();
-  /** What is to be judged, in order, and whether its objects have changed. */
-  private readonly queue = new Map<Key, boolean>();
+  /** What is to be judged, in order: whether its objects have changed, and since when it waits. */
+  private readonly queue = new Map<Key, { hasChanged: boolean; since: Ms }>();
   private readonly waits = new Map<Key, Wait[]>();
   private readonly listeners = new Set<(batch: Batch) => void>();
   private readonly signalSources: SignalSource[] = [];
@@ -111,6 +111,11 @@ export class Board {
 
   now(): Ms {
     return this.options.judgedAt ?? this.source.now();
+  }
+
+  /** Since when the job that has waited longest waits to be judged. */
+  get unjudgedSince(): Ms | undefined {
+    return this.queue.values().next().value?.since;
   }
 
   subscribe(listener: (batch: Batch) => void): () => void {
@@ -143,7 +148,7 @@ export class Board {
     // The first judgement must come to an end, however fast the cluster changes.
     if (this.isReady || this.queue.size === 0) this.fillQueue(batch);
     const deadline = performance.now() + limitMs;
-    for (const [key, hasChanged] of this.queue) {
+    for (const [key, { hasChanged }] of this.queue) {
       this.queue.delete(key);
       this.judgeKey(key, hasChanged, batch);
       if (performance.now() > deadline) break;
@@ -184,11 +189,12 @@ export class Board {
 
   private fillQueue(batch: Batch): void {
     const { touched, rewritten } = this.store.takeChanges();
-    for (const key of touched) this.queue.set(key, true);
-    for (const key of rewritten) for (const id of idsAt(key)) if (this.rows.has(id)) batch.touched.add(id);
     const now = this.source.now();
+    for (const key of touched) this.queue.set(key, { hasChanged: true, since: this.queue.get(key)?.since ?? now });
+    for (const key of rewritten) for (const id of idsAt(key)) if (this.rows.has(id)) batch.touched.add(id);
     const isOver = ({ at, haveWatchesPassed }: Wait): boolean => at <= now && (haveWatchesPassed?.(at) ?? true);
-    for (const [key, waits] of this.waits) if (waits.some(isOver) && !this.queue.has(key)) this.queue.set(key, false);
+    for (const [key, waits] of this.waits)
+      if (!this.queue.has(key) && waits.some(isOver)) this.queue.set(key, { hasChanged: false, since: now });
   }
 
   /** The objects behind a row: the job of that name, else its orphans. */

@@ -1,4 +1,6 @@
 // One response of server-sent events.
+import type { Times } from '@/lib/api/stream';
+import { frame } from './frames';
 
 /** Beyond this, a viewer is sent nothing until it has read more. */
 const MAX_QUEUED_BYTES = 16 * 1024;
@@ -12,6 +14,7 @@ export class Connection {
   /** The viewer has read enough of its queue that more can be sent. */
   onDrain = (): void => {};
   private readonly whenClosed: (() => void)[] = [];
+  private readonly openedAt = performance.now();
   private controller?: ReadableStreamDefaultController<Uint8Array>;
   private fullSince?: number;
 
@@ -40,9 +43,12 @@ export class Connection {
   }
 
   /** Sends a heartbeat, or ends a stream that nobody reads. */
-  keepAlive(heartbeat: Uint8Array): void {
-    if (this.hasRoom) this.send(heartbeat);
-    else if (performance.now() - (this.fullSince ??= performance.now()) >= STALL_MS) this.close();
+  keepAlive(times: Times): void {
+    const now = performance.now();
+    // One also goes into a full queue. Without it, a viewer that is behind for a moment would take its rows for late.
+    if (this.hasRoom || this.fullSince === undefined)
+      this.send(frame('heartbeat', JSON.stringify({ ...times, openMs: Math.round(now - this.openedAt) })));
+    if (!this.hasRoom && now - (this.fullSince ??= now) >= STALL_MS) this.close();
   }
 
   onClose(listener: () => void): void {

@@ -1,7 +1,7 @@
 // Fans the boards out to viewers as server-sent events.
 import type { Viewer } from '@/lib/access/viewer';
 import { contextOf } from '@/lib/api/clusters';
-import { HEARTBEAT_MS, type Session, type StreamEvents } from '@/lib/api/stream';
+import { HEARTBEAT_MS, type Session, type Times } from '@/lib/api/stream';
 import { TrainwatchError } from '@/lib/util/errors';
 import { Audience, type Part, type Shared } from './audience';
 import { Connection } from './connection';
@@ -48,8 +48,8 @@ export class Hub {
     setInterval(() => this.check(), CHECK_MS).unref();
     setInterval(() => this.feeds.forEach(({ readers }) => readers.reset()), RESET_READERS_MS).unref();
     setInterval(() => {
-      const heartbeat = frame('heartbeat', JSON.stringify(this.times));
-      for (const connection of this.connections) connection.keepAlive(heartbeat);
+      const { times } = this;
+      for (const connection of this.connections) connection.keepAlive(times);
     }, HEARTBEAT_MS).unref();
   }
 
@@ -58,7 +58,7 @@ export class Hub {
   }
 
   /** Each cluster's own. */
-  get times(): StreamEvents['heartbeat'] {
+  get times(): Times {
     const all = this.feeds.map(({ cluster: { fleet } }) => ({
       name: fleet.place.cluster,
       context: contextOf(fleet.place),

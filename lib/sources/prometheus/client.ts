@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '@/lib/model/time';
 import { jsonIn, readAtMost } from '@/lib/util/input';
 
