@@ -96,6 +96,16 @@ test('is it the node?', async ({ page }) => {
   await button(cause, '1 still runs there').click();
   await expect.poll(() => rowNames(page)).toEqual(['robotics/world-model']);
 
+  // A namespace that has one of its two jobs, on a phone.
+  await button(cause, 'Show 2 jobs').click();
+  await page.getByLabel('Namespace', { exact: true }).selectOption('video-gen');
+  await page.setViewportSize({ width: 360, height: 740 });
+  await expect.poll(() => rowNames(page)).toEqual(['video-gen/frame-interp']);
+  for (const part of [button(cause, 'Show 1 of 2 jobs'), button(cause, 'Copy cordon command'), cause.getByText('kubectl cordon')])
+    await expect(part).toBeInViewport({ ratio: 1 });
+  await expectAccessible(page);
+  await page.setViewportSize({ width: 1440, height: 900 });
+
   await openLive(page, server.url);
   await page.getByRole('searchbox').fill('node:gpu-57');
   await expect

@@ -149,6 +149,13 @@ test('the confirmation waits for the download of the logs, which says what is mi
   );
 
   await expectAccessible(page);
+  await page.unrouteAll();
+  const [rest] = await Promise.all([page.waitForEvent('download'), button(dialog, 'Try the 1 missing log again').press('Enter')]);
+  expect(rest.suggestedFilename()).toBe('done-part-2.log');
+  expect(readFileSync(await rest.path(), 'utf8').match(/^==> \S+\/\S+ <==$/gm)).toEqual([`==> ${namespace}/done-worker-1 <==`]);
+  await expect(dialog).toContainText('downloaded, in 2 files.');
+  await expect(dialog.getByRole('list', { name: 'Missing logs' })).toBeHidden();
+  await expect(dialog).toBeFocused();
   await button(dialog, 'Clean Up 2 pods').click();
   await expect(dialog).toContainText('The last log lines of 2 pods were saved');
 });

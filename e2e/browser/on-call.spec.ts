@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
+import { jobCondition } from '../../lib/sandbox/kubeflow-jobs';
 import { expectAccessible } from '../support/browser';
 import { startCluster } from '../support/cluster';
 import { button, openLive, row, rowNames, rows, test } from '../support/dashboard';
@@ -224,11 +226,24 @@ test('on-call frees a namespace in bulk, under one typed confirmation', async ({
   await page.getByLabel('Select all that match').check();
   await button(page, 'Clean Up 3').click();
   await expect(dialog(page)).toContainText('This goes beyond the jobs’ policy');
+  await expect(dialog(page)).toContainText('In total, for 3 jobs: This removes 6 pods that the policy keeps.');
   await expect(dialog(page)).toContainText('Left out: 1 job');
   await expect(button(dialog(page), 'Clean Up 3 jobs')).toBeDisabled();
   await expectAccessible(page);
   await dialog(page).getByRole('textbox').fill('beyond policy');
+  const answers = [];
+  await page.route(/actions\/clean-up/, async (route) => {
+    const response = await route.fetch();
+    answers.push(() => route.fulfill({ response }));
+  });
   await button(dialog(page), 'Clean Up 3 jobs').click();
+  // No job has answered yet.
+  await expect(dialog(page)).toContainText(/Jobs handled0 of 3Pods deleted4 of 6/);
+  await expectAccessible(page);
+  for (let answered = 0; answered < 3; answered++) {
+    await expect.poll(() => answers.length).toBeGreaterThan(answered);
+    await answers[answered]();
+  }
   await expect(dialog(page)).toContainText('3 of 3 jobs done.');
   await expect.poll(() => cluster.podNames('kept')).toEqual(['a-master-0', 'b-master-0', 'c-master-0', 'training-master-0']);
   expect(await cluster.podNames('other')).toHaveLength(3);
@@ -246,7 +261,7 @@ test('bulk Complete takes its Clean Up along', async ({ page }) => {
   await expectCleared('both');
 });
 
-test('a row says when automatic clean-up will act, and Keep stops it', async ({ page }) => {
+test('a row and its panel say when automatic clean-up will act, Keep stops it, and can be undone', async ({ page }) => {
   await addFinishedJob(cluster, { namespace: 'auto', name: 'a', endedAgoMs: 17.5 * MINUTE });
   const reclaim = ['--reclaim', 'on', '--reclaim-namespace', 'auto'];
   const automatic = await startTrainwatch(['serve', '--kubeconfig', cluster.kubeconfig, ...reclaim]);
@@ -259,7 +274,108 @@ test('a row says when automatic clean-up will act, and Keep stops it', async ({ 
     await expect(dialog(page).locator('[data-outcome=done]')).toBeVisible();
     await expect(row(page, 'auto/a')).not.toContainText('frees');
     expect((await cluster.get('pytorchjobs', 'auto', 'a')).metadata.annotations).toMatchObject({ 'trainwatch/keep': 'true' });
+    await button(dialog(page), 'Close').click();
+    await expect(button(row(page, 'auto/a'), 'Stop Keeping a')).toBeVisible();
+    await expect(row(page, 'auto/a').locator(':focus')).toHaveCount(1);
+
+    await row(page, 'auto/a').getByRole('link').click();
+    const panel = page.getByRole('region', { name: 'Job', exact: true });
+    await expect(panel).toContainText('It is kept from automatic clean-up.');
+    await button(panel, 'Stop Keeping').click();
+    await expect(dialog(page)).toContainText('Its countdown starts again');
+    await expectAccessible(page);
+    await button(dialog(page), 'Stop Keeping').click();
+    await expect(dialog(page).locator('[data-outcome=done]')).toBeVisible();
+    await button(dialog(page), 'Close').click();
+    await expect(panel).toContainText(/frees 2 GPUs in (29|30) min/);
+    await expectAccessible(page);
   } finally {
     await automatic.stop();
   }
+});
+
+test.describe('a sweep', () => {
+  const TRIALS = ['lr-1', 'lr-2', 'lr-3', 'lr-4', 'lr-5', 'lr-6'];
+  const selected = (page) => page.getByRole('group', { name: 'Selected jobs' });
+
+  test.beforeEach(async () => {
+    for (const [age, name] of TRIALS.entries()) {
+      await cluster.addPyTorchJob({ namespace: 'tune', name, workers: 0, ageMs: (10 + age) * MINUTE });
+      await cluster.patch('pytorchjobs', 'tune', name, { metadata: { labels: { 'katib.kubeflow.org/experiment': 'lr' } } });
+    }
+    await cluster.endPod('tune', 'lr-6-master-0', 1);
+    const failed = await cluster.get('pytorchjobs', 'tune', 'lr-6');
+    await cluster.admin.writeStatus(failed, { ...failed.status, conditions: [jobCondition(failed, 'Failed', Date.now())] });
+  });
+
+  test('shows its failed trial, and its folded ones are selected, planned and exported', async ({ page }) => {
+    await openLive(page, `${server.url}?sort=-name`);
+    await expect.poll(() => rowNames(page)).toEqual(['tune/lr-6', 'tune/lr']);
+    await expect(row(page, 'tune/lr')).toContainText('5 jobs of 6');
+    const [csv] = await Promise.all([page.waitForEvent('download'), button(page, 'Export CSV').click()]);
+    expect(readFileSync(await csv.path(), 'utf8').match(/(?<=^tune,)[^,]+/gm)).toEqual(TRIALS.toReversed());
+
+    await row(page, 'tune/lr').getByRole('checkbox').check();
+    await expect(selected(page)).toContainText('5 selected');
+    await page.getByLabel('Select all that match').check();
+    await expect(selected(page)).toContainText('6 selected');
+    await expectAccessible(page);
+    await button(page, 'Suspend 5').click();
+    await cluster.addPyTorchJob({ namespace: 'tune', name: 'later', workers: 0 });
+    await expect(row(page, 'tune/later')).toBeAttached();
+    for (const name of TRIALS.slice(0, 5)) await expect(button(dialog(page), new RegExp(`^tune/${name} `))).toBeVisible();
+    await expect(button(dialog(page), 'Suspend 5 jobs')).toBeVisible();
+    await button(dialog(page), 'Cancel').click();
+
+    await page.setViewportSize({ width: 360, height: 740 });
+    const sweep = row(page, 'tune/lr');
+    for (const part of [
+      sweep.getByRole('checkbox'),
+      sweep.getByRole('link'),
+      sweep.getByText('Running'),
+      sweep.getByText('5 GPUs'),
+    ])
+      await expect(part).toBeInViewport({ ratio: 1 });
+    await expectAccessible(page);
+  });
+
+  test('the focus goes on from where it was, whatever takes its element away', async ({ page }) => {
+    const expectFocusIn = (name) => expect(row(page, `tune/${name}`).getByRole('link')).toBeFocused();
+    const { keyboard } = page;
+    await openLive(page, server.url);
+    await expect.poll(() => rowNames(page)).toEqual(['tune/lr-6', 'tune/lr']);
+
+    // A sweep is opened, and its chip is cleared.
+    await row(page, 'tune/lr').getByRole('link').press('Enter');
+    await expectFocusIn('lr-6');
+    await keyboard.press('j');
+    await expectFocusIn('lr-1');
+    await button(page, 'sweep: tune/lr').press('Enter');
+    await expectFocusIn('lr');
+
+    // The bar of the selection goes, and a dialog closes.
+    await keyboard.press('x');
+    await button(page, 'Suspend 5').press('Enter');
+    await button(dialog(page), 'Cancel').press('Enter');
+    await expect(button(page, 'Suspend 5')).toBeFocused();
+    await button(page, 'Deselect all').press('Enter');
+    await expectFocusIn('lr');
+
+    // A panel closes, and its trial folds again.
+    await openLive(page, `${server.url}?job=tune/pytorchjobs.kubeflow.org/lr-2`);
+    await expect(row(page, 'tune/lr-2')).toBeVisible();
+    await button(page, 'Close the job').press('Enter');
+    await expectFocusIn('lr');
+
+    // A row leaves, and then the last one does.
+    await openLive(page, `${server.url}?sweep=tune/lr&sort=name`);
+    await row(page, 'tune/lr-3').getByRole('checkbox').focus();
+    await cluster.delete('pods', 'tune', 'lr-3-master-0', { gracePeriodSeconds: 0 });
+    await cluster.delete('pytorchjobs', 'tune', 'lr-3');
+    await expectFocusIn('lr-4');
+    await openLive(page, `${server.url}?q=lr-6`);
+    await row(page, 'tune/lr-6').getByRole('link').focus();
+    await cluster.delete('pytorchjobs', 'tune', 'lr-6');
+    await expect(page.getByRole('main')).toBeFocused();
+  });
 });
