@@ -50,7 +50,8 @@ export const FINDING_EXPLANATIONS: Record<FindingCode, string> = {
   'training-stalled': `The log showed progress ${LEAST_ADVANCES} times or more, and then none for ${minutes(LEAST_PAUSE)}, or for
     ${PAUSE_FACTOR} times its longest earlier pause if that is more. An announced save or evaluation gets
     ${minutes(SIDE_WORK_MAY_TAKE)}. If the GPUs have stopped computing too, ${minutes(SHORT_PAUSE)} can be enough.
-    Read the diagnosis, then use Restart. If the pause is expected, set the annotation \`trainwatch/stall-after\`.`,
+    Read the diagnosis, then use Restart. If the last step is done, only stop the job.
+    If the pause is expected, set the annotation \`trainwatch/stall-after\`.`,
   'loss-not-finite': `The last ${LEAST_BAD_LOSSES} losses are NaN or infinite. A loss of 0 beside a NaN gradient norm counts too.
     Restart from an earlier checkpoint, because the newest one may already hold the NaN.`,
   'training-not-started': `After ${minutes(LEAST_PAUSE)}, no log shows progress, and one log has repeated an error or a wait for

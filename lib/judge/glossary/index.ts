@@ -3,6 +3,7 @@ import { CAUSES } from '@/lib/api/diagnosis';
 import { codesWhere, type Severity } from '@/lib/api/findings';
 import { joined } from '@/lib/util/words';
 import { PROGRAMS } from '../programs';
+import { COUNT_WORDS } from '../triage/counts';
 import { CAUSE_EXPLANATIONS, FINDING_EXPLANATIONS } from './explanations';
 
 /** `text` is one paragraph, in which backticks mark code. */
@@ -28,7 +29,11 @@ const wasting = codesWhere(({ wastesGpus }) => wastesGpus).map((code) => `\`${co
 export const GLOSSARY: readonly Block[] = [
   paragraph(`A finding says what is wrong with a job. A cause says why it failed or hangs. Their codes are the same in the page, the API,
     the command line and the metrics. A job is live if it is not finished, finishing, suspended or being deleted.`),
-  ...section('Disagreements', "The job's status contradicts its pods or its own policy. The severity is `disagreement`."),
+  ...section(
+    'Disagreements',
+    `The job's status contradicts its pods or its own policy. The page counts it under "${COUNT_WORDS.disagree.label}".
+    The severity is \`disagreement\`.`,
+  ),
   ...findings('disagreement'),
   ...section('Warnings', 'The status and the pods agree, but the job may need attention. The severity is `notice`.'),
   ...findings('notice'),
