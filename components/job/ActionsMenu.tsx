@@ -49,7 +49,7 @@ export function ActionsMenu({ job, except, onAction }: { job: JobDetail; except?
   });
   const groups = GROUPS.map(({ title, holds }) => ({ title, own: entries.filter(({ offer }) => holds(offer)) }));
   return (
-    <Menu.Root modal={false}>
+    <Menu.Root>
       <Menu.Trigger className={buttonClass()}>
         Actions
         <Icon name="chevronDown" />

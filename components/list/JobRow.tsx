@@ -94,7 +94,7 @@ export const JobCells = memo(function JobCells({
           <StateBadge
             state={job.state}
             phase={hasOnlyEndedPods(job) ? 'Pods ended' : job.phase}
-            unverified={Boolean(job.error) || hasOnlyEndedPods(job)}
+            unverified={Boolean(job.error) || (job.disagrees && job.state === 'Running') || hasOnlyEndedPods(job)}
           />
         )}
         <span className="h-4 pl-4.5 text-xs text-muted">{!gone && <RelativeTime time={job.stateSince} />}</span>

@@ -9,7 +9,7 @@ export function WastedCell({ job }: { job: JobSummary }): ReactNode {
   return (
     <>
       <span className="block leading-4.5 font-medium text-danger">{plural(job.gpusWasted, 'GPU')}</span>{' '}
-      <span title={`${hours} GPU-hours so far`} className="block text-xs text-muted">
+      <span title={`${hours} GPU-hours so far`} className="block text-xs text-muted normal-nums">
         {hours} GPU-h
       </span>
     </>

@@ -30,11 +30,11 @@ export function Counts({ counts, show }: { counts: Record<Count, number> | undef
             title={meaning}
             aria-pressed={show === name}
             onClick={() => toggleFilter('show', name)}
-            className="flex shrink-0 flex-col rounded-lg px-1 py-1 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected short:flex-row short:items-baseline short:gap-1.5 short:py-0 @max-2xl:grow @xl:px-2 @2xl:flex-row @2xl:items-baseline @2xl:gap-1.5"
+            className="flex shrink-0 flex-col rounded-lg px-1 py-0.5 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected short:flex-row short:items-baseline short:gap-1.5 short:py-0 @max-2xl:grow @xl:px-2 @2xl:flex-row @2xl:not-short:py-1.5 @2xl:items-baseline @2xl:gap-1.5"
           >
             <span
               className={cx(
-                'flex items-center gap-1 text-xl leading-7 font-semibold tracking-tight tabular-nums',
+                'flex items-center gap-1 text-xl leading-6 font-semibold tracking-tight tabular-nums',
                 count ? TONES[name] : 'text-muted',
               )}
             >

@@ -34,13 +34,13 @@ export function Headline({ jobs, list: { link, sync }, filters, framedIn, now }:
   const { tone, lead, text } = headline;
   // Its height is fixed, so that no row moves when it changes.
   return (
-    <div className="flex h-10 items-center gap-1.5 pr-3 pl-4 short:h-6 @2xl:not-short:h-8">
+    <div className="flex h-8 shrink-0 items-center gap-1.5 pr-3 pl-4 short:h-6">
       {tone === 'clear' && <Icon name="check" className="text-ok" />}
       <p
         data-testid="headline"
         title={headlineText(headline)}
         className={cx(
-          'line-clamp-2 font-medium wrap-anywhere short:line-clamp-1 @2xl:line-clamp-1 @2xl:text-base',
+          'line-clamp-2 font-medium @max-2xl:leading-4 wrap-anywhere short:line-clamp-1 @2xl:line-clamp-1 @2xl:text-base',
           tone === 'plain' && 'text-muted',
         )}
       >

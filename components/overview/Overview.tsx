@@ -36,14 +36,15 @@ export function Overview({ jobs, filters, causes, now, list, namespace }: Props)
   const bars = { parts, by, chosen: filters[by], next, onRegroup: setBy };
   return (
     <section aria-label="Overview" className="shrink-0 border-b">
-      <div className="flex">
-        <div className="min-w-0 flex-1 pt-1.5 pb-1.5 short:py-0.5">
+      {/* Its height is the same at every width, so that opening a job moves no row. */}
+      <div className="flex not-short:h-21">
+        <div className="flex min-w-0 flex-1 flex-col justify-center short:py-0.5">
           <Headline jobs={jobs} list={list} filters={filters} framedIn={namespace} now={now} />
           <Counts counts={counts} show={filters.show} />
         </div>
         <div className="flex items-center gap-3 border-l pr-3 pl-5 max-lg:hidden @max-4xl:hidden">
           <WasteTotal total={total} />
-          <WasteBars {...bars} className="w-80 @max-7xl:hidden" />
+          <WasteBars {...bars} className="w-80 @max-6xl:hidden" />
         </div>
       </div>
       <details className="-mt-1 px-4 text-xs text-muted lg:hidden">

@@ -3,7 +3,7 @@ import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
 import { toggleFilter } from '@/lib/browser/filters';
 import { formatCount, formatHours, plural } from '@/lib/util/format';
-import { totalWaste, type Waste, type WasteGrouping, type WastePart } from '@/lib/judge/triage/waste';
+import type { Waste, WasteGrouping, WastePart } from '@/lib/judge/triage/waste';
 
 const MOST_BARS = 3;
 
@@ -22,13 +22,13 @@ export function WasteSentence({ total }: { total: Waste | undefined }): ReactNod
   );
 }
 
-function Bar({ name, gpus, longest, rest }: { name: string; gpus: number; longest: number; rest?: boolean }): ReactNode {
+function Bar({ name, gpus, longest }: { name: string; gpus: number; longest: number }): ReactNode {
   return (
     <>
       <span className="w-2/5 max-w-32 shrink-0 truncate text-right text-muted">{name}</span>
       <span className="flex min-w-0 flex-1 items-center gap-1.5">
         <span
-          className={cx('h-2 min-w-0.5 rounded-r-xs', rest ? 'bg-faint' : 'bg-danger/75')}
+          className="h-2 min-w-0.5 rounded-r-xs bg-danger/75"
           style={{ width: `calc((100% - 2.25rem) * ${gpus / longest})` }}
         />
         <span className="tabular-nums">{formatCount(gpus)}</span>
@@ -66,17 +66,12 @@ interface BarsProps {
 /** A bar for each of the worst namespaces, clusters or teams. A bar filters the list. */
 export function WasteBars({ parts, by, chosen, next, onRegroup, className }: BarsProps): ReactNode {
   if (parts.length === 0) return null;
-  const named = parts.slice(0, parts.length > MOST_BARS ? MOST_BARS - 1 : MOST_BARS);
-  const others = parts.slice(named.length);
-  const rest = totalWaste(others);
-  const longest = Math.max(named[0]?.gpus ?? 0, rest.gpus);
+  const named = parts.slice(0, MOST_BARS);
+  const longest = named[0]?.gpus ?? 0;
   const nameOf = ({ name }: WastePart): string => name || 'no team';
   return (
-    <div className={cx('flex min-w-0 items-start', className)}>
-      <ul
-        aria-label={`GPUs wasted, by ${by}`}
-        className="grid min-w-0 flex-1 auto-cols-fr grid-flow-col grid-rows-3 gap-x-3 text-xs"
-      >
+    <div className={cx('flex min-w-0 items-center', className)}>
+      <ul aria-label={`GPUs wasted, by ${by}`} className="min-w-0 flex-1 text-xs">
         {named.map((part) => (
           <li key={part.name} className="min-w-0">
             <button
@@ -92,14 +87,6 @@ export function WasteBars({ parts, by, chosen, next, onRegroup, className }: Bar
             </button>
           </li>
         ))}
-        {others.length > 0 && (
-          <li
-            title={others.map((part) => describe(nameOf(part), part)).join('\n')}
-            className="flex h-6 min-w-0 items-center gap-2"
-          >
-            <Bar name={`${others.length} others`} gpus={rest.gpus} longest={longest} rest />
-          </li>
-        )}
       </ul>
       {next !== by && (
         <Button variant="ghost" size="sm" onClick={() => onRegroup(next)}>

@@ -36,9 +36,13 @@ export async function jobAction(scope: Pick<Page, 'getByRole'>, name: string): P
   const menu = button(actionsOf(scope), 'Actions');
   const own = button(actionsOf(scope), name);
   await menu.waitFor();
-  if (!(await own.isVisible())) await menu.click();
   // As the job changes, an action moves between the two.
-  await own.or(menuItem(scope, name)).click();
+  await expect(async () => {
+    if (await scope.getByRole('menu').isVisible()) await scope.getByRole('menu').press('Escape');
+    if (await own.isVisible()) return own.click({ timeout: 3000 });
+    await menu.click();
+    await menuItem(scope, name).click({ timeout: 3000 });
+  }).toPass({ timeout: 30_000 });
 }
 
 export async function openLive(page: Page, url: string): Promise<void> {

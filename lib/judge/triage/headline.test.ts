@@ -44,6 +44,10 @@ test.each([
   [having('gpus-idle', { gpusWasted: 1 }), 'high: vision/a wastes 1 GPU: GPUs idle.'],
   [having('pods-kept-by-policy', { state: 'Succeeded', gpusWasted: 2 }), 'high: vision/a has succeeded and still wastes 2 GPUs.'],
   [having('crash-looping'), 'low: vision/a needs attention: a container keeps crashing.'],
+  [
+    job('a', { findings: ['replica-counts-differ', 'node-lost'].map((code) => finding(code)) }),
+    'low: vision/a needs attention: a node is lost.',
+  ],
   [having('replica-counts-differ'), 'low: vision/a has a wrong status: replica counts differ.'],
   [job('a', { error: 'No pods.' }), 'low: vision/a could not be judged, so it is not known to be healthy.'],
   [having('training-stalled', {}, { lastSeenAt: minutesAgo(30) }), 'high: Last seen: vision/a is hung.'],

@@ -1,6 +1,6 @@
 // The one sentence above the list, and above the table of `check`.
 import type { FindingCode } from '@/lib/api/findings';
-import type { JobState, JobSummary } from '@/lib/api/jobs';
+import type { JobSummary } from '@/lib/api/jobs';
 import type { Sync } from '@/lib/api/stream';
 import { formatCount, formatDuration, plural } from '@/lib/util/format';
 import { joined } from '@/lib/util/words';
@@ -23,8 +23,6 @@ const HANGS: Partial<Record<FindingCode, string>> = {
   'training-not-started': 'has not started training',
 };
 
-const ENDS: Partial<Record<JobState, string>> = { Succeeded: 'has succeeded', Deleted: 'is deleted' };
-
 /** `GPUs idle` keeps its capitals. */
 const asClause = (why: string | undefined): string => (why ? `: ${why.replace(/^[A-Z](?![A-Z])/, (c) => c.toLowerCase())}` : '');
 
@@ -41,8 +39,8 @@ function whatIsWrong(job: JobSummary, now: number): string {
     const ago = now - Date.parse(failedAt(job) ?? '');
     return `${Number.isNaN(ago) ? 'has failed' : `failed ${formatDuration(ago)} ago`}${why}`;
   }
-  if (wastes)
-    return ENDS[job.state] && problem?.count !== 'disagree' ? `${ENDS[job.state]} and still ${wastes}` : `${wastes}${why}`;
+  if (wastes && job.state === 'Succeeded' && problem?.count !== 'disagree') return `has succeeded and still ${wastes}`;
+  if (wastes) return `${wastes}${why}`;
   if (job.error) return 'could not be judged, so it is not known to be healthy';
   if (!problem) return 'has pods that are still terminating';
   return `${problem.count === 'disagree' ? 'has a wrong status' : 'needs attention'}${why}`;

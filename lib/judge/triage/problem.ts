@@ -3,7 +3,7 @@ import { CAUSE_NAMES } from '@/lib/api/diagnosis';
 import { FINDINGS, type FindingCode } from '@/lib/api/findings';
 import type { FindingSummary, JobSummary } from '@/lib/api/jobs';
 import { type Count, COUNT_WORDS, countsOf } from './counts';
-import { mostUrgentFirst } from './needs-person';
+import { hasFinished, mostUrgentFirst } from './needs-person';
 import { isHang } from './progress';
 
 export interface Problem {
@@ -35,7 +35,9 @@ export function problemOf(job: JobSummary): Problem | undefined {
     const unrecorded = findings.find(({ code }) => code === 'failure-not-recorded');
     return by('failed', unrecorded, knownCauseOf(job));
   }
-  const [worst] = findings;
+  // A wrong status that costs nothing must not hide what goes wrong in a live run.
+  const worst =
+    (job.gpusWasted === 0 && !hasFinished(job) && findings.find(({ severity }) => severity === 'notice')) || findings[0];
   if (worst?.severity === 'disagreement') return by('disagree', worst);
   if (counts.includes('wasting')) return by('wasting', worst, worst ? undefined : 'Its pods are still terminating');
   if (worst?.severity === 'info') return by('waiting', worst);
