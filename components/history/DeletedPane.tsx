@@ -1,6 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ClusterMenu } from '@/components/list/FilterMenu';
+import { BadSearch, NoMatchNote } from '@/components/list/NoMatchNote';
 import { SearchBox } from '@/components/list/SearchBox';
 import { Button } from '@/components/ui/Button';
 import { cx } from '@/components/ui/cx';
@@ -14,6 +15,7 @@ import { ClusterContext } from '@/lib/browser/clock';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView, useViewParam } from '@/lib/browser/view';
 import { clusterOf, onCluster } from '@/lib/judge/triage/clusters';
+import { searchIn } from '@/lib/judge/triage/filters';
 import { formatCount, plural } from '@/lib/util/format';
 import { RECHECK_MS } from './records';
 import { RunAnchor, runViewChange } from './RunAnchor';
@@ -55,6 +57,8 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
   const cluster = useViewParam('cluster');
   const openRun = useViewParam('run');
   const isOpen = ({ id, uid }: PastSummary): boolean => id === openJob && uid === openRun;
+  const search = searchIn({ q });
+  const problem = typeof search === 'string' ? search : undefined;
   const { data, error, refetch, hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery({
     queryKey: ['history', cluster, namespace, q],
     queryFn: ({ pageParam: after, signal }) => {
@@ -66,13 +70,15 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
       });
       return getJson<HistoryPage>(`api/history?${query}`, signal);
     },
+    enabled: !problem,
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
     refetchInterval: RECHECK_MS,
   });
-  const first = error ? undefined : data?.pages[0];
+  const first = error || problem ? undefined : data?.pages[0];
   const jobs = first ? (data?.pages.flatMap((page) => page.jobs) ?? []) : [];
+  const noMatch = first?.keptIn === 'folder' ? first.noMatch : undefined;
   function move(by: number): void {
     const job = jobs[Math.max(0, jobs.findIndex(isOpen) + by)];
     if (job) setView(runViewChange(job.id, job.uid));
@@ -108,9 +114,11 @@ export function DeletedPane({ namespace, openJob }: { namespace: string | undefi
       </div>
       <div className="relative min-h-0 flex-1 overflow-y-auto">
         {error && <ErrorState title="The history could not be read" error={error} onRetry={refetch} />}
-        {!error && !first && <Loading>Reading the history…</Loading>}
-        {first?.total === 0 && (
-          <Empty title={q ? 'No deleted job matches' : 'No deleted job is recorded'}>
+        {problem && <BadSearch problem={problem} />}
+        {!error && !problem && !first && <Loading>Reading the history…</Loading>}
+        {noMatch && <NoMatchNote noMatch={noMatch} />}
+        {first?.total === 0 && !noMatch && (
+          <Empty title="No deleted job is recorded">
             {first.keptIn === 'nowhere'
               ? 'This server keeps no history.'
               : 'A job is listed here if Trainwatch saw it before it was deleted, and you may list its kind in its namespace.'}

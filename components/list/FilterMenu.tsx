@@ -19,14 +19,14 @@ export function FilterMenu({
   // A link may name a value that no job has at the moment.
   const options = value && !choices.includes(value) ? [value, ...choices] : choices;
   return (
-    <span className={cx('relative flex min-w-0 items-center', value ? 'text-accent' : 'text-muted')}>
+    <span className={cx('relative flex max-w-full shrink-0 items-center', value ? 'text-accent' : 'text-muted')}>
       <select
         aria-label={LABELS[name]}
         value={value ?? ''}
         onChange={(event) => setFilters({ [name]: event.target.value })}
         className={cx(
-          'h-7 w-full min-w-0 pointer-coarse:h-9 cursor-pointer appearance-none truncate rounded-md border pr-6 pl-2 field-sizing-content *:bg-canvas *:text-ink @4xl:max-w-48',
-          value ? 'border-accent bg-accent-soft font-medium' : 'border-line-strong bg-canvas hover:bg-hover',
+          'h-7 w-full min-w-0 pointer-coarse:h-9 cursor-pointer appearance-none truncate rounded-md border pr-6 pl-2 field-sizing-content *:bg-canvas *:text-ink',
+          value ? 'border-accent bg-accent-soft font-medium' : 'border-line-strong bg-canvas hover:bg-hover @4xl:max-w-48',
         )}
       >
         <option value="">Any {name}</option>

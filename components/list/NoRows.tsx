@@ -2,12 +2,15 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/Button';
 import { Empty, Forbidden, Loading, Placeholder } from '@/components/ui/states';
 import type { JobList } from '@/lib/browser/feed';
-import { clearFilters } from '@/lib/browser/filters';
+import { clearFilters, replaceFilters } from '@/lib/browser/filters';
 import { freshnessOf, isCurrent, isPartlyCurrent, laggingIn } from '@/lib/browser/job-list';
-import { useClusterNames } from '@/lib/browser/session';
+import { useClusterNames, useHasHistory, useSession } from '@/lib/browser/session';
+import { closeJob, setView } from '@/lib/browser/view';
 import { joined } from '@/lib/util/words';
 import { plural } from '@/lib/util/format';
-import { type Filters, hasFilters } from '@/lib/judge/triage/filters';
+import { type Filters, hasFilters, searchIn } from '@/lib/judge/triage/filters';
+import { whyNoRows } from '@/lib/judge/triage/hidden-matches';
+import { BadSearch, NoMatchNote } from './NoMatchNote';
 
 /** Says why the list is empty. Only a whole, current picture may say that nothing is wrong. */
 export function NoRows({
@@ -27,6 +30,27 @@ export function NoRows({
   const where = `${namespace ? ` in ${namespace}` : ''}${filters.cluster ? ` on ${filters.cluster}` : ''}`;
   const partial = Boolean(list.sync?.notes.length || list.sync?.problem);
   const clear = <Button onClick={clearFilters}>Show all jobs</Button>;
+  const session = useSession();
+  const hasHistory = useHasHistory();
+  const search = searchIn(filters);
+  if (typeof search === 'string') return <BadSearch problem={search} />;
+  const noMatch = whyNoRows([...(list.jobs?.values() ?? [])], search, filters, {
+    sync: isCurrent(freshness) && list.sync ? list.sync : { state: 'stale', notes: [] },
+    isLimited: session?.auth === 'header',
+    namespaces: namespace ? [namespace] : [],
+    clusters: filters.cluster ? [filters.cluster] : [],
+  });
+  const ways =
+    noMatch?.reason === 'filters' ? (
+      <Button onClick={() => replaceFilters({ q: filters.q })}>Remove the other filters</Button>
+    ) : (
+      <>
+        {clear}
+        {namespace && <Button onClick={() => setView({ scope: 'all' }, { push: true })}>Search all my namespaces</Button>}
+        {hasHistory && <Button onClick={() => closeJob({ view: 'deleted' })}>Search deleted jobs</Button>}
+      </>
+    );
+  const explained = noMatch?.reason === 'no-jobs' ? undefined : noMatch;
 
   if (clusters && filters.cluster && !clusters.includes(filters.cluster)) {
     return <Placeholder icon="question" title={`This server shows no cluster called ${filters.cluster}`} action={clear} />;
@@ -37,9 +61,9 @@ export function NoRows({
         icon="question"
         tone="bg-warn-soft text-warn"
         title={`Not known for ${joined(laggingIn(list).map(({ name }) => name))}`}
-        action={total > 0 && clear}
+        action={explained ? ways : total > 0 && clear}
       >
-        {total > 0 ? 'No job matches' : 'No job is seen'} in the clusters that are live.
+        {explained?.message ?? `${total > 0 ? 'No job matches' : 'No job is seen'} in the clusters that are live.`}
       </Placeholder>
     );
   }
@@ -51,11 +75,13 @@ export function NoRows({
         icon="question"
         tone="bg-warn-soft text-warn"
         title="Not known"
-        action={(total > 0 || filters.cluster) && clear}
+        action={explained ? ways : (total > 0 || filters.cluster) && clear}
       >
-        {total > 0
-          ? 'No job matched when the data was last up to date.'
-          : 'There may be jobs: Trainwatch cannot tell at the moment.'}
+        {explained
+          ? `${explained.message} The list is not up to date.`
+          : total > 0
+            ? 'No job matched when the data was last up to date.'
+            : 'There may be jobs: Trainwatch cannot tell at the moment.'}
       </Placeholder>
     );
   }
@@ -66,9 +92,10 @@ export function NoRows({
       </Forbidden>
     );
   }
+  if (explained) return <NoMatchNote noMatch={explained} action={ways} />;
   if (total === 0) {
     return (
-      <Empty title={`No training jobs${partial ? ' that Trainwatch can see' : ''}${where}`}>
+      <Empty title={`No training jobs${partial ? ' that Trainwatch can see' : ''}${where}`} action={noMatch && ways}>
         {partial ? 'The note above says what is missing.' : freshness === 'live' && 'A job shows here as soon as it is created.'}
       </Empty>
     );
@@ -76,7 +103,7 @@ export function NoRows({
   if (filters.show === 'faults' && !hasFilters({ ...filters, show: undefined, cluster: undefined }) && !partial) {
     return (
       <Placeholder icon="check" tone="bg-ok-soft text-ok" title="No job needs attention" action={clear}>
-        No disagreement and no warning in {plural(total, 'job')}
+        No failure, warning or wrong status in {plural(total, 'job')}
         {filters.cluster && ` on ${filters.cluster}`}.
       </Placeholder>
     );

@@ -55,13 +55,13 @@ export function SearchBox({ onDraft, onLeaveSearch }: SearchHandlers): ReactNode
   }
 
   return (
-    <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-68 @4xl:min-w-36">
+    <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-120 @4xl:min-w-36">
       <Icon name="search" className="pointer-events-none absolute left-2 text-muted" />
       <input
         ref={field}
         type="search"
         aria-label="Search jobs"
-        placeholder="Search, key=value, node:NAME"
+        placeholder="Job, pod, node or field=value"
         spellCheck={false}
         autoComplete="off"
         value={text}

@@ -4,7 +4,7 @@ import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
 import { Kbd } from '@/components/ui/Kbd';
 import type { JobSummary } from '@/lib/api/jobs';
-import { useSession } from '@/lib/browser/session';
+import { useHasHistory } from '@/lib/browser/session';
 import { clearFilters, toggleFilter } from '@/lib/browser/filters';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob, setView } from '@/lib/browser/view';
@@ -34,7 +34,7 @@ interface Props {
 
 export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
   const [menusShown, setMenusShown] = useState(false);
-  const source = useSession()?.source;
+  const hasHistory = useHasHistory();
   const choices = useMemo(() => filterChoices(jobs), [jobs]);
   const menus = MENUS.filter((name) => name !== 'namespace' || !frame);
   const menusInUse = [...menus, 'cluster' as const].filter((name) => filters[name]).length;
@@ -43,7 +43,8 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
   });
 
   return (
-    <div role="search" className="flex shrink-0 items-center gap-2 border-b py-2 pr-3 pl-4 @max-4xl:flex-wrap">
+    // Nothing here shrinks: what does not fit goes to the next line.
+    <div role="search" className="flex shrink-0 flex-wrap items-center gap-2 border-b py-2 pr-3 pl-4">
       <SearchBox {...search} />
       <Mine owners={choices.owner} chosen={filters.owner} />
       <Button aria-expanded={menusShown} onClick={() => setMenusShown(!menusShown)} className="@4xl:hidden">
@@ -52,8 +53,10 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
       </Button>
       <div
         className={cx(
-          'min-w-0 items-center gap-2 @max-4xl:order-last @max-4xl:w-full @max-4xl:grid-cols-2 @4xl:flex',
-          menusShown ? 'grid' : 'hidden',
+          'order-last w-full flex-wrap items-center gap-2 @max-4xl:*:grow',
+          menusShown ? 'flex' : 'hidden',
+          // In a frame the first line also has what the header would.
+          frame ? '@4xl:flex @7xl:contents' : '@4xl:contents',
         )}
       >
         {frame?.namespace && (
@@ -73,10 +76,10 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
           <FilterMenu key={name} name={name} value={filters[name]} choices={choices[name]} />
         ))}
         <Button aria-pressed={filters.show === 'faults'} onClick={() => toggleFilter('show', 'faults')}>
-          Faults only
+          Needs attention
           <Kbd hint>f</Kbd>
         </Button>
-        {(source === 'cluster' || source === 'sandbox') && (
+        {hasHistory && (
           <Button variant="ghost" onClick={() => closeJob({ view: 'deleted' })}>
             <Icon name="clock" />
             Recently deleted

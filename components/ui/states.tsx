@@ -25,9 +25,9 @@ export function Placeholder({
       <span className={cx('mb-1.5 grid size-9 place-items-center rounded-full', tone)}>
         <Icon name={icon} size={18} />
       </span>
-      <p className="font-semibold">{title}</p>
+      <p className="font-semibold wrap-anywhere">{title}</p>
       {children && <div className="text-muted wrap-anywhere">{children}</div>}
-      {action && <div className="mt-2 flex gap-2">{action}</div>}
+      {action && <div className="mt-2 flex flex-wrap justify-center gap-2">{action}</div>}
     </div>
   );
 }

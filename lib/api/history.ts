@@ -1,6 +1,7 @@
 import type { ActionResult } from './actions';
 import type { FindingSummary, JobDetail, JobSummary, PodView, Time } from './jobs';
 import { splitId } from './paths';
+import type { NoMatch } from './search';
 
 export const HISTORY_PAGE = { usual: 100, most: 1000 } as const;
 
@@ -44,6 +45,8 @@ export interface HistoryPage {
   /** `nowhere`: with `--history off`, and for a dump. */
   keptIn: 'folder' | 'nowhere';
   notes: string[];
+  /** Why `q` found nothing. */
+  noMatch?: NoMatch;
 }
 
 export interface SavedLogView {

@@ -22,3 +22,9 @@ export function useScopeName(): string | undefined {
   if (!session?.connected) return session?.cluster;
   return session.connected.find(({ name }) => name === chosen)?.name ?? plural(session.connected.length, 'cluster');
 }
+
+/** A dump and a recording have no deleted jobs. */
+export function useHasHistory(): boolean {
+  const source = useSession()?.source;
+  return source === 'cluster' || source === 'sandbox';
+}

@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
 import { combinedSync, sentencesOf } from '@/lib/api/clusters';
+import { noMatchText } from '@/lib/api/search';
+import { undecidedIn, undecidedNote } from '@/lib/judge/triage/search/no-match';
+import { searchJobs, type Search } from '@/lib/judge/triage/search/search';
 import type { JobReport } from '@/lib/judge/views/detail';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import { iso } from '@/lib/model/time';
@@ -12,6 +15,7 @@ import { failOnFlag, failOnOf, type FailOn } from './fail-on';
 import { usageError, type Flags } from './flags';
 import type { Question } from './look';
 import type { Command } from './program';
+import { findingsAskedBy, SEARCH_FLAG, searchOf } from './search-flag';
 import { logRateOf } from './signal-flags';
 import { attemptOn, choicesOf, jobsIn, lookAtSource, openSources, partOf, SOURCE_FLAGS, type Part, type Source } from './sources';
 import { tableOf } from './table';
@@ -25,6 +29,7 @@ const FLAGS = {
     help: 'Only jobs with these labels, as for kubectl.',
     noVariable: true,
   },
+  search: SEARCH_FLAG,
   'fail-on': failOnFlag('disagreement'),
   ...SOURCE_FLAGS,
 };
@@ -37,12 +42,14 @@ function wantedJob(flags: CheckFlags): Question['wanted'] {
   const isMeantAsJob = /^[a-z][\w.]*\/[a-z0-9-]+$/i.test(word) && !existsSync(word);
   if (!isMeantAsJob && !CATALOG.kindByAnyName(word.split('/')[0] ?? '')) refuseArguments(flags);
   if (flags.list('selector').length > 0) throw usageError('Name one job, or select jobs with -l, but not both.');
+  if (flags.isGiven('search')) throw usageError('Name one job, or find jobs with --search, but not both.');
   return jobNamedIn(flags);
 }
 
-function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[]): Question & { failOn: FailOn } {
+function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[], search: Search): Question & { failOn: FailOn } {
   const wanted = wantedJob(flags);
-  const failOn = failOnOf(flags, 'disagreement', logRateOf(flags), clusters);
+  const failOn = failOnOf(flags, 'disagreement', logRateOf(flags), clusters, findingsAskedBy(search));
+  const needsLogs = failOn.names.logs || failOn.values.includes('notice') || search.terms.some(({ field }) => field === 'cause');
   return {
     wanted,
     failOn,
@@ -50,7 +57,7 @@ function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[]): Ques
     graceMs: graceOf(flags),
     now: nowOf(flags),
     hasLabels: selectorOf(flags),
-    readsAllLogs: wanted !== undefined || flags.text('logs') === 'on' || failOn.names.logs || failOn.values.includes('notice'),
+    readsAllLogs: wanted !== undefined || flags.text('logs') === 'on' || needsLogs,
   };
 }
 
@@ -78,43 +85,51 @@ function requireOneCluster(parts: readonly Part[], jobs: readonly JobReport[]): 
 async function run(flags: CheckFlags): Promise<number> {
   const output = flags.choice('output', ['table', 'json']);
   const clusters = choicesOf(flags);
-  const question = questionOf(flags, clusters);
+  const search = searchOf(flags);
+  const question = questionOf(flags, clusters, search);
   const sources = await openSources(flags, clusters, question.scope);
   const parts = await Promise.all(sources.map((source) => partIn(source, question)));
-  const jobs = jobsIn(parts);
-  if (question.wanted) requireOneCluster(parts, jobs);
+  const all = jobsIn(parts);
+  if (question.wanted) requireOneCluster(parts, all);
   const [{ name: cluster, now, timeSource, sync: firstSync }] = parts as [Part];
   const areSeveral = parts.length > 1;
-  const sync = areSeveral ? combinedSync(parts.map((part) => ({ name: part.name, ...part.sync }))) : firstSync;
+  const read = areSeveral ? combinedSync(parts.map((part) => ({ name: part.name, ...part.sync }))) : firstSync;
+  const { namespaces } = question.scope;
+  const { jobs, noMatch } = searchJobs(all, search, { sync: read, namespaces, selectors: flags.list('selector') });
+  const undecided = undecidedIn(all, search.terms);
+  const sync = undecided.length > 0 && !noMatch ? { ...read, notes: [...read.notes, undecidedNote(undecided)] } : read;
   const connected = areSeveral ? parts.map((part) => ({ name: part.name, now: iso(part.now) })) : undefined;
 
   for (const problem of sentencesOf(parts, (part) => [part.sync.problem ?? []].flat(), areSeveral))
     tell(`trainwatch: ${problem}`);
-  if (output === 'json') await print(asJson({ cluster, connected, now: iso(now), timeSource, sync, jobs }));
-  else if (jobs.length > 0 || !sync.problem) {
+  if (output === 'json') await print(asJson({ cluster, connected, now: iso(now), timeSource, sync, jobs, noMatch }));
+  else if (all.length > 0 || !sync.problem) {
     const notes = sync.notes.map((note) => `Note: ${plain(note)}`);
     await print(
       [
         plain(`${joined(parts.map(({ name }) => name))} at ${iso(now)} (${timeSource})`),
-        ...tableOf(jobs, parts),
+        ...(noMatch ? [plain(noMatchText(noMatch))] : tableOf(jobs, parts)),
         ...(notes.length > 0 ? ['', ...notes] : []),
       ].join('\n'),
     );
   }
   if (jobs.some(question.failOn.matches)) return 1;
-  return sync.problem || parts.some(({ isIncomplete }) => isIncomplete) || jobs.some(({ error }) => error) ? 2 : 0;
+  const hasUnjudged = [...jobs, ...undecided].some(({ error }) => error);
+  return sync.problem || parts.some(({ isIncomplete }) => isIncomplete) || hasUnjudged ? 2 : 0;
 }
 
 export const check: Command<keyof typeof FLAGS> = {
   summary: 'Judge every job or one job once, on clusters or in a dump, and print the verdict.',
   usage: '[KIND/NAME] [flags]',
   details: `Exit code 0: no job disagrees. 1: some do, or match --fail-on. 2: could not tell.
+Only the jobs that -l and --search leave count. If none is left, it says why, and the code is 0 or 2.
 
 Examples:
   trainwatch check -n vision
   trainwatch check pytorchjob/sft -n llm
   trainwatch check --context east --context west
   trainwatch check -l team=vision --fail-on notice,failed
+  trainwatch check -q 'kind=pytorchjob node:gpu-57'
   kubectl get pytorchjobs,pods,events -A -o json | trainwatch check --file -`,
   flags: FLAGS,
   run,

@@ -31,6 +31,8 @@ export function failOnOf(
   fallback: string,
   logRequestsPerSecond: number | undefined,
   clusters: readonly ClusterChoice[],
+  /** The findings that --search names. They need their sources as much. */
+  searched: readonly string[] = [],
 ): FailOn {
   const given = flags.words('fail-on').map((value) => value.trim());
   const values = given.length > 0 ? given : [fallback];
@@ -40,15 +42,16 @@ export function failOnOf(
     return test;
   });
   const [fromLogs, fromGpus] = (['logs', 'gpuSamples'] as const).map((source) =>
-    codesWhere(({ restsOn }) => restsOn === source).find((code) => values.includes(code)),
+    codesWhere(({ restsOn }) => restsOn === source).find((code) => [...values, ...searched].includes(code)),
   );
+  const flagWith = (code: string): string => (values.includes(code) ? '--fail-on' : '--search');
   // A finding that can never be made would let every job pass.
   if (fromLogs && !logRequestsPerSecond)
-    throw usageError('--fail-on names a finding that comes from logs, so it cannot be used with --logs off.');
+    throw usageError(`${flagWith(fromLogs)} names a finding that comes from logs, so it cannot be used with --logs off.`);
   const blind = fromGpus && clusters.find(({ prometheus }) => !prometheus);
   if (blind)
     throw usageError(
-      `--fail-on ${fromGpus} needs --prometheus-url ${clusters.length > 1 ? `for ${blind.name}` : 'and a live cluster'}.`,
+      `${flagWith(fromGpus)} ${fromGpus} needs --prometheus-url ${clusters.length > 1 ? `for ${blind.name}` : 'and a live cluster'}.`,
     );
   return {
     values,

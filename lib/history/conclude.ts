@@ -10,6 +10,7 @@ import { pastRow } from './assemble';
 import type { JobNotes } from './job-notes';
 import { withQuotedLines } from './merge-logs';
 import { OpenRecord } from './open-record';
+import { podNamesIn } from './recorded-pods';
 
 /** Logs that the live fleet has digested are not digested again. */
 export async function conclude(
@@ -29,7 +30,7 @@ export async function conclude(
   const candidates = [live.diagnosis, verdict.diagnosis, evidence.diagnosis];
   const best = bestDiagnosis(...candidates.filter((one) => !(needsLogs && one?.logsPending)));
   const diagnosis = best && live.diagnosis?.logsPending && head.goneAt === undefined ? asPending(best) : best;
-  const row = await inSlice(() => summaryOf({ ...verdict, findings: [], diagnosis }));
+  const row = await inSlice(() => ({ ...summaryOf({ ...verdict, findings: [], diagnosis }), podNames: podNamesIn(record) }));
   return {
     trainwatch: {
       ...head,

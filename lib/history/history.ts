@@ -6,11 +6,11 @@ import { READ_LOGS } from '@/lib/access/needs';
 import type { Viewer } from '@/lib/access/viewer';
 import { groupBy, mapDefined } from '@/lib/util/collections';
 import { notFound, TrainwatchError } from '@/lib/util/errors';
+import { plural } from '@/lib/util/format';
 import { within } from '@/lib/util/within';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { POD_LOGS } from '@/lib/judge/signals';
-import { filterJobs } from '@/lib/judge/triage/filters';
 import { DEFAULT_NAMING, ownershipOf } from '@/lib/model/objects/ownership';
 import { PODS } from '@/lib/model/objects/resources';
 import type { Ownership } from '@/lib/model/objects/types';
@@ -21,21 +21,21 @@ import type { NamespaceUids } from './namespace-uids';
 import { OpenRecord, type SeenRecord } from './open-record';
 import type { Found } from './pages';
 import type { Entry, RecordFolder } from './record-folder';
+import { OlderPodNames } from './recorded-pods';
 import { rowWithout } from './seen-record';
 
 const PLACES_AT_ONCE = 8;
+const READ_OLDER_MS = 1500;
 const OPEN_RECORDS = 32;
 /** By the size of their files. */
 const OPEN_RECORDS_BYTES = 32 * 1024 * 1024;
 
 export interface HistoryQuery {
   namespaces: readonly string[];
-  /** As in the list's search box. */
-  search?: string;
+  /** For a search: those of older records are read too. */
+  needsPodNames?: boolean;
   /** A row's id: only the runs of that name. */
   job?: string;
-  /** The name that a search knows this cluster by. */
-  cluster?: string;
   /** As for `ready` and `seenBy`. */
   withinMs?: number;
 }
@@ -72,13 +72,16 @@ export class History {
     fetchMethod: (entry) => this.read(entry),
     ignoreFetchAbort: true,
   });
+  private readonly podNames: OlderPodNames;
 
   constructor(
     private readonly sources: HistorySources,
     private readonly settings: ClusterScope,
-  ) {}
+  ) {
+    this.podNames = new OlderPodNames(sources.folder);
+  }
 
-  async find(viewer: Viewer, { namespaces, search, job: id, cluster, withinMs }: HistoryQuery): Promise<Found> {
+  async find(viewer: Viewer, { namespaces, needsPodNames, job: id, withinMs }: HistoryQuery): Promise<Found> {
     await this.ready(withinMs);
     const { folder } = this.sources;
     const isWanted = ({ goneAt, job }: RecordHead): boolean =>
@@ -87,12 +90,15 @@ export class History {
       (id === undefined || [id, `${id}/orphans`].includes(job.id) || `${job.id}/orphans` === id);
     const heads = Array.from(folder?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
     const { seen, notes } = await this.seenBy(viewer, heads, withinMs);
-    const all = seen.map(({ head, hidden }) => ({ head, row: () => this.rowOf(head, hidden) }));
-    // The search sees only what the person may, or its matches would reveal the rest.
-    const rows = search ? all.map(({ row }) => ({ ...row(), cluster })) : [];
-    const matching = new Set<JobSummary | undefined>(filterJobs(rows, { q: search }));
-    const records = search ? all.filter((_, index) => matching.has(rows[index])) : all;
-    return { records, keptIn: folder ? 'folder' : 'nowhere', notes };
+    const records = seen.map(({ head, hidden }) => ({ head, row: () => this.rowOf(head, hidden) }));
+    const withPods = needsPodNames ? seen.filter(({ hidden }) => !hidden.includes(PODS.resource)) : [];
+    const unread = await this.podNames.read(
+      withPods.map(({ head }) => head),
+      READ_OLDER_MS,
+    );
+    const doubt =
+      unread > 0 ? [`The pods of ${plural(unread, 'older record')} have not been read yet, so jobs may be missing.`] : [];
+    return { records, keptIn: folder ? 'folder' : 'nowhere', notes: [...notes, ...doubt] };
   }
 
   /**
@@ -165,7 +171,8 @@ export class History {
       head.restsOn.filter((resource) => hidden.includes(resource)),
     );
     const { owner, team, sweep } = namesIn({ job: row, annotations: head.annotations }, this.settings);
-    return owner === row.owner && team === row.team && sweep === row.sweep ? row : { ...row, owner, team, sweep };
+    const podNames = hidden.includes(PODS.resource) ? undefined : this.podNames.of(head);
+    return { ...row, owner, team, sweep, podNames };
   }
 
   /** Throws unless the person may see the record. */

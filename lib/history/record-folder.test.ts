@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Viewer } from '../access/viewer';
+import { parseSearch } from '@/lib/judge/triage/search/search';
 import { readDump } from '@/lib/sources/dumps/read';
 import { History } from './history';
 import { historyPage } from './pages';
@@ -125,11 +126,12 @@ test('the list is paged, newest first, and searched as the list of jobs is', asy
   const { folder } = await opened(newFolder());
   for (const [index, uid] of [...'abcde'].entries())
     await folder.write(recordOf(uid, NOW + (index >> 1) * 1000, { name: `sweep-${uid}` }));
-  const list = async ({ limit = 2, after = undefined, ...query } = {}) =>
+  const list = async ({ limit = 2, after = undefined, search = undefined, ...query } = {}) =>
     historyPage(
       [{ place: { cluster: 'prod' }, ...(await new History({ folder }, SCOPE).find(owner, { namespaces: [], ...query })) }],
       limit,
       after,
+      search && { search: parseSearch(search), searched: { sync: { state: 'live', notes: [] } } },
     );
   const pages = [await list()];
   while (pages.at(-1).next) pages.push(await list({ after: pages.at(-1).next }));

@@ -35,7 +35,9 @@ export function rowWithout({ job, diagnosisWithoutLogs }: RecordHead, hidden: re
   return {
     ...{ id, apiVersion, kind, kindLabel, resource, operator, namespace, name, owner, team, labels, createdAt },
     ...{ state, phase, stateSince, deletionAt, disagrees, gpusWasted, actions, findings, knownByPods: job.knownByPods },
-    ...(hidden.includes(PODS.resource) ? { replicas: [], gpusHeld: 0 } : { sweep, replicas, nodes, gpusHeld }),
+    ...(hidden.includes(PODS.resource)
+      ? { replicas: [], gpusHeld: 0 }
+      : { sweep, replicas, nodes, gpusHeld, podNames: job.podNames }),
   };
 }
 

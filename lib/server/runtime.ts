@@ -38,6 +38,11 @@ export class Runtime {
     this.hub = new Hub(this.clusters, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
   }
 
+  /** People's rights or `--namespace` may leave out jobs that the clusters have. */
+  get isLimited(): boolean {
+    return this.settings.identity !== undefined || this.settings.namespaces.length > 0;
+  }
+
   sessionOf([{ cluster, viewer }]: readonly [Asked, ...Asked[]]): Session {
     const { settings } = this;
     const { now, connected } = this.hub.times;

@@ -1,5 +1,5 @@
 // What a search can name in a row. All of it is in lower case.
-import { CAUSE_NAMES, CAUSES } from '@/lib/api/diagnosis';
+import { CAUSE_NAMES } from '@/lib/api/diagnosis';
 import { FINDING_CODES, FINDINGS } from '@/lib/api/findings';
 import { JOB_STATES, type JobSummary } from '@/lib/api/jobs';
 import { unpackNames } from '@/lib/api/pod-names';
@@ -7,7 +7,7 @@ import { shortNamesOf } from '@/lib/api/short-names';
 import { tableOf } from '@/lib/util/collections';
 import { perObject } from '@/lib/util/per-object';
 import { clusterOf } from '../clusters';
-import { isShownBy } from '../counts';
+import { COUNT_WORDS, COUNTS, isShownBy } from '../counts';
 
 export const FIELD_NAMES = [
   'cluster',
@@ -73,7 +73,7 @@ export function isOwnedBy({ owner }: JobSummary, user: string): boolean {
 const linesOfPods = perObject((packed: readonly string[]) => `${unpackNames(packed).join('\n')}\n`);
 
 /** A name on each line. */
-export const podsIn = ({ podNames }: JobSummary): string => (podNames ? linesOfPods(podNames) : '');
+export const podsIn = ({ podNames }: JobSummary): string => (podNames?.length ? linesOfPods(podNames) : '');
 
 /** Each also without its domain, so that `gpu-1` finds `gpu-1.internal` and never `gpu-10`. */
 function withShortForms(nodes: readonly string[]): string[] {
@@ -93,6 +93,11 @@ function kindNames({ kind = '', kindLabel = '', resource }: JobSummary): string[
   return [kindLabel, kind, plural, resource, `${kind}.${group}`, ...shortNamesOf(resource), kindLabel.replace(/(?<=.)job$/i, '')];
 }
 
+function oncePerKind(test: JobTest): JobTest {
+  const answers = new Map<string, boolean>();
+  return (job) => answers.get(job.resource) ?? answers.set(job.resource, test(job)).get(job.resource) === true;
+}
+
 interface Field {
   /** As a row shows them. */
   values(job: JobSummary): readonly string[];
@@ -100,11 +105,9 @@ interface Field {
   forms?(job: JobSummary): readonly string[];
   /** Spaces, dashes and underscores do not count. */
   isWords?: true;
-  /** All that it can be. */
-  codes?: readonly string[];
 }
 
-const TITLES = tableOf(Object.fromEntries(FINDING_CODES.map((code) => [code, FINDINGS[code].title])));
+const TITLES = tableOf<string>(Object.fromEntries(FINDING_CODES.map((code) => [code, FINDINGS[code].title])));
 const CAUSE_TITLES = tableOf(CAUSE_NAMES);
 const blamedNodes = ({ diagnosis, findings }: JobSummary): string[] =>
   known(diagnosis?.node, ...findings.flatMap(({ nodes = [] }) => nodes));
@@ -113,7 +116,7 @@ export const FIELDS: Record<Exclude<FieldName, 'pod'>, Field> = {
   cluster: { values: (job) => known(job.cluster ?? clusterOf(job)) },
   namespace: { values: ({ namespace }) => [namespace] },
   name: { values: ({ name }) => [name] },
-  kind: { values: ({ kindLabel }) => known(kindLabel), forms: kindNames, isWords: true },
+  kind: { values: ({ kindLabel }) => known(kindLabel), isWords: true },
   state: {
     values: ({ state, phase }) => known(state, phase),
     forms: ({ state, phase }) => known(state, phase, ...(state === 'Succeeded' ? ['complete', 'completed'] : [])),
@@ -126,13 +129,11 @@ export const FIELDS: Record<Exclude<FieldName, 'pod'>, Field> = {
     values: ({ findings }) => findings.map(({ code }) => code),
     forms: ({ findings }) => findings.flatMap(({ code }) => known(code, TITLES[code])),
     isWords: true,
-    codes: FINDING_CODES,
   },
   cause: {
     values: ({ diagnosis }) => known(diagnosis?.cause),
     forms: ({ diagnosis }) => known(diagnosis?.cause, diagnosis && CAUSE_TITLES[diagnosis.cause]),
     isWords: true,
-    codes: CAUSES,
   },
   node: { values: (job) => [...(job.nodes ?? []), ...blamedNodes(job)] },
 };
@@ -149,7 +150,7 @@ const STATES = new Set(JOB_STATES.map(squeezed));
 export function codesNamed(name: 'finding' | 'cause', value: string): string[] {
   const isNamed = wholeText(squeezed(value) || '*');
   const titles = name === 'finding' ? TITLES : CAUSE_TITLES;
-  return (FIELDS[name].codes ?? []).filter((code) => known(code, titles[code]).map(squeezed).some(isNamed));
+  return Object.keys(titles).filter((code) => known(code, titles[code]).map(squeezed).some(isNamed));
 }
 
 /** An empty value finds the jobs that have any. */
@@ -162,10 +163,12 @@ export function fieldTest(name: FieldName, value: string): JobTest {
   const field = FIELDS[name];
   const isNamed = wholeText(value === '' ? '*' : field.isWords ? squeezed(value) : value);
   if (name === 'node') return (job) => (job.nodes && formsOfNodes(job.nodes).some(isNamed)) || formsOfBlamed(job).some(isNamed);
+  if (name === 'kind') return oncePerKind((job) => kindNames(job).map(squeezed).some(isNamed));
   const formsOf = comparable(field);
   const has: JobTest = (job) => formsOf(job).some(isNamed);
   if (name === 'owner') return (job) => has(job) || isOwnedBy(job, value);
   // The counts above the list look like states, and are typed as such.
-  if (name === 'state' && !STATES.has(squeezed(value))) return (job) => has(job) || isShownBy(job, value);
-  return has;
+  if (name !== 'state' || STATES.has(squeezed(value))) return has;
+  const show = COUNTS.find((count) => squeezed(COUNT_WORDS[count].label) === squeezed(value)) ?? value;
+  return (job) => has(job) || isShownBy(job, show);
 }

@@ -81,6 +81,10 @@ function valueTest({ field, label, sign }: Term, value: string): JobTest {
   ]);
 }
 
+/** Whether the names of pods could change its answer. */
+export const looksAtPods = ({ field, label, values }: Term): boolean =>
+  field === 'pod' || (!field && !label && values.some(({ length }) => length >= SHORTEST_PART_OF_POD));
+
 export function termTest(term: Term): JobTest {
   const holds = anyOf(term.values.map((value) => valueTest(term, value)));
   return term.isNegated ? (job) => !holds(job) : holds;

@@ -2,7 +2,7 @@
 import type { JobSummary } from '@/lib/api/jobs';
 import type { NoMatch } from '@/lib/api/search';
 import type { Sync } from '@/lib/api/stream';
-import { joined } from '@/lib/util/words';
+import { joined, named } from '@/lib/util/words';
 import { FIELD_NAMES, FIELDS, type JobTest } from './fields';
 import { labelsOf } from './match';
 import type { Term } from './parse';
@@ -15,6 +15,8 @@ type Tested = Term & { matches: JobTest };
 export interface Searched {
   /** Any note in it means that something was left out. */
   sync: Pick<Sync, 'state' | 'notes' | 'problem' | 'forbidden' | 'clusters'>;
+  /** The person's rights or the server's settings may leave jobs out. */
+  isLimited?: boolean;
   /** What was asked for, if not all. */
   namespaces?: readonly string[];
   clusters?: readonly string[];
@@ -82,20 +84,37 @@ function hintForEither(terms: readonly Term[]): string | undefined {
   return key && keys.size === 1 ? `For any of them, write ${key}:${terms.flatMap(({ values }) => values).join()}.` : undefined;
 }
 
+const FROM_A_VERDICT: readonly (string | undefined)[] = ['state', 'finding', 'cause'];
+
+/** Those that could not be judged, and fail only terms that a verdict would answer. */
+export const undecidedIn = (jobs: readonly JobSummary[], terms: readonly Tested[]): JobSummary[] =>
+  jobs.filter((job) => {
+    const failed = job.error ? terms.filter(({ matches }) => !matches(job)) : [];
+    return failed.length > 0 && failed.every(({ field }) => FROM_A_VERDICT.includes(field));
+  });
+
+export const undecidedNote = (jobs: readonly JobSummary[]): string => `${named(jobs)} could not be judged, and may match.`;
+
 /** No job matches all of `terms`. */
 export function whyNoMatch(jobs: readonly JobSummary[], terms: readonly Tested[], searched: Searched): NoMatch {
-  const { sync, noun = 'job' } = searched;
-  const doubt = doubtIn(sync);
-  const certain = !doubt && sync.notes.length === 0;
+  const { sync, isLimited, noun = 'job' } = searched;
+  const undecided = undecidedIn(jobs, terms);
+  const doubt = doubtIn(sync) ?? (undecided.length > 0 ? undecidedNote(undecided) : undefined);
+  const certain = !doubt && !isLimited && sync.notes.length === 0;
   const job = certain ? noun : `${noun} that can be seen`;
-  const answer = (reason: NoMatch['reason'], named: readonly Term[], message: string, hints: (string | undefined)[]): NoMatch => ({
+  const answer = (
+    reason: NoMatch['reason'],
+    atFault: readonly Term[],
+    message: string,
+    hints: (string | undefined)[],
+  ): NoMatch => ({
     reason,
-    terms: named.map(({ typed }) => typed),
+    terms: atFault.map(({ typed }) => typed),
     certain,
     message,
     notes: [...new Set([doubt, scopeOf(searched), ...hints].filter((note) => note !== undefined))],
   });
-  const quoted = (named: readonly Term[]): string[] => named.map(({ typed }) => (/["“']/.test(typed) ? typed : `“${typed}”`));
+  const quoted = (some: readonly Term[]): string[] => some.map(({ typed }) => (/["“']/.test(typed) ? typed : `“${typed}”`));
 
   if (jobs.length === 0) return answer('no-jobs', [], `There is no ${job}${certain ? ' to search' : ''}.`, []);
   const fruitless = terms.filter(({ matches }) => !jobs.some(matches));
