@@ -1,4 +1,5 @@
 import { jobsJson } from './jobs-reply';
+import { searchOf } from '../asked-search';
 import { expect, test, vi } from 'vitest';
 import { scene } from '@/lib/judge/scene.fixture';
 import { copyInto, namespaces, pass, teamOn, fakeClockForEachTest } from './team.fixture';
@@ -127,4 +128,21 @@ test("a person's own request finds a right that was given ten seconds ago", asyn
   await pass(11);
   expect((await detailOf(team, 'ana')).namespace).toBe('team-0');
   expect((await listOf(team, 'bo', ['team-0'])).jobs).toHaveLength(1);
+});
+
+test('a search tells nothing of the jobs and pods that the person may not see', async () => {
+  const replies = [];
+  const pod = scene('pytorchjob-healthy-running').all('Pod')[0];
+  const queries = [pod.metadata.name, `node:${pod.spec.nodeName}`, 'ns=team-1', 'ns=team-', 'pod=', 'node='];
+  const search = (team, user, q) =>
+    settled(jobsJson([team.askedBy(user)], [], searchOf(new URLSearchParams({ q }), { isLimited: true }))).then(JSON.parse);
+  for (const where of [namespaces(1), namespaces(3)]) {
+    const team = teamOn(where);
+    team.grant('ana', 'team-0', { except: /^list pods$/ });
+    team.grant('admin');
+    expect((await search(team, 'admin', `${queries[0]} ${queries[1]}`)).jobs).toHaveLength(where.length);
+    for (const q of queries) replies.push(await search(team, 'ana', q));
+  }
+  expect(replies.slice(0, queries.length)).toEqual(replies.slice(queries.length));
+  expect(replies).toMatchObject(replies.map(() => ({ jobs: [], noMatch: { reason: 'terms', certain: false } })));
 });

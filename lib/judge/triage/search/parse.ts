@@ -21,7 +21,7 @@ export interface Term {
 const KEY = String.raw`\w[\w./-]*`;
 const sticky = (source: string): RegExp => new RegExp(source, 'iy');
 
-const GAP = /(?:[\s,]|[-!]+(?=\s|$))*/y;
+const GAP = /(?:[\s,]|[-!]+(?=[\s,]|$))*/y;
 const NAMESPACE_FLAG = /(?:-n\s+|--namespace[\s=]+)(?=\S)/y;
 const NOT = /[-!]/y;
 const ONLY_LABEL = sticky(String.raw`labels?:(?=\w)`);
