@@ -3,6 +3,7 @@ import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { recordBuild, ROOT } from './fingerprint.mjs';
+import { licencesIn } from './licences.mjs';
 import { runNext } from './run.mjs';
 
 const DIST = join(ROOT, 'dist');
@@ -35,12 +36,13 @@ const dropUnusedKubernetesFiles = {
 
 async function bundleCommandLine() {
   rmSync(join(DIST, 'cli'), { recursive: true, force: true });
-  await build({
+  const { metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: ['lib/cli/main.ts'],
     outdir: 'dist/cli',
     bundle: true,
     splitting: true,
+    metafile: true,
     format: 'esm',
     platform: 'node',
     target: 'node20',
@@ -54,6 +56,7 @@ async function bundleCommandLine() {
       js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
     },
   });
+  writeFileSync(join(DIST, 'cli/LICENSES.txt'), licencesIn(metafile));
 }
 
 const isWhole = !process.argv.includes('--cli');

@@ -5,7 +5,17 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
-const BUILD_INPUTS = ['app', 'bin', 'components', 'lib', 'public', 'scripts/build.mjs', 'package.json', 'package-lock.json'];
+const BUILD_INPUTS = [
+  'app',
+  'bin',
+  'components',
+  'lib',
+  'public',
+  'scripts/build.mjs',
+  'scripts/licences.mjs',
+  'package.json',
+  'package-lock.json',
+];
 /** Next's own files at the top level: its configuration, `proxy.ts` and the like. */
 const TOP_LEVEL_INPUT = /^(next\.config\.\w+|postcss\.config\.\w+|tsconfig\.json|(proxy|instrumentation)\.ts)$/;
 const NOT_BUILT = /\.(test|fixture)\.tsx?$|^\./;

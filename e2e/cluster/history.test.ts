@@ -2,8 +2,9 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { traceback } from '../../lib/sandbox/stand-ins/training-log';
+import { connectAssistant } from '../support/assistant';
 import { startCluster, waitFor } from '../support/cluster';
 import { runTrainwatch, startTrainwatch } from '../support/trainwatch';
 import { post } from './acting.fixture';
@@ -75,6 +76,9 @@ test('a failure is kept through the loss of its pods, a kill of the server and t
   await finish('sft', 'Failed');
   await until(`api/history/${uid}`, (job) => job.state === 'Failed' && job.podsWithLogs.every(({ goneAt }) => goneAt));
   expect((await get(`api/history?namespace=${namespace}`)).jobs).toEqual([]);
+  const assistant = await connectAssistant(['--kubeconfig', cluster.kubeconfig, '--history', folder]);
+  onTestFinished(assistant.close);
+  for (const tool of ['explain_job', 'read_log']) expect((await assistant.call(tool, { job: 'sft' })).text).toContain(ERROR);
   await expect
     .poll(() => server.logs.filter(({ event }) => event === 'job-finished'))
     .toMatchObject([{ name: 'sft', uid, state: 'Failed' }]);
@@ -89,6 +93,10 @@ test('a failure is kept through the loss of its pods, a kill of the server and t
   expect(await (await fetch(`${server.url}api/history/${uid}/logs?pod=sft-worker-1`)).text()).toContain(ERROR);
   const unsaved = await fetch(`${server.url}api/history/${uid}/logs?pod=sft-worker-9`);
   expect([unsaved.status, (await unsaved.json()).error]).toEqual([404, { code: 'no-logs', message: 'No such log was saved.' }]);
+
+  expect((await assistant.call('explain_job', { job: 'sft-worker-1' })).text).toMatch(
+    new RegExp(`is deleted at .*${ERROR}`, 's'),
+  );
 
   const checked = await runTrainwatch(['check', '--file', fileOf(uid), '-o', 'json']);
   expect(JSON.parse(checked.stdout).jobs).toMatchObject([{ name: 'sft', state: 'Failed', findings: [], diagnosis }]);

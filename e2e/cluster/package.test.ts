@@ -6,6 +6,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../scripts/fingerprint.mjs';
+import { connectAssistant } from '../support/assistant';
 import { copyWorkingTree, ENV_FOR_NPM as env } from '../support/checkout';
 import { startCluster, waitFor } from '../support/cluster';
 
@@ -77,6 +78,20 @@ function itWorksFrom(bin) {
     );
     expect(code).toBe(1);
     expect(JSON.parse(stdout).jobs).toMatchObject([{ name: 'simple-trainer', findings: [{ code: 'completion-not-recorded' }] }]);
+  });
+
+  test('answers an assistant over MCP', async () => {
+    const { call, close } = await connectAssistant(['--kubeconfig', 'kubeconfig', '--logs', 'off'], {
+      command: [join(bin, 'trainwatch')],
+      cwd: folder,
+    });
+    onTestFinished(close);
+    expect(await call('explain_job', { job: 'simple-trainer' })).toEqual({
+      isError: false,
+      text: expect.stringContaining('completion-not-recorded'),
+    });
+    const licences = readFileSync(join(bin, '../lib/node_modules/trainwatch/dist/cli/LICENSES.txt'), 'utf8');
+    expect(licences).toMatch(/^@modelcontextprotocol\/server .*Apache License/ms);
   });
 
   test('starts the sandbox', async () => {

@@ -27,17 +27,16 @@ export interface Trainwatch {
   kill(): Promise<void>;
 }
 
-const BIN = fileURLToPath(new URL('../../bin/trainwatch.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../bin/trainwatch.js', import.meta.url));
 const STOP_MS = 20_000;
 
 const running = new Set<ChildProcessWithoutNullStreams>();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
-function launch(args: string[], env: Env = {}, bin = BIN, node = process.execPath) {
+/** Nothing under test may find the user's own cluster or records. `state` is a folder for its own. */
+export function isolatedEnv(state: string, env: Env = {}): Env {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(TRAINWATCH_|USERID_|NODE_ENV$|FORCE_COLOR$)/.test(name));
-  const state = mkdtempSync(join(tmpdir(), 'trainwatch-state-'));
-  // Nothing under test may find the user's own cluster or records.
-  const isolated = {
+  return {
     ...Object.fromEntries(inherited),
     KUBECONFIG: '/nonexistent/kubeconfig',
     KUBERNETES_SERVICE_HOST: '',
@@ -47,7 +46,11 @@ function launch(args: string[], env: Env = {}, bin = BIN, node = process.execPat
     TRAINWATCH_AUTH: 'none',
     ...env,
   };
-  const child = spawn(node, [bin, ...args], { env: isolated as Env as NodeJS.ProcessEnv });
+}
+
+function launch(args: string[], env: Env = {}, bin = BIN, node = process.execPath) {
+  const state = mkdtempSync(join(tmpdir(), 'trainwatch-state-'));
+  const child = spawn(node, [bin, ...args], { env: isolatedEnv(state, env) as NodeJS.ProcessEnv });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));

@@ -1,12 +1,12 @@
 import type { DumpFleet } from '@/lib/fleet/dump-fleet';
 import { noSuchJob } from '@/lib/actions/missing-job';
-import { planFor } from '@/lib/actions/plan';
 import { ACTIONS, type ActionName, type Plan } from '@/lib/api/actions';
 import type { JobRef } from '@/lib/api/jobs';
 import { clockNote } from '@/lib/fleet/store/clock-note';
 import { actionsOn, isConfirmed, modeOf } from './acting';
 import { withNamespaceNotes } from './check-cluster';
 import { clusterFlagsOf, COMMON_FLAGS, connectTo, jobRefIn, openDump, scopeForOneJob } from './common';
+import { planInDump } from './dump-plan';
 import { strict, usageError, type Flags } from './flags';
 import { SAVE_LOGS_FLAGS } from './history-flags';
 import { jobRefAmong, jobRefOn } from './named-job';
@@ -53,13 +53,12 @@ const SUMMARIES: Record<ActionName, string> = {
 
 const refOf = (flags: ActFlags, job: JobRef): JobRef => ({ ...job, orphans: flags.isOn('orphans') });
 
-function planInDump(action: ActionName, flags: ActFlags, dump: DumpFleet): Plan {
+function dryRunIn(action: ActionName, flags: ActFlags, dump: DumpFleet): Plan {
   if (!flags.isOn('dry-run')) throw usageError('A dump cannot be written to. Add --dry-run to see the plan.');
-  if (action === 'runAgain') throw usageError('run-again reads the manifest from the cluster, so it cannot be used with --file.');
   const ref = refOf(flags, jobRefAmong(dump, jobRefIn(flags)));
   const subject = dump.subjectOf(ref);
   if (!subject) throw noSuchJob(ref);
-  return planFor(action, dump.judge(subject, { user: 'a person' }), flags.isOn('override'), { cluster: dump.name }).plan;
+  return planInDump(action, dump, subject, flags.isOn('override'));
 }
 
 /** Returns whether the plan can be run. */
@@ -80,7 +79,7 @@ async function run(action: ActionName, flags: ActFlags, avoidNode?: string): Pro
   const { asText, isDryRun } = modeOf(flags);
   if (flags.isGiven('grace')) tell('Note: --grace changes nothing here. An action on one job waits for no grace period.');
   const dump = await openDump(flags, scopeForOneJob(flags), 0);
-  if (dump) return Number(!(await show(planInDump(action, flags, dump), asText, true)));
+  if (dump) return Number(!(await show(dryRunIn(action, flags, dump), asText, true)));
 
   const connection = await connectTo(flags);
   const { client } = connection;

@@ -71,10 +71,12 @@ export const ONE_JOB_FLAGS = {
 
 export type CommonFlags = Flags<keyof typeof COMMON_FLAGS>;
 
+export const isNamespace = (name: string): boolean => /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(name);
+
 export function scopeOf(flags: CommonFlags): ClusterScope {
   const accelerators = flags.list('accelerator');
   const namespaces = flags.isOn('all-namespaces') ? [] : [...new Set(flags.words('namespace'))];
-  const wrong = namespaces.find((namespace) => !/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(namespace));
+  const wrong = namespaces.find((namespace) => !isNamespace(namespace));
   if (wrong !== undefined) throw usageError(`"${wrong}" is not the name of a namespace.`);
   const keysOf = (flag: 'owner-label' | 'team-label' | 'group-label', fallback: readonly string[]): readonly string[] =>
     flags.list(flag).length > 0 ? flags.list(flag) : fallback;

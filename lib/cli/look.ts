@@ -26,8 +26,8 @@ export interface Question {
   /** In place of the cluster's time. */
   now?: number;
   wanted?: { resource: string; name: string };
-  /** In place of `wanted`, where the job has been found already. */
-  subject?: Subject;
+  /** In place of `wanted`, where the jobs have been found already. */
+  subjects?: Subject[];
   hasLabels: LabelTest;
   readsAllLogs: boolean;
   failOn?: FailOn;
@@ -45,8 +45,8 @@ export interface Look {
 }
 
 function subjectsIn(fleet: Fleet, question: Question): { subjects: Subject[]; missing?: string } {
-  const { wanted: typed, subject, hasLabels, scope } = question;
-  if (subject) return { subjects: [subject] };
+  const { wanted: typed, hasLabels, scope } = question;
+  if (question.subjects) return { subjects: question.subjects };
   const all = fleet.subjects();
   if (!typed) return { subjects: all.filter(({ job }) => hasLabels(job?.allLabels ?? {})) };
   const wanted = withGroup(typed, fleet) ?? typed;

@@ -14,19 +14,21 @@ import {
 import { formatCount, formatDuration, formatExact, whoseJob } from '@/lib/util/format';
 import { columns, paint, plain } from '@/lib/util/terminal';
 
-function table(title: string, header: string[], rows: string[][]): string[] {
-  const [first = '', ...rest] = columns([header.map((name) => name.toUpperCase()), ...rows]);
-  return rows.length > 0 ? ['', paint('bold', title), paint('dim', first), ...rest] : [];
+interface Table {
+  title: string;
+  header: string[];
+  rows: string[][];
 }
 
-export function reportText(report: Report): string {
+const table = (title: string, header: string[], rows: string[][]): Table => ({ title, header, rows });
+
+export function reportInWords(report: Report): { head: string[]; tables: Table[] } {
   const { since, until, by, groups, lossByCause, incidents, nodes, notes } = report;
   const inCluster = [...incidents, ...nodes].some(({ cluster }) => cluster) ? (name = ''): string[] => [name] : () => [];
   const sentences = [totalsInWords, recoveryInWords, freedInWords, unseenInWords].map((words) => words(report));
-  return [
-    paint('bold', `From ${formatExact(since)} to ${formatExact(until)}`),
-    ...[...sentences, ...notes].map(plain),
-    ...table(
+  const head = [`From ${formatExact(since)} to ${formatExact(until)}`, ...sentences, ...notes];
+  const tables = [
+    table(
       `GPU-hours by ${by}`,
       [by, 'jobs', 'held', 'trained', ...USE_NAMES.map((use) => USES[use])],
       groups.map(({ key, jobs, gpuSecondsHeld, trainedShare, gpuSeconds }) => [
@@ -34,7 +36,7 @@ export function reportText(report: Report): string {
         ...USE_NAMES.map((use) => gpuHours(gpuSeconds[use])),
       ]),
     ),
-    ...table(
+    table(
       'Loss by cause',
       ['cause', 'incidents', 'GPU-hours'],
       lossByCause.map(({ cause, incidents, gpuSecondsLost }) => [
@@ -43,7 +45,7 @@ export function reportText(report: Report): string {
         gpuHours(gpuSecondsLost),
       ]),
     ),
-    ...table(
+    table(
       'Costliest incidents',
       ['began', ...inCluster('cluster'), 'namespace', 'job', 'owner', 'cause', 'node', 'GPU-hours', 'next step after', 'uid'],
       incidents.map(({ at, job, cause, node = '', gpuSecondsLost, recoveredAt, uid, cluster, ...whose }) => [
@@ -58,7 +60,7 @@ export function reportText(report: Report): string {
         ...[recoveredAt ? formatDuration(Date.parse(recoveredAt) - Date.parse(at)) : '', uid],
       ]),
     ),
-    ...table(
+    table(
       'Nodes blamed in several jobs',
       [...inCluster('cluster'), 'node', 'jobs', 'GPU-hours', 'last', 'causes'],
       nodes.map(({ cluster, node, jobs, gpuSecondsLost, lastAt, causes }) => [
@@ -66,5 +68,17 @@ export function reportText(report: Report): string {
         causes.map(titleOfLoss).join(', '),
       ]),
     ),
+  ];
+  return { head, tables: tables.filter(({ rows }) => rows.length > 0) };
+}
+
+export function reportText(report: Report): string {
+  const { head, tables } = reportInWords(report);
+  return [
+    ...head.map((line, index) => (index === 0 ? paint('bold', line) : plain(line))),
+    ...tables.flatMap(({ title, header, rows }) => {
+      const [first = '', ...rest] = columns([header.map((name) => name.toUpperCase()), ...rows]);
+      return ['', paint('bold', title), paint('dim', first), ...rest];
+    }),
   ].join('\n');
 }

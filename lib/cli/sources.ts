@@ -42,7 +42,12 @@ export const choicesOf = (flags: SourceFlags): ClusterChoice[] =>
   withPrometheus(flags, flags.list('file').length > 0 ? [clusterOfDump(flags)] : clustersOf(flags));
 
 /** It reads a dump, and asks no cluster yet. */
-export async function openSources(flags: SourceFlags, choices: readonly ClusterChoice[], scope: ClusterScope): Promise<Source[]> {
+export async function openSources(
+  flags: SourceFlags,
+  choices: readonly ClusterChoice[],
+  scope: ClusterScope,
+  graceMs?: number,
+): Promise<Source[]> {
   const logRequestsPerSecond = logRateOf(flags);
   const about = (choice: ClusterChoice, ownName: string): Omit<Source, 'list'> => ({
     choice,
@@ -53,7 +58,7 @@ export async function openSources(flags: SourceFlags, choices: readonly ClusterC
     },
     clusterFlags: flagsLeadingTo(choice, flags),
   });
-  const dump = await openDump(flags, scope);
+  const dump = await openDump(flags, scope, graceMs);
   if (dump && logRequestsPerSecond) await dump.readLogs();
   if (dump) return choices.map((choice) => ({ ...about(choice, dump.name), list: async () => dump }));
   return Promise.all(

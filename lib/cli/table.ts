@@ -1,7 +1,7 @@
 // The verdict as text to paste into an incident channel: no line depends on colour or on the width of a terminal.
 import { ACTION_NAMES, isSuggested } from '@/lib/api/actions';
 import { combinedSync } from '@/lib/api/clusters';
-import type { ReplicaSummary } from '@/lib/api/jobs';
+import type { JobSummary, ReplicaSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Sync } from '@/lib/api/stream';
 import { formatDuration, whoseJob } from '@/lib/util/format';
@@ -26,21 +26,21 @@ const COLOURS = { high: 'red', low: 'yellow' } as const;
 const mark = (job: JobReport): string =>
   COUNT_MARKS[groupOf(job) as Count] ?? (needsAttention(job) ? '!' : job.logsUnread ? '?' : '');
 
-function podsOf({ type, wanted, phases }: ReplicaSummary): string {
+export function podsOf({ type, wanted, phases }: ReplicaSummary): string {
   const present = Object.values(phases).reduce((sum, count) => sum + count, 0);
   const counts = Object.entries(phases).map(([phase, count]) => `${count} ${phase}`);
   return `${type} ${present === 0 ? 'none' : counts.join(' + ')}${present > 0 && present < wanted ? ` of ${wanted}` : ''}`;
 }
 
 /** The shortest name that the command line takes for this kind. */
-function handle({ resource, kind, name }: JobReport): string {
+export function handle({ resource, kind, name }: JobSummary): string {
   const short = [kind.toLowerCase(), ...(CATALOG.kindOf(resource)?.shortNames ?? [])].find(
     (one) => CATALOG.kindByAnyName(one)?.resource === resource,
   );
   return `${short ?? resource}/${name}`;
 }
 
-function queueLines({ line, blockedByWaste: block }: JobReport): string[] {
+export function queueLines({ line, blockedByWaste: block }: JobReport): string[] {
   const wasters = (block?.jobs ?? []).flatMap((id) => parseJobId(id) ?? []).map(({ namespace, name }) => `${namespace}/${name}`);
   return [
     ...(line ? [`queue: ${placeInWords(line)}${line.mayBePassed ? '. A later job that fits may start first.' : ''}`] : []),

@@ -36,6 +36,8 @@ export interface HistoryQuery {
   needsPodNames?: boolean;
   /** A row's id: only the runs of that name. */
   job?: string;
+  /** For a command: whether the cluster lacks a job that no server saw deleted. */
+  isGone?(head: RecordHead): boolean;
   /** As for `ready` and `seenBy`. */
   withinMs?: number;
 }
@@ -81,14 +83,15 @@ export class History {
     this.podNames = new OlderPodNames(sources.folder);
   }
 
-  async find(viewer: Viewer, { namespaces, needsPodNames, job: id, withinMs }: HistoryQuery): Promise<Found> {
+  async find(viewer: Viewer, { namespaces, needsPodNames, job: id, isGone, withinMs }: HistoryQuery): Promise<Found> {
     await this.ready(withinMs);
     const { folder } = this.sources;
-    const isWanted = ({ goneAt, job }: RecordHead): boolean =>
-      goneAt !== undefined &&
+    const isWanted = ({ job }: RecordHead): boolean =>
       (namespaces.length === 0 || namespaces.includes(job.namespace)) &&
       (id === undefined || [id, `${id}/orphans`].includes(job.id) || `${job.id}/orphans` === id);
-    const heads = Array.from(folder?.entries.values() ?? [], ({ head }) => head).filter(isWanted);
+    const heads = Array.from(folder?.entries.values() ?? [], ({ head }) => head).filter(
+      (head) => isWanted(head) && (head.goneAt !== undefined || isGone?.(head)),
+    );
     const { seen, notes } = await this.seenBy(viewer, heads, withinMs);
     const records = seen.map(({ head, hidden }) => ({ head, row: () => this.rowOf(head, hidden) }));
     const withPods = needsPodNames ? seen.filter(({ hidden }) => !hidden.includes(PODS.resource)) : [];
