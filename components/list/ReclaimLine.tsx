@@ -5,7 +5,19 @@ import type { OnAction } from '@/lib/browser/actions';
 import { useClock } from '@/lib/browser/clock';
 import { formatDuration, formatExact, plural } from '@/lib/util/format';
 
-function wordsFor({ mode, action, at, pods, gpus, heldBack }: Reclaim, now: number): string {
+function when({ at }: Reclaim, now: number): string {
+  const left = Date.parse(at) - now;
+  return left >= 1000 ? `in ${formatDuration(left)}` : 'now';
+}
+
+/** A phone's row has room for three words, which must hold the time. */
+function briefly(reclaim: Reclaim | undefined, now: number): string {
+  if (!reclaim) return 'Kept';
+  return reclaim.heldBack ? 'Clean-up waits' : `${reclaim.mode === 'on' ? 'Clean-up' : 'Dry run'} ${when(reclaim, now)}`;
+}
+
+function wordsFor(reclaim: Reclaim, now: number): string {
+  const { mode, action, pods, gpus, heldBack } = reclaim;
   if (heldBack) return `Automatic clean-up waits. ${heldBack}`;
   const [does, would, what] =
     action === 'complete'
@@ -13,8 +25,7 @@ function wordsFor({ mode, action, at, pods, gpus, heldBack }: Reclaim, now: numb
       : gpus > 0
         ? ['frees', 'free', plural(gpus, 'GPU')]
         : ['deletes', 'delete', plural(pods, 'pod')];
-  const left = Date.parse(at) - now;
-  return `Automatic clean-up ${mode === 'on' ? does : `would ${would}`} ${what} ${left >= 1000 ? `in ${formatDuration(left)}` : 'now'}.`;
+  return `Automatic clean-up ${mode === 'on' ? does : `would ${would}`} ${what} ${when(reclaim, now)}.`;
 }
 
 const KEPT = 'It is kept from automatic clean-up.';
@@ -31,13 +42,15 @@ export function useReclaimLine(job: JobSummary): { words: string; details: strin
 
 export function ReclaimLine({ job, tabIndex, onAction }: { job: JobSummary; tabIndex?: number; onAction: OnAction }): ReactNode {
   const line = useReclaimLine(job);
+  const brief = useClock((now) => briefly(job.reclaim, now));
   if (!line) return null;
   const { words, details, action } = line;
   const offer = job.actions[action];
   return (
     <span className="flex min-w-0 gap-2 text-xs text-muted">
       <span title={details} className="truncate">
-        {words}
+        <span className="max-sm:hidden">{words}</span>
+        <span className="sm:hidden">{brief}</span>
       </span>
       {offer?.offered && !offer.denied && (
         <button

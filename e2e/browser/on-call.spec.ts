@@ -356,6 +356,9 @@ test.describe('a sweep', () => {
     // The bar of the selection goes, and a dialog closes.
     await keyboard.press('x');
     await button(page, 'Suspend 5').press('Enter');
+    await expect(button(dialog(page), 'Suspend 5 jobs')).toBeVisible();
+    await page.mouse.click(5, 5);
+    await expect(page.locator('[data-modal]:focus-within')).toHaveCount(1);
     await button(dialog(page), 'Cancel').press('Enter');
     await expect(button(page, 'Suspend 5')).toBeFocused();
     await button(page, 'Deselect all').press('Enter');

@@ -71,9 +71,10 @@ function keepFocus(signal: AbortSignal): void {
     for (const parent of place.ancestors) observer.observe(parent, { childList: true });
   }
 
-  /** A click beside everything drops the focus on purpose. */
+  /** A click beside everything drops the focus on purpose, unless a dialog covers the page. */
   function afterFocusOut(): void {
-    if (!canTakeFocus(places.at(-1)?.element)) restore();
+    const last = places.at(-1)?.element;
+    if (!canTakeFocus(last) || last.closest('[data-modal]')) restore();
     else if (isDropped()) places = [];
   }
 

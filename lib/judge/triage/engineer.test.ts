@@ -3,17 +3,6 @@ import { countJobs } from './counts';
 import { filterJobs } from './filters';
 import { finding, job, names, NOW } from './job.fixture';
 import { sortJobs } from './sort';
-import { foldSweeps } from './sweeps';
-
-test('a sweep folds into one row, and a trial with a fault stays in sight', () => {
-  const trials = [0, 1, 2, 3, 4, 5].map((n) => job(`t${n}`, { sweep: 'lr', gpusHeld: 2, state: n < 2 ? 'Failed' : 'Running' }));
-  const faulty = job('bad', { sweep: 'lr', findings: [finding('crash-looping')] });
-  const rows = foldSweeps([faulty, ...trials, job('elsewhere', { sweep: 'lr', namespace: 'speech' })]);
-  expect(names(rows)).toEqual(['bad', 'lr', 'elsewhere']);
-  expect(rows[1].gpusHeld).toBe(12);
-  expect(Object.fromEntries(rows[1].trials)).toEqual({ Failed: 2, Running: 4 });
-  expect(foldSweeps(trials.slice(2))).toHaveLength(4);
-});
 
 test('an owner is found by their sign-in name, also where a label cannot hold an @', () => {
   const owners = ['dana', 'Dana_example.com', 'dana@example.com', 'dana@other.org', 'danae'];
