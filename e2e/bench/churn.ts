@@ -8,9 +8,13 @@ export interface Change {
 }
 
 const TICK_MS = 5;
+/** More would wait here, and that wait would count as Trainwatch's delay. */
+const WRITES_AT_ONCE = 128;
 
 /** Changes one worker of each healthy job in turn, to `state` and on the next round back, at a steady rate. */
 export class Churn {
+  private static readonly open = new Set<Churn>();
+
   /** By job, oldest first. */
   readonly changes = new Map<string, Change[]>();
   count = 0;
@@ -26,6 +30,13 @@ export class Churn {
   ) {
     this.indexes = Array.from({ length: fleet.jobs }, (_, index) => index).filter((index) => !isStuck(index));
     this.running = this.run();
+    Churn.open.add(this);
+  }
+
+  /** So that a measure that has failed does not disturb the next. */
+  static async endAll(): Promise<void> {
+    await Promise.allSettled([...Churn.open].map((churn) => churn.stop().then(() => churn.undo())));
+    Churn.open.clear();
   }
 
   async stop(): Promise<void> {
@@ -35,6 +46,7 @@ export class Churn {
 
   /** Leaves the fleet as it was found. */
   async undo(): Promise<void> {
+    Churn.open.delete(this);
     const changed = this.indexes.filter((index) => this.changes.get(jobName(index))?.at(-1)?.state === this.state);
     await this.fleet.etcd.put(changed.map((index) => this.fleet.workerOf(index, 'running')));
   }
@@ -43,8 +55,8 @@ export class Churn {
     const started = performance.now();
     const writes = new Set<Promise<void>>();
     while (!this.isOver) {
-      // By the clock, and without waiting for replies, so that a busy machine does not lower the load.
-      while (this.count < ((performance.now() - started) / 1000) * this.perSecond) {
+      // By the clock, and without waiting for replies, so that the load falls only if etcd can take no more.
+      while (writes.size < WRITES_AT_ONCE && this.count < ((performance.now() - started) / 1000) * this.perSecond) {
         const write = this.change(this.count++).finally(() => writes.delete(write));
         writes.add(write);
       }
@@ -71,6 +83,8 @@ export async function churnFor(seconds: number, churn: Churn): Promise<void> {
 /** How long each change took to reach one listener. */
 export class Arrivals {
   readonly delays: number[] = [];
+  /** The longest that a change was missing while the listener took its rows for live. */
+  longestWhileLive = 0;
   private readonly seen = new Map<string, number>();
 
   /** With each of the `expected` changes that never arrived as endlessly late. */
@@ -78,13 +92,16 @@ export class Arrivals {
     return [...this.delays, ...Array<number>(expected - this.delays.length).fill(Infinity)];
   }
 
-  note(churn: Churn, job: string, state: WorkerState): void {
+  note(churn: Churn, job: string, state: WorkerState, liveAt = performance.now()): void {
     const now = performance.now();
     const changes = churn.changes.get(job) ?? [];
     const from = this.seen.get(job) ?? 0;
     // A change that a later one overtook counts as arriving with that one.
     const upTo = changes.findLastIndex((change) => change.state === state) + 1;
-    for (const { at } of changes.slice(from, upTo)) this.delays.push(now - at);
+    for (const { at } of changes.slice(from, upTo)) {
+      this.delays.push(now - at);
+      this.longestWhileLive = Math.max(this.longestWhileLive, liveAt - at);
+    }
     this.seen.set(job, Math.max(from, upTo));
   }
 }

@@ -6,6 +6,7 @@ import { createParser } from 'eventsource-parser';
 import { type Delta, withDelta } from '../../lib/api/delta';
 import type { JobDetail } from '../../lib/api/jobs';
 import type { StreamEvents, Sync } from '../../lib/api/stream';
+import { Lateness } from '../../lib/browser/lateness';
 import { waitFor } from '../../lib/sandbox/waiting';
 import type { BenchCluster, WorkerState } from './cluster';
 import { headersOf } from './server';
@@ -52,6 +53,13 @@ export class Viewer {
   /** The ids of its rows. They are kept only for a person's viewer. */
   readonly ids = new Set<string>();
 
+  /** When it last took its rows for live, as the page would. */
+  liveAt = 0;
+  /** Since `reset`, the page would have said that its events come late. */
+  wasLate = false;
+  private readonly lateness = new Lateness();
+  private isLate = false;
+
   private constructor(
     private readonly response: IncomingMessage,
     private readonly person?: string,
@@ -88,6 +96,7 @@ export class Viewer {
 
   reset(): void {
     this.bytes = this.plainBytes = this.newsBytes = 0;
+    this.wasLate = false;
   }
 
   close(): void {
@@ -95,7 +104,11 @@ export class Viewer {
   }
 
   private take(event: string | undefined, data: string): void {
-    if (event !== 'heartbeat') this.newsBytes += data.length;
+    if (this.sync?.state === 'live' && !this.isLate) this.liveAt = performance.now();
+    if (event === 'heartbeat') this.lateness.noteHeartbeat((JSON.parse(data) as StreamEvents['heartbeat']).openMs);
+    else this.newsBytes += data.length;
+    this.isLate = this.lateness.ageMs() !== undefined;
+    this.wasLate ||= this.isLate;
     if (event === 'touched') this.onTouched?.();
     if (event === 'detail') this.job = JSON.parse(data) as JobDetail;
     if (event === 'delta') this.job = withDelta(this.job, JSON.parse(data) as Delta);

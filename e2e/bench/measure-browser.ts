@@ -5,7 +5,7 @@ import { Churn } from './churn';
 import type { BenchCluster } from './cluster';
 import type { Options } from './options';
 import { untilQuiet } from './quiet';
-import { figure, limitRow, median, ratioRow, repeat, type Result, say } from './report';
+import { figure, headline, limitRow, median, ratioRow, repeat, type Result, say } from './report';
 import { withServer } from './server';
 
 declare global {
@@ -105,7 +105,7 @@ export function measureBrowser(fleet: BenchCluster, { rate, heapSeconds }: Optio
       100,
     );
     return [
-      longTasks.length > 0 ? longest : { ...longest, ours: 'under 50 ms' },
+      headline(longTasks.length > 0 ? longest : { ...longest, ours: 'under 50 ms' }),
       ratioRow(
         `The page's heap, in the last quarter of ${figure(churn.seconds, 's')}`,
         'MB',

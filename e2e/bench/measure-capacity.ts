@@ -1,14 +1,14 @@
 // Questions about several clusters at once, against one kubectl for each.
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CapacityReply } from '../../lib/api/capacity';
 import type { Binaries } from '../../lib/sandbox/binaries';
 import type { BenchCluster } from './cluster';
 import { type ClusterGroup, withClusters } from './cluster-group';
+import { runTrainwatch } from './command';
 import type { Options } from './options';
 import { runKubectl } from './peers';
 import { untilQuiet } from './quiet';
-import { figure, median, ratioRow, repeat, type Result } from './report';
+import { figure, median, ratioRow, repeat, type Result, secondsOf } from './report';
 import { type Server, withServer } from './server';
 import { GPUS_PER_NODE } from './specimens';
 
@@ -17,15 +17,13 @@ const SMALL_JOBS = 60;
 /** Long enough that no answer of before the change is still kept. */
 const CHANGE_MS = 3000;
 
+/** A run that takes longer than this is not repeated. */
+const ENOUGH_SECONDS = 10;
+
 const GPUS = 'nvidia\\.com/gpu';
 const COLUMNS = `NAME:.metadata.name,NODE:.spec.nodeName,PHASE:.status.phase,HAS:.status.capacity.${GPUS},HOLDS:.spec.containers[*].resources.limits.${GPUS}`;
 
-async function secondsOf(work: () => Promise<unknown>): Promise<number> {
-  await untilQuiet();
-  const started = performance.now();
-  await work();
-  return (performance.now() - started) / 1000;
-}
+const secondsWhenQuiet = (work: () => Promise<unknown>): Promise<number> => untilQuiet().then(() => secondsOf(work));
 
 async function askCapacity({ url }: Server, group: ClusterGroup): Promise<void> {
   const { clusters } = (await (await fetch(`${url}api/capacity`)).json()) as CapacityReply;
@@ -37,24 +35,36 @@ async function askCapacity({ url }: Server, group: ClusterGroup): Promise<void> 
 }
 
 async function check(group: ClusterGroup): Promise<void> {
-  const args = ['bin/trainwatch.js', 'check', '--logs=off', '-A', '-o', 'json', '--kubeconfig', group.kubeconfig, ...group.flags];
-  // It exits with 1, as some jobs are stuck.
-  const [stdout, stderr] = await new Promise<[string, string]>((resolve) =>
-    execFile(process.execPath, args, { maxBuffer: Infinity }, (_, ...output) => resolve(output)),
-  );
+  const { stdout, stderr } = await runTrainwatch([
+    'check',
+    '--logs=off',
+    '-A',
+    '-o',
+    'json',
+    '--kubeconfig',
+    group.kubeconfig,
+    ...group.flags,
+  ]);
   const { jobs } = JSON.parse(stdout || '{}') as { jobs?: unknown[] };
   if (jobs?.length !== group.jobs) throw new Error(`check did not find every job:\n${stderr}`);
 }
 
 async function rowsAt(group: ClusterGroup, kubectl: string, repeats: number): Promise<Result[]> {
   const inEach = (work: (member: BenchCluster) => Promise<unknown>) => () => Promise.all(group.members.map(work));
-  const medianOf = async (work: () => Promise<unknown>): Promise<number> => median(await repeat(repeats, () => secondsOf(work)));
+  const medianOf = async (work: () => Promise<unknown>): Promise<number> =>
+    median(
+      await repeat(
+        repeats,
+        () => secondsWhenQuiet(work),
+        (last) => last > ENOUGH_SECONDS,
+      ),
+    );
   let turn = 0;
   const askAfterChange = async (server: Server): Promise<number> => {
     const state = turn++ % 2 === 0 ? 'pending' : 'running';
     await inEach((member) => member.etcd.put([member.workerOf(0, state)]))();
     await sleep(CHANGE_MS);
-    return secondsOf(() => askCapacity(server, group));
+    return secondsWhenQuiet(() => askCapacity(server, group));
   };
   const capacity = await withServer(group, (server) => repeat(repeats, () => askAfterChange(server)), {
     args: [...group.flags, '--logs', 'off'],

@@ -6,12 +6,16 @@ import type { BenchCluster } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { openRawWatch, openViewers, type Viewer } from './listeners';
 import type { Options } from './options';
-import { delayRow, figure, limitRow, median, percentile, ratioRow, type Result, say } from './report';
+import { delayRow, figure, headline, limitRow, median, percentile, ratioRow, type Result, say } from './report';
 import { type Server, withServer } from './server';
 
 const SETTLE_MS = 3000;
 const LATEST_MS = 15_000;
 const FLOOD_FACTOR = 5;
+/** A wait of 5 s to be judged, and of 10 s for a heartbeat. */
+const MOST_LATE_WHILE_LIVE_MS = 15_000;
+/** A delay under a lighter load than was asked for meets no target. */
+const LEAST_SHARE_OF_RATE = 0.95;
 
 /** How late the changes reach the viewers, and whether the server answers meanwhile. */
 async function underChurn(
@@ -25,7 +29,7 @@ async function underChurn(
   const arrivals = viewers.map((viewer) => {
     const own = new Arrivals();
     viewer.reset();
-    viewer.onJob = (job, state) => own.note(churn, job, state);
+    viewer.onJob = (job, state) => own.note(churn, job, state, viewer.liveAt);
     return own;
   });
   const stopProbing = watchHealth(server.url);
@@ -46,9 +50,22 @@ async function underChurn(
     `median delay ${figure(median(delays), 'ms')}; the server took ${figure(cpuShare)} cores and peaked at ${figure(server.peakMb(), 'MB')}`,
   );
   const load = `at ${figure(churn.count / churn.seconds)} a second with ${viewers.length} viewers`;
+  const delay = delayRow(`A pod's change to a viewer, p99, ${load}`, ours, theirs, limitMs);
+  const lateWhileLive = Math.max(...arrivals.map(({ longestWhileLive }) => longestWhileLive));
   const rows = [
-    delayRow(`A pod's change to a viewer, p99, ${load}`, ours, theirs, limitMs),
-    limitRow(`Viewers who were not live throughout, ${load}`, '', viewers.filter(({ lapses }) => lapses.length > 0).length, 0),
+    headline({ ...delay, met: delay.met && churn.count / churn.seconds >= rate * LEAST_SHARE_OF_RATE }),
+    limitRow(
+      `The longest that a change was missing from rows called live, ${load}`,
+      'ms',
+      lateWhileLive,
+      MOST_LATE_WHILE_LIVE_MS,
+    ),
+    limitRow(
+      `Viewers who were not live throughout, ${load}`,
+      '',
+      viewers.filter(({ lapses, wasLate }) => wasLate || lapses.length > 0).length,
+      0,
+    ),
     healthRow(load, healthMs),
   ];
   return { rows, watchBytes: watch.bytes };

@@ -72,7 +72,7 @@ async function kilobytesToCleanUp(serverUrl: string, proxy: ApiProxy, namespace:
   return requests.reduce((sum, { bytes }) => sum + bytes, 0) / 1000;
 }
 
-async function measureOneJob(): Promise<Result[]> {
+export async function measureCleanUpOne(): Promise<Result[]> {
   const cluster = await startCluster({ crds: ['pytorchjobs'], controllers: false, standIns: false });
   const proxy = await ApiProxy.start(cluster);
   let server: ChildProcess | undefined;
@@ -117,7 +117,7 @@ async function cpuToCleanUpAll(cluster: Cluster, count: number): Promise<number>
   return seconds;
 }
 
-async function measureAllJobs(): Promise<Result[]> {
+export async function measureCleanUpAll(): Promise<Result[]> {
   const cluster = await startCluster({ crds: ['pytorchjobs', 'kueue'], controllers: false, standIns: false });
   try {
     // What the API server does once would flatter the ratio.
@@ -129,8 +129,4 @@ async function measureAllJobs(): Promise<Result[]> {
   } finally {
     await cluster.stop();
   }
-}
-
-export async function measureCleanUp(): Promise<Result[]> {
-  return [...(await measureOneJob()), ...(await measureAllJobs())];
 }

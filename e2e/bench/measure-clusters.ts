@@ -6,14 +6,14 @@ import { type ClusterGroup, withClusters } from './cluster-group';
 import { Viewer } from './listeners';
 import type { Options } from './options';
 import { untilQuiet } from './quiet';
-import { figure, median, ratioRow, repeat, type Result, say } from './report';
+import { figure, ratioRow, type Result } from './report';
 import { type Server, withServer } from './server';
 
 const CLUSTERS = 10;
 const TARGET = 1.25;
 /** Longer than a watch lasts, so that the first renewals and what the start left to do are not counted. */
-const SETTLE_MS = 20_000;
-const WARM_UP_MS = 10_000;
+const SETTLE_SECONDS = 20;
+const WARM_UP_SECONDS = 10;
 
 interface Costs {
   startMs: number;
@@ -45,46 +45,69 @@ async function startChurn({ members }: ClusterGroup, rate: number): Promise<Chur
   return churns;
 }
 
-function costsOf(group: ClusterGroup, { idleSeconds, churnSeconds, rate }: Options): Promise<Costs> {
+interface Running {
+  group: ClusterGroup;
+  server: Server;
+  viewer: Viewer;
+  startMs: number;
+}
+
+async function running<T>(group: ClusterGroup, work: (running: Running) => Promise<T>): Promise<T> {
+  await untilQuiet();
   return serving(group, async (server) => {
     const startMs = await server.cpuMs();
     await (await fetch(server.url)).arrayBuffer();
     const viewer = await Viewer.open(server.url);
-    await sleep(SETTLE_MS);
-    const idleMs = await cpuMsIn(server, idleSeconds);
-
-    let seen = 0;
-    viewer.onJob = () => void seen++;
-    const churns = await startChurn(group, rate);
-    await sleep(WARM_UP_MS);
-    const churnMs = await cpuMsIn(server, churnSeconds);
-    const wholeMs = await server.cpuMs();
-    await Promise.all(churns.map((churn) => churn.stop()));
-    for (const churn of churns) await churn.undo();
-    viewer.close();
-
-    const costs = { startMs, idleMs, churnMs, wholeMs, heldMb: await server.heldMb() };
-    const told = Object.entries(costs).map(([name, value]) => `${name} ${figure(value)}`);
-    say(`${group.members.length} × ${figure(group.pods / group.members.length)} pods: ${told.join(', ')}`);
-    const made = churns.reduce((sum, { count }) => sum + count, 0);
-    if (viewer.lapses.length > 0) throw new Error(`The server was stale: ${viewer.lapses[0]}`);
-    if (seen < made * 0.9) throw new Error(`Of ${made} changes, only ${seen} reached the viewer in time. Try a lower --rate.`);
-    return costs;
+    return work({ group, server, viewer, startMs }).finally(() => viewer.close());
   });
+}
+
+async function underChurn(
+  { group, server, viewer }: Running,
+  { churnSeconds, rate }: Options,
+): Promise<{ warmUpMs: number; churnMs: number }> {
+  let seen = 0;
+  viewer.onJob = () => void seen++;
+  const churns = await startChurn(group, rate);
+  const warmUpMs = await cpuMsIn(server, WARM_UP_SECONDS);
+  const churnMs = await cpuMsIn(server, churnSeconds);
+  await Churn.endAll();
+  const made = churns.reduce((sum, { count }) => sum + count, 0);
+  if (viewer.lapses.length > 0) throw new Error(`The server was stale: ${viewer.lapses[0]}`);
+  if (seen < made * 0.9) throw new Error(`Of ${made} changes, only ${seen} reached the viewer in time. Try a lower --rate.`);
+  return { warmUpMs, churnMs };
+}
+
+/** The servers start and take their changes in turn. They idle over the same seconds. */
+async function costsOf(servers: Running[], options: Options): Promise<Costs[]> {
+  const idled = await Promise.all(
+    servers.map(async (own) => ({
+      own,
+      settleMs: await cpuMsIn(own.server, SETTLE_SECONDS),
+      idleMs: await cpuMsIn(own.server, options.idleSeconds),
+    })),
+  );
+  const costs: Costs[] = [];
+  for (const { own, settleMs, idleMs } of idled) {
+    const { startMs, server } = own;
+    const { warmUpMs, churnMs } = await underChurn(own, options);
+    const wholeMs = startMs + settleMs + idleMs + warmUpMs + churnMs;
+    costs.push({ startMs, idleMs, churnMs, wholeMs, heldMb: await server.heldMb() });
+    await server.stop();
+  }
+  return costs;
 }
 
 async function compare(many: ClusterGroup, one: ClusterGroup, options: Options): Promise<Result[]> {
   await many.growTo(options.jobs);
   await one.growTo(many.jobs);
-  // In turns, so that a slow stretch of the machine falls on both.
-  const rounds = await repeat(options.repeats, async () => ({
-    one: await untilQuiet().then(() => costsOf(one, options)),
-    many: await untilQuiet().then(() => costsOf(many, options)),
-  }));
+  const [ofOne, ofMany] = (await running(one, (first) => running(many, (second) => costsOf([first, second], options)))) as [
+    Costs,
+    Costs,
+  ];
   const row = (what: string, unit: string, cost: keyof Costs): Result => {
-    const of = (who: 'one' | 'many'): number => median(rounds.map((round) => round[who][cost]));
     const measure = `${CLUSTERS} clusters of ${figure(many.pods / CLUSTERS)} pods: ${what}`;
-    return ratioRow(measure, unit, of('many'), [`one of ${figure(one.pods)}`, of('one')], TARGET);
+    return ratioRow(measure, unit, ofMany[cost], [`one of ${figure(one.pods)}`, ofOne[cost]], TARGET);
   };
   return [
     row('CPU of the whole run', 'ms', 'wholeMs'),

@@ -11,7 +11,7 @@ import { BUDGET, OOM, PEER_CLOSED, rowsOf, startKubelet } from './kubelet';
 import { openViewers } from './listeners';
 import type { Options } from './options';
 import { untilQuiet } from './quiet';
-import { figure, limitRow, median, ratioRow, repeat, type Result } from './report';
+import { figure, headline, limitRow, median, ratioRow, repeat, type Result } from './report';
 import { type Server, withServer } from './server';
 import { BLANKS } from './specimens';
 
@@ -64,14 +64,15 @@ function heldMb(fleet: BenchCluster, readsLogs: boolean): Promise<number> {
   const measure = async (server: Server): Promise<number> => {
     await (await fetch(server.url)).arrayBuffer();
     const areRead = async (): Promise<boolean> => (await rowsOf(server)).filter(({ progress }) => progress).length >= running;
-    if (readsLogs) await waitFor('every job to show progress', () => sleep(3000).then(areRead), 900_000);
+    if (readsLogs) await waitFor('every job to show progress', () => sleep(3000).then(areRead), 300_000);
     else await areRead();
     return server.heldMb();
   };
   return withServer(fleet, measure, { args: readsLogs ? ['--log-rate', '25'] : ['--logs', 'off'] });
 }
 
-export async function measureDiagnosis(fleet: BenchCluster, { jobs, repeats, viewers, idleSeconds }: Options): Promise<Result[]> {
+/** It counts requests and memory, so it may share the machine. */
+export async function measureLogCost(fleet: BenchCluster, { jobs, viewers, idleSeconds }: Options): Promise<Result[]> {
   await fleet.growTo(jobs);
   const kubelet = await startKubelet(fleet);
   try {
@@ -80,26 +81,36 @@ export async function measureDiagnosis(fleet: BenchCluster, { jobs, repeats, vie
     const many = await requestsPerSecond(fleet, kubelet.logs, viewers, seconds);
     // One request more can fall into the window.
     const most = BUDGET + 1 / seconds;
-    const diagnosis = median(await repeat(repeats, () => secondsToDiagnosis(fleet, kubelet.logs)));
+    const [withLogs, without] = await Promise.all([heldMb(fleet, true), heldMb(fleet, false)]);
+    const requests = `Log requests a second at ${figure(jobs)} jobs`;
+    return [
+      { ...limitRow(`${requests}, 1 viewer`, '', one, BUDGET), met: one > 0 && one <= most },
+      {
+        ...ratioRow(`${requests}, ${viewers} viewers`, '', many, ['1 viewer', one], 1.05),
+        met: many <= most && many <= one * 1.05,
+      },
+      ratioRow('Memory held once every log is read', 'MB', withLogs, ['--logs off', without], 1.2),
+    ];
+  } finally {
+    await kubelet.stop();
+  }
+}
+
+export async function measureDiagnosis(fleet: BenchCluster, { repeats }: Options): Promise<Result[]> {
+  const kubelet = await startKubelet(fleet);
+  try {
+    // The budget for logs sets this time, so it is the same in each run.
+    const diagnosis = await secondsToDiagnosis(fleet, kubelet.logs);
     const start = (args: string[]): Promise<number> =>
       untilQuiet().then(() => withServer(fleet, async ({ secondsToJudged }) => secondsToJudged, { args }));
     const starts = await repeat(repeats, async () => ({ on: await start([]), off: await start(['--logs', 'off']) }));
     const startOf = (mode: 'on' | 'off'): number => median(starts.map((pair) => pair[mode]));
     return [
-      { ...limitRow(`Log requests a second at ${figure(jobs)} jobs, 1 viewer`, '', one, BUDGET), met: one > 0 && one <= most },
-      { ...ratioRow(`The same, ${viewers} viewers`, '', many, ['1 viewer', one], 1.05), met: many <= most && many <= one * 1.05 },
-      limitRow(`A failure of ${WORKERS} workers to its diagnosis on the row`, 's', diagnosis, 20),
+      headline(limitRow(`A failure of ${WORKERS} workers to its diagnosis on the row`, 's', diagnosis, 20)),
       ratioRow('Process start to every job judged, reading logs', 's', startOf('on'), ['--logs off', startOf('off')], 1.05),
-      ratioRow(
-        'Memory held once every log is read',
-        'MB',
-        await heldMb(fleet, true),
-        ['--logs off', await heldMb(fleet, false)],
-        1.2,
-      ),
     ];
   } finally {
-    kubelet.stop();
+    await kubelet.stop();
   }
 }
 

@@ -71,7 +71,7 @@ export async function measureMassFailure(fleet: BenchCluster, { jobs }: Options)
       const rows = await sleep(1000).then(() => rowsOf(server));
       return rows.filter(isExplained).length === failing.length ? rows : undefined;
     };
-    const rows = await waitFor('every failure to be explained', onceExplained, 900_000);
+    const rows = await waitFor('every failure to be explained', onceExplained, 300_000);
     const seconds = (performance.now() - startedAt) / 1000;
     const read = unreadBefore - unread(rows);
     const least = Math.min(unreadBefore, Math.floor(seconds * BUDGET * LEAST_FOR_PROGRESS));
@@ -145,7 +145,7 @@ export async function measureLongLines(fleet: BenchCluster, { repeats }: Options
   return [
     ratioRow(`CPU time for ${load}`, 'ms', cpuOf('awkward'), ['ordinary logs', cpuOf('ordinary')], 2),
     healthRow(
-      `through their failure, deletion and record`,
+      `through the failure, deletion and record of ${load}`,
       Math.max(...rounds.flatMap((round) => [round.awkward.waitMs, round.ordinary.waitMs])),
     ),
   ];

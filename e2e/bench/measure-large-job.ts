@@ -72,8 +72,14 @@ export async function measureOpenJob(fleet: BenchCluster, options: Options): Pro
     for (const viewer of [...lists, ...views]) viewer.close();
     return [
       limitRow(`CPU for ${load}`, 'ms', cpuMs, 25),
-      limitRow('Bytes to each of them, unpacked', 'kB', bytes / 1000, 20, `the whole job: ${figure(whole.length / 1000, 'kB')}`),
-      healthRow('under those changes', healthMs),
+      limitRow(
+        `Bytes to each person, unpacked, for ${load}`,
+        'kB',
+        bytes / 1000,
+        20,
+        `the whole job: ${figure(whole.length / 1000, 'kB')}`,
+      ),
+      healthRow(`under ${load}`, healthMs),
     ];
   };
   return withServer(fleet, measure, { ...GIANT_ALONE, admin: ADMIN });

@@ -1,10 +1,10 @@
 // Credentials that must list namespace by namespace.
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sync } from '../../lib/api/stream';
 import { OPTIONAL_TYPES } from '../../lib/model/objects/resources';
 import { AuditLog } from '../support/audit';
 import { type BenchCluster, LIMITED_USER } from './cluster';
+import { runTrainwatch } from './command';
 import type { Options } from './options';
 import { figure, limitRow, median, ratioRow, repeat, type Result, say } from './report';
 import { limitedKubeconfig, READ } from './rights';
@@ -18,15 +18,7 @@ const CPU_AT_EXIT = `process.on('exit', () => { const { user, system } = process
 async function cpuMsOfCheck(fleet: BenchCluster, namespaces: string[]): Promise<number> {
   const probe = `--import=data:text/javascript,${encodeURIComponent(CPU_AT_EXIT)}`;
   const flags = ['--kubeconfig', fleet.kubeconfig, '-o', 'json', ...namespaces.flatMap((namespace) => ['-n', namespace])];
-  // It exits with 1, as some jobs are stuck.
-  const [stdout, stderr] = await new Promise<[string, string]>((resolve) =>
-    execFile(
-      process.execPath,
-      [probe, 'bin/trainwatch.js', 'check', '--logs=off', ...flags],
-      { maxBuffer: Infinity },
-      (_, ...output) => resolve(output),
-    ),
-  );
+  const { stdout, stderr } = await runTrainwatch(['check', '--logs=off', ...flags], [probe]);
   const { jobs, sync } = JSON.parse(stdout || '{}') as { jobs?: unknown[]; sync?: Sync };
   const expected = Array.from({ length: fleet.jobs }, (_, index) => fleet.namespaceOf(index)).filter(
     (namespace) => namespaces.length === 0 || namespaces.includes(namespace),

@@ -54,9 +54,8 @@ export async function measureNotify(fleet: BenchCluster, { jobs }: Options): Pro
   };
   return withServer(fleet, measure, { args: ['--alertmanager-url', alertmanager.url, '--webhook-url', webhook.url] }).finally(
     () => {
-      kubelet.stop();
       webhook.stop();
-      return alertmanager.stop();
+      return Promise.all([kubelet.stop(), alertmanager.stop()]);
     },
   );
 }

@@ -45,6 +45,6 @@ export async function measureProtobuf({ kubeconfig, pods }: BenchCluster, { repe
     );
   return [
     row('CPU time to list and trim every pod as protobuf', 'cpuMs'),
-    row("The same by the clock, with the API server's part", 'wallMs'),
+    row("Time to list and trim every pod as protobuf, with the API server's part", 'wallMs'),
   ];
 }

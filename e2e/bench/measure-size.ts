@@ -7,7 +7,7 @@ import { medianStart, type Start, startOnce } from './measure-start';
 import type { Options } from './options';
 import { rawDownload } from './peers';
 import { untilQuiet } from './quiet';
-import { figure, limitRow, median, ratioRow, repeat, say, type Result } from './report';
+import { figure, headline, limitRow, median, ratioRow, repeat, say, type Result } from './report';
 import { deploymentLimitMb, withServer } from './server';
 import { pendingStatus } from './specimens';
 
@@ -48,10 +48,16 @@ export async function measureLargest(fleet: BenchCluster, { jobs }: Options): Pr
   const raw = await untilQuiet().then(() => rawDownload(fleet));
   const { seconds, peakMb, heldMb } = await untilQuiet().then(() => startOnce(fleet));
   const size = `${figure(fleet.pods)} pods (${figure(raw.megabytes, 'MB')} of JSON)`;
-  const limit = "the Deployment's limit";
   return [
-    ratioRow(`Process start to every job judged, at ${size}`, 's', seconds, ['raw download', raw.seconds], 1.75),
-    limitRow(`Peak server memory there (${figure(heldMb, 'MB')} held)`, 'MB', peakMb, deploymentLimitMb(), limit),
+    headline(ratioRow(`Process start to every job judged, at ${size}`, 's', seconds, ['raw download', raw.seconds], 1.75)),
+    headline(
+      limitRow(
+        `Peak server memory at ${figure(fleet.pods)} pods (${figure(heldMb, 'MB')} held)`,
+        'MB',
+        peakMb,
+        deploymentLimitMb(),
+      ),
+    ),
   ];
 }
 

@@ -3,7 +3,7 @@ import { healthRow, watchHealth } from './health';
 import type { Options } from './options';
 import { findK9s, rawDownload, runK9s, runKubectl } from './peers';
 import { untilQuiet } from './quiet';
-import { figure, median, ratioRow, repeat, type Result, say } from './report';
+import { figure, headline, median, ratioRow, repeat, type Result, say } from './report';
 import { withServer } from './server';
 
 export interface Start {
@@ -53,9 +53,9 @@ export async function measureStart(
   const measure = 'Process start to every job judged';
   const rows = [
     ratioRow(measure, 's', seconds('ours'), ['raw download', seconds('raw')], 1.75),
-    ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.4),
+    headline(ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.4)),
     ratioRow(measure, 's', seconds('ours'), [`k9s (peak ${figure(peakMb('k9s'), 'MB')})`, seconds('k9s')], 0.6),
-    ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.2),
+    headline(ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.2)),
     healthRow('during the start', healthMs),
   ];
   return { rows, kubectlSeconds: seconds('kubectl') };

@@ -1,12 +1,12 @@
 // Many different people on one server, with --auth header.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inParallel } from '../../lib/sandbox/waiting';
+import { inParallel, waitFor } from '../../lib/sandbox/waiting';
 import { Arrivals, Churn, churnFor } from './churn';
 import { type BenchCluster, jobName } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { openRawWatch, Viewer } from './listeners';
 import type { Options } from './options';
-import { delayRow, figure, limitRow, median, percentile, ratioRow, type Result, say } from './report';
+import { delayRow, figure, headline, limitRow, median, percentile, ratioRow, type Result, say } from './report';
 import { addAdmins, addMember, ADMIN, peopleCalled } from './rights';
 import { deploymentLimitMb, withServer, type Server } from './server';
 
@@ -61,9 +61,10 @@ export async function measureTeam(fleet: BenchCluster, { jobs, people: count, ra
     const delays = team.flatMap(({ arrivals, jobs: own }) => arrivals.delaysOf(expected(own)));
     say(`median delay ${figure(median(delays), 'ms')}; the server took ${figure(cpuShare)} cores`);
     const wrong = team.filter(
-      ({ viewer: { sync, lapses, ids }, jobs: own }) =>
+      ({ viewer: { sync, lapses, wasLate, ids }, jobs: own }) =>
         sync?.state !== 'live' ||
         lapses.length > 0 ||
+        wasLate ||
         ids.size !== own.length ||
         [...ids].some((id) => !own.includes(id.split('/')[2] ?? '')),
     );
@@ -77,15 +78,17 @@ export async function measureTeam(fleet: BenchCluster, { jobs, people: count, ra
         0,
         `all live after ${figure(openSeconds, 's')}`,
       ),
-      delayRow(
-        `A pod's change to a person, p99, at ${figure(churn.count / churn.seconds)} a second with ${who}`,
-        percentile(delays, 0.99),
-        percentile(raw.delaysOf(churn.count), 0.99),
-        300,
+      headline(
+        delayRow(
+          `A pod's change to a person, p99, at ${figure(churn.count / churn.seconds)} a second with ${who}`,
+          percentile(delays, 0.99),
+          percentile(raw.delaysOf(churn.count), 0.99),
+          300,
+        ),
       ),
       healthRow(`while ${who} connect at once`, connectingMs),
-      healthRow(`under those changes`, healthMs),
-      limitRow(`Peak server memory with ${who}`, 'MB', server.peakMb(), deploymentLimitMb(), "the Deployment's limit"),
+      healthRow(`under changes with ${who}`, healthMs),
+      headline(limitRow(`Peak server memory with ${who}`, 'MB', server.peakMb(), deploymentLimitMb())),
     ];
   };
   return withServer(fleet, measure, { admin: ADMIN, args: ['--max-streams', String(count)] });
@@ -96,6 +99,7 @@ export async function measureAdmins(fleet: BenchCluster, { jobs, idleSeconds }: 
   const admins = peopleCalled('admin', ADMINS);
   await fleet.addFinished(finished);
   await addAdmins(fleet, admins);
+  let connected = 0;
   const costOf = (people: string[]): Promise<{ cpuMs: number; heldMb: number }> =>
     withServer(
       fleet,
@@ -103,6 +107,9 @@ export async function measureAdmins(fleet: BenchCluster, { jobs, idleSeconds }: 
         const cpuAtOpen = await server.cpuMs();
         const viewers = await Promise.all(people.map((person) => Viewer.open(server.url, person)));
         const openCpuMs = (await server.cpuMs()) - cpuAtOpen;
+        // Both idle over the same seconds, so that whatever else the machine does falls on both.
+        connected++;
+        await waitFor('the other server', () => connected === 2);
         // The collection also keeps the garbage of the start out of the idle time.
         const heldMb = await sleep(SETTLE_MS).then(() => server.heldMb());
         const cpuBefore = await sleep(SETTLE_MS).then(() => server.cpuMs());
@@ -117,8 +124,7 @@ export async function measureAdmins(fleet: BenchCluster, { jobs, idleSeconds }: 
       },
       { admin: ADMIN, extraJobs: finished },
     );
-  const one = await costOf(admins.slice(0, 1));
-  const all = await costOf(admins);
+  const [one, all] = await Promise.all([costOf(admins.slice(0, 1)), costOf(admins)]);
   const who = `${ADMINS} idle administrators and ${figure(finished)} finished jobs`;
   return [
     ratioRow(`CPU in ${idleSeconds} s with ${who}`, 'ms', all.cpuMs, ['one', one.cpuMs], 1.5),

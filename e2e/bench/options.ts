@@ -1,7 +1,8 @@
 import { parseArgs } from 'node:util';
 
-/** These share one fleet. */
-export const FLEET_MEASURES = [
+/** In the order of the table. */
+export const MEASURES = [
+  'features',
   'start',
   'protobuf',
   'page',
@@ -11,34 +12,34 @@ export const FLEET_MEASURES = [
   'upstream',
   'browser',
   'unrelated',
-] as const;
-
-/** Each of the others fills a control plane of its own. */
-export const MEASURES = [
-  ...FLEET_MEASURES,
   'scale',
   'largest',
   'idle',
-  'clusters',
-  'capacity',
   'team',
   'reviews',
   'admins',
   'open-job',
-  'clean-up',
-  'namespaces',
-  'refused',
   'one-node',
   'evicted',
-  'history',
-  'report',
+  'clean-up-one',
+  'clean-up-all',
+  'namespaces',
+  'refused',
+  'clusters',
+  'capacity',
   'diagnosis',
+  'log-cost',
   'mass-failure',
-  'notify',
   'long-lines',
   'log-size',
   'dump-log',
+  'notify',
+  'history',
+  'report',
 ] as const;
+
+export const SMALL_JOBS = 80;
+const USUAL = { jobs: 2000, repeats: 3, idleSeconds: 60, churnSeconds: 30, heapSeconds: 120 };
 
 export type Measure = (typeof MEASURES)[number];
 
@@ -62,15 +63,21 @@ Measures, by default all: ${MEASURES.join(', ')}.
 
   --jobs N           Jobs of 10 pods (2000). The other sizes follow: 25 × as many unrelated pods and Events, fleets
                      of 1/4 and 2.5 × the size, one job of 2.5 × as many pods, 5 × as many finished jobs,
-                     and a largest fleet of 7.5 × the size.
+                     10 × as many records, and a largest fleet of 7.5 × the size.
   --repeats N        Runs to take each median of (3).
   --viewers N        Viewers under churn (100).
   --people N         Different people under churn (500).
   --idle-seconds N   Length of each count while nothing changes (60). The measure "idle" counts 4 × as long.
   --rate N           Pod changes a second (200, less for a fleet too small to tell them apart). "flood" has 5 × as many.
   --churn-seconds N  Length of each run under churn (30).
-  --heap-seconds N   Length of the browser's run (600).
+  --heap-seconds N   Length of the browser's run (120).
   --hold             Measure nothing: fill the cluster, print its kubeconfig and wait for Ctrl-C. Enter turns churn on and off.`;
+
+/** At most how many times longer than usual the flags make a measure. */
+export function slownessOf(options: Options): number {
+  const names = Object.keys(USUAL) as (keyof typeof USUAL)[];
+  return names.reduce((product, name) => product * Math.max(1, options[name] / USUAL[name]), 1);
+}
 
 export function readOptions(args: string[]): Options {
   const text = { type: 'string' } as const;
@@ -104,17 +111,17 @@ export function readOptions(args: string[]): Options {
       throw new Error(`--${name} takes a whole number from ${least} to ${most}.`);
     return value;
   };
-  const jobs = count('jobs', 2000, 80, 15_000);
+  const jobs = count('jobs', USUAL.jobs, SMALL_JOBS, 15_000);
   return {
     measures: MEASURES.filter((measure) => positionals.length === 0 || positionals.includes(measure)),
     jobs,
-    repeats: count('repeats', 3),
+    repeats: count('repeats', USUAL.repeats),
     viewers: count('viewers', 100),
     people: count('people', 500),
-    idleSeconds: count('idle-seconds', 60),
+    idleSeconds: count('idle-seconds', USUAL.idleSeconds),
     rate: count('rate', Math.min(200, Math.floor(jobs / 4))),
-    churnSeconds: count('churn-seconds', 30),
-    heapSeconds: count('heap-seconds', 600),
+    churnSeconds: count('churn-seconds', USUAL.churnSeconds),
+    heapSeconds: count('heap-seconds', USUAL.heapSeconds),
     hold: values.hold ?? false,
   };
 }

@@ -33,7 +33,7 @@ export async function rawDownload(fleet: BenchCluster): Promise<{ seconds: numbe
 export async function runKubectl(program: string, fleet: BenchCluster, what = ['pytorchjobs,pods']): Promise<Run> {
   const started = performance.now();
   const child = spawn(program, ['get', ...what, '-A'], {
-    env: environment(fleet),
+    env: kubectlEnvironment(fleet),
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   let peakMb = 0;
@@ -54,7 +54,14 @@ export async function runK9s(program: string, fleet: BenchCluster): Promise<Run>
   writeFileSync(join(home, 'config.yaml'), 'k9s:\n  skipLatestRevCheck: true\n');
   const command =
     'stty cols 200 rows 50; echo $$ > "$HOME/pid"; exec "$K9S" -A -c pods --splashless --readonly --logFile "$HOME/log"';
-  const env = { ...environment(fleet), HOME: home, K9S_CONFIG_DIR: home, K9S: program, SHELL: '/bin/sh', TERM: 'xterm-256color' };
+  const env = {
+    ...kubectlEnvironment(fleet),
+    HOME: home,
+    K9S_CONFIG_DIR: home,
+    K9S: program,
+    SHELL: '/bin/sh',
+    TERM: 'xterm-256color',
+  };
   const title = new RegExp(`(?<![\\d,])${fleet.pods.toLocaleString('en-US').replaceAll(',', ',?')}\\]`);
 
   const started = performance.now();
@@ -108,6 +115,6 @@ export function findK9s(): string {
   return k9s;
 }
 
-function environment(fleet: BenchCluster): NodeJS.ProcessEnv {
+export function kubectlEnvironment(fleet: BenchCluster): NodeJS.ProcessEnv {
   return { ...process.env, KUBECONFIG: fleet.kubeconfig, KUBECACHEDIR: join(fleet.plane.folder, 'kubectl-cache') };
 }

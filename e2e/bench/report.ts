@@ -5,6 +5,8 @@ export interface Result {
   result: string;
   target: string;
   met: boolean;
+  /** The manual's table has it even if its target is met. */
+  isHeadline?: true;
 }
 
 export function percentile(values: number[], share: number): number {
@@ -51,18 +53,15 @@ export function delayRow(measure: string, ours: number, rawWatch: number, limitM
   };
 }
 
-export function table(rows: Result[]): string {
-  const lines = rows.map(({ measure, ours, against, result, target, met }) => [
-    measure,
-    ours,
-    against,
-    result,
-    target,
-    met ? 'yes' : '**no**',
-  ]);
-  const head = ['measure', 'Trainwatch', 'against', 'result', 'target', 'met'];
-  return [head, head.map(() => '---'), ...lines].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+export const headline = (row: Result): Result => ({ ...row, isHeadline: true });
+
+export function tableRow({ measure, ours, against, result, target, met }: Result): string {
+  const cells = [measure, [ours, result].filter(Boolean).join(', '), against, met ? target : `**${target || 'missed'}**`];
+  return `| ${cells.join(' | ')} |`;
 }
+
+export const table = (rows: Result[]): string =>
+  ['| measure | Trainwatch | against | target |', '| --- | --- | --- | --- |', ...rows.map(tableRow)].join('\n');
 
 const startedAt = performance.now();
 
@@ -70,8 +69,14 @@ export function say(line: string): void {
   console.error(`[${String(Math.round((performance.now() - startedAt) / 1000)).padStart(4)} s] ${line}`);
 }
 
-export async function repeat<T>(times: number, run: () => Promise<T>): Promise<T[]> {
-  const results: T[] = [];
-  for (let turn = 0; turn < times; turn++) results.push(await run());
+export async function repeat<T>(times: number, run: () => Promise<T>, isEnough?: (last: T) => boolean): Promise<T[]> {
+  const results = [await run()];
+  while (results.length < times && !isEnough?.(results.at(-1) as T)) results.push(await run());
   return results;
+}
+
+export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started) / 1000;
 }

@@ -81,8 +81,10 @@ export class Server {
     child.stderr?.on('data', (text: Buffer) => (stderr += text.toString()));
 
     for (let hasAnswered = false; ;) {
-      if (child.exitCode !== null || performance.now() - started > GIVE_UP_MS)
+      if (child.exitCode !== null || performance.now() - started > GIVE_UP_MS) {
+        child.kill();
         throw new Error(`Trainwatch did not get ready:\n${stderr}`);
+      }
       const ready = await fetch(`${url}readyz`).catch(() => undefined);
       await ready?.arrayBuffer();
       if (ready && !hasAnswered) options.onFirstAnswer?.(url);
@@ -90,8 +92,10 @@ export class Server {
       const jobs = ready?.ok ? await liveJobs(url, admin) : undefined;
       if (jobs) {
         const seconds = (performance.now() - started) / 1000;
-        verify(jobs, fleet.jobs, extraJobs);
-        return new Server(child, url, seconds);
+        const fault = faultIn(jobs, fleet.jobs, extraJobs);
+        if (!fault) return new Server(child, url, seconds);
+        child.kill();
+        throw new Error(fault);
       }
       await sleep(pollMs);
     }
@@ -134,14 +138,11 @@ async function liveJobs(url: string, person?: string): Promise<JobSummary[] | un
 }
 
 /** A fast wrong answer is no result. */
-function verify(jobs: JobSummary[], fleetJobs: number, extraJobs: number): void {
+function faultIn(jobs: JobSummary[], fleetJobs: number, extraJobs: number): string | undefined {
   const stuck = Array.from({ length: fleetJobs }, (_, index) => index).filter(isStuck).length;
   const marked = jobs.filter(({ disagrees, name }) => disagrees && name !== 'giant');
   const isRight =
     marked.length === stuck && marked.every(({ name }) => name.startsWith('stuck-')) && !jobs.some(({ error }) => error);
-  if (jobs.length !== fleetJobs + extraJobs || !isRight) {
-    throw new Error(
-      `Trainwatch shows ${jobs.length} jobs and marks ${marked.length}; there are ${fleetJobs + extraJobs}, and ${stuck} are stuck.`,
-    );
-  }
+  if (jobs.length === fleetJobs + extraJobs && isRight) return undefined;
+  return `Trainwatch shows ${jobs.length} jobs and marks ${marked.length}; there are ${fleetJobs + extraJobs}, and ${stuck} are stuck.`;
 }

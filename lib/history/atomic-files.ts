@@ -11,6 +11,7 @@ export type Version = string;
 export const ABSENT: Version = '';
 
 const PEEK_BYTES = 8192;
+const MAX_PEEK_BYTES = 512 * 1024;
 const UNFINISHED = /^\.trainwatch-[0-9a-f]+\.tmp$/;
 /** A younger one may belong to a command that is writing it now. */
 const ABANDONED_AFTER_MS = 60_000;
@@ -67,10 +68,13 @@ export class AtomicFiles {
     const calls = this.mayBlock ? BLOCKING : IN_BACKGROUND;
     const file = await calls.open(this.pathOf(name), 'r');
     try {
-      const buffer = Buffer.allocUnsafe(PEEK_BYTES);
-      const bytesRead = await calls.read(file, buffer);
-      const bytes = bytesRead < PEEK_BYTES ? bytesRead : (await calls.stat(file)).size;
-      return { firstLine: firstLineOf(buffer.subarray(0, bytesRead)), bytes };
+      for (let length = PEEK_BYTES; ; length *= 4) {
+        const buffer = Buffer.allocUnsafe(length);
+        const start = buffer.subarray(0, await calls.read(file, buffer));
+        if (start.length < length) return { firstLine: firstLineOf(start), bytes: start.length };
+        if (start.includes('\n') || length >= MAX_PEEK_BYTES)
+          return { firstLine: firstLineOf(start), bytes: (await calls.stat(file)).size };
+      }
     } finally {
       await calls.close(file);
     }

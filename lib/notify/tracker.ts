@@ -1,5 +1,5 @@
 // Follows the board, and says when an incident begins and when it ends. It says nothing of a job whose data is not live.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { FindingSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
 import type { Batch } from '@/lib/fleet/board/board';
