@@ -37,7 +37,7 @@ test('why did it fail?', async ({ page }) => {
   await expect(diagnosis).toHaveAccessibleName('Diagnosis');
   // This pod was the last to exit.
   await expect(diagnosis).toContainText('worker-1 on node gpu-61; 3 other replicas followed');
-  await expect(diagnosis.getByRole('term')).toContainText(['Cause', 'Replica', 'Log', 'Next step']);
+  await expect(diagnosis.getByRole('term')).toContainText(['Cause', 'Replica', 'Next step', 'Log']);
   await expectAccessible(page);
 
   await button(panel, 'Copy diagnosis').click();
@@ -62,7 +62,9 @@ test('why did it fail?', async ({ page }) => {
 
 test('is it hung?', async ({ page }) => {
   await openLive(page, server.url);
-  await expect.poll(async () => (await rowNames(page)).slice(0, 2), ONCE_READ).toEqual(['llm/sft-70b', 'llm/dpo-7b']);
+  await button(page, /Hung$/).click();
+  await expect.poll(() => rowNames(page), ONCE_READ).toEqual(['llm/sft-70b', 'llm/dpo-7b']);
+  await expect(page.getByTestId('headline')).toHaveText('llm/pretrain-13b has failed and still wastes 243 GPUs.');
   await expect(row(page, 'llm/dpo-7b')).toContainText('loss NaN');
   await expectAccessible(page);
 
@@ -84,7 +86,7 @@ test('is it hung?', async ({ page }) => {
     /Step [\d,]+ of 900,000 · \d+ [hd] left · loss [\d.]+.*advanced \d+ (s|min) ago/,
     ONCE_READ,
   );
-  await expect(healthy.getByRole('img', { name: 'Warning' })).toHaveCount(0);
+  await expect(healthy.getByRole('img', { name: 'Needs attention' })).toHaveCount(0);
 });
 
 test('is it the node?', async ({ page }) => {

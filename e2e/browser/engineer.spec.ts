@@ -2,7 +2,7 @@ import { expect } from '@playwright/test';
 import { eventOn } from '../../lib/sandbox/objects';
 import { expectAccessible } from '../support/browser';
 import { startCluster } from '../support/cluster';
-import { button, openLive, row, rowNames, rows, test } from '../support/dashboard';
+import { actionsOf, button, jobAction, openLive, row, rowNames, rows, test } from '../support/dashboard';
 import { addFinishedJob } from '../support/finished-jobs';
 import { startTrainwatch } from '../support/trainwatch';
 
@@ -67,7 +67,7 @@ test('at any width, a row says what is wrong, what it wastes and what to do', as
     const vit = row(page, 'vision/vit');
     await expect(vit.getByText(/succeeded/i)).toBeInViewport();
     await expect(button(vit, 'Complete')).toBeInViewport({ ratio: 1 });
-    await expect(vit.getByText(/2 wasted|^2\.\d$/).filter({ visible: true })).toBeInViewport();
+    await expect(vit.getByText(/2 wasted|^2 GPUs$/).filter({ visible: true })).toBeInViewport();
     await expect(page.getByText(/GPUs wasted/).filter({ visible: true })).toBeInViewport();
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
     await expectAccessible(page);
@@ -77,7 +77,7 @@ test('at any width, a row says what is wrong, what it wastes and what to do', as
 test('on a short screen, a plan shows its warnings before the button that confirms it', async ({ page }) => {
   await page.setViewportSize({ width: 740, height: 360 });
   await openLive(page, `${server.url}?job=vision/pytorchjobs.kubeflow.org/lr-2`);
-  await button(panelOf(page), 'Delete').click();
+  await jobAction(page, 'Delete');
   await expect(dialog(page).getByText(/stops the training/)).toBeInViewport();
   await dialog(page).getByRole('textbox').fill('lr-2');
   await button(dialog(page), 'Delete').click({ trial: true });
@@ -127,31 +127,30 @@ test('an engineer finds their jobs, sees why one waits, stops one and runs anoth
     `https://grafana.example/d?job=${name}&team=language`,
   );
   await expect(panel.getByRole('link', { name: /^(wandb|bad)$/ })).toHaveText(['wandb']);
-  await expect(panel.getByRole('group', { name: 'Actions' }).getByRole('button')).toHaveText([
-    'Restart',
-    'Suspend',
-    'Run Again',
-    'Delete',
-    'Other actions',
-  ]);
+  // Nothing is wrong with it, so no action has a button.
+  await expect(actionsOf(panel).getByRole('button')).toHaveText(['Actions']);
+  await button(panel, 'Actions').click();
+  await expect(page.getByRole('menuitem')).toHaveText(['Restart', 'Suspend', 'Run Again', 'Delete', /^Complete/, /^Clean Up/]);
+  await page.keyboard.press('Escape');
+  await expect(page.getByRole('menu')).toBeHidden();
   await page.keyboard.press('y');
   await expect(panel).toContainText('kind: PyTorchJob');
   await cluster.patch('pytorchjobs', 'llm', name, { metadata: { annotations: { note: 'edited' } } });
   await expect(panel).toContainText('note: edited');
-  await button(panel, 'Delete').click();
+  await jobAction(page, 'Delete');
   await expect(dialog(page)).toContainText('owned by dana (language)');
   await expect(button(dialog(page), 'Delete')).toBeDisabled();
   await expectAccessible(page);
   await button(dialog(page), 'Cancel').click();
-  await expect(button(panel, 'Delete')).toBeFocused();
-  await button(panel, 'Delete').click();
+  await expect(button(panel, 'Actions')).toBeFocused();
+  await jobAction(page, 'Delete');
   await dialog(page).getByRole('textbox').fill(name);
   await button(dialog(page), 'Delete').click();
   await expect(dialog(page).locator('[data-outcome=done]')).toBeVisible();
   await button(dialog(page), 'Close').click();
 
   await row(page, 'llm/sft').getByRole('link').click();
-  await button(panel, 'Run Again').click();
+  await jobAction(page, 'Run Again');
   await expect(dialog(page)).toContainText('trainwatch/copy-of: sft');
   await expectAccessible(page);
   await button(dialog(page), 'Run Again').click();
