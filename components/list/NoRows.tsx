@@ -36,7 +36,7 @@ export function NoRows({
   if (typeof search === 'string') return <BadSearch problem={search} />;
   const noMatch = whyNoRows([...(list.jobs?.values() ?? [])], search, filters, {
     sync: isCurrent(freshness) && list.sync ? list.sync : { state: 'stale', notes: [] },
-    isLimited: session?.auth === 'header',
+    isLimited: session?.limited,
     namespaces: namespace ? [namespace] : [],
     clusters: filters.cluster ? [filters.cluster] : [],
   });

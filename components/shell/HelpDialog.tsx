@@ -4,6 +4,7 @@ import { Icon } from '@/components/ui/Icon';
 import { Kbd } from '@/components/ui/Kbd';
 import { PHASE_LOOKS, SEVERITY_LOOKS } from '@/components/ui/marks';
 import { Modal, ModalBody, Section } from '@/components/ui/Modal';
+import { SearchHelp } from './SearchHelp';
 
 type Key = [keys: string[], does: string];
 
@@ -84,6 +85,7 @@ export function HelpDialog({ onClose }: { onClose(): void }): ReactNode {
             </ul>
           </Section>
         </div>
+        <SearchHelp />
         <p className="border-t pt-3">
           The list is ordered by what a job costs now, the most wasted GPUs first.{' '}
           <a href="findings.html" target="_blank" rel="noreferrer" className="link">

@@ -142,6 +142,7 @@ test.describe('two clusters with jobs of the same names', () => {
 
     await page.getByLabel('Search jobs').fill('no-such-job');
     await expect(page.getByText('Not known for west')).toBeVisible();
+    await expect(page.getByText('No job that can be seen matches “no-such-job”.')).toBeVisible();
     await page.getByLabel('Search jobs').press('Escape');
     await page.keyboard.press('q');
     await expect(page.getByRole('region', { name: 'GPUs on west' })).toContainText(/Last seen|No connection/);

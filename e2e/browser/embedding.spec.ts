@@ -82,6 +82,49 @@ test('in the dashboard, the parent picks the namespace, and nothing escapes the 
   expect(astray).toEqual([]);
 });
 
+test('the filters can be read at every width, with a job open or not', async ({ page }) => {
+  const app = await openFramed(page, 'kind=PyTorchJob&state=Running&finding=completion-not-recorded&ns=vision');
+  const toolbar = app.getByRole('search');
+  const cutOff = () =>
+    toolbar.evaluate((bar) => {
+      const pen = document.createElement('canvas').getContext('2d');
+      const isCut = (control) => {
+        const { font, paddingLeft, paddingRight } = getComputedStyle(control);
+        pen.font = font;
+        const text = control.selectedOptions?.[0].text ?? '';
+        const needed = pen.measureText(text).width + parseFloat(paddingLeft) + parseFloat(paddingRight);
+        return needed > control.clientWidth + 1 || control.getBoundingClientRect().right > bar.getBoundingClientRect().right;
+      };
+      const shown = [...bar.querySelectorAll('select, button')].filter((control) => control.checkVisibility());
+      return shown.filter(isCut).map((control) => control.ariaLabel ?? control.textContent);
+    });
+  async function expectReadable(widths) {
+    // The dashboard's menu takes 240 px, so 1040 is a window of 1280.
+    for (const width of widths) {
+      await page.locator('iframe').evaluate((frame, px) => Object.assign(frame.style, { width: `${px}px`, flex: 'none' }), width);
+      await expect.poll(() => toolbar.evaluate(() => innerWidth)).toBe(width);
+      await expect(toolbar.getByLabel('Finding')).toBeVisible();
+      expect(await cutOff(), `${width} px`).toEqual([]);
+    }
+  }
+  await page.locator('iframe').evaluate((frame) => (frame.style.width = '360px'));
+  await button(app, /^Filters/).click();
+  await expectReadable([360, 784, 900, 1040, 1300, 1680, 1200]);
+  await row(app, 'vision/vit').click();
+  await expect(panelOf(app)).toBeVisible();
+  await expectReadable([1040, 1200, 1680]);
+});
+
+test('a search says that it saw one namespace, and never what this person may not see', async ({ page }) => {
+  const app = await openFramed(page, 'q=wav-master-0&ns=vision');
+  await expect(app.getByText('Only the jobs in vision were searched.')).toBeVisible();
+  await button(app, 'Search all my namespaces').click();
+  await expect.poll(() => sortedRows(app)).toEqual(['speech/wav']);
+  await app.getByRole('searchbox').fill('namespace=sec');
+  await expect(app.getByText('No job that can be seen matches “namespace=sec”.')).toBeVisible();
+  await expect(app.getByText('For namespace, try speech or vision.')).toBeVisible();
+});
+
 test('the address bar follows clicks, keys and Back, and a deep link survives a reload', async ({ page, context }) => {
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   const app = await openFramed(page, 'state=Failed&ns=vision');

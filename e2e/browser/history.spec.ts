@@ -55,8 +55,8 @@ test("a deleted job's failure is read the next morning", async ({ page }) => {
   await openLive(page, server.url);
   await button(page, 'Recently deleted').click();
   await page.getByRole('searchbox').fill('nothing-like-it');
-  await expect(page.getByText('No deleted job matches')).toBeVisible();
-  await page.getByRole('searchbox').fill('valueerror');
+  await expect(page.getByText('No deleted job matches “nothing-like-it”.')).toBeVisible();
+  await page.getByRole('searchbox').fill('valueerror namespace=night pod/sft-master-0');
   await expect(page.getByRole('link', { name: /night\/sft/ })).toBeVisible();
   await page.getByRole('link', { name: /night\/sft/ }).click();
   await expect(panelOf(page)).toContainText('the job and its pods as last seen');

@@ -96,8 +96,15 @@ test('the worst jobs come first, and search, menus and counts filter them throug
     expect.stringMatching(/^rank,large-and-brief,PyTorchJob,Running,/),
   ]);
 
-  await page.getByRole('searchbox').fill('no such job');
-  await expect(page.getByText('No job matches these filters')).toBeVisible();
+  await page.getByRole('searchbox').fill('pod/healthy-worker-1');
+  await expect(page.getByText(/^1 job matches the search, but the filters .*completion-not-recorded.* hide it/)).toBeVisible();
+  await button(page, 'Remove the other filters').click();
+  await expect.poll(() => rowNames(page)).toEqual(['rank/healthy']);
+  await page.getByRole('searchbox').fill('kind="PyTorch');
+  await expect(page.getByText('a quote that is not closed')).toBeVisible();
+  await page.getByRole('searchbox').fill('kind=pytorchjobs namespace=ranks');
+  await expect(page.getByText('No job matches “namespace=ranks”.')).toBeVisible();
+  await expectAccessible(page);
   await button(page, 'Show all jobs').click();
   await expect(page).toHaveURL(server.url);
 });

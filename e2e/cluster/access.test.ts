@@ -155,6 +155,23 @@ describe('a deleted job', () => {
     expect([text.includes('secret-past-master-0'), text.includes('private sample')]).toEqual([true, false]);
     expect((await get('late', 'api/history?q=private')).total).toBe(0);
   });
+
+  test('is found by the name of a pod, as a live job is, only with the right to list pods', async () => {
+    for (const namespace of [past.namespace, 'secret-team']) await site.cluster.grant('podless', [JOBS], namespace);
+    for (const [route, name] of [
+      ['history', 'secret-past'],
+      ['jobs', 'secret-model'],
+    ]) {
+      const search = (user, q) => get(user, `api/${route}?q=${q}`);
+      await waitFor('the new right', async () => (await search('podless', name)).jobs.length === 1);
+      expect((await search('admin', `${name}-master-0`)).jobs).toMatchObject([{ name }]);
+      for (const user of ['podless', 'owner']) {
+        const [real, madeUp] = [await search(user, `${name}-master-0`), await search(user, `${name}-master-9`)];
+        expect(real).toMatchObject({ jobs: [], noMatch: { certain: false } });
+        expect(JSON.stringify(real.noMatch)).toBe(JSON.stringify(madeUp.noMatch).replaceAll('master-9', 'master-0'));
+      }
+    }
+  });
 });
 
 describe('across namespaces', () => {

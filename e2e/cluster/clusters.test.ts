@@ -129,6 +129,22 @@ describe('a job of one name in both', () => {
     expect((await server.get('api/session')).connected.map(({ name }) => name)).toEqual(['east', WEST]);
   });
 
+  test('is told apart by a search, in the API and in check', async () => {
+    const check = ['check', '--kubeconfig', kubeconfig, '--context', 'east', '--context', WEST, '--logs', 'off', '-o', 'json'];
+    for (const [q, expected] of [
+      ['kind=pytorchjob same-worker-4', { jobs: [{ id: westId('same') }] }],
+      [
+        'cluster=east same-worker-4 ns=ml',
+        { jobs: [], noMatch: { reason: 'together', terms: ['cluster=east', 'same-worker-4'] } },
+      ],
+    ]) {
+      expect(await server.get(`api/jobs?${new URLSearchParams({ q })}`)).toMatchObject(expected);
+      expect(JSON.parse((await runTrainwatch([...check, '-q', q])).stdout)).toMatchObject(expected);
+    }
+    for (const route of ['jobs', 'history'])
+      expect(await server.ask(`api/${route}?q=%22open`)).toMatchObject({ status: 400, text: expect.stringContaining('quote') });
+  });
+
   test('is refused by every route that does not name its cluster, and a job that only one has is not', async () => {
     for (const below of ['', '/logs', '/yaml', '/record', '/stream', '/capacity', '/actions/clean-up'])
       expect(await server.ask(`api/jobs/ml/${JOBS}/same${below}`), below).toMatchObject({
@@ -303,6 +319,11 @@ describe('a cluster that fails holds up no other', () => {
     expect(clustersIn(viewer, 'sent').sort()).toEqual([WEST, 'east']);
     expect((await server.get(`api/jobs/ml/${JOBS}/done`)).error.code).toBe('ambiguous');
     expect((await server.get('api/jobs?cluster=east')).sync.state).toBe('live');
+    for (const route of ['jobs', 'history'])
+      expect((await server.get(`api/${route}?q=zebra`)).noMatch).toMatchObject({
+        certain: false,
+        notes: [expect.stringContaining(WEST)],
+      });
     await expectEastToWork(server);
     await expectEastToWork(team, 'bob');
   });

@@ -37,6 +37,8 @@ export interface Session {
   readOnly: boolean;
   auth: 'none' | 'token' | 'header';
   user: string;
+  /** People's rights or `--namespace` may leave out jobs that the clusters have. */
+  limited?: true;
   graceSeconds: number;
   /** The templates of `--link`, and the other clusters of `--cluster-link`. */
   links?: Link[];

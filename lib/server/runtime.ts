@@ -38,7 +38,6 @@ export class Runtime {
     this.hub = new Hub(this.clusters, settings.maxStreams, (error) => log('error', { message: messageOf(error) }));
   }
 
-  /** People's rights or `--namespace` may leave out jobs that the clusters have. */
   get isLimited(): boolean {
     return this.settings.identity !== undefined || this.settings.namespaces.length > 0;
   }
@@ -55,6 +54,7 @@ export class Runtime {
       user: viewer.person?.user ?? cluster.ownName,
       links: settings.links,
       clusters: settings.clusters,
+      limited: this.isLimited || undefined,
       graceSeconds: settings.graceMs / 1000,
       now: cluster.connection ? now : new Date().toISOString(),
     };
