@@ -131,7 +131,7 @@ function BatchDialog({ action, candidates, choices, rows, onNext, onRetry, onClo
       <ModalFooter key={stage}>
         {busy && mayLeave && (
           <p role="status" className="mr-auto text-xs text-muted max-sm:basis-full">
-            {isSlow && 'No answer yet. '}Closing does not stop the actions in progress.
+            {isSlow && 'No result yet. '}Closing does not stop the actions in progress.
           </p>
         )}
         {mayLeave && (

@@ -34,7 +34,7 @@ export function Confirm({ plan, rows, running, isSlow, mayHaveRun, onConfirm, on
   const [isDownloading, setIsDownloading] = useState(false);
   const name = parseJobId(plan.job)?.name;
   const ready = !plan.denied && !running && !isDownloading && (!plan.confirmByName || typed.trim() === name);
-  const wait = waitsForPods(plan) ? 'Waiting for the old pods to stop.' : 'No answer yet.';
+  const wait = waitsForPods(plan) ? 'Waiting for the old pods to stop.' : 'No result yet.';
   const progress = isSlow ? `${wait} Closing does not stop the action.` : 'Writing, then checking the result…';
 
   function submit(event: FormEvent): void {

@@ -4,6 +4,8 @@ import type { JobsById } from '@/lib/browser/jobs-cache';
 import { formatCount } from '@/lib/util/format';
 import { podsDeleted } from './totals';
 
+const MANY_PODS = 20;
+
 export function Progress({ label, done, total }: { label: string; done: number; total: number }): ReactNode {
   return (
     <div>
@@ -33,7 +35,17 @@ export function Progress({ label, done, total }: { label: string; done: number; 
 export function PodProgress({ plans, done = [], rows }: { plans: Plan[]; done?: Plan[]; rows: JobsById | undefined }): ReactNode {
   const [before] = useState(rows);
   const pods = podsDeleted(plans, new Set(done), before, rows);
-  return pods.total > 0 && <Progress label="Pods deleted" {...pods} />;
+  if (pods.total === 0) return null;
+  return (
+    <div>
+      <Progress label="Pods deleted" {...pods} />
+      {pods.done === 0 && pods.total >= MANY_PODS && (
+        <p className="mt-1.5 text-xs text-muted">
+          First the last lines of their logs are saved, if the history is on. For many pods this takes some time.
+        </p>
+      )}
+    </div>
+  );
 }
 
 /** Above the buttons, so that it stays in view however far a long plan is scrolled. */

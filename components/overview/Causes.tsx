@@ -28,8 +28,8 @@ function CauseLine({ cause, chosen, children }: { cause: Cause; chosen: string |
     replaceFilters({ cause: filter, cluster: viewParam('cluster'), namespace: viewParam('namespace') });
   }
   return (
-    <li className={cx(LINE, 'flex-wrap gap-y-1 py-1', cause.stale && 'bg-subtle grayscale')}>
-      <div className={cx('flex min-w-0 flex-1 items-center gap-2', (command || isOpen) && '@max-xl:basis-full')}>
+    <li className={cx(LINE, 'flex-wrap gap-y-0.5', isOpen && 'py-1', cause.stale && 'bg-subtle grayscale')}>
+      <div className={cx('flex min-w-30 flex-1 items-center gap-2', isOpen && '@max-xl:basis-full')}>
         <Icon name="alert" className="text-warn" />
         <p
           title={`${headline}. ${advice}`}
@@ -46,9 +46,17 @@ function CauseLine({ cause, chosen, children }: { cause: Cause; chosen: string |
           {isOpen && command && <code className="font-mono text-xs wrap-anywhere select-all">{command}</code>}
         </p>
       </div>
-      <div className="ml-auto flex flex-wrap justify-end gap-x-2 gap-y-1 @max-xl:gap-x-1">
+      <div className="ml-auto flex shrink-0 gap-2 @max-xl:gap-1">
         {children}
-        {command && <CopyButton text={command} label="Copy cordon command" hint={command} variant="ghost" />}
+        {command && (
+          <CopyButton
+            text={command}
+            label="Copy cordon command"
+            hint={command}
+            variant="ghost"
+            className="@max-3xl:gap-0 @max-3xl:px-1 @max-3xl:text-[0px]"
+          />
+        )}
         {(stillRunning.length > 0 || chosen === running) && (
           <Button size="sm" aria-pressed={chosen === running} onClick={() => toggle(running)}>
             {share(stillRunning.length, elsewhere?.stillRunning)} still {stillRunning.length === 1 ? 'runs' : 'run'}{' '}
