@@ -12,5 +12,7 @@ export function run(program: string, args: string[], env = process.env): Promise
   );
 }
 
+export const BIN = 'bin/trainwatch.js';
+
 export const runTrainwatch = (args: string[], nodeArgs: string[] = []): Promise<Output> =>
-  run(process.execPath, [...nodeArgs, 'bin/trainwatch.js', ...args]);
+  run(process.execPath, [...nodeArgs, BIN, ...args]);

@@ -6,7 +6,7 @@ import { messageOf } from '../../lib/util/errors';
 import { connectAssistant } from '../support/assistant';
 import { launchOptions } from '../support/browser';
 import type { BenchCluster } from './cluster';
-import { type Output, run, runTrainwatch } from './command';
+import { BIN, type Output, run, runTrainwatch } from './command';
 import { type Feature, featuresOf, GIANT_MASTER, LAST_LOG_LINE } from './features';
 import { startKubelet } from './kubelet';
 import type { Options } from './options';
@@ -121,7 +121,9 @@ async function timesOn(fleet: BenchCluster, browser: Browser, kubectl: string, r
   const measure = async (url: string, history: string): Promise<Timed[]> => {
     // The server reads the records in the background, which the measure `history` times.
     await (await fetch(`${url}api/history`)).arrayBuffer();
-    const assistant = await connectAssistant(['--kubeconfig', kubeconfig, '--history', history]);
+    const assistant = await connectAssistant(['--kubeconfig', kubeconfig, '--history', history], {
+      command: [process.execPath, BIN],
+    });
     const asking = <T>(question: (feature: Feature) => T | undefined, ask: (question: T) => Promise<string>): Timer => {
       return (feature) => {
         const own = question(feature);

@@ -34,6 +34,14 @@ async function opened(path, limits = {}) {
   return { folder, told, uids: () => [...folder.entries.keys()].sort() };
 }
 
+test.each([true, false])('a long first line is read whole, with calls that block: %s', async (mayBlock) => {
+  const { files } = (await opened(newFolder())).folder;
+  const firstLine = 'x'.repeat(40_000);
+  await files.write('long.json', [Buffer.from(`${firstLine}\n${'y'.repeat(200_000)}`)]);
+  files.mayBlock = mayBlock;
+  expect(await files.peek('long.json')).toEqual({ firstLine, bytes: 240_001 });
+});
+
 test('records outlast the process, one file each, for the owner alone', async () => {
   const path = newFolder();
   const { folder } = await opened(path);

@@ -57,6 +57,12 @@ test('each watch goes on from the last event or bookmark, and its timely end con
   expect(calls).toEqual(['list', 'watch 10 for 15', 'watch 20 for 15']);
 });
 
+test('a resource where nothing happens asks for the present version every three minutes, before etcd would drop its own', async () => {
+  const { calls } = loopOn();
+  await pass(9 * 60 + 1);
+  expect(calls.filter((call) => call === 'version')).toHaveLength(3);
+});
+
 test('asked to confirm, it swaps the watch for a short one', async () => {
   const { loop, calls } = loopOn();
   await pass(5);

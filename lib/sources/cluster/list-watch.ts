@@ -15,7 +15,8 @@ const CATCH_UP_SECONDS = 1;
 const KEEP_CATCH_UP_MS = 3000;
 const BACKOFF = { firstMs: 200, maxMs: 8000 };
 const REFUSED_RETRY_MS = 60_000;
-const QUIET_PROBE_MS = 120_000;
+/** etcd keeps old versions for five minutes, and a probe's version is first used a watch or two later. */
+const QUIET_PROBE_MS = 180_000;
 
 export interface Sink<T> {
   /** Awaited before each list. */
