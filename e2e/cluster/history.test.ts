@@ -95,7 +95,7 @@ test('a failure is kept through the loss of its pods, a kill of the server and t
   expect([unsaved.status, (await unsaved.json()).error]).toEqual([404, { code: 'no-logs', message: 'No such log was saved.' }]);
 
   expect((await assistant.call('explain_job', { job: 'sft-worker-1' })).text).toMatch(
-    new RegExp(`is deleted at .*${ERROR}`, 's'),
+    new RegExp(`is gone since .*${ERROR}`, 's'),
   );
 
   const checked = await runTrainwatch(['check', '--file', fileOf(uid), '-o', 'json']);

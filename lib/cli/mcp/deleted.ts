@@ -58,4 +58,4 @@ export async function recordOf(visit: Visit, source: Source, uid: string | undef
 }
 
 export const goneInWords = ({ goneAt, asOf }: Pick<PastSummary, 'goneAt' | 'asOf'>): string =>
-  goneAt ? `deleted at ${goneAt}` : `no longer in the cluster, last recorded at ${asOf}`;
+  goneAt ? `gone since ${goneAt}` : `no longer in the cluster, last recorded at ${asOf}`;

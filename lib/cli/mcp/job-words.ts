@@ -37,7 +37,11 @@ export function jobInWords(job: JobSummary): string[] {
 export function actionsInWords({ actions }: JobSummary): string[] {
   const suggested = ACTION_NAMES.filter((action) => isSuggested(action, actions[action]));
   const others = ACTION_NAMES.filter((action) => actions[action]?.offered && !suggested.includes(action));
+  const { cleanUp } = actions;
   return [
+    ...(cleanUp.kept && cleanUp.overridable
+      ? [`with override=true: clean-up, which frees ${plural(cleanUp.kept.gpus, 'GPU')}`]
+      : []),
     ...suggested.map((action) => sentence([`suggested: ${ACTIONS[action].slug}`], actions[action]?.reason)),
     ...(others.length > 0 ? [`possible: ${others.map((action) => ACTIONS[action].slug).join(', ')}`] : []),
   ];

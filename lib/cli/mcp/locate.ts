@@ -48,7 +48,8 @@ function nameIn(typed: string): Name {
   const [name = '', before] = ref ? [ref.name, ref.resource] : typed.split('/').reverse();
   const first = before?.toLowerCase();
   const isKind = (resource: string, kind: string): boolean =>
-    [resource, resource.split('.')[0], kind.toLowerCase()].includes(first) || CATALOG.kindByAnyName(first ?? '')?.resource === resource;
+    [resource, resource.split('.')[0], kind.toLowerCase()].includes(first) ||
+    CATALOG.kindByAnyName(first ?? '')?.resource === resource;
   const fits = (namespace: string): boolean => first === undefined || (!ref && first === namespace);
   return {
     isOf: (job) =>
@@ -67,7 +68,12 @@ function liveIn(source: Source, fleet: ListedFleet, { isOf, podIn, wantsOrphans 
   const own = subjects.filter(
     (subject) => isNamed(subject) && (wantsOrphans ? !subject.job : subject.job || !hasLiveNamesake(fleet, subject)),
   );
-  const live = (subject: Subject): Live => ({ source, fleet, subject, row: placed(source.place, summaryOf(fleet.judge(subject))) });
+  const live = (subject: Subject): Live => ({
+    source,
+    fleet,
+    subject,
+    row: placed(source.place, summaryOf(fleet.judge(subject))),
+  });
   if (own.length > 0) return own.map(live);
   return subjects.flatMap((subject) => {
     const pod = podIn(subject.namespace);
@@ -83,7 +89,9 @@ const hasLiveNamesake = (fleet: ListedFleet, { namespace, kind: { resource }, na
 function ambiguous(typed: string, lines: readonly string[]): TrainwatchError {
   const more = lines.length > MOST_NAMED ? [`and ${lines.length - MOST_NAMED} more. Give the namespace.`] : [];
   return badRequest(
-    [`${typed} can mean ${lines.length} jobs. Call again with one of these ids:`, ...lines.slice(0, MOST_NAMED), ...more].join('\n'),
+    [`${typed} can mean ${lines.length} jobs. Call again with one of these ids:`, ...lines.slice(0, MOST_NAMED), ...more].join(
+      '\n',
+    ),
   );
 }
 
@@ -124,7 +132,7 @@ function missing(typed: string, visit: Visit, standings: readonly Standing[], no
   const head =
     problems.length > 0
       ? `It is not known whether ${typed} exists, as not everything could be read.`
-      : `None of the jobs, pods and records that could be read ${where} is called ${typed}. find_jobs also finds a part of a name.`;
+      : `No training job that could be read ${where} is called ${typed}, or has a pod of that name. find_jobs also finds a part of a name.`;
   return notFound([head, ...problems, ...notesIn(standings), ...new Set(notes)].join('\n'));
 }
 
@@ -138,7 +146,8 @@ export async function locate(visit: Visit, job: string): Promise<Located> {
     all.flatMap(({ source, fleet }) => (fleet ? liveIn(source, fleet, name) : [])),
   );
   const { jobs: deleted, notes } = await deletedJobs(visit, all, !live);
-  const namesakesOf = ({ id }: JobSummary, uid?: string): Deleted[] => deleted.filter(({ row }) => row.id === id && row.uid !== uid);
+  const namesakesOf = ({ id }: JobSummary, uid?: string): Deleted[] =>
+    deleted.filter(({ row }) => row.id === id && row.uid !== uid);
   if (live) return { is: 'live', ...live, standings, namesakes: namesakesOf(live.row) };
 
   const named = deleted.filter(({ row }) => name.isOf(row));

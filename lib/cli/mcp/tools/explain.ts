@@ -7,7 +7,9 @@ import { costInWords } from '@/lib/judge/triage/report-words';
 import { detailOf } from '@/lib/judge/views/detail';
 import { groupBy } from '@/lib/util/collections';
 import { plural } from '@/lib/util/format';
+import { shellWord } from '@/lib/util/words';
 import { sampledLines } from '../../explain-samples';
+import type { Source } from '../../sources';
 import { queueLines } from '../../table';
 import { goneInWords, recordOf } from '../deleted';
 import { actionsInWords, jobInWords, sentence } from '../job-words';
@@ -106,8 +108,12 @@ function attemptsOf(run: RunView): Section {
 
 const pastLines = (past: PastJob): string[] => [
   ...[costInWords(past) ?? []].flat(),
-  ...past.findingHistory.flatMap(({ code, since, endedAt, message }) => (endedAt ? `${code} from ${since} to ${endedAt}: ${message}` : [])),
-  ...past.actionHistory.map(({ at, user, action, outcome, message }) => sentence([at, `${user} ran ${action}`, outcome], message)),
+  ...past.findingHistory.flatMap(({ code, since, endedAt, message }) =>
+    endedAt ? `${code} from ${since} to ${endedAt}: ${message}` : [],
+  ),
+  ...past.actionHistory.map(({ at, user, action, outcome, message }) =>
+    sentence([at, `${user} ran ${action}`, outcome], message),
+  ),
   ...(past.podsWithLogs.length > 0 ? [`It has the last log lines of ${plural(past.podsWithLogs.length, 'pod')}.`] : []),
 ];
 
@@ -117,11 +123,12 @@ function namesakesOf({ namesakes }: Located): Section {
 }
 
 function explainDeleted(found: Located & { is: 'deleted' }): Reply {
+  const { now = Date.now() } = found.standings.find(({ name }) => name === found.source.place.cluster) ?? {};
   const job = placed(found.source.place, found.record.job);
   const hidden = job.hidden.length > 0 ? [`You may not read ${job.hidden.join(', ')}, so what they show is left out.`] : [];
   const sections = [
     { title: 'Job', items: [`This job is ${goneInWords(job)}. This is its record, uid ${job.uid}.`, ...jobInWords(job)] },
-    ...sectionsOf(job, Date.parse(job.asOf)),
+    ...sectionsOf(job, now),
     attemptsOf(job),
     { title: 'From its record', items: pastLines(job) },
     namesakesOf(found),
@@ -129,16 +136,28 @@ function explainDeleted(found: Located & { is: 'deleted' }): Reply {
   return replyFrom(found.standings, sections, hidden);
 }
 
+function noteOnCommands(visit: Visit, source: Source, { findings, diagnosis }: JobDetail): string[] {
+  const flags = visit.flagsLeadingTo(source).filter((flag) => /^--(kubeconfig|context)=/.test(flag));
+  const hasCommand = [...findings, diagnosis].some((advice) => advice?.command);
+  return hasCommand && flags.length > 0 ? [`kubectl reaches this cluster with ${flags.map(shellWord).join(' ')}`] : [];
+}
+
 async function explainLive(visit: Visit, found: Located & { is: 'live' }): Promise<Reply> {
   const { source, fleet, subject } = found;
-  const [part, record] = await Promise.all([visit.look(found, { subjects: [subject] }), recordOf(visit, source, subject.job?.uid)]);
+  const [part, record] = await Promise.all([
+    visit.look(found, { subjects: [subject] }),
+    recordOf(visit, source, subject.job?.uid),
+  ]);
   const [report] = part.jobs;
   const detail = detailOf(fleet.judge(subject), []);
   const logsUnread = report?.logsUnread ?? (source.connection && detail.logsUnread);
   const job = placed(source.place, { ...detail, ...report, logsUnread });
   const past = record?.job;
   // The operator may have deleted the pods, and their logs with them.
-  const recorded = past?.diagnosis && !job.diagnosis?.fromLogs ? sampledLines({ ...past, progress: undefined, gpuUse: undefined }, part.now) : [];
+  const recorded =
+    past?.diagnosis && !job.diagnosis?.fromLogs
+      ? sampledLines({ ...past, progress: undefined, gpuUse: undefined }, part.now)
+      : [];
   return replyFrom(
     found.standings.map((standing) => (standing.name === part.name ? part : standing)),
     [
@@ -149,6 +168,7 @@ async function explainLive(visit: Visit, found: Located & { is: 'live' }): Promi
       { title: 'Actions, for plan_action', items: actionsInWords(job) },
       namesakesOf(found),
     ],
+    noteOnCommands(visit, source, job),
   );
 }
 

@@ -26,7 +26,16 @@ const JOBS = { usual: 20, most: 100 };
 const TROUBLE_LINES = 2;
 const TROUBLE_BYTES = 300;
 /** No log can change these. */
-const FIXED_FIELDS: readonly (FieldName | undefined)[] = ['cluster', 'namespace', 'name', 'kind', 'owner', 'team', 'sweep', 'pod'];
+const FIXED_FIELDS: readonly (FieldName | undefined)[] = [
+  'cluster',
+  'namespace',
+  'name',
+  'kind',
+  'owner',
+  'team',
+  'sweep',
+  'pod',
+];
 
 interface Page {
   limit: number;
@@ -40,8 +49,13 @@ const troubleOf = (job: JobSummary): string[] =>
 
 function liveItem(job: JobReport, now: number): Item {
   const [progress] = sampledLines({ ...job, diagnosis: undefined, gpuUse: undefined }, now);
-  const doubt = job.stale ? 'Not known to be current.' : job.logsUnread && `Logs not read: ${job.logsUnread}`;
-  return [headline(job), ...troubleOf(job), ...[progress, doubt].flatMap((line) => (line ? `  ${clipped(line, TROUBLE_BYTES)}` : []))];
+  const unread = job.diagnosis ? 'The real cause may be another, so call explain_job.' : 'It is not known to be healthy.';
+  const doubt = job.stale ? 'Not known to be current.' : job.logsUnread && `${unread} ${job.logsUnread}`;
+  return [
+    headline(job),
+    ...troubleOf(job),
+    ...[progress, doubt].flatMap((line) => (line ? `  ${clipped(line, TROUBLE_BYTES)}` : [])),
+  ];
 }
 
 const deletedItem = (row: Deleted['row']): Item => [
@@ -114,11 +128,14 @@ async function findDeleted(visit: Visit, all: readonly Listed[], search: Search,
   const searched = { sync: { ...syncOf(standings), notes }, namespaces: visit.question.scope.namespaces, noun: 'deleted job' };
   const rows = deleted.map(({ row }) => row);
   const { jobs, noMatch } = searchJobs(rows, search, searched);
-  const summary = noMatch ? noMatchText(noMatch) : `The records that could be read have ${plural(jobs.length, 'deleted job')}.`;
+  const summary = noMatch ? noMatchText(noMatch) : `Found in the records: ${plural(jobs.length, 'deleted job')}.`;
   return {
     standings,
     isEmpty: jobs.length === 0,
-    sections: [{ title: 'Summary of the records', items: [summary] }, pageOf('Deleted jobs, the last first', jobs, page, deletedItem)],
+    sections: [
+      { title: 'Summary of the records', items: [summary] },
+      pageOf('Deleted jobs, the last first', jobs, page, deletedItem),
+    ],
     notes,
   };
 }
