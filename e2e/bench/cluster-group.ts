@@ -1,6 +1,7 @@
 import type { Binaries } from '../../lib/sandbox/binaries';
 import { type ControlPlane, writeJointKubeconfig } from '../../lib/sandbox/control-plane';
 import { FURTHER_CRDS, installCrds } from '../../lib/sandbox/crds';
+import { inParallel } from '../../lib/sandbox/waiting';
 import { BenchCluster, STUCK_EVERY } from './cluster';
 import type { Served } from './server';
 
@@ -20,11 +21,11 @@ export class ClusterGroup implements Served {
   static async start(binaries: Binaries, count: number): Promise<ClusterGroup> {
     const members: BenchCluster[] = [];
     try {
-      while (members.length < count) {
+      await inParallel(Array.from({ length: count }), async () => {
         const member = await BenchCluster.start(binaries, { audit: false });
         members.push(member);
         await installCrds(member.plane.admin, FURTHER_CRDS);
-      }
+      });
       return new ClusterGroup(members);
     } catch (error) {
       await Promise.all(members.map(({ plane }) => plane.stop()));

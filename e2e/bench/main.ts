@@ -93,13 +93,9 @@ async function takeAll(results: Results, binaries: Binaries, kubectl: string, op
   await on(large, 'change', measureChange);
   await on(large, 'churn', measureChurn);
   await on(large, 'flood', measureFlood);
-  await on(large, 'upstream', measureUpstream);
   await on(large, 'browser', measureBrowser);
   await on(large, 'diagnosis', measureDiagnosis);
   await on(large, 'features', async (fleet) => measureFeatures(await small.get(), fleet, kubectl, options));
-  // It leaves its pods behind, so it comes last.
-  await on(large, 'unrelated', measureUnrelated);
-  await large.stop();
   await on(small, 'history', measureHistory);
   await on(small, 'report', measureReport);
   await small.stop();
@@ -109,7 +105,10 @@ async function takeAll(results: Results, binaries: Binaries, kubectl: string, op
     alone('idle', measureIdle, {}),
     alone('reviews', measureReviews, { namespaces: 200 }),
     alone('log-cost', measureLogCost),
-    alone('admins', measureAdmins).then(() => results.take('clean-up-one', measureCleanUpOne)),
+    results.take('clean-up-one', measureCleanUpOne).then(() => alone('admins', measureAdmins)),
+    on(large, 'upstream', measureUpstream)
+      .then(() => on(large, 'unrelated', measureUnrelated))
+      .finally(large.stop),
     alone('refused', measureRefused, { namespaces: 30 }),
   ]);
 

@@ -8,7 +8,7 @@ import { runTrainwatch } from './command';
 import type { Options } from './options';
 import { runKubectl } from './peers';
 import { untilQuiet } from './quiet';
-import { figure, median, ratioRow, repeat, type Result, secondsOf } from './report';
+import { figure, LONG_RUN_SECONDS, median, ratioRow, repeat, type Result, secondsOf } from './report';
 import { type Server, withServer } from './server';
 import { GPUS_PER_NODE } from './specimens';
 
@@ -16,9 +16,6 @@ const CLUSTERS = 3;
 const SMALL_JOBS = 60;
 /** Long enough that no answer of before the change is still kept. */
 const CHANGE_MS = 3000;
-
-/** A run that takes longer than this is not repeated. */
-const ENOUGH_SECONDS = 10;
 
 const GPUS = 'nvidia\\.com/gpu';
 const COLUMNS = `NAME:.metadata.name,NODE:.spec.nodeName,PHASE:.status.phase,HAS:.status.capacity.${GPUS},HOLDS:.spec.containers[*].resources.limits.${GPUS}`;
@@ -56,7 +53,7 @@ async function rowsAt(group: ClusterGroup, kubectl: string, repeats: number): Pr
       await repeat(
         repeats,
         () => secondsWhenQuiet(work),
-        (last) => last > ENOUGH_SECONDS,
+        (last) => last > LONG_RUN_SECONDS,
       ),
     );
   let turn = 0;

@@ -76,12 +76,12 @@ export async function measureLogCost(fleet: BenchCluster, { jobs, viewers, idleS
   await fleet.growTo(jobs);
   const kubelet = await startKubelet(fleet);
   try {
+    const [withLogs, without] = await Promise.all([heldMb(fleet, true), heldMb(fleet, false)]);
     const seconds = Math.min(idleSeconds, jobs / BUDGET / 2);
     const one = await requestsPerSecond(fleet, kubelet.logs, 1, seconds);
     const many = await requestsPerSecond(fleet, kubelet.logs, viewers, seconds);
     // One request more can fall into the window.
     const most = BUDGET + 1 / seconds;
-    const [withLogs, without] = await Promise.all([heldMb(fleet, true), heldMb(fleet, false)]);
     const requests = `Log requests a second at ${figure(jobs)} jobs`;
     return [
       { ...limitRow(`${requests}, 1 viewer`, '', one, BUDGET), met: one > 0 && one <= most },

@@ -14,7 +14,7 @@ import { type BenchCluster, keyOf } from './cluster';
 import { healthRow, watchHealth } from './health';
 import { BUDGET, OOM, PEER_CLOSED, rowsOf, startKubelet } from './kubelet';
 import type { Options } from './options';
-import { figure, limitRow, median, ratioRow, repeat, type Result } from './report';
+import { figure, limitRow, ratioRow, type Result } from './report';
 import { type Server, withServer } from './server';
 import { BLANKS, PODS_PER_JOB } from './specimens';
 
@@ -134,19 +134,17 @@ async function costOfLogs(
   return withServer(fleet, measure, { extraJobs: 1, args: ['--log-rate', '25'] });
 }
 
-export async function measureLongLines(fleet: BenchCluster, { repeats }: Options): Promise<Result[]> {
+export async function measureLongLines(fleet: BenchCluster): Promise<Result[]> {
   const { logs, stop } = await startKubelet(fleet);
-  const rounds = await repeat(repeats, async () => ({
-    ordinary: await costOfLogs(fleet, logs, ordinaryLine),
-    awkward: await costOfLogs(fleet, logs, () => AWKWARD_LINE),
-  })).finally(stop);
-  const cpuOf = (kind: 'ordinary' | 'awkward'): number => median(rounds.map((round) => round[kind].cpuMs));
-  const load = `${PODS_WITH_LONG_LINES} failed pods with ${LOG_BYTES / 1000} KB of long lines each`;
-  return [
-    ratioRow(`CPU time for ${load}`, 'ms', cpuOf('awkward'), ['ordinary logs', cpuOf('ordinary')], 2),
-    healthRow(
-      `through the failure, deletion and record of ${load}`,
-      Math.max(...rounds.flatMap((round) => [round.awkward.waitMs, round.ordinary.waitMs])),
-    ),
-  ];
+  try {
+    const ordinary = await costOfLogs(fleet, logs, ordinaryLine);
+    const awkward = await costOfLogs(fleet, logs, () => AWKWARD_LINE);
+    const load = `${PODS_WITH_LONG_LINES} failed pods with ${LOG_BYTES / 1000} KB of long lines each`;
+    return [
+      ratioRow(`CPU time for ${load}`, 'ms', awkward.cpuMs, ['ordinary logs', ordinary.cpuMs], 2),
+      healthRow(`through the failure, deletion and record of ${load}`, Math.max(awkward.waitMs, ordinary.waitMs)),
+    ];
+  } finally {
+    await stop();
+  }
 }

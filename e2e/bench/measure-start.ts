@@ -3,7 +3,7 @@ import { healthRow, watchHealth } from './health';
 import type { Options } from './options';
 import { findK9s, rawDownload, runK9s, runKubectl } from './peers';
 import { untilQuiet } from './quiet';
-import { figure, headline, median, ratioRow, repeat, type Result, say } from './report';
+import { figure, headline, LONG_RUN_SECONDS, median, ratioRow, repeat, type Result, say } from './report';
 import { withServer } from './server';
 
 export interface Start {
@@ -21,7 +21,11 @@ export function startOnce(fleet: BenchCluster): Promise<Start> {
 }
 
 export async function medianStart(fleet: BenchCluster, repeats: number): Promise<Start> {
-  const runs = await repeat(repeats, () => startOnce(fleet));
+  const runs = await repeat(
+    repeats,
+    () => startOnce(fleet),
+    ({ seconds }) => seconds > LONG_RUN_SECONDS,
+  );
   const of = (key: keyof Start): number => median(runs.map((run) => run[key]));
   return { seconds: of('seconds'), peakMb: of('peakMb'), heldMb: of('heldMb') };
 }
@@ -31,14 +35,13 @@ export async function measureStart(
   kubectlPath: string,
   { repeats }: Options,
 ): Promise<{ rows: Result[]; kubectlSeconds: number }> {
-  const k9sPath = findK9s();
-  // In turns, so that a slow stretch of the machine falls on all four.
+  const k9s = await untilQuiet().then(() => runK9s(findK9s(), fleet));
+  // In turns, so that a slow stretch of the machine falls on all three.
   const rounds = await repeat(repeats, async () => {
     const round = {
       raw: await untilQuiet().then(() => rawDownload(fleet)),
       ours: await untilQuiet().then(() => startOnce(fleet)),
       kubectl: await untilQuiet().then(() => runKubectl(kubectlPath, fleet)),
-      k9s: await untilQuiet().then(() => runK9s(k9sPath, fleet)),
     };
     const told = Object.entries(round).map(
       ([name, run]) => `${name} ${figure(run.seconds, 's')}${'peakMb' in run ? ` ${figure(run.peakMb, 'MB')}` : ''}`,
@@ -47,14 +50,14 @@ export async function measureStart(
     return round;
   });
   const seconds = (who: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[who].seconds));
-  const peakMb = (who: 'ours' | 'kubectl' | 'k9s'): number => median(rounds.map((round) => round[who].peakMb));
+  const peakMb = (who: 'ours' | 'kubectl'): number => median(rounds.map((round) => round[who].peakMb));
   let stopProbing = async (): Promise<number> => NaN;
   const healthMs = await withServer(fleet, () => stopProbing(), { onFirstAnswer: (url) => (stopProbing = watchHealth(url)) });
   const measure = 'Process start to every job judged';
   const rows = [
     ratioRow(measure, 's', seconds('ours'), ['raw download', seconds('raw')], 1.75),
     headline(ratioRow(measure, 's', seconds('ours'), ['kubectl', seconds('kubectl')], 0.4)),
-    ratioRow(measure, 's', seconds('ours'), [`k9s (peak ${figure(peakMb('k9s'), 'MB')})`, seconds('k9s')], 0.6),
+    ratioRow(measure, 's', seconds('ours'), [`k9s (peak ${figure(k9s.peakMb, 'MB')})`, k9s.seconds], 0.6),
     headline(ratioRow('Peak server memory', 'MB', peakMb('ours'), ['kubectl', peakMb('kubectl')], 0.2)),
     healthRow('during the start', healthMs),
   ];

@@ -69,6 +69,9 @@ export function say(line: string): void {
   console.error(`[${String(Math.round((performance.now() - startedAt) / 1000)).padStart(4)} s] ${line}`);
 }
 
+/** A run that takes longer evens out the machine's noise by itself. */
+export const LONG_RUN_SECONDS = 10;
+
 export async function repeat<T>(times: number, run: () => Promise<T>, isEnough?: (last: T) => boolean): Promise<T[]> {
   const results = [await run()];
   while (results.length < times && !isEnough?.(results.at(-1) as T)) results.push(await run());
