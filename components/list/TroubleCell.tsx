@@ -5,9 +5,8 @@ import { LastAdvance, ProgressMeter, ProgressWords, RestartWords } from '@/compo
 import { RelativeTime } from '@/components/ui/RelativeTime';
 import type { JobSummary } from '@/lib/api/jobs';
 import { MAY_BE_PASSED } from '@/lib/judge/triage/capacity-words';
-import { COUNT_WORDS } from '@/lib/judge/triage/counts';
 import { placeInWords } from '@/lib/judge/triage/line';
-import { isHungOrDiverged } from '@/lib/judge/triage/progress';
+import { problemOf, wordFor } from '@/lib/judge/triage/problem';
 import { describePendingLogs, troubleLines } from '@/lib/judge/triage/trouble';
 import { hasReclaimLine } from './ReclaimLine';
 
@@ -59,6 +58,7 @@ export function TroubleCell({ job, reclaim, tabIndex }: { job: JobSummary; recla
     );
   }
 
+  const problem = problemOf(job);
   const isDiagnosed = first.source === 'diagnosis' || next?.source === 'diagnosis';
   const lastSeenAt = job.findings.find((finding) => finding.lastSeenAt)?.lastSeenAt;
   const showsReclaim = hasReclaimLine(job);
@@ -92,7 +92,7 @@ export function TroubleCell({ job, reclaim, tabIndex }: { job: JobSummary; recla
             first.source === 'error' ? 'text-warn' : first.quiet && 'text-muted',
           )}
         >
-          {isHungOrDiverged(job) && <span className="font-medium text-danger">{COUNT_WORDS.hung.label}. </span>}
+          {problem?.count === 'hung' && <span className="font-medium text-danger">{wordFor(problem)}. </span>}
           {job.line && <span className="font-medium text-ink">{placeInWords(job.line)}. </span>}
           {first.text}
         </span>{' '}

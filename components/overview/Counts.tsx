@@ -30,7 +30,7 @@ export function Counts({ counts, show }: { counts: Record<Count, number> | undef
             title={meaning}
             aria-pressed={show === name}
             onClick={() => toggleFilter('show', name)}
-            className="flex shrink-0 flex-col rounded-lg px-1 py-0.5 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected short:flex-row short:items-baseline short:gap-1.5 short:py-0 @max-2xl:grow @xl:px-2 @2xl:flex-row @2xl:not-short:py-1.5 @2xl:items-baseline @2xl:gap-1.5"
+            className="relative flex shrink-0 flex-col rounded-lg px-1 py-0.5 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected short:flex-row short:items-baseline short:gap-1.5 short:py-0 @max-2xl:grow @xl:px-2 @2xl:flex-row @2xl:not-short:py-1.5 @2xl:items-baseline @2xl:gap-1.5"
           >
             <span
               className={cx(
@@ -41,7 +41,15 @@ export function Counts({ counts, show }: { counts: Record<Count, number> | undef
               {count === undefined ? '–' : formatCount(count)}
               {name === 'disagree' && Boolean(count) && <Icon name={SEVERITY_LOOKS.disagreement.icon} size={12} />}
             </span>{' '}
-            <span className={cx('text-xs whitespace-nowrap @2xl:text-sm', !count && 'text-muted')}>{label}</span>
+            <span className={cx('text-[0.6875rem] leading-4 whitespace-nowrap @sm:text-xs @2xl:text-sm', !count && 'text-muted')}>
+              {name === 'other' ? (
+                <>
+                  Other <span className="@max-md:sr-only">warnings</span>
+                </>
+              ) : (
+                label
+              )}
+            </span>
           </button>
         );
       })}

@@ -37,8 +37,8 @@ export function Overview({ jobs, filters, causes, now, list, namespace }: Props)
   return (
     <section aria-label="Overview" className="shrink-0 border-b">
       {/* Its height is the same at every width, so that opening a job moves no row. */}
-      <div className="flex not-short:h-21">
-        <div className="flex min-w-0 flex-1 flex-col justify-center short:py-0.5">
+      <div className="flex not-short:h-23">
+        <div className="flex min-w-0 flex-1 flex-col justify-center @max-2xl:not-short:gap-1 short:py-0.5">
           <Headline jobs={jobs} list={list} filters={filters} framedIn={namespace} now={now} />
           <Counts counts={counts} show={filters.show} />
         </div>

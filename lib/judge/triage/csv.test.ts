@@ -36,9 +36,9 @@ test('a job is one row, and one that was not judged is not said to agree', () =>
     wastedSince: minutesAgo(90),
   });
   expect(jobsToCsv([stuck, job('odd', { error: '=bad' })], NOW, () => 'stale').split('\r\n')).toEqual([
-    '\uFEFFnamespace,name,kind,state,state_since,pods,disagrees,findings,worst_finding,worst_finding_since,gpus_held,gpus_wasted,gpu_hours_wasted,error,cause,diagnosis,pod_at_fault,node_of_that_pod,step,total_steps,loss,advanced_at,log_checked_at,gpu_use,job_says,owner,team,step_is_lower_bound,data,counts',
-    `vision,resnet,TFJob,Running,${minutesAgo(590)},Worker: 2 Running,true,completion-not-recorded,It has completion-not-recorded.,${minutesAgo(90)},4,4,6,,,,,,,,,,,,Running,,,,stale,wasting disagree`,
-    `vision,odd,TFJob,Running,${minutesAgo(590)},Worker: 2 Running,unknown,,,,0,0,0,'=bad,,,,,,,,,,,Running,,,,stale,unjudged`,
+    '\uFEFFnamespace,name,kind,state,state_since,pods,disagrees,findings,worst_finding,worst_finding_since,gpus_held,gpus_wasted,gpu_hours_wasted,error,cause,diagnosis,pod_at_fault,node_of_that_pod,step,total_steps,loss,advanced_at,log_checked_at,gpu_use,job_says,owner,team,step_is_lower_bound,data',
+    `vision,resnet,TFJob,Running,${minutesAgo(590)},Worker: 2 Running,true,completion-not-recorded,It has completion-not-recorded.,${minutesAgo(90)},4,4,6,,,,,,,,,,,,Running,,,,stale`,
+    `vision,odd,TFJob,Running,${minutesAgo(590)},Worker: 2 Running,unknown,,,,0,0,0,'=bad,,,,,,,,,,,Running,,,,stale`,
     '',
   ]);
 });
@@ -47,6 +47,6 @@ test('the diagnosis and progress are exported, and text from a log stays text', 
   const diagnosis = { cause: 'program-error', message: '=cmd()', pod: 'a-worker-1', node: 'gpu-7' };
   const progress = { step: 12, total: 40, lossNotFinite: 'NaN', at: minutesAgo(3), checkedAt: minutesAgo(1) };
   expect(jobsToCsv([job('a', { diagnosis, progress, gpuUse: { mean: 0.934 } })], NOW, () => 'live')).toContain(
-    `,program-error,'=cmd(),a-worker-1,gpu-7,12,40,NaN,${minutesAgo(3)},${minutesAgo(1)},0.93,Running,,,,live,\r\n`,
+    `,program-error,'=cmd(),a-worker-1,gpu-7,12,40,NaN,${minutesAgo(3)},${minutesAgo(1)},0.93,Running,,,,live\r\n`,
   );
 });

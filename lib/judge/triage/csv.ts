@@ -1,6 +1,5 @@
 import type { JobSummary } from '@/lib/api/jobs';
 import { clusterOf, type Now } from './clusters';
-import { countsOf } from './counts';
 import { describePods } from './replicas';
 import { gpuHoursWasted } from './waste';
 
@@ -59,11 +58,6 @@ export const csvOf = (rows: readonly Cell[][]): string =>
 
 /** `freshness` goes on every row, so that no copy of one loses it. */
 export function jobsToCsv(jobs: readonly JobSummary[], now: Now, freshness: (job: JobSummary) => string): string {
-  const columns: typeof COLUMNS = {
-    ...COLUMNS,
-    data: freshness,
-    counts: (job) => countsOf(job).join(' '),
-    ...(jobs.some(clusterOf) && { cluster: clusterOf }),
-  };
+  const columns: typeof COLUMNS = { ...COLUMNS, data: freshness, ...(jobs.some(clusterOf) && { cluster: clusterOf }) };
   return csvOf([Object.keys(columns), ...jobs.map((job) => Object.values(columns).map((read) => read(job, now)))]);
 }

@@ -84,5 +84,5 @@ test('a job is said to be as it was last seen only if its own cluster is not liv
 
 test.each(FINDING_CODES)('%s has a word and a reason', (code) => {
   const problem = problemOf(having(code));
-  expect(`${wordFor(problem)}: ${problem.why}`).toMatch(/^(Hung|Failed|Status is wrong|Waiting|Warning): [A-Z]/);
+  expect(`${wordFor(problem)}: ${problem.why}`).toMatch(/^(Hung|Diverged|Failed|Status is wrong|Waiting|Warning): [A-Z]/);
 });

@@ -44,13 +44,17 @@ export function problemOf(job: JobSummary): Problem | undefined {
   return worst && by(counts.includes('waiting') ? 'waiting' : 'other', worst);
 }
 
-export const wordFor = ({ count }: Pick<Problem, 'count'>): string => (count === 'other' ? 'Warning' : COUNT_WORDS[count].label);
+/** A job whose loss is not finite is counted with the hung ones, but it does take steps. */
+export function wordFor({ count, finding }: { count: Problem['count']; finding?: { code: FindingCode } }): string {
+  if (finding?.code === 'loss-not-finite') return 'Diverged';
+  return count === 'other' ? 'Warning' : COUNT_WORDS[count].label;
+}
 
 /** `Hung: Training stalled` */
 export function titleWithWord(code: FindingCode): string {
   const { severity, title } = FINDINGS[code];
   const count = isHang(code) ? 'hung' : severity === 'disagreement' && 'disagree';
-  return count ? `${wordFor({ count })}: ${title}` : title;
+  return count ? `${wordFor({ count, finding: { code } })}: ${title}` : title;
 }
 
 /** It is the reason for a hang, a failure or wasted GPUs. */
