@@ -96,7 +96,7 @@ export function Footer({ list, matching, total, held, tools }: Props): ReactNode
     downloadText(`trainwatch-${fileNamePart(scope)}-${stamp}Z.csv`, jobsToCsv(matching, now, freshnessOfRow), 'text/csv');
   }
   return (
-    <div className={cx(BAR, 'text-xs text-muted short:hidden')}>
+    <div className={cx(BAR, 'text-xs text-muted short:hidden @max-md:gap-1 @max-md:pr-1')}>
       <span data-testid="job-count" className="tabular-nums">
         {total !== undefined && `${matching.length < total ? `${formatCount(matching.length)} of ` : ''}${plural(total, 'job')}`}
       </span>
@@ -109,7 +109,7 @@ export function Footer({ list, matching, total, held, tools }: Props): ReactNode
           </span>
         </span>
       )}
-      <span className="ml-auto flex gap-4 pr-2 @max-3xl:hidden">
+      <span className={cx('ml-auto flex gap-4 pr-2', tools ? '@max-4xl:hidden' : '@max-3xl:hidden')}>
         {HINTS.map(([keys, does]) => (
           <span key={does} className="flex items-center gap-1">
             {keys.map((key) => (
@@ -119,9 +119,16 @@ export function Footer({ list, matching, total, held, tools }: Props): ReactNode
           </span>
         ))}
       </span>
-      <Button variant="ghost" size="sm" disabled={matching.length === 0} onClick={exportCsv} className="@max-3xl:ml-auto">
+      <Button
+        variant="ghost"
+        size="sm"
+        title="Export CSV"
+        disabled={matching.length === 0}
+        onClick={exportCsv}
+        className={tools ? '@max-4xl:ml-auto' : '@max-3xl:ml-auto'}
+      >
         <Icon name="download" />
-        Export CSV
+        <span className={cx(tools !== undefined && '@max-lg:sr-only')}>Export CSV</span>
       </Button>
       {tools}
     </div>

@@ -100,7 +100,7 @@ export function ListPane({ list, openJob, frame, dialogOpen, onAction, onBulkAct
       <Toolbar jobs={all} filters={filters} frame={frame} search={{ onDraft: setDraft, onLeaveSearch }} />
       <FilterChips filters={filters} />
       {rows.length === 0 ? (
-        <div className="min-h-0 flex-1 overflow-y-auto pt-[8vh]">
+        <div className="min-h-0 flex-1 overflow-y-auto sm:pt-[8vh]">
           <NoRows list={list} total={inCluster} filters={filters} namespace={namespace} />
         </div>
       ) : (

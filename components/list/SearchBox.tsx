@@ -50,12 +50,13 @@ export function SearchBox({ onDraft, onLeaveSearch }: SearchHandlers): ReactNode
     event.preventDefault();
     // The rows catch up before the first of them is taken.
     flushSync(() => settle(event.key === 'Escape' ? '' : text));
-    event.currentTarget.blur();
+    // The page gives back a focus that is only dropped, and the next key would be typed here.
+    event.currentTarget.parentElement?.focus();
     if (event.key !== 'Escape') onLeaveSearch();
   }
 
   return (
-    <span className="relative flex min-w-24 flex-1 basis-0 items-center @4xl:max-w-120 @4xl:min-w-36">
+    <span tabIndex={-1} className="relative flex min-w-24 flex-1 basis-0 items-center outline-none @4xl:max-w-120 @4xl:min-w-36">
       <Icon name="search" className="pointer-events-none absolute left-2 text-muted" />
       <input
         ref={field}

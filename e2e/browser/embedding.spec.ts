@@ -105,6 +105,8 @@ test('the filters can be read at every width, with a job open or not', async ({ 
       await expect.poll(() => toolbar.evaluate(() => innerWidth)).toBe(width);
       await expect(toolbar.getByLabel('Finding')).toBeVisible();
       expect(await cutOff(), `${width} px`).toEqual([]);
+      const footer = app.getByTestId('job-count').locator('..');
+      expect(await footer.evaluate((bar) => bar.scrollWidth - bar.clientWidth), `${width} px`).toBe(0);
     }
   }
   await page.locator('iframe').evaluate((frame) => (frame.style.width = '360px'));

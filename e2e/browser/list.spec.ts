@@ -121,6 +121,11 @@ test('keys that follow a search at once act on what it found', async ({ page }) 
   await expect(row(page, 'rank/healthy').getByRole('link')).toBeFocused();
   await expect(page.getByRole('group', { name: 'Selected jobs' })).toContainText('1 selected');
   await expect(page).toHaveURL(/q=healthy/);
+
+  await page.getByRole('searchbox').fill('no-such-job');
+  await page.getByRole('searchbox').press('Escape');
+  await page.keyboard.press('?');
+  await expect(page.getByRole('dialog')).toContainText('The fields are cluster, namespace');
 });
 
 test('the page’s files come compressed or plain, and no other file comes', async ({ request }) => {

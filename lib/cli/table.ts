@@ -3,6 +3,7 @@ import { ACTION_NAMES, isSuggested } from '@/lib/api/actions';
 import { combinedSync } from '@/lib/api/clusters';
 import type { JobSummary, ReplicaSummary } from '@/lib/api/jobs';
 import { parseJobId } from '@/lib/api/paths';
+import { shortNamesOf } from '@/lib/api/short-names';
 import type { Sync } from '@/lib/api/stream';
 import { formatDuration, whoseJob } from '@/lib/util/format';
 import { CATALOG } from '@/lib/model/kinds/catalog';
@@ -34,9 +35,7 @@ export function podsOf({ type, wanted, phases }: ReplicaSummary): string {
 
 /** The shortest name that the command line takes for this kind. */
 export function handle({ resource, kind, name }: JobSummary): string {
-  const short = [kind.toLowerCase(), ...(CATALOG.kindOf(resource)?.shortNames ?? [])].find(
-    (one) => CATALOG.kindByAnyName(one)?.resource === resource,
-  );
+  const short = [kind.toLowerCase(), ...shortNamesOf(resource)].find((one) => CATALOG.kindByAnyName(one)?.resource === resource);
   return `${short ?? resource}/${name}`;
 }
 

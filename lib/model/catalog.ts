@@ -1,5 +1,6 @@
 // All that follows from a list of kinds.
 import { ANNOTATIONS } from '@/lib/api/annotations';
+import { shortNamesOf } from '@/lib/api/short-names';
 import { globPattern } from '@/lib/util/glob';
 import type { Claim, JobKind } from './job';
 import { ARGO_CD_TRACKING } from './objects/deployers';
@@ -134,7 +135,7 @@ export class Catalog {
     const [name = '', ...rest] = typed.toLowerCase().split('.');
     const group = rest.slice(/^v\d/.test(rest[0] ?? '') ? 1 : 0).join('.');
     const matches = [...this.kinds, ...NAMED_OTHER_KINDS].filter((kind) =>
-      [kind.kind.toLowerCase(), kind.resource.split('.')[0], ...kind.shortNames].includes(name),
+      [kind.kind.toLowerCase(), kind.resource.split('.')[0], ...shortNamesOf(kind.resource)].includes(name),
     );
     // As in kubectl, a bare `job` is the built-in one, whose group has no dot.
     const builtInFirst = matches.sort((a, b) => Number(a.group.includes('.')) - Number(b.group.includes('.')));

@@ -249,7 +249,6 @@ export interface JobKind extends ResourceType {
   /** For an orphans' row, which has no object to take it from. */
   apiVersion: string;
   operator: string;
-  shortNames: string[];
   /** It is no job kind. Its object is never read, and an outline from its pods stands in. It has no disagreement and no action. */
   knownByPods?: true;
   /** It never finishes, and may be a server. */

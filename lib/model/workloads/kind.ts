@@ -29,7 +29,6 @@ function kindFrom(shape: Shape, type = typeOfTop(shape)): JobKind {
     label: shape.label ?? shape.kind,
     apiVersion: shape.apiVersion,
     operator: shape.operator ?? 'its controller',
-    shortNames: shape.shortNames ?? [],
     childTypes: [],
     labelKeys: [],
     safeFields: {},

@@ -9,7 +9,6 @@ export interface Shape extends Pick<JobKind, 'staysUp' | 'recreatedBy'> {
   apiVersion: string;
   kind: string;
   label?: string;
-  shortNames?: string[];
   operator?: string;
   typeOf?(pod: Pod): string;
   roleOf?(pod: Pod): Role;
@@ -65,7 +64,6 @@ export const RAY_CLUSTER = { apiVersion: 'ray.io/v1', kind: 'RayCluster' };
 export const SHAPES: readonly Shape[] = [
   {
     ...BARE_POD,
-    shortNames: ['po'],
     operator: 'the kubelet',
     // With other pods under it, it is the owner of its row, and may not be among them.
     ending: {
@@ -96,7 +94,6 @@ export const SHAPES: readonly Shape[] = [
     apiVersion: 'argoproj.io/v1alpha1',
     kind: 'Workflow',
     label: 'Argo Workflow',
-    shortNames: ['wf'],
     operator: 'Argo',
     typeOf: stepOf,
     taskOf: ({ labels }) => (labels[ARGO_NODE] ?? '').replace(/\(\d+\)/g, ''),
@@ -105,7 +102,6 @@ export const SHAPES: readonly Shape[] = [
   {
     ...SKYPILOT,
     label: 'SkyPilot',
-    shortNames: ['skypilot', 'sky'],
     operator: 'SkyPilot',
     typeOf: (pod) => (isSkyPilotHead(pod) ? 'head' : 'worker'),
     roleOf: (pod) => (isSkyPilotHead(pod) ? 'leader' : 'worker'),
@@ -114,7 +110,6 @@ export const SHAPES: readonly Shape[] = [
   },
   {
     ...LEADER_WORKER_SET,
-    shortNames: ['lws'],
     operator: 'lws',
     staysUp: true,
     typeOf: (pod) => (isLwsLeader(pod) ? 'leader' : 'worker'),

@@ -73,7 +73,6 @@ export function appWrapperAround(kinds: readonly JobKind[]): JobKind {
     label: 'AppWrapper',
     apiVersion: 'workload.codeflare.dev/v1beta2',
     operator: OPERATOR,
-    shortNames: ['aw'],
     copySpec: specCopierAround(kinds),
     finalizer: 'workload.codeflare.dev/finalizer',
     childTypes: distinct(childTypes, ({ resource }) => resource),

@@ -172,7 +172,6 @@ export const BATCH_JOB: JobKind = {
   label: 'Job',
   apiVersion: 'batch/v1',
   operator: OPERATOR,
-  shortNames: [],
   copySpec,
   childTypes: [],
   selectors: { [PODS.resource]: labelledWithName('job-name') },

@@ -74,7 +74,6 @@ export const JOB_SET: JobKind = {
   label: 'JobSet',
   apiVersion: 'jobset.x-k8s.io/v1alpha2',
   operator: OPERATOR,
-  shortNames: ['js'],
   copySpec,
   childTypes: [BATCH_JOBS],
   selectors: { [BATCH_JOBS.resource]: labelledWithName(LABELS.name), [PODS.resource]: labelledWithName(LABELS.name) },

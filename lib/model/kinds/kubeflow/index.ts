@@ -116,7 +116,6 @@ function kindFor(framework: Framework): JobKind {
     label: framework.kind,
     apiVersion: 'kubeflow.org/v1',
     operator: OPERATOR,
-    shortNames: [],
     copySpec: specCopierFor(framework),
     childTypes: [],
     companionTypes: [SERVICES],

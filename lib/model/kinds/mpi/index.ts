@@ -218,7 +218,6 @@ export const MPI_JOB: JobKind = {
   label: 'MPIJob',
   apiVersion: 'kubeflow.org/v1',
   operator: OPERATOR,
-  shortNames: ['mj', 'mpij'],
   copySpec,
   childTypes: [BATCH_JOBS, STATEFUL_SETS],
   selectors: {

@@ -232,7 +232,6 @@ export const RAY_JOB: JobKind = {
   label: 'RayJob',
   apiVersion: 'ray.io/v1',
   operator: OPERATOR,
-  shortNames: [],
   copySpec,
   avoidNode,
   finalizer: 'ray.io/rayjob-finalizer',

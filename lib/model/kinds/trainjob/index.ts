@@ -110,7 +110,6 @@ export const TRAIN_JOB: JobKind = {
   label: 'TrainJob',
   apiVersion: 'trainer.kubeflow.org/v1alpha1',
   operator: OPERATOR,
-  shortNames: [],
   copySpec,
   avoidNode,
   templatesIn: JOB_SETS,

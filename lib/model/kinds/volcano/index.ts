@@ -277,7 +277,6 @@ export const VOLCANO_JOB: JobKind = {
   label: 'Volcano Job',
   apiVersion: 'batch.volcano.sh/v1alpha1',
   operator: OPERATOR,
-  shortNames: ['vcjob', 'vcjobs', 'vj'],
   copySpec,
   childTypes: [],
   selectors: { [PODS.resource]: labelledWithName(JOB_NAME) },
