@@ -139,6 +139,10 @@ test('the page’s files come compressed or plain, and no other file comes', asy
 });
 
 test('no row moves from under the pointer, and the focus stays with its job', async ({ page }) => {
+  // With the stuck jobs of the other namespaces, one more would blame the operator, and that line would come above the list.
+  for (const resource of ['pods', 'pytorchjobs']) {
+    for (const object of await cluster.list(resource)) await cluster.admin.remove(object, { gracePeriodSeconds: 0 });
+  }
   for (const [age, name] of ['a', 'b', 'c'].entries()) await addJob('calm', name, { ageMs: (100 + age) * MINUTE });
   await openLive(page, `${server.url}?namespace=calm`);
   await expect.poll(() => rowNames(page)).toEqual(['calm/a', 'calm/b', 'calm/c']);
