@@ -37,9 +37,10 @@ actions:
 history:
   enabled: true
   days: 90
-  maxSize: 8GB
+  # For each cluster. The volume has room for five.
+  maxSize: 4GB
   # For each replica. An upgrade cannot change the size or the class of a StatefulSet's volumes.
-  volumeSize: 10Gi
+  volumeSize: 20Gi
   storageClass: ''
 
 notifications:

@@ -216,7 +216,7 @@ test('the production values give two replicas behind sign-in, which each keep re
   expect(spec).toMatchObject({
     replicas: 2,
     template: { spec: { containers: [{ volumeMounts: [{ name: 'history' }] }, { name: 'sign-in' }] } },
-    volumeClaimTemplates: [{ metadata: { name: 'history' }, spec: { resources: { requests: { storage: '10Gi' } } } }],
+    volumeClaimTemplates: [{ metadata: { name: 'history' }, spec: { resources: { requests: { storage: '20Gi' } } } }],
   });
   expect((await applied('poddisruptionbudget')).spec).toMatchObject({ maxUnavailable: 1, selector: spec.selector });
   expect((await applied('ingress')).spec.tls).toEqual([{ hosts: ['trainwatch.example.com'], secretName: 'trainwatch-tls' }]);
