@@ -23,8 +23,7 @@ async function deletedIn(visit: Visit, { source, fleet }: Listed, needsPodNames:
   // A cluster that cannot be read cannot say who may see its records either.
   if (!fleet) return { jobs: [], notes: [] };
   const records = await visit.recordsOf(source);
-  if (records instanceof TrainwatchError)
-    return { jobs: [], notes: source.connection ? [`Deleted jobs are not known. ${records.message}`] : [] };
+  if (records instanceof TrainwatchError) return { jobs: [], notes: [`Deleted jobs are not known. ${records.message}`] };
   const viewer = visit.viewerOf(source);
   const found = await records.history.find(viewer, {
     namespaces: visit.question.scope.namespaces,

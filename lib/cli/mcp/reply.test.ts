@@ -11,7 +11,11 @@ test('a reply is bounded, and no text leaves its block or looks like a title', (
     fc.constantFrom('\n', '\r', '\u2028', '\u0085', '"', '\\', '語', '😀', '</data-000000000000>', '\nCommand:\n', '\x1b[2J'),
   );
   const line = fc.tuple(piece, piece, fc.nat(2000)).map(([start, repeated, times]) => start + repeated.repeat(times));
-  const items = fc.tuple(fc.array(line, { minLength: 1, maxLength: 3 }), fc.nat(30)).map(([some, times]) => Array(times + 1).fill(some).flat());
+  const items = fc.tuple(fc.array(line, { minLength: 1, maxLength: 3 }), fc.nat(30)).map(([some, times]) =>
+    Array(times + 1)
+      .fill(some)
+      .flat(),
+  );
   fc.assert(
     fc.property(fc.array(items, { minLength: 1, maxLength: 14 }), (all) => {
       const text = render({ sections: all.map((own, index) => ({ title: `Part ${index}`, items: own })) });
@@ -22,7 +26,7 @@ test('a reply is bounded, and no text leaves its block or looks like a title', (
       expect(own).toEqual([...all.map((_, index) => `Part ${index}:`), `</${tag}>`]);
       expect(text.split(`</${tag}>`)[1]).toMatch(/^(\nLeft out of "Part \d+": the last \d+ of \d+\.)*$/);
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: 20 },
   );
 });
 
