@@ -1,7 +1,6 @@
 import type { Searched } from '@/lib/judge/triage/search/no-match';
 import { parseSearch, type Search } from '@/lib/judge/triage/search/search';
 import { namespacesOf } from './requests';
-import type { Runtime } from './runtime';
 
 /** A request's `q`, and what the search will not see. */
 export interface AskedSearch {
@@ -9,7 +8,7 @@ export interface AskedSearch {
   limits: Omit<Searched, 'sync'>;
 }
 
-export function searchOf(query: URLSearchParams, { isLimited }: Pick<Runtime, 'isLimited'>): AskedSearch | undefined {
+export function searchOf(query: URLSearchParams, { isLimited }: Pick<Searched, 'isLimited'>): AskedSearch | undefined {
   const search = parseSearch(query.getAll('q').join(' '));
   const clusters = [...new Set(query.getAll('cluster'))].filter(Boolean);
   return search.terms.length > 0 ? { search, limits: { namespaces: namespacesOf(query), clusters, isLimited } } : undefined;
