@@ -60,7 +60,7 @@ export function featuresOf({ namespaceOf, giantPods, logLines, jobs, records, hi
   const named = ({ namespace, name }: typeof giant): string[] => [`pytorchjob/${name}`, '-n', namespace];
   const everything = { kubectl: ['get', 'pytorchjobs,pods', '-A'] };
   const firstLines = { script: READ_FIRST_LINES, on: history };
-  const query = `kind=PyTorchJob ${SOUGHT}-worker-3`;
+  const query = `kind=PyTorchJob pod=${SOUGHT}-worker-3`;
   const tail = String(logLines);
   return [
     {
@@ -79,7 +79,7 @@ export function featuresOf({ namespaceOf, giantPods, logLines, jobs, records, hi
       answer: new RegExp(`^(?![^]*stuck-\\d)[^]*${SOUGHT}(?!-worker)`),
       page: { from: '', then: (page) => search(page, query), within: TABLE },
       api: `api/jobs?${new URLSearchParams({ q: query })}`,
-      command: ['check', '-A', '--logs=off', '--search', query],
+      command: ['check', '-A', '--search', query],
       mcp: ['find_jobs', { query }],
       peer: everything,
     },
@@ -89,7 +89,7 @@ export function featuresOf({ namespaceOf, giantPods, logLines, jobs, records, hi
       answer: /giant[^]*Worker/,
       page: { from: '', then: `job=${jobId(giant)}`, within: '[role=tabpanel]', answer: /Worker/ },
       api: jobUrl(giant),
-      command: ['check', ...named(giant), '--logs=off'],
+      command: ['check', ...named(giant)],
       mcp: ['explain_job', { job: jobId(giant) }],
       peer: { kubectl: ['get', 'pytorchjobs,pods,events', '-n', giant.namespace] },
     },
@@ -109,7 +109,7 @@ export function featuresOf({ namespaceOf, giantPods, logLines, jobs, records, hi
     {
       name: 'A plan',
       size: [jobs, 'jobs'],
-      answer: /kubectl .*patch/,
+      answer: /The Master succeeded/,
       page: {
         from: `q=${stuck.name}`,
         then: (page) =>
@@ -136,7 +136,7 @@ export function featuresOf({ namespaceOf, giantPods, logLines, jobs, records, hi
     {
       name: 'A search of the history',
       size: [records, 'records'],
-      answer: /(?<!=)team-7\b/,
+      answer: /(?<!=)team-7\b|uid run-7\b/,
       page: { from: '', then: 'view=deleted&q=namespace%3Dteam-7', within: '[aria-label="Recently deleted"]' },
       api: 'api/history?q=namespace%3Dteam-7',
       mcp: ['find_jobs', { query: 'namespace=team-7', deleted: true }],

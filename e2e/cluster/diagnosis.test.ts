@@ -196,6 +196,13 @@ describe('check', () => {
     expect(read.sync.notes).toContainEqual(expect.stringMatching(/^The log of fails-.* could not be read/));
   });
 
+  test('reads only the logs of the jobs that a search by fields leaves', async () => {
+    requests.length = 0;
+    const { jobs } = await check('--search', 'name=hung');
+    expect(jobs.map(({ findings }) => findings.map(({ code }) => code))).toEqual([['training-stalled']]);
+    expect(requests.filter(({ pod }) => !pod.startsWith('hung-'))).toEqual([]);
+  });
+
   test('reads the logs of one job that it is given, and prints the diagnosis', async () => {
     requests.length = 0;
     const { stdout } = await runTrainwatch(['check', 'pytorchjob/failed', '-n', namespace, '--kubeconfig', cluster.kubeconfig]);

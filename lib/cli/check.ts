@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { combinedSync, sentencesOf } from '@/lib/api/clusters';
+import { combinedSync, placed, sentencesOf } from '@/lib/api/clusters';
 import { noMatchText } from '@/lib/api/search';
 import { undecidedIn, undecidedNote } from '@/lib/judge/triage/search/no-match';
 import { searchJobs, type Search } from '@/lib/judge/triage/search/search';
@@ -15,7 +15,7 @@ import { failOnFlag, failOnOf, type FailOn } from './fail-on';
 import { usageError, type Flags } from './flags';
 import type { Question } from './look';
 import type { Command } from './program';
-import { findingsAskedBy, SEARCH_FLAG, searchOf } from './search-flag';
+import { findingsAskedBy, fixedPartOf, SEARCH_FLAG, searchOf } from './search-flag';
 import { logRateOf } from './signal-flags';
 import { attemptOn, choicesOf, jobsIn, lookAtSource, openSources, partOf, SOURCE_FLAGS, type Part, type Source } from './sources';
 import { tableOf } from './table';
@@ -61,8 +61,11 @@ function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[], searc
   };
 }
 
-async function partIn(source: Source, question: Question): Promise<Part> {
-  const look = lookAtSource(source, question);
+async function partIn(source: Source, question: Question, search: Search): Promise<Part> {
+  // Any other term needs every job's logs, to say truly whether it finds nothing.
+  const isFixed = search.terms.length > 0 && fixedPartOf(search).terms.length === search.terms.length;
+  const isSought: Question['isSought'] = isFixed ? (job) => search.matches(placed(source.place, job)) : undefined;
+  const look = lookAtSource(source, { ...question, isSought });
   try {
     return partOf(source, question, await (source.place.isOneOfSeveral ? attemptOn(source, look) : look));
   } finally {
@@ -88,7 +91,7 @@ async function run(flags: CheckFlags): Promise<number> {
   const search = searchOf(flags);
   const question = questionOf(flags, clusters, search);
   const sources = await openSources(flags, clusters, question.scope);
-  const parts = await Promise.all(sources.map((source) => partIn(source, question)));
+  const parts = await Promise.all(sources.map((source) => partIn(source, question, search)));
   const all = jobsIn(parts);
   if (question.wanted) requireOneCluster(parts, all);
   const [{ name: cluster, now, timeSource, sync: firstSync }] = parts as [Part];

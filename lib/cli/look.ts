@@ -1,5 +1,6 @@
 // One look at a cluster or a dump, for `check` and `mcp`.
 import { missingJob, partNamed } from '@/lib/actions/missing-job';
+import type { JobSummary } from '@/lib/api/jobs';
 import type { Sync } from '@/lib/api/stream';
 import { waitFields } from '@/lib/fleet/capacity/waits';
 import type { ClusterFleet } from '@/lib/fleet/cluster-fleet';
@@ -9,6 +10,7 @@ import type { ClusterScope } from '@/lib/fleet/store/cluster-source';
 import { isTraining } from '@/lib/judge/diagnosis/live-logs';
 import type { Signals } from '@/lib/judge/signals';
 import { reportOf, type JobReport } from '@/lib/judge/views/detail';
+import { summaryOf } from '@/lib/judge/views/summary';
 import type { Subject } from '@/lib/model/subject';
 import type { LabelTest } from '@/lib/util/label-selector';
 import { counted } from '@/lib/util/words';
@@ -29,6 +31,8 @@ export interface Question {
   /** In place of `wanted`, where the jobs have been found already. */
   subjects?: Subject[];
   hasLabels: LabelTest;
+  /** The logs of a job that fails this are not read, which leaves the time to the others. */
+  isSought?: (job: JobSummary) => boolean;
   readsAllLogs: boolean;
   failOn?: FailOn;
 }
@@ -91,14 +95,15 @@ async function lookAtDump(dump: DumpFleet, question: Question): Promise<Look> {
 export const timeSourceOf = ({ now }: Question): string => (now === undefined ? 'the current time' : 'given by --now');
 
 async function lookAtCluster(fleet: ClusterFleet, question: Question): Promise<Look> {
-  const { scope, readsAllLogs, failOn } = question;
+  const { scope, readsAllLogs, failOn, isSought } = question;
   const sync = fleet.sync();
   const { subjects, missing } = subjectsIn(fleet, question);
   const empty = scope.namespaces.filter((name) => !subjects.some(({ namespace }) => namespace === name));
   const absent = await notesOnMissing(fleet.connection, empty);
   const seen = { timeSource: timeSourceOf(question), now: fleet.now() };
   if (missing) return { ...seen, sync, jobs: [], missing: [missing, ...absent].join(' ') };
-  const samples = await fleet.readSamples(subjects, readsAllLogs ? undefined : LOGS_LIMIT_MS);
+  const sought = isSought ? subjects.filter((subject) => isSought(summaryOf(fleet.judge(subject)))) : subjects;
+  const samples = await fleet.readSamples(sought, readsAllLogs ? undefined : LOGS_LIMIT_MS);
   const { logsUnreadOf, notes, failed } = unreadIn(samples, !readsAllLogs);
   const jobs = subjects.map((subject) => ({ ...reportOf(fleet.judge(subject)), logsUnread: logsUnreadOf(subject) }));
   return {

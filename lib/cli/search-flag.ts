@@ -1,6 +1,6 @@
 // `--search`, for `check`.
 import { CAUSES } from '@/lib/api/diagnosis';
-import { codesNamed } from '@/lib/judge/triage/search/fields';
+import { codesNamed, type FieldName } from '@/lib/judge/triage/search/fields';
 import { parseSearch, type Search } from '@/lib/judge/triage/search/search';
 import { joined } from '@/lib/util/words';
 import { usageError, type Flags } from './flags';
@@ -23,6 +23,23 @@ export function searchOf(flags: Flags<'search'>): Search {
     throw usageError(`There is no ${field} called "${wrong}". ${help} For a label, write label:${field}=VALUE.`);
   }
   return search;
+}
+
+const FIXED_FIELDS: readonly (FieldName | undefined)[] = [
+  'cluster',
+  'namespace',
+  'name',
+  'kind',
+  'owner',
+  'team',
+  'sweep',
+  'pod',
+];
+
+/** The terms whose answer no log can change. */
+export function fixedPartOf(search: Search): Search {
+  const terms = search.terms.filter(({ field }) => FIXED_FIELDS.includes(field));
+  return { terms, matches: (job) => terms.every(({ matches }) => matches(job)) };
 }
 
 /** The codes of the findings that it asks for by name. */

@@ -6,7 +6,7 @@ import { LONGEST_SEARCH, noMatchText } from '@/lib/api/search';
 import type { Sync } from '@/lib/api/stream';
 import { COUNT_WORDS, countJobs, COUNTS } from '@/lib/judge/triage/counts';
 import { headlineOf, headlineText } from '@/lib/judge/triage/headline';
-import { FIELD_NAMES, type FieldName } from '@/lib/judge/triage/search/fields';
+import { FIELD_NAMES } from '@/lib/judge/triage/search/fields';
 import { undecidedIn, undecidedNote } from '@/lib/judge/triage/search/no-match';
 import { parseSearch, searchJobs, type Search } from '@/lib/judge/triage/search/search';
 import { troubleLines } from '@/lib/judge/triage/trouble';
@@ -14,7 +14,7 @@ import type { JobReport } from '@/lib/judge/views/detail';
 import { summaryOf } from '@/lib/judge/views/summary';
 import { plural } from '@/lib/util/format';
 import { sampledLines } from '../../explain-samples';
-import { findingsAskedBy } from '../../search-flag';
+import { findingsAskedBy, fixedPartOf } from '../../search-flag';
 import { jobsIn, type Part } from '../../sources';
 import { deletedJobs, goneInWords, type Deleted } from '../deleted';
 import { headline, sentence } from '../job-words';
@@ -25,17 +25,6 @@ import { replyFrom, type Listed, type Standing, type Visit } from '../visit';
 const JOBS = { usual: 20, most: 100 };
 const TROUBLE_LINES = 2;
 const TROUBLE_BYTES = 300;
-/** No log can change these. */
-const FIXED_FIELDS: readonly (FieldName | undefined)[] = [
-  'cluster',
-  'namespace',
-  'name',
-  'kind',
-  'owner',
-  'team',
-  'sweep',
-  'pod',
-];
 
 interface Page {
   limit: number;
@@ -75,8 +64,6 @@ function pageOf<Job>(title: string, jobs: readonly Job[], { limit, offset }: Pag
 const syncOf = (all: readonly Standing[]): Sync =>
   all.length === 1 && all[0] ? all[0].sync : combinedSync(all.map(({ name, sync }) => ({ name, ...sync })));
 
-const withTerms = (terms: Search['terms']): Search => ({ terms, matches: (job) => terms.every(({ matches }) => matches(job)) });
-
 /** A finding that can never be made would seem to be absent. */
 function withoutGpuUse(visit: Visit, search: Search, part: Part): Part {
   const code = findingsAskedBy(search).find((one) => FINDINGS[one as FindingCode].restsOn === 'gpuSamples');
@@ -87,7 +74,7 @@ function withoutGpuUse(visit: Visit, search: Search, part: Part): Part {
 
 /** There is time for only some logs, so those of jobs that cannot match are not read. */
 async function findLive(visit: Visit, all: readonly Listed[], search: Search, page: Page): Promise<Found> {
-  const fixed = withTerms(search.terms.filter(({ field }) => FIXED_FIELDS.includes(field)));
+  const fixed = fixedPartOf(search);
   const unread = all.map(({ source, fleet }) =>
     fleet && fixed.terms.length > 0
       ? fleet.subjects().map((subject) => ({ subject, row: placed(source.place, summaryOf(fleet.judge(subject))) }))
