@@ -14,6 +14,7 @@ const TARGET = 1.25;
 /** Longer than a watch lasts, so that the first renewals and what the start left to do are not counted. */
 const SETTLE_SECONDS = 20;
 const WARM_UP_SECONDS = 10;
+const LATEST_MS = 3000;
 
 interface Costs {
   startMs: number;
@@ -71,10 +72,14 @@ async function underChurn(
   const churns = await startChurn(group, rate);
   const warmUpMs = await cpuMsIn(server, WARM_UP_SECONDS);
   const churnMs = await cpuMsIn(server, churnSeconds);
+  await Promise.all(churns.map((churn) => churn.stop()));
+  await sleep(LATEST_MS);
+  const arrived = seen;
   await Churn.endAll();
   const made = churns.reduce((sum, { count }) => sum + count, 0);
   if (viewer.lapses.length > 0) throw new Error(`The server was stale: ${viewer.lapses[0]}`);
-  if (seen < made * 0.9) throw new Error(`Of ${made} changes, only ${seen} reached the viewer in time. Try a lower --rate.`);
+  if (arrived < made * 0.9)
+    throw new Error(`Of ${made} changes, only ${arrived} reached the viewer in time. Try a lower --rate.`);
   return { warmUpMs, churnMs };
 }
 
