@@ -8,7 +8,7 @@ import { type Measure, MEASURES } from './options';
 import { figure, type Result, say, secondsOf, table, tableRow } from './report';
 
 /** Longer than any measure takes at the default size. */
-const PATIENCE_MS = 8 * 60_000;
+const PATIENCE_MS = 10 * 60_000;
 
 const failedRow = (measure: string): Result => ({ measure, ours: 'failed', against: '', result: '', target: '', met: false });
 
