@@ -5,7 +5,15 @@ import type { BoardRow } from '@/lib/fleet/board/transitions';
 import { mapDefined } from '@/lib/util/collections';
 import { perObject } from '@/lib/util/per-object';
 import type { ListChanges } from '../seen/visible-list';
-import type { StreamOptions } from './tab';
+
+export interface StreamOptions {
+  /** The id of the job whose changes the viewer wants as `job` events. */
+  focus?: string;
+  /** Whether it wants `touched` events. */
+  touched?: boolean;
+  /** Whether it takes a changed row as a delta. */
+  deltas?: boolean;
+}
 
 /** A viewer may read a job again when it is told of it, so each job is told at most this often. */
 export const TOUCHED_MS = 500;

@@ -6,10 +6,10 @@ import { TrainwatchError } from '@/lib/util/errors';
 import { Audience, type Part, type Shared } from './audience';
 import { Connection } from './connection';
 import { Feed, type Streamed } from './feed';
-import { frame } from './frames';
+import { frame, type StreamOptions } from './frames';
 import { streamJob, type JobStreamParts } from './job-stream';
 import { JobsEvent } from './jobs-event';
-import { Tab, type StreamOptions } from './tab';
+import { Tab } from './tab';
 
 const CHECK_MS = 250;
 const RESET_READERS_MS = 60 * 60_000;

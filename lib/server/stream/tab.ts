@@ -1,14 +1,6 @@
 // One open list, and how far it has got.
 import type { Connection } from './connection';
-
-export interface StreamOptions {
-  /** The id of the job whose changes the viewer wants as `job` events. */
-  focus?: string;
-  /** Whether it wants `touched` events. */
-  touched?: boolean;
-  /** Whether it takes a changed row as a delta. */
-  deltas?: boolean;
-}
+import type { StreamOptions } from './frames';
 
 /** A tab that is further behind than either gets the present rows, and not the events that it missed. */
 const MAX_HELD_BYTES = 256 * 1024;
