@@ -4,8 +4,8 @@ import type { Sync } from '@/lib/api/stream';
 import { CATALOG } from '@/lib/model/kinds/catalog';
 import type { ClusterConnection } from '@/lib/sources/cluster/connection';
 import type { Log } from '@/lib/util/log';
+import { CatchUp } from './catch-up';
 import { ClusterFleet } from './cluster-fleet';
-import { STILL_JUDGING } from './fleet';
 import type { LogListener } from './samples/log-sampler';
 import type { SignalSettings } from './samples/settings';
 import { ClusterSource, type ClusterScope } from './store/cluster-source';
@@ -39,10 +39,7 @@ export class WatchedFleet extends ClusterFleet {
   notifyProblems?: string[];
   private batch?: NodeJS.Timeout;
   private nextBatchAt = 0;
-  /** The watches have news, such as a new list, and not all of it is judged yet. */
-  private isCatchingUp = false;
-  /** Set while the last sync was stale. */
-  private behind?: Pick<Sync, 'since'>;
+  private readonly catchUp = new CatchUp();
   private readonly ticks = setInterval(() => this.batch ?? this.judgeSome(SLICE_MS), TICK_MS).unref();
   private readonly stopSurveying = this.surveyor.keepCurrent(() => this.isReady);
 
@@ -52,7 +49,7 @@ export class WatchedFleet extends ClusterFleet {
     super(connection, source, { graceMs, startsOld, place, confirm: source.confirm.bind(source) }, settings);
     this.store.onTouched = () => this.updateSoon();
     source.onChange = () => {
-      this.isCatchingUp = true;
+      this.catchUp.isUnderWay = true;
       this.judgeSome(SLICE_MS);
     };
     if (settings.samplesOnRequest) return;
@@ -74,9 +71,8 @@ export class WatchedFleet extends ClusterFleet {
     if (sync.state === 'syncing' && this.place.isOneOfSeveral && this.connection.client.isLoggingIn)
       return { ...sync, problem: 'Trainwatch is waiting for its login.' };
     if (sync.state === 'live' && !this.isReady) return { state: 'syncing', notes: [] };
-    // No one is told that the data is live again while the rows are still those from before.
-    if (sync.state === 'live' && this.behind && this.isCatchingUp) return { ...sync, ...this.behind, ...STILL_JUDGING };
-    this.behind = sync.state === 'stale' ? { since: sync.since } : undefined;
+    const afterGap = this.catchUp.review(sync);
+    if (afterGap) return afterGap;
     const note = this.gpuSampler?.note;
     const { reclaimStopped, notifyProblems } = this;
     return { ...sync, notes: note ? [...sync.notes, note] : sync.notes, reclaimStopped, notifyProblems };
@@ -84,9 +80,8 @@ export class WatchedFleet extends ClusterFleet {
 
   override staleResources(): string[] | undefined {
     const whenLive = super.staleResources();
-    // After a gap, the rows may be much older than their wait to be judged.
-    if (this.isCatchingUp && this.behind) return undefined;
-    if (whenLive || !this.isReady || this.isCatchingUp) return whenLive;
+    if (this.catchUp.isAfterGap) return undefined;
+    if (whenLive || !this.isReady || this.catchUp.isUnderWay) return whenLive;
     const behind = this.source.allLoops().filter((loop) => loop.standing !== 'forbidden' && isBehind(loop));
     return behind.length > 0 ? behind.map(({ collection }) => collection.resource) : undefined;
   }
@@ -111,7 +106,7 @@ export class WatchedFleet extends ClusterFleet {
     clearTimeout(this.batch);
     this.batch = undefined;
     if (!this.source.isSettled) return;
-    if (!this.board.update(limitMs)) return void (this.isCatchingUp = false);
+    if (!this.board.update(limitMs)) return void (this.catchUp.isUnderWay = false);
     clearTimeout(this.batch);
     this.batch = setTimeout(() => this.judgeSome(SLICE_MS));
   }
