@@ -30,8 +30,16 @@ export function historyPage(
     parts.map(({ place, records }) => records.map((record) => ({ record, place, cursor: cursorOf(place, record.head) }))),
   );
   const rows = asked ? all.map(({ record, place }) => placed(place, record.row())) : [];
+  // Where nothing is recorded, no match says nothing about the jobs that were deleted.
+  const isLimited = asked?.searched.isLimited || parts.some(({ keptIn }) => keptIn === 'nowhere');
   const result =
-    asked && searchJobs(rows, asked.search, { ...asked.searched, sync: { ...asked.searched.sync, notes }, noun: 'deleted job' });
+    asked &&
+    searchJobs(rows, asked.search, {
+      ...asked.searched,
+      isLimited,
+      sync: { ...asked.searched.sync, notes },
+      noun: 'deleted job',
+    });
   const matching = new Set<JobSummary | undefined>(result?.jobs);
   const found = result ? all.filter((_, index) => matching.has(rows[index])) : all;
   const rest = found.filter(({ cursor }) => !after || cursor < after).sort((a, b) => (a.cursor < b.cursor ? 1 : -1));

@@ -85,21 +85,37 @@ function hintForEither(terms: readonly Term[]): string | undefined {
 }
 
 const FROM_A_VERDICT: readonly (string | undefined)[] = ['state', 'finding', 'cause'];
+const FROM_PODS: readonly (string | undefined)[] = ['pod', 'node', 'sweep'];
 
-/** Those that could not be judged, and fail only terms that a verdict would answer. */
+/** A plain word is taken for a pod's name if it begins with the job's, as most pods' names do. */
+function isUnknown({ podNames, name }: JobSummary, { field, label, values }: Term): boolean {
+  if (FROM_A_VERDICT.includes(field)) return true;
+  const namesPod = !field && !label && values.some((word) => word.replace(/^\w+\//, '').startsWith(`${name}-`));
+  return podNames === undefined && (namesPod || FROM_PODS.includes(field));
+}
+
+/** Those that could not be judged, and fail only terms that a verdict or their unseen pods would answer. */
 export const undecidedIn = (jobs: readonly JobSummary[], terms: readonly Tested[]): JobSummary[] =>
   jobs.filter((job) => {
     const failed = job.error ? terms.filter(({ matches }) => !matches(job)) : [];
-    return failed.length > 0 && failed.every(({ field }) => FROM_A_VERDICT.includes(field));
+    return failed.length > 0 && failed.every((term) => isUnknown(job, term));
   });
 
 export const undecidedNote = (jobs: readonly JobSummary[]): string => `${named(jobs)} could not be judged, and may match.`;
+
+/** Their cause may still change. */
+function doubtOnCauses(jobs: readonly JobSummary[], terms: readonly Tested[]): string | undefined {
+  const unread = jobs.filter(
+    (job) => job.diagnosis?.logsPending && terms.every(({ field, matches }) => field === 'cause' || matches(job)),
+  );
+  return unread.length > 0 ? `The logs of ${named(unread)} have not all been read, and may show that cause.` : undefined;
+}
 
 /** No job matches all of `terms`. */
 export function whyNoMatch(jobs: readonly JobSummary[], terms: readonly Tested[], searched: Searched): NoMatch {
   const { sync, isLimited, noun = 'job' } = searched;
   const undecided = undecidedIn(jobs, terms);
-  const doubt = doubtIn(sync) ?? (undecided.length > 0 ? undecidedNote(undecided) : undefined);
+  const doubt = doubtIn(sync) ?? (undecided.length > 0 ? undecidedNote(undecided) : doubtOnCauses(jobs, terms));
   const certain = !doubt && !isLimited && sync.notes.length === 0;
   const job = certain ? noun : `${noun} that can be seen`;
   const answer = (

@@ -122,6 +122,24 @@ test('a job that could not be judged may have any finding, but is in no other na
   expect(search('finding=node-lost ns=nlp', {}, jobs).noMatch.certain).toBe(true);
 });
 
+test('a job whose pods cannot be listed may have any pod, on any node', () => {
+  const unseen = job('sft', { error: 'Its pods cannot be listed.' });
+  const certainOf = (one) => (q) => search(q, {}, [...JOBS, one]).noMatch.certain;
+  const ofPods = ['node=gpu-57', 'pod=x9', 'sft-worker-3', 'pod/sft-worker-3', 'sweep=lr'];
+  expect(ofPods.filter(certainOf(unseen))).toEqual([]);
+  expect(['zebra', 'node=gpu-57 ns=nlp'].map(certainOf(unseen))).toEqual([true, true]);
+  expect(ofPods.filter(certainOf({ ...unseen, podNames: ['sft-master-0'] }))).toEqual(ofPods);
+});
+
+test('a job whose logs are still to be read may have any cause', () => {
+  const jobs = [...JOBS, job('sft', { diagnosis: { cause: 'program-error', message: 'It exited.', logsPending: true } })];
+  expect(search('cause=gpu-out-of-memory ns=vision', {}, jobs).noMatch).toMatchObject({
+    certain: false,
+    notes: ['The logs of sft have not all been read, and may show that cause.'],
+  });
+  expect(search('cause=gpu-out-of-memory name=resnet', {}, jobs).noMatch.certain).toBe(true);
+});
+
 test('it says what was left out of the search, and which filters hide what it found', () => {
   const { noMatch } = search('zebra', { namespaces: ['nlp'], clusters: ['east'], selectors: ['a=b'] });
   expect(noMatch.notes).toEqual(['Only the jobs with the labels a=b in nlp on east were searched.']);
