@@ -1,7 +1,17 @@
 // `trainwatch mcp`, asked by the official SDK's client.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -130,6 +140,19 @@ describe('why did my job fail?', () => {
     expect(await refusal('explain_job', { job: 'typo' })).toContain('is called typo');
     expect(await refusal('explain_job', { job: 'sft', namespace: '../x' })).toContain('is not the name of a namespace');
     expect(await refusal('find_jobs', { state: 'failed' })).toContain('state');
+  });
+
+  test("a plan's command names the kubeconfigs that were read, as the terminal may have others", async () => {
+    const home = join(scratch, 'home');
+    const file = join(home, '.kube', 'config');
+    mkdirSync(join(home, '.kube'), { recursive: true });
+    copyFileSync(cluster.kubeconfig, file);
+    const planWith = async (KUBECONFIG) =>
+      answer('plan_action', { job: SFT, action: 'delete' }, await connect([], { env: { HOME: home, KUBECONFIG } }));
+    const both = `${file}:${cluster.kubeconfig}`;
+    const [byDefault, merged] = await Promise.all([undefined, both].map(planWith));
+    expect(byDefault).toContain(`--kubeconfig=${file} --context=sandbox`);
+    expect(merged).toContain(`KUBECONFIG=${both} trainwatch delete pytorchjob/sft -n llm --context=sandbox`);
   });
 
   test("a plan's command runs as it is given, and the next call sees its result", async () => {

@@ -8,9 +8,10 @@ import { namespaceUids } from '@/lib/history/namespace-uids';
 import { folderFor, OFF } from '@/lib/history/settings';
 import { keeperOf } from '@/lib/history/shared-folder';
 import { iso } from '@/lib/model/time';
+import { kubeconfigPaths } from '@/lib/sources/cluster/config/files';
 import { badRequest, TrainwatchError } from '@/lib/util/errors';
 import { perObject } from '@/lib/util/per-object';
-import { joined } from '@/lib/util/words';
+import { joined, shellWord } from '@/lib/util/words';
 import { flagsLeadingTo } from '../clusters';
 import { graceOf, isNamespace, nowOf, scopeForOneJob, scopeOf } from '../common';
 import { lookAt, timeSourceOf, type ListedFleet, type Question } from '../look';
@@ -33,7 +34,8 @@ export type Listed = { source: Source; fleet: ListedFleet } | { source: Source; 
 
 export type Standing = Pick<Part, 'name' | 'sync' | 'now' | 'timeSource'>;
 
-const INCOMPLETE = 'This answer is incomplete: see "Problems". What could not be read is not known to be healthy, or to be absent.';
+const INCOMPLETE =
+  'This answer is incomplete: see "Problems". What could not be read is not known to be healthy, or to be absent.';
 
 function questionOf(flags: McpFlags, { namespace, job, action }: Where): Question {
   const scope = job === undefined ? scopeOf(flags) : scopeForOneJob(flags);
@@ -53,8 +55,21 @@ function questionOf(flags: McpFlags, { namespace, job, action }: Where): Questio
 function narrowed(where: Where): Where {
   const ref = parseJobId(where.job?.trim() ?? '');
   for (const key of ['cluster', 'namespace'] as const)
-    if (ref?.[key] && where[key] && ref[key] !== where[key]) throw badRequest(`The job's id has another ${key} than ${where[key]}.`);
+    if (ref?.[key] && where[key] && ref[key] !== where[key])
+      throw badRequest(`The job's id has another ${key} than ${where[key]}.`);
   return { ...where, cluster: where.cluster || ref?.cluster, namespace: where.namespace || ref?.namespace };
+}
+
+/** Also the default one: many files have a context of the same name, such as `kubernetes-admin@kubernetes`. */
+function kubeconfigsOf({ choice: { kubeconfig }, connection }: Source): string[] {
+  if (kubeconfig) return [resolve(kubeconfig)];
+  return connection?.config.context === undefined ? [] : kubeconfigPaths(undefined);
+}
+
+/** To put before a printed command, as --kubeconfig takes only one file. */
+export function variablesLeadingTo(source: Source): string[] {
+  const files = kubeconfigsOf(source);
+  return files.length > 1 ? [`KUBECONFIG=${shellWord(files.join(delimiter))}`] : [];
 }
 
 export class Visit {
@@ -66,14 +81,21 @@ export class Visit {
     readonly signal: AbortSignal,
   ) {}
 
-  static async during(flags: McpFlags, given: Where, cancel: AbortSignal, work: (visit: Visit) => Promise<Reply>): Promise<Reply> {
+  static async during(
+    flags: McpFlags,
+    given: Where,
+    cancel: AbortSignal,
+    work: (visit: Visit) => Promise<Reply>,
+  ): Promise<Reply> {
     cancel.throwIfAborted();
     const where = narrowed(given);
     const question = questionOf(flags, where);
     const all = await openSources(flags, choicesOf(flags), question.scope, question.graceMs);
     const sources = all.filter(({ place }) => !where.cluster || place.cluster === where.cluster);
     if (sources.length === 0)
-      throw badRequest(`There is no cluster ${where.cluster} here. This server reads ${joined(all.map(({ place }) => place.cluster))}.`);
+      throw badRequest(
+        `There is no cluster ${where.cluster} here. This server reads ${joined(all.map(({ place }) => place.cluster))}.`,
+      );
     const end = new AbortController();
     try {
       return await work(new Visit(flags, question, sources, AbortSignal.any([cancel, end.signal])));
@@ -132,16 +154,21 @@ export class Visit {
   }
 
   /** The person's terminal may have another folder, KUBECONFIG and current context than this process. */
-  flagsLeadingTo({ choice, connection }: Source): string[] {
-    const { KUBECONFIG = '' } = process.env;
-    const file = choice.kubeconfig ?? (connection && !KUBECONFIG.includes(delimiter) ? KUBECONFIG : '');
-    const exact = { ...choice, kubeconfig: file && resolve(file), context: choice.context ?? connection?.config.context };
+  flagsLeadingTo(source: Source): string[] {
+    const { choice, connection } = source;
+    const files = kubeconfigsOf(source);
+    const kubeconfig = files.length === 1 ? files[0] : undefined;
+    const exact = { ...choice, kubeconfig, context: choice.context ?? connection?.config.context };
     const history = this.flags.text('history');
-    return [...flagsLeadingTo(exact, this.flags.variables), ...(history && history !== OFF ? [`--history=${resolve(history)}`] : [])];
+    return [
+      ...flagsLeadingTo(exact, this.flags.variables),
+      ...(history && history !== OFF ? [`--history=${resolve(history)}`] : []),
+    ];
   }
 }
 
-export const problemsIn = (all: readonly Standing[]): string[] => sentencesOf(all, ({ sync }) => [sync.problem ?? []].flat(), true);
+export const problemsIn = (all: readonly Standing[]): string[] =>
+  sentencesOf(all, ({ sync }) => [sync.problem ?? []].flat(), true);
 
 export const notesIn = (all: readonly Standing[]): string[] => sentencesOf(all, ({ sync }) => sync.notes);
 

@@ -16,7 +16,7 @@ import { actionsInWords, jobInWords, sentence } from '../job-words';
 import { locate, type Located } from '../locate';
 import type { Reply, Section } from '../reply';
 import { JOB, tool } from '../tool';
-import { replyFrom, type Visit } from '../visit';
+import { replyFrom, variablesLeadingTo, type Visit } from '../visit';
 
 /** More would only repeat them. */
 const MOST_PODS = 24;
@@ -139,7 +139,8 @@ function explainDeleted(found: Located & { is: 'deleted' }): Reply {
 function noteOnCommands(visit: Visit, source: Source, { findings, diagnosis }: JobDetail): string[] {
   const flags = visit.flagsLeadingTo(source).filter((flag) => /^--(kubeconfig|context)=/.test(flag));
   const hasCommand = [...findings, diagnosis].some((advice) => advice?.command);
-  return hasCommand && flags.length > 0 ? [`kubectl reaches this cluster with ${flags.map(shellWord).join(' ')}`] : [];
+  const words = [...variablesLeadingTo(source), ...flags.map(shellWord)];
+  return hasCommand && words.length > 0 ? [`kubectl reaches this cluster with ${words.join(' ')}`] : [];
 }
 
 async function explainLive(visit: Visit, found: Located & { is: 'live' }): Promise<Reply> {

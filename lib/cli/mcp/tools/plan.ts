@@ -11,7 +11,7 @@ import { goneInWords } from '../deleted';
 import { locate, type Located } from '../locate';
 import type { Section } from '../reply';
 import { JOB, optionalText, tool } from '../tool';
-import { replyFrom, type Visit } from '../visit';
+import { replyFrom, variablesLeadingTo, type Visit } from '../visit';
 
 const MOST_LINES = 30;
 
@@ -33,12 +33,13 @@ async function planOf(visit: Visit, { source, fleet, subject, row }: Live, asked
 }
 
 function commandOf(visit: Visit, { source, row }: Live, { action, override, avoidNode }: Plan): string {
-  return commandFor(action, handle(row), row.namespace, [
+  const command = commandFor(action, handle(row), row.namespace, [
     ...visit.flagsLeadingTo(source),
     ...(row.state === 'Deleted' ? ['--orphans'] : []),
     ...(override ? ['--override'] : []),
     ...(avoidNode ? [`--avoid-node=${avoidNode}`] : []),
   ]);
+  return [...variablesLeadingTo(source), command].join(' ');
 }
 
 /** A copy's manifest may hold secrets, and a step's kubectl command would skip the checks that the action makes as it runs. */
