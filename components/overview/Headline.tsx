@@ -4,6 +4,7 @@ import { Icon } from '@/components/ui/Icon';
 import { ViewLink } from '@/components/ui/ViewLink';
 import type { JobSummary } from '@/lib/api/jobs';
 import type { JobList } from '@/lib/browser/feed';
+import { currentSync } from '@/lib/browser/job-list';
 import { jobViewChange } from '@/lib/browser/view';
 import type { Now } from '@/lib/judge/triage/clusters';
 import { filterJobs, type Filters } from '@/lib/judge/triage/filters';
@@ -20,7 +21,7 @@ interface Props {
 }
 
 /** It follows the filters that say whose jobs are meant, and no other: a search must not make it say that all is well. */
-export function Headline({ jobs, list: { link, sync }, filters, framedIn, now }: Props): ReactNode {
+export function Headline({ jobs, list, filters, framedIn, now }: Props): ReactNode {
   const { cluster, namespace = framedIn, owner, team } = filters;
   const own = useMemo(() => filterJobs(jobs ?? [], { cluster, namespace, owner, team }), [jobs, cluster, namespace, owner, team]);
   const where = [
@@ -29,8 +30,9 @@ export function Headline({ jobs, list: { link, sync }, filters, framedIn, now }:
     namespace && ` in ${namespace}`,
     cluster && ` on ${cluster}`,
   ];
+  const sync = currentSync(list);
   const isCovered = (!cluster || sync?.clusters?.some(({ name }) => name === cluster)) && (!framedIn || namespace === framedIn);
-  const headline = headlineOf(own, now, link.state === 'open' && isCovered ? sync : undefined, where.join(''));
+  const headline = headlineOf(own, now, isCovered ? sync : undefined, where.join(''));
   const { tone, lead, text } = headline;
   // Its height is fixed, so that no row moves when it changes.
   return (

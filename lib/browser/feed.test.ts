@@ -5,7 +5,7 @@ import { job } from '@/lib/judge/triage/job.fixture';
 import { getJson } from './api';
 import { now } from './clock';
 import { listKey, startFeed } from './feed';
-import { freshnessOf, isPartlyCurrent, outdatedSince } from './job-list';
+import { currentSync, freshnessOf, isPartlyCurrent, outdatedSince } from './job-list';
 
 const LIVE = { state: 'live', notes: [] };
 const [a, b] = [job('a'), job('b')];
@@ -89,9 +89,11 @@ describe('events that come late', () => {
     await wait(9000);
     await beat(5000);
     expect(shown()).toEqual(['live', undefined]);
+    expect(currentSync(list())).toEqual(LIVE);
     await wait(8000);
     await beat(10_000);
     expect(shown()).toEqual(['stale', expect.stringMatching(/^2026-03-01T12:00:0[56]/)]);
+    expect(currentSync(list())).toBeUndefined();
     await wait(2000);
     await beat(15_000);
     expect(freshnessOf(list())).toBe('stale');

@@ -1,6 +1,6 @@
 import { skipToken, useQuery, useQueryClient } from '@tanstack/react-query';
 import { useCallback, useEffect, useRef } from 'react';
-import type { ClusterSync } from '@/lib/api/stream';
+import type { ClusterSync, Sync } from '@/lib/api/stream';
 import { type Feed, type JobList, listKey, NO_LIST, startFeed } from './feed';
 
 /** How far the page can be trusted, from both links together. */
@@ -9,6 +9,11 @@ export type Freshness = 'connecting' | 'syncing' | 'live' | 'snapshot' | 'stale'
 /** Set while the server's events come late. That does not matter for a dump, which never changes. */
 export function lateSince({ link, sync }: JobList): string | undefined {
   return link.state === 'open' && sync?.state !== 'snapshot' ? link.lateSince : undefined;
+}
+
+/** What the server says of its clusters, while that reaches the page on time. */
+export function currentSync(list: JobList): Sync | undefined {
+  return list.link.state === 'open' && !lateSince(list) ? list.sync : undefined;
 }
 
 export function freshnessOf(list: JobList): Freshness {
@@ -32,8 +37,8 @@ export const laggingIn = ({ sync }: JobList): ClusterSync[] => sync?.clusters?.f
 
 /** All of it is current, or at least the jobs of one cluster are. */
 export function isPartlyCurrent(list: JobList): boolean {
-  const hasLiveCluster = list.sync?.clusters?.some(({ state }) => state === 'live') ?? false;
-  return isCurrent(freshnessOf(list)) || (list.link.state === 'open' && !lateSince(list) && hasLiveCluster);
+  const hasLiveCluster = currentSync(list)?.clusters?.some(({ state }) => state === 'live') ?? false;
+  return isCurrent(freshnessOf(list)) || hasLiveCluster;
 }
 
 /** When the data shown was last known to be current, if it no longer is. */
