@@ -216,9 +216,21 @@ describe('check', () => {
   test('says when it may not read logs, and names no stall', async () => {
     const verbs = ['get', 'list', 'watch'];
     await cluster.grant('carol', [{ apiGroups: ['', 'kubeflow.org'], resources: ['pods', 'pytorchjobs'], verbs }], namespace);
-    const { jobs, sync } = await check('pytorchjob/hung', '--kubeconfig', cluster.kubeconfigFor({ user: 'carol', namespace }));
+    const asCarol = ['--kubeconfig', cluster.kubeconfigFor({ user: 'carol', namespace })];
+    const { jobs, sync } = await check('pytorchjob/hung', ...asCarol);
     expect(jobs).toMatchObject([{ findings: [] }]);
     expect(sync.notes).toContainEqual(expect.stringContaining('may not get pods/log in ml'));
+    const byCause = await runTrainwatch([
+      'check',
+      '-n',
+      namespace,
+      '-q',
+      'cause=gpu-out-of-memory',
+      '--log-rate',
+      '100',
+      ...asCarol,
+    ]);
+    expect(byCause).toMatchObject({ code: 2, stdout: expect.stringContaining('No job that can be seen matches') });
   });
 
   test('reaches Prometheus with a token and a CA, and says why it could not', async () => {

@@ -49,10 +49,12 @@ function wantedJob(flags: CheckFlags): Question['wanted'] {
 function questionOf(flags: CheckFlags, clusters: readonly ClusterChoice[], search: Search): Question & { failOn: FailOn } {
   const wanted = wantedJob(flags);
   const failOn = failOnOf(flags, 'disagreement', logRateOf(flags), clusters, findingsAskedBy(search));
-  const needsLogs = failOn.names.logs || failOn.values.includes('notice') || search.terms.some(({ field }) => field === 'cause');
+  // A log that cannot be read may hold the cause that is sought.
+  const names = { ...failOn.names, logs: failOn.names.logs || search.terms.some(({ field }) => field === 'cause') };
+  const needsLogs = names.logs || failOn.values.includes('notice');
   return {
     wanted,
-    failOn,
+    failOn: { ...failOn, names },
     scope: wanted ? scopeForOneJob(flags) : scopeOf(flags),
     graceMs: graceOf(flags),
     now: nowOf(flags),
