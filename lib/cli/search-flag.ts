@@ -1,6 +1,7 @@
 // `--search`, for `check`.
 import { CAUSES } from '@/lib/api/diagnosis';
 import { codesNamed, type FieldName } from '@/lib/judge/triage/search/fields';
+import { findingsNamedBy } from '@/lib/judge/triage/search/unsampled';
 import { parseSearch, type Search } from '@/lib/judge/triage/search/search';
 import { joined } from '@/lib/util/words';
 import { usageError, type Flags } from './flags';
@@ -43,10 +44,4 @@ export function fixedPartOf(search: Search): Search {
 }
 
 /** The codes of the findings that it asks for by name. */
-export function findingsAskedBy({ terms }: Search): string[] {
-  return terms.flatMap(({ field, values, isNegated }) => {
-    if (isNegated) return [];
-    if (field === 'state') return values.includes('hung') ? ['training-stalled'] : [];
-    return field === 'finding' ? values.flatMap((value) => (/^$|\*/.test(value) ? [] : codesNamed(field, value))) : [];
-  });
-}
+export const findingsAskedBy = ({ terms }: Search): string[] => terms.flatMap(findingsNamedBy);

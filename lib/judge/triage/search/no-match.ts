@@ -6,6 +6,7 @@ import { joined, named } from '@/lib/util/words';
 import { FIELD_NAMES, FIELDS, type JobTest } from './fields';
 import { labelsOf } from './match';
 import type { Term } from './parse';
+import { doubtOnSamples } from './unsampled';
 
 const MOST_SUGGESTED = 6;
 
@@ -103,19 +104,11 @@ export const undecidedIn = (jobs: readonly JobSummary[], terms: readonly Tested[
 
 export const undecidedNote = (jobs: readonly JobSummary[]): string => `${named(jobs)} could not be judged, and may match.`;
 
-/** Their cause may still change. */
-function doubtOnCauses(jobs: readonly JobSummary[], terms: readonly Tested[]): string | undefined {
-  const unread = jobs.filter(
-    (job) => job.diagnosis?.logsPending && terms.every(({ field, matches }) => field === 'cause' || matches(job)),
-  );
-  return unread.length > 0 ? `The logs of ${named(unread)} have not all been read, and may show that cause.` : undefined;
-}
-
 /** No job matches all of `terms`. */
 export function whyNoMatch(jobs: readonly JobSummary[], terms: readonly Tested[], searched: Searched): NoMatch {
   const { sync, isLimited, noun = 'job' } = searched;
   const undecided = undecidedIn(jobs, terms);
-  const doubt = doubtIn(sync) ?? (undecided.length > 0 ? undecidedNote(undecided) : doubtOnCauses(jobs, terms));
+  const doubt = doubtIn(sync) ?? (undecided.length > 0 ? undecidedNote(undecided) : doubtOnSamples(jobs, terms));
   const certain = !doubt && !isLimited && sync.notes.length === 0;
   const job = certain ? noun : `${noun} that can be seen`;
   const answer = (

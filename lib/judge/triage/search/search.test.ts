@@ -135,9 +135,20 @@ test('a job whose logs are still to be read may have any cause', () => {
   const jobs = [...JOBS, job('sft', { diagnosis: { cause: 'program-error', message: 'It exited.', logsPending: true } })];
   expect(search('cause=gpu-out-of-memory ns=vision', {}, jobs).noMatch).toMatchObject({
     certain: false,
-    notes: ['The logs of sft have not all been read, and may show that cause.'],
+    notes: ['sft may match: too little is known from logs or GPU samples.'],
   });
   expect(search('cause=gpu-out-of-memory name=resnet', {}, jobs).noMatch.certain).toBe(true);
+});
+
+test('a running job may hang or idle unseen, until its progress and its GPU use are known', () => {
+  const certainOf = (more) =>
+    ['state=hung', 'finding=loss-not-finite', 'finding=gpus-idle', 'finding=node-lost'].map(
+      (q) => search(q, {}, [job('sft', { state: 'Running', gpusHeld: 8, ...more })]).noMatch.certain,
+    );
+  expect(certainOf({})).toEqual([false, false, false, true]);
+  expect(certainOf({ progress: { step: 10 } })).toEqual([true, true, false, true]);
+  expect(certainOf({ gpuUse: { mean: 0.9, idle: 0 } })).toEqual([false, false, true, true]);
+  expect(certainOf({ state: 'Succeeded' })).toEqual([true, true, true, true]);
 });
 
 test('it says what was left out of the search, and which filters hide what it found', () => {
