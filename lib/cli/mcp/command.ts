@@ -36,7 +36,9 @@ function checkFlags(flags: McpFlags): void {
     if (flags.list(flag).some(isStandardInput))
       throw usageError(`Standard input carries the protocol, so --${flag} needs the path of a file.`);
   if (flags.list('file').length > 0 && flags.isGiven('history') && flags.text('history') !== OFF)
-    throw usageError("--history has a cluster's records, so it cannot be used with --file. To open a record, give it as the --file.");
+    throw usageError(
+      "--history has a cluster's records, so it cannot be used with --file. To open a record, give it as the --file.",
+    );
 }
 
 async function run(flags: McpFlags): Promise<number> {

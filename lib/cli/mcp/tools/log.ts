@@ -39,7 +39,8 @@ interface Logs {
 }
 
 function savedLogs({ fleet, job }: SeenRecord, origin: string): Logs {
-  if (job.hidden.includes(POD_LOGS)) throw new TrainwatchError('forbidden', 'You lack the right to get pods/log in this namespace.');
+  if (job.hidden.includes(POD_LOGS))
+    throw new TrainwatchError('forbidden', 'You lack the right to get pods/log in this namespace.');
   if (job.podsWithLogs.length === 0) throw notFound(`The pods of ${job.name} are gone, and its record has no log.`);
   return { source: fleet.logs, pods: job.podsWithLogs, job, origin };
 }
@@ -86,7 +87,11 @@ async function endOfLog(logs: Logs, namespace: string, wanted: Wanted, tail: num
   const container = pod.containers.find(({ name }) => name === target.container);
   const others = pod.containers.filter((other) => other !== container).map(({ name }) => name);
   const about = [
-    sentence([`pod ${pod.name} (${pod.reason})`, `container ${target.container}`, target.previous && 'its run before the last restart']),
+    sentence([
+      `pod ${pod.name} (${pod.reason})`,
+      `container ${target.container}`,
+      target.previous && 'its run before the last restart',
+    ]),
     logs.origin,
     problem ? `These are not its last lines. ${problem}` : lines.length === 0 ? 'The log is empty.' : undefined,
     lines.length >= tail && `Only the last ${plural(tail, 'line')} were read.`,
@@ -121,7 +126,11 @@ export const readLog = tool({
     const pod = given || found.pod;
     const logs = await logsOf(visit, found, pod);
     const usual = pod === undefined ? mostTelling(logs) : { pod };
-    const wanted = { pod: usual.pod, container: container || usual.container, previous: previous ?? (!container && usual.previous) };
+    const wanted = {
+      pod: usual.pod,
+      container: container || usual.container,
+      previous: previous ?? (!container && usual.previous),
+    };
     return replyFrom(found.standings, await endOfLog(logs, found.row.namespace, wanted, lines, visit.signal));
   },
 });
