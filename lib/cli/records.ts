@@ -11,6 +11,7 @@ import type { ReportQuery } from '@/lib/history/report/query';
 import type { ReportPart } from '@/lib/history/report/report';
 import { Reporter } from '@/lib/history/report/reporter';
 import { WatchLog } from '@/lib/history/runs/watch-log';
+import { recordFilePrefix, type JobName } from '@/lib/sources/dumps/record';
 import { TrainwatchError } from '@/lib/util/errors';
 import { tell } from '@/lib/util/terminal';
 
@@ -20,14 +21,20 @@ export interface Records {
   report(place: NamedCluster, viewer: Viewer, query: ReportQuery): Promise<ReportPart>;
 }
 
-export async function readRecords(path: string, scope: ClusterScope, namespaceUids?: NamespaceUids): Promise<Records> {
+/** With `only`, the records of other names are not opened. */
+export async function readRecords(
+  path: string,
+  scope: ClusterScope,
+  namespaceUids?: NamespaceUids,
+  only?: JobName,
+): Promise<Records> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory())
     throw new TrainwatchError(
       'no-history',
       `There is no folder of records at ${path}. "trainwatch serve" keeps one while it runs. For a server elsewhere, use its /api/report.`,
     );
   // It leaves the pruning to the server.
-  const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, Date.now, tell);
+  const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, Date.now, tell, only && recordFilePrefix(only));
   const history = new History({ folder, losses: new Losses(folder.files.path, Infinity), namespaceUids }, scope);
   await history.ready();
   const report: Records['report'] = async (place, viewer, query) => {

@@ -63,6 +63,8 @@ export class RecordFolder {
     private readonly now: () => number,
     /** Called once for each problem. */
     private readonly tell: (problem: string) => void,
+    /** Only the files whose names start so are indexed. */
+    private readonly prefix = '',
   ) {
     this.files = new AtomicFiles(path);
   }
@@ -183,7 +185,7 @@ export class RecordFolder {
       if (!this.writeProblem) this.noteOnce(`The history could not be read, because ${causeOf(error)}.`);
       return [];
     });
-    const fresh = names.filter((name) => !this.fileNames.has(name));
+    const fresh = names.filter((name) => name.startsWith(this.prefix) && !this.fileNames.has(name));
     await pLimit(READS_AT_ONCE).map(fresh, async (fileName) => {
       this.fileNames.add(fileName);
       const entry = await this.entryIn(fileName);

@@ -2,6 +2,8 @@
 import { placed } from '@/lib/api/clusters';
 import type { PastSummary } from '@/lib/api/history';
 import type { SeenRecord } from '@/lib/history/open-record';
+import type { Subject } from '@/lib/model/subject';
+import type { JobName } from '@/lib/sources/dumps/record';
 import { TrainwatchError } from '@/lib/util/errors';
 import type { Source } from '../sources';
 import type { Listed, Visit } from './visit';
@@ -19,10 +21,15 @@ export interface DeletedJobs {
   notes: string[];
 }
 
-async function deletedIn(visit: Visit, { source, fleet }: Listed, needsPodNames: boolean): Promise<DeletedJobs> {
+interface Sought {
+  needsPodNames?: boolean;
+  only?: JobName;
+}
+
+async function deletedIn(visit: Visit, { source, fleet }: Listed, { needsPodNames = false, only }: Sought): Promise<DeletedJobs> {
   // A cluster that cannot be read cannot say who may see its records either.
   if (!fleet) return { jobs: [], notes: [] };
-  const records = await visit.recordsOf(source);
+  const records = await visit.recordsOf(source, only);
   if (records instanceof TrainwatchError) return { jobs: [], notes: [`Deleted jobs are not known. ${records.message}`] };
   const viewer = visit.viewerOf(source);
   const found = await records.history.find(viewer, {
@@ -38,8 +45,8 @@ async function deletedIn(visit: Visit, { source, fleet }: Listed, needsPodNames:
   return { jobs, notes: found.notes };
 }
 
-export async function deletedJobs(visit: Visit, all: readonly Listed[], needsPodNames: boolean): Promise<DeletedJobs> {
-  const parts = await Promise.all(all.map((listed) => deletedIn(visit, listed, needsPodNames)));
+export async function deletedJobs(visit: Visit, all: readonly Listed[], sought: Sought): Promise<DeletedJobs> {
+  const parts = await Promise.all(all.map((listed) => deletedIn(visit, listed, sought)));
   const timeOf = ({ row }: Deleted): number => Date.parse(row.goneAt ?? row.asOf);
   return {
     jobs: parts.flatMap(({ jobs }) => jobs).sort((a, b) => timeOf(b) - timeOf(a)),
@@ -48,8 +55,9 @@ export async function deletedJobs(visit: Visit, all: readonly Listed[], needsPod
 }
 
 /** Of a job that is still in the cluster. It may have the logs of pods that have gone. */
-export async function recordOf(visit: Visit, source: Source, uid: string | undefined): Promise<SeenRecord | undefined> {
-  const records = await visit.recordsOf(source);
+export async function recordOf(visit: Visit, source: Source, subject: Subject): Promise<SeenRecord | undefined> {
+  const uid = subject.job?.uid;
+  const records = await visit.recordsOf(source, subject);
   if (uid === undefined || records instanceof TrainwatchError) return undefined;
   return records.history
     .open(visit.viewerOf(source), uid)

@@ -145,7 +145,7 @@ export async function locate(visit: Visit, job: string): Promise<Located> {
     typed,
     all.flatMap(({ source, fleet }) => (fleet ? liveIn(source, fleet, name) : [])),
   );
-  const { jobs: deleted, notes } = await deletedJobs(visit, all, !live);
+  const { jobs: deleted, notes } = await deletedJobs(visit, all, { needsPodNames: !live, only: live?.row });
   const namesakesOf = ({ id }: JobSummary, uid?: string): Deleted[] =>
     deleted.filter(({ row }) => row.id === id && row.uid !== uid);
   if (live) return { is: 'live', ...live, standings, namesakes: namesakesOf(live.row) };

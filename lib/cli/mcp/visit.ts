@@ -9,6 +9,7 @@ import { folderFor, OFF } from '@/lib/history/settings';
 import { keeperOf } from '@/lib/history/shared-folder';
 import { iso } from '@/lib/model/time';
 import { kubeconfigPaths } from '@/lib/sources/cluster/config/files';
+import type { JobName } from '@/lib/sources/dumps/record';
 import { badRequest, TrainwatchError } from '@/lib/util/errors';
 import { perObject } from '@/lib/util/per-object';
 import { joined, shellWord } from '@/lib/util/words';
@@ -140,7 +141,7 @@ export class Visit {
   );
 
   /** Or why there are none. */
-  async recordsOf({ connection, place }: Source): Promise<Records | TrainwatchError> {
+  async recordsOf({ connection, place }: Source, only?: JobName): Promise<Records | TrainwatchError> {
     const none = (why: string): TrainwatchError => new TrainwatchError('no-history', why);
     if (!connection) return none("A dump comes with no server's records.");
     const given = this.flags.text('history');
@@ -148,7 +149,7 @@ export class Visit {
     if (path === undefined) return none('No records are read (--history off).');
     if (given !== undefined && place.isOneOfSeveral && keeperOf(given) === undefined)
       return none(`${given} has the records of one cluster only, and this server reads several.`);
-    return readRecords(resolve(path), this.question.scope, namespaceUids(connection.client)).catch((error: unknown) =>
+    return readRecords(resolve(path), this.question.scope, namespaceUids(connection.client), only).catch((error: unknown) =>
       error instanceof TrainwatchError ? error : Promise.reject(error),
     );
   }

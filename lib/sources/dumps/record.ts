@@ -212,6 +212,16 @@ export function headInFirstLine(line: string, name: string): RecordHead | undefi
 }
 
 /** Safe in a header and on any file system. */
-export function recordFileName({ uid, job }: { uid: string; job: { namespace: string; name: string } }): string {
-  return `${[job.namespace, job.name, uid].map((part) => part.replace(/[^a-zA-Z0-9.-]/g, '-').slice(0, 63)).join('_')}.json`;
+export function recordFileName({ uid, job }: { uid: string; job: JobName }): string {
+  return `${recordFilePrefix(job)}${inFileName(uid)}.json`;
 }
+
+export interface JobName {
+  namespace: string;
+  name: string;
+}
+
+const inFileName = (part: string): string => part.replace(/[^a-zA-Z0-9.-]/g, '-').slice(0, 63);
+
+/** The records of all jobs of this name start so. */
+export const recordFilePrefix = ({ namespace, name }: JobName): string => `${inFileName(namespace)}_${inFileName(name)}_`;

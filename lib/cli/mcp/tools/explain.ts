@@ -145,10 +145,7 @@ function noteOnCommands(visit: Visit, source: Source, { findings, diagnosis }: J
 
 async function explainLive(visit: Visit, found: Located & { is: 'live' }): Promise<Reply> {
   const { source, fleet, subject } = found;
-  const [part, record] = await Promise.all([
-    visit.look(found, { subjects: [subject] }),
-    recordOf(visit, source, subject.job?.uid),
-  ]);
+  const [part, record] = await Promise.all([visit.look(found, { subjects: [subject] }), recordOf(visit, source, subject)]);
   const [report] = part.jobs;
   const detail = detailOf(fleet.judge(subject), []);
   const logsUnread = report?.logsUnread ?? (source.connection && detail.logsUnread);

@@ -111,7 +111,7 @@ async function findLive(visit: Visit, all: readonly Listed[], search: Search, pa
 
 async function findDeleted(visit: Visit, all: readonly Listed[], search: Search, page: Page): Promise<Found> {
   const standings = all.map((listed) => visit.standingOf(listed));
-  const { jobs: deleted, notes } = await deletedJobs(visit, all, search.terms.length > 0);
+  const { jobs: deleted, notes } = await deletedJobs(visit, all, { needsPodNames: search.terms.length > 0 });
   const searched = { sync: { ...syncOf(standings), notes }, namespaces: visit.question.scope.namespaces, noun: 'deleted job' };
   const rows = deleted.map(({ row }) => row);
   const { jobs, noMatch } = searchJobs(rows, search, searched);

@@ -55,7 +55,7 @@ async function logsOf(visit: Visit, found: Located, pod: string | undefined): Pr
   const isGone = blamed === undefined ? pods.length === 0 : !pods.some(({ name }) => name === blamed);
   const unlisted = fleet.sync().problem ?? row.error;
   if (pods.length === 0 && unlisted) throw new TrainwatchError('no-answer', `The job's pods are not known. ${unlisted}`);
-  const record = isGone ? await recordOf(visit, source, subject.job?.uid) : undefined;
+  const record = isGone ? await recordOf(visit, source, subject) : undefined;
   if (record?.job.podsWithLogs.some(({ name }) => name === (blamed ?? name)))
     return savedLogs(record, "The pod is gone. These lines are from the job's record.");
   if (fleet.logs.isEmpty) throw notFound('This snapshot has no logs.');
