@@ -82,7 +82,7 @@ export function JobHeader({ id, job, outdated }: { id: string; job?: JobDetail; 
             <StateBadge
               state={job.state}
               phase={past ? undefined : job.phase}
-              unverified={past && job.state === 'Running'}
+              unverified={job.state === 'Running' && (past || job.disagrees || Boolean(job.error))}
               className="font-medium text-ink"
             />
             {!past && <RelativeTime time={job.deletionAt ?? job.stateSince} />}

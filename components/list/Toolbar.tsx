@@ -25,6 +25,9 @@ export interface Frame {
 
 const MENUS = ['namespace', 'kind', 'state', 'finding'] as const;
 
+/** At the widths where one line only just holds the menus, the other buttons keep their icons alone. */
+const TIGHT = { button: '@4xl:@max-6xl:px-1.5', words: '@4xl:@max-6xl:sr-only' };
+
 interface Props {
   jobs: JobSummary[];
   filters: Filters;
@@ -38,6 +41,7 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
   const choices = useMemo(() => filterChoices(jobs), [jobs]);
   const menus = MENUS.filter((name) => name !== 'namespace' || !frame);
   const menusInUse = [...menus, 'cluster' as const].filter((name) => filters[name]).length;
+  const tight: Partial<typeof TIGHT> = frame ? {} : TIGHT;
   useShortcuts({
     f: () => toggleFilter('show', 'faults'),
   });
@@ -77,17 +81,26 @@ export function Toolbar({ jobs, filters, frame, search }: Props): ReactNode {
         ))}
         <Button aria-pressed={filters.show === 'faults'} onClick={() => toggleFilter('show', 'faults')}>
           Needs attention
-          <Kbd hint>f</Kbd>
+          <Kbd hint className={tight.words}>
+            f
+          </Kbd>
         </Button>
         {hasHistory && (
-          <Button variant="ghost" onClick={() => closeJob({ view: 'deleted' })}>
+          <Button variant="ghost" title="Recently deleted" onClick={() => closeJob({ view: 'deleted' })} className={tight.button}>
             <Icon name="clock" />
-            Recently deleted
+            <span className={tight.words}>Recently deleted</span>
           </Button>
         )}
         {hasFilters(filters) && (
-          <Button variant="ghost" aria-label="Clear filters" onClick={clearFilters}>
-            Clear
+          <Button
+            variant="ghost"
+            aria-label="Clear filters"
+            title="Clear filters"
+            onClick={clearFilters}
+            className={tight.button}
+          >
+            <Icon name="close" />
+            <span className={tight.words}>Clear</span>
           </Button>
         )}
       </div>

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/Button';
+import { Command } from '@/components/ui/Command';
 import { CopyButton } from '@/components/ui/CopyButton';
 import { cx } from '@/components/ui/cx';
 import { Icon } from '@/components/ui/Icon';
@@ -43,7 +44,7 @@ function CauseLine({ cause, chosen, children }: { cause: Cause; chosen: string |
             </ClusterContext>
             .
           </span>{' '}
-          {isOpen && command && <code className="font-mono text-xs wrap-anywhere select-all">{command}</code>}
+          {isOpen && command && <Command text={command} className="select-all" />}
         </p>
       </div>
       <div className="ml-auto flex shrink-0 gap-2 @max-xl:gap-1">
@@ -58,7 +59,13 @@ function CauseLine({ cause, chosen, children }: { cause: Cause; chosen: string |
           />
         )}
         {(stillRunning.length > 0 || chosen === running) && (
-          <Button size="sm" aria-pressed={chosen === running} onClick={() => toggle(running)}>
+          <Button
+            size="sm"
+            aria-pressed={chosen === running}
+            onClick={() => toggle(running)}
+            // A narrow list has room for the headline and one button, until the cause is opened.
+            className={cx(!isOpen && jobs.length > 0 && '@max-md:hidden')}
+          >
             {share(stillRunning.length, elsewhere?.stillRunning)} still {stillRunning.length === 1 ? 'runs' : 'run'}{' '}
             <span className="@max-xl:sr-only">there</span>
           </Button>

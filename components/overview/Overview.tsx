@@ -30,6 +30,9 @@ export function Overview({ jobs, filters, causes, now, list, namespace }: Props)
   const counts = useMemo(() => filtered && countJobs(filtered), [filtered]);
   const total = useMemo(() => filtered && totalWaste(wasteBy('namespace', filtered, now)), [filtered, now]);
   const wasting = useMemo(() => jobs?.filter(({ gpusWasted }) => gpusWasted > 0) ?? [], [jobs]);
+  // The sentence on top ignores a search, and must not seem to contradict the total beside it.
+  const whose = { cluster: filters.cluster, namespace: filters.namespace, owner: filters.owner, team: filters.team };
+  const waste = { total, elsewhere: totalWaste(wasteBy('namespace', filterJobs(wasting, whose), now)).gpus - (total?.gpus ?? 0) };
   const parts = wasteBy(by, filterJobs(wasting, { ...filters, show: undefined, [by]: undefined }, causes), now);
   const offered = { namespace: true, cluster: wasting.some(clusterOf), team: wasting.some(({ team }) => team) };
   const next = GROUPINGS.slice(GROUPINGS.indexOf(by) + 1).find((grouping) => offered[grouping]) ?? 'namespace';
@@ -43,13 +46,13 @@ export function Overview({ jobs, filters, causes, now, list, namespace }: Props)
           <Counts counts={counts} show={filters.show} />
         </div>
         <div className="flex items-center gap-3 border-l pr-3 pl-5 max-lg:hidden @max-4xl:hidden">
-          <WasteTotal total={total} />
+          <WasteTotal {...waste} />
           <WasteBars {...bars} className="w-80 @max-6xl:hidden" />
         </div>
       </div>
       <details className="-mt-1 px-4 text-xs text-muted lg:hidden">
         <summary className="h-7 truncate leading-6 not-short:pointer-coarse:h-9 not-short:pointer-coarse:leading-8">
-          <WasteSentence total={total} />
+          <WasteSentence {...waste} />
         </summary>
         <WasteBars {...bars} className="pb-2 text-ink" />
       </details>

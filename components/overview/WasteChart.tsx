@@ -11,13 +11,25 @@ function describe(name: string, { gpus, gpuHours }: Waste): string {
   return `${name}: ${plural(gpus, 'GPU')} wasted, ${formatHours(gpuHours)} GPU-hours`;
 }
 
-export function WasteSentence({ total }: { total: Waste | undefined }): ReactNode {
+interface TotalProps {
+  total: Waste | undefined;
+  /** The GPUs that are wasted by jobs which the filters hide. */
+  elsewhere: number;
+}
+
+function aside({ total, elsewhere }: TotalProps): string {
+  if (!total) return '';
+  if (elsewhere > 0) return `${formatCount(elsewhere)} in jobs that do not match`;
+  return total.gpus > 0 ? `${formatHours(total.gpuHours)} GPU-hours so far` : '';
+}
+
+export function WasteSentence({ total, elsewhere }: TotalProps): ReactNode {
   if (!total) return 'Wasted GPUs are not known';
-  const { gpus, gpuHours } = total;
+  const more = aside({ total, elsewhere });
   return (
     <>
-      <b className="font-semibold text-ink">{plural(gpus, 'GPU')}</b> wasted
-      {gpus > 0 && `, ${formatHours(gpuHours)} GPU-hours so far`}
+      <b className="font-semibold text-ink">{plural(total.gpus, 'GPU')}</b> wasted
+      {more && `, ${more}`}
     </>
   );
 }
@@ -37,7 +49,7 @@ function Bar({ name, gpus, longest }: { name: string; gpus: number; longest: num
   );
 }
 
-export function WasteTotal({ total }: { total: Waste | undefined }): ReactNode {
+export function WasteTotal({ total, elsewhere }: TotalProps): ReactNode {
   return (
     <p data-testid="waste" className="shrink-0">
       <span className="flex items-baseline gap-1.5">
@@ -46,9 +58,7 @@ export function WasteTotal({ total }: { total: Waste | undefined }): ReactNode {
         </span>{' '}
         {total?.gpus === 1 ? 'GPU' : 'GPUs'} wasted
       </span>{' '}
-      <span className="block h-4 text-xs text-muted">
-        {total && total.gpus > 0 && `${formatHours(total.gpuHours)} GPU-hours so far`}
-      </span>
+      <span className="block h-4 text-xs text-muted">{aside({ total, elsewhere })}</span>
     </p>
   );
 }

@@ -40,7 +40,7 @@ export function HelpDialog({ onClose }: { onClose(): void }): ReactNode {
   return (
     <Modal
       title="Keys and marks"
-      subtitle="An action key only shows a plan. With jobs selected, it plans for all of them."
+      subtitle="An action key only shows a plan. With jobs selected and none open, c, d and s plan for all of them."
       onClose={onClose}
     >
       <ModalBody>

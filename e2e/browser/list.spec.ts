@@ -85,6 +85,7 @@ test('the worst jobs come first, and search, menus and counts filter them throug
   await expect(page).toHaveURL(`${server.url}?namespace=rank&show=disagree&finding=completion-not-recorded&q=LARGE`);
   await page.reload();
   await expect.poll(() => rowNames(page)).toEqual(['rank/large-and-brief']);
+  await expect(page.getByTestId('waste')).toHaveText('16 GPUs wasted 2 in jobs that do not match');
 
   const download = page.waitForEvent('download');
   await button(page, 'Export CSV').click();
@@ -217,6 +218,8 @@ test('a malformed job is shown as not judged, beside the others', async ({ page 
   await expect(button(page, '1 Not judged')).toBeVisible();
   await expect(page.getByTestId('headline')).toContainText('odd/broken could not be judged');
   await expect.poll(() => rowNames(page)).toEqual(['odd/broken', 'odd/fine']);
+  await page.setViewportSize({ width: 360, height: 740 });
+  await expect(button(page, '1 Not judged')).toBeInViewport({ ratio: 1 });
 });
 
 test('the theme switch outlasts a reload, and the help is accessible', async ({ page }) => {

@@ -1,5 +1,6 @@
 import { type ReactNode, use } from 'react';
 import { ClusterContext } from '@/lib/browser/clock';
+import { Command } from '../../ui/Command';
 import { CopyButton } from '../../ui/CopyButton';
 import { Fact, withCode } from './Facts';
 
@@ -10,7 +11,7 @@ export function NextStep({ step, command }: { step: string; command?: string }):
       <span className="font-medium">{withCode(step)}</span>
       {command && (
         <div className="mt-1.5 flex items-start rounded-md border bg-subtle">
-          <code className="min-w-0 flex-1 px-2 py-1.5 font-mono text-xs whitespace-pre-wrap">{command}</code>
+          <Command text={command} className="min-w-0 flex-1 px-2 py-1.5" />
           <CopyButton text={command} label="Copy the command" size="icon" variant="ghost" />
         </div>
       )}

@@ -40,7 +40,7 @@ export function problemOf(job: JobSummary): Problem | undefined {
     (job.gpusWasted === 0 && !hasFinished(job) && findings.find(({ severity }) => severity === 'notice')) || findings[0];
   if (worst?.severity === 'disagreement') return by('disagree', worst);
   if (counts.includes('wasting')) return by('wasting', worst, worst ? undefined : 'Its pods are still terminating');
-  if (worst?.severity === 'info') return by('waiting', worst);
+  if (worst?.severity === 'info') return by('waiting', worst, 'In a queue');
   return worst && by(counts.includes('waiting') ? 'waiting' : 'other', worst);
 }
 

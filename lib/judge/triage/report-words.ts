@@ -45,8 +45,8 @@ export function recoveryInWords({ recovery: { faults, recovered, medianSeconds, 
 
 export function freedInWords({ freed: { jobs, gpus, gpusByPolicy } }: Report): string {
   if (gpus === 0) return 'Clean Up freed no GPU.';
-  const automatic = gpusByPolicy > 0 ? `, ${formatCount(gpusByPolicy)} of them automatically` : '';
-  return `Clean Up freed ${plural(gpus, 'GPU')} from ${plural(jobs, 'job')}${automatic}.`;
+  const automatic = gpusByPolicy > 0 ? ` (${formatCount(gpusByPolicy)} automatically)` : '';
+  return `Clean Up freed ${plural(gpus, 'GPU')}${automatic} from ${plural(jobs, 'job')}.`;
 }
 
 export function unseenInWords({ unseen: { seconds, periods }, since, until }: Report): string {
