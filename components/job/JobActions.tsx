@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { JobDetail } from '@/lib/api/jobs';
 import type { OnAction } from '@/lib/browser/actions';
+import { useShortcuts } from '@/lib/browser/shortcuts';
 import { fittingAction } from '@/lib/judge/triage/offers';
 import { problemOf, wordFor } from '@/lib/judge/triage/problem';
 import { Button } from '../ui/Button';
@@ -12,6 +13,8 @@ export function JobActions({ job, outdated, onAction }: { job: JobDetail; outdat
   const problem = problemOf(job);
   const fits = outdated ? undefined : fittingAction(job);
   const denied = fits && job.actions[fits.action]?.denied;
+  const plan = fits && ((): void => onAction(job.id, fits.action, fits.override));
+  useShortcuts({ a: plan });
   return (
     <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 px-4 pb-2">
       {problem && (
@@ -25,11 +28,7 @@ export function JobActions({ job, outdated, onAction }: { job: JobDetail; outdat
       ) : (
         <div role="group" aria-label="Actions" className="flex gap-2">
           {fits && (
-            <Button
-              variant={fits.isAdvised && !denied ? 'primary' : 'default'}
-              title={denied}
-              onClick={() => onAction(job.id, fits.action, fits.override)}
-            >
+            <Button variant={fits.isAdvised && !denied ? 'primary' : 'default'} title={denied} onClick={plan}>
               {denied && <Icon name="lock" />}
               {fits.label}
             </Button>

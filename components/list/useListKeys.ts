@@ -4,7 +4,7 @@ import { clearFilters } from '@/lib/browser/filters';
 import type { JobsById } from '@/lib/browser/jobs-cache';
 import { useShortcuts } from '@/lib/browser/shortcuts';
 import { closeJob } from '@/lib/browser/view';
-import { type BulkAction, fittingAction, rowAction } from '@/lib/judge/triage/offers';
+import { type BulkAction, rowAction } from '@/lib/judge/triage/offers';
 import { isSweep, sweepInId } from '@/lib/judge/triage/sweeps';
 import { openRow } from './open-row';
 import type { Cursor } from './useCursor';
@@ -75,7 +75,9 @@ export function useListKeys({ jobs, openJob, cursor, selection, keepStill, onAct
     d: () => plan('cleanUp'),
     s: () => plan('suspend'),
     a: () => {
-      const shown = job && (openJob ? fittingAction : rowAction)(job);
+      // An open job has its own, which its row may not know.
+      if (openJob) return false;
+      const shown = job && rowAction(job);
       if (job && shown) onAction(job.id, shown.action, shown.override);
     },
   });

@@ -40,6 +40,11 @@ test('why did it fail?', async ({ page }) => {
   await expect(diagnosis.getByRole('term')).toContainText(['Cause', 'Replica', 'Next step', 'Log']);
   await expectAccessible(page);
 
+  // Its row has no action, so the key follows the open job's button.
+  await page.keyboard.press('a');
+  await expect(page.getByRole('dialog')).toContainText('trainwatch/copy-of: segment-xl');
+  await button(page.getByRole('dialog'), 'Cancel').click();
+
   await button(panel, 'Copy diagnosis').click();
   await expect.poll(() => clipboard(page)).toMatch(/- Pod: segment-xl-worker-1[^]*CUDA out of memory[^]*Next step/);
 
