@@ -21,7 +21,7 @@ export interface Term {
 const KEY = String.raw`\w[\w./-]*`;
 const sticky = (source: string): RegExp => new RegExp(source, 'iy');
 
-const GAP = /(?:[\s,]|[-!]+(?=[\s,]|$))*/y;
+const GAP = /[\s,]+|[-!]+(?=[\s,]|$)/y;
 const NAMESPACE_FLAG = /(?:-n\s+|--namespace[\s=]+)(?=\S)/y;
 const NOT = /[-!]/y;
 const ONLY_LABEL = sticky(String.raw`labels?:(?=\w)`);
@@ -105,7 +105,8 @@ export function parseTerms(text: string): Term[] {
   if (text.length > LONGEST_SEARCH) throw badRequest(`A search may have ${LONGEST_SEARCH} characters at most.`);
   const reader = new Reader(text);
   const terms: Term[] = [];
-  for (reader.take(GAP); reader.at < text.length; reader.take(GAP)) {
+  while (reader.at < text.length) {
+    if (reader.take(GAP)) continue;
     const start = reader.at;
     const term = readTerm(reader);
     const isEmpty = !term.field && !term.label && term.values[0] === '';
