@@ -47,6 +47,9 @@ async function textOf(reply, isStream) {
   return text;
 }
 
+/** It names every cause. As it was built, it holds nothing from the cluster. */
+const builtFindingsPage = readFileSync(join(APP, '../dist/.next/server/app/findings.html.body'), 'utf8');
+
 /** Asks every route about a job, with every action and with and without each query. */
 async function walk(user, { namespace, resource, name, uid = 'none' }, pod = `${name}-master-0`) {
   const queries = [
@@ -75,7 +78,8 @@ async function walk(user, { namespace, resource, name, uid = 'none' }, pod = `${
         headers,
         body: method === 'GET' ? undefined : '{"planId":"none"}',
       });
-      replies.push({ method, path, url, status: reply.status, text: await textOf(reply, path.endsWith('/stream')) });
+      const text = await textOf(reply, path.endsWith('/stream'));
+      replies.push({ method, path, url, status: reply.status, text: text === builtFindingsPage ? '' : text });
     }
   }
   return replies;
