@@ -3,8 +3,8 @@ import { launchOptions } from './e2e/support/browser';
 
 export default defineConfig({
   testDir: 'e2e/browser',
-  // Each file starts a control plane of its own.
-  workers: 1,
+  // Each file starts a control plane of its own. Much of their time is waiting, so two fit on two cores.
+  workers: 2,
   timeout: 180_000,
   expect: { timeout: 30_000 },
   forbidOnly: Boolean(process.env.CI),
