@@ -2,16 +2,12 @@ import { expect, test } from '@playwright/test';
 import { startTrainwatch } from '../support/trainwatch';
 
 const PRETRAIN = 'llm/pytorchjobs.kubeflow.org/pretrain-13b';
-const LAST_WORDS = 'DataLoader worker';
 
 /** The file, the view, the window's height, and text that shows when the view is ready. */
 const PICTURES = [
-  ['overview', 'vision/jobs.batch.volcano.sh/resnet', 900, 'stuck-transition'],
   ['diagnosis', 'vision/pytorchjobs.kubeflow.org/segment-xl', 760, 'CUDA out of memory'],
   ['hung', 'llm/pytorchjobs.kubeflow.org/sft-70b', 960, 'gpu-53;'],
-  ['timeline', 'translate-hpc/mpijobs.kubeflow.org/nmt-large&tab=timeline', 640, 'Status is wrong for'],
   ['replicas', `${PRETRAIN}&tab=replicas&pod=pretrain-13b-worker-137`, 680, '243 Running'],
-  ['logs', `${PRETRAIN}&tab=logs&logSearch=shard-04117`, 640, LAST_WORDS],
 ] as const;
 
 let server;

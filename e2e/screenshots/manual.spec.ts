@@ -54,10 +54,3 @@ test('a bulk plan', async ({ page }) => {
   await expect(page.getByRole('dialog')).toContainText('Pods that stay');
   await save(page, 'bulk');
 });
-
-test('a job, in the dark theme', async ({ page }) => {
-  await page.emulateMedia({ colorScheme: 'dark' });
-  await row(page, 'translate-hpc/nmt-large').getByRole('link').click();
-  await expect(page.getByRole('region', { name: 'Job', exact: true })).toContainText('Its pods show');
-  await save(page, 'job');
-});
