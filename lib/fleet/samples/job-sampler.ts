@@ -292,7 +292,9 @@ export class JobSampler {
     else this.rest();
     const leading = this.condition.isRunning ? leadingLog({ followed: [], tails: logs }) : undefined;
     if (!leading) return;
-    this.progress.adopt(leading);
+    // Any followed log may be the next to be read, so each must know what its longer read has shown.
+    const followed = new Set(this.progress.logs.map(runOf));
+    for (const log of logs) if (log === leading || followed.has(runOf(log))) this.progress.adopt(log);
     this.checkedAt = latest([this.checkedAt, leading.readAt]);
   }
 

@@ -351,3 +351,17 @@ test('when the budget is short, the largest job is read first and most often, an
   expect(readsOf('small').length).toBeGreaterThan(1);
   expect(Date.parse(site.row('small-train').progress.checkedAt)).toBeLessThanOrEqual(START + readsOf('small').at(-1) * 1000);
 });
+
+test.each(['master-0', 'worker-0'])(
+  'keeps the last good loss that a longer read found, if %s prints a second late',
+  async (late) => {
+    const line = (step) => (Number.isInteger(step) ? `step ${step}/90000 loss=${step < 300 ? 2 : 'nan'}\n` : '');
+    const site = sampled([], (pod, second) => line((second - Number(pod.endsWith(late))) / 10), { requestsPerSecond: 1 });
+    await site.until(9001);
+    objectsOf(new Run({ size: 2 })).forEach(site.put);
+    for (const minutes of [0.5, 3, 30]) {
+      await site.until(9000 + minutes * MINUTE);
+      expect(site.row().findings).toMatchObject([{ message: expect.stringContaining('last good at step 299') }]);
+    }
+  },
+);
