@@ -35,10 +35,10 @@ export async function readRecords(
     );
   // It leaves the pruning to the server.
   const folder = new RecordFolder(path, { days: Infinity, maxBytes: Infinity }, Date.now, tell, only && recordFilePrefix(only));
+  folder.files.mayBlock = true;
   const history = new History({ folder, losses: new Losses(folder.files.path, Infinity), namespaceUids }, scope);
   await history.ready();
   const report: Records['report'] = async (place, viewer, query) => {
-    folder.files.mayBlock = true;
     const watch = new WatchLog(folder.files);
     await watch.load();
     const [record] = folder.entries.values();
