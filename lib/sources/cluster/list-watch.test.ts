@@ -165,3 +165,53 @@ test('a watch that only trickles, and does not end, is silent after 25 s too', a
   await pass(26);
   expect(loop.isSilent).toBe(true);
 });
+
+/** The server makes `madeAt(second)` changes each second, and a watch passes on `most` of them. */
+function loopUnder(madeAt, most) {
+  const startedAt = Date.now();
+  const present = () => {
+    const seconds = Math.floor((Date.now() - startedAt) / 1000);
+    return Array.from({ length: seconds }, (_, second) => madeAt(second)).reduce((sum, made) => sum + made, 10);
+  };
+  const reader = {
+    collection: { apiVersion: 'v1', resource: 'pods' },
+    clock: { now: () => Date.now(), latestPossible: () => Date.now() },
+    failure: (error) => error,
+    list: async () => ({ items: [], resourceVersion: '10' }),
+    async *watch(from, seconds, signal) {
+      for (let second = 0, version = Number(from); second < seconds; second++) {
+        await sleep(1000, signal);
+        signal.throwIfAborted();
+        yield Array.from({ length: Math.min(most, present() - version) }, () => event('MODIFIED', String(++version)));
+      }
+    },
+    // Other resources move the version too.
+    presentVersion: async () => String(present() + 1),
+  };
+  const loop = new ListWatch(reader, { keep: (raw) => raw, replace() {}, change() {}, rewound() {} }, { sleep });
+  onTestFinished(() => loop.stop());
+  return loop;
+}
+
+test('a watch that is read too slowly is behind and confirms nothing, though each ends on time', async () => {
+  const loop = loopUnder((second) => (second < 60 ? 300 : 0), 100);
+  await pass(31);
+  const { behindSince, confirmedAt } = loop;
+  expect(behindSince).toBeDefined();
+  await pass(140);
+  expect([loop.behindSince, loop.confirmedAt]).toEqual([behindSince, confirmedAt]);
+  await pass(12);
+  expect(loop.behindSince).toBeUndefined();
+});
+
+test.each([
+  ['steadily', () => 300],
+  ['in bursts', (second) => (second % 15 === 10 ? 900 : 0)],
+  ['after each pause', (second) => (second % 45 < 15 || second % 45 > 24 ? 300 : 0)],
+])('a watch that is busy %s and keeps up is never behind for long', async (_, madeAt) => {
+  const loop = loopUnder(madeAt, 1000);
+  for (let second = 0; second < 200; second++) {
+    await pass(1);
+    expect(Date.now() - (loop.behindSince ?? Infinity)).toBeLessThanOrEqual(1000);
+  }
+});

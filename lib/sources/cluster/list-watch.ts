@@ -2,6 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { backoffMs } from '@/lib/util/backoff';
 import { TrainwatchError } from '@/lib/util/errors';
+import { Backlog } from './backlog';
 import { SLACK_MS, type CollectionReader, type WatchEvent } from './collection-reader';
 import { ApiServerError, isStatus } from './errors';
 import type { RawObject } from './list';
@@ -68,6 +69,10 @@ export class ListWatch<T> {
   private lostAt?: number;
   private getsBookmarks = false;
   private probe: { at: number; resourceVersion?: string } = { at: 0 };
+  private readonly backlog = new Backlog(
+    () => this.now(),
+    () => this.reader.presentVersion(this.life.signal, SLACK_MS),
+  );
 
   constructor(
     private readonly reader: CollectionReader,
@@ -137,6 +142,7 @@ export class ListWatch<T> {
     this.resourceVersion = resourceVersion;
     this.currentAt = this.confirmedAt = startedAt;
     this.probe = { at: startedAt };
+    this.backlog.forget();
     if (this.options.listsOnce) this.behindSince = this.error = undefined;
     this.wantsCatchUp = this.behindSince !== undefined;
     this.endedAt = this.now();
@@ -159,6 +165,7 @@ export class ListWatch<T> {
     if (failure) throw failure;
     if (performance.now() - timerAtStart < seconds * 1000 - 100)
       throw new TrainwatchError('unreachable', 'The API server ended a watch early.', 503);
+    if (this.backlog.isLongAfter(received, seconds)) return this.noteBacklog();
     this.noteProgress(startedAt + seconds * 1000);
     if (received === 0 && seconds > CATCH_UP_SECONDS) await this.checkSilence();
   }
@@ -185,6 +192,7 @@ export class ListWatch<T> {
     else this.sink.change(object, type === 'DELETED');
     this.resourceVersion = object.metadata?.resourceVersion ?? this.resourceVersion;
     this.probe.resourceVersion = undefined;
+    this.backlog.noteVersion(this.resourceVersion);
   }
 
   /**
@@ -216,6 +224,15 @@ export class ListWatch<T> {
     this.behindSince = undefined;
     this.error = undefined;
     if (wasBehind) this.sink.notify?.();
+  }
+
+  private noteBacklog(): void {
+    this.currentAt = this.confirmedAt;
+    this.endedAt = this.now();
+    this.wantsCatchUp = true;
+    if (this.behindSince !== undefined) return;
+    this.behindSince = this.now();
+    this.sink.notify?.();
   }
 
   private noteRefusal(error: TrainwatchError): void {
