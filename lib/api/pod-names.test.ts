@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deltaBetween } from './delta';
-import { packNames, unpackNames } from './pod-names';
+import { mayHold, packNames, unpackNames } from './pod-names';
 
 const numbered = (count, nameOf) => Array.from({ length: count }, (_, index) => nameOf(index));
 const suffix = (index) => (((index + 1) * 2654435761) % 36 ** 5).toString(36).padStart(5, 'x');
@@ -35,4 +35,16 @@ test.each([
 
 test('a range in a damaged record is not followed to its end', () => {
   expect(unpackNames(['a-{0..999999999}', 'b-{9..1}'])).toHaveLength(10_000);
+});
+
+test('no part of a name is ruled out, and a part of another numbered job is', () => {
+  const names = ['sft-master-0', 'sft-x7k2p', 'sft-x9', ...numbered(120, (index) => `sft-2-worker-${index}`)];
+  const packed = packNames(names);
+  const parts = names.flatMap((name) =>
+    [...name].flatMap((_, from) => numbered(8, (more) => name.slice(from, from + 1 + 2 * more))),
+  );
+  expect(
+    parts.filter((part) => !packed.some((entry) => mayHold(part)(entry) && unpackNames([entry]).join().includes(part))),
+  ).toEqual([]);
+  expect(['train-00012-worker-{0..8}', 'train-00012-master-0'].some(mayHold('train-001'))).toBe(false);
 });

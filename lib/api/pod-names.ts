@@ -55,3 +55,13 @@ function namesIn(entry: string): string[] {
 }
 
 export const unpackNames = (entries: readonly string[]): string[] => joinLists(entries.map(namesIn));
+
+/** Rules out most rows without unpacking them: where it says no, no name holds the text. */
+export function mayHold(text: string): (entry: string) => boolean {
+  const beforeNumber = text.replace(/(?<!\d)\d+$/, '');
+  return (entry) => {
+    const brace = entry.indexOf('{');
+    if (entry.includes(text)) return true;
+    return brace >= 0 && (!entry.includes('..', brace) || entry.endsWith(beforeNumber, brace));
+  };
+}

@@ -2,7 +2,7 @@
 import { CAUSE_NAMES } from '@/lib/api/diagnosis';
 import { FINDING_CODES, FINDINGS } from '@/lib/api/findings';
 import { JOB_STATES, type JobSummary } from '@/lib/api/jobs';
-import { unpackNames } from '@/lib/api/pod-names';
+import { mayHold, unpackNames } from '@/lib/api/pod-names';
 import { shortNamesOf } from '@/lib/api/short-names';
 import { tableOf } from '@/lib/util/collections';
 import { perObject } from '@/lib/util/per-object';
@@ -75,17 +75,18 @@ const linesOfPods = perObject((packed: readonly string[]) => `${unpackNames(pack
 /** A name on each line. */
 export const podsIn = ({ podNames }: JobSummary): string => (podNames?.length ? linesOfPods(podNames) : '');
 
-/** Each also without its domain, so that `gpu-1` finds `gpu-1.internal` and never `gpu-10`. */
-function withShortForms(nodes: readonly string[]): string[] {
-  const forms: string[] = [];
-  for (const node of nodes) {
-    for (let dot = node.indexOf('.'); dot > 0; dot = node.indexOf('.', dot + 1)) forms.push(node.slice(0, dot));
-    forms.push(node);
-  }
-  return forms;
+/** A pod's name holds this text. */
+export function podTest(text: string): JobTest {
+  const isCandidate = mayHold(text);
+  return (job) => job.podNames !== undefined && job.podNames.some(isCandidate) && podsIn(job).includes(text);
 }
 
-const formsOfNodes = perObject(withShortForms);
+/** Also without its domain, so that `gpu-1` finds `gpu-1.internal` and never `gpu-10`. */
+function withShortForms(node: string): string[] {
+  const forms = [node];
+  for (let dot = node.indexOf('.'); dot > 0; dot = node.indexOf('.', dot + 1)) forms.push(node.slice(0, dot));
+  return forms;
+}
 
 function kindNames({ kind = '', kindLabel = '', resource }: JobSummary): string[] {
   const [plural = '', ...groupParts] = resource.split('.');
@@ -142,7 +143,13 @@ const comparable = perObject((field: Field) =>
   perObject((job: JobSummary) => (field.forms ?? field.values)(job).map(field.isWords ? squeezed : (one) => one.toLowerCase())),
 );
 
-const formsOfBlamed = perObject((job: JobSummary) => withShortForms(blamedNodes(job)));
+/** Each key of a search tries every row, so a node's forms are made only if it starts as the value does. */
+function nodeTest(value: string, isNamed: (form: string) => boolean): JobTest {
+  const [start = ''] = value.split('*');
+  const fits = (node: string): boolean => node.startsWith(start) && withShortForms(node).some(isNamed);
+  return ({ nodes, diagnosis, findings }) =>
+    nodes?.some(fits) || (diagnosis?.node !== undefined && fits(diagnosis.node)) || findings.some((one) => one.nodes?.some(fits));
+}
 
 const STATES = new Set(JOB_STATES.map(squeezed));
 
@@ -156,13 +163,14 @@ export function codesNamed(name: 'finding' | 'cause', value: string): string[] {
 /** An empty value finds the jobs that have any. */
 export function fieldTest(name: FieldName, value: string): JobTest {
   if (name === 'pod') {
-    if (!value.includes('*')) return (job) => podsIn(job).includes(value || '\n');
+    if (value === '') return (job) => podsIn(job) !== '';
+    if (!value.includes('*')) return podTest(value);
     const holds = wholeText(`*${value}*`);
     return (job) => job.podNames !== undefined && holds(podsIn(job)) && podsIn(job).split('\n').some(holds);
   }
   const field = FIELDS[name];
   const isNamed = wholeText(value === '' ? '*' : field.isWords ? squeezed(value) : value);
-  if (name === 'node') return (job) => (job.nodes && formsOfNodes(job.nodes).some(isNamed)) || formsOfBlamed(job).some(isNamed);
+  if (name === 'node') return nodeTest(value, isNamed);
   if (name === 'kind') return oncePerKind((job) => kindNames(job).map(squeezed).some(isNamed));
   const formsOf = comparable(field);
   const has: JobTest = (job) => formsOf(job).some(isNamed);

@@ -3,7 +3,7 @@ import type { JobSummary } from '@/lib/api/jobs';
 import { splitId } from '@/lib/api/paths';
 import { perObject } from '@/lib/util/per-object';
 import { clusterOf } from '../clusters';
-import { fieldCalled, fieldTest, podsIn, wholeText, type JobTest } from './fields';
+import { fieldCalled, fieldTest, podTest, wholeText, type JobTest } from './fields';
 import type { Term } from './parse';
 
 /** A shorter word would be found by chance in the random ends of pods' names. */
@@ -63,7 +63,7 @@ function objectTest(word: string): JobTest | undefined {
 function wordTest(word: string): JobTest {
   return anyOf([
     (job) => textOf(job).includes(word),
-    word.length >= SHORTEST_PART_OF_POD && ((job) => podsIn(job).includes(word)),
+    word.length >= SHORTEST_PART_OF_POD && podTest(word),
     (job) => labelsOf(job).some((label) => label.includes(word)),
     ...(word.includes('*') ? (['name'] as const) : (['kind', 'node'] as const)).map((field) => fieldTest(field, word)),
     objectTest(word),
